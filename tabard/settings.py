@@ -1,0 +1,97 @@
+"""The operator's settings. Each is read as plain text, so `123456` is as good a token as any."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from tabard.text import narrow
+
+
+class SettingError(Exception):
+    """A setting is wrong. The message is one line that names it."""
+
+
+def _host(text: str) -> str:
+    return str(ipaddress.ip_address("127.0.0.1" if text.lower() == "localhost" else text))
+
+
+def _users(text: str) -> frozenset[str]:
+    """`123`, `1,2`, `[123]` and `["123"]` are all lists. A bare number is a QQ number."""
+    users = re.findall(r"""[^\s,;、\[\]'"]+""", narrow(text))
+    if not all(re.fullmatch(r"(?:[a-z]+:)?[0-9]+", user) for user in users):
+        raise ValueError
+    return frozenset(user if ":" in user else f"qq:{user}" for user in users)
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
+        raise ValueError
+    return text.rstrip("/")
+
+
+def _setting(name: str, expected: str, default: Any = None, **constraints: Any) -> Any:
+    return Field(default, alias=name, description=expected, **constraints)
+
+
+_HEADER_VALUE = r"^[ -~]+$"
+Url = Annotated[str, AfterValidator(_url)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True)
+
+    host: Annotated[str, AfterValidator(_host)] = _setting(
+        "HOST", "an IP address, such as 127.0.0.1", "127.0.0.1"
+    )
+    port: int = _setting("PORT", "a number from 1 to 65535", 8080, ge=1, le=65535)
+    operators: Annotated[frozenset[str], BeforeValidator(_users)] = _setting(
+        "SUPERUSERS", "QQ numbers separated by commas", frozenset()
+    )
+    onebot_token: str | None = _setting(
+        "ONEBOT_ACCESS_TOKEN", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
+    )
+    data: Path = _setting("TABARD_DATA", "a folder", Path("data"))
+    lang: Annotated[Literal["zh", "en"], BeforeValidator(lambda text: text.lower())] | None = _setting(
+        "TABARD_LANG", "zh or en"
+    )
+    llm_base_url: Url | None = _setting(
+        "TABARD_LLM_BASE_URL", "an address that starts with http:// or https://"
+    )
+    llm_model: str | None = _setting("TABARD_LLM_MODEL", "a model's name")
+    llm_api_key: str | None = _setting(
+        "TABARD_LLM_API_KEY", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
+    )
+    llm_extra_body: Annotated[dict[str, Any], BeforeValidator(lambda text: json.loads(text))] = _setting(
+        "TABARD_LLM_EXTRA_BODY", 'a JSON object, such as {"enable_thinking": false}', {}
+    )
+
+    @classmethod
+    def names(cls) -> dict[str, str]:
+        """Each setting's name, and what it must be."""
+        return {str(field.alias): str(field.description) for field in cls.model_fields.values()}
+
+    @classmethod
+    def read(cls, variables: Mapping[str, str]) -> Self:
+        """An empty variable counts as one that is not set."""
+        names = cls.names()
+        given = {name: text.strip() for name, text in variables.items() if name in names and text.strip()}
+        try:
+            settings = cls.model_validate(given)
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            # The value is left out: it may be a key pasted into the wrong line.
+            raise SettingError(f"{name} must be {names[name]}.") from None
+        if settings.llm_base_url and not settings.llm_model:
+            raise SettingError("TABARD_LLM_MODEL must name a model, since an endpoint for one is set.")
+        if settings.llm_model and not settings.llm_base_url:
+            raise SettingError(
+                "TABARD_LLM_BASE_URL must give the model's endpoint, such as https://api.openai.com/v1."
+            )
+        return settings

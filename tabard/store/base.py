@@ -1,0 +1,89 @@
+"""What every store does. On its own it keeps everything in memory."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from tabard.store.errors import Stale
+from tabard.store.model import Document, PartitionId, Patch
+from tabard.store.partition import Partition, Snapshot
+from tabard.store.transaction import NotReady, Transaction
+
+T = TypeVar("T")
+
+
+class Store:
+    """A commit becomes visible only once it is durable, so nobody can read what a crash would take back.
+
+    A store that keeps its data somewhere overrides `_load`, `_persist` and `read_stream`.
+    """
+
+    def __init__(self) -> None:
+        self._partitions: dict[PartitionId, Partition] = {}
+        self._busy: dict[PartitionId, asyncio.Task[None]] = {}
+
+    async def transact(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` and commit what it wrote, doing it again for as long as it goes stale."""
+        while True:
+            transaction = Transaction(self)
+            result = await transaction.run(lambda: work(transaction))  # noqa: B023 - used before the next
+            with suppress(Stale):
+                await self.commit(transaction)
+                return result
+
+    async def commit(self, transaction: Transaction) -> None:
+        for id, revision in transaction.revisions.items():
+            if id in self._busy or id not in self._partitions or self._partitions[id].revision != revision:
+                raise Stale
+        if patches := transaction.patches():
+            # Shielded: a commit that may be on disk must reach memory, even if its caller gives up.
+            await asyncio.shield(self._occupy([patch.partition for patch in patches], self._land(patches)))
+
+    def partition(self, id: PartitionId) -> Partition:
+        if id in self._busy or id not in self._partitions:
+            raise NotReady(lambda: self._ready(id))
+        return self._partitions[id]
+
+    def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
+        """A stream's items, newest first."""
+        return reversed(snapshot.unsaved.get(stream, []))
+
+    async def close(self) -> None:
+        """Finish the commits in hand."""
+        while self._busy:
+            await asyncio.wait(set(self._busy.values()))
+
+    async def _load(self, id: PartitionId) -> Partition:
+        return Partition.empty(id)
+
+    async def _persist(self, patches: list[Patch]) -> None:
+        """Return once the patches would survive a crash, or raise having kept none of them."""
+
+    async def _ready(self, id: PartitionId) -> None:
+        async def load() -> None:
+            self._partitions[id] = await self._load(id)
+
+        while id in self._busy:
+            await asyncio.wait([self._busy[id]])
+        if id not in self._partitions:
+            await asyncio.shield(self._occupy([id], load()))
+
+    async def _land(self, patches: list[Patch]) -> None:
+        await self._persist(patches)
+        for patch in patches:
+            self._partitions[patch.partition].apply(patch)
+
+    def _occupy(self, ids: list[PartitionId], work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Start work during which nobody else may use these partitions."""
+
+        async def occupy() -> None:
+            try:
+                await work
+            finally:
+                for id in ids:
+                    del self._busy[id]
+
+        task = asyncio.create_task(occupy())
+        self._busy.update(dict.fromkeys(ids, task))
+        return task

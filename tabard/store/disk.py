@@ -1,0 +1,75 @@
+"""File operations that survive a crash, on POSIX and on Windows."""
+
+import hashlib
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+_UNSAFE = re.compile(r"[^a-z0-9:-]|^(?=(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$).")
+_LONGEST_NAME = 100
+_BLOCK = 1 << 16
+
+
+def file_stem(name: str) -> str:
+    """`qq:123` → `qq_123`. Distinct names stay distinct, also where case is ignored, and none is a device."""
+    escaped = _UNSAFE.sub(lambda match: "".join(f"%{byte:02x}" for byte in match[0].encode()), name)
+    stem = escaped.replace(":", "_")
+    if len(stem) > _LONGEST_NAME:
+        return f"{stem[:60]}~{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+    return stem
+
+
+def sync_folder(folder: Path) -> None:
+    """Make new names in a folder durable. Windows has no such call; NTFS journals names itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_from(path: Path, offset: int, data: bytes) -> None:
+    """Make `data` the end of a file from `offset` on, whatever was there."""
+    path.touch()
+    with path.open("r+b") as file:
+        # Truncating last means that repeating a write never shortens what the first one saved.
+        file.seek(offset)
+        file.write(data)
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Leave the old content or the new, never a mixture. The caller syncs the folder."""
+    draft = path.with_name(path.name + ".tmp")
+    write_from(draft, 0, data)
+    draft.replace(path)
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged file to `NAME.damaged`, keeping any earlier one."""
+    aside = path.with_name(path.name + ".damaged")
+    if aside.exists():
+        aside.replace(aside.with_name(f"{aside.name}-{time.time_ns()}"))
+    path.replace(aside)
+    sync_folder(path.parent)
+    return aside
+
+
+def lines_backwards(path: Path, size: int) -> Iterator[bytes]:
+    """The lines in a file's first `size` bytes, last first, reading no more than is asked for."""
+    with path.open("rb") as file:
+        partial = b""
+        while size:
+            start = max(0, size - _BLOCK)
+            file.seek(start)
+            partial, *whole = (file.read(size - start) + partial).split(b"\n")
+            yield from filter(None, reversed(whole))
+            size = start
+        if partial:
+            yield partial

@@ -1,0 +1,107 @@
+"""A partition on disk: `tables/qq_30001.json` in TinyDB's format, and a `.jsonl` file for each stream."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from tabard.store import disk
+from tabard.store.errors import Damaged, StoreError, Unavailable
+from tabard.store.model import FORMAT, Document, PartitionId
+from tabard.store.partition import Partition, Snapshot
+
+_HEADER = "_partition"
+
+
+def refuse_newer(path: Path, version: int) -> None:
+    if version > FORMAT:
+        raise StoreError(
+            f"{path} has format {version}, newer than this Tabard reads ({FORMAT}). Upgrade Tabard."
+        )
+
+
+class PartitionFiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def load(self, id: PartitionId) -> Partition:
+        try:
+            return self._load(id)
+        except OSError as error:
+            raise Unavailable(error) from error
+
+    def save(self, snapshot: Snapshot) -> dict[str, int]:
+        """Bring the files up to a snapshot, and give the streams' new sizes. Safe to repeat."""
+        sizes = dict(snapshot.stream_sizes)
+        for stream, items in snapshot.unsaved.items():
+            if items:
+                path, offset = self._path(snapshot.id, f"{stream}.jsonl"), sizes.get(stream, 0)
+                data = b"".join(to_json(item) + b"\n" for item in items)
+                disk.write_from(path, offset, data)
+                if offset == 0:
+                    disk.sync_folder(path.parent)
+                sizes[stream] = offset + len(data)
+        header = {
+            "format": FORMAT,
+            "owner": snapshot.id.owner,
+            "revision": snapshot.revision,
+            "streams": sizes,
+        }
+        disk.replace(self._path(snapshot.id, "json"), to_json({_HEADER: {"1": header}, **snapshot.tables}))
+        return sizes
+
+    def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
+        """The saved part of a stream, newest first."""
+        if size := snapshot.stream_sizes.get(stream):
+            path = self._path(snapshot.id, f"{stream}.jsonl")
+            try:
+                yield from map(json.loads, disk.lines_backwards(path, size))
+            except ValueError as error:
+                raise Damaged(f"{path} has a damaged line. Put back a copy from a backup.") from error
+            except OSError as error:
+                raise Unavailable(error) from error
+
+    def _path(self, id: PartitionId, suffix: str) -> Path:
+        return self._folder / id.kind / f"{disk.file_stem(id.owner)}.{suffix}"
+
+    def _load(self, id: PartitionId) -> Partition:
+        path = self._path(id, "json")
+        try:
+            snapshot = self._parse(id, path)
+            partition = Partition(snapshot)
+        except FileNotFoundError:
+            if (aside := self._path(id, "json.damaged")).exists():
+                raise _damaged(path, aside) from None
+            return Partition.empty(id)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise _damaged(path, disk.set_aside(path)) from error
+        for stream, size in snapshot.stream_sizes.items():
+            stream_path = self._path(id, f"{stream}.jsonl")
+            if not stream_path.exists() or stream_path.stat().st_size < size:
+                raise Damaged(
+                    f"{stream_path} is missing or cut short. Put back a copy from a backup, "
+                    f'or to go on without it remove "{stream}" from "streams" in {path}.'
+                )
+        return partition
+
+    def _parse(self, id: PartitionId, path: Path) -> Snapshot:
+        tables: Any = json.loads(path.read_bytes(), parse_constant=_not_json)
+        header = tables.pop(_HEADER)["1"]
+        refuse_newer(path, header["format"])
+        if not all(isinstance(row["body"], dict) for rows in tables.values() for row in rows.values()):
+            raise TypeError("a document is not an object")
+        sizes = {stream: int(size) for stream, size in header["streams"].items()}
+        return Snapshot(id, int(header["revision"]), tables, sizes, {})
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(constant)
+
+
+def _damaged(path: Path, aside: Path) -> Damaged:
+    return Damaged(
+        f"{path} is damaged and was set aside as {aside.name}. Put back a mended copy or one from a backup; "
+        f"to start it empty instead, move {aside.name} out of the folder."
+    )

@@ -1,0 +1,96 @@
+"""The journal: one checksummed line for each commit that the partition files may not hold yet."""
+
+import json
+import logging
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from tabard.store import disk
+from tabard.store.model import PartitionId, Patch
+
+log = logging.getLogger(__name__)
+
+
+def encode(patches: list[Patch]) -> bytes:
+    payload = to_json(patches)
+    return b"%08x %b\n" % (zlib.crc32(payload), payload)
+
+
+def _decode(line: bytes) -> list[Patch] | None:
+    checksum, _, payload = line.removesuffix(b"\n").partition(b" ")
+    if checksum != b"%08x" % zlib.crc32(payload):
+        return None
+    return [Patch(PartitionId(*partition), *rest) for partition, *rest in json.loads(payload)]
+
+
+class Journal:
+    """Numbered segments. Commits go on in a new one while the files catch up with the old ones."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._number = max((int(path.stem) for path in self._segments()), default=0) + 1
+        self._descriptor: int | None = None
+        self.size = 0
+
+    def replay(self) -> Iterator[Patch]:
+        """Every intact commit, oldest first."""
+        for path in self._segments():
+            with path.open("rb") as file:
+                for number, line in enumerate(file, 1):
+                    if (patches := _decode(line)) is not None:
+                        yield from patches
+                    elif not line.endswith(b"\n"):
+                        log.warning("%s ends in a write that was cut short and never answered.", path)
+                    else:
+                        copy = shutil.copyfile(path, path.with_name(path.name + ".damaged"))
+                        log.error(
+                            "Line %d of %s is damaged and its change is lost. See %s.", number, path, copy
+                        )
+
+    def append(self, lines: bytes) -> None:
+        """Write and sync, or raise `OSError` having kept nothing."""
+        if self._descriptor is None:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            self._descriptor = os.open(self._folder / f"{self._number:010}.log", flags, 0o666)
+        try:
+            if self.size == 0:
+                disk.sync_folder(self._folder)
+            rest = memoryview(lines)
+            while rest:
+                rest = rest[os.write(self._descriptor, rest) :]
+            os.fsync(self._descriptor)
+        except OSError:
+            self._take_back(self._descriptor)
+            raise
+        self.size += len(lines)
+
+    def rotate(self) -> int:
+        """End the current segment, and give the number that the next will have."""
+        if self._descriptor is not None:
+            with suppress(OSError):
+                os.close(self._descriptor)
+            self._descriptor, self.size = None, 0
+        self._number += 1
+        return self._number
+
+    def discard_before(self, number: int) -> None:
+        for path in self._segments():
+            if int(path.stem) < number:
+                path.unlink()
+
+    def _take_back(self, descriptor: int) -> None:
+        """Remove a failed write, which a restart would otherwise replay although it was refused."""
+        try:
+            os.ftruncate(descriptor, self.size)
+            os.fsync(descriptor)
+        except OSError:
+            self.rotate()  # At least no later commit is glued to a torn line.
+
+    def _segments(self) -> list[Path]:
+        return sorted(path for path in self._folder.glob("*.log") if path.stem.isdecimal())

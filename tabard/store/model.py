@@ -1,0 +1,32 @@
+"""The store's nouns."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+FORMAT = 1
+"""The version of everything on disk. A store with a higher one is refused."""
+
+Document: TypeAlias = Mapping[str, Any]
+"""A JSON object. It is shared between readers, so it is replaced whole and never changed in place."""
+
+
+class PartitionId(NamedTuple):
+    """One owner's data: the unit that is loaded, locked and saved."""
+
+    kind: Literal["users", "tables"]
+    owner: str
+
+
+class Address(NamedTuple):
+    partition: PartitionId
+    collection: str
+    key: str
+
+
+class Patch(NamedTuple):
+    """What one commit does to one partition. A document of None is a deletion."""
+
+    partition: PartitionId
+    revision: int
+    documents: list[tuple[str, str, Document | None]]
+    appended: list[tuple[str, Document]]

@@ -1,0 +1,92 @@
+"""One partition in memory: a TinyDB database, and the ends of its streams."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from tinydb import TinyDB
+from tinydb.storages import Storage
+
+from tabard.store.model import Document, PartitionId, Patch
+
+Tables: TypeAlias = dict[str, dict[str, Any]]
+"""TinyDB's own layout: table name → row id → row. Each row here is `{"key": …, "body": …}`."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A partition at one revision, safe to hand to another thread."""
+
+    id: PartitionId
+    revision: int
+    tables: Tables
+    stream_sizes: dict[str, int]
+    """How many bytes of each stream's file belong to it. Any more are left from an interrupted save."""
+    unsaved: dict[str, list[Document]]
+    """What follows those bytes."""
+
+
+class _HeldStorage(Storage):
+    """Holds the tables in memory. The journal makes a write durable; the file catches up later."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+
+    def read(self) -> Tables:
+        return self.tables
+
+    def write(self, data: Tables) -> None:
+        self.tables = data
+
+
+class Partition:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.id = snapshot.id
+        self.revision = self.saved_revision = snapshot.revision
+        self._stream_sizes = snapshot.stream_sizes
+        self._unsaved = snapshot.unsaved
+        self._db = TinyDB(snapshot.tables, storage=_HeldStorage)
+        # TinyDB reuses row ids, so they stay in this class and everyone else uses keys.
+        self._row_ids = {
+            (collection, row["key"]): int(row_id)
+            for collection, rows in snapshot.tables.items()
+            for row_id, row in rows.items()
+        }
+
+    @classmethod
+    def empty(cls, id: PartitionId) -> "Partition":
+        return cls(Snapshot(id, 0, {}, {}, {}))
+
+    def get(self, collection: str, key: str) -> Document | None:
+        row_id = self._row_ids.get((collection, key))
+        row: Any = None if row_id is None else self._db.table(collection).get(doc_id=row_id)
+        return None if row is None else row["body"]
+
+    def apply(self, patch: Patch) -> None:
+        for collection, key, body in patch.documents:
+            table, row_id = self._db.table(collection), self._row_ids.get((collection, key))
+            if body is None:
+                if row_id is not None:
+                    table.remove(doc_ids=[self._row_ids.pop((collection, key))])
+            elif row_id is None:
+                self._row_ids[collection, key] = table.insert({"key": key, "body": body})
+            else:
+                table.update({"body": body}, doc_ids=[row_id])
+        for stream, item in patch.appended:
+            self._unsaved.setdefault(stream, []).append(item)
+        self.revision = patch.revision
+
+    def snapshot(self) -> Snapshot:
+        # TinyDB updates a row in place, so rows are copied. Their bodies are never changed.
+        tables = {
+            collection: {row_id: dict(row) for row_id, row in rows.items()}
+            for collection, rows in (self._db.storage.read() or {}).items()
+        }
+        unsaved = {stream: list(items) for stream, items in self._unsaved.items()}
+        return Snapshot(self.id, self.revision, tables, self._stream_sizes, unsaved)
+
+    def mark_saved(self, snapshot: Snapshot, stream_sizes: dict[str, int]) -> None:
+        """Note that the files now hold `snapshot`. Commits made since then stay unsaved."""
+        self.saved_revision = snapshot.revision
+        self._stream_sizes = stream_sizes
+        for stream, items in snapshot.unsaved.items():
+            del self._unsaved[stream][: len(items)]

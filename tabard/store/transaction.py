@@ -1,0 +1,104 @@
+"""A private view of the store, whose writes land together or not at all."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, Protocol, TypeVar
+
+from tabard.store.model import Address, Document, PartitionId, Patch
+from tabard.store.partition import Partition, Snapshot
+
+T = TypeVar("T")
+
+
+class NotReady(BaseException):
+    """Interrupts synchronous work that needs the disk. It is run again once `wait` is over.
+
+    It is no `Exception`, so that the work cannot catch it by accident.
+    """
+
+    def __init__(self, wait: Callable[[], Awaitable[object]]) -> None:
+        self.wait = wait
+
+
+class Partitions(Protocol):
+    def partition(self, id: PartitionId) -> Partition: ...
+
+    def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]: ...
+
+
+class Transaction:
+    """Holds no lock. It records the revisions it read, and the store checks them when it commits."""
+
+    def __init__(self, store: Partitions) -> None:
+        self._store = store
+        self.revisions: dict[PartitionId, int] = {}
+        self._read: dict[Address, Document | None] = {}
+        self._written: dict[Address, Document | None] = {}
+        self._appended: list[tuple[PartitionId, str, Document]] = []
+        self._searches: list[Any] = []
+        self._next_search = 0
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Run synchronous work, starting it over whenever it has to wait. If it fails, its writes go."""
+        written, appended = self._written, self._appended
+        self._searches = []
+        while True:
+            self._written, self._appended, self._next_search = dict(written), list(appended), 0
+            try:
+                return work()
+            except BaseException as interruption:
+                self._written, self._appended = written, appended
+                if not isinstance(interruption, NotReady):
+                    raise
+                wait = interruption.wait
+            await wait()
+
+    def get(self, address: Address) -> Document | None:
+        if address in self._written:
+            return self._written[address]
+        if address not in self._read:
+            self._read[address] = self._open(address.partition).get(address.collection, address.key)
+        return self._read[address]
+
+    def put(self, address: Address, document: Document | None) -> None:
+        """Replace a document, or with None delete it."""
+        self.get(address)
+        self._written[address] = document
+
+    def append(self, partition: PartitionId, stream: str, item: Document) -> None:
+        if partition not in self.revisions:
+            self._open(partition)
+        self._appended.append((partition, stream, item))
+
+    def search(self, partition: PartitionId, stream: str, pick: Callable[[Iterator[Document]], T]) -> T:
+        """What `pick` makes of a stream's committed items, newest first.
+
+        A stream may be years long, so `pick` runs in another thread and must not use the transaction.
+        """
+        if self._next_search == len(self._searches):
+            items = self._store.read_stream(self._open(partition).snapshot(), stream)
+
+            async def search() -> None:
+                self._searches.append(await asyncio.to_thread(pick, items))
+
+            raise NotReady(search)
+        found: T = self._searches[self._next_search]
+        self._next_search += 1
+        return found
+
+    def patches(self) -> list[Patch]:
+        patches: dict[PartitionId, Patch] = {}
+
+        def patch(id: PartitionId) -> Patch:
+            return patches.setdefault(id, Patch(id, self.revisions[id] + 1, [], []))
+
+        for address, document in self._written.items():
+            patch(address.partition).documents.append((address.collection, address.key, document))
+        for partition, stream, item in self._appended:
+            patch(partition).appended.append((stream, item))
+        return list(patches.values())
+
+    def _open(self, id: PartitionId) -> Partition:
+        partition = self._store.partition(id)
+        self.revisions.setdefault(id, partition.revision)
+        return partition

@@ -1,0 +1,80 @@
+"""Text as people type and save it."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher, get_close_matches
+from functools import lru_cache
+
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def narrow(text: str) -> str:
+    """Read full-width forms as ASCII. Every character keeps its position."""
+    return text if text.isascii() else text.translate(_NARROW)
+
+
+@lru_cache(maxsize=8192)
+def fold(name: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def is_whole(text: str) -> bool:
+    """False for text with half of a surrogate pair, which no file or platform can carry."""
+    return text.isascii() or not _SURROGATE.search(text)
+
+
+def is_one_line(text: str) -> bool:
+    """False for text with a line break or another control character."""
+    return not _UNPRINTABLE.search(text)
+
+
+def one_line(text: str, limit: int) -> str:
+    """Make any text fit inside a line of a reply."""
+    return _UNPRINTABLE.sub(" ", clip(text, limit)).strip()
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` is most likely a slip for."""
+    typed = fold(word[:64])
+    spellings = {fold(choice): choice for choice in choices}
+    close = get_close_matches(typed, spellings, n=5, cutoff=cutoff)
+    if not close:
+        return None
+    # Among equals, the same letters in another order are the likeliest slip: "ste" is "set".
+    best = max(close, key=lambda c: (SequenceMatcher(None, c, typed).ratio(), sorted(c) == sorted(typed)))
+    return spellings[best]
+
+
+def decode(data: bytes) -> str:
+    """Read a file saved as UTF-8, UTF-16 or GBK, with or without a byte-order mark.
+
+    Raises `UnicodeDecodeError` when it is none of them.
+    """
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    if b"\0" in data[:2] and len(data) % 2 == 0:
+        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("gb18030")
+
+
+def split_text(text: str, limit: int) -> Iterator[str]:
+    """Pieces of at most `limit` characters, broken at a line's end or a space where one is near."""
+    while len(text) > limit:
+        breaks = (text.rfind(gap, limit // 2, limit + 1) for gap in "\n ")
+        cut = next((position for position in breaks if position > 0), None)
+        yield text[: cut or limit]
+        text = text[cut + 1 if cut else limit :]
+    if text:
+        yield text

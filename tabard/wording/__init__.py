@@ -1,0 +1,26 @@
+"""What the bot says: phrases chosen by code, worded by catalogs, and rendered as neutral spans."""
+
+from tabard.wording.catalog import LANGUAGES, Lang, catalog, load_wording
+from tabard.wording.phrases import Phrase, Refusal, Text, joined, lines, listed, render, say
+from tabard.wording.spans import Span, Spans, Style, plain
+
+__all__ = [
+    "LANGUAGES",
+    "Lang",
+    "Phrase",
+    "Refusal",
+    "Span",
+    "Spans",
+    "Style",
+    "Text",
+    "catalog",
+    "joined",
+    "lines",
+    "listed",
+    "load_wording",
+    "plain",
+    "render",
+    "say",
+]
+
+load_wording(__file__)

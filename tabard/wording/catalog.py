@@ -1,0 +1,73 @@
+"""The templates behind every phrase, read from each package's `wording.toml`.
+
+A template has `{placeholders}`, `**strong**` and `` `code` ``. It is split before any value is put in,
+so nothing a user types can become markup or a placeholder.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from tabard.wording.spans import Style
+
+Lang = Literal["zh", "en"]
+LANGUAGES: tuple[Lang, ...] = get_args(Lang)
+
+_MARKUP = re.compile(r"(\*\*|`|\{[a-z_]+\})")
+_STYLES = {"**": Style.STRONG, "`": Style.CODE}
+
+
+class Piece(NamedTuple):
+    text: str
+    style: Style
+    is_placeholder: bool
+
+
+Template = tuple[Piece, ...]
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self._templates: dict[str, dict[Lang, Template]] = {}
+
+    def add(self, entries: Mapping[str, Any], prefix: str = "") -> None:
+        """Add nested tables of phrases. A table with a text for each language is one phrase."""
+        for name, entry in entries.items():
+            if isinstance(entry, Mapping):
+                self.add(entry, f"{prefix}{name}.")
+        if any(lang in entries and isinstance(entries[lang], str) for lang in LANGUAGES):
+            key = prefix.removesuffix(".")
+            if missing := [lang for lang in LANGUAGES if lang not in entries]:
+                raise ValueError(f"The phrase {key} has no {missing[0]} text")
+            self._templates[key] = {lang: tuple(_split(entries[lang])) for lang in LANGUAGES}
+
+    def template(self, key: str, lang: Lang) -> Template:
+        return self._templates[key][lang]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._templates
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._templates)
+
+
+def _split(source: str) -> Iterator[Piece]:
+    style = Style.PLAIN
+    for position, part in enumerate(_MARKUP.split(source)):
+        if position % 2 == 0:
+            if part:
+                yield Piece(part, style, False)
+        elif part in _STYLES:
+            style = Style.PLAIN if style is _STYLES[part] else _STYLES[part]
+        else:
+            yield Piece(part[1:-1], style, True)
+
+
+catalog = Catalog()
+
+
+def load_wording(module_file: str) -> None:
+    """Add the `wording.toml` that lies beside a module: `load_wording(__file__)`."""
+    catalog.add(tomllib.loads(Path(module_file).with_name("wording.toml").read_text("utf-8-sig")))
