@@ -1,0 +1,50 @@
+"""Declaring, finding and running actions. A feature plugin needs nothing but what is listed here."""
+
+from tabard.actions.action import Action, Call, Role
+from tabard.actions.arguments import Args, Key, Named, Player, Scope, TypedOnly, Value
+from tabard.actions.command import Command, fill
+from tabard.actions.context import Context
+from tabard.actions.describe import describe_change, describe_changes, describe_roll, describe_time
+from tabard.actions.line import Line
+from tabard.actions.registry import action, registry, syntax
+from tabard.actions.report import report
+from tabard.actions.result import Button, Field, File, Request, Result
+from tabard.wording import Refusal, Text, lines, listed, load_wording, say
+
+__all__ = [
+    "Action",
+    "Args",
+    "Button",
+    "Call",
+    "Command",
+    "Context",
+    "Field",
+    "File",
+    "Key",
+    "Line",
+    "Named",
+    "Player",
+    "Refusal",
+    "Request",
+    "Result",
+    "Role",
+    "Scope",
+    "Text",
+    "TypedOnly",
+    "Value",
+    "action",
+    "describe_change",
+    "describe_changes",
+    "describe_roll",
+    "describe_time",
+    "fill",
+    "lines",
+    "listed",
+    "load_wording",
+    "registry",
+    "report",
+    "say",
+    "syntax",
+]
+
+load_wording(__file__)

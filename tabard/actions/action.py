@@ -1,0 +1,109 @@
+"""An action, and one call of it."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from tabard.actions.arguments import Args, Named, TypedOnly
+from tabard.text import is_whole, one_line
+from tabard.wording import Phrase, Refusal, catalog, say
+
+if TYPE_CHECKING:
+    from tabard.actions.context import Context
+    from tabard.actions.result import Result
+
+Handler = Callable[["Context", Any], "Result"]
+
+
+class Role(Enum):
+    """Who may run an action. Whose values it may change is checked on every write besides."""
+
+    ANYONE = "anyone"
+    PLAYER = "player"  # Anyone but an anonymous sender.
+    KEEPER = "keeper"
+    OPERATOR = "operator"
+
+
+def is_marked(field: FieldInfo, marker: type) -> bool:
+    return any(isinstance(note, type) and issubclass(note, marker) for note in field.metadata)
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    name: str
+    """The words that a player types: `roll`, or a command and a subcommand, `kv add`."""
+    handler: Handler
+    role: Role = Role.PLAYER
+    tool: str | None = None
+    """The name under which a model may call it. The handler's docstring is what the model reads."""
+
+    @cached_property
+    def args(self) -> type[Args]:
+        parameter = list(inspect.signature(self.handler).parameters)[1]
+        model: type[Args] = get_type_hints(self.handler)[parameter]
+        return model
+
+    @cached_property
+    def options(self) -> dict[str, FieldInfo]:
+        """The arguments that a tool or a slash command offers."""
+        return {
+            name: field for name, field in self.args.model_fields.items() if not is_marked(field, TypedOnly)
+        }
+
+    @cached_property
+    def positional(self) -> dict[str, FieldInfo]:
+        return {name: field for name, field in self.options.items() if not is_marked(field, Named)}
+
+    @property
+    def about(self) -> Phrase:
+        return say(f"action.{self.name}.about")
+
+    @property
+    def examples(self) -> Phrase:
+        return say(f"action.{self.name}.examples")
+
+    def about_option(self, name: str) -> Phrase:
+        """An argument's description: the action's own, else the one that all actions share."""
+        own = f"action.{self.name}.{name}"
+        return say(own if own in catalog else f"argument.{name}")
+
+    def call(self, **arguments: Any) -> "Call":
+        return Call(self, arguments)
+
+    def validate(self, arguments: Mapping[str, Any]) -> Args:
+        if not all(is_whole(text) for text in (*arguments, *arguments.values()) if isinstance(text, str)):
+            raise Refusal("text.broken")
+        try:
+            return self.args.model_validate(arguments)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+        name, limits = one_line(str(error["loc"][0]), 40), error.get("ctx", {})
+        match error["type"]:
+            case "missing":
+                raise Refusal("arguments.missing", name=name, examples=self.examples)
+            case "extra_forbidden":
+                raise Refusal("arguments.unknown", name=name, names=", ".join(self.options))
+            case "literal_error":
+                choices = limits["expected"].replace("'", "").replace(" or ", ", ")
+                raise Refusal("arguments.not_a_choice", name=name, choices=choices, examples=self.examples)
+            case "string_too_long":
+                raise Refusal("arguments.too_long", name=name, limit=limits["max_length"])
+        raise Refusal("arguments.invalid", name=name, problem=error["msg"], examples=self.examples)
+
+
+@dataclass(frozen=True)
+class Call:
+    """What every door turns its input into."""
+
+    action: Action
+    arguments: Mapping[str, Any]
+
+    def __call__(self, ctx: "Context") -> "Result":
+        ctx.require(self.action.role)
+        return self.action.handler(ctx, self.action.validate(self.arguments))

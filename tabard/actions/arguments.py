@@ -1,0 +1,47 @@
+"""The base of every action's arguments, and the argument types that many actions share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+
+from tabard.game import read_value
+from tabard.game.values import check_key
+
+
+class Args(BaseModel):
+    """A typed command fills the fields in order, a word each, and the last takes the rest of the line."""
+
+    # Models send `5` where a string is asked for; that is no mistake worth a round trip.
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+
+class Named:
+    """Marks a field that is given by name, never by its position in a typed command."""
+
+
+class TypedOnly(Named):
+    """Marks a field that only a command's own syntax fills. Tools and slash commands leave it out."""
+
+
+class Verbatim:
+    """Marks a field whose quotation marks are part of it."""
+
+
+def _key(text: str) -> str:
+    check_key(key := text.strip())
+    return key
+
+
+def _value(given: Any) -> Any:
+    return read_value(given) if isinstance(given, str) else given
+
+
+Key = Annotated[str, AfterValidator(_key)]
+
+Value = Annotated[Any, BeforeValidator(_value), WithJsonSchema({"type": "string"}), Verbatim]
+"""Any JSON value. It is offered as a string, since some providers reject a parameter with no type."""
+
+Scope = Annotated[Literal["user", "group"], Named]
+
+Player = Annotated[str | None, Named]
+"""Someone at this table, by id or name. A field `user_id` is filled by a mention that ends the line."""

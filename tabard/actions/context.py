@@ -1,0 +1,59 @@
+"""All that a handler can reach."""
+
+from dataclasses import dataclass
+
+from tabard import dice
+from tabard.actions.action import Role
+from tabard.dice.syntax import Number
+from tabard.game import TABLE, Audience, Record, Speaker, Table, UserId, read_value
+from tabard.game.values import is_number
+from tabard.settings import Settings
+from tabard.text import narrow
+from tabard.wording import Refusal
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A handler may run more than once for one call, so it has no effects except through its context."""
+
+    table: Table
+    settings: Settings
+
+    @property
+    def speaker(self) -> Speaker:
+        return self.table.origin.speaker
+
+    @property
+    def now(self) -> float:
+        return self.table.mark.at
+
+    def player(self, reference: str | None) -> UserId:
+        """The user that a `Player` argument names, or the speaker."""
+        return self.table.player(reference) if reference else self.speaker.user
+
+    def record(self, scope: str = "user", player: str | None = None) -> Record:
+        """The group's shared values, or a player's character."""
+        return self.table.state if scope == "group" else self.table.character(self.player(player))
+
+    def roll(
+        self, expression: dice.Expression | str, player: str | None = None, audience: Audience = TABLE
+    ) -> dice.Roll:
+        """Roll with a player's values, by default the speaker's."""
+        return self.table.roll(expression, self.player(player), audience)
+
+    def amount(self, text: str, player: str | None = None) -> float:
+        """A plain number as it is, or else the total of a roll."""
+        text = text.strip()
+        number = read_value(narrow(text).removeprefix("+"))
+        if is_number(number):
+            return number
+        expression = dice.parse(text, self.table.system.die)
+        return expression.value if isinstance(expression, Number) else self.roll(expression, player).total
+
+    def require(self, role: Role) -> None:
+        if role is not Role.ANYONE and self.speaker.is_anonymous:
+            raise Refusal("permission.anonymous")
+        if role is Role.KEEPER and not self.table.is_keeper:
+            raise Refusal("permission.keeper")
+        if role is Role.OPERATOR and self.speaker.user not in self.settings.operators:
+            raise Refusal("permission.operator")

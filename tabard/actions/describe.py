@@ -1,0 +1,69 @@
+"""Rolls, changes and times in words. Replies, receipts and history all use these, so they agree."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby
+
+from tabard import dice
+from tabard.dice.render import explain
+from tabard.game import MISSING, Change, Kind, show_value
+from tabard.game.values import Maybe
+from tabard.wording import Span, Style, Text, lines, listed, say
+
+_STYLES = {"text": Style.PLAIN, "dropped": Style.STRUCK, "total": Style.STRONG}
+_LONGEST_VALUE = 60
+_MOST_CHANGES = 12
+
+
+def describe_roll(roll: dice.Roll) -> Text:
+    """`3d6+2 = [6, 5, 3]+2 = 16`"""
+    runs = groupby(explain(roll), key=lambda piece: piece[1])
+    return [Span("".join(text for text, _ in pieces), _STYLES[role]) for role, pieces in runs]
+
+
+def describe_change(change: Change) -> Text:
+    """`hp 15 → 10`"""
+    before = change.operand if change.kind is Kind.ADD else change.before
+    values = {"key": change.key, "before": _show(before), "after": _show(change.after)}
+    if change.kind in (Kind.PUSH, Kind.PULL):
+        return say(f"change.{change.kind}", item=_show(change.operand), **values)
+    if change.after is MISSING:
+        return say("change.deleted", **values)
+    return say(
+        "change.new" if before is MISSING or values["before"] == values["after"] else "change.replaced",
+        **values,
+    )
+
+
+def describe_changes(changes: Sequence[Change], most: int | None = _MOST_CHANGES) -> Text:
+    """A line for each record: `Ann: hp 15 → 10, gold = 3`. Changes past the first `most` are counted."""
+    rows: list[Text] = []
+    for _, group in groupby(changes[:most], key=lambda change: change.record):
+        same_record = list(group)
+        rows.append(
+            say("change.row", owner=_owner(same_record[0]), changes=listed(map(describe_change, same_record)))
+        )
+    if most is not None and len(changes) > most:
+        rows[-1] = say("change.more", shown=rows[-1], count=len(changes) - most)
+    return lines(*rows)
+
+
+def describe_time(then: float, now: float) -> Text:
+    minutes = int(now - then) // 60
+    if minutes < 1:
+        return say("time.now")
+    if minutes < 60:
+        return say("time.minutes", count=minutes)
+    if minutes < 24 * 60:
+        return say("time.hours", count=minutes // 60)
+    return datetime.fromtimestamp(then).strftime("%Y-%m-%d %H:%M")
+
+
+def _owner(change: Change) -> Text:
+    return change.owner or say(
+        "record.settings" if change.record.collection == "settings" else "record.group"
+    )
+
+
+def _show(value: Maybe) -> str:
+    return "" if value is MISSING else show_value(value, _LONGEST_VALUE)

@@ -1,0 +1,129 @@
+"""A draft: one or many calls that land as one ledger entry, or not at all."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tabard.actions.context import Context
+from tabard.actions.failures import explain_failure
+from tabard.actions.play import Outcome, Play
+from tabard.actions.reply import Part, Reply
+from tabard.actions.result import Job, Result
+from tabard.dice import DiceError
+from tabard.game import Change, Entry, Kind, Origin, Table
+from tabard.game.tray import Tray
+from tabard.store import StoreError, Transaction
+from tabard.wording import Refusal, lines
+
+if TYPE_CHECKING:
+    from tabard.actions.engine import Engine
+
+T = TypeVar("T")
+
+
+class Conflict(Exception):
+    """The table has moved on in a way that a draft cannot be replayed over. Nothing landed."""
+
+
+class Draft:
+    """It holds no lock: its steps see the table as it was, while typed commands go on changing it."""
+
+    def __init__(self, engine: "Engine", origin: Origin, tray: Tray) -> None:
+        self.engine = engine
+        self.origin = origin
+        self._tray = tray
+        self._entry = secrets.token_hex(6)
+        self._work: list[Callable[[Context], Any]] = []
+        self._play = self._new_play(Transaction(engine.store))
+
+    @property
+    def steps(self) -> list[Table]:
+        """What each step so far has rolled and changed."""
+        return self._play.tables
+
+    def restart(self, door: str | None = None) -> "Draft":
+        """An empty draft with the same dice, coming by another door if one is named."""
+        return Draft(self.engine, replace(self.origin, door=door or self.origin.door), self._tray)
+
+    async def run(self, step: Callable[[Context], T]) -> Outcome[T]:
+        """Try a call, or any function of a context. If it is refused, the draft stays as it was."""
+        outcome = await self._play.transaction.run(lambda: self._play.step(step))
+        self._work.append(step)
+        return outcome
+
+    async def commit(self, summarise: Callable[[list[Table]], Result]) -> Reply:
+        """Replay the steps on the table as it is now, and reply with a summary of what they really did."""
+
+        def replay(play: Play) -> Result:
+            try:
+                for step in self._work:
+                    play.step(step)
+            except (Refusal, DiceError) as refusal:
+                raise Conflict from refusal
+            if _overwritten(play.changes) != _overwritten(self._play.changes):
+                raise Conflict
+            return summarise(play.tables)
+
+        async with self.engine.lanes.turn(self.origin.chat.table):
+            reply, _ = await self._land(replay)
+        return reply
+
+    async def perform(self, step: Callable[[Context], Result]) -> tuple[Reply, Job | None]:
+        """Run a single step and commit it. The caller holds the table's turn."""
+
+        def once(play: Play) -> Result:
+            result, table = play.step(step)
+            return replace(result, text=lines(result.text, *table.notices)) if table.notices else result
+
+        try:
+            return await self._land(once)
+        except Exception as error:
+            return await self.refuse(error), None
+
+    async def refuse(self, error: Exception) -> Reply:
+        result = Result(explain_failure(error))
+        try:
+            lang = await self.engine.store.transact(
+                lambda transaction: self._new_play(transaction).view().lang
+            )
+        except StoreError:
+            lang = self.origin.chat.lang
+        reply = Reply(self.origin, lang, (Part.worded(result, lang),), ok=False)
+        self.engine.feed.publish(reply)
+        return reply
+
+    async def _land(self, work: Callable[[Play], Result]) -> tuple[Reply, Job | None]:
+        def attempt(transaction: Transaction) -> tuple[Reply, Job | None]:
+            play = self._new_play(transaction)
+            result = work(play)
+            # Worded before the commit, so that a change never lands without its reply.
+            return self._reply(play, result, play.enter_in_ledger()), result.job
+
+        reply, job = await self.engine.store.transact(attempt)
+        if reply.parts or reply.entry:
+            self.engine.feed.publish(reply)
+        return reply, job
+
+    def _reply(self, play: Play, result: Result, entry: Entry | None) -> Reply:
+        table = play.tables[-1] if play.tables else play.view()
+        lang = table.lang
+        parts = [Part.worded(each, lang) for each in result]
+        return Reply(
+            self.origin,
+            lang,
+            tuple(part for part in parts if part.text or part.fields or part.files),
+            data=result.data,
+            rolls=tuple(play.rolls),
+            entry=entry,
+            requests=tuple(request for each in result for request in each.requests),
+            viewers=table.viewers,
+        )
+
+    def _new_play(self, transaction: Transaction) -> Play:
+        return Play(self.engine, transaction, self.origin, self._entry, self._tray)
+
+
+def _overwritten(changes: list[Change]) -> list[object]:
+    """What each set or deletion replaced. An add or a push is as right on a newer value; these are not."""
+    return [(c.record, c.path, c.before) for c in changes if c.kind in (Kind.SET, Kind.DELETE)]

@@ -1,0 +1,63 @@
+"""The engine: what a door hands a message or a call to, and gets a reply from."""
+
+import time
+from collections.abc import Callable
+
+from tabard.actions.action import Call
+from tabard.actions.context import Context
+from tabard.actions.draft import Draft
+from tabard.actions.feed import Feed
+from tabard.actions.lanes import Lanes
+from tabard.actions.line import Message
+from tabard.actions.presence import Presence
+from tabard.actions.registry import registry
+from tabard.actions.reply import Reply
+from tabard.actions.result import Result
+from tabard.dice import Source, system_dice
+from tabard.game import Origin
+from tabard.game.tray import Tray
+from tabard.settings import Settings
+from tabard.store import Store
+
+
+class Engine:
+    """Calls at one table run in the order that `hear` and `run` were entered. Neither ever raises."""
+
+    def __init__(self, store: Store, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+        self.store = store
+        self.settings = settings
+        self.clock = clock
+        self.feed = Feed()
+        self.lanes = Lanes()
+        self.present = Presence()
+
+    async def hear(self, message: Message, dice: Source = system_dice) -> Reply | None:
+        """Answer a typed line, or with None stay silent."""
+        if read := registry.recognise(message):
+            return await self._answer(message.origin, lambda ctx: read()(ctx), dice, message)
+        if self.feed:
+            async with self.lanes.turn(message.origin.chat.table):
+                self.feed.publish(message)
+        return None
+
+    async def run(self, origin: Origin, call: Call, dice: Source = system_dice) -> Reply:
+        return await self._answer(origin, call, dice, None)
+
+    def draft(self, origin: Origin, dice: Source = system_dice) -> Draft:
+        return Draft(self, origin, Tray(dice))
+
+    async def _answer(
+        self, origin: Origin, step: Callable[[Context], Result], dice: Source, message: Message | None
+    ) -> Reply:
+        draft = self.draft(origin, dice)
+        async with self.lanes.turn(origin.chat.table):
+            self.present.note(origin)
+            if message:
+                self.feed.publish(message)
+            reply, job = await draft.perform(step)
+        if job is None:
+            return reply
+        try:
+            return await job(draft.restart())
+        except Exception as error:
+            return await draft.refuse(error)

@@ -1,0 +1,24 @@
+"""What the table is told when a call fails."""
+
+import logging
+
+from tabard.dice import DiceError
+from tabard.store import Damaged, StoreError, Unavailable
+from tabard.wording import Phrase, Refusal, say
+
+log = logging.getLogger(__name__)
+
+
+def explain_failure(error: Exception) -> Phrase:
+    """One plain sentence. Paths and tracebacks are for the operator, and go to the log."""
+    if isinstance(error, Refusal):
+        return error.phrase
+    if isinstance(error, DiceError):
+        return say(f"dice.{error.code}", **error.details)
+    if isinstance(error, StoreError):
+        log.error("%s", error)
+        if isinstance(error, Unavailable) and error.disk_full:
+            return say("failure.disk_full")
+        return say("failure.damaged" if isinstance(error, Damaged) else "failure.store")
+    log.error("An action failed.", exc_info=error)
+    return say("failure.bug")

@@ -1,0 +1,99 @@
+"""A message, and a cursor for reading a command out of one."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tabard.game import Origin, UserId
+from tabard.text import fold, narrow
+
+_WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
+
+
+class Mention(NamedTuple):
+    """A user whom the message names. `start` and `end` locate their `@name` in its text."""
+
+    user: UserId
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    origin: Origin
+    text: str
+    mentions: tuple[Mention, ...] = ()
+    addresses_bot: bool = False
+    """It opened with a mention of the bot, which the door has taken off, and it quotes nothing."""
+
+
+class Line:
+    """What is left of a command. Each method takes what it returns off the line."""
+
+    def __init__(self, text: str, start: int = 0, mentions: tuple[Mention, ...] = ()) -> None:
+        self._text = text
+        self._start = start
+        self._end = len(text.rstrip())
+        self._mentions = mentions
+
+    def __bool__(self) -> bool:
+        return bool(self.peek())
+
+    def peek(self) -> str:
+        """The rest of the line, left in place."""
+        return self._text[self._start : self._end].strip()
+
+    def rest(self) -> str:
+        rest, self._start = self.peek(), self._end
+        return rest
+
+    def word(self) -> str:
+        """The next word, or several in quotation marks."""
+        match = _WORD.match(self._text, self._start, self._end)
+        if match is None:
+            return ""
+        self._start = match.end()
+        return match[match.lastindex or 0]
+
+    def phrase(self) -> str:
+        """The rest of the line, less quotation marks that enclose all of it."""
+        match = _WORD.fullmatch(self.peek())
+        return self.word() if match else self.rest()
+
+    def keyword(self, *keywords: str) -> str | None:
+        """One of these words, in any case or width. Chinese may follow a Latin one with no space."""
+        self._skip_space()
+        ahead = fold(narrow(self._text[self._start : min(self._start + 32, self._end)]))
+        for keyword in sorted(keywords, key=len, reverse=True):
+            following = ahead[len(keyword) : len(keyword) + 1]
+            is_whole = (
+                not following.strip() or following == "@" or (keyword.isascii() and not following.isascii())
+            )
+            if ahead.startswith(keyword) and is_whole:
+                self._start += len(keyword)
+                return keyword
+        return None
+
+    def mention(self) -> UserId | None:
+        """The user mentioned next."""
+        self._skip_space()
+        for user, start, end in self._mentions:
+            if start == self._start and end <= self._end:
+                self._start = end
+                return user
+        return None
+
+    def last_mention(self) -> UserId | None:
+        """The user mentioned at the very end."""
+        for user, start, end in self._mentions:
+            if end == self._end and start >= self._start:
+                self._end = max(self._start, len(self._text[:start].rstrip()))
+                return user
+        return None
+
+    def copy(self) -> "Line":
+        return Line(self._text[: self._end], self._start, self._mentions)
+
+    def _skip_space(self) -> None:
+        while self._start < self._end and self._text[self._start].isspace():
+            self._start += 1

@@ -1,0 +1,65 @@
+"""One pass over a transaction: the steps run so far, and what they rolled and changed."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from tabard.actions.context import Context
+from tabard.game import Change, Entry, Origin, RollNote, Table
+from tabard.game.cells import Mark
+from tabard.game.tray import Tray
+from tabard.store import Transaction
+
+if TYPE_CHECKING:
+    from tabard.actions.engine import Engine
+
+T = TypeVar("T")
+
+
+class Outcome(NamedTuple, Generic[T]):
+    value: T
+    table: Table
+    """Holds this one step's changes, rolls and notices."""
+
+
+class Play:
+    def __init__(
+        self, engine: "Engine", transaction: Transaction, origin: Origin, entry: str, tray: Tray
+    ) -> None:
+        self.transaction = transaction
+        self.tables: list[Table] = []
+        self._engine = engine
+        self._origin = origin
+        self._mark = Mark(entry, round(engine.clock(), 3))
+        self._tray = tray
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for table in self.tables for change in table.changes]
+
+    @property
+    def rolls(self) -> list[RollNote]:
+        return [
+            RollNote(str(roll.expression), roll.total, roll.faces, audience)
+            for table in self.tables
+            for roll, audience in table.rolls
+        ]
+
+    def step(self, work: Callable[[Context], T]) -> Outcome[T]:
+        """Run one step. A step that fails uses up no dice, so asking again meets the same ones."""
+        table = self.view()
+        value = work(Context(table, self._engine.settings))
+        self.tables.append(table)
+        return Outcome(value, table)
+
+    def view(self) -> Table:
+        times_rolled = self.tables[-1].times_rolled.copy() if self.tables else Counter()
+        present = self._engine.present.at(self._origin.chat.table)
+        return Table(self.transaction, self._origin, self._mark, self._tray, times_rolled, present)
+
+    def enter_in_ledger(self) -> Entry | None:
+        """One entry for all the steps. Rolls alone make none."""
+        if not (changes := self.changes):
+            return None
+        undone = [entry for table in self.tables for entry in table.undone]
+        return self.tables[-1].enter(changes, self.rolls, undone)

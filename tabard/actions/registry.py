@@ -1,0 +1,153 @@
+"""Where plugins declare their actions, and where doors find them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tabard.actions.action import Action, Call, Handler, Role
+from tabard.actions.command import Command, Reader
+from tabard.actions.line import Line, Message
+from tabard.text import is_whole, narrow
+from tabard.wording import Refusal
+
+PREFIXES = ("/", ".", "。")
+MAX_LINE_LENGTH = 50_000
+_LONGEST_NAME = 32
+
+
+class Spelling(NamedTuple):
+    """One word that starts a command, and how what follows it is read."""
+
+    command: Command
+    read: Reader
+    glued: Callable[[str], bool] | None = None
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._commands: dict[str, Command] = {}
+        self._spellings: dict[str, Spelling] = {}
+        self._addressed: Spelling | None = None
+
+    @property
+    def commands(self) -> list[Command]:
+        """In an order that does not depend on how the plugins were loaded."""
+        return sorted(self._commands.values(), key=lambda command: (command.rank, command.name))
+
+    def __iter__(self) -> Iterator[Action]:
+        return (action for command in self.commands for action in command.actions.values())
+
+    def __getitem__(self, name: str) -> Action:
+        command, _, subcommand = name.partition(" ")
+        return self._commands[command].actions[subcommand]
+
+    def command(self, word: str) -> Command:
+        """The command that a name or a short form belongs to."""
+        return self._spellings[word].command
+
+    def spellings(self, command: Command | None = None) -> list[str]:
+        return [word for word, spelling in self._spellings.items() if command in (None, spelling.command)]
+
+    def action(
+        self,
+        name: str,
+        *,
+        aliases: Sequence[str] = (),
+        role: Role = Role.PLAYER,
+        tool: str | None = None,
+        default: bool = False,
+        rank: int | None = None,
+    ) -> Callable[[Handler], Action]:
+        """Declare an action. Its typed command, tool and help follow from the handler and its wording.
+
+        `aliases` are other spellings of the name's last word. The `default` action of a command runs
+        when no subcommand is typed. `rank` is the command's place in `/help`.
+        """
+
+        def declare(handler: Handler) -> Action:
+            word, _, subcommand = name.partition(" ")
+            command, action = self._command(word), Action(name, handler, role, tool)
+            if subcommand in command.actions:
+                raise ValueError(f"The action {name} is declared twice")
+            command.actions[subcommand] = action
+            if subcommand:
+                command.aliases.update(dict.fromkeys(aliases, subcommand))
+            else:
+                self._spell(aliases, Spelling(command, command.read))
+            if default:
+                command.default = action
+            if rank is not None:
+                command.rank = rank
+            return action
+
+        return declare
+
+    def syntax(
+        self,
+        command: str,
+        *words: str,
+        glued: Callable[[str], bool] | None = None,
+        addressed: bool = False,
+    ) -> Callable[[Reader], Reader]:
+        """Give a command a parser of its own, for lines that start with `words` (by default, its name).
+
+        A Latin letter right after the word usually means some other word, as in `.really`; `glued` says
+        when it is an argument instead, as in `.rd100`. The `addressed` syntax also reads any line that
+        opens with a mention of the bot.
+        """
+
+        def declare(read: Reader) -> Reader:
+            spelling = Spelling(self._command(command), read, glued)
+            self._spell(words or [command], spelling)
+            if addressed:
+                self._addressed = spelling
+            return read
+
+        return declare
+
+    def recognise(self, message: Message) -> Callable[[], Call] | None:
+        """How to read a message as a call, or None when it is no command of ours."""
+        text = message.text
+        start = len(text) - len(text.lstrip())
+        head = narrow(text[start : start + _LONGEST_NAME]).lower()
+        if head.startswith(PREFIXES) and head[1:2].isalpha():
+            for end in range(len(head), 1, -1):
+                if (spelling := self._spellings.get(head[1:end])) and _is_ours(spelling, text[start + end :]):
+                    return partial(self._read, spelling, message, start + end)
+        elif message.addresses_bot and self._addressed and head:
+            return partial(self._read, self._addressed, message, start)
+        return None
+
+    def _read(self, spelling: Spelling, message: Message, start: int) -> Call:
+        if len(message.text) > MAX_LINE_LENGTH:
+            raise Refusal("line.too_long", limit=MAX_LINE_LENGTH)
+        if not is_whole(message.text):
+            raise Refusal("text.broken")
+        line = Line(message.text, start, message.mentions)
+        if narrow(line.peek()).lower() in ("help", "帮助") and "help" in self._commands:
+            return self["help"].call(command=spelling.command.name)
+        return spelling.read(line)
+
+    def _command(self, name: str) -> Command:
+        if name not in self._commands:
+            command = self._commands[name] = Command(name)
+            self._spell([name], Spelling(command, command.read))
+        return self._commands[name]
+
+    def _spell(self, words: Sequence[str], spelling: Spelling) -> None:
+        for word in words:
+            if word in self._spellings and self.command(word) is not spelling.command:
+                raise ValueError(f"/{word} already belongs to another command")
+            self._spellings[word] = spelling
+
+
+def _is_ours(spelling: Spelling, rest: str) -> bool:
+    first = narrow(rest[:1])
+    if first.isascii() and (first.isalpha() or first == "_"):
+        return spelling.glued is not None and spelling.glued(rest)
+    return True
+
+
+registry = Registry()
+action = registry.action
+syntax = registry.syntax

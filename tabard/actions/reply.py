@@ -1,0 +1,78 @@
+"""A result after its commit, worded in the table's language: what a door sends."""
+
+from dataclasses import dataclass
+
+from tabard.actions.action import Call
+from tabard.actions.result import File, Request, Result
+from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
+from tabard.wording import Lang, Span, Spans, plain, render, say
+
+_LONGEST_ROW = 32  # Characters of fields on one line: about a phone's width.
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """What one audience is told."""
+
+    audience: Audience
+    text: Spans
+    fields: tuple[tuple[Spans, Spans], ...]
+    files: tuple[File, ...]
+    buttons: tuple[tuple[str, Call], ...]
+
+    @classmethod
+    def worded(cls, result: Result, lang: Lang) -> "Part":
+        return cls(
+            result.audience,
+            render(result.text, lang),
+            tuple((render(label, lang), render(value, lang)) for label, value in result.fields),
+            tuple(result.files),
+            tuple((plain(render(label, lang)), call) for label, call in result.buttons),
+        )
+
+    def as_text(self) -> str:
+        """For a door with no formatting: the text, then the fields, a few to a line."""
+        rows: list[str] = []
+        for label, value in self.fields:
+            cell = plain((*label, Span(" "), *value))
+            if rows and len(rows[-1]) + len(cell) < _LONGEST_ROW:
+                rows[-1] += f" | {cell}"
+            else:
+                rows.append(cell)
+        return "\n".join(filter(None, [plain(self.text), *rows]))
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    origin: Origin
+    lang: Lang
+    parts: tuple[Part, ...]
+    ok: bool = True
+    data: Json = None
+    rolls: tuple[RollNote, ...] = ()
+    entry: Entry | None = None
+    """The ledger entry that was made, unfiltered. None when nothing changed."""
+    requests: tuple[Request, ...] = ()
+    viewers: tuple[Viewer, ...] = ()
+    """The speaker, and the keeper in the seat: those whom a private part can reach by their role."""
+
+    @property
+    def public(self) -> list[Part]:
+        return Viewer().filter(self.parts)
+
+    @property
+    def private(self) -> dict[UserId, list[Part]]:
+        """The other parts, by who must get them."""
+        hidden = [part for part in self.parts if part.audience != TABLE]
+        viewers = {part.audience: Viewer(part.audience) for part in hidden if ":" in part.audience}
+        viewers.update({viewer.user: viewer for viewer in self.viewers if viewer.user})
+        seen = {user: viewer.filter(hidden) for user, viewer in viewers.items()}
+        return {user: parts for user, parts in seen.items() if parts}
+
+    def wording(self, key: str, /, **values: str) -> str:
+        """One of a door's own phrases, in this reply's language."""
+        return plain(render(say(key, **values), self.lang))
+
+
+def as_text(parts: list[Part]) -> str:
+    return "\n".join(part.as_text() for part in parts)

@@ -1,0 +1,20 @@
+"""The usual result of an action that changes something."""
+
+from tabard.actions.context import Context
+from tabard.actions.describe import describe_changes, describe_roll
+from tabard.actions.result import Result
+from tabard.game import Json, Viewer
+from tabard.wording import Text, lines
+
+_MOST_ROLLS = 12
+
+
+def report(ctx: Context, data: Json = None, headline: Text | None = None) -> Result:
+    """Tell the table what this call changed, a rule system's side effects included, and the dice behind it.
+
+    A `headline` stands in for the list of changes.
+    """
+    table, everyone = ctx.table, Viewer()
+    rolls = [describe_roll(roll) for roll, audience in table.rolls if everyone.sees(audience)]
+    changes = headline or describe_changes(everyone.filter(table.changes))
+    return Result(lines(changes, *rolls[:_MOST_ROLLS], "…" if len(rolls) > _MOST_ROLLS else ""), data)

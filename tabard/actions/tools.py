@@ -1,0 +1,53 @@
+"""Actions as a model's tools, in the plainest JSON Schema, which is all that every provider accepts."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from tabard.actions.action import Action
+from tabard.actions.registry import registry
+from tabard.wording import plain, render
+
+_KEPT = ("type", "enum", "minimum", "maximum")
+
+
+def tools() -> dict[str, Action]:
+    return {action.tool: action for action in registry if action.tool}
+
+
+@cache
+def tool_schema(action: Action) -> dict[str, Any]:
+    """The `function` part of an OpenAI tool definition."""
+    schema = action.args.model_json_schema()
+    properties = {
+        name: {
+            **_flatten(schema["properties"][name], schema.get("$defs", {})),
+            "description": plain(render(action.about_option(name), "en")),
+        }
+        for name in action.options
+    }
+    parameters = {"type": "object", "properties": properties, "required": schema.get("required")}
+    return {
+        "name": action.tool,
+        "description": inspect.getdoc(action.handler),
+        "parameters": {key: value for key, value in parameters.items() if value},
+    }
+
+
+def _flatten(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """Inline references and reduce an optional to its type."""
+    if "$ref" in schema:
+        return _flatten(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "anyOf" in schema:
+        return _flatten(
+            next(choice for choice in schema["anyOf"] if choice.get("type") != "null"), definitions
+        )
+    flat = {key: schema[key] for key in _KEPT if key in schema}
+    if "items" in schema:
+        flat["items"] = _flatten(schema["items"], definitions)
+    if "properties" in schema:
+        flat["properties"] = {
+            name: _flatten(inner, definitions) for name, inner in schema["properties"].items()
+        }
+    return flat

@@ -1,0 +1,36 @@
+"""Users, tables, campaigns and characters, and the one path by which their values change."""
+
+from tabard.game.changes import Change, Entry, Kind, RollNote
+from tabard.game.people import KEEPERS, TABLE, Audience, Chat, Origin, Speaker, UserId, Viewer
+from tabard.game.record import Record
+from tabard.game.systems import RuleSystem, Write, register_system, systems
+from tabard.game.table import Table
+from tabard.game.values import MISSING, Json, read_value, show_value
+from tabard.wording import load_wording
+
+__all__ = [
+    "KEEPERS",
+    "MISSING",
+    "TABLE",
+    "Audience",
+    "Change",
+    "Chat",
+    "Entry",
+    "Json",
+    "Kind",
+    "Origin",
+    "Record",
+    "RollNote",
+    "RuleSystem",
+    "Speaker",
+    "Table",
+    "UserId",
+    "Viewer",
+    "Write",
+    "read_value",
+    "register_system",
+    "show_value",
+    "systems",
+]
+
+load_wording(__file__)

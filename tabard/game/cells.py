@@ -1,0 +1,88 @@
+"""How one key of a record is stored: its value, and marks that say who last wrote each part of it.
+
+    {"value": {"1": ["Sleep"]}, "marks": {"": [entry, time], ".1": [entry, time]}}
+
+Marks are kept by place, so that two people can each undo their own change to one large object.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+from tabard.game import paths
+from tabard.game.paths import Path
+from tabard.game.values import MISSING, Maybe
+from tabard.store import Document
+
+
+class Mark(NamedTuple):
+    """Which ledger entry last wrote a value, and when."""
+
+    entry: str
+    at: float
+
+
+Marks = Mapping[str, Mark]
+
+
+class Splice(NamedTuple):
+    """The part of a cell that a write replaced, and all that it takes to put it back."""
+
+    path: Path
+    old: Maybe
+    new: Maybe
+    marks: Marks
+    """The marks around that part beforehand."""
+
+
+class Cell(NamedTuple):
+    value: Maybe
+    marks: Marks
+
+    @classmethod
+    def from_json(cls, stored: Document | None) -> Self:
+        return cls(stored["value"], read_marks(stored["marks"])) if stored else cls(MISSING, {})
+
+    def marks_around(self, path: Path) -> Marks:
+        """The marks on, above and below a place: those of every write that had a say in its value."""
+        here = _place(path)
+        return {at: mark for at, mark in self.marks.items() if _is_within(at, here) or _is_within(here, at)}
+
+    def written(self, path: Path, after: Maybe, mark: Mark) -> tuple["Cell", Splice]:
+        value = paths.replaced(self.value, path, after)
+        anchor = paths.anchor(self.value, path)
+        old, new = paths.lookup(self.value, anchor), paths.lookup(value, anchor)
+        splice = Splice(anchor, old, new, self.marks_around(anchor))
+        return Cell(value, _marked(self.marks, anchor, None if new is MISSING else mark)), splice
+
+    def is_as_left_by(self, splice: Splice, entry: str) -> bool:
+        """True while nothing has been written on, above or below the part that `entry` spliced."""
+        left = _marked(splice.marks, splice.path, None if splice.new is MISSING else Mark(entry, 0))
+        return _entries(left) == _entries(self.marks_around(splice.path))
+
+    def reverted(self, splice: Splice) -> tuple["Cell", Splice]:
+        value = paths.replaced(self.value, splice.path, splice.old)
+        cell = Cell(value, {**_marked(self.marks, splice.path, None), **splice.marks})
+        return cell, Splice(splice.path, splice.new, splice.old, self.marks_around(splice.path))
+
+
+def read_marks(stored: Document) -> Marks:
+    return {place: Mark(*mark) for place, mark in stored.items()}
+
+
+def _marked(marks: Marks, path: Path, mark: Mark | None) -> Marks:
+    """A write supersedes the marks on and below its place. A deletion leaves none of its own."""
+    here = _place(path)
+    kept = {at: old for at, old in marks.items() if not _is_within(at, here)}
+    return kept if mark is None else {**kept, here: mark}
+
+
+def _entries(marks: Marks) -> dict[str, str]:
+    return {place: mark.entry for place, mark in marks.items()}
+
+
+def _place(path: Path) -> str:
+    return "".join(f".{step}" for step in path)
+
+
+def _is_within(inner: str, outer: str) -> bool:
+    return inner == outer or inner.startswith(outer + ".")

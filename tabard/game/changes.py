@@ -1,0 +1,119 @@
+"""What the ledger holds: entries, each with its changes and the dice behind them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from tabard.game.cells import Splice, read_marks
+from tabard.game.paths import Path, lookup
+from tabard.game.people import Audience, UserId
+from tabard.game.values import MISSING, Maybe
+from tabard.store import Address, Document, PartitionId
+
+
+class Kind(StrEnum):
+    SET = "set"
+    ADD = "add"
+    DELETE = "delete"
+    PUSH = "push"
+    PULL = "pull"
+    RESTORE = "restore"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    record: Address
+    owner: str
+    """The character's name at the time; empty for the table's own records."""
+    audience: Audience
+    kind: Kind
+    path: Path
+    splice: Splice
+    operand: Maybe = MISSING
+    """The number that an add started from, the item pushed or pulled, or where a deleted key stood."""
+
+    @property
+    def key(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def before(self) -> Maybe:
+        return self._within(self.splice.old)
+
+    @property
+    def after(self) -> Maybe:
+        return MISSING if self.kind is Kind.DELETE else self._within(self.splice.new)
+
+    def _within(self, spliced: Maybe) -> Maybe:
+        return lookup(spliced, self.path[1 + len(self.splice.path) :])
+
+    def to_json(self) -> Document:
+        values = {"old": self.splice.old, "new": self.splice.new, "operand": self.operand}
+        return {
+            "record": self.record,
+            "owner": self.owner,
+            "audience": self.audience,
+            "kind": self.kind,
+            "path": self.path,
+            "spliced": self.splice.path,
+            "marks": self.splice.marks,
+            **{name: value for name, value in values.items() if value is not MISSING},
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        partition, collection, key = stored["record"]
+        old, new, operand = (stored.get(name, MISSING) for name in ("old", "new", "operand"))
+        return cls(
+            record=Address(PartitionId(*partition), collection, key),
+            owner=stored["owner"],
+            audience=stored["audience"],
+            kind=Kind(stored["kind"]),
+            path=tuple(stored["path"]),
+            splice=Splice(tuple(stored["spliced"]), old, new, read_marks(stored["marks"])),
+            operand=operand,
+        )
+
+
+class RollNote(NamedTuple):
+    """A roll as the ledger and receipts keep it."""
+
+    expression: str
+    total: int
+    faces: tuple[int, ...]
+    audience: Audience
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Everything that one command, or one turn of the game master, changed."""
+
+    id: str
+    at: float
+    user: UserId
+    name: str
+    door: str
+    campaign: str
+    rolls: tuple[RollNote, ...]
+    changes: tuple[Change, ...]
+    undoes: tuple[str, ...] = ()
+
+    def to_json(self) -> Document:
+        return {
+            "id": self.id,
+            "at": self.at,
+            "user": self.user,
+            "name": self.name,
+            "door": self.door,
+            "campaign": self.campaign,
+            "rolls": [roll._asdict() for roll in self.rolls],
+            "changes": [change.to_json() for change in self.changes],
+            "undoes": self.undoes,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        rolls = tuple(RollNote(**{**roll, "faces": tuple(roll["faces"])}) for roll in stored["rolls"])
+        changes = tuple(map(Change.from_json, stored["changes"]))
+        return cls(**{**stored, "rolls": rolls, "changes": changes, "undoes": tuple(stored["undoes"])})

@@ -1,0 +1,42 @@
+"""A table's ledger: every change, in the order it landed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from tabard.game.changes import Change, Entry
+from tabard.game.people import UserId, Viewer
+from tabard.game.stream import Stream
+from tabard.store import Document
+
+
+class Ledger:
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def append(self, entry: Entry) -> None:
+        self._stream.append(entry.to_json())
+
+    def latest(self, viewer: Viewer, count: int, wanted: Callable[[Change], bool]) -> list[Entry]:
+        """The newest entries, each cut down to the wanted changes and the rolls that `viewer` may see."""
+
+        def visible(items: Iterator[Document]) -> Iterator[Entry]:
+            for entry in map(Entry.from_json, items):
+                if changes := tuple(change for change in viewer.filter(entry.changes) if wanted(change)):
+                    yield replace(entry, changes=changes, rolls=tuple(viewer.filter(entry.rolls)))
+
+        return self._stream.search(lambda items: list(islice(visible(items), count)))
+
+    def last_standing(self, user: UserId | None = None, id: str | None = None) -> Entry | None:
+        """The newest entry that is no undo and has not been undone, by `user` and with `id` if given."""
+
+        def pick(items: Iterator[Document]) -> Entry | None:
+            undone: set[str] = set()
+            for item in items:
+                undone.update(item["undoes"])
+                is_standing = not item["undoes"] and item["id"] not in undone
+                if is_standing and user in (None, item["user"]) and id in (None, item["id"]):
+                    return Entry.from_json(item)
+            return None
+
+        return self._stream.search(pick)

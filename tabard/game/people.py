@@ -1,0 +1,73 @@
+"""Who is speaking, where, and who may see what."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Final, Protocol, TypeAlias, TypeVar
+
+from tabard.text import one_line
+from tabard.wording import Lang
+
+MAX_NAME_LENGTH = 64
+
+UserId: TypeAlias = str
+"""A platform and an id: `qq:123`."""
+
+Audience: TypeAlias = str
+"""`TABLE`, `KEEPERS`, or one user's id."""
+
+TABLE: Final[Audience] = "table"
+KEEPERS: Final[Audience] = "keepers"
+
+
+class Addressed(Protocol):
+    @property
+    def audience(self) -> Audience: ...
+
+
+T = TypeVar("T", bound=Addressed)
+
+
+@dataclass(frozen=True, slots=True)
+class Viewer:
+    """Whoever is about to be shown something. `Viewer()` is the whole table at once."""
+
+    user: UserId | None = None
+    is_keeper: bool = False
+
+    def sees(self, audience: Audience) -> bool:
+        return audience in (TABLE, self.user) or (audience == KEEPERS and self.is_keeper)
+
+    def filter(self, items: Iterable[T]) -> list[T]:
+        """The one filter that changes, rolls and results pass through on their way to anyone."""
+        return [item for item in items if self.sees(item.audience)]
+
+
+@dataclass(slots=True)
+class Speaker:
+    user: UserId
+    name: str
+    is_admin: bool = False
+    is_anonymous: bool = False
+
+    def __post_init__(self) -> None:
+        self.name = one_line(self.name, MAX_NAME_LENGTH) or self.user
+
+
+@dataclass(frozen=True, slots=True)
+class Chat:
+    """Where a message arrives. `lang` and `system` are what its table starts with."""
+
+    id: str
+    table: str
+    lang: Lang
+    system: str
+    is_private: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a call comes from. A door vouches for it; nothing in a call's arguments can alter it."""
+
+    door: str
+    chat: Chat
+    speaker: Speaker

@@ -1,0 +1,217 @@
+"""A record of values: a character, a campaign's shared state, or a table's settings."""
+
+from copy import deepcopy
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from tabard.game import paths
+from tabard.game.cells import Cell, Splice
+from tabard.game.changes import Change, Kind
+from tabard.game.paths import DeadEnd, Path
+from tabard.game.people import TABLE, Audience, UserId
+from tabard.game.systems import GENERIC, RuleSystem, Write
+from tabard.game.values import MAX_KEYS, MISSING, Json, Maybe, check_key, check_value, is_number, show_value
+from tabard.store import Address, Document
+from tabard.text import fold, nearest
+from tabard.wording import Phrase, Refusal, Text, say
+
+if TYPE_CHECKING:
+    from tabard.game.table import Table
+
+
+class Record:
+    """Keys are dotted paths, found by any case or synonym. Every change goes through `_write`."""
+
+    def __init__(
+        self,
+        table: "Table",
+        address: Address,
+        user: UserId | None = None,
+        system: RuleSystem = GENERIC,
+        audience: Audience = TABLE,
+    ) -> None:
+        self._table = table
+        self.address = address
+        self.user = user
+        self.system = system
+        self.audience = audience
+        self._spellings: dict[str, str] | None = None
+        self._in_hook = False
+
+    @property
+    def owner(self) -> str:
+        return self._table.name_of(self.user) if self.user else ""
+
+    def get(self, key: str) -> Maybe:
+        """The stored value, else the rule system's base value, else `MISSING`."""
+        path = self._find(key)
+        value = self._stored(path)
+        return deepcopy(self._base(path) if value is MISSING else value)
+
+    def require(self, key: str) -> Json:
+        if (value := self.get(key)) is MISSING:
+            raise self.missing(key)
+        return value
+
+    def items(self) -> dict[str, Json]:
+        return {key: deepcopy(cell["value"]) for key, cell in self._cells().items()}
+
+    def spelling(self, key: str) -> str:
+        """The key as it was first written."""
+        return ".".join(self._find(key))
+
+    def written_at(self, key: str) -> float | None:
+        path = self._find(key)
+        return max((mark.at for mark in self._cell(path).marks_around(path[1:]).values()), default=None)
+
+    def phrase(self, name: str, /, **values: Text) -> Phrase:
+        """A phrase about this record, which may use its `{owner}` and the `{kv}` command that reaches it."""
+        is_speakers = self.user == self._table.origin.speaker.user
+        kv = "/kv" if is_speakers else f"/kv @{self.owner}" if self.user else "/kv group"
+        return say(name, owner=self.owner or say("record.group"), kv=kv, **values)
+
+    def refusal(self, name: str, /, **values: Text) -> Refusal:
+        return Refusal(name, **self.phrase(name, **values).values)
+
+    def missing(self, key: str) -> Refusal:
+        """The refusal for a key that holds nothing."""
+        if likely := nearest(key, self._cells(), cutoff=0.7):
+            return self.refusal("key.missing_near", key=key, likely=likely)
+        return self.refusal("key.missing", key=key)
+
+    def set(self, key: str, value: Json) -> Change:
+        check_value(key, value)
+        return self._write(Kind.SET, self._find(key), deepcopy(value))
+
+    def add(self, key: str, delta: float) -> Change:
+        start = self.get(key)
+        if start is MISSING:
+            start = 0
+        if not is_number(start):
+            raise self.refusal("value.not_a_number", key=self.spelling(key), value=show_value(start, 40))
+        check_value(key, delta)
+        return self._write(Kind.ADD, self._find(key), _sum(start, delta), start)
+
+    def delete(self, key: str) -> Change:
+        if self._stored(path := self._find(key)) is MISSING:
+            raise self.missing(key)
+        position = list(self._cells()).index(path[0]) if len(path) == 1 else MISSING
+        return self._write(Kind.DELETE, path, MISSING, position)
+
+    def push(self, key: str, item: Json) -> Change:
+        check_value(key, item)
+        items = [] if self.get(key) is MISSING else self._list(key)
+        item = deepcopy(item)
+        return self._write(Kind.PUSH, self._find(key), [*items, item], item)
+
+    def pull(self, key: str, item: Json) -> Change:
+        """Take out the first item that is written like `item`, minding case only to choose between two."""
+        check_value(key, item)
+        items, wanted = self._list(key), show_value(item)
+        shown = [show_value(each) for each in items]
+        matches = [position for position, text in enumerate(shown) if fold(text) == fold(wanted)]
+        if not matches:
+            raise Refusal("list.no_item", key=key, item=show_value(item, 40), items=show_value(items, 200))
+        pulled = items.pop(shown.index(wanted) if wanted in shown else matches[0])
+        return self._write(Kind.PULL, self._find(key), items, pulled)
+
+    def revert(self, change: Change, entry: str) -> Change:
+        """Put back the value and the marks that `change` found, unless something has been written since."""
+        self._table.authorise(self)
+        key, cell = change.path[0], self._cell(change.path)
+        spliced = (key, *change.splice.path)
+        is_respelled = self._find(".".join(spliced)) != spliced
+        if is_respelled or not cell.is_as_left_by(change.splice, entry):
+            raise self.refusal("change.superseded", key=change.key)
+        cell, splice = cell.reverted(change.splice)
+        is_deletion = change.kind is Kind.DELETE
+        self._store(key, cell, change.operand if is_deletion else MISSING)
+        # Once an item is back in a list, its position no longer says what changed.
+        return self._note(Kind.RESTORE, spliced if is_deletion else change.path, splice)
+
+    def _write(self, kind: Kind, path: Path, after: Maybe, operand: Maybe = MISSING) -> Change:
+        self._table.authorise(self)
+        after = self._run_hook(kind, path, after)
+        try:
+            cell, splice = self._cell(path).written(path[1:], after, self._table.mark)
+        except DeadEnd as end:
+            key, step = ".".join(path[: -end.steps_left]), path[-end.steps_left]
+            if isinstance(end.obstacle, list):
+                raise self.refusal("path.no_position", key=key, step=step, count=len(end.obstacle)) from None
+            raise self.refusal("path.not_an_object", key=key) from None
+        self._store(path[0], cell)
+        return self._note(kind, path, splice, operand)
+
+    def _note(self, kind: Kind, path: Path, splice: Splice, operand: Maybe = MISSING) -> Change:
+        change = Change(self.address, self.owner, self.audience, kind, path, splice, operand)
+        self._table.changes.append(change)
+        return change
+
+    def _run_hook(self, kind: Kind, path: Path, after: Maybe) -> Maybe:
+        if self._in_hook:
+            return after
+        before = self._stored(path)
+        key = ".".join((self.system.canonical(path[0]), *path[1:]))
+        write = Write(self, key, kind, self._base(path) if before is MISSING else before, after)
+        self._in_hook = True
+        try:
+            self.system.on_write(self._table, write)
+        finally:
+            self._in_hook = False
+        return write.after
+
+    def _store(self, key: str, cell: Cell, position: Maybe = MISSING) -> None:
+        cells = dict(self._cells())
+        if cell.value is MISSING:
+            cells.pop(key, None)
+            self._spellings = None
+        else:
+            check_value(key, cell.value)
+            if key not in cells and len(cells) >= MAX_KEYS:
+                raise self.refusal("record.full", limit=MAX_KEYS)
+            cells[key] = cell._asdict()
+            if isinstance(position, int):
+                *others, last = cells.items()
+                cells = dict([*others[:position], last, *others[position:]])
+            if self._spellings is not None:
+                self._spellings.setdefault(self.system.canonical(key), key)
+        document = self._table.transaction.get(self.address) or {}
+        self._table.transaction.put(self.address, {**document, "cells": cells})
+
+    def _cells(self) -> Document:
+        document = self._table.transaction.get(self.address)
+        cells: Document = document["cells"] if document else {}
+        return cells
+
+    def _cell(self, path: Path) -> Cell:
+        return Cell.from_json(self._cells().get(path[0]))
+
+    def _stored(self, path: Path) -> Maybe:
+        cell = self._cells().get(path[0])
+        return MISSING if cell is None else paths.lookup(cell["value"], path[1:])
+
+    def _base(self, path: Path) -> Maybe:
+        return self.system.base_value(self, self.system.canonical(path[0])) if len(path) == 1 else MISSING
+
+    def _list(self, key: str) -> list[Json]:
+        if not isinstance(items := self.require(key), list):
+            raise self.refusal("value.not_a_list", key=self.spelling(key), value=show_value(items, 40))
+        return items
+
+    def _find(self, key: str) -> Path:
+        if key in (cells := self._cells()):
+            return (key,)
+        check_key(key)
+        if self._spellings is None:
+            self._spellings = {self.system.canonical(stored): stored for stored in reversed(list(cells))}
+        first, *rest = key.split(".")
+        if first not in cells:
+            first = self._spellings.get(self.system.canonical(first), first)
+        return (first, *paths.respell(self._stored((first,)), tuple(rest)))
+
+
+def _sum(start: float, delta: float) -> float:
+    """Add as on paper: 0.1 and 0.2 make 0.3."""
+    if isinstance(start, int) and isinstance(delta, int):
+        return start + delta
+    return float(Decimal(repr(start)) + Decimal(repr(delta)))

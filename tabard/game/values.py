@@ -1,0 +1,100 @@
+"""What a stored value may be, and how typed text becomes one."""
+
+import json
+import re
+import sys
+from enum import Enum
+from typing import Any, Final, Literal, TypeAlias, TypeGuard
+
+from tabard.text import is_one_line, is_whole, narrow, one_line
+from tabard.wording import Refusal
+
+MAX_KEY_LENGTH = 64
+MAX_VALUE_LENGTH = 10_000
+MAX_NESTING = 16
+MAX_KEYS = 2_000
+
+Json: TypeAlias = bool | int | float | str | list[Any] | dict[str, Any] | None
+
+
+class _Missing(Enum):
+    MISSING = "missing"
+
+
+MISSING: Final = _Missing.MISSING
+"""No value at all. None is a value: JSON's null."""
+
+Maybe: TypeAlias = Json | Literal[_Missing.MISSING]
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+
+
+def is_number(value: object) -> TypeGuard[int | float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def read_value(text: str) -> Json:
+    """Text that parses as JSON keeps its type. Anything else, such as `0042`, is text as typed."""
+    if len(text) > MAX_VALUE_LENGTH + len('""'):
+        return text  # Too long to be stored either way, so not worth parsing.
+    source = narrowed if _NUMBER.fullmatch(narrowed := narrow(text)) else text
+    try:
+        value: Json = json.loads(source, parse_constant=_not_json, parse_int=_whole_number)
+    except ValueError:
+        return text
+    except RecursionError:
+        raise Refusal("value.too_deep", limit=MAX_NESTING) from None
+    return value
+
+
+def show_value(value: Json, limit: int | None = None) -> str:
+    """The text that `read_value` turns back into this value, or with a limit, one line's worth of it."""
+    text = value if isinstance(value, str) and _reads_as_itself(value) else _as_json(value)
+    return text if limit is None else one_line(text, limit)
+
+
+def check_key(key: str) -> None:
+    if len(key) > MAX_KEY_LENGTH:
+        raise Refusal("key.too_long", key=one_line(key, 20), limit=MAX_KEY_LENGTH)
+    if not is_one_line(key) or not all(part.strip() for part in key.split(".")):
+        raise Refusal("key.malformed", key=one_line(key, MAX_KEY_LENGTH))
+
+
+def check_value(key: str, value: Json) -> None:
+    _check_parts(key, value, MAX_NESTING)
+    if isinstance(value, str | list | dict):
+        text = value if isinstance(value, str) else _as_json(value, compact=True)
+        if len(text) > MAX_VALUE_LENGTH:
+            raise Refusal("value.too_long", key=key, limit=MAX_VALUE_LENGTH)
+        if not is_whole(text):
+            raise Refusal("text.broken")
+
+
+def _check_parts(key: str, value: Json, levels_left: int) -> None:
+    if isinstance(value, list | dict):
+        if levels_left == 0:
+            raise Refusal("value.too_deep", limit=MAX_NESTING)
+        for part in value.values() if isinstance(value, dict) else value:
+            _check_parts(key, part, levels_left - 1)
+    elif is_number(value) and not abs(value) <= sys.float_info.max:  # NaN fails every comparison.
+        raise Refusal("value.not_finite", key=key)
+
+
+def _as_json(value: Json, compact: bool = False) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
+
+
+def _reads_as_itself(text: str) -> bool:
+    try:
+        return bool(text) and text == text.strip() and read_value(text) == text
+    except Refusal:
+        return False
+
+
+def _whole_number(digits: str) -> int | float:
+    # Python refuses to convert thousands of digits; as infinity they meet the ordinary limit.
+    return int(digits) if len(digits) < 400 else float(digits)
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(constant)
