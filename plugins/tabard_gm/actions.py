@@ -1,0 +1,28 @@
+"""`/gm`."""
+
+from functools import partial
+
+from pydantic import Field
+
+from tabard.actions import Args, Call, Context, Line, Refusal, Result, action, syntax
+from tabard_gm.turn import take_turn
+
+MAX_TEXT_LENGTH = 4_000
+
+
+class Ask(Args):
+    text: str = Field(max_length=MAX_TEXT_LENGTH)
+
+
+@action("gm", rank=40)
+def ask(ctx: Context, args: Ask) -> Result:
+    if not ctx.settings.llm_model:
+        raise Refusal("gm.no_model")
+    if not args.text.strip():
+        raise Refusal("gm.nothing_said", examples=ask.examples)
+    return Result(job=partial(take_turn, text=args.text))
+
+
+@syntax("gm", addressed=True)
+def read_gm(line: Line) -> Call:
+    return ask.call(text=line.rest())

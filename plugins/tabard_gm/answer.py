@@ -1,0 +1,104 @@
+"""Making sense of what an OpenAI-compatible endpoint sends back, which nothing has validated."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from tabard.text import is_whole
+
+Message = dict[str, Any]
+
+_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
+_THOUGHT = re.compile(r"<(think(?:ing)?)>.*?</\1>", re.DOTALL | re.IGNORECASE)
+_CALL_AS_TEXT = re.compile(r"</?tool_calls?>|<function[=_]|\[TOOL_CALLS\]|[|｜]\s*DSML\s*[|｜]|tool▁call")
+_FILTERED = ("content_filter", "sensitive")
+_CUT_OFF = ("length", "model_context_window_exceeded")
+_FAILED = ("error", "network_error")
+
+
+class ModelError(Exception):
+    """The model gave no usable answer. `kind` chooses the table's sentence; the rest is for the log."""
+
+    def __init__(self, kind: str, detail: str = "") -> None:
+        super().__init__(f"{kind}: {detail}" if detail else kind)
+        self.kind = kind
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any] | None
+    """None when they are not a JSON object."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    calls: list[ToolCall]
+    message: Message
+    """What to send back as history: as it arrived, since providers need their own fields again."""
+
+    @property
+    def has_call_as_text(self) -> bool:
+        return _CALL_AS_TEXT.search(self.text) is not None
+
+
+def read_answer(body: Any, used_ids: set[str]) -> Answer:
+    """Check a response's shape. Calls get ids that are not in `used_ids`, and are added to it."""
+    try:
+        choice = body["choices"][0]
+        finish, message = choice.get("finish_reason"), dict(choice.get("message") or {})
+        if finish in _FILTERED:
+            raise ModelError("filtered")
+        if finish in _FAILED or not message:
+            raise ModelError("unavailable", f"finish_reason {finish!r}")
+        if finish in _CUT_OFF and message.get("tool_calls"):
+            raise ModelError("cut_off")
+        read = [_read_call(dict(raw), used_ids) for raw in message.pop("tool_calls", None) or []]
+        text = _visible_text(message.get("content"))
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise ModelError("unavailable", "the response is not a chat completion") from error
+    if read:
+        message["tool_calls"] = [raw for _, raw in read]
+    return Answer(text, [call for call, _ in read], _sendable({**message, "role": "assistant"}))
+
+
+def _read_call(raw: Message, used_ids: set[str]) -> tuple[ToolCall, Message]:
+    id = raw.get("id")
+    while not id or not isinstance(id, str) or id in used_ids:
+        id = f"call{secrets.token_hex(3)[:5]}"
+    used_ids.add(id)
+    function = dict(raw["function"])
+    call = ToolCall(id, str(function.get("name") or "unnamed"), _read_arguments(function.get("arguments")))
+    # Some providers refuse a history in which arguments are not valid JSON.
+    arguments = json.dumps(call.arguments or {}, ensure_ascii=False)
+    function = {**function, "name": call.name, "arguments": arguments}
+    return call, {**raw, "id": id, "type": "function", "function": function}
+
+
+def _read_arguments(arguments: Any) -> dict[str, Any] | None:
+    for _ in range(2):  # They may be encoded twice.
+        if isinstance(arguments, str) and arguments.strip():
+            try:
+                arguments = json.loads(arguments, parse_constant=str)
+            except (ValueError, RecursionError):
+                return None
+    if arguments is None or (isinstance(arguments, str) and not arguments.strip()):
+        return {}
+    return arguments if isinstance(arguments, dict) else None
+
+
+def _visible_text(content: Any) -> str:
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    text: str = _sendable(_THINKING.sub("", _THOUGHT.sub("", content or "")))
+    return text.strip()
+
+
+def _sendable(value: Any) -> Any:
+    """Without lone surrogates, which cannot be encoded to be sent anywhere."""
+    text = json.dumps(value, ensure_ascii=False)
+    return value if is_whole(text) else json.loads(text.encode(errors="replace"))

@@ -1,0 +1,117 @@
+"""The seven things that `/kv` does."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from tabard.actions import (
+    Args,
+    Context,
+    Key,
+    Player,
+    Result,
+    Scope,
+    TypedOnly,
+    Value,
+    action,
+    describe_time,
+    lines,
+    report,
+    say,
+)
+from tabard.game import MISSING, Change, show_value
+from tabard.text import fold, one_line
+
+_MOST_LISTED = 60
+_LONGEST_LISTED = 60
+
+
+class Where(Args):
+    scope: Scope = "user"
+    user_id: Player = None
+
+
+class At(Where):
+    key: Key
+
+
+class Item(At):
+    value: Value
+
+
+class Pairs(Item):
+    more: Annotated[Sequence[tuple[Key, Value]], TypedOnly] = ()
+
+
+class Delta(At):
+    delta: str
+
+
+class Prefix(Where):
+    prefix: str = ""
+
+
+@action("kv set", aliases=["write"], tool="kv_write", rank=30)
+def write(ctx: Context, args: Pairs) -> Result:
+    """Store a number, text, list or object, replacing the old value. To add or subtract, use kv_update."""
+    record = ctx.record(args.scope, args.user_id)
+    changes = [record.set(key, value) for key, value in [(args.key, args.value), *args.more]]
+    return _changed(ctx, changes[0])
+
+
+@action("kv get", aliases=["read"], tool="kv_read")
+def read(ctx: Context, args: At) -> Result:
+    """Read one stored value."""
+    record = ctx.record(args.scope, args.user_id)
+    key, value = record.spelling(args.key), record.require(args.key)
+    text = record.phrase("kv.value", key=key, value=show_value(value))
+    if (written := record.written_at(args.key)) is not None:
+        text = say("kv.written", value=text, when=describe_time(written, ctx.now))
+    return Result(text, data={"key": key, "value": value})
+
+
+@action("kv add", aliases=["update"], tool="kv_update")
+def add(ctx: Context, args: Delta) -> Result:
+    """Add to a stored number; a negative delta subtracts. A missing key counts as 0. Gives the new value."""
+    record = ctx.record(args.scope, args.user_id)
+    return _changed(ctx, record.add(args.key, ctx.amount(args.delta, args.user_id)))
+
+
+@action("kv del", aliases=["delete", "rm"], tool="kv_delete")
+def delete(ctx: Context, args: At) -> Result:
+    """Delete a stored value."""
+    change = ctx.record(args.scope, args.user_id).delete(args.key)
+    return report(ctx, data={"deleted": change.key})
+
+
+@action("kv list", aliases=["ls"], tool="kv_list")
+def list_values(ctx: Context, args: Prefix) -> Result:
+    """Give all stored keys and values, as one object."""
+    record = ctx.record(args.scope, args.user_id)
+    prefix, synonym = fold(args.prefix), record.system.canonical(args.prefix)
+    values = {
+        key: value
+        for key, value in record.items().items()
+        if fold(key).startswith(prefix) or record.system.canonical(key) == synonym
+    }
+    if not values:
+        key = "kv.none_match" if prefix else "kv.empty"
+        return Result(record.phrase(key, prefix=one_line(args.prefix, 20)), data={})
+    rows = [f"{key} = {show_value(values[key], _LONGEST_LISTED)}" for key in list(values)[:_MOST_LISTED]]
+    rest = record.phrase("kv.more", count=len(values) - len(rows)) if len(values) > len(rows) else ""
+    return Result(lines(record.phrase("kv.heading"), *rows, rest), data=values)
+
+
+@action("kv push", tool="kv_push")
+def push(ctx: Context, args: Item) -> Result:
+    """Add one item to the end of a list, such as an inventory. A missing key starts as an empty list."""
+    return _changed(ctx, ctx.record(args.scope, args.user_id).push(args.key, args.value))
+
+
+@action("kv pull", tool="kv_pull")
+def pull(ctx: Context, args: Item) -> Result:
+    """Take one item out of a list."""
+    return _changed(ctx, ctx.record(args.scope, args.user_id).pull(args.key, args.value))
+
+
+def _changed(ctx: Context, change: Change) -> Result:
+    return report(ctx, data={"key": change.key, "value": None if change.after is MISSING else change.after})

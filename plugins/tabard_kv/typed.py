@@ -1,0 +1,52 @@
+"""How `/kv [group | @user] SUBCOMMAND …` is typed."""
+
+import re
+from typing import Any
+
+from tabard.actions import Call, Line, Refusal, fill, registry, syntax
+from tabard.text import narrow, one_line
+from tabard_kv.actions import pull, push, write
+
+# A word goes on through quotation marks and brackets: `name="Old Tom"` and `bag=[1, 2]` are one each.
+_WORD = re.compile(r"""(?:"[^"]*"|\[[^\[\]]*\]|\{[^{}]*\}|\S)+""")
+_NAME_IS_VALUE = re.compile(r"""([^="\[{]+)=(.+)""", re.DOTALL)
+_NAME_AND_NUMBER = re.compile(r"([^\W0-9](?:[\w.]*?[^\W0-9])?):?([-+]?[0-9]+(?:\.[0-9]+)?),?")
+
+
+@syntax("kv")
+def read_kv(line: Line) -> Call:
+    where: dict[str, Any] = {}
+    if scope := line.keyword("group", "user"):
+        where["scope"] = scope
+    elif user := line.mention():
+        where["user_id"] = user
+    action = registry.command("kv").choose(line)
+    if action is write and (call := _read_pairs(line.copy(), where)):
+        return call
+    if action in (write, push, pull):
+        where.setdefault("user_id", None)  # A mention that ends a value is a part of it.
+        where["key"] = line.word()
+        line.keyword("=")
+    return fill(action, line, **{name: given for name, given in where.items() if given != ""})
+
+
+def _read_pairs(line: Line, where: dict[str, Any]) -> Call | None:
+    """`生命30 经验20` and `hp=15 name=Tom`. None when the line is one key and its value."""
+    user = where.get("user_id") or line.last_mention()
+    words = _WORD.findall(line.rest())
+    pairs = [_pair(word) for word in words]
+    if words and None not in pairs:
+        (key, value), *more = filter(None, pairs)
+        return write.call(key=key, value=value, more=more, **{**where, "user_id": user})
+    if words and _NAME_IS_VALUE.match(narrow(words[0]) + "…"):
+        raise Refusal("kv.not_a_pair", word=one_line(words[pairs.index(None)], 40))
+    return None
+
+
+def _pair(word: str) -> tuple[str, str] | None:
+    narrowed = narrow(word)
+    if match := _NAME_IS_VALUE.fullmatch(narrowed):
+        return word[: match.end(1)], word[match.start(2) :]
+    if match := _NAME_AND_NUMBER.fullmatch(narrowed):
+        return word[: match.end(1)], match[2].removeprefix("+")
+    return None

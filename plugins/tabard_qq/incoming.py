@@ -1,0 +1,88 @@
+"""A OneBot message event → a neutral message."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+
+from nonebot.adapters.onebot.v11 import Bot, GroupMessageEvent, MessageEvent, MessageSegment
+from nonebot.exception import AdapterException
+
+from tabard.actions import registry
+from tabard.actions.engine import Engine
+from tabard.actions.line import Mention, Message
+from tabard.game import Chat, Origin, Speaker, UserId
+from tabard.game.people import MAX_NAME_LENGTH
+from tabard.text import one_line
+
+_QUOTE_SECONDS = 3.0
+
+
+def origin_of(event: MessageEvent, engine: Engine) -> Origin:
+    sender, lang = event.sender, engine.settings.lang or "zh"
+    # A temporary session has a group_id too, so only the kind of message tells a group from a private chat.
+    if not isinstance(event, GroupMessageEvent):
+        id = f"qq:private:{event.user_id}"
+        speaker = Speaker(f"qq:{event.user_id}", sender.nickname or str(event.user_id))
+        return Origin("qq", Chat(id, id, lang, "coc", is_private=True), speaker)
+    if event.anonymous or event.sub_type == "anonymous":
+        speaker = Speaker("qq:anonymous", event.anonymous.name if event.anonymous else "?", is_anonymous=True)
+    else:
+        name = (sender.card or "").strip() or sender.nickname or str(event.user_id)
+        speaker = Speaker(f"qq:{event.user_id}", name, is_admin=sender.role in ("owner", "admin"))
+    id = f"qq:{event.group_id}"
+    return Origin("qq", Chat(id, id, lang, "coc"), speaker)
+
+
+async def read_message(bot: Bot, event: MessageEvent, origin: Origin, engine: Engine) -> Message:
+    """Drop the quote, and the mentions that only say whom a command is for. Others stay in the text."""
+    quote = next((segment for segment in event.original_message if segment.type == "reply"), None)
+    segments = [segment for segment in event.original_message if segment.type in ("text", "at")]
+    opening = list(takewhile(lambda s: s.type == "at" or not str(s.data.get("text", "")).strip(), segments))
+    addressees = list(dict.fromkeys(str(s.data.get("qq")) for s in opening if s.type == "at"))
+    flatten = partial(_flatten, origin, engine.present.at(origin.chat.table), bot.self_id)
+
+    command = flatten(segments[len(opening) :])
+    if not addressees:
+        return command
+    if registry.recognise(command) and await _is_for_us(bot, event, addressees, quote):
+        return command
+    return replace(flatten(segments), addresses_bot=addressees[0] == bot.self_id and not quote)
+
+
+async def _is_for_us(
+    bot: Bot, event: MessageEvent, addressees: list[str], quote: MessageSegment | None
+) -> bool:
+    """A command that opens by mentioning someone else is another bot's, unless QQ put the mention there."""
+    if quote and len(addressees) > 1:
+        return addressees[1] == bot.self_id
+    if quote and addressees[0] != bot.self_id:
+        return await _quoted_author(bot, event, quote) in (None, addressees[0])
+    return addressees[0] == bot.self_id
+
+
+def _flatten(
+    origin: Origin, names: Mapping[UserId, str], self_id: str, segments: list[MessageSegment]
+) -> Message:
+    text, mentions = "", []
+    for segment in segments:
+        if segment.type == "text":
+            text += str(segment.data.get("text", ""))
+        elif (qq := str(segment.data.get("qq"))) != self_id:
+            known = names.get(f"qq:{qq}") or str(segment.data.get("name") or qq)
+            name = "@" + one_line(known, MAX_NAME_LENGTH).removeprefix("@")
+            mentions.append(Mention(f"qq:{qq}", len(text), len(text) + len(name)))
+            text += name
+    return Message(origin, text, tuple(mentions))
+
+
+async def _quoted_author(bot: Bot, event: MessageEvent, quote: MessageSegment) -> str | None:
+    """Whose message is quoted, or None when the client cannot say."""
+    if event.reply:
+        return str(event.reply.sender.user_id)
+    with suppress(AdapterException, TimeoutError, LookupError, TypeError, ValueError):
+        async with asyncio.timeout(_QUOTE_SECONDS):
+            return str((await bot.get_msg(message_id=int(quote.data["id"])))["sender"]["user_id"])
+    return None

@@ -1,0 +1,49 @@
+"""A neutral reply → OneBot messages."""
+
+import logging
+from typing import Any
+
+from nonebot.adapters.onebot.v11 import Bot, Message, MessageSegment
+
+from tabard.actions.lanes import Lanes
+from tabard.actions.reply import Reply, as_text
+from tabard.text import split_text
+
+log = logging.getLogger(__name__)
+
+LONGEST_MESSAGE = 1_500  # QQ states no limit, but longer messages are reported to vanish.
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._lanes = Lanes()
+
+    async def deliver(self, bot: Bot, reply: Reply) -> None:
+        chat = reply.origin.chat
+        await self._send(bot, chat.id, as_text(reply.public))
+        for user, parts in reply.private.items():
+            private_chat = f"qq:private:{user.removeprefix('qq:')}"
+            if not await self._send(bot, private_chat, as_text(parts)) and chat.id != private_chat:
+                name = reply.origin.speaker.name if user == reply.origin.speaker.user else user
+                await self._send(bot, chat.id, reply.wording("qq.not_delivered", name=name))
+
+    async def _send(self, bot: Bot, chat: str, text: str) -> bool:
+        """Send once. A send that failed may still have gone out, so it is never repeated."""
+        kind, _, number = chat.rpartition(":")
+        # A private message never carries a group_id: NapCat may then post it in that group.
+        api, target = (
+            ("send_private_msg", "user_id") if kind == "qq:private" else ("send_group_msg", "group_id")
+        )
+        async with self._lanes.turn(chat):
+            for piece in split_text(text, LONGEST_MESSAGE):
+                try:
+                    # Always a text segment: a bare string would be parsed for CQ codes.
+                    data: dict[str, Any] = {
+                        target: int(number),
+                        "message": Message(MessageSegment.text(piece)),
+                    }
+                    await bot.call_api(api, **data)
+                except Exception as error:
+                    log.warning("A message to %s could not be sent: %r", chat, error)
+                    return False
+        return True

@@ -1,0 +1,55 @@
+"""`/help`, derived from the declared actions."""
+
+from tabard.actions import (
+    Action,
+    Args,
+    Command,
+    Context,
+    Line,
+    Refusal,
+    Result,
+    Role,
+    Text,
+    action,
+    lines,
+    registry,
+    say,
+)
+from tabard.text import narrow, nearest, one_line
+
+
+class Topic(Args):
+    command: str = ""
+
+
+@action("help", aliases=["帮助"], role=Role.ANYONE, rank=1000)
+def show_help(ctx: Context, args: Topic) -> Result:
+    line = Line(narrow(args.command).lower().lstrip("/.。"))
+    if not line:
+        rows = [say("help.row", name=command.name, about=command.about) for command in registry.commands]
+        return Result(lines(*rows, say("help.footer")))
+    word = line.word()
+    if word not in registry.spellings():
+        if likely := nearest(word, registry.spellings()):
+            raise Refusal("help.near", word=one_line(word, 20), likely=likely)
+        raise Refusal("help.unknown", word=one_line(word, 20))
+    command = registry.command(word)
+    if line and "" not in command.actions:
+        chosen = command.choose(line)
+        return Result(lines(say("help.row", name=chosen.name, about=chosen.about), _examples(chosen)))
+    return Result(_page(command))
+
+
+def _page(command: Command) -> Text:
+    names = " ".join(
+        [command.name, *(f".{word}" for word in registry.spellings(command) if word != command.name)]
+    )
+    sections = [
+        lines(say("help.section", about=each.about) if subcommand else "", _examples(each))
+        for subcommand, each in command.actions.items()
+    ]
+    return lines(say("help.row", name=names, about=command.about), *sections)
+
+
+def _examples(action: Action) -> Text:
+    return say("help.examples", examples=action.examples)

@@ -1,0 +1,88 @@
+"""`/history` and `/undo`: reading the ledger, and taking an entry back."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from tabard.actions import (
+    Args,
+    Context,
+    Key,
+    Player,
+    Refusal,
+    Result,
+    Text,
+    TypedOnly,
+    action,
+    describe_changes,
+    describe_time,
+    lines,
+    listed,
+    say,
+)
+from tabard.game import Change, Entry, RollNote, Viewer
+from tabard.text import one_line
+
+_ENTRIES_SHOWN = 10
+_CHANGES_SHOWN = 4
+
+
+class Search(Args):
+    key: Key | None = None
+    user_id: Player = None
+
+
+class Which(Args):
+    user_id: Player = None
+    entry: Annotated[str | None, TypedOnly] = None
+
+
+@action("undo", aliases=["撤销"], rank=800)
+def undo(ctx: Context, args: Which) -> Result:
+    table = ctx.table
+    author = ctx.player(args.user_id) if args.user_id or not (table.is_keeper or args.entry) else None
+    entry = table.ledger.last_standing(author, args.entry)
+    if entry is None:
+        raise Refusal("undo.already" if args.entry else "undo.nothing")
+    if entry.user != ctx.speaker.user and not table.is_keeper:
+        raise Refusal("undo.not_yours", name=entry.name)
+    changes = Viewer().filter(table.undo(entry))
+    text = say("undo.done", changes=describe_changes(changes)) if changes else say("undo.done_in_secret")
+    rolls = Viewer().filter(entry.rolls)
+    return Result(
+        lines(text, say("undo.dice_stand", rolls=_rolls(rolls)) if rolls else ""), {"undone": entry.id}
+    )
+
+
+@action("history", aliases=["历史"], rank=810)
+def history(ctx: Context, args: Search) -> Result:
+    system = ctx.table.system
+    wanted = [system.canonical(step) for step in args.key.split(".")] if args.key else []
+    owner = ctx.player(args.user_id) if args.user_id else None
+
+    def is_wanted(change: Change) -> bool:
+        on_the_path = all(
+            system.canonical(step) == name for step, name in zip(change.path, wanted, strict=False)
+        )
+        return on_the_path and owner in (None, change.record.partition.owner)
+
+    # The reply is public, so it shows what the whole table may see, whoever asks.
+    entries = ctx.table.ledger.latest(Viewer(), _ENTRIES_SHOWN, is_wanted)
+    if not entries:
+        return Result(say("history.none_for", key=args.key) if args.key else say("history.none"), [])
+    data = [{"id": e.id, "at": e.at, "user": e.user, "keys": [c.key for c in e.changes]} for e in entries]
+    return Result(lines(*(_row(entry, ctx.now) for entry in entries)), data)
+
+
+def _row(entry: Entry, now: float) -> Text:
+    changes = describe_changes(entry.changes, _CHANGES_SHOWN)
+    if entry.rolls:
+        changes = say("history.with_dice", changes=changes, rolls=_rolls(entry.rolls))
+    wording = (
+        "history.undo" if entry.undoes else "history.by_model" if entry.door == "gm" else "history.change"
+    )
+    return say(wording, changes=changes, name=entry.name, when=describe_time(entry.at, now))
+
+
+def _rolls(rolls: Sequence[RollNote]) -> Text:
+    shown = [f"{one_line(roll.expression, 40)} = {roll.total}" for roll in rolls[:_CHANGES_SHOWN]]
+    return listed([*shown, "…" if len(rolls) > len(shown) else ""])

@@ -1,0 +1,3 @@
+from tabard.app.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,57 @@
+"""Finding the settings: `.env` in the working folder, overridden by the environment."""
+
+import io
+import logging
+import os
+import re
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from tabard.settings import SettingError, Settings
+from tabard.text import decode, nearest
+
+log = logging.getLogger(__name__)
+
+_MAX_FILE_BYTES = 1 << 20
+_ALIASES = {"ONEBOT_V11_ACCESS_TOKEN": "ONEBOT_ACCESS_TOKEN"}
+_ESCAPE_IN_PATH = re.compile("[\a\b\f\n\r\t\v]")
+
+
+def load_settings(env_file: Path = Path(".env")) -> Settings:
+    variables: dict[str, str] = {}
+    for source in (_read_file(env_file), os.environ):
+        variables.update({_ALIASES.get(name, name): text for name, text in source.items() if text.strip()})
+    for name in variables:
+        if name.startswith("TABARD_") and name not in Settings.names():
+            likely = nearest(name, Settings.names(), cutoff=0.85)
+            log.warning(
+                "%s is not a setting and is ignored.%s", name, f" Did you mean {likely}?" if likely else ""
+            )
+    if _ESCAPE_IN_PATH.search(variables.get("TABARD_DATA", "")):
+        raise SettingError("TABARD_DATA must not be in double quotes, where a backslash starts an escape.")
+    return Settings.read(variables)
+
+
+def _read_file(path: Path) -> dict[str, str]:
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise SettingError(f"{path} is larger than 1 MB, so it can't be a settings file.")
+        text = decode(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise SettingError(f"{path} is in an encoding that can't be read. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SettingError(f"{path} can't be read: {error.strerror}.") from None
+    variables = {}
+    for line in parse_stream(io.StringIO(text, newline=None)):
+        if line.error or (line.key and line.value is None):
+            source = line.original.string
+            number = line.original.line + source[: len(source) - len(source.lstrip())].count("\n")
+            name = re.match(r"\s*([A-Z_0-9]*)", source)
+            hint = f" ({name[1]})" if name and name[1] else ""
+            raise SettingError(f"Line {number} of {path}{hint} must look like NAME=value.")
+        if line.key:
+            variables[line.key.upper()] = line.value or ""
+    return variables

@@ -1,0 +1,94 @@
+"""Starting the bot: NoneBot, its plugins and its server."""
+
+import asyncio
+import ipaddress
+import logging
+import os
+import socket
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import chdir, contextmanager, suppress
+from pathlib import Path
+
+import nonebot
+import uvicorn
+from nonebot.config import Config
+
+from tabard import __version__
+from tabard.actions.engine import Engine
+from tabard.app import hosting
+from tabard.app.plugins import FEATURES, PLATFORMS
+from tabard.settings import SettingError, Settings
+
+log = logging.getLogger(__name__)
+
+_SHUTDOWN_SECONDS = 10
+
+
+def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None) -> None:
+    """Run until stopped by a signal, or until `companion`, which runs beside the server, returns True."""
+    listener = _listen(engine.settings)
+    _start_nonebot(engine)
+    config = uvicorn.Config(
+        nonebot.get_asgi(), log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+    )
+    server = uvicorn.Server(config)
+
+    async def accompany() -> None:
+        if companion and await companion():
+            server.should_exit = True
+
+    async def run() -> None:
+        host, port = listener.getsockname()[:2]
+        address = f"[{host}]" if ":" in host else host
+        log.info("Tabard %s is ready for a QQ client at ws://%s:%d/onebot/v11/ws", __version__, address, port)
+        beside = asyncio.create_task(accompany())
+        await server.serve([listener])
+        beside.cancel()
+
+    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        runner.run(run())
+
+
+def _listen(settings: Settings) -> socket.socket:
+    address = ipaddress.ip_address(settings.host)
+    if not address.is_loopback and not settings.onebot_token:
+        log.warning(
+            "HOST=%s needs ONEBOT_ACCESS_TOKEN. Until that is set, only 127.0.0.1 is listened on.", address
+        )
+        address = ipaddress.ip_address("127.0.0.1")
+    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+    try:
+        return socket.create_server((str(address), settings.port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise SettingError(
+            f"Can't listen on HOST={address} PORT={settings.port}: {cause}. Set another in .env."
+        ) from None
+
+
+def _start_nonebot(engine: Engine) -> None:
+    # NoneBot's own sink builds a record for every event, and would log what people type.
+    nonebot.logger.remove()
+    nonebot.logger.add(
+        lambda line: log.warning("%s", line.rstrip()), level="WARNING", format="{message}", diagnose=False
+    )
+    with _hidden_from_nonebot():
+        nonebot.init(driver="~fastapi", _env_file=(os.devnull,))
+        hosting.host(engine)
+        names = (*FEATURES, *PLATFORMS)
+        # In one batch: loading a plugin that another has already required is an error.
+        loaded = {plugin.name for plugin in nonebot.load_all_plugins(names, [])}
+    if failed := set(names) - loaded:
+        raise SettingError(f"The plugin {min(failed)} failed to load. Its error is above.")
+
+
+@contextmanager
+def _hidden_from_nonebot() -> Iterator[None]:
+    """NoneBot reads `.env` and the environment whatever it is passed, and fails on `SUPERUSERS=123`."""
+    names = [name for name in os.environ if name.lower() in Config.model_fields or "ACCESS_TOKEN" in name]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        with chdir(Path(__file__).parent):
+            yield
+    finally:
+        os.environ.update(hidden)

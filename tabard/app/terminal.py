@@ -1,0 +1,90 @@
+"""The terminal as a door: who is speaking, at which table, and with what dice."""
+
+import locale
+import os
+import re
+from typing import Any
+
+from tabard import dice
+from tabard.actions.engine import Engine
+from tabard.actions.line import Mention, Message
+from tabard.actions.reply import Reply, as_text
+from tabard.game import Chat, Origin, Speaker, Viewer
+from tabard.game.people import MAX_NAME_LENGTH
+from tabard.text import is_one_line
+from tabard.wording import Lang, Refusal, plain, render, say
+
+ADMIN = "A"
+FIRST_TABLE = "main"
+
+_MENTION = re.compile(r"(?<![A-Za-z0-9_.])@(\w+)|(?<=[0-9])@(\w+)$")
+_BOT = re.compile(r"\s*@(?:tabard|bot)(?![a-z0-9_])", re.IGNORECASE)
+_FACES = re.compile(r"-?[0-9]{1,9}(?:[\s,]+-?[0-9]{1,9})*")
+
+
+def system_language() -> Lang:
+    names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    # Windows sets none of those, and calls its locale "Chinese (Simplified)_China".
+    name = next(filter(None, names), None) or locale.getlocale()[0] or ""
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+class Terminal:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.speaker = ADMIN
+        self.table = FIRST_TABLE
+        self.lang = engine.settings.lang or system_language()
+        self.system = "dnd"
+        self._faces: list[int] = []
+
+    def steer(self, line: str) -> None:
+        """Obey a line that starts with a colon, or raise `Refusal`."""
+        command, argument = [*line.split(maxsplit=1), ""][:2]
+        argument = argument.strip()
+        is_name = 0 < len(argument) <= MAX_NAME_LENGTH and is_one_line(argument)
+        match command.lower():
+            case ":as" if is_name:
+                self.speaker = argument.removeprefix("@")
+            case ":at" if is_name:
+                self.table = argument
+            case ":dice" if _FACES.fullmatch(argument):
+                self._faces = [int(face) for face in argument.replace(",", " ").split()]
+            case _:
+                raise Refusal("terminal.steering")
+
+    async def send(self, line: str) -> Reply | None:
+        faces, self._faces = self._faces, []
+        table = f"terminal:{self.table}"
+        speaker = Speaker(f"terminal:{self.speaker}", self.speaker, is_admin=self.speaker == ADMIN)
+        origin = Origin("terminal", Chat(table, table, self.lang, self.system), speaker)
+        bot = _BOT.match(line)
+        text = line[bot.end() :] if bot else line
+        mentions = tuple(Mention(f"terminal:{m[1] or m[2]}", *m.span()) for m in _MENTION.finditer(text))
+        return await self.engine.hear(Message(origin, text, mentions, bool(bot)), dice.Loaded(faces))
+
+
+def as_json(reply: Reply | None) -> dict[str, Any]:
+    if reply is None:
+        return {"ok": None, "text": "", "private": {}, "rolls": []}
+    speaker = reply.viewers[0] if reply.viewers else Viewer()
+    return {
+        "ok": reply.ok,
+        "text": as_text(reply.public),
+        "private": {_name(user): as_text(parts) for user, parts in reply.private.items()},
+        "rolls": [
+            {"expression": roll.expression, "total": roll.total} for roll in speaker.filter(reply.rolls)
+        ],
+    }
+
+
+def as_screen(reply: Reply) -> str:
+    private = (
+        plain(render(say("terminal.private", name=_name(user), text=as_text(parts)), reply.lang))
+        for user, parts in reply.private.items()
+    )
+    return "\n".join(filter(None, [as_text(reply.public), *private]))
+
+
+def _name(user: str) -> str:
+    return user.removeprefix("terminal:")
