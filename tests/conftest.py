@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import settings
+
+from tabard.app.plugins import import_features
+from tests.support.model import ScriptedModel
+from tests.support.onebot import OneBotClient
+from tests.support.process import BotProcess
+from tests.support.transcript import new_terminal
+
+import_features()
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record", action="store_true", help="write the actual replies into the transcripts")
+
+
+@pytest.fixture
+def terminal():
+    return new_terminal()
+
+
+@pytest.fixture
+async def model(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    scripted = await ScriptedModel().start()
+    yield scripted
+    await scripted.close()
+
+
+@pytest.fixture
+def start_bot(tmp_path):
+    """Starts `python bot.py` in the test's folder, with settings given as keywords."""
+    started = []
+
+    async def start(**settings):
+        started.append(bot := BotProcess(tmp_path, **settings))
+        return await bot.start()
+
+    yield start
+    for bot in started:
+        bot.kill()
+
+
+@pytest.fixture
+async def connect():
+    """Connects a OneBot client to a running bot."""
+    clients = []
+
+    async def connect(bot, token=None, **headers):
+        clients.append(client := OneBotClient())
+        return await client.connect(bot.port, token, **headers)
+
+    yield connect
+    for client in clients:
+        await client.close()

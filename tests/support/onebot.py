@@ -1,0 +1,102 @@
+"""A OneBot v11 client that connects by reverse WebSocket, as NapCat and LLBot do."""
+
+import asyncio
+import itertools
+from collections import defaultdict
+from contextlib import suppress
+
+import aiohttp
+
+SELF_ID = 10000
+_message_ids = itertools.count(1)
+
+
+def at(user):
+    return {"type": "at", "data": {"qq": str(user)}}
+
+
+def quote(message_id):
+    return {"type": "reply", "data": {"id": str(message_id)}}
+
+
+def event(*parts, user=1, group=None, role="member", **fields):
+    """A message event. Each part is text or a segment."""
+    segments = [{"type": "text", "data": {"text": part}} if isinstance(part, str) else part for part in parts]
+    where = {"message_type": "group", "sub_type": "normal", "group_id": group}
+    return {
+        "time": 1_800_000_000,
+        "self_id": SELF_ID,
+        "post_type": "message",
+        "message_id": next(_message_ids),
+        "user_id": user,
+        "message": segments,
+        "raw_message": "",
+        "font": 0,
+        "sender": {"user_id": user, "nickname": f"user{user}", "card": "", "role": role},
+        **(where if group else {"message_type": "private", "sub_type": "friend"}),
+        **fields,
+    }
+
+
+class OneBotClient:
+    def __init__(self):
+        self.calls = []
+        """Every API call that the bot has made: its action and its parameters."""
+        self.answers = {}
+        """By action, an async function from a call's parameters to its data. Giving None fails the call."""
+        self._inboxes = defaultdict(asyncio.Queue)
+        self._session = aiohttp.ClientSession()
+        self._tasks = set()
+
+    async def connect(self, port, token=None, **headers):
+        headers = {"X-Self-ID": str(SELF_ID), "X-Client-Role": "Universal", **headers}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self._socket = await self._session.ws_connect(f"ws://127.0.0.1:{port}/onebot/v11/ws", headers=headers)
+        self._start(self._listen())
+        return self
+
+    async def close(self):
+        for task in self._tasks:
+            task.cancel()
+        await self._session.close()
+
+    async def post(self, event):
+        await self._socket.send_json(event)
+
+    async def hear(self, group=None, user=None, timeout=30):
+        """The text of the next message in a group, or in a user's private chat."""
+        async with asyncio.timeout(timeout):
+            return await self._inboxes[("group", group) if group else ("private", user)].get()
+
+    async def say(self, *parts, user=1, group=None, **fields):
+        await self.post(event(*parts, user=user, group=group, **fields))
+        return await self.hear(group, user)
+
+    async def is_silent_after(self, event):
+        """Replies keep their order, so a command sent next shows whether this one had any."""
+        await self.post(event)
+        return "424242" in await self.say(".r 424242", user=999, group=event["group_id"])
+
+    def _start(self, work):
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _listen(self):
+        async for frame in self._socket:
+            if frame.type is aiohttp.WSMsgType.TEXT:
+                self._start(self._answer(**frame.json()))
+
+    async def _answer(self, action, params, echo):
+        self.calls.append((action, params))
+        data = await self.answers[action](params) if action in self.answers else {"message_id": 1}
+        if data is not None and action.startswith("send_"):
+            chat = ("group", params["group_id"]) if "group_id" in params else ("private", params["user_id"])
+            self._inboxes[chat].put_nowait("".join(map(_shown, params["message"])))
+        outcome = {"status": "failed", "retcode": 1200} if data is None else {"status": "ok", "retcode": 0}
+        with suppress(ConnectionError):
+            await self._socket.send_json({**outcome, "data": data, "echo": echo})
+
+
+def _shown(segment):
+    return segment["data"]["text"] if segment["type"] == "text" else f"<{segment['type']} {segment['data']}>"

@@ -1,0 +1,66 @@
+"""The real program, in a folder of its own and with none of the developer's settings."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+_OURS = ("TABARD_", "ONEBOT_", "OPENAI_", "HOST", "PORT", "SUPERUSERS")
+
+
+def environment(**settings):
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith(_OURS)}
+    path = os.pathsep.join([str(ROOT), str(ROOT / "plugins")])
+    return {**inherited, "PYTHONPATH": path, "NO_PROXY": "127.0.0.1", "LC_ALL": "C.UTF-8", **settings}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def tabard(folder, *arguments, stdin=b"", **settings):
+    """Run a `tabard` command to its end."""
+    command = [sys.executable, "-m", "tabard", *arguments]
+    return subprocess.run(command, cwd=folder, env=environment(**settings), input=stdin, capture_output=True, timeout=60)
+
+
+class BotProcess:
+    def __init__(self, folder, script=ROOT / "bot.py", **settings):
+        self.folder = folder
+        self.port = free_port()
+        self.command = [sys.executable, str(script)]
+        self.settings = {"PORT": str(self.port), **settings}
+        self.process = None
+
+    @property
+    def log(self):
+        return (self.folder / "bot.log").read_text("utf-8", errors="replace")
+
+    async def start(self):
+        with (self.folder / "bot.log").open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command, cwd=self.folder, env=environment(**self.settings), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        async with asyncio.timeout(60):
+            while True:
+                assert self.process.poll() is None, self.log
+                try:
+                    _, writer = await asyncio.open_connection("127.0.0.1", self.port)
+                except OSError:
+                    await asyncio.sleep(0.05)
+                else:
+                    writer.close()
+                    return self
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    async def stop(self):
+        self.process.terminate()
+        await asyncio.to_thread(self.process.wait, 30)

@@ -1,0 +1,60 @@
+"""Transcripts: typed lines and the replies they must get, played through the real engine.
+
+    # A comment.
+    :qq                     from here on, a new table starts as a QQ group does: Chinese, CoC
+    :later 90               the clock moves on 90 minutes
+    :as B                   and the terminal's other steering lines
+    > .r 1d6                what is typed; a following line that starts with `| ` continues it
+    A rolled 4              the reply; `✗ ` starts a refusal, and `(silence)` is none
+
+`pytest --record` writes the actual replies into the files, to be read before they are committed.
+"""
+
+import re
+
+from tabard.actions.engine import Engine
+from tabard.app.terminal import Terminal, as_screen
+from tabard.settings import Settings
+from tabard.store import Store
+
+_EXCHANGE = re.compile(r"^> (.*(?:\n\| .*)*)\n?((?:(?![>:#]).+\n?)*)|^:.*", re.MULTILINE)
+
+
+class Clock:
+    def __init__(self):
+        self.now = 1_800_000_000.0
+
+    def __call__(self):
+        return self.now
+
+
+def new_terminal(store=None, **settings):
+    terminal = Terminal(Engine(store or Store(), Settings.read(settings), Clock()))
+    terminal.lang = "en"
+    return terminal
+
+
+async def replay(transcript):
+    """The transcript as it really goes."""
+    terminal, played, position = new_terminal(), [], 0
+    for match in _EXCHANGE.finditer(transcript):
+        played.append(transcript[position : match.start()])
+        position = match.end()
+        if match[1] is None:
+            _steer(terminal, match[0])
+            played.append(match[0])
+        else:
+            reply = await terminal.send(match[1].replace("\n| ", "\n"))
+            shown = "(silence)" if reply is None else ("" if reply.ok else "✗ ") + as_screen(reply)
+            played.append(f"> {match[1]}\n{shown}\n")
+    return "".join(played) + transcript[position:]
+
+
+def _steer(terminal, line):
+    match line.split():
+        case [":qq"]:
+            terminal.lang, terminal.system = "zh", "coc"
+        case [":later", minutes]:
+            terminal.engine.clock.now += 60 * int(minutes)
+        case _:
+            terminal.steer(line)
