@@ -82,7 +82,9 @@ async def main(rounds, each):
                 results[workload].append(await subject.measure(workload, each))
         memory = [subject.process.memory_info().rss / 2**20 for subject in (echo, tabard)]
 
-    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    print(
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    )
     print(f"Medians of {rounds} rounds of {each * len(GROUPS)} commands\n")
     print(f"{'':14}{'CPU ms':>8}{'ratio':>8}{'target':>8}{'a second':>10}")
     base = statistics.median(cpu for cpu, _ in results[ECHO])

@@ -8,10 +8,16 @@ from tests.support.process import ROOT
 from tests.support.transcript import replay
 
 BLOCK = re.compile(r"(?<=^```transcript\n).*?(?=^```)", re.MULTILINE | re.DOTALL)
-PAGES = [page for page in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")] if BLOCK.search(page.read_text("utf-8"))]
+PAGES = [
+    page
+    for page in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+    if BLOCK.search(page.read_text("utf-8"))
+]
 
 
-@pytest.mark.parametrize("path", sorted([*ROOT.glob("tests/transcripts/*.txt"), *PAGES]), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted([*ROOT.glob("tests/transcripts/*.txt"), *PAGES]), ids=lambda path: path.name
+)
 async def test_transcript(path, request):
     written = path.read_text("utf-8")
     if path.suffix == ".md":

@@ -7,6 +7,7 @@ from functools import partial
 from tabard.actions import Refusal, Result, Text, lines, say
 from tabard.actions.draft import Conflict, Draft
 from tabard.actions.reply import Reply
+from tabard.actions.report import undo_button
 from tabard.game import TABLE, Table, Viewer
 from tabard.text import clip
 from tabard_gm.answer import ModelError
@@ -60,9 +61,10 @@ async def _attempt(endpoint: Endpoint, draft: Draft, text: str, deadline: float)
 def _summarise(words: Text, steps: list[Table]) -> Result:
     public = receipts(steps, Viewer())
     if not _has_secrets(steps):
-        return Result(lines(words, public))
+        has_changes = any(step.changes for step in steps)
+        return Result(lines(words, public), buttons=undo_button(steps[0]) if has_changes else ())
     # The model has seen a hidden roll, and any of its words could give it away.
-    speaker, chat = steps[0].viewers[0], steps[0].origin.chat
+    speaker, chat = steps[0].viewer, steps[0].origin.chat
     cover = Result(lines(say("gm.answered_privately", name=steps[0].origin.speaker.name), public))
     return Result(
         lines(words, receipts(steps, speaker)),

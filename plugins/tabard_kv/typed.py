@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
-from tabard.text import narrow, one_line
+from tabard.text import narrow, nearest, one_line
 from tabard_kv.actions import pull, push, write
 
 # A word goes on through quotation marks and brackets: `name="Old Tom"` and `bag=[1, 2]` are one each.
@@ -20,6 +20,9 @@ def read_kv(line: Line) -> Call:
         where["scope"] = scope
     elif user := line.mention():
         where["user_id"] = user
+    elif nearest((rest := line.copy()).word(), ["group"], cutoff=0.75):
+        corrected = one_line(f"kv group {rest.rest()}", 80)
+        raise Refusal("subcommand.near", command="kv", typed=one_line(line.word(), 20), corrected=corrected)
     action = registry.command("kv").choose(line)
     if action is write and (call := _read_pairs(line.copy(), where)):
         return call

@@ -64,14 +64,15 @@ async def _is_for_us(
 
 
 def _flatten(
-    origin: Origin, names: Mapping[UserId, str], self_id: str, segments: list[MessageSegment]
+    origin: Origin, present: Mapping[UserId, Speaker], self_id: str, segments: list[MessageSegment]
 ) -> Message:
     text, mentions = "", []
     for segment in segments:
         if segment.type == "text":
             text += str(segment.data.get("text", ""))
         elif (qq := str(segment.data.get("qq"))) != self_id:
-            known = names.get(f"qq:{qq}") or str(segment.data.get("name") or qq)
+            speaker = present.get(f"qq:{qq}")
+            known = speaker.name if speaker else str(segment.data.get("name") or qq)
             name = "@" + one_line(known, MAX_NAME_LENGTH).removeprefix("@")
             mentions.append(Mention(f"qq:{qq}", len(text), len(text) + len(name)))
             text += name

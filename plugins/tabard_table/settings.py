@@ -22,8 +22,8 @@ class Language(Args):
 @action("set show", default=True, rank=900)
 def show(ctx: Context, args: Args) -> Result:
     table = ctx.table
-    data = {"lang": table.lang, "system": table.system.name, "die": table.system.die}
-    return Result(say("set.shown", system=table.system.name, die=table.system.die), data)
+    data = {"lang": table.lang, "system": table.system.name, "die": table.die}
+    return Result(say("set.shown", system=table.system.name, die=table.die), data)
 
 
 @action("set lang", aliases=["language", "语言"], role=Role.KEEPER)

@@ -1,7 +1,7 @@
 """Declaring, finding and running actions. A feature plugin needs nothing but what is listed here."""
 
 from tabard.actions.action import Action, Call, Role
-from tabard.actions.arguments import Args, Key, Named, Player, Scope, TypedOnly, Value
+from tabard.actions.arguments import Args, Key, Named, Player, Scope, Suggest, TypedOnly, Value
 from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
 from tabard.actions.describe import describe_change, describe_changes, describe_roll, describe_time
@@ -29,6 +29,7 @@ __all__ = [
     "Result",
     "Role",
     "Scope",
+    "Suggest",
     "Text",
     "TypedOnly",
     "Value",
@@ -48,3 +49,4 @@ __all__ = [
 ]
 
 load_wording(__file__)
+load_wording(__file__, "dice_wording.toml")

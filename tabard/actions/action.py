@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from tabard.actions.arguments import Args, Named, TypedOnly
+from tabard.actions.arguments import Args, Named, Suggest, TypedOnly
 from tabard.text import is_whole, one_line
 from tabard.wording import Phrase, Refusal, catalog, say
 
@@ -72,6 +72,12 @@ class Action:
         """An argument's description: the action's own, else the one that all actions share."""
         own = f"action.{self.name}.{name}"
         return say(own if own in catalog else f"argument.{name}")
+
+    def suggester(self, name: str) -> Suggest | None:
+        field = self.options[name]
+        # An optional argument carries its marks on the type inside the union.
+        notes = [*field.metadata, *(note for part in get_args(field.annotation) for note in get_args(part))]
+        return next((note for note in notes if isinstance(note, Suggest)), None)
 
     def call(self, **arguments: Any) -> "Call":
         return Call(self, arguments)

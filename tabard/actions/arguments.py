@@ -1,11 +1,16 @@
 """The base of every action's arguments, and the argument types that many actions share."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 
 from tabard.game import read_value
 from tabard.game.values import check_key
+
+if TYPE_CHECKING:
+    from tabard.actions.context import Context
 
 
 class Args(BaseModel):
@@ -27,6 +32,17 @@ class Verbatim:
     """Marks a field whose quotation marks are part of it."""
 
 
+@dataclass(frozen=True)
+class Suggest:
+    """Marks a field with names to offer while it is typed, given the other arguments so far. No secrets."""
+
+    names: Callable[["Context", Mapping[str, Any]], Iterable[str]]
+
+
+def _stored_keys(ctx: "Context", given: Mapping[str, Any]) -> Iterable[str]:
+    return ctx.record(given.get("scope", "user"), given.get("user_id")).items()
+
+
 def _key(text: str) -> str:
     check_key(key := text.strip())
     return key
@@ -36,7 +52,7 @@ def _value(given: Any) -> Any:
     return read_value(given) if isinstance(given, str) else given
 
 
-Key = Annotated[str, AfterValidator(_key)]
+Key = Annotated[str, AfterValidator(_key), Suggest(_stored_keys)]
 
 Value = Annotated[Any, BeforeValidator(_value), WithJsonSchema({"type": "string"}), Verbatim]
 """Any JSON value. It is offered as a string, since some providers reject a parameter with no type."""

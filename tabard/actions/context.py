@@ -39,7 +39,7 @@ class Context:
         self, expression: dice.Expression | str, player: str | None = None, audience: Audience = TABLE
     ) -> dice.Roll:
         """Roll with a player's values, by default the speaker's."""
-        return self.table.roll(expression, self.player(player), audience)
+        return self.table.roll(expression, self.record(player=player), audience)
 
     def amount(self, text: str, player: str | None = None) -> float:
         """A plain number as it is, or else the total of a roll."""
@@ -47,7 +47,7 @@ class Context:
         number = read_value(narrow(text).removeprefix("+"))
         if is_number(number):
             return number
-        expression = dice.parse(text, self.table.system.die)
+        expression = dice.parse(text, self.table.die)
         return expression.value if isinstance(expression, Number) else self.roll(expression, player).total
 
     def require(self, role: Role) -> None:

@@ -11,7 +11,7 @@ from tabard.actions.play import Outcome, Play
 from tabard.actions.reply import Part, Reply
 from tabard.actions.result import Job, Result
 from tabard.dice import DiceError
-from tabard.game import Change, Entry, Kind, Origin, Table
+from tabard.game import KEEPERS, Change, Entry, Kind, Origin, Table
 from tabard.game.tray import Tray
 from tabard.store import StoreError, Transaction
 from tabard.wording import Refusal, lines
@@ -117,7 +117,8 @@ class Draft:
             rolls=tuple(play.rolls),
             entry=entry,
             requests=tuple(request for each in result for request in each.requests),
-            viewers=table.viewers,
+            speaker=table.viewer,
+            keepers=tuple(table.keepers) if any(part.audience == KEEPERS for part in parts) else (),
         )
 
     def _new_play(self, transaction: Transaction) -> Play:

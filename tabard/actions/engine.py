@@ -17,7 +17,9 @@ from tabard.dice import Source, system_dice
 from tabard.game import Origin
 from tabard.game.tray import Tray
 from tabard.settings import Settings
-from tabard.store import Store
+from tabard.store import Store, StoreError
+from tabard.text import fold
+from tabard.wording import Refusal
 
 
 class Engine:
@@ -42,6 +44,22 @@ class Engine:
 
     async def run(self, origin: Origin, call: Call, dice: Source = system_dice) -> Reply:
         return await self._answer(origin, call, dice, None)
+
+    async def suggest(self, origin: Origin, call: Call, argument: str) -> list[str]:
+        """Names that would complete one argument of an unfinished call, likeliest first."""
+        suggester, typed = call.action.suggester(argument), fold(str(call.arguments.get(argument, "")))
+
+        def names(ctx: Context) -> list[str]:
+            ctx.require(call.action.role)
+            offered = suggester.names(ctx, call.arguments) if suggester else ()
+            return sorted(
+                (n for n in offered if typed in fold(n)), key=lambda n: not fold(n).startswith(typed)
+            )
+
+        try:
+            return (await self.draft(origin).run(names)).value
+        except (Refusal, StoreError):
+            return []
 
     def draft(self, origin: Origin, dice: Source = system_dice) -> Draft:
         return Draft(self, origin, Tray(dice))

@@ -1,12 +1,12 @@
 """One pass over a transaction: the steps run so far, and what they rolled and changed."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from tabard.actions.context import Context
 from tabard.game import Change, Entry, Origin, RollNote, Table
 from tabard.game.cells import Mark
+from tabard.game.rolling import Cup
 from tabard.game.tray import Tray
 from tabard.store import Transaction
 
@@ -53,9 +53,9 @@ class Play:
         return Outcome(value, table)
 
     def view(self) -> Table:
-        times_rolled = self.tables[-1].times_rolled.copy() if self.tables else Counter()
+        cup = self.tables[-1].cup.for_next_step() if self.tables else Cup(self._tray)
         present = self._engine.present.at(self._origin.chat.table)
-        return Table(self.transaction, self._origin, self._mark, self._tray, times_rolled, present)
+        return Table(self.transaction, self._origin, self._mark, cup, present)
 
     def enter_in_ledger(self) -> Entry | None:
         """One entry for all the steps. Rolls alone make none."""

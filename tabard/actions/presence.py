@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tabard.game import Origin, UserId
+from tabard.game import Origin, Speaker, UserId
 
 _MOST_TABLES = 5_000
 _MOST_USERS = 500
@@ -12,18 +12,18 @@ class Presence:
     """A plain roll writes nothing, yet a keeper expects to act for someone who has only rolled so far."""
 
     def __init__(self) -> None:
-        self._tables: dict[str, dict[UserId, str]] = {}
+        self._tables: dict[str, dict[UserId, Speaker]] = {}
 
-    def at(self, table: str) -> Mapping[UserId, str]:
+    def at(self, table: str) -> Mapping[UserId, Speaker]:
         return self._tables.get(table, {})
 
     def note(self, origin: Origin) -> None:
         if origin.speaker.is_anonymous:
             return
         # Taken out and put back, so that each dictionary starts with the one heard from longest ago.
-        names = self._tables[origin.chat.table] = self._tables.pop(origin.chat.table, {})
-        names.pop(origin.speaker.user, None)
-        names[origin.speaker.user] = origin.speaker.name
-        for recent, most in ((names, _MOST_USERS), (self._tables, _MOST_TABLES)):
+        users = self._tables[origin.chat.table] = self._tables.pop(origin.chat.table, {})
+        users.pop(origin.speaker.user, None)
+        users[origin.speaker.user] = origin.speaker
+        for recent, most in ((users, _MOST_USERS), (self._tables, _MOST_TABLES)):
             if len(recent) > most:
                 del recent[next(iter(recent))]

@@ -1,6 +1,6 @@
 """A result after its commit, worded in the table's language: what a door sends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tabard.actions.action import Call
 from tabard.actions.result import File, Request, Result
@@ -53,8 +53,9 @@ class Reply:
     entry: Entry | None = None
     """The ledger entry that was made, unfiltered. None when nothing changed."""
     requests: tuple[Request, ...] = ()
-    viewers: tuple[Viewer, ...] = ()
-    """The speaker, and the keeper in the seat: those whom a private part can reach by their role."""
+    speaker: Viewer = field(default_factory=Viewer)
+    keepers: tuple[UserId, ...] = ()
+    """Who gets a part for the keepers, besides a speaker who is one."""
 
     @property
     def public(self) -> list[Part]:
@@ -65,7 +66,8 @@ class Reply:
         """The other parts, by who must get them."""
         hidden = [part for part in self.parts if part.audience != TABLE]
         viewers = {part.audience: Viewer(part.audience) for part in hidden if ":" in part.audience}
-        viewers.update({viewer.user: viewer for viewer in self.viewers if viewer.user})
+        viewers.update({user: Viewer(user, is_keeper=True) for user in self.keepers})
+        viewers[self.origin.speaker.user] = self.speaker
         seen = {user: viewer.filter(hidden) for user, viewer in viewers.items()}
         return {user: parts for user, parts in seen.items() if parts}
 

@@ -2,9 +2,10 @@
 
 from tabard.actions.context import Context
 from tabard.actions.describe import describe_changes, describe_roll
-from tabard.actions.result import Result
-from tabard.game import Json, Viewer
-from tabard.wording import Text, lines
+from tabard.actions.registry import registry
+from tabard.actions.result import Button, Result
+from tabard.game import Json, Table, Viewer
+from tabard.wording import Text, lines, say
 
 _MOST_ROLLS = 12
 
@@ -17,4 +18,12 @@ def report(ctx: Context, data: Json = None, headline: Text | None = None) -> Res
     table, everyone = ctx.table, Viewer()
     rolls = [describe_roll(roll) for roll, audience in table.rolls if everyone.sees(audience)]
     changes = headline or describe_changes(everyone.filter(table.changes))
-    return Result(lines(changes, *rolls[:_MOST_ROLLS], "…" if len(rolls) > _MOST_ROLLS else ""), data)
+    text = lines(changes, *rolls[:_MOST_ROLLS], "…" if len(rolls) > _MOST_ROLLS else "")
+    return Result(text, data, buttons=undo_button(table))
+
+
+def undo_button(table: Table) -> list[Button]:
+    """A button that takes back the entry now being made, where `/undo` is loaded."""
+    if "undo" not in registry.spellings():
+        return []
+    return [Button(say("button.undo"), registry["undo"].call(entry=table.mark.entry))]

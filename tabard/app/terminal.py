@@ -9,7 +9,7 @@ from tabard import dice
 from tabard.actions.engine import Engine
 from tabard.actions.line import Mention, Message
 from tabard.actions.reply import Reply, as_text
-from tabard.game import Chat, Origin, Speaker, Viewer
+from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import is_one_line
 from tabard.wording import Lang, Refusal, plain, render, say
@@ -67,13 +67,12 @@ class Terminal:
 def as_json(reply: Reply | None) -> dict[str, Any]:
     if reply is None:
         return {"ok": None, "text": "", "private": {}, "rolls": []}
-    speaker = reply.viewers[0] if reply.viewers else Viewer()
     return {
         "ok": reply.ok,
         "text": as_text(reply.public),
         "private": {_name(user): as_text(parts) for user, parts in reply.private.items()},
         "rolls": [
-            {"expression": roll.expression, "total": roll.total} for roll in speaker.filter(reply.rolls)
+            {"expression": roll.expression, "total": roll.total} for roll in reply.speaker.filter(reply.rolls)
         ],
     }
 

@@ -1,7 +1,6 @@
 """A table as one speaker finds it during one call: its campaign, its people, its records and its dice."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -9,12 +8,11 @@ from tabard import dice
 from tabard.game.cells import Mark
 from tabard.game.changes import Change, Entry, RollNote
 from tabard.game.ledger import Ledger
-from tabard.game.people import TABLE, Audience, Origin, UserId, Viewer
+from tabard.game.people import TABLE, Audience, Origin, Speaker, UserId, Viewer
 from tabard.game.record import Record
+from tabard.game.rolling import Cup
 from tabard.game.stream import Stream
 from tabard.game.systems import GENERIC, RuleSystem, systems
-from tabard.game.tray import Tray
-from tabard.game.values import MISSING, is_number, show_value
 from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.text import fold, one_line
 from tabard.wording import LANGUAGES, Lang, Refusal, Text
@@ -31,19 +29,17 @@ class Table:
         transaction: Transaction,
         origin: Origin,
         mark: Mark,
-        tray: Tray,
-        times_rolled: Counter[tuple[str, str]],
-        present: Mapping[UserId, str],
+        cup: Cup,
+        present: Mapping[UserId, Speaker],
     ) -> None:
         self.transaction = transaction
         self.origin = origin
         self.mark = mark
-        self.times_rolled = times_rolled
+        self.cup = cup
         self.changes: list[Change] = []
         self.rolls: list[tuple[dice.Roll, Audience]] = []
         self.notices: list[Text] = []
         self.undone: list[str] = []
-        self._tray = tray
         self._present = present
         self._partition = PartitionId("tables", origin.chat.table)
         self._records: dict[Address, Record] = {}
@@ -71,15 +67,26 @@ class Table:
         return speaker.is_admin or is_alone or self._campaign["seat"] == speaker.user
 
     @property
-    def viewers(self) -> tuple[Viewer, ...]:
-        """The speaker, then the holder of the keeper's seat if there is one."""
-        speaker, seat = Viewer(self.origin.speaker.user, self.is_keeper), self._campaign["seat"]
-        return (speaker,) if seat in (None, speaker.user) else (speaker, Viewer(seat, is_keeper=True))
+    def keepers(self) -> list[UserId]:
+        """Whom a word for the keepers reaches: the one in the seat, or else the admins who have played here."""
+        seat = self._campaign["seat"]
+        return [seat] if seat else [user for user in self.players if self._is_admin(user)]
+
+    @property
+    def viewer(self) -> Viewer:
+        return Viewer(self.origin.speaker.user, self.is_keeper)
+
+    def _is_admin(self, user: UserId) -> bool:
+        """As of the last time they were heard from."""
+        speaker = self.origin.speaker if user == self.origin.speaker.user else self._present.get(user)
+        return speaker.is_admin if speaker else self._campaign["roster"].get(user, {}).get("admin", False)
 
     def name_of(self, user: UserId) -> str:
         if user == self.origin.speaker.user:
             return self.origin.speaker.name
-        return self._present.get(user) or str(self._campaign["roster"].get(user, {}).get("name", user))
+        if user in self._present:
+            return self._present[user].name
+        return str(self._campaign["roster"].get(user, {}).get("name", user))
 
     @property
     def players(self) -> list[UserId]:
@@ -95,7 +102,10 @@ class Table:
                 return user
         named = [user for user in users if fold(self.name_of(user)) == fold(wanted)]
         if len(named) != 1:
-            raise Refusal("player.ambiguous" if named else "player.unknown", name=one_line(wanted, 64))
+            raise Refusal(
+                "player.ambiguous" if named else "player.unknown",
+                name=one_line(wanted.rpartition(":")[2], 64),
+            )
         return named[0]
 
     # Records
@@ -112,8 +122,6 @@ class Table:
     def character(self, user: UserId | None = None) -> Record:
         """A user's active character here, by default the speaker's: the `user` scope."""
         user = user or self.origin.speaker.user
-        if user == self.origin.speaker.user and self.origin.speaker.is_anonymous:
-            raise Refusal("permission.anonymous")
         seated = self._campaign["roster"].get(user)
         character_id = seated["character"] if seated else _first_id(self.campaign_id, user)
         return self._record(Address(PartitionId("users", user), "characters", character_id))
@@ -129,28 +137,21 @@ class Table:
 
     # Dice
 
+    @property
+    def die(self) -> int:
+        """The sides of a die that is written without any."""
+        chosen = self.settings.get("die")
+        return chosen if isinstance(chosen, int) else self.system.die
+
     def roll(
-        self, expression: dice.Expression | str, character: UserId | None = None, audience: Audience = TABLE
+        self, expression: dice.Expression | str, character: Record | None = None, audience: Audience = TABLE
     ) -> dice.Roll:
         """Roll with a character's values, by default the speaker's."""
-        user = character or self.origin.speaker.user
         if isinstance(expression, str):
-            expression = dice.parse(expression, self.system.die)
-        spelling = fold(str(expression))
-        source = self._tray.dice_for(user, spelling, self.times_rolled[user, spelling])
-        self.times_rolled[user, spelling] += 1
-        roll = dice.roll(expression, lambda name: self._number(user, name), source)
+            expression = dice.parse(expression, self.die)
+        roll = self.cup.roll(expression, character or self.character())
         self.rolls.append((roll, audience))
         return roll
-
-    def _number(self, user: UserId, name: str) -> int:
-        record = self.character(user)
-        value = record.get(name)
-        if value is MISSING:
-            raise record.missing(name)
-        if not is_number(value) or value != int(value):
-            raise record.refusal("value.not_whole", key=record.spelling(name), value=show_value(value, 40))
-        return int(value)
 
     # What only grows
 
@@ -193,7 +194,11 @@ class Table:
             self.transaction.put(table, {"campaign": self.campaign_id})
         campaign = self._campaign
         seats = {
-            user: {"character": self.character(user).address.key, "name": self.name_of(user)}
+            user: {
+                "character": self.character(user).address.key,
+                "name": self.name_of(user),
+                "admin": self._is_admin(user),
+            }
             for user in users
         }
         if any(campaign["roster"].get(user) != seat for user, seat in seats.items()):

@@ -68,6 +68,6 @@ def _split(source: str) -> Iterator[Piece]:
 catalog = Catalog()
 
 
-def load_wording(module_file: str) -> None:
+def load_wording(module_file: str, name: str = "wording.toml") -> None:
     """Add the `wording.toml` that lies beside a module: `load_wording(__file__)`."""
-    catalog.add(tomllib.loads(Path(module_file).with_name("wording.toml").read_text("utf-8-sig")))
+    catalog.add(tomllib.loads(Path(module_file).with_name(name).read_text("utf-8-sig")))

@@ -7,7 +7,11 @@ from aiohttp import web
 
 def says(content, finish="stop", **fields):
     message = {"role": "assistant", "content": content, **fields}
-    return {"id": "1", "object": "chat.completion", "choices": [{"message": message, "finish_reason": finish}]}
+    return {
+        "id": "1",
+        "object": "chat.completion",
+        "choices": [{"message": message, "finish_reason": finish}],
+    }
 
 
 def call(name, raw=None, id="call_0", **arguments):

@@ -25,7 +25,9 @@ def free_port():
 def tabard(folder, *arguments, stdin=b"", **settings):
     """Run a `tabard` command to its end."""
     command = [sys.executable, "-m", "tabard", *arguments]
-    return subprocess.run(command, cwd=folder, env=environment(**settings), input=stdin, capture_output=True, timeout=60)
+    return subprocess.run(
+        command, cwd=folder, env=environment(**settings), input=stdin, capture_output=True, timeout=60
+    )
 
 
 class BotProcess:
@@ -43,7 +45,12 @@ class BotProcess:
     async def start(self):
         with (self.folder / "bot.log").open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, cwd=self.folder, env=environment(**self.settings), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                self.command,
+                cwd=self.folder,
+                env=environment(**self.settings),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
         async with asyncio.timeout(60):
             while True:

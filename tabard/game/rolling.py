@@ -1,0 +1,33 @@
+"""Rolling at a table: with a character's values, and with dice that a rerun cannot change."""
+
+from collections import Counter
+
+from tabard import dice
+from tabard.game.record import Record
+from tabard.game.tray import Tray
+from tabard.game.values import is_number, show_value
+from tabard.text import fold
+
+
+class Cup:
+    """One step's hold on the tray. A step that fails drops its cup, so it uses up no dice."""
+
+    def __init__(self, tray: Tray, times_rolled: Counter[tuple[str, str]] | None = None) -> None:
+        self._tray = tray
+        self._times_rolled = times_rolled or Counter()
+
+    def for_next_step(self) -> "Cup":
+        return Cup(self._tray, self._times_rolled.copy())
+
+    def roll(self, expression: dice.Expression, character: Record) -> dice.Roll:
+        who, spelling = character.address.key, fold(str(expression))
+        source = self._tray.dice_for(who, spelling, self._times_rolled[who, spelling])
+        self._times_rolled[who, spelling] += 1
+        return dice.roll(expression, lambda name: _number(character, name), source)
+
+
+def _number(character: Record, name: str) -> int:
+    value = character.require(name)
+    if not is_number(value) or value != int(value):
+        raise character.refusal("value.not_whole", key=character.spelling(name), value=show_value(value, 40))
+    return int(value)
