@@ -6,8 +6,6 @@ The workloads take turns for several rounds, so that both bots meet the same noi
 
 import argparse
 import asyncio
-import os
-import platform
 import statistics
 import tempfile
 import time
@@ -17,6 +15,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks import machine
 from tests.support.onebot import OneBotClient
 from tests.support.process import BotProcess
 
@@ -82,9 +81,7 @@ async def main(rounds, each):
                 results[workload].append(await subject.measure(workload, each))
         memory = [subject.process.memory_info().rss / 2**20 for subject in (echo, tabard)]
 
-    print(
-        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    )
+    print(machine())
     print(f"Medians of {rounds} rounds of {each * len(GROUPS)} commands\n")
     print(f"{'':14}{'CPU ms':>8}{'ratio':>8}{'target':>8}{'a second':>10}")
     base = statistics.median(cpu for cpu, _ in results[ECHO])

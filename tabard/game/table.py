@@ -68,7 +68,7 @@ class Table:
 
     @property
     def keepers(self) -> list[UserId]:
-        """Whom a word for the keepers reaches: the one in the seat, or else the admins who have played here."""
+        """Whom a word for the keepers reaches: the one in the seat, else the admins who have played here."""
         seat = self._campaign["seat"]
         return [seat] if seat else [user for user in self.players if self._is_admin(user)]
 
