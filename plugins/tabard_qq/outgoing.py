@@ -1,13 +1,15 @@
 """A neutral reply → OneBot messages."""
 
 import logging
+from itertools import groupby
 from typing import Any
 
 from nonebot.adapters.onebot.v11 import Bot, Message, MessageSegment
 
 from tabard.actions.lanes import Lanes
-from tabard.actions.reply import Reply, as_text
+from tabard.actions.reply import Reply, flowed
 from tabard.text import split_text
+from tabard.wording import Spans, plain, render, say
 
 log = logging.getLogger(__name__)
 
@@ -20,14 +22,14 @@ class Outbox:
 
     async def deliver(self, bot: Bot, reply: Reply) -> None:
         chat = reply.origin.chat
-        await self._send(bot, chat.id, as_text(reply.public))
+        await self._send(bot, chat.id, flowed(reply.public))
         for user, parts in reply.private.items():
             private_chat = f"qq:private:{user.removeprefix('qq:')}"
-            if not await self._send(bot, private_chat, as_text(parts)) and chat.id != private_chat:
+            if not await self._send(bot, private_chat, flowed(parts)) and chat.id != private_chat:
                 name = reply.origin.speaker.name if user == reply.origin.speaker.user else user
-                await self._send(bot, chat.id, reply.wording("qq.not_delivered", name=name))
+                await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang))
 
-    async def _send(self, bot: Bot, chat: str, text: str) -> bool:
+    async def _send(self, bot: Bot, chat: str, text: Spans) -> bool:
         """Send once. A send that failed may still have gone out, so it is never repeated."""
         kind, _, number = chat.rpartition(":")
         # A private message never carries a group_id: NapCat may then post it in that group.
@@ -35,15 +37,27 @@ class Outbox:
             ("send_private_msg", "user_id") if kind == "qq:private" else ("send_group_msg", "group_id")
         )
         async with self._lanes.turn(chat):
-            for piece in split_text(text, LONGEST_MESSAGE):
+            for message in _messages(text):
+                data: dict[str, Any] = {target: int(number), "message": message}
                 try:
-                    # Always a text segment: a bare string would be parsed for CQ codes.
-                    data: dict[str, Any] = {
-                        target: int(number),
-                        "message": Message(MessageSegment.text(piece)),
-                    }
                     await bot.call_api(api, **data)
                 except Exception as error:
                     log.warning("A message to %s could not be sent: %r", chat, error)
                     return False
         return True
+
+
+def _messages(spans: Spans) -> list[Message]:
+    """Text goes in text segments, since a bare string would be parsed for CQ codes."""
+    messages: list[Message] = []
+    room = 0
+    for user, run in groupby(spans, key=lambda span: span.user if str(span.user).startswith("qq:") else None):
+        for piece in split_text(plain(tuple(run)), LONGEST_MESSAGE):
+            if len(piece) > room:
+                messages.append(Message())
+                room = LONGEST_MESSAGE
+            messages[-1].append(
+                MessageSegment.at(user.removeprefix("qq:")) if user else MessageSegment.text(piece)
+            )
+            room -= len(piece)
+    return messages

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tabard.actions.action import Call
 from tabard.actions.result import File, Request, Result
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
-from tabard.wording import Lang, Span, Spans, plain, render, say
+from tabard.wording import Lang, Span, Spans, plain, render
 
 _LONGEST_ROW = 32  # Characters of fields on one line: about a phone's width.
 
@@ -30,16 +30,16 @@ class Part:
             tuple((plain(render(label, lang)), call) for label, call in result.buttons),
         )
 
-    def as_text(self) -> str:
-        """For a door with no formatting: the text, then the fields, a few to a line."""
-        rows: list[str] = []
+    def flowed(self) -> Spans:
+        """For a door with no grids: the text, then the fields, a few to a line."""
+        spans, width = list(self.text), _LONGEST_ROW
         for label, value in self.fields:
-            cell = plain((*label, Span(" "), *value))
-            if rows and len(rows[-1]) + len(cell) < _LONGEST_ROW:
-                rows[-1] += f" | {cell}"
-            else:
-                rows.append(cell)
-        return "\n".join(filter(None, [plain(self.text), *rows]))
+            cell = (*label, Span(" "), *value)
+            length = len(plain(cell))
+            is_new_row = width + length >= _LONGEST_ROW
+            spans += [Span("\n" if is_new_row else " | "), *cell] if spans else cell
+            width = length if is_new_row else width + len(" | ") + length
+        return tuple(spans)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +71,10 @@ class Reply:
         seen = {user: viewer.filter(hidden) for user, viewer in viewers.items()}
         return {user: parts for user, parts in seen.items() if parts}
 
-    def wording(self, key: str, /, **values: str) -> str:
-        """One of a door's own phrases, in this reply's language."""
-        return plain(render(say(key, **values), self.lang))
+
+def flowed(parts: list[Part]) -> Spans:
+    return tuple(span for part in parts for span in (Span("\n"), *part.flowed()))[1:]
 
 
 def as_text(parts: list[Part]) -> str:
-    return "\n".join(part.as_text() for part in parts)
+    return plain(flowed(parts))

@@ -9,6 +9,7 @@ class Style(StrEnum):
     STRONG = "strong"
     STRUCK = "struck"
     CODE = "code"
+    MENTION = "mention"
 
 
 class Span(NamedTuple):
@@ -16,11 +17,15 @@ class Span(NamedTuple):
 
     text: str
     style: Style = Style.PLAIN
+    user: str | None = None
+    """Whom a mention calls on. Its text is their name, for a place that cannot mention."""
 
 
 Spans = tuple[Span, ...]
 
+_PLAIN_FORMS = {Style.STRUCK: "~{}~", Style.MENTION: "@{}"}
+
 
 def plain(spans: Spans) -> str:
-    """Spans for a place without formatting. Only striking out carries meaning, so only it is marked."""
-    return "".join(f"~{text}~" if style is Style.STRUCK else text for text, style in spans)
+    """Spans for a place without formatting. Only the styles that carry meaning are marked."""
+    return "".join(_PLAIN_FORMS.get(span.style, "{}").format(span.text) for span in spans)
