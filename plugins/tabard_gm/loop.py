@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from tabard.actions import Call, Refusal
+from tabard.actions import Refusal
 from tabard.actions.draft import Draft
 from tabard.actions.failures import explain_failure
-from tabard.actions.tools import tool_schema, tools
+from tabard.actions.tools import tool_call, tool_schema, tools
 from tabard.dice import DiceError
 from tabard.text import clip
 from tabard.wording import plain, render
@@ -79,14 +79,8 @@ class Loop:
             return {"error": f"There is no such tool. The tools are: {', '.join(self._tools)}."}
         if call.arguments is None:
             return {"error": "The arguments are not a valid JSON object. Nothing was done."}
-        action = self._tools[call.name]
-        # Models write null for an argument that they mean to leave out.
-        required = {name for name, field in action.options.items() if field.is_required()}
-        arguments = {
-            name: value for name, value in call.arguments.items() if value is not None or name in required
-        }
         try:
-            return (await self._draft.run(Call(action, arguments))).value.data
+            return (await self._draft.run(tool_call(self._tools[call.name], call.arguments))).value.data
         except (Refusal, DiceError) as refusal:
             return {"error": plain(render(explain_failure(refusal), "en"))}
 

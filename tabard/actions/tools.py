@@ -5,15 +5,27 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from tabard.actions.action import Action
+from tabard.actions.action import Action, Call
 from tabard.actions.registry import registry
-from tabard.wording import plain, render
+from tabard.text import one_line
+from tabard.wording import Refusal, plain, render
 
 _KEPT = ("type", "enum", "minimum", "maximum")
 
 
 def tools() -> dict[str, Action]:
     return {action.tool: action for action in registry if action.tool}
+
+
+def tool_call(action: Action, arguments: Mapping[str, Any]) -> Call:
+    """A call with only the arguments that the tool offers."""
+    options = action.options
+    if unknown := arguments.keys() - options.keys():
+        raise Refusal("arguments.unknown", name=one_line(min(unknown), 40), names=", ".join(options))
+    # Models write null for an argument that they mean to leave out.
+    return Call(
+        action, {n: value for n, value in arguments.items() if value is not None or options[n].is_required()}
+    )
 
 
 @cache

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from tabard.game import paths
-from tabard.game.cells import Cell, Splice
+from tabard.game.cells import Cell
 from tabard.game.changes import Change, Kind
 from tabard.game.paths import DeadEnd, Path
 from tabard.game.people import TABLE, Audience, UserId
@@ -127,7 +127,8 @@ class Record:
         is_deletion = change.kind is Kind.DELETE
         self._store(key, cell, change.operand if is_deletion else MISSING)
         # Once an item is back in a list, its position no longer says what changed.
-        return self._note(Kind.RESTORE, spliced if is_deletion else change.path, splice)
+        path = spliced if is_deletion else change.path
+        return self._note(Change(self.address, self.owner, change.audience, Kind.RESTORE, path, splice))
 
     def _write(self, kind: Kind, path: Path, after: Maybe, operand: Maybe = MISSING) -> Change:
         self._table.authorise(self)
@@ -140,10 +141,9 @@ class Record:
                 raise self.refusal("path.no_position", key=key, step=step, count=len(end.obstacle)) from None
             raise self.refusal("path.not_an_object", key=key) from None
         self._store(path[0], cell)
-        return self._note(kind, path, splice, operand)
+        return self._note(Change(self.address, self.owner, self.audience, kind, path, splice, operand))
 
-    def _note(self, kind: Kind, path: Path, splice: Splice, operand: Maybe = MISSING) -> Change:
-        change = Change(self.address, self.owner, self.audience, kind, path, splice, operand)
+    def _note(self, change: Change) -> Change:
         self._table.changes.append(change)
         return change
 

@@ -15,7 +15,7 @@ class Unavailable(StoreError):
     """The disk refused a read or a write."""
 
     def __init__(self, cause: OSError) -> None:
-        super().__init__(f"The data folder cannot be used: {cause}")
+        super().__init__(f"The data folder (TABARD_DATA) cannot be used: {cause}")
         self.disk_full = cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
