@@ -1,0 +1,47 @@
+"""Every action is fully worded in both languages, and the code and the catalogs agree."""
+
+import re
+
+import pytest
+
+from tabard.actions import registry
+from tabard.actions.line import Message
+from tabard.wording import LANGUAGES, Span, Style, catalog, plain, render, say
+from tests.actions.test_draft import ORIGIN
+from tests.support.process import ROOT
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+@pytest.mark.parametrize("action", list(registry), ids=lambda action: action.name)
+def test_an_action_is_described_and_its_examples_reach_it(action, lang):
+    command = registry.command(action.name.partition(" ")[0])
+    for phrase in (command.about, action.about, *map(action.about_option, action.options)):
+        assert plain(render(phrase, lang))
+    for example in plain(render(action.examples, lang)).splitlines():
+        if "@" not in example:
+            call = registry.recognise(Message(ORIGIN, example))()
+            assert call.action is action, example
+            action.validate(call.arguments)
+
+
+def test_chinese_uses_no_placeholder_that_english_lacks():
+    for key in catalog:
+        zh, en = (
+            {piece.text for piece in catalog.template(key, lang) if piece.is_placeholder}
+            for lang in LANGUAGES
+        )
+        assert zh <= en, key
+
+
+def test_every_phrase_that_the_code_names_exists():
+    named = re.compile(r'(?:\bsay|[Rr]efusal|\.phrase)\(\s*"([\w.]+)"')
+    for source in [*ROOT.glob("tabard/**/*.py"), *ROOT.glob("plugins/**/*.py")]:
+        own = source.with_name("wording.toml")  # A door's wording is loaded only with the door.
+        for key in named.findall(source.read_text("utf-8")):
+            assert key in catalog or key.rpartition(".")[2] in own.read_text("utf-8"), (source, key)
+
+
+def test_a_users_text_is_never_markup_or_a_placeholder():
+    typed = "**{after}** `x`"
+    spans = render(say("change.new", key=typed, after=typed), "en")
+    assert spans == (Span(typed), Span(" = "), Span(typed, Style.STRONG))
