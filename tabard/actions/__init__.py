@@ -4,11 +4,12 @@ from tabard.actions.action import Action, Call, Role
 from tabard.actions.arguments import Args, Key, Named, Player, Scope, Suggest, TypedOnly, Value
 from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
-from tabard.actions.describe import describe_change, describe_changes, describe_roll, describe_time
+from tabard.actions.describe import describe_change, describe_changes, describe_time
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
 from tabard.actions.report import report
 from tabard.actions.result import Button, Field, File, Request, Result
+from tabard.actions.rolls import describe_roll
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
 __all__ = [

@@ -1,24 +1,15 @@
-"""Rolls, changes and times in words. Replies, receipts and history all use these, so they agree."""
+"""Changes and times in words. Replies, receipts and history all use these, so they agree."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 
-from tabard import dice
-from tabard.dice.render import explain
 from tabard.game import MISSING, Change, Kind, show_value
 from tabard.game.values import Maybe
-from tabard.wording import Span, Style, Text, lines, listed, say
+from tabard.wording import Text, lines, listed, say
 
-_STYLES = {"text": Style.PLAIN, "dropped": Style.STRUCK, "total": Style.STRONG}
 _LONGEST_VALUE = 60
 _MOST_CHANGES = 12
-
-
-def describe_roll(roll: dice.Roll) -> Text:
-    """`3d6+2 = [6, 5, 3]+2 = 16`"""
-    runs = groupby(explain(roll), key=lambda piece: piece[1])
-    return [Span("".join(text for text, _ in pieces), _STYLES[role]) for role, pieces in runs]
 
 
 def describe_change(change: Change) -> Text:

@@ -1,9 +1,10 @@
 """The usual result of an action that changes something."""
 
 from tabard.actions.context import Context
-from tabard.actions.describe import describe_changes, describe_roll
+from tabard.actions.describe import describe_changes
 from tabard.actions.registry import registry
 from tabard.actions.result import Button, Result
+from tabard.actions.rolls import describe_roll
 from tabard.game import Json, Table, Viewer
 from tabard.wording import Text, lines, say
 
