@@ -77,3 +77,15 @@ class Brackets:
 
 
 Expression: TypeAlias = Number | Name | Dice | Signed | Operation | Brackets
+
+
+def names(node: Expression) -> list[str]:
+    """The names that an expression reads."""
+    match node:
+        case Name():
+            return [node.name]
+        case Signed(operand=inner) | Brackets(inner=inner):
+            return names(inner)
+        case Operation():
+            return names(node.left) + names(node.right)
+    return []
