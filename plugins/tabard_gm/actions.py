@@ -1,17 +1,18 @@
 """`/gm`."""
 
 from functools import partial
+from typing import Annotated
 
 from pydantic import Field
 
-from tabard.actions import Args, Call, Context, Line, Refusal, Result, action, syntax
+from tabard.actions import Args, Call, Context, Line, Refusal, Result, Spoken, action, syntax
 from tabard_gm.turn import take_turn
 
 MAX_TEXT_LENGTH = 4_000
 
 
 class Ask(Args):
-    text: str = Field(max_length=MAX_TEXT_LENGTH)
+    text: Annotated[str, Spoken] = Field(max_length=MAX_TEXT_LENGTH)
 
 
 @action("gm", rank=40)

@@ -28,6 +28,14 @@ class TypedOnly(Named):
     """Marks a field that only a command's own syntax fills. Tools and slash commands leave it out."""
 
 
+class Person(Named):
+    """Marks a field that names a user, whom a door may let the speaker pick from a list."""
+
+
+class Spoken:
+    """Marks a field that is said aloud at the table. A door that shows no typed line quotes it."""
+
+
 class Verbatim:
     """Marks a field whose quotation marks are part of it."""
 
@@ -59,5 +67,5 @@ Value = Annotated[Any, BeforeValidator(_value), WithJsonSchema({"type": "string"
 
 Scope = Annotated[Literal["user", "group"], Named]
 
-Player = Annotated[str | None, Named]
+Player = Annotated[str | None, Person]
 """Someone at this table, by id or name. A field `user_id` is filled by a mention that ends the line."""
