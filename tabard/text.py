@@ -8,6 +8,7 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
+_LOWER = {capital: capital + 0x20 for capital in range(ord("A"), ord("Z") + 1)}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -15,6 +16,11 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 def narrow(text: str) -> str:
     """Read full-width forms as ASCII. Every character keeps its position."""
     return text if text.isascii() else text.translate(_NARROW)
+
+
+def flatten(text: str) -> str:
+    """Narrow and in lower case, for matching. Unlike `str.lower`, it keeps every character's position."""
+    return narrow(text).translate(_LOWER)
 
 
 @lru_cache(maxsize=8192)
@@ -42,16 +48,20 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The choice that `word` is most likely a slip for."""
+def closest(word: str, choices: Iterable[str], count: int, cutoff: float = 0.5) -> list[str]:
+    """The choices that `word` is most likely a slip for, likeliest first."""
     typed = fold(word[:64])
     spellings = {fold(choice): choice for choice in choices}
-    close = get_close_matches(typed, spellings, n=5, cutoff=cutoff)
-    if not close:
-        return None
+    close = get_close_matches(typed, spellings, n=count + 5, cutoff=cutoff)
     # Among equals, the same letters in another order are the likeliest slip: "ste" is "set".
-    best = max(close, key=lambda c: (SequenceMatcher(None, c, typed).ratio(), sorted(c) == sorted(typed)))
-    return spellings[best]
+    close.sort(
+        key=lambda c: (SequenceMatcher(None, c, typed).ratio(), sorted(c) == sorted(typed)), reverse=True
+    )
+    return [spellings[choice] for choice in close[:count]]
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    return next(iter(closest(word, choices, 1, cutoff)), None)
 
 
 def decode(data: bytes) -> str:

@@ -4,11 +4,11 @@ from tabard.actions.action import Action, Call, Role
 from tabard.actions.arguments import Args, Key, Named, Player, Scope, Spoken, Suggest, TypedOnly, Value
 from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
-from tabard.actions.describe import describe_change, describe_changes, describe_time
+from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
-from tabard.actions.report import report
-from tabard.actions.result import Button, Field, File, Request, Result
+from tabard.actions.report import report, undo_button
+from tabard.actions.result import Button, Field, File, Request, Result, confided
 from tabard.actions.rolls import describe_roll
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
@@ -36,10 +36,12 @@ __all__ = [
     "TypedOnly",
     "Value",
     "action",
+    "confided",
     "describe_change",
     "describe_changes",
     "describe_roll",
     "describe_time",
+    "describe_value",
     "fill",
     "lines",
     "listed",
@@ -48,6 +50,7 @@ __all__ = [
     "report",
     "say",
     "syntax",
+    "undo_button",
 ]
 
 load_wording(__file__)

@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from tabard.actions.arguments import Args, Named, Suggest, TypedOnly
+from tabard.game import Table
 from tabard.text import is_whole, one_line
-from tabard.wording import Phrase, Refusal, catalog, say
+from tabard.wording import Phrase, Refusal, Text, catalog, say
 
 if TYPE_CHECKING:
     from tabard.actions.context import Context
@@ -42,6 +43,14 @@ class Action:
     role: Role = Role.PLAYER
     tool: str | None = None
     """The name under which a model may call it. The handler's docstring is what the model reads."""
+
+    system: str | None = None
+    """Only the tables of this rule system see it in help and among the tools, or can run it."""
+    runs_anywhere: bool = False
+    """Other tables can run it all the same, since it needs nothing of theirs."""
+
+    def is_offered_at(self, table: Table) -> bool:
+        return self.system in (None, table.system.name)
 
     @cached_property
     def args(self) -> type[Args]:
@@ -82,6 +91,13 @@ class Action:
     def call(self, **arguments: Any) -> "Call":
         return Call(self, arguments)
 
+    def missing(self, name: str) -> Refusal:
+        return Refusal("arguments.missing", name=name, about=self.about_option(name), examples=self.examples)
+
+    def invalid(self, name: str, wording: str = "arguments.invalid", **values: Text) -> Refusal:
+        about = self.about_option(name) if name in self.options else name
+        return Refusal(wording, name=name, about=about, examples=self.examples, **values)
+
     def validate(self, arguments: Mapping[str, Any]) -> Args:
         if not all(is_whole(text) for text in (*arguments, *arguments.values()) if isinstance(text, str)):
             raise Refusal("text.broken")
@@ -92,15 +108,15 @@ class Action:
         name, limits = one_line(str(error["loc"][0]), 40), error.get("ctx", {})
         match error["type"]:
             case "missing":
-                raise Refusal("arguments.missing", name=name, examples=self.examples)
+                raise self.missing(name)
             case "extra_forbidden":
                 raise Refusal("arguments.unknown", name=name, names=", ".join(self.options))
             case "literal_error":
                 choices = limits["expected"].replace("'", "").replace(" or ", ", ")
-                raise Refusal("arguments.not_a_choice", name=name, choices=choices, examples=self.examples)
+                raise self.invalid(name, "arguments.not_a_choice", choices=choices)
             case "string_too_long":
                 raise Refusal("arguments.too_long", name=name, limit=limits["max_length"])
-        raise Refusal("arguments.invalid", name=name, problem=error["msg"], examples=self.examples)
+        raise self.invalid(name)
 
 
 @dataclass(frozen=True)
@@ -112,4 +128,6 @@ class Call:
 
     def __call__(self, ctx: "Context") -> "Result":
         ctx.require(self.action.role)
+        if not (self.action.runs_anywhere or self.action.is_offered_at(ctx.table)):
+            raise Refusal("system.other", name=self.action.name, system=str(self.action.system))
         return self.action.handler(ctx, self.action.validate(self.arguments))

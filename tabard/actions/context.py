@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from tabard import dice
 from tabard.actions.action import Role
 from tabard.dice.syntax import Number
-from tabard.game import TABLE, Audience, Record, Speaker, Table, UserId, read_value
+from tabard.game import TABLE, Audience, Character, Record, Speaker, Table, UserId, read_value
 from tabard.game.values import is_number
 from tabard.settings import Settings
 from tabard.text import narrow
-from tabard.wording import Refusal
+from tabard.wording import Refusal, Text, plain, render
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +29,18 @@ class Context:
 
     def player(self, reference: str | None) -> UserId:
         """The user that a `Player` argument names, or the speaker."""
-        return self.table.player(reference) if reference else self.speaker.user
+        return self.table.roster.find(reference) if reference else self.speaker.user
 
     def record(self, scope: str = "user", player: str | None = None) -> Record:
-        """The group's shared values, or a player's character."""
-        return self.table.state if scope == "group" else self.table.character(self.player(player))
+        """The group's shared values, or the character of a player or an NPC."""
+        return self.table.state if scope == "group" else self.table.character(player)
+
+    def actor(self, player: str | None = None) -> Character:
+        """The character to roll as: the speaker's own, or for a keeper anyone's."""
+        character = self.table.character(player)
+        if character.user != self.speaker.user and not self.table.is_keeper:
+            raise Refusal("permission.other_roll", owner=character.owner)
+        return character
 
     def roll(
         self, expression: dice.Expression | str, player: str | None = None, audience: Audience = TABLE
@@ -41,14 +48,22 @@ class Context:
         """Roll with a player's values, by default the speaker's."""
         return self.table.roll(expression, self.record(player=player), audience)
 
-    def amount(self, text: str, player: str | None = None) -> float:
+    def amount(self, text: str, character: Record | None = None) -> float:
         """A plain number as it is, or else the total of a roll."""
         text = text.strip()
         number = read_value(narrow(text).removeprefix("+"))
         if is_number(number):
             return number
         expression = dice.parse(text, self.table.die)
-        return expression.value if isinstance(expression, Number) else self.roll(expression, player).total
+        return (
+            expression.value
+            if isinstance(expression, Number)
+            else self.table.roll(expression, character).total
+        )
+
+    def worded(self, text: Text) -> str:
+        """Text in the table's language, for data that a model is to read."""
+        return plain(render(text, self.table.lang))
 
     def require(self, role: Role) -> None:
         if role is not Role.ANYONE and self.speaker.is_anonymous:

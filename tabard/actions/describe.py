@@ -4,16 +4,27 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 
-from tabard.game import MISSING, Change, Kind, show_value
+from tabard.game import MISSING, Change, Json, Kind, show_value
+from tabard.game.collections import collection_named
+from tabard.game.formulas import formula_of
 from tabard.game.values import Maybe
+from tabard.text import one_line
 from tabard.wording import Text, lines, listed, say
 
 _LONGEST_VALUE = 60
 _MOST_CHANGES = 12
 
 
+def describe_value(value: Json, limit: int | None = None) -> str:
+    """A value as it is typed. A formula is shown as its dice."""
+    formula = formula_of(value)
+    return show_value(value, limit) if formula is None else one_line(formula, limit or len(formula))
+
+
 def describe_change(change: Change) -> Text:
     """`hp 15 → 10`"""
+    if describe := collection_named(change.record.collection).describe:
+        return describe(change)
     before = change.operand if change.kind is Kind.ADD else change.before
     values = {"key": change.key, "before": _show(before), "after": _show(change.after)}
     if change.kind in (Kind.PUSH, Kind.PULL):
@@ -52,9 +63,9 @@ def describe_time(then: float, now: float) -> Text:
 
 def _owner(change: Change) -> Text:
     return change.owner or say(
-        "record.settings" if change.record.collection == "settings" else "record.group"
+        "record.settings" if change.record.collection in ("settings", "options") else "record.group"
     )
 
 
 def _show(value: Maybe) -> str:
-    return "" if value is MISSING else show_value(value, _LONGEST_VALUE)
+    return "" if value is MISSING else describe_value(value, _LONGEST_VALUE)

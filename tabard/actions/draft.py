@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tabard.actions.context import Context
 from tabard.actions.failures import explain_failure
 from tabard.actions.play import Outcome, Play
+from tabard.actions.registry import registry
 from tabard.actions.reply import Part, Reply
-from tabard.actions.result import Job, Result
+from tabard.actions.result import Job, Result, confided
 from tabard.dice import DiceError
-from tabard.game import KEEPERS, Change, Entry, Kind, Origin, Table
+from tabard.game import KEEPERS, Change, Entry, Kind, Origin
 from tabard.game.tray import Tray
 from tabard.store import StoreError, Transaction
-from tabard.wording import Refusal, lines
+from tabard.wording import Refusal
 
 if TYPE_CHECKING:
     from tabard.actions.engine import Engine
@@ -38,9 +39,13 @@ class Draft:
         self._play = self._new_play(Transaction(engine.store))
 
     @property
-    def steps(self) -> list[Table]:
-        """What each step so far has rolled and changed."""
-        return self._play.tables
+    def steps(self) -> list[Outcome[Any]]:
+        """What each step so far has given, rolled and changed."""
+        return self._play.outcomes
+
+    @property
+    def has_read_secret(self) -> bool:
+        return self._play.has_read_secret
 
     def restart(self, door: str | None = None) -> "Draft":
         """An empty draft with the same dice, coming by another door if one is named."""
@@ -52,7 +57,7 @@ class Draft:
         self._work.append(step)
         return outcome
 
-    async def commit(self, summarise: Callable[[list[Table]], Result]) -> Reply:
+    async def commit(self, summarise: Callable[[list[Outcome[Any]]], Result]) -> Reply:
         """Replay the steps on the table as it is now, and reply with a summary of what they really did."""
 
         def replay(play: Play) -> Result:
@@ -63,7 +68,7 @@ class Draft:
                 raise Conflict from refusal
             if _overwritten(play.changes) != _overwritten(self._play.changes):
                 raise Conflict
-            return summarise(play.tables)
+            return summarise(play.outcomes)
 
         async with self.engine.lanes.turn(self.origin.chat.table):
             reply, _ = await self._land(replay)
@@ -73,8 +78,11 @@ class Draft:
         """Run a single step and commit it. The caller holds the table's turn."""
 
         def once(play: Play) -> Result:
+            self._play = play
             result, table = play.step(step)
-            return replace(result, text=lines(result.text, *table.notices)) if table.notices else result
+            notices = [Result(text, audience=audience) for text, audience in table.notices]
+            result = replace(result, also=[*result.also, *notices]) if notices else result
+            return confided(result, self.origin) if table.has_read_secret and not result.discloses else result
 
         try:
             return await self._land(once)
@@ -83,13 +91,15 @@ class Draft:
 
     async def refuse(self, error: Exception) -> Reply:
         result = Result(explain_failure(error))
+        if self.has_read_secret:
+            result = confided(result, self.origin)
         try:
             lang = await self.engine.store.transact(
                 lambda transaction: self._new_play(transaction).view().lang
             )
         except StoreError:
             lang = self.origin.chat.lang
-        reply = Reply(self.origin, lang, (Part.worded(result, lang),), ok=False)
+        reply = Reply(self.origin, lang, tuple(Part.worded(each, lang) for each in result), ok=False)
         self.engine.feed.publish(reply)
         return reply
 
@@ -109,6 +119,7 @@ class Draft:
         table = play.tables[-1] if play.tables else play.view()
         lang = table.lang
         parts = [Part.worded(each, lang) for each in result]
+        following = registry.requests_after(table, entry.changes) if entry else []
         return Reply(
             self.origin,
             lang,
@@ -116,9 +127,9 @@ class Draft:
             data=result.data,
             rolls=tuple(play.rolls),
             entry=entry,
-            requests=tuple(request for each in result for request in each.requests),
+            requests=(*(request for each in result for request in each.requests), *following),
             speaker=table.viewer,
-            keepers=tuple(table.keepers) if any(part.audience == KEEPERS for part in parts) else (),
+            keepers=tuple(table.roster.keepers) if any(part.audience == KEEPERS for part in parts) else (),
         )
 
     def _new_play(self, transaction: Transaction) -> Play:

@@ -1,7 +1,9 @@
 """The engine: what a door hands a message or a call to, and gets a reply from."""
 
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
 
 from tabard.actions.action import Call
 from tabard.actions.context import Context
@@ -14,7 +16,7 @@ from tabard.actions.registry import registry
 from tabard.actions.reply import Reply
 from tabard.actions.result import Result
 from tabard.dice import Source, system_dice
-from tabard.game import Origin
+from tabard.game import Origin, links
 from tabard.game.tray import Tray
 from tabard.settings import Settings
 from tabard.store import Store, StoreError
@@ -37,9 +39,10 @@ class Engine:
         """Answer a typed line, or with None stay silent."""
         if read := registry.recognise(message):
             return await self._answer(message.origin, lambda ctx: read()(ctx), dice, message)
+        self.present.refresh(message.origin)
         if self.feed:
-            async with self.lanes.turn(message.origin.chat.table):
-                self.feed.publish(message)
+            async with self._turn(message.origin) as origin:
+                self.feed.publish(replace(message, origin=origin))
         return None
 
     async def run(self, origin: Origin, call: Call, dice: Source = system_dice) -> Reply:
@@ -52,12 +55,11 @@ class Engine:
         def names(ctx: Context) -> list[str]:
             ctx.require(call.action.role)
             offered = suggester.names(ctx, call.arguments) if suggester else ()
-            return sorted(
-                (n for n in offered if typed in fold(n)), key=lambda n: not fold(n).startswith(typed)
-            )
+            matches = [name for name in offered if typed in fold(name) and not ctx.table.has_read_secret]
+            return sorted(matches, key=lambda name: not fold(name).startswith(typed))
 
         try:
-            return (await self.draft(origin).run(names)).value
+            return (await self.draft(await self._follow_link(origin)).run(names)).value
         except (Refusal, StoreError):
             return []
 
@@ -67,15 +69,30 @@ class Engine:
     async def _answer(
         self, origin: Origin, step: Callable[[Context], Result], dice: Source, message: Message | None
     ) -> Reply:
-        draft = self.draft(origin, dice)
-        async with self.lanes.turn(origin.chat.table):
+        async with self._turn(origin) as origin:
             self.present.note(origin)
-            if message:
-                self.feed.publish(message)
+            if message and self.feed:
+                self.feed.publish(replace(message, origin=origin))
+            draft = self.draft(origin, dice)
             reply, job = await draft.perform(step)
         if job is None:
             return reply
+        draft = draft.restart()
         try:
-            return await job(draft.restart())
+            return await job(draft)
         except Exception as error:
             return await draft.refuse(error)
+
+    @asynccontextmanager
+    async def _turn(self, origin: Origin) -> AsyncIterator[Origin]:
+        """Wait in the chat's own lane, then in that of the table it is linked to, if any."""
+        async with self.lanes.turn(origin.chat.table):
+            origin = await self._follow_link(origin)
+            async with self.lanes.turn(origin.chat.table) if origin.chat.linked_from else nullcontext():
+                yield origin
+
+    async def _follow_link(self, origin: Origin) -> Origin:
+        try:
+            return await self.store.transact(lambda transaction: links.follow(transaction, origin))
+        except StoreError:
+            return origin  # The call meets the same fault, and reports it.

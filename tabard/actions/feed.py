@@ -13,7 +13,7 @@ Subscriber: TypeAlias = Callable[[Message | Reply], None]
 
 
 class Feed:
-    """Carries each table's messages and committed replies, in order.
+    """Carries each table's messages and committed replies, in order, but none from a linked private chat.
 
     A subscriber must not block, and shows a reply's parts, rolls and changes only through a `Viewer`.
     """
@@ -30,6 +30,8 @@ class Feed:
         return lambda: self._subscribers.remove(subscriber)
 
     def publish(self, event: Message | Reply) -> None:
+        if event.origin.chat.is_aside:
+            return
         for subscriber in tuple(self._subscribers):
             try:
                 subscriber(event)

@@ -8,6 +8,7 @@ from tabard.game import Origin, UserId
 from tabard.text import fold, narrow
 
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
+_TYPED_MENTION = re.compile(r"""[@＠](?:["“]([^"”]{1,64})["”]|([^\s@＠]{1,64})(?!\S))""")
 
 
 class Mention(NamedTuple):
@@ -25,6 +26,13 @@ class Message:
     mentions: tuple[Mention, ...] = ()
     addresses_bot: bool = False
     """It opened with a mention of the bot, which the door has taken off, and it quotes nothing."""
+
+
+def all_mentions(message: Message) -> tuple[Mention, ...]:
+    """The platform's mentions, and any `@name` typed as text, which is how an NPC is named."""
+    real = message.mentions
+    typed = (Mention(match[1] or match[2], *match.span()) for match in _TYPED_MENTION.finditer(message.text))
+    return (*real, *(each for each in typed if not any(m.start <= each.start < m.end for m in real)))
 
 
 class Line:

@@ -1,9 +1,10 @@
 """One pass over a transaction: the steps run so far, and what they rolled and changed."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from tabard.actions.context import Context
+from tabard.actions.result import Result
 from tabard.game import Change, Entry, Origin, RollNote, Table
 from tabard.game.cells import Mark
 from tabard.game.rolling import Cup
@@ -27,11 +28,17 @@ class Play:
         self, engine: "Engine", transaction: Transaction, origin: Origin, entry: str, tray: Tray
     ) -> None:
         self.transaction = transaction
-        self.tables: list[Table] = []
+        self.outcomes: list[Outcome[Any]] = []
+        self.has_read_secret = False
+        """Failed steps count too: a refusal can give a value away."""
         self._engine = engine
         self._origin = origin
         self._mark = Mark(entry, round(engine.clock(), 3))
         self._tray = tray
+
+    @property
+    def tables(self) -> list[Table]:
+        return [outcome.table for outcome in self.outcomes]
 
     @property
     def changes(self) -> list[Change]:
@@ -48,9 +55,14 @@ class Play:
     def step(self, work: Callable[[Context], T]) -> Outcome[T]:
         """Run one step. A step that fails uses up no dice, so asking again meets the same ones."""
         table = self.view()
-        value = work(Context(table, self._engine.settings))
-        self.tables.append(table)
-        return Outcome(value, table)
+        try:
+            value = work(Context(table, self._engine.settings))
+        finally:
+            self.has_read_secret |= table.has_read_secret
+        if table.has_read_secret and not (isinstance(value, Result) and value.discloses):
+            table.rolls = [(roll, self._origin.speaker.user) for roll, _ in table.rolls]
+        self.outcomes.append(outcome := Outcome(value, table))
+        return outcome
 
     def view(self) -> Table:
         cup = self.tables[-1].cup.for_next_step() if self.tables else Cup(self._tray)

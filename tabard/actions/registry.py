@@ -1,18 +1,23 @@
 """Where plugins declare their actions, and where doors find them."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from tabard.actions.action import Action, Call, Handler, Role
 from tabard.actions.command import Command, Reader
-from tabard.actions.line import Line, Message
+from tabard.actions.line import Line, Message, all_mentions
+from tabard.actions.result import Request
+from tabard.game import Change, Table
 from tabard.text import is_whole, narrow
 from tabard.wording import Refusal
 
 PREFIXES = ("/", ".", "。")
 MAX_LINE_LENGTH = 50_000
 _LONGEST_NAME = 32
+
+Follower = Callable[[Table, Sequence[Change]], Iterable[Request]]
 
 
 class Spelling(NamedTuple):
@@ -28,6 +33,8 @@ class Registry:
         self._commands: dict[str, Command] = {}
         self._spellings: dict[str, Spelling] = {}
         self._addressed: Spelling | None = None
+        self._pastes: list[tuple[re.Pattern[str], Spelling]] = []
+        self._followers: list[Follower] = []
 
     @property
     def commands(self) -> list[Command]:
@@ -57,6 +64,8 @@ class Registry:
         tool: str | None = None,
         default: bool = False,
         rank: int | None = None,
+        system: str | None = None,
+        runs_anywhere: bool = False,
     ) -> Callable[[Handler], Action]:
         """Declare an action. Its typed command, tool and help follow from the handler and its wording.
 
@@ -66,7 +75,7 @@ class Registry:
 
         def declare(handler: Handler) -> Action:
             word, _, subcommand = name.partition(" ")
-            command, action = self._command(word), Action(name, handler, role, tool)
+            command, action = self._command(word), Action(name, handler, role, tool, system, runs_anywhere)
             if subcommand in command.actions:
                 raise ValueError(f"The action {name} is declared twice")
             command.actions[subcommand] = action
@@ -105,14 +114,35 @@ class Registry:
 
         return declare
 
+    def paste(self, command: str, pattern: re.Pattern[str]) -> Callable[[Reader], Reader]:
+        """Give a command the messages of several lines whose start matches, whatever their first word."""
+
+        def declare(read: Reader) -> Reader:
+            self._pastes.append((pattern, Spelling(self._command(command), read)))
+            return read
+
+        return declare
+
+    def after_changes(self, follower: Follower) -> Follower:
+        """Declare what the platform is to be asked for after a change, whichever action made it."""
+        self._followers.append(follower)
+        return follower
+
+    def requests_after(self, table: Table, changes: Sequence[Change]) -> list[Request]:
+        return [request for follower in self._followers for request in follower(table, changes)]
+
     def recognise(self, message: Message) -> Callable[[], Call] | None:
         """How to read a message as a call, or None when it is no command of ours."""
         text = message.text
         start = len(text) - len(text.lstrip())
+        for pattern, whole in self._pastes if "\n" in text else ():
+            if pattern.match(text, start):
+                return partial(self._read, whole, message, start)
         head = narrow(text[start : start + _LONGEST_NAME]).lower()
         if head.startswith(PREFIXES) and head[1:2].isalpha():
             for end in range(len(head), 1, -1):
-                if (spelling := self._spellings.get(head[1:end])) and _is_ours(spelling, text[start + end :]):
+                spelling = self._spellings.get(head[1:end])
+                if spelling and _is_ours(head[1:end], spelling, text[start + end :]):
                     return partial(self._read, spelling, message, start + end)
         elif message.addresses_bot and self._addressed and head:
             return partial(self._read, self._addressed, message, start)
@@ -123,7 +153,7 @@ class Registry:
             raise Refusal("line.too_long", limit=MAX_LINE_LENGTH)
         if not is_whole(message.text):
             raise Refusal("text.broken")
-        line = Line(message.text, start, message.mentions)
+        line = Line(message.text, start, all_mentions(message))
         if narrow(line.peek()).lower() in ("help", "帮助") and "help" in self._commands:
             return self["help"].call(command=spelling.command.name)
         return spelling.read(line)
@@ -141,8 +171,10 @@ class Registry:
             self._spellings[word] = spelling
 
 
-def _is_ours(spelling: Spelling, rest: str) -> bool:
+def _is_ours(word: str, spelling: Spelling, rest: str) -> bool:
     first = narrow(rest[:1])
+    if first in (".", "/") or (first.isalpha() and not word.isascii()):  # `.r.i.p`, `。历史上…`
+        return False
     if first.isascii() and (first.isalpha() or first == "_"):
         return spelling.glued is not None and spelling.glued(rest)
     return True

@@ -5,7 +5,7 @@ from tabard.actions.describe import describe_changes
 from tabard.actions.registry import registry
 from tabard.actions.result import Button, Result
 from tabard.actions.rolls import describe_roll
-from tabard.game import Json, Table, Viewer
+from tabard.game import Json, Table
 from tabard.wording import Text, lines, say
 
 _MOST_ROLLS = 12
@@ -16,9 +16,9 @@ def report(ctx: Context, data: Json = None, headline: Text | None = None) -> Res
 
     A `headline` stands in for the list of changes.
     """
-    table, everyone = ctx.table, Viewer()
-    rolls = [describe_roll(roll) for roll, audience in table.rolls if everyone.sees(audience)]
-    changes = headline or describe_changes(everyone.filter(table.changes))
+    table, readers = ctx.table, ctx.table.readers
+    rolls = [describe_roll(roll) for roll, audience in table.rolls if readers.sees(audience)]
+    changes = headline or describe_changes(readers.filter(table.changes))
     text = lines(changes, *rolls[:_MOST_ROLLS], "…" if len(rolls) > _MOST_ROLLS else "")
     return Result(text, data, buttons=undo_button(table))
 

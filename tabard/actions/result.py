@@ -1,12 +1,12 @@
 """What a handler returns. Nothing in it belongs to one platform."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from tabard.actions.action import Call
-from tabard.game import TABLE, Audience, Json
-from tabard.wording import Text
+from tabard.game import TABLE, Audience, Json, Origin
+from tabard.wording import Text, say
 
 if TYPE_CHECKING:
     from tabard.actions.draft import Draft
@@ -54,9 +54,22 @@ class Result:
     requests: Sequence[Request] = ()
     also: Sequence["Result"] = ()
     """What other audiences are told."""
+    receipt: Text | None = None
+    """Stands for the call's rolls among a model's receipts, where the dice alone don't tell the outcome."""
+    discloses: bool = False
+    """It is fit for its audience although secrets went into it. Otherwise only the speaker gets it."""
     job: Job | None = field(default=None, repr=False)
 
     def __iter__(self) -> Iterator["Result"]:
         yield self
         for other in self.also:
             yield from other
+
+
+def confided(result: Result, origin: Origin, cover: Text | None = None) -> Result:
+    """A result for the speaker alone. The table gets the `cover`, by default word of an answer."""
+    if result.audience != TABLE:
+        return result
+    cover = cover or say("reply.privately", name=origin.speaker.name)
+    onlookers = [] if origin.chat.is_private else [Result(cover)]
+    return replace(result, audience=origin.speaker.user, also=[*onlookers, *result.also])

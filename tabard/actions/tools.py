@@ -7,14 +7,15 @@ from typing import Any
 
 from tabard.actions.action import Action, Call
 from tabard.actions.registry import registry
+from tabard.game import Table
 from tabard.text import one_line
 from tabard.wording import Refusal, plain, render
 
 _KEPT = ("type", "enum", "minimum", "maximum")
 
 
-def tools() -> dict[str, Action]:
-    return {action.tool: action for action in registry if action.tool}
+def tools(table: Table) -> dict[str, Action]:
+    return {action.tool: action for action in registry if action.tool and action.is_offered_at(table)}
 
 
 def tool_call(action: Action, arguments: Mapping[str, Any]) -> Call:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabard import dice
 from tabard.actions.engine import Engine
-from tabard.actions.line import Mention, Message
+from tabard.actions.line import Message
 from tabard.actions.reply import Reply, as_text
 from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import MAX_NAME_LENGTH
@@ -17,7 +17,6 @@ from tabard.wording import Lang, Refusal, plain, render, say
 ADMIN = "A"
 FIRST_TABLE = "main"
 
-_MENTION = re.compile(r"(?<![A-Za-z0-9_.])@(\w+)|(?<=[0-9])@(\w+)$")
 _BOT = re.compile(r"\s*@(?:tabard|bot)(?![a-z0-9_])", re.IGNORECASE)
 _FACES = re.compile(r"-?[0-9]{1,9}(?:[\s,]+-?[0-9]{1,9})*")
 
@@ -36,6 +35,7 @@ class Terminal:
         self.table = FIRST_TABLE
         self.lang = engine.settings.lang or system_language()
         self.system = "dnd"
+        self.is_private = False
         self._faces: list[int] = []
 
     def steer(self, line: str) -> None:
@@ -57,11 +57,10 @@ class Terminal:
         faces, self._faces = self._faces, []
         table = f"terminal:{self.table}"
         speaker = Speaker(f"terminal:{self.speaker}", self.speaker, is_admin=self.speaker == ADMIN)
-        origin = Origin("terminal", Chat(table, table, self.lang, self.system), speaker)
+        origin = Origin("terminal", Chat(table, table, self.lang, self.system, self.is_private), speaker)
         bot = _BOT.match(line)
         text = line[bot.end() :] if bot else line
-        mentions = tuple(Mention(f"terminal:{m[1] or m[2]}", *m.span()) for m in _MENTION.finditer(text))
-        return await self.engine.hear(Message(origin, text, mentions, bool(bot)), dice.Loaded(faces))
+        return await self.engine.hear(Message(origin, text, addresses_bot=bool(bot)), dice.Loaded(faces))
 
 
 def as_json(reply: Reply | None) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Users, tables, campaigns and characters, and the one path by which their values change."""
 
 from tabard.game.changes import Change, Entry, Kind, RollNote
+from tabard.game.character import Character
+from tabard.game.collections import Collection, register_collection
 from tabard.game.people import KEEPERS, TABLE, Audience, Chat, Origin, Speaker, UserId, Viewer
 from tabard.game.record import Record
 from tabard.game.systems import RuleSystem, Write, register_system, systems
@@ -14,7 +16,9 @@ __all__ = [
     "TABLE",
     "Audience",
     "Change",
+    "Character",
     "Chat",
+    "Collection",
     "Entry",
     "Json",
     "Kind",
@@ -28,6 +32,7 @@ __all__ = [
     "Viewer",
     "Write",
     "read_value",
+    "register_collection",
     "register_system",
     "show_value",
     "systems",

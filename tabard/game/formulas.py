@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from tabard import dice
 from tabard.dice.syntax import names
 from tabard.game.changes import Change
-from tabard.game.record import Record
 from tabard.game.values import Json, Maybe
 
 if TYPE_CHECKING:
+    from tabard.game.record import Record
     from tabard.game.table import Table
 
 
@@ -23,9 +23,10 @@ def as_formula(text: str) -> Json:
     return {"formula": text}
 
 
-def set_formula(table: "Table", record: Record, key: str, text: str) -> Change:
+def set_formula(table: "Table", record: "Record", key: str, text: str) -> Change:
     """Store a formula, unless it can't be read or leads back to itself. Its names may be set later."""
-    paths, seen = [(key, name) for name in names(dice.parse(text, table.die))], set()
+    paths: list[tuple[str, ...]] = [(key, name) for name in names(dice.parse(text, table.die))]
+    seen = set()
     while paths:
         path = paths.pop()
         name = record.system.canonical(path[-1])

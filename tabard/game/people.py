@@ -48,6 +48,8 @@ class Speaker:
     name: str
     is_admin: bool = False
     is_anonymous: bool = False
+    is_visitor: bool = False
+    """Speaking in a linked chat, where their name and rank are not those at the table."""
 
     def __post_init__(self) -> None:
         self.name = one_line(self.name, MAX_NAME_LENGTH) or self.user
@@ -62,6 +64,13 @@ class Chat:
     lang: Lang
     system: str
     is_private: bool = False
+    linked_from: str | None = None
+    """The table that the chat would play at but for `/table link`. The engine fills it in."""
+
+    @property
+    def is_aside(self) -> bool:
+        """True in a private chat that plays at another table. What is said there stays there."""
+        return self.is_private and self.linked_from is not None
 
 
 @dataclass(frozen=True, slots=True)

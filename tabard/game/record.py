@@ -1,14 +1,19 @@
 """A record of values: a character, a campaign's shared state, or a table's settings."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tabard.game import paths
 from tabard.game.cells import Cell
 from tabard.game.changes import Change, Kind
+from tabard.game.collections import collection_named
+from tabard.game.derived import Calculator
 from tabard.game.paths import DeadEnd, Path
-from tabard.game.people import TABLE, Audience, UserId
+from tabard.game.people import TABLE, UserId
 from tabard.game.systems import GENERIC, RuleSystem, Write
 from tabard.game.values import MAX_KEYS, MISSING, Json, Maybe, check_key, check_value, is_number, show_value
 from tabard.store import Address, Document
@@ -22,31 +27,49 @@ if TYPE_CHECKING:
 class Record:
     """Keys are dotted paths, found by any case or synonym. Every change goes through `_write`."""
 
-    def __init__(
-        self,
-        table: "Table",
-        address: Address,
-        user: UserId | None = None,
-        system: RuleSystem = GENERIC,
-        audience: Audience = TABLE,
-    ) -> None:
+    def __init__(self, table: "Table", address: Address) -> None:
         self._table = table
         self.address = address
-        self.user = user
-        self.system = system
-        self.audience = audience
+        self.collection = collection_named(address.collection)
         self._spellings: dict[str, str] | None = None
-        self._in_hook = False
+        self._is_unhooked = False
+
+    @cached_property
+    def user(self) -> UserId | None:
+        """Whose it is: the owner of its partition, or the user whose part of a campaign it is."""
+        if self.address.partition.kind == "users":
+            return self.address.partition.owner
+        part = self.address.key.partition("/")[2].partition("/")[0]
+        return part if ":" in part else None
 
     @property
     def owner(self) -> str:
-        return self._table.name_of(self.user) if self.user else ""
+        return self._table.roster.name_of(self.user) if self.user else ""
+
+    @cached_property
+    def system(self) -> RuleSystem:
+        return GENERIC
+
+    @cached_property
+    def calculator(self) -> Calculator:
+        return Calculator(self)
+
+    def peek(self, key: str) -> Maybe:
+        """For the bot's own bookkeeping: by exact key, shared, and never counted as reading a secret."""
+        cell = self._document()["cells"].get(key)
+        return MISSING if cell is None else cell["value"]
+
+    def peek_all(self) -> dict[str, Json]:
+        return {key: cell["value"] for key, cell in self._document()["cells"].items()}
 
     def get(self, key: str) -> Maybe:
         """The stored value, else the rule system's base value, else `MISSING`."""
         path = self._find(key)
         value = self._stored(path)
         return deepcopy(self._base(path) if value is MISSING else value)
+
+    def has(self, key: str) -> bool:
+        return self._stored(self._find(key)) is not MISSING
 
     def require(self, key: str) -> Json:
         if (value := self.get(key)) is MISSING:
@@ -67,21 +90,40 @@ class Record:
     def phrase(self, name: str, /, **values: Text) -> Phrase:
         """A phrase about this record, which may use its `{owner}` and the `{kv}` command that reaches it."""
         is_speakers = self.user == self._table.origin.speaker.user
-        kv = "/kv" if is_speakers else f"/kv @{self.owner}" if self.user else "/kv group"
+        kv = "/kv" if is_speakers else f"/kv @{self.owner}" if self.owner else "/kv group"
         return say(name, owner=self.owner or say("record.group"), kv=kv, **values)
 
     def refusal(self, name: str, /, **values: Text) -> Refusal:
         return Refusal(name, **self.phrase(name, **values).values)
 
-    def missing(self, key: str) -> Refusal:
+    def missing(self, key: str, wording: str = "key.missing") -> Refusal:
         """The refusal for a key that holds nothing."""
-        if likely := nearest(key, self._cells(), cutoff=0.7):
+        if not self.system.knows(key) and (
+            likely := nearest(key, [*self._cells(), *self.system.spellings()], cutoff=0.7)
+        ):
             return self.refusal("key.missing_near", key=key, likely=likely)
-        return self.refusal("key.missing", key=key)
+        return self.refusal(wording, key=key)
 
     def set(self, key: str, value: Json) -> Change:
         check_value(key, value)
         return self._write(Kind.SET, self._find(key), deepcopy(value))
+
+    def load(self, values: Mapping[str, Json]) -> None:
+        """Replace everything with values from elsewhere."""
+        with self.importing():
+            for key in list(self._cells()):
+                self.delete(key)
+            for key, value in values.items():
+                self.set(key, value)
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """The rule system has no say in the writes made within."""
+        was_unhooked, self._is_unhooked = self._is_unhooked, True
+        try:
+            yield
+        finally:
+            self._is_unhooked = was_unhooked
 
     def add(self, key: str, delta: float) -> Change:
         start = self.get(key)
@@ -94,7 +136,7 @@ class Record:
 
     def delete(self, key: str) -> Change:
         if self._stored(path := self._find(key)) is MISSING:
-            raise self.missing(key)
+            raise self.missing(key, "key.nothing_to_delete")
         position = list(self._cells()).index(path[0]) if len(path) == 1 else MISSING
         return self._write(Kind.DELETE, path, MISSING, position)
 
@@ -117,7 +159,7 @@ class Record:
 
     def revert(self, change: Change, entry: str) -> Change:
         """Put back the value and the marks that `change` found, unless something has been written since."""
-        self._table.authorise(self)
+        self._authorise()
         key, cell = change.path[0], self._cell(change.path)
         spliced = (key, *change.splice.path)
         is_respelled = self._find(".".join(spliced)) != spliced
@@ -131,7 +173,7 @@ class Record:
         return self._note(Change(self.address, self.owner, change.audience, Kind.RESTORE, path, splice))
 
     def _write(self, kind: Kind, path: Path, after: Maybe, operand: Maybe = MISSING) -> Change:
-        self._table.authorise(self)
+        self._authorise()
         after = self._run_hook(kind, path, after)
         try:
             cell, splice = self._cell(path).written(path[1:], after, self._table.mark)
@@ -141,23 +183,25 @@ class Record:
                 raise self.refusal("path.no_position", key=key, step=step, count=len(end.obstacle)) from None
             raise self.refusal("path.not_an_object", key=key) from None
         self._store(path[0], cell)
-        return self._note(Change(self.address, self.owner, self.audience, kind, path, splice, operand))
+        return self._note(
+            Change(self.address, self.owner, self.collection.audience, kind, path, splice, operand)
+        )
 
     def _note(self, change: Change) -> Change:
         self._table.changes.append(change)
         return change
 
     def _run_hook(self, kind: Kind, path: Path, after: Maybe) -> Maybe:
-        if self._in_hook:
+        if self._is_unhooked:
             return after
         before = self._stored(path)
         key = ".".join((self.system.canonical(path[0]), *path[1:]))
         write = Write(self, key, kind, self._base(path) if before is MISSING else before, after)
-        self._in_hook = True
+        self._is_unhooked = True
         try:
             self.system.on_write(self._table, write)
         finally:
-            self._in_hook = False
+            self._is_unhooked = False
         return write.after
 
     def _store(self, key: str, cell: Cell, position: Maybe = MISSING) -> None:
@@ -175,12 +219,27 @@ class Record:
                 cells = dict([*others[:position], last, *others[position:]])
             if self._spellings is not None:
                 self._spellings.setdefault(self.system.canonical(key), key)
-        document = self._table.transaction.get(self.address) or {}
-        self._table.transaction.put(self.address, {**document, "cells": cells})
+        self._save({**self._before_change(key), "cells": cells})
+
+    def _before_change(self, key: str) -> Document:
+        """The document into which a change to `key` goes."""
+        return self._document()
+
+    def _authorise(self) -> None:
+        if self._table.origin.speaker.is_anonymous:
+            raise Refusal("permission.anonymous")
+        self.collection.guard(self._table, self)
+
+    def _document(self) -> Document:
+        return self._table.transaction.get(self.address) or {"cells": {}}
+
+    def _save(self, document: Document) -> None:
+        self._table.transaction.put(self.address, document)
 
     def _cells(self) -> Document:
-        document = self._table.transaction.get(self.address)
-        cells: Document = document["cells"] if document else {}
+        if self.collection.audience != TABLE:
+            self._table.has_read_secret = True
+        cells: Document = self._document()["cells"]
         return cells
 
     def _cell(self, path: Path) -> Cell:

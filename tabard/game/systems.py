@@ -1,17 +1,76 @@
-"""The extension point for a game's rules."""
+"""The extension point for a game's rules: data for its values, and a hook on their changes."""
 
+import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from pydantic import BaseModel, ConfigDict
+
 from tabard.game.changes import Kind
 from tabard.game.values import MISSING, Maybe
-from tabard.text import fold
+from tabard.text import decode, fold
+from tabard.wording import Lang
 
 if TYPE_CHECKING:
     from tabard.game.record import Record
     from tabard.game.table import Table
+
+_GAPS = re.compile(r"[\s_-]+")
+_SPECIALITY = re.compile(r"([^:(]+)[:(]([^:()]+)\)?")
+_WORD_END = re.compile(r"(?<=[^\s0-9])(?=[\s0-9:=+\-*/×,|;]|$)")
+_LONGEST_NAME = 64
+
+
+class Attribute(BaseModel):
+    """One value that a system knows. Its key in the system's data is its name in code."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    en: str | None = None
+    zh: str | None = None
+    also: list[str] = []
+    group: str | None = None
+    """The section of the sheet that shows it."""
+    base: int | str | None = None
+    """What it is while nothing is stored: a number, or a formula over other values."""
+    maximum: str | None = None
+    """Another attribute, shown with this one as in `HP 9/12`."""
+    is_dice: bool = False
+    """Dice typed for it are kept as a formula, not rolled once."""
+    has_branches: bool = False
+    """`science:geology` is a value of its own that starts from this one's base."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    en: str
+    zh: str
+    shows_base: bool = False
+    """Show values that are at their base too, stored or not."""
+    is_default: bool = False
+    """It takes the numbers that the system does not know."""
+
+
+class Rules(BaseModel):
+    """A `system.toml`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    title: str | None = None
+    aliases: list[str] = []
+    die: int = 20
+    card: list[str] = ["hp"]
+    """The values on a player's group card."""
+    same_letters: list[str] = []
+    """Pairs such as `偵侦`: the first character reads as the second."""
+    sections: dict[str, Section] = {}
+    values: dict[str, Attribute] = {}
 
 
 @dataclass(slots=True)
@@ -27,44 +86,86 @@ class Write:
 
 
 class RuleSystem:
-    """On its own, the generic system: a name means what is stored under it, and no write has effects."""
+    """With no values, the generic system: a name means what is stored under it, and no write has effects."""
 
-    def __init__(self, name: str, die: int = 20, synonyms: dict[str, list[str]] | None = None) -> None:
-        self.name = name
-        self.die = die
-        self._names = {
-            fold(spelling): fold(key)
-            for key, spellings in (synonyms or {}).items()
-            for spelling in (key, *spellings)
-        }
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.name = rules.name
+        self.title = rules.title or rules.name
+        self.die = rules.die
+        self._letters = {ord(pair[0]): pair[1] for pair in rules.same_letters}
+        self._names: dict[str, str] = {}
+        for key, attribute in rules.values.items():
+            for spelling in filter(None, (key, attribute.en, attribute.zh, *attribute.also)):
+                if self._names.setdefault(self._bare(spelling), key) != key:
+                    raise ValueError(f"In the system {self.name}, {spelling} names two values")
+        self.canonical = lru_cache(maxsize=4096)(self._canonical)
+        """The one name that all spellings and synonyms of a key share."""
 
     @classmethod
     def beside(cls, module_file: str) -> Self:
         """Read the `system.toml` that lies beside a module."""
-        return cls(**tomllib.loads(Path(module_file).with_name("system.toml").read_text("utf-8-sig")))
+        return cls(Rules(**tomllib.loads(decode(Path(module_file).with_name("system.toml").read_bytes()))))
 
-    def canonical(self, key: str) -> str:
-        """The one name that all spellings and synonyms of a key share."""
-        folded = fold(key)
-        return self._names.get(folded, folded)
+    def attribute(self, key: str) -> Attribute | None:
+        """What the system knows of a key. A branch of a skill is known by that skill."""
+        return self.rules.values.get(self.canonical(key).partition(":")[0])
 
     def knows(self, key: str) -> bool:
-        return fold(key) in self._names
+        return self.attribute(key) is not None
+
+    def label(self, key: str, lang: Lang) -> str:
+        """The system's name for a value in a language, or the key itself."""
+        attribute = self.rules.values.get(self.canonical(key))
+        return (attribute and (attribute.zh if lang == "zh" else attribute.en)) or key
+
+    def spellings(self) -> list[str]:
+        named = ((each.en or key, each.zh) for key, each in self.rules.values.items())
+        return [name for names in named for name in names if name]
+
+    def known_prefix(self, text: str, others: Mapping[str, object] = {}) -> str:
+        """The longest start of a text that is a known name, or among `others`. It may have spaces."""
+        ends = [match.start() for match in _WORD_END.finditer(text[: _LONGEST_NAME + 1])][:6]
+        starts = (text[:end] for end in reversed(ends))
+        return next(
+            (s for s in starts if self.canonical(s) in self.rules.values or self.canonical(s) in others), ""
+        )
 
     def base_value(self, record: "Record", key: str) -> Maybe:
         """What the canonical `key` counts as while nothing is stored under it."""
-        return MISSING
+        attribute = self.attribute(key)
+        if attribute is None or attribute.base is None:
+            return MISSING
+        number = (
+            attribute.base if isinstance(attribute.base, int) else record.calculator.evaluate(attribute.base)
+        )
+        return MISSING if number is None else number
 
     def on_write(self, table: "Table", write: Write) -> None:
-        """Adjust or refuse a write, roll, change other keys or add notices.
+        """Adjust or refuse a write, roll, change other keys or announce something.
 
-        It is not called for the writes that it makes itself, nor for an undo.
+        It is not called for the writes that it makes itself, nor for an undo or an import.
         """
 
+    def _bare(self, key: str) -> str:
+        return _GAPS.sub("", fold(key).translate(self._letters))
 
-GENERIC = RuleSystem("generic")
+    def _canonical(self, key: str) -> str:
+        if known := self._names.get(self._bare(key)):
+            return known
+        if (parts := _SPECIALITY.fullmatch(self._bare(key))) and (skill := self._names.get(parts[1])):  # noqa: SIM102
+            if self.rules.values[skill].has_branches:
+                return self._names.get(parts[2]) or f"{skill}:{parts[2]}"
+        return fold(key).translate(self._letters)
+
+
+GENERIC = RuleSystem(Rules(name="generic", aliases=["none", "通用"]))
 systems: dict[str, RuleSystem] = {GENERIC.name: GENERIC}
 
 
 def register_system(system: RuleSystem) -> None:
     systems[system.name] = system
+
+
+def system_named(word: str) -> RuleSystem | None:
+    return next((each for each in systems.values() if fold(word) in (each.name, *each.rules.aliases)), None)

@@ -1,26 +1,33 @@
-"""A table as one speaker finds it during one call: its campaign, its people, its records and its dice."""
+"""A table as one speaker finds it during one call, and what that call has rolled and changed so far."""
 
-import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
+from typing import NamedTuple
 
 from tabard import dice
+from tabard.game.cast import NPCS, Cast
 from tabard.game.cells import Mark
 from tabard.game.changes import Change, Entry, RollNote
+from tabard.game.character import CHARACTERS, NPC_SHEETS, Character
+from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE, Collection
+from tabard.game.ids import derived_id
 from tabard.game.ledger import Ledger
 from tabard.game.people import TABLE, Audience, Origin, Speaker, UserId, Viewer
 from tabard.game.record import Record
 from tabard.game.rolling import Cup
+from tabard.game.roster import Roster
 from tabard.game.stream import Stream
 from tabard.game.systems import GENERIC, RuleSystem, systems
 from tabard.store import Address, Document, PartitionId, Transaction
-from tabard.text import fold, one_line
 from tabard.wording import LANGUAGES, Lang, Refusal, Text
 
 
-def _first_id(*parents: str) -> str:
-    """The permanent id of what exists with no set-up. It is derived, so reading it writes nothing."""
-    return hashlib.blake2b("\n".join(parents).encode(), digest_size=8).hexdigest()
+class Notice(NamedTuple):
+    """Something to tell besides a call's own result."""
+
+    text: Text
+    audience: Audience
 
 
 class Table:
@@ -36,111 +43,126 @@ class Table:
         self.origin = origin
         self.mark = mark
         self.cup = cup
+        self.roster = Roster(self, present)
+        self.cast = Cast(self)
         self.changes: list[Change] = []
         self.rolls: list[tuple[dice.Roll, Audience]] = []
-        self.notices: list[Text] = []
+        self.notices: list[Notice] = []
         self.undone: list[str] = []
-        self._present = present
+        self.has_read_secret = False
+        """Set on any use of a record that is not the whole table's. The reply is then private."""
         self._partition = PartitionId("tables", origin.chat.table)
         self._records: dict[Address, Record] = {}
+        self._is_ruling = False
 
-    # The campaign and its people
+    # The campaign
 
     @cached_property
     def campaign_id(self) -> str:
-        table = self.transaction.get(self._address("table", "table"))
-        return str(table["campaign"]) if table else _first_id(self._partition.owner)
+        table = self.transaction.get(Address(self._partition, "table", "table"))
+        return str(table["campaign"]) if table else derived_id(self._partition.owner)
+
+    @property
+    def campaign(self) -> Document:
+        stored = self.transaction.get(self.address("campaigns"))
+        return stored or {"name": "default", "system": self.origin.chat.system, "roster": {}}
 
     @property
     def system(self) -> RuleSystem:
-        return systems.get(self._campaign["system"], GENERIC)
+        chosen = self.options.peek("system")
+        return systems.get(chosen if isinstance(chosen, str) else self.campaign["system"], GENERIC)
 
     @property
     def lang(self) -> Lang:
-        chosen = self.settings.get("lang")
+        chosen = self.settings.peek("lang")
         return next((lang for lang in LANGUAGES if lang == chosen), self.origin.chat.lang)
+
+    # Rights
 
     @property
     def is_keeper(self) -> bool:
-        speaker, chat = self.origin.speaker, self.origin.chat
-        is_alone = chat.is_private and chat.table == chat.id
-        return speaker.is_admin or is_alone or self._campaign["seat"] == speaker.user
-
-    @property
-    def keepers(self) -> list[UserId]:
-        """Whom a word for the keepers reaches: the one in the seat, else the admins who have played here."""
-        seat = self._campaign["seat"]
-        return [seat] if seat else [user for user in self.players if self._is_admin(user)]
+        chat = self.origin.chat
+        return (chat.is_private and not chat.linked_from) or self.roster.is_keeper(self.origin.speaker.user)
 
     @property
     def viewer(self) -> Viewer:
         return Viewer(self.origin.speaker.user, self.is_keeper)
 
-    def _is_admin(self, user: UserId) -> bool:
-        """As of the last time they were heard from."""
-        speaker = self.origin.speaker if user == self.origin.speaker.user else self._present.get(user)
-        return speaker.is_admin if speaker else self._campaign["roster"].get(user, {}).get("admin", False)
-
-    def name_of(self, user: UserId) -> str:
-        if user == self.origin.speaker.user:
-            return self.origin.speaker.name
-        if user in self._present:
-            return self._present[user].name
-        return str(self._campaign["roster"].get(user, {}).get("name", user))
+    @property
+    def readers(self) -> Viewer:
+        """Who will read this call's result: the whole table, unless the call has used a secret."""
+        return self.viewer if self.has_read_secret else Viewer()
 
     @property
-    def players(self) -> list[UserId]:
-        """Whoever has played here, the speaker included."""
-        return sorted({self.origin.speaker.user, *self._campaign["roster"], *self._present})
+    def has_secrets(self) -> bool:
+        return bool(self.record(SECRETS).peek_all() or self.record(NPCS).peek_all())
 
-    def player(self, reference: str) -> UserId:
-        """The player known as `qq:123`, `123` or by name."""
-        speaker, users = self.origin.speaker.user, self.players
-        wanted = reference.removeprefix("@")
-        for user in (wanted, f"{speaker.partition(':')[0]}:{wanted}"):
-            if user in users:
-                return user
-        named = [user for user in users if fold(self.name_of(user)) == fold(wanted)]
-        if len(named) != 1:
-            raise Refusal(
-                "player.ambiguous" if named else "player.unknown",
-                name=one_line(wanted.rpartition(":")[2], 64),
-            )
-        return named[0]
+    @property
+    def is_locked(self) -> bool:
+        return self.options.peek("locked") is True
+
+    def require_unlocked(self) -> None:
+        if self.is_locked and not self._is_ruling and not self.is_keeper:
+            raise Refusal("permission.locked")
+
+    @contextmanager
+    def ruling(self) -> Iterator[None]:
+        """Writes made within are the rules' doing, not a player's edit, so locked sheets take them."""
+        was_ruling, self._is_ruling = self._is_ruling, True
+        try:
+            yield
+        finally:
+            self._is_ruling = was_ruling
 
     # Records
 
-    @property
+    @cached_property
     def settings(self) -> Record:
-        return self._record(self._address("settings", "settings"))
+        """What holds for the table, whichever campaign is active."""
+        return self.open(Address(self._partition, SETTINGS.name, "settings"))
+
+    @cached_property
+    def options(self) -> Record:
+        """What the keeper has chosen for this campaign, such as its rule system."""
+        return self.record(OPTIONS)
 
     @property
     def state(self) -> Record:
-        """The active campaign's shared values: the `group` scope."""
-        return self._record(self._address("state", self.campaign_id))
+        """The campaign's shared values: the `group` scope."""
+        return self.record(STATE)
 
-    def character(self, user: UserId | None = None) -> Record:
-        """A user's active character here, by default the speaker's: the `user` scope."""
-        user = user or self.origin.speaker.user
-        seated = self._campaign["roster"].get(user)
-        character_id = seated["character"] if seated else _first_id(self.campaign_id, user)
-        return self._record(Address(PartitionId("users", user), "characters", character_id))
+    def character(self, reference: str | None = None) -> Character:
+        """The speaker's active character, or another player's, or an NPC: the `user` scope."""
+        return self.cast.acting(reference)
 
-    def authorise(self, record: Record) -> None:
-        """Refuse unless the speaker may change this record."""
-        if self.origin.speaker.is_anonymous:
-            raise Refusal("permission.anonymous")
-        if record.address.collection == "settings" and not self.is_keeper:
-            raise Refusal("permission.keeper")
-        if record.user not in (None, self.origin.speaker.user) and not self.is_keeper:
-            raise Refusal("permission.other_character", owner=record.owner)
+    def record(self, collection: Collection, part: str | None = None) -> Record:
+        return self.open(self.address(collection.name, part))
+
+    def address(self, collection: str, part: str | None = None) -> Address:
+        """Where one of the campaign's documents is kept."""
+        return Address(
+            self._partition, collection, f"{self.campaign_id}/{part}" if part else self.campaign_id
+        )
+
+    def open(self, address: Address) -> Record:
+        if address not in self._records:
+            is_sheet = address.collection in (CHARACTERS.name, NPC_SHEETS.name)
+            self._records[address] = (Character if is_sheet else Record)(self, address)
+        return self._records[address]
+
+    def new_id(self, name: str) -> str:
+        """For something of this name that is being made. A rerun of the call gets the same id."""
+        return derived_id(self.mark.entry, name)
+
+    def announce(self, text: Text, audience: Audience = TABLE) -> None:
+        self.notices.append(Notice(text, audience))
 
     # Dice
 
     @property
     def die(self) -> int:
         """The sides of a die that is written without any."""
-        chosen = self.settings.get("die")
+        chosen = self.settings.peek("die")
         return chosen if isinstance(chosen, int) else self.system.die
 
     def roll(
@@ -153,6 +175,13 @@ class Table:
         self.rolls.append((roll, audience))
         return roll
 
+    def total(self, expression: dice.Expression | str, character: Record, audience: Audience = TABLE) -> int:
+        """What an expression comes to. Mere arithmetic does not count as a roll."""
+        roll = self.roll(expression, character, audience)
+        if not roll.faces:
+            self.rolls.pop()
+        return roll.total
+
     # What only grows
 
     def stream(self, name: str) -> Stream:
@@ -164,61 +193,33 @@ class Table:
 
     def undo(self, entry: Entry) -> list[Change]:
         self.undone.append(entry.id)
-        reverted = [
-            self._record(change.record).revert(change, entry.id) for change in reversed(entry.changes)
-        ]
+        reverted = [self.open(change.record).revert(change, entry.id) for change in reversed(entry.changes)]
+        self.cast.refuse_orphans(reverted)
         return reverted[::-1]
 
     def enter(self, changes: list[Change], rolls: list[RollNote], undone: list[str]) -> Entry:
-        """Write the ledger entry that this table's mark stands for, and seat everyone it involves."""
-        speaker = self.origin.speaker
+        """Write the ledger entry that this table's mark stands for."""
+        user = self.origin.speaker.user
         entry = Entry(
-            *self.mark,
-            speaker.user,
-            speaker.name,
-            self.origin.door,
-            self.campaign_id,
-            tuple(rolls),
-            tuple(changes),
-            tuple(undone),
+            id=self.mark.entry,
+            at=self.mark.at,
+            user=user,
+            name=self.roster.name_of(user),
+            door=self.origin.door,
+            campaign=self.campaign_id,
+            rolls=tuple(rolls),
+            changes=tuple(changes),
+            undoes=tuple(undone),
         )
         self.ledger.append(entry)
-        owners = {
-            change.record.partition.owner for change in changes if change.record.partition.kind == "users"
-        }
-        self._seat(sorted({speaker.user, *owners}))
+        owners = (self.open(address).user for address in {change.record for change in changes})
+        self.enrol({user, *filter(None, owners)})
         return entry
 
-    def _seat(self, users: list[UserId]) -> None:
-        if self.transaction.get(table := self._address("table", "table")) is None:
+    def enrol(self, users: Iterable[UserId]) -> None:
+        """Store the table and its campaign, with these users on the roster."""
+        if self.transaction.get(table := Address(self._partition, "table", "table")) is None:
             self.transaction.put(table, {"campaign": self.campaign_id})
-        campaign = self._campaign
-        seats = {
-            user: {
-                "character": self.character(user).address.key,
-                "name": self.name_of(user),
-                "admin": self._is_admin(user),
-            }
-            for user in users
-        }
-        if any(campaign["roster"].get(user) != seat for user, seat in seats.items()):
-            roster = {**campaign["roster"], **seats}
-            self.transaction.put(self._address("campaigns", self.campaign_id), {**campaign, "roster": roster})
-
-    @property
-    def _campaign(self) -> Document:
-        stored = self.transaction.get(self._address("campaigns", self.campaign_id))
-        return stored or {"name": "default", "system": self.origin.chat.system, "seat": None, "roster": {}}
-
-    def _address(self, collection: str, key: str) -> Address:
-        return Address(self._partition, collection, key)
-
-    def _record(self, address: Address) -> Record:
-        if address not in self._records:
-            is_character = address.partition.kind == "users"
-            self._records[address] = (
-                Record(self, address, address.partition.owner, self.system)
-                if is_character
-                else Record(self, address)
-            )
-        return self._records[address]
+        roster = self.campaign["roster"] | {user: self.roster.entry(user) for user in sorted(users)}
+        if roster != self.campaign["roster"]:
+            self.transaction.put(self.address("campaigns"), {**self.campaign, "roster": roster})

@@ -1,0 +1,67 @@
+"""A character: a record that the table's rule system governs, and that may be carried between tables."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tabard.game.collections import Collection, keepers, owner_or_keepers, register_collection
+from tabard.game.people import KEEPERS
+from tabard.game.record import Record
+from tabard.game.systems import RuleSystem
+from tabard.game.values import MISSING, Maybe
+from tabard.store import Document
+
+if TYPE_CHECKING:
+    from tabard.game.table import Table
+
+_MOST_CAMPAIGNS_WATCHING = 20
+
+
+def _may_edit(table: "Table", record: Record) -> None:
+    owner_or_keepers(table, record)
+    if table.is_locked and record is table.cast.active(record.user):
+        table.require_unlocked()
+
+
+CHARACTERS = register_collection(Collection("characters", _may_edit))
+NPC_SHEETS = register_collection(Collection("npc_sheets", keepers, KEEPERS))
+
+
+class Character(Record):
+    """Its document's `unseen` holds, for each campaign it plays in, old values of keys changed elsewhere."""
+
+    @property
+    def id(self) -> str:
+        return self.address.key.rpartition("/")[2]
+
+    @property
+    def owner(self) -> str:
+        return self._table.cast.name_of(self)
+
+    @cached_property
+    def system(self) -> RuleSystem:
+        return self._table.system
+
+    def join_campaign(self) -> None:
+        """From now on, note for this campaign whatever others change."""
+        unseen = dict(self._document().get("unseen", {}))
+        unseen[self._table.campaign_id] = unseen.pop(self._table.campaign_id, {})
+        self._save({**self._document(), "unseen": dict(list(unseen.items())[-_MOST_CAMPAIGNS_WATCHING:])})
+
+    def take_news(self) -> list[tuple[str, Maybe, Maybe]]:
+        """Each key that other campaigns have changed since this one last asked, before and after."""
+        unseen = self._document().get("unseen", {})
+        if not (olds := unseen.get(self._table.campaign_id)):
+            return []
+        self._save({**self._document(), "unseen": {**unseen, self._table.campaign_id: {}}})
+        news = [(key, old[0] if old else MISSING, self._stored((key,))) for key, old in olds.items()]
+        return [(key, old, new) for key, old, new in news if old != new]
+
+    def _before_change(self, key: str) -> Document:
+        document, here = self._document(), self._table.campaign_id
+        unseen = document.get("unseen", {})
+        if not (
+            others := [campaign for campaign, olds in unseen.items() if campaign != here and key not in olds]
+        ):
+            return document
+        old = [] if (value := self._stored((key,))) is MISSING else [value]
+        return {**document, "unseen": unseen | {other: {**unseen[other], key: old} for other in others}}

@@ -1,0 +1,80 @@
+"""Joining another chat to a table. Links are not game state, so they are in no ledger."""
+
+import secrets
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tabard.game.people import Origin
+from tabard.store import Address, PartitionId, Transaction
+from tabard.text import fold
+from tabard.wording import Refusal
+
+if TYPE_CHECKING:
+    from tabard.game.table import Table
+
+CODE_MINUTES = 10
+MOST_LINKS = 50
+
+
+def follow(transaction: Transaction, origin: Origin) -> Origin:
+    """The origin at the table that its chat plays at."""
+    link = transaction.get(_outward(origin.chat.table))
+    if link is None:
+        return origin
+    chat = replace(origin.chat, table=link["table"], linked_from=origin.chat.table)
+    return Origin(origin.door, chat, replace(origin.speaker, is_visitor=True))
+
+
+class Links:
+    def __init__(self, table: "Table") -> None:
+        self._table = table
+        self._chat = table.origin.chat
+        self._transaction = table.transaction
+        # Kept with the user, so that a code is worthless to anyone else who sees it.
+        self._invitation = Address(PartitionId("users", table.origin.speaker.user), "links", "invitation")
+
+    @property
+    def chats(self) -> list[str]:
+        """The other chats that play at this table."""
+        return self._joined(self._chat.table)
+
+    def invite(self) -> str:
+        code = secrets.token_hex(4)
+        expires = self._table.mark.at + 60 * CODE_MINUTES
+        self._transaction.put(self._invitation, {"code": code, "table": self._chat.table, "expires": expires})
+        self._table.enrol([self._table.origin.speaker.user])
+        return code
+
+    def accept(self, code: str) -> str:
+        """Join this chat to the table that gave the code, and name that table."""
+        invitation, here = self._transaction.get(self._invitation), self._chat.table
+        if not invitation or invitation["code"] != fold(code) or invitation["expires"] < self._table.mark.at:
+            raise Refusal("link.bad_code", minutes=CODE_MINUTES)
+        target = str(invitation["table"])
+        if target == here:
+            raise Refusal("link.same_table")
+        # Links never chain, so a call takes at most two lanes, and always in the same order.
+        if self._chat.id != here or self.chats or self._transaction.get(_outward(target)):
+            raise Refusal("link.already")
+        if len(joined := self._joined(target)) >= MOST_LINKS:
+            raise Refusal("link.too_many", limit=MOST_LINKS)
+        self._transaction.put(self._invitation, None)
+        self._transaction.put(_outward(here), {"table": target})
+        self._transaction.put(_inward(target), {"chats": [*joined, here]})
+        return target
+
+    def part(self, chats: list[str]) -> None:
+        for chat in chats:
+            self._transaction.put(_outward(chat), None)
+        self._transaction.put(_inward(self._chat.table), {"chats": [c for c in self.chats if c not in chats]})
+
+    def _joined(self, table: str) -> list[str]:
+        return list((self._transaction.get(_inward(table)) or {"chats": []})["chats"])
+
+
+def _outward(table: str) -> Address:
+    return Address(PartitionId("tables", table), "links", "outward")
+
+
+def _inward(table: str) -> Address:
+    return Address(PartitionId("tables", table), "links", "inward")
