@@ -1,14 +1,21 @@
-"""Call of Cthulhu: its default die and the names of its values."""
+"""Call of Cthulhu, 7th edition: checks, sanity, wounds, growth and Luck."""
 
 from nonebot.plugin import PluginMetadata
 
-from tabard.game import RuleSystem, register_system
+from tabard.actions import load_wording
+from tabard.game import register_system
+from tabard_coc import checks, growth, investigator, luck, madness, sanity
+from tabard_coc.system import Cthulhu
+
+__all__ = ["checks", "growth", "investigator", "luck", "madness", "sanity"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard Call of Cthulhu",
     description=__doc__,
-    usage="/roll",
+    usage=".ra 侦查",
     type="application",
 )
 
-register_system(RuleSystem.beside(__file__))
+load_wording(__file__)
+load_wording(__file__, "madness.toml")
+register_system(Cthulhu.beside(__file__))

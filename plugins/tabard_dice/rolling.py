@@ -44,7 +44,9 @@ def roll(ctx: Context, args: Roll) -> Result:
 @action("gmroll", rank=11)
 def roll_for_keeper(ctx: Context, args: Dice) -> Result:
     result = _roll(ctx, args.expression, hidden=True)
-    copies = [Result(result.text, audience=user) for user in ctx.table.keepers if user != ctx.speaker.user]
+    copies = [
+        Result(result.text, audience=user) for user in ctx.table.roster.keepers if user != ctx.speaker.user
+    ]
     return replace(
         result,
         text=lines(result.text, "" if copies or ctx.table.is_keeper else say("roll.no_keeper")),

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from tabard.actions import Refusal
+from tabard.actions import Action, Refusal
 from tabard.actions.draft import Draft
 from tabard.actions.failures import explain_failure
-from tabard.actions.tools import tool_call, tool_schema, tools
+from tabard.actions.tools import tool_call, tool_schema
 from tabard.dice import DiceError
 from tabard.text import clip
 from tabard.wording import plain, render
@@ -25,12 +25,14 @@ _WRAP_UP = {"role": "user", "content": "No more tools can be used. Answer now, f
 
 
 class Loop:
-    def __init__(self, endpoint: Endpoint, draft: Draft, opening: list[Message]) -> None:
+    def __init__(
+        self, endpoint: Endpoint, draft: Draft, opening: list[Message], tools: dict[str, Action]
+    ) -> None:
         self._endpoint = endpoint
         self._draft = draft
         self._instructions, *self._past, now = opening
         self._turn = [now]
-        self._tools = tools()
+        self._tools = tools
         self._calls_left = MAX_TOOL_CALLS
         self._requests_left = MAX_REQUESTS
 

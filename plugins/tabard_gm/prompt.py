@@ -35,15 +35,15 @@ def opening(ctx: Context, text: str) -> list[Message]:
     for turn in reversed(table.stream(_MEMORY).latest(_TURNS_REMEMBERED)):
         messages.append(_from_table(speaker=turn["name"], says=turn["text"]))
         messages.append({"role": "assistant", "content": turn["answer"]})
-    others = islice((user for user in table.players if user != ctx.speaker.user), _MOST_PLAYERS)
+    others = islice((user for user in table.roster.players if user != ctx.speaker.user), _MOST_PLAYERS)
     now = _from_table(
         language={"zh": "Chinese", "en": "English"}[table.lang],
         rules=table.system.name,
-        other_players=[{"user_id": user, "name": table.name_of(user)} for user in others],
+        other_players=[{"user_id": user, "name": table.cast.active(user).owner} for user in others],
         group=_glance(table.state),
         character=_glance(table.character()),
         speaker_is_keeper=table.is_keeper,
-        speaker=ctx.speaker.name,
+        speaker=table.character().owner,
         says=text,
     )
     return [*messages, now]
@@ -51,7 +51,13 @@ def opening(ctx: Context, text: str) -> list[Message]:
 
 def remember(ctx: Context, text: str, answer: str) -> None:
     """Keep a turn that the whole table saw, so that the next can follow on from it."""
-    turn = {"at": ctx.now, "user": ctx.speaker.user, "name": ctx.speaker.name, "text": text, "answer": answer}
+    turn = {
+        "at": ctx.now,
+        "user": ctx.speaker.user,
+        "name": ctx.table.character().owner,
+        "text": text,
+        "answer": answer,
+    }
     ctx.table.stream(_MEMORY).append(turn)
 
 

@@ -1,17 +1,25 @@
 """What a turn really did, written by code so that the model's words can be checked against it."""
 
-from tabard.actions import Text, describe_changes, describe_roll, lines, say
-from tabard.game import Table, Viewer
+from typing import Any
+
+from tabard.actions import Result, Text, describe_changes, describe_roll, lines, say
+from tabard.actions.play import Outcome
+from tabard.game import Viewer
 
 MARK = "▸"
 """Starts every receipt, and is taken out of whatever the model writes."""
 
 
-def receipts(steps: list[Table], viewer: Viewer) -> Text:
+def receipts(steps: list[Outcome[Any]], viewer: Viewer) -> Text:
     rows: list[Text] = []
-    for step in steps:
-        for roll, audience in step.rolls:
-            rows.append(describe_roll(roll) if viewer.sees(audience) else say("gm.hidden_roll"))
-        rows += [describe_changes([change]) for change in viewer.filter(step.changes)]
-        rows += step.notices
+    for result, table in steps:
+        if isinstance(result, Result) and result.receipt and all(viewer.sees(who) for _, who in table.rolls):
+            rows.append(result.receipt)
+        else:
+            rows += [
+                describe_roll(roll) if viewer.sees(who) else say("gm.hidden_roll")
+                for roll, who in table.rolls
+            ]
+        rows += [describe_changes([change]) for change in viewer.filter(table.changes)]
+        rows += [notice.text for notice in viewer.filter(table.notices)]
     return lines(*([f"{MARK} ", row] for row in rows))

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 from functools import partial
+from typing import Any
 
-from tabard.actions import Refusal, Result, Text, lines, say
+from tabard.actions import Refusal, Result, Text, confided, lines, say, undo_button
 from tabard.actions.draft import Conflict, Draft
+from tabard.actions.play import Outcome
 from tabard.actions.reply import Reply
-from tabard.actions.report import undo_button
-from tabard.game import TABLE, Table, Viewer
+from tabard.actions.tools import tools
+from tabard.game import TABLE, Viewer
 from tabard.text import clip
 from tabard_gm.answer import ModelError
 from tabard_gm.endpoint import Endpoint, connect
@@ -39,39 +41,34 @@ async def take_turn(draft: Draft, text: str) -> Reply:
 
 
 async def _attempt(endpoint: Endpoint, draft: Draft, text: str, deadline: float) -> Reply:
-    messages = (await draft.run(partial(opening, text=text))).value
+    messages, table = await draft.run(partial(opening, text=text))
     words: Text
     try:
         async with asyncio.timeout_at(deadline):
-            answer = await Loop(endpoint, draft, messages).run()
+            answer = await Loop(endpoint, draft, messages, tools(table)).run()
     except (ModelError, TimeoutError) as error:
         failure = error if isinstance(error, ModelError) else ModelError("timeout")
         log.warning("The model at TABARD_LLM_BASE_URL gave no answer (%s).", failure)
-        if not any(step.rolls or step.changes for step in draft.steps):
+        if not any(table.rolls or table.changes for _, table in draft.steps):
             raise Refusal(f"gm.failed.{failure.kind}") from None
         # Dice that were rolled stay rolled, or a failure would be a way to roll again.
         words = say("gm.unfinished", cause=say(f"gm.failed.{failure.kind}"))
     else:
         words = answer = clip(answer.replace(MARK, "-"), _LONGEST_ANSWER)
-        if not _has_secrets(draft.steps):
+        if not _has_secrets(draft) and not draft.origin.chat.is_aside:
             await draft.run(partial(remember, text=text, answer=answer))
-    return await draft.commit(partial(_summarise, words))
+    return await draft.commit(partial(_summarise, words, _has_secrets(draft)))
 
 
-def _summarise(words: Text, steps: list[Table]) -> Result:
-    public = receipts(steps, Viewer())
-    if not _has_secrets(steps):
-        has_changes = any(step.changes for step in steps)
-        return Result(lines(words, public), buttons=undo_button(steps[0]) if has_changes else ())
-    # The model has seen a hidden roll, and any of its words could give it away.
-    speaker, chat = steps[0].viewer, steps[0].origin.chat
-    cover = Result(lines(say("gm.answered_privately", name=steps[0].origin.speaker.name), public))
-    return Result(
-        lines(words, receipts(steps, speaker)),
-        audience=steps[0].origin.speaker.user,
-        also=[] if chat.is_private else [cover],
-    )
+def _summarise(words: Text, has_secrets: bool, steps: list[Outcome[Any]]) -> Result:
+    table, public = steps[0].table, receipts(steps, Viewer())
+    buttons = undo_button(table) if any(step.table.changes for step in steps) else []
+    if not has_secrets:
+        return Result(lines(words, public), buttons=buttons)
+    # Any of the model's words could give away what it has seen.
+    cover = lines(say("gm.answered_privately", name=table.origin.speaker.name), public)
+    return confided(Result(lines(words, receipts(steps, table.viewer)), buttons=buttons), table.origin, cover)
 
 
-def _has_secrets(steps: list[Table]) -> bool:
-    return any(audience != TABLE for step in steps for _, audience in step.rolls)
+def _has_secrets(draft: Draft) -> bool:
+    return draft.has_read_secret or any(who != TABLE for _, table in draft.steps for _, who in table.rolls)

@@ -14,11 +14,12 @@ from tabard.actions import (
     Value,
     action,
     describe_time,
+    describe_value,
     lines,
     report,
     say,
 )
-from tabard.game import MISSING, Change, show_value
+from tabard.game import MISSING, Change
 from tabard.text import fold, one_line
 
 _MOST_LISTED = 60
@@ -63,7 +64,7 @@ def read(ctx: Context, args: At) -> Result:
     """Read one stored value."""
     record = ctx.record(args.scope, args.user_id)
     key, value = record.spelling(args.key), record.require(args.key)
-    text = record.phrase("kv.value", key=key, value=show_value(value))
+    text = record.phrase("kv.value", key=key, value=describe_value(value))
     if (written := record.written_at(args.key)) is not None:
         text = say("kv.written", value=text, when=describe_time(written, ctx.now))
     return Result(text, data={"key": key, "value": value})
@@ -73,7 +74,7 @@ def read(ctx: Context, args: At) -> Result:
 def add(ctx: Context, args: Delta) -> Result:
     """Add to a stored number; a negative delta subtracts. A missing key counts as 0. Gives the new value."""
     record = ctx.record(args.scope, args.user_id)
-    return _changed(ctx, record.add(args.key, ctx.amount(args.delta, args.user_id)))
+    return _changed(ctx, record.add(args.key, ctx.amount(args.delta, ctx.table.character(args.user_id))))
 
 
 @action("kv del", aliases=["delete", "rm"], tool="kv_delete")
@@ -96,7 +97,7 @@ def list_values(ctx: Context, args: Prefix) -> Result:
     if not values:
         key = "kv.none_match" if prefix else "kv.empty"
         return Result(record.phrase(key, prefix=one_line(args.prefix, 20)), data={})
-    rows = [f"{key} = {show_value(values[key], _LONGEST_LISTED)}" for key in list(values)[:_MOST_LISTED]]
+    rows = [f"{key} = {describe_value(values[key], _LONGEST_LISTED)}" for key in list(values)[:_MOST_LISTED]]
     rest = record.phrase("kv.more", count=len(values) - len(rows)) if len(values) > len(rows) else ""
     return Result(lines(record.phrase("kv.heading"), *rows, rest), data=values)
 

@@ -1,11 +1,11 @@
-"""Shows and edits a character sheet, many values in one line."""
+"""Characters: their sheets, their names, checks against them, and the keeper's NPCs."""
 
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_sheet import actions
+from tabard_sheet import cards, characters, checks, npcs, sheet, transfer, typed
 
-__all__ = ["actions"]
+__all__ = ["cards", "characters", "checks", "npcs", "sheet", "transfer", "typed"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard sheets",
@@ -15,3 +15,4 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+load_wording(__file__, "characters.toml")

@@ -1,38 +1,46 @@
-"""Reading the edits in a line such as `力量50敏捷60 hp:12 san-1d6`."""
+"""Reading the edits in a line such as `力量50敏捷60 hp:12 san-1d6 &伤害=1d8+db`."""
 
+import json
 import re
 from typing import Literal, NamedTuple
 
 from tabard.actions import Refusal
-from tabard.text import narrow, one_line
+from tabard.game import RuleSystem, read_value
+from tabard.text import flatten, narrow, one_line
 
-_LETTERS = r"""[^\s0-9,|;、:=+\-"“()]+"""
-_GAP = re.compile(r"[\s,|;、]*")
+_LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&]+"""
+_QUOTED = r""""(?:[^"\\]|\\.)*"|“[^”]*”"""
+_GAP = re.compile(r"[\s,|;、。/]*")
 _KEY = re.compile(
     rf"""
-      ["“](?P<quoted>[^"”]+)["”]
-    | {_LETTERS}[0-9]+(?=\s*[:=])                      # slot1:5
-    | {_LETTERS}(?:\({_LETTERS}\))?                    # 格斗(斗殴)
-      (?::(?!d[0-9]){_LETTERS}(?=[:=\s]*[0-9]))?       # 射击:手枪45
+      {_QUOTED}
+    | {_LETTERS}(?:(?<=\.)[0-9]+(?:\.{_LETTERS})?)+(?=\s*[-+:=\s])   # spells.1
+    | {_LETTERS}[0-9]+(?=\s*[:=])                                    # slot1:5
+    | {_LETTERS}(?:\({_LETTERS}\))?                                  # 格斗(斗殴)
+      (?::(?!d[0-9]){_LETTERS}(?=[:=\s]*[0-9]))?                     # 射击:手枪45
     """,
     re.VERBOSE,
 )
+_FORMULA = re.compile(rf"&\s*({_QUOTED}|[^\s:=&]+)\s*[:=]\s*({_QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
 _OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+])))?\s*")
 # Only where an amount ends is decided here; the dice parser has the last word on what it means.
-# After a plain number a letter starts the next key. After dice it is a modifier, valid or not.
-_TERM = r"[0-9]*d[0-9][a-z0-9!<>=%]*|[0-9]+(?:\.[0-9]+)?"
-_FIRST_TERM = re.compile(_TERM)
-_LATER_TERM = re.compile(rf"{_TERM}|[^\W0-9][\w.]*")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_DICE = re.compile(r"[0-9]*d[0-9]+")
+_MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
+_NAME = re.compile(r"[^\W0-9][\w.]*")
 _SIGNS = re.compile(r"[-+\s]*")
-_ARITHMETIC = re.compile(r"\s*(?://|[-+*/×]|x(?=[0-9(]))")
-_TEXT = re.compile(r"""["“](?P<quoted>[^"”]*)["”]|[^\s,|;]+""")
+_ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_LETTERS}[:=\s]*[0-9])|x(?=[0-9(]))")
+_GAUGE = re.compile(r"([0-9]+)/([0-9]+)")
+_PADDED = re.compile(r"(?<![0-9.])0[0-9]")
+_TEXT = re.compile(rf"{_QUOTED}|[^\s,|;]+")
+_NAMING = re.compile(rf"([^:=+\n]{{1,64}}?)\s*-+\s*(?!d[0-9])(?=({_LETTERS})[:=\s]?[0-9])")
 
 
 class Edit(NamedTuple):
     key: str
-    kind: Literal["text", "set", "add"]
-    value: str
-    """Text to store, or an amount: a number or dice."""
+    kind: Literal["value", "formula", "set", "add"]
+    text: str
+    """A value as `/kv set` would read it, a formula, or an amount: a number or dice."""
 
 
 def first_key(text: str) -> str:
@@ -40,16 +48,33 @@ def first_key(text: str) -> str:
     return match[0] if match else ""
 
 
-def read_edits(text: str) -> list[Edit]:
+def split_name(text: str, system: RuleSystem) -> tuple[str | None, str]:
+    """`侦探-力量50` names the character. It takes a key and a value after the dash: `hp-d6` is a change."""
+    match = _NAMING.match(flatten(text[:200]))
+    if not match or (
+        re.search("[0-9]", match[1]) and (system.knows(first_key(text)) or not system.knows(match[2]))
+    ):
+        return None, text
+    return text[: match.end(1)].strip(), text[match.end() :]
+
+
+def read_edits(text: str, system: RuleSystem) -> list[Edit]:
     """Every edit in the line. A part that cannot be read refuses all of it."""
-    return _Reader(text).edits()
+    return _Reader(text, system).edits()
+
+
+def unquoted(text: str) -> str:
+    if text.startswith(('"', "“", "＂")) and len(text) > 1:
+        value = read_value(text)
+        return value if isinstance(value, str) and value != text else text[1:-1]
+    return text
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, system: RuleSystem) -> None:
         self.text = text
-        # Not `lower()`, which can change a text's length.
-        self.folded = re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), narrow(text))
+        self.folded = flatten(text)
+        self.system = system
         self.position = 0
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
@@ -57,41 +82,80 @@ class _Reader:
             self.position = match.end()
         return match
 
-    def as_typed(self, match: re.Match[str]) -> str:
-        return self.text[slice(*match.span("quoted" if match["quoted"] is not None else 0))]
+    def as_typed(self, match: re.Match[str], group: int = 0) -> str:
+        return self.text[match.start(group) : match.end(group)]
 
     def edits(self) -> list[Edit]:
-        edits = []
+        edits: list[Edit] = []
         while self.take(_GAP) and self.position < len(self.text):
             start = self.position
-            if (edit := self.edit()) is None:
+            if not (found := self.edit()):
                 raise Refusal("sheet.unreadable", part=one_line(self.text[start:], 20))
-            edits.append(edit)
+            edits += found
         return edits
 
-    def edit(self) -> Edit | None:
-        if not (name := self.take(_KEY)) or not (operator := self.take(_OPERATOR)):
-            return None
-        key, start = self.as_typed(name), self.position
+    def edit(self) -> list[Edit]:
+        if formula := self.take(_FORMULA):
+            key, text = (unquoted(self.as_typed(formula, group)) for group in (1, 2))
+            return [Edit(key, "formula", text.rstrip(",，|;；"))]
+        if not (key := self.key()) or not (operator := self.take(_OPERATOR)):
+            return []
+        start = self.position
         if self.amount(names_allowed=bool(operator["whole"])):
             amount = self.text[start : self.position]
-            if operator["whole"]:
-                return Edit(key, "add", amount if operator["whole"] == "+" else _negated(amount))
-            return Edit(key, "add" if operator["sign"] else "set", amount)
+            if operator["whole"] or operator["sign"]:
+                return [Edit(key, "add", _negated(amount) if operator["whole"] == "-" else amount)]
+            if not (operator["set"] and _PADDED.search(amount)):  # 0042 and 1920-01-05 are text.
+                return self.settings(key, amount)
         self.position = start
-        if operator["set"] and (text := self.take(_TEXT)):
-            return Edit(key, "text", self.as_typed(text))
-        return None
+        return [Edit(key, "value", text)] if operator["set"] and (text := self.value()) else []
+
+    def key(self) -> str:
+        start = self.position
+        if not self.take(_KEY):
+            return ""
+        if self.folded[self.position : self.position + 2].lstrip(" ")[:1].isalpha():  # spot hidden 60
+            self.position = max(
+                self.position, start + len(self.system.known_prefix(self.folded[start : start + 80]))
+            )
+        return unquoted(self.text[start : self.position])
+
+    def settings(self, key: str, amount: str) -> list[Edit]:
+        attribute = self.system.attribute(key)
+        if attribute and attribute.maximum and (gauge := _GAUGE.fullmatch(narrow(amount))):  # hp 9/12
+            return [Edit(key, "set", gauge[1]), Edit(attribute.maximum, "set", gauge[2])]
+        return [Edit(key, "set", amount)]
+
+    def value(self) -> str:
+        start = self.position
+        if self.text.startswith(("[", "{"), start):
+            try:
+                self.position = json.JSONDecoder().raw_decode(self.text, start)[1]
+            except (ValueError, RecursionError):
+                return ""
+            return self.text[start : self.position]
+        text = self.as_typed(match) if (match := self.take(_TEXT)) else ""
+        return text if unquoted(text) == text else json.dumps(unquoted(text), ensure_ascii=False)
 
     def amount(self, names_allowed: bool) -> bool:
         while True:
             signs = self.take(_SIGNS)
             names_allowed = names_allowed or bool(signs and signs[0])
-            if not self.brackets() and not self.take(_LATER_TERM if names_allowed else _FIRST_TERM):
+            if not (
+                self.brackets() or self.dice() or self.take(_NUMBER) or (names_allowed and self.take(_NAME))
+            ):
                 return False
             if not self.take(_ARITHMETIC):
                 return True
             names_allowed = True
+
+    def dice(self) -> bool:
+        """Letters after dice are modifiers, valid or not, unless they are a name that the system knows."""
+        if not self.take(_DICE):
+            return False
+        while (match := _MODIFIER.match(self.folded, self.position)) and not self.system.knows(match[0]):
+            self.position = match.end()
+        return True
 
     def brackets(self) -> bool:
         depth = 0
@@ -106,4 +170,4 @@ class _Reader:
 
 
 def _negated(amount: str) -> str:
-    return f"-{amount}" if amount.replace(".", "", 1).isdecimal() else f"-({amount})"
+    return f"-{amount}" if _NUMBER.fullmatch(amount) else f"-({amount})"

@@ -1,31 +1,20 @@
 """`/sheet` and `.st`: the character that `/kv` reads, shown and edited many values at a time."""
 
 import re
+from itertools import islice
 
-from tabard.actions import (
-    Args,
-    Call,
-    Context,
-    Field,
-    Line,
-    Player,
-    Refusal,
-    Result,
-    action,
-    fill,
-    registry,
-    report,
-    syntax,
-)
-from tabard.game import Kind, show_value, systems
-from tabard.text import narrow, nearest
-from tabard_sheet.edits import first_key, read_edits
+from tabard.actions import Args, Context, Field, Player, Refusal, Result, action, report
+from tabard.game import Character, Kind, read_value
+from tabard.game.formulas import set_formula
+from tabard.game.values import is_number
+from tabard_sheet.edits import Edit, read_edits, split_name, unquoted
+from tabard_sheet.layout import sheet_fields, shown_value
+from tabard_sheet.names import give_nickname
 
-_MOST_SHOWN = 200
-_LONGEST_SHOWN = 40
+_MOST_SHOWN = 300
 _MOST_SPELLED_OUT = 8
-_NAME = re.compile(r"""["“]([^"”]+)["”]|([^\s,，|｜;；、]+)""")
-_NO_VALUES = re.compile(r"[^0-9:=+\-]+")
+_GAP = re.compile(r"[\s,，|｜;；、&]*")
+_NAME = re.compile(r"""["“][^"”]+["”]|[^\s,，|｜;；、]+""")
 
 
 class Whose(Args):
@@ -46,74 +35,83 @@ class Edits(Whose):
 
 @action("sheet show", aliases=["list"], default=True, rank=20)
 def show(ctx: Context, args: SomeKeys) -> Result:
-    record = ctx.record(player=args.user_id)
-    named = {record.spelling(key): record.require(key) for key in _names(args.keys)}
-    values = named or record.items()
-    if not values:
-        return Result(record.phrase("sheet.empty"), data={})
-    fields = [
-        Field(key, show_value(value, _LONGEST_SHOWN)) for key, value in list(values.items())[:_MOST_SHOWN]
-    ]
-    heading = "sheet.heading" if len(fields) == len(values) else "sheet.heading_cut"
-    return Result(record.phrase(heading, shown=len(fields), count=len(values)), values, fields=fields)
+    sheet = ctx.table.character(args.user_id)
+    if named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}:
+        fields = [Field(key, shown_value(sheet, key)) for key in named]
+        return Result(sheet.phrase("sheet.heading"), named, fields=fields)
+    if not (values := sheet.items()):
+        return Result(sheet.phrase("sheet.empty"), data={})
+    fields = sheet_fields(sheet, dict(islice(values.items(), _MOST_SHOWN)), ctx.table.lang)
+    heading = "sheet.heading" if len(values) <= _MOST_SHOWN else "sheet.heading_cut"
+    return Result(sheet.phrase(heading, shown=_MOST_SHOWN, count=len(values)), values, fields=fields)
 
 
 @action("sheet set")
 def edit(ctx: Context, args: Edits) -> Result:
-    record = ctx.record(player=args.user_id)
-    for key, kind, value in read_edits(args.values):
-        if kind == "add":
-            record.add(key, ctx.amount(value, args.user_id))
-        else:
-            record.set(key, value if kind == "text" else ctx.amount(value, args.user_id))
+    sheet = ctx.table.character(args.user_id)
+    name, values = split_name(args.values, sheet.system)
+    if name:
+        give_nickname(ctx, sheet, name)
+    if not (keys := apply_edits(ctx, sheet, values)):
+        raise edit.missing("values")
     changes = ctx.table.changes
-    if not changes:
-        raise Refusal("arguments.missing", name="values", examples=edit.examples)
-    keys = list(dict.fromkeys(change.key for change in changes))
-    is_paste = len(changes) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
-    return report(ctx, {"keys": keys}, record.phrase("sheet.stored", count=len(keys)) if is_paste else None)
+    is_paste = len(keys) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
+    return report(
+        ctx, {"keys": list(keys)}, sheet.phrase("sheet.stored", count=len(keys)) if is_paste else None
+    )
 
 
-@action("sheet del", aliases=["delete", "rm"])
+@action("sheet del", aliases=["delete", "rm", "删除"])
 def delete(ctx: Context, args: Keys) -> Result:
-    record = ctx.record(player=args.user_id)
-    if not (keys := list(dict.fromkeys(map(record.spelling, _names(args.keys))))):
-        raise Refusal("arguments.missing", name="keys", examples=delete.examples)
-    for key in keys:
-        record.delete(key)
-    return report(ctx, {"deleted": keys})
+    sheet = ctx.table.character(args.user_id)
+    if not (keys := _keys(args.keys, sheet)):
+        raise delete.missing("keys")
+    return report(ctx, {"deleted": [sheet.delete(key).key for key in keys]})
 
 
-@action("sheet clear", aliases=["clr"])
+@action("sheet clear", aliases=["clr", "清空"])
 def clear(ctx: Context, args: Whose) -> Result:
-    record = ctx.record(player=args.user_id)
-    if not (keys := [record.delete(key).key for key in record.items()]):
-        return Result(record.phrase("sheet.empty"), data={"deleted": []})
-    return report(ctx, {"deleted": keys}, record.phrase("sheet.cleared", count=len(keys)))
+    sheet = ctx.table.character(args.user_id)
+    if not (keys := [sheet.delete(key).key for key in sheet.items()]):
+        return Result(sheet.phrase("sheet.empty"), data={"deleted": []})
+    return report(ctx, {"deleted": list(keys)}, sheet.phrase("sheet.cleared", count=len(keys)))
 
 
-def _is_glued_argument(rest: str) -> bool:
-    """True for `.sthp-3` and `.stshow`, false for `.start` and `.stop 5`."""
-    if registry.command("sheet").subcommand(Line(rest)):
-        return True
-    key = first_key(rest)
-    return len(key) < len(rest.strip()) and any(system.knows(key) for system in systems.values())
+def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
+    """Make a line's edits, and give the keys that they touched."""
+    latest: dict[str, Edit] = {}
+    for each in read_edits(text, sheet.system):
+        name = sheet.system.canonical(each.key)
+        earlier = latest.get(name)
+        # A pasted sheet repeats each number under all its synonyms. Once is enough.
+        if not (earlier and earlier[1:] == each[1:] and each.kind == "set" and each.text.isdecimal()):
+            _apply(ctx, sheet, each)
+            latest[name] = each
+    return [sheet.spelling(each.key) for each in latest.values()]
 
 
-@syntax("sheet", "sheet", "st", glued=_is_glued_argument)
-def read_sheet(line: Line) -> Call:
-    command = registry.command("sheet")
-    user = line.mention() or line.last_mention()
-    if chosen := command.subcommand(line):
-        user = user or line.mention()
-        given = {name: line.rest() for name in chosen.positional if line}  # Quotes stay: they mark out keys.
-        return fill(chosen, line, user_id=user, **given)
-    if not line or _NO_VALUES.fullmatch(narrow(line.peek())):
-        if line and nearest(line.copy().word(), [*command.actions, *command.aliases], cutoff=0.75):
-            command.choose(line)
-        return show.call(keys=line.rest(), user_id=user)
-    return edit.call(values=line.rest(), user_id=user)
+def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
+    key, kind, text = edit
+    attribute = sheet.system.attribute(key)
+    if kind == "value":
+        sheet.set(key, read_value(text))
+    elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
+        sheet.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.
+    elif kind == "formula" or (attribute and attribute.is_dice):
+        set_formula(ctx.table, sheet, key, text.lstrip("+"))
+    elif kind == "add":
+        sheet.add(key, ctx.amount(text, sheet))
+    else:
+        sheet.set(key, ctx.amount(text, sheet))
 
 
-def _names(text: str) -> list[str]:
-    return [quoted or bare for quoted, bare in _NAME.findall(text)]
+def _keys(text: str, sheet: Character) -> list[str]:
+    """The keys that a line names, each once. One that the system knows needs no quotes for its spaces."""
+    keys, position = [], 0
+    while (gap := _GAP.match(text, position)) and (word := _NAME.match(text, gap.end())):
+        name = max(word[0], sheet.system.known_prefix(text[word.start() :]), key=len)
+        keys.append(sheet.spelling(unquoted(name)))
+        position = word.start() + len(name)
+    if len(keys) > _MOST_SHOWN:
+        raise Refusal("sheet.too_many_keys", limit=_MOST_SHOWN)
+    return list(dict.fromkeys(keys))

@@ -1,11 +1,11 @@
-"""What every table needs: help, settings, history and undo."""
+"""What every table needs: help, settings, a keeper, links, history and undo."""
 
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_table import help, history, settings
+from tabard_table import help, history, keeper, links, rules, settings
 
-__all__ = ["help", "history", "settings"]
+__all__ = ["help", "history", "keeper", "links", "rules", "settings"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard table",
@@ -15,3 +15,4 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+load_wording(__file__, "keeper.toml")

@@ -26,7 +26,10 @@ class Topic(Args):
 def show_help(ctx: Context, args: Topic) -> Result:
     line = Line(narrow(args.command).lower().lstrip("/.。"))
     if not line:
-        rows = [say("help.row", name=command.name, about=command.about) for command in registry.commands]
+        offered = (
+            c for c in registry.commands if any(a.is_offered_at(ctx.table) for a in c.actions.values())
+        )
+        rows = [say("help.row", name=command.name, about=command.about) for command in offered]
         return Result(lines(*rows, say("help.footer")))
     word = line.word()
     if word not in registry.spellings():

@@ -45,9 +45,10 @@ def undo(ctx: Context, args: Which) -> Result:
         raise Refusal("undo.already" if args.entry else "undo.nothing")
     if entry.user != ctx.speaker.user and not table.is_keeper:
         raise Refusal("undo.not_yours", name=entry.name)
-    changes = Viewer().filter(table.undo(entry))
-    text = say("undo.done", changes=describe_changes(changes)) if changes else say("undo.done_in_secret")
-    rolls = Viewer().filter(entry.rolls)
+    reverted = table.undo(entry)
+    changes = table.readers.filter(reverted)
+    text = say("undo.done", changes=describe_changes(changes))
+    rolls = table.readers.filter(entry.rolls)
     return Result(
         lines(text, say("undo.dice_stand", rolls=_rolls(rolls)) if rolls else ""), {"undone": entry.id}
     )

@@ -21,7 +21,7 @@ def call(name, **arguments):
 
 
 def receipts(steps):
-    return Result(describe_changes([change for step in steps for change in step.changes]))
+    return Result(describe_changes([change for step in steps for change in step.table.changes]))
 
 
 async def values(terminal):

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from tabard.actions import Result, say
 from tabard.actions.reply import as_text
-from tabard.game import KEEPERS, MISSING, Kind, Record, RuleSystem, read_value, show_value, systems
+from tabard.game import KEEPERS, MISSING, Kind, RuleSystem, read_value, show_value, systems
+from tabard.game.collections import SECRETS
+from tabard.game.systems import Rules
 from tests.actions.test_draft import ORIGIN
 from tests.support.transcript import new_terminal
 
@@ -85,11 +87,11 @@ class Warded(RuleSystem):
         if write.key == "hp" and write.kind is Kind.ADD:
             write.after += table.roll("1d4").total
             write.record.add("ward", -1)
-            table.notices.append("The ward flares.")
+            table.announce("The ward flares.")
 
 
 async def test_a_rule_system_sees_every_door_but_no_undo(terminal, monkeypatch):
-    monkeypatch.setitem(systems, "warded", Warded("warded", synonyms={"hp": ["life"]}))
+    monkeypatch.setitem(systems, "warded", Warded(Rules(name="warded", values={"hp": {"also": ["life"]}})))
     terminal.system = "warded"
     assert as_text((await terminal.send("/sheet hp 10")).public) == "A: hp = 10"
     for line in ("/kv add LIFE -5", "/sheet life-5"):
@@ -104,10 +106,9 @@ async def test_a_rule_system_sees_every_door_but_no_undo(terminal, monkeypatch):
 
 async def test_what_is_for_keepers_reaches_only_them_and_no_history(terminal):
     def whisper(ctx):
-        secrets = Record(ctx.table, ctx.table.state.address._replace(collection="secrets"), audience=KEEPERS)
-        secrets.set("culprit", "butler")
+        ctx.table.record(SECRETS).set("culprit", "butler")
         ctx.record("group").set("clues", ctx.roll("1d1+776", audience=KEEPERS).total // 777)
-        return Result(say("comma"), also=[Result("butler", audience=KEEPERS)])
+        return Result(say("comma"), also=[Result("butler", audience=KEEPERS)], discloses=True)
 
     terminal.steer(":as B")
     await terminal.send("/sheet")
@@ -116,6 +117,6 @@ async def test_what_is_for_keepers_reaches_only_them_and_no_history(terminal):
     terminal.steer(":as A")
     for line in ("/history", "/undo", "/history"):
         shown = as_text((await terminal.send(line)).public)
-        assert "clues" in shown
+        assert ("clues" in shown) == (line == "/history")
         assert "butler" not in shown
         assert "777" not in shown

@@ -2,6 +2,7 @@
 
     # A comment.
     :qq                     from here on, a new table starts as a QQ group does: Chinese, CoC
+    :private                move to the speaker's private chat, until the next `:at`
     :later 90               the clock moves on 90 minutes
     :as B                   and the terminal's other steering lines
     > .r 1d6                what is typed; a following line that starts with `| ` continues it
@@ -54,6 +55,12 @@ def _steer(terminal, line):
     match line.split():
         case [":qq"]:
             terminal.lang, terminal.system = "zh", "coc"
+        case [":private"]:
+            terminal.steer(f":at private-{terminal.speaker}")
+            terminal.is_private = True
+        case [":at", _]:
+            terminal.steer(line)
+            terminal.is_private = False
         case [":later", minutes]:
             terminal.engine.clock.now += 60 * int(minutes)
         case _:

@@ -1,0 +1,68 @@
+"""One d100 against one target: what checks, opposed checks and sanity checks share."""
+
+from typing import NamedTuple
+
+from tabard import dice
+from tabard.actions import Context, Text, describe_roll, say
+from tabard.dice.syntax import Name
+from tabard.game import TABLE, Audience, Character, Json
+from tabard.text import one_line
+from tabard_coc.levels import Level, house_rule, judge
+from tabard_coc.request import Request, require_skill
+
+
+class Attempt(NamedTuple):
+    character: Character
+    skill: str
+    request: Request
+    target: int
+    roll: dice.Roll
+    level: Level
+
+    @property
+    def subject(self) -> Text:
+        """`Ann · Listen (hard)`"""
+        skill: Text = self.skill
+        if self.request.divisor > 1:
+            skill = say("coc.hard" if self.request.divisor == 2 else "coc.extreme", skill=self.skill)
+        return say("coc.subject", owner=self.character.owner, skill=skill) if skill else self.character.owner
+
+    @property
+    def verdict(self) -> Text:
+        """`Success (37/60)`"""
+        return say("coc.verdict", level=self.level.phrase, roll=self.roll.total, target=self.target)
+
+    @property
+    def line(self) -> Text:
+        return say("coc.line", subject=self.subject, verdict=self.verdict)
+
+    @property
+    def working(self) -> Text:
+        """The dice, where there were more than one."""
+        return describe_roll(self.roll) if self.request.extra_dice else ""
+
+    @property
+    def data(self) -> dict[str, Json]:
+        return {
+            "skill": self.skill,
+            "roll": self.roll.total,
+            "target": self.target,
+            "level": self.level.name.lower(),
+            "success": self.level.is_success,
+        }
+
+
+def attempt(ctx: Context, character: Character, request: Request, audience: Audience = TABLE) -> Attempt:
+    table, skill = ctx.table, request.skill
+    if request.target:
+        start = table.total(request.target, character, audience)
+    else:
+        require_skill(character, skill)
+        start = table.total(Name(skill), character, audience)
+    whole = (
+        table.total(f"({start}){request.arithmetic}", character, audience) if request.arithmetic else start
+    )
+    target = max(0, whole) // request.divisor
+    roll = table.roll(request.dice, character, audience)
+    level = judge(roll.total, target, house_rule(table), with_degrees=request.divisor == 1)
+    return Attempt(character, one_line(skill, 64), request, target, roll, level)

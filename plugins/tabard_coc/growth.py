@@ -1,0 +1,103 @@
+"""`/grow` and `.en`: skills that improve between adventures."""
+
+import re
+from typing import NamedTuple
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Player,
+    Refusal,
+    Result,
+    Text,
+    action,
+    lines,
+    listed,
+    say,
+    syntax,
+    undo_button,
+)
+from tabard.dice.syntax import Name
+from tabard.game import Character, systems
+from tabard.text import fold, one_line
+from tabard_coc.notes import Notes
+from tabard_coc.request import Reader, require_skill
+
+MOST_SKILLS = 40
+
+_GAP = re.compile(r"[\s,|;、]*")
+_GIVEN = re.compile(r"\s*([0-9]{1,3})(?![0-9d])")
+_GAINS = re.compile(r"\s*\+\s*(?:([0-9d+*-]+)\s*/\s*)?([0-9d+*-]+)")
+
+
+class Grow(Args):
+    skills: str = Field("", max_length=500)
+    user_id: Player = None
+
+
+class Chance(NamedTuple):
+    skill: str
+    given: int | None = None
+    on_failure: str = "0"
+    on_success: str = "1d10"
+
+
+@action("grow", tool="grow_skills", system="coc", rank=52)
+def grow(ctx: Context, args: Grow) -> Result:
+    """Roll to improve the named skills, or "all" that have succeeded. With no skills, list those."""
+    character = ctx.actor(args.user_id)
+    notes = Notes(ctx.table, character)
+    is_all = fold(args.skills.strip()) in ("all", "全部")
+    chances = [Chance(skill) for skill in notes.successes] if is_all else _read(args.skills, character)
+    if not chances:
+        wording = "growth.ready" if notes.successes else "growth.none"
+        return Result(character.phrase(wording, skills=listed(notes.successes)), notes.successes)
+    if len(chances) > MOST_SKILLS and not is_all:
+        raise Refusal("growth.too_many", limit=MOST_SKILLS)
+    rows = [_try(ctx, character, notes, chance) for chance in chances]
+    return Result(
+        lines(character.phrase("growth.heading"), *rows),
+        {change.key: change.after for change in ctx.table.changes if change.record == character.address},
+        buttons=undo_button(ctx.table) if ctx.table.changes else (),
+    )
+
+
+@syntax("grow", "grow", "en", glued=lambda rest: systems["coc"].knows(rest.split()[0]))
+def read_grow(line: Line) -> Call:
+    user = line.mention() or line.last_mention()
+    return grow.call(skills=line.rest(), user_id=user)
+
+
+def _read(text: str, character: Character) -> list[Chance]:
+    reader, chances = Reader(re.sub("[,，|｜;；、]", " ", text)), []
+    while reader.take(_GAP) and reader.rest:
+        if not (skill := reader.skill(character)):
+            raise Refusal("growth.unreadable", rest=one_line(reader.rest, 20))
+        given, gains = reader.take(_GIVEN), reader.take(_GAINS)
+        chance = Chance(skill, int(given[1]) if given else None)
+        chances.append(chance._replace(on_failure=gains[1] or "0", on_success=gains[2]) if gains else chance)
+    return chances
+
+
+def _try(ctx: Context, character: Character, notes: Notes, chance: Chance) -> Text:
+    table, skill = ctx.table, chance.skill
+    is_earned = character.system.canonical(skill) in map(character.system.canonical, notes.successes)
+    if chance != Chance(skill) or not is_earned:  # On a locked sheet, only what was earned, by the book.
+        table.require_unlocked()
+    if chance.given is None:
+        require_skill(character, skill)
+    before = table.total(Name(skill), character) if chance.given is None else chance.given
+    roll = table.roll("1d100", character).total
+    has_grown = roll > min(before, 95)
+    dice = chance.on_success if has_grown else chance.on_failure
+    gain = table.total(dice, character)
+    notes.use_success(skill)
+    if gain:
+        with table.ruling():
+            character.set(skill, before + gain)
+    wording = "growth.grown" if has_grown else "growth.consoled" if gain else "growth.same"
+    return say(wording, skill=skill, roll=roll, before=before, after=before + gain, dice=dice, gain=gain)

@@ -1,0 +1,37 @@
+"""`/investigator` and `.coc`: candidates for a new investigator."""
+
+from pydantic import Field
+
+from tabard.actions import Args, Context, Result, Text, action, lines, say
+from tabard.game import systems
+
+_SMALL, _LARGE = "3d6*5", "(2d6+6)*5"
+_DICE = {
+    "str": _SMALL,
+    "con": _SMALL,
+    "siz": _LARGE,
+    "dex": _SMALL,
+    "app": _SMALL,
+    "int": _LARGE,
+    "pow": _SMALL,
+    "edu": _LARGE,
+    "luck": _SMALL,
+}
+
+
+class Count(Args):
+    count: int = Field(1, ge=1, le=10)
+
+
+@action("investigator", aliases=["coc", "coc7"], system="coc", runs_anywhere=True, rank=55)
+def investigator(ctx: Context, args: Count) -> Result:
+    system, lang = systems["coc"], ctx.table.lang
+    candidates = [{key: ctx.roll(dice).total for key, dice in _DICE.items()} for _ in range(args.count)]
+    rows: list[Text] = []
+    for values in candidates:
+        # Written as `.st` reads it, so that the chosen one can be pasted.
+        rows.append(" ".join(f"{system.label(key, lang)}:{value}" for key, value in values.items()))
+        rows.append(
+            say("investigator.sums", without=sum(values.values()) - values["luck"], all=sum(values.values()))
+        )
+    return Result(lines(say("investigator.heading", name=ctx.speaker.name), *rows), list(candidates))

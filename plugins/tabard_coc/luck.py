@@ -1,0 +1,84 @@
+"""`/luck`: spending Luck to turn a failure into a success."""
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Player,
+    Refusal,
+    Result,
+    action,
+    fill,
+    lines,
+    registry,
+    report,
+    say,
+    syntax,
+)
+from tabard.dice.syntax import Name
+from tabard.game import Character
+from tabard.text import narrow
+from tabard_coc.notes import Notes
+from tabard_coc.request import require_skill
+
+
+class Whose(Args):
+    user_id: Player = None
+
+
+class Points(Whose):
+    points: int | None = Field(None, ge=1, le=999)
+
+
+@action("luck show", default=True, system="coc", rank=53)
+def show(ctx: Context, args: Whose) -> Result:
+    character = ctx.table.character(args.user_id)
+    luck, failure = _luck(ctx, character), Notes(ctx.table, character).last_failure
+    offer = (
+        say("luck.offer", points=failure["roll"] - failure["target"], skill=failure["skill"])
+        if failure
+        else ""
+    )
+    return Result(lines(character.phrase("luck.shown", luck=luck), offer), {"luck": luck})
+
+
+@action("luck spend", tool="spend_luck", system="coc")
+def spend(ctx: Context, args: Points) -> Result:
+    """Spend a character's Luck. With no points, spend just enough to make their last failed check succeed."""
+    character = ctx.actor(args.user_id)
+    notes, luck = Notes(ctx.table, character), _luck(ctx, character)
+    failure = notes.last_failure
+    needed = failure["roll"] - failure["target"] if failure else None
+    if (points := args.points or needed) is None:
+        raise Refusal("luck.nothing_failed")
+    if points > luck:
+        raise character.refusal("luck.not_enough", points=points, luck=luck)
+    with ctx.table.ruling():
+        character.add(character.system.label("luck", ctx.table.lang), -points)
+    spent = character.phrase("luck.spent", before=luck, after=luck - points)
+    if not failure or needed is None or points < needed:
+        return report(ctx, {"luck": luck - points}, spent)
+    notes.use_failure()
+    saved = say(
+        "luck.saved",
+        skill=failure["skill"],
+        roll=failure["roll"],
+        now=max(1, failure["roll"] - points),
+        target=failure["target"],
+    )
+    return report(ctx, {"luck": luck - points, "success": True}, lines(saved, spent))
+
+
+@syntax("luck")
+def read_luck(line: Line) -> Call:
+    if narrow(line.peek())[:1].isdecimal():
+        return fill(spend, line)
+    return fill(show, line) if line.copy().mention() else registry.command("luck").read(line)
+
+
+def _luck(ctx: Context, character: Character) -> int:
+    require_skill(character, character.system.label("luck", ctx.table.lang))
+    return ctx.table.total(Name("luck"), character)

@@ -1,0 +1,42 @@
+"""`/madness`, `.ti` and `.li`: bouts of madness."""
+
+from typing import Literal
+
+from tabard.actions import Args, Call, Context, Line, Player, Result, Text, action, fill, lines, say, syntax
+from tabard.game import Character
+
+_FURTHER_TABLES = {9: "phobia", 10: "mania"}
+_FURTHER_ENTRIES = 20
+
+
+class Bout(Args):
+    kind: Literal["realtime", "summary"] = "realtime"
+    user_id: Player = None
+
+
+@action("madness", tool="bout_of_madness", system="coc", runs_anywhere=True, rank=54)
+def madness(ctx: Context, args: Bout) -> Result:
+    """Roll a bout of madness: realtime for one played out in rounds, summary for one that lasts hours."""
+    character = ctx.actor(args.user_id)
+    entry, duration = (ctx.table.roll("1d10", character).total for _ in range(2))
+    heading = character.phrase(f"madness.{args.kind}_heading", entry=entry, duration=duration)
+    text = lines(heading, say(f"madness.{args.kind}.{entry}"), _further(ctx, character, entry))
+    return Result(text, {"entry": entry, "duration": duration, "text": ctx.worded(text)}, discloses=True)
+
+
+@syntax("madness", "ti")
+def read_realtime(line: Line) -> Call:
+    return fill(madness, line, kind="realtime")
+
+
+@syntax("madness", "li")
+def read_summary(line: Line) -> Call:
+    return fill(madness, line, kind="summary")
+
+
+def _further(ctx: Context, character: Character, entry: int) -> Text:
+    if not (table := _FURTHER_TABLES.get(entry)):
+        return ""
+    roll = ctx.table.roll("1d100", character).total
+    what = say(f"madness.{table}.{(roll - 1) * _FURTHER_ENTRIES // 100 + 1}")
+    return say(f"madness.{table}_drawn", what=what, roll=roll)

@@ -1,0 +1,74 @@
+"""What is remembered of an investigator's checks: the skills that succeeded, and the last failure.
+
+A check changes nothing that `/undo` should stop at, so its notes are in no ledger. Using one up does
+enter the ledger, in a record of its own, which is how an undo makes the note good again.
+"""
+
+from typing import Any
+
+from tabard.actions import Text, say
+from tabard.game import Change, Character, Collection, Table, register_collection
+from tabard.game.collections import owner_or_keepers
+from tabard.game.values import MISSING
+from tabard_coc.attempt import Attempt
+from tabard_coc.levels import Level
+
+_NEVER_GROW = ("credit rating", "cthulhu mythos")
+_LAST_FAILURE = "luck"  # No skill has this name.
+
+
+def _describe(change: Change) -> Text:
+    what = "luck" if change.key == _LAST_FAILURE else "growth"
+    return say(f"notes.{what}_{'restored' if change.after is MISSING else 'used'}", skill=change.key)
+
+
+USED = register_collection(Collection("coc_used", owner_or_keepers, describe=_describe))
+
+
+class Notes:
+    def __init__(self, table: Table, character: Character) -> None:
+        self._table = table
+        self._character = character
+        self._address = table.address("coc_notes", character.id)
+        self._used = table.record(USED, f"{character.user}/{character.id}")
+
+    @property
+    def successes(self) -> list[str]:
+        """The skills that have succeeded since they last had a chance to grow."""
+        return [note["skill"] for name, note in self._standing().items() if name != _LAST_FAILURE]
+
+    @property
+    def last_failure(self) -> dict[str, Any] | None:
+        return self._standing().get(_LAST_FAILURE)
+
+    def record(self, attempt: Attempt) -> None:
+        if self._character.user is None or self._table.origin.speaker.is_anonymous:
+            return
+        notes, name = self._standing(), self._character.system.canonical(attempt.skill)
+        note = {"id": self._table.mark.entry, "skill": attempt.skill}
+        notes.pop(_LAST_FAILURE, None)
+        if attempt.level is Level.FAILURE and name not in ("luck", "san"):
+            notes[_LAST_FAILURE] = {**note, "roll": attempt.roll.total, "target": attempt.target}
+        elif attempt.level.is_success and self._can_grow(name):
+            notes.setdefault(name, note)
+        if notes != self._standing():
+            self._table.transaction.put(self._address, notes)
+
+    def use_success(self, skill: str) -> None:
+        self._use(self._character.system.canonical(skill))
+
+    def use_failure(self) -> None:
+        self._use(_LAST_FAILURE)
+
+    def _use(self, name: str) -> None:
+        if note := self._standing().get(name):
+            self._used.set(name, note["id"])
+
+    def _standing(self) -> dict[str, Any]:
+        notes = self._table.transaction.get(self._address) or {}
+        return {name: note for name, note in notes.items() if self._used.peek(name) != note["id"]}
+
+    def _can_grow(self, name: str) -> bool:
+        attribute = self._character.system.attribute(name)
+        is_skill = attribute.group in ("skills", "combat") if attribute else bool(name) and "." not in name
+        return is_skill and name not in _NEVER_GROW and self._character.get(name) is not MISSING

@@ -1,0 +1,119 @@
+"""Reading what a check asks for: `3#b2 困难侦查+10 门后`, or `spot hidden hard +10 bonus`."""
+
+import re
+from dataclasses import dataclass
+
+from tabard.actions import Refusal, listed
+from tabard.game import MISSING, Character
+from tabard.text import closest, flatten, one_line
+
+MOST_REPEATS = 10
+MOST_EXTRA_DICE = 9
+
+_REPEATS = re.compile(r"\s*([0-9]{1,4})\s*#")
+_EXTRA_DICE = re.compile(
+    r"\s*(?:(bonus|penalty|奖励骰?|惩罚骰?)(?:\s*([0-9])(?![0-9]))?|([bp])([0-9]{0,2}))(?![a-z0-9])"
+)
+_DIFFICULTY = re.compile(r"\s*(困难|困難|极难|極難|(?:hard|extreme|regular)(?![a-z]))")
+_DIVISORS = {"困难": 2, "困難": 2, "hard": 2, "极难": 5, "極難": 5, "extreme": 5, "regular": 1}
+_SPACE = re.compile(r"\s*")
+_WORD = re.compile(r"[^\s0-9+\-*×#=]+")
+_TERM = r"(?:[0-9]*d[0-9]+|[0-9]+|\([^()]*\))"
+_TARGET = re.compile(rf"[\s=:]*({_TERM})(?![0-9a-z.])")
+_ARITHMETIC = re.compile(rf"(?:\s*(?:[-+*/×]|x(?=[0-9]))\s*(?:{_TERM}|[^\W0-9]+))+")
+_NOT_A_REASON = re.compile(r"\s*[-+*/×#<>=(0-9.]|[a-z]")
+
+
+@dataclass
+class Request:
+    skill: str = ""
+    """Empty for a bare number."""
+    target: str = ""
+    """A number or dice that stands in for the stored value."""
+    arithmetic: str = ""
+    divisor: int = 1
+    extra_dice: int = 0
+    """Bonus dice less penalty dice."""
+    repeats: int = 1
+    rest: str = ""
+
+    @property
+    def dice(self) -> str:
+        return "1d100" + (
+            f"{'b' if self.extra_dice > 0 else 'p'}{abs(self.extra_dice)}" if self.extra_dice else ""
+        )
+
+
+class Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = flatten(text)
+        self.position = 0
+        self.request = Request()
+
+    @property
+    def rest(self) -> str:
+        return self.text[self.position :].strip()
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self.folded, self.position):
+            self.position = match.end()
+        return match
+
+    def check(self, character: Character) -> Request:
+        request = self.request
+        self.flags()
+        request.skill = self.skill(character)
+        self.flags(only_after_space=True)
+        if target := self.take(_TARGET):
+            request.target = target[1]
+        if arithmetic := self.take(_ARITHMETIC):
+            request.arithmetic = arithmetic[0]
+        self.flags(only_after_space=True)
+        if _NOT_A_REASON.match(self.folded, self.position) or not (request.skill or request.target):
+            raise Refusal("coc.unreadable", rest=one_line(self.rest or self.text, 20))
+        request.rest = self.rest
+        return request
+
+    def flags(self, only_after_space: bool = False) -> None:
+        request = self.request
+        while not only_after_space or self.folded[self.position : self.position + 1].isspace():
+            if repeats := self.take(_REPEATS):
+                request.repeats = int(repeats[1])
+            elif extra := self.take(_EXTRA_DICE):
+                count = int(extra[2] or extra[4] or 1)
+                request.extra_dice += count if (extra[1] or extra[3])[0] in "b奖" else -count
+            elif difficulty := self.take(_DIFFICULTY):
+                request.divisor = _DIVISORS[difficulty[1]]
+            else:
+                break
+        if not 1 <= request.repeats <= MOST_REPEATS or abs(request.extra_dice) > MOST_EXTRA_DICE:
+            raise Refusal("coc.too_many", repeats=MOST_REPEATS, dice=MOST_EXTRA_DICE)
+
+    def skill(self, character: Character) -> str:
+        """The longest name that the system or the sheet has, else the next word."""
+        self.take(_SPACE)
+        start, system = self.position, character.system
+        stored = {system.canonical(key): key for key in character.peek_all()}
+        known = system.known_prefix(self.folded[start:], stored)
+        word = self.take(_WORD)
+        if known and (
+            not word or len(known) >= len(word[0].rstrip(":")) or self.folded[start + len(known)] == "/"
+        ):
+            self.position = start + len(known)
+        return self.text[start : self.position].rstrip(":：")
+
+
+def unknown_skill(character: Character, name: str) -> Refusal:
+    """Offers the nearest names, so that nothing is ever rolled against 0."""
+    system = character.system
+    if system.knows(name):
+        return character.refusal("coc.not_set", skill=name)
+    near = closest(name, [*character.items(), *system.spellings()], count=3)
+    wording = "coc.unknown_near" if near else "coc.unknown"
+    return character.refusal(wording, skill=one_line(name, 20), near=listed(near))
+
+
+def require_skill(character: Character, name: str) -> None:
+    if character.get(name) is MISSING:
+        raise unknown_skill(character, name)

@@ -1,0 +1,95 @@
+"""What follows from an investigator's values, and from losing hit points or sanity by any door."""
+
+from tabard.actions import Text, say
+from tabard.game import MISSING, Kind, Record, RuleSystem, Table, Write
+from tabard.game.formulas import as_formula
+from tabard.game.values import Maybe, is_number
+
+
+class Cthulhu(RuleSystem):
+    def base_value(self, record: Record, key: str) -> Maybe:
+        if key not in ("db", "build", "mov"):
+            return super().base_value(record, key)
+        strength, size, dexterity, age = map(record.calculator.number, ("str", "siz", "dex", "age"))
+        if strength is None or size is None:
+            return MISSING
+        if key == "mov":
+            return MISSING if dexterity is None else _move(strength, dexterity, size, age or 0)
+        build = _build(strength + size)
+        if key == "build" or build <= 0:
+            return build
+        return as_formula("1d4" if build == 1 else f"{build - 1}d6")
+
+    def on_write(self, table: Table, write: Write) -> None:
+        if write.kind is not Kind.ADD or not is_number(write.before) or not is_number(write.after):
+            return
+        record, before, after = write.record, write.before, write.after
+        notices: list[Text] = []
+        if write.key == "san" and after < before:
+            write.after = max(0, after)
+            notices = insanity(record.owner, before, before - after)
+        elif write.key == "hp" and (most := record.calculator.number("hpmax")):
+            write.after = max(0, after)
+            notices = (
+                _hurt(table, record, before - after, after, most)
+                if after < before
+                else _healed(record, after, most)
+            )
+        elif write.key == "hp" and after <= 0 < before:
+            notices = [record.phrase("wound.unconscious")]
+        for notice in notices:
+            table.announce(notice, record.collection.audience)
+
+
+def insanity(owner: str, sanity: float, loss: float) -> list[Text]:
+    """The thresholds that one loss crosses."""
+    if loss <= 0:
+        return []
+    if loss >= sanity:
+        return [say("insanity.permanent", owner=owner)]
+    crossed = {"insanity.temporary": loss >= 5, "insanity.indefinite": loss >= max(1, sanity // 5)}
+    return [say(threshold, owner=owner) for threshold, is_crossed in crossed.items() if is_crossed]
+
+
+def _hurt(table: Table, record: Record, damage: float, left: float, most: int) -> list[Text]:
+    if damage > most:
+        return [record.phrase("wound.dead")]
+    notices: list[Text] = []
+    if damage * 2 >= most:
+        _mark(table, record, "major wound")
+        notices.append(record.phrase("wound.major" if left > 0 else "wound.major_and_down"))
+    if left <= 0 and _is_marked(record, "major wound"):
+        _mark(table, record, "dying")
+        notices.append(record.phrase("wound.dying"))
+    elif left <= 0:
+        notices.append(record.phrase("wound.unconscious"))
+    return notices
+
+
+def _healed(record: Record, hit_points: float, most: int) -> list[Text]:
+    for condition, is_over in (("dying", hit_points > 0), ("major wound", hit_points * 2 >= most)):
+        if is_over and record.has(condition):
+            record.delete(condition)
+    return []
+
+
+def _is_marked(record: Record, condition: str) -> bool:
+    return record.has(condition) and bool(record.get(condition))
+
+
+def _mark(table: Table, record: Record, condition: str) -> None:
+    if not _is_marked(record, condition):
+        record.set(record.system.label(condition, table.lang), 1)
+
+
+def _build(bulk: int) -> int:
+    """From STR + SIZ."""
+    for build, most in enumerate((64, 84, 124, 164, 204), start=-2):
+        if bulk <= most:
+            return build
+    return 3 + (bulk - 205) // 80
+
+
+def _move(strength: int, dexterity: int, size: int, age: int) -> int:
+    rate = 7 if max(strength, dexterity) < size else 9 if min(strength, dexterity) > size else 8
+    return max(1, rate - max(0, age // 10 - 3))

@@ -1,0 +1,49 @@
+"""`.sn`: a player's name in the group follows their sheet, where the platform lets the bot set it."""
+
+from collections.abc import Iterator, Sequence
+
+from tabard.actions import Args, Context, Request, Result, action, registry, report, say
+from tabard.game import MISSING, Change, Character, Table
+from tabard.game.systems import system_named
+from tabard.text import fold
+from tabard_sheet.layout import gauge, shown_value
+
+_OFF = ("off", "none", "clr", "关闭")
+
+
+class Switch(Args):
+    style: str = "on"
+
+
+@action("card", aliases=["sn"], rank=24)
+def card(ctx: Context, args: Switch) -> Result:
+    choices, style = ctx.table.cast.choices(ctx.speaker.user), fold(args.style)
+    if style in _OFF:
+        if choices.has("card"):
+            choices.delete("card")
+        return report(ctx, {"card": None}, say("card.off"))
+    if style != "on" and not system_named(style):
+        raise card.invalid("style")
+    choices.set("card", True)
+    text = _card_text(ctx.table.character())
+    return report(ctx, {"card": text}, say("card.on", card=text))
+
+
+@registry.after_changes
+def keep_cards_current(table: Table, changes: Sequence[Change]) -> Iterator[Request]:
+    for user in {table.open(address).user for address in {change.record for change in changes}}:
+        if user and table.cast.choices(user).peek("card") is True:
+            text = _card_text(table.cast.active(user))
+            yield Request("set_card", {"table": table.origin.chat.table, "user": user, "card": text})
+
+
+def _card_text(character: Character) -> str:
+    """`侦探 SAN55 HP9/12 DEX60`. Only hit points are given with their maximum, to keep it short."""
+    parts = [character.owner]
+    for key in character.system.rules.card:
+        if character.get(key) is not MISSING:
+            full = gauge(character, key) if key == "hp" else None
+            parts.append(
+                (full or character.system.label(key, "en") + shown_value(character, key)).replace(" ", "")
+            )
+    return " ".join(parts)

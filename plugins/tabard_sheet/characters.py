@@ -1,0 +1,165 @@
+"""`/character` and `.nn`: named characters, which their owner can carry from table to table."""
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Player,
+    Refusal,
+    Result,
+    action,
+    fill,
+    lines,
+    registry,
+    report,
+    say,
+    syntax,
+)
+from tabard.game import Character
+from tabard_sheet.names import Name, OwnName, enlist, find_own, give_nickname, id_named, refuse_taken
+
+
+class New(Args):
+    name: Name
+
+
+class Existing(Args):
+    name: OwnName
+
+
+class Chosen(Args):
+    name: OwnName | None = None
+
+
+class Renamed(Args):
+    new_name: Name
+    name: OwnName | None = None
+
+
+class Nickname(Args):
+    name: Name | None = None
+    user_id: Player = None
+
+
+@action("character list", aliases=["ls"], default=True, rank=22)
+def list_characters(ctx: Context, args: Args) -> Result:
+    cast, user = ctx.table.cast, ctx.speaker.user
+    names, active = cast.library(user).peek_all(), cast.active()
+    rows = [
+        say("character.row_active" if id == active.id else "character.row", number=number, name=str(name))
+        for number, (id, name) in enumerate(names.items(), 1)
+    ]
+    heading = say(
+        "character.playing" if cast.is_named(active) else "character.playing_own", name=active.owner
+    )
+    return Result(lines(heading, *(rows or [say("character.none")])), list(names.values()))
+
+
+@action("character new")
+def new(ctx: Context, args: New) -> Result:
+    ctx.table.cast.choose(ctx.speaker.user, make(ctx, args.name))
+    return report(ctx, {"name": args.name}, say("character.made", name=args.name))
+
+
+@action("character use", aliases=["tag"])
+def use(ctx: Context, args: Chosen) -> Result:
+    cast = ctx.table.cast
+    cast.choose(ctx.speaker.user, find_own(ctx, args.name) if args.name else None)
+    name = ctx.table.character().owner
+    return report(
+        ctx, {"name": name}, say("character.playing" if args.name else "character.playing_own", name=name)
+    )
+
+
+@action("character rename", aliases=["nn"])
+def rename(ctx: Context, args: Renamed) -> Result:
+    cast, library = ctx.table.cast, ctx.table.cast.library(ctx.speaker.user)
+    character = find_own(ctx, args.name) if args.name else cast.active()
+    if not cast.is_named(character):
+        raise Refusal("character.unnamed", name=args.new_name)
+    refuse_taken(library, args.new_name, unless_by=character.id)
+    library.set(character.id, args.new_name)
+    return report(ctx, {"name": args.new_name})
+
+
+@action("character copy", aliases=["cpy"])
+def copy(ctx: Context, args: Renamed) -> Result:
+    original = find_own(ctx, args.name) if args.name else ctx.table.character()
+    make(ctx, args.new_name).load(original.items())
+    return report(ctx, {"name": args.new_name}, original.phrase("character.copied", name=args.new_name))
+
+
+@action("character save")
+def save(ctx: Context, args: Chosen) -> Result:
+    active = ctx.table.character()
+    name = args.name or active.owner
+    saved, is_new = find_or_make(ctx, name)
+    if saved is active:
+        return Result(say("character.always_saved", name=name))
+    saved.load(active.items())
+    return report(
+        ctx,
+        {"name": name},
+        active.phrase("character.copied" if is_new else "character.saved_over", name=name),
+    )
+
+
+@action("character load")
+def load(ctx: Context, args: Existing) -> Result:
+    saved, active = find_own(ctx, args.name), ctx.table.character()
+    name = str(ctx.table.cast.given_name(saved))
+    if saved is active:
+        return Result(say("character.always_saved", name=name))
+    active.load(saved.items())
+    if not ctx.table.cast.is_named(active):
+        give_nickname(ctx, active, name)
+    return report(ctx, {"name": name}, say("character.loaded", name=name, count=len(active.items())))
+
+
+@action("character del", aliases=["delete", "rm"])
+def delete(ctx: Context, args: Existing) -> Result:
+    character, cast = find_own(ctx, args.name), ctx.table.cast
+    name = str(cast.given_name(character))
+    if character is cast.active():
+        ctx.table.require_unlocked()
+    character.load({})
+    cast.library(ctx.speaker.user).delete(character.id)
+    return report(ctx, {"deleted": name}, say("character.deleted", name=name))
+
+
+@action("nickname", aliases=["nn"], rank=23)
+def nickname(ctx: Context, args: Nickname) -> Result:
+    character = ctx.table.character(args.user_id)
+    if args.name is None:
+        return Result(character.phrase("nickname.shown"), {"name": character.owner})
+    before = character.owner
+    give_nickname(ctx, character, None if args.name.lower() in ("clr", "clear", "reset") else args.name)
+    return report(ctx, {"name": character.owner}, character.phrase("nickname.changed", before=before))
+
+
+@syntax("character", "character", "char", "pc", glued=lambda rest: _subcommand(Line(rest)))
+def read_character(line: Line) -> Call:
+    if line.keyword("untag"):
+        return fill(use, line, name=None)
+    chosen = registry.command("character").choose(line)
+    if chosen in (rename, copy):  # The old name comes first, and may be left out.
+        first = line.word() or None
+        return fill(chosen, line, name=first) if line or not first else chosen.call(new_name=first)
+    return fill(chosen, line)
+
+
+def _subcommand(line: Line) -> bool:
+    return registry.command("character").subcommand(line) is not None
+
+
+def make(ctx: Context, name: str) -> Character:
+    cast, user = ctx.table.cast, ctx.speaker.user
+    return cast.character(user, enlist(ctx, cast.library(user), name))
+
+
+def find_or_make(ctx: Context, name: str) -> tuple[Character, bool]:
+    """The speaker's character of this name, and whether it is new."""
+    cast, user = ctx.table.cast, ctx.speaker.user
+    id = id_named(cast.library(user), name)
+    return (cast.character(user, id), False) if id else (make(ctx, name), True)

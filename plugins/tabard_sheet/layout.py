@@ -1,0 +1,56 @@
+"""Laying a sheet out by its rule system's sections."""
+
+from tabard.actions import Field, describe_value, say
+from tabard.game import MISSING, Json, Record
+from tabard.game.formulas import formula_of
+from tabard.game.values import is_number
+from tabard.wording import Lang
+
+_LONGEST_VALUE = 40
+
+
+def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Field]:
+    """A field for each section, then one for each value that belongs to none."""
+    system, sections = record.system, record.system.rules.sections
+    default = next((name for name, section in sections.items() if section.is_default), None)
+    attributes = system.rules.values
+    implied = {
+        system.label(key, lang): value
+        for key, attribute in attributes.items()
+        if attribute.group and sections[attribute.group].shows_base and not record.has(key)
+        if all(key != other.maximum for other in attributes.values())
+        and (value := record.get(key)) is not MISSING
+    }
+    values = values | implied
+    in_gauges = {attributes[name].maximum for name in map(system.canonical, values) if name in attributes}
+    order = {key: position for position, key in enumerate(attributes)}
+
+    cells: dict[str, list[str]] = {name: [] for name in sections}
+    loose: list[Field] = []
+    for key in sorted(values, key=lambda key: order.get(system.canonical(key), len(order))):
+        attribute, name = system.attribute(key), system.canonical(key)
+        section = attribute.group if attribute else default if is_number(values[key]) else None
+        if section is None:
+            loose.append(Field(key, shown_value(record, key)))
+        elif name not in in_gauges and (
+            sections[section].shows_base or values[key] != system.base_value(record, name)
+        ):
+            cells[section].append(gauge(record, key) or f"{key} {shown_value(record, key)}")
+    titles = {name: say("sheet.section", title=getattr(section, lang)) for name, section in sections.items()}
+    return [Field(titles[name], " · ".join(row)) for name, row in cells.items() if row] + loose
+
+
+def gauge(record: Record, key: str) -> str | None:
+    """`HP 9/12`, for a value whose maximum is known."""
+    attribute = record.system.attribute(key)
+    if attribute and attribute.maximum and record.get(attribute.maximum) is not MISSING:
+        return f"{attribute.en or key} {shown_value(record, key)}/{shown_value(record, attribute.maximum)}"
+    return None
+
+
+def shown_value(record: Record, key: str) -> str:
+    """A formula that needs no dice is shown with what it comes to today."""
+    value = record.require(key)
+    text = describe_value(value, _LONGEST_VALUE)
+    number = record.calculator.number(key) if formula_of(value) else None
+    return text if number is None or str(number) == text else f"{number} ({text})"

@@ -1,0 +1,67 @@
+"""Characters' names: checking one, and finding the character that has one."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from tabard.actions import Context, Refusal, Suggest, listed
+from tabard.game import Character, Record
+from tabard.game.people import MAX_NAME_LENGTH
+from tabard.text import fold, is_one_line, narrow, one_line
+
+MOST_CHARACTERS = 200
+
+
+def checked_name(text: str) -> str:
+    name = text.strip().removeprefix("@")
+    if not name or len(name) > MAX_NAME_LENGTH or not is_one_line(name):
+        raise Refusal("character.bad_name", limit=MAX_NAME_LENGTH)
+    return name
+
+
+def _own_characters(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return map(str, ctx.table.cast.library(ctx.speaker.user).peek_all().values())
+
+
+Name = Annotated[str, AfterValidator(checked_name)]
+OwnName = Annotated[Name, Suggest(_own_characters)]
+
+
+def id_named(index: Record, name: str) -> str | None:
+    """In a list of characters, the id of the one with this name."""
+    return next((id for id, each in index.peek_all().items() if fold(str(each)) == fold(name)), None)
+
+
+def find_own(ctx: Context, name: str) -> Character:
+    """One of the speaker's named characters, by name or by its number in `/character list`."""
+    cast, user = ctx.table.cast, ctx.speaker.user
+    names = cast.library(user).peek_all()
+    numbered = {str(number): id for number, id in enumerate(names, 1)}
+    if id := id_named(cast.library(user), name) or numbered.get(narrow(name)):
+        return cast.character(user, id)
+    if not names:
+        raise Refusal("character.none")
+    raise Refusal(
+        "character.unknown", name=name, names=listed(one_line(str(n), 20) for n in [*names.values()][:10])
+    )
+
+
+def enlist(ctx: Context, index: Record, name: str) -> str:
+    """Add a new name to a list of characters, and give the new character's id."""
+    refuse_taken(index, name)
+    if len(index.peek_all()) >= MOST_CHARACTERS:
+        raise Refusal("character.too_many", limit=MOST_CHARACTERS)
+    index.set(id := ctx.table.new_id(name), name)
+    return id
+
+
+def refuse_taken(index: Record, name: str, unless_by: str | None = None) -> None:
+    if id_named(index, name) not in (None, unless_by):
+        raise Refusal("character.taken", name=name)
+
+
+def give_nickname(ctx: Context, character: Character, name: str | None) -> None:
+    if character.user is None:
+        raise Refusal("npc.no_nickname")
+    ctx.table.cast.set_nickname(character, name and checked_name(name))

@@ -1,0 +1,65 @@
+"""`/npc`: the keeper's characters. Their numbers are secret, and any command reaches one as `@name`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from tabard.actions import Args, Context, Refusal, Result, Role, action, lines, listed, report, say
+from tabard.actions.arguments import Verbatim
+from tabard_sheet.names import Name, enlist, id_named, refuse_taken
+from tabard_sheet.sheet import apply_edits
+
+
+class One(Args):
+    name: Name
+
+
+class New(One):
+    values: Annotated[str, Verbatim] = ""
+
+
+class Renamed(One):
+    new_name: Name
+
+
+@action("npc list", aliases=["ls"], role=Role.KEEPER, default=True, rank=700)
+def list_npcs(ctx: Context, args: Args) -> Result:
+    if not ctx.table.cast.npcs.peek_all():
+        return Result(say("npc.none"), [])
+    names = [str(name) for name in ctx.table.cast.npcs.items().values()]
+    return Result(lines(say("npc.heading"), listed(names)), names)
+
+
+@action("npc new", aliases=["add"], role=Role.KEEPER)
+def new(ctx: Context, args: New) -> Result:
+    cast = ctx.table.cast
+    keys = apply_edits(ctx, cast.npc(enlist(ctx, cast.npcs, args.name)), args.values)
+    mention = f'"{args.name}"' if " " in args.name else args.name
+    result = report(
+        ctx, {"name": args.name}, say("npc.made", name=args.name, count=len(keys), mention=mention)
+    )
+    # It says no more than was typed, unless the values were rolled.
+    return replace(result, discloses=not ctx.table.rolls)
+
+
+@action("npc rename", role=Role.KEEPER)
+def rename(ctx: Context, args: Renamed) -> Result:
+    npcs, id = ctx.table.cast.npcs, _id(ctx, args.name)
+    refuse_taken(npcs, args.new_name, unless_by=id)
+    npcs.set(id, args.new_name)
+    return replace(report(ctx, {"name": args.new_name}), discloses=True)
+
+
+@action("npc del", aliases=["delete", "rm"], role=Role.KEEPER)
+def delete(ctx: Context, args: One) -> Result:
+    cast, id = ctx.table.cast, _id(ctx, args.name)
+    cast.npc(id).load({})
+    cast.npcs.delete(id)
+    return replace(
+        report(ctx, {"deleted": args.name}, say("character.deleted", name=args.name)), discloses=True
+    )
+
+
+def _id(ctx: Context, name: str) -> str:
+    if id := id_named(ctx.table.cast.npcs, name):
+        return id
+    raise Refusal("npc.unknown", name=name)

@@ -1,0 +1,157 @@
+"""Characters as text: for another bot, another account or another platform, and back."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Named,
+    Player,
+    Refusal,
+    Result,
+    action,
+    registry,
+    report,
+)
+from tabard.actions.arguments import Verbatim
+from tabard.game import Character, Json
+from tabard.game.formulas import formula_of
+from tabard.game.values import MAX_NESTING, is_number
+from tabard.text import narrow, one_line
+from tabard_sheet.characters import find_or_make
+from tabard_sheet.names import checked_name, give_nickname
+from tabard_sheet.sheet import Whose, apply_edits
+
+_LONGEST_LINE = 1_400  # So that where a chat splits a long export, each message still pastes on its own.
+_PLAIN_KEY = re.compile(r"[^\W\d]+")
+_SPECIALITY = re.compile(r"[^\W\d]+:[^\W\d]+")
+_PLAIN_FORMULA = re.compile(r"[-+*/()\w]+")
+_COMMAND = r"[./。．][ \t]*(?:st|nn)(?![a-z])"
+_PASTE = re.compile(
+    rf"(?:[^\n]{{0,80}}\n\s*(?=[./。．]st[ \t]+clr\s*\n))?[./。．]st[^\n]*\n\s*{_COMMAND}", re.IGNORECASE
+)
+_LINE = re.compile(r"[./。．]\s*(st|nn)\s*(.*)", re.IGNORECASE)
+
+
+class Export(Args):
+    format: Literal["text", "json"] = "text"
+    user_id: Player = None
+
+
+class Import(Args):
+    text: Annotated[str, Verbatim]
+    into: Annotated[Literal["named", "active"], Named] = "named"
+
+
+@action("sheet export", aliases=["导出"])
+def export_values(ctx: Context, args: Whose) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    return Result("\n".join(_sheet_lines(sheet)) or sheet.phrase("sheet.empty"), sheet.items())
+
+
+@action("character export")
+def export(ctx: Context, args: Export) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    data: Json = {"name": sheet.owner, "system": sheet.system.name, "values": sheet.items()}
+    if args.format == "json":
+        return Result(f"/character import {json.dumps(data, ensure_ascii=False)}", data)
+    return Result("\n".join([".st clr", *_sheet_lines(sheet), f".nn {sheet.owner}"]), data)
+
+
+@action("character import")
+def import_character(ctx: Context, args: Import) -> Result:
+    table, text = ctx.table, args.text.strip()
+    name, values, commands = _read_json(text) if text.startswith("{") else _read_commands(text)
+    # Pasted in private, a character is being made ready for some group, so it needs a name to be brought by.
+    is_alone = table.origin.chat.is_private and not table.origin.chat.linked_from
+    if name and (args.into == "named" or is_alone):
+        sheet, is_new = find_or_make(ctx, name)
+        table.cast.choose(ctx.speaker.user, sheet)
+        wording = "import.made" if is_new else "import.replaced"
+    else:
+        sheet, wording = table.character(), "sheet.stored"
+        if name:
+            give_nickname(ctx, sheet, name)
+    if values is not None:
+        sheet.load(values)
+    with sheet.importing():
+        for edits in commands:
+            apply_edits(ctx, sheet, edits)
+    count = len(sheet.items())
+    return report(
+        ctx, {"name": sheet.owner, "count": count}, sheet.phrase(wording, name=name or "", count=count)
+    )
+
+
+@registry.paste("character", _PASTE)
+def read_paste(line: Line) -> Call:
+    """Another bot's export: perhaps a heading, then `.st clr`, `.st …` and `.nn NAME`, a line each."""
+    return import_character.call(text=line.rest(), into="active")
+
+
+def _read_json(text: str) -> tuple[str | None, dict[str, Json], list[str]]:
+    try:
+        data = json.loads(text)
+    except ValueError as error:
+        raise Refusal("import.bad_json", position=getattr(error, "pos", 0) + 1) from None
+    except RecursionError:
+        raise Refusal("value.too_deep", limit=MAX_NESTING) from None
+    if isinstance(data.get("values"), dict):
+        return checked_name(str(data["name"])) if data.get("name") else None, data["values"], []
+    return None, data, []
+
+
+def _read_commands(text: str) -> tuple[str | None, dict[str, Json] | None, list[str]]:
+    """The name, the values to start from if the sheet is cleared, and the lines of edits."""
+    name, is_cleared, edits = None, False, list[str]()
+    # A slash command's option has no line breaks, so a command may also follow a space.
+    rows = re.split(r"\n| (?=\.(?:st|nn) )", text) if "\n" not in text else text.split("\n")
+    for number, row in enumerate(filter(None, map(str.strip, rows))):
+        if not (command := _LINE.fullmatch(row)):
+            if number > 0 or len(rows) == 1:
+                raise Refusal("import.unreadable", line=one_line(row, 20))
+        elif command[1].lower() == "nn":
+            name = checked_name(command[2])
+        elif (words := narrow(command[2]).lower().split())[:1] in (["clr"], ["clear"]):
+            if len(words) > 1:
+                raise Refusal("import.unreadable", line=one_line(row, 20))
+            is_cleared, edits = True, []
+        else:
+            edits.append(command[2])
+    if not edits and not is_cleared:
+        raise Refusal("import.unreadable", line=one_line(text, 20))
+    return name, {} if is_cleared else None, edits
+
+
+def _sheet_lines(sheet: Character) -> Iterator[str]:
+    line = ""
+    for key, value in sheet.items().items():
+        pair = _pair(key, value)
+        if line and len(line) + len(pair) > _LONGEST_LINE:
+            yield f".st{line}"
+            line = ""
+        line += f" {pair}"
+    if line:
+        yield f".st{line}"
+
+
+def _pair(key: str, value: Json) -> str:
+    """As other bots write it where they can, and otherwise in JSON, which `.st` reads back exactly."""
+    is_plain = _PLAIN_KEY.fullmatch(key) or (_SPECIALITY.fullmatch(key) and is_number(value) and value >= 0)
+    name = key if is_plain else _json(key)
+    if formula := formula_of(value):
+        return f"&{name}={formula if _PLAIN_FORMULA.fullmatch(formula) else _json(formula)}"
+    if is_number(value):
+        digits = format(Decimal(repr(value)), "f")
+        return f"{name}:{digits}{'.0' if isinstance(value, float) and '.' not in digits else ''}"
+    return f"{name}:{_json(value)}"
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,77 @@
+"""`/keeper`: who runs the game, and whether players may edit their sheets."""
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Player,
+    Refusal,
+    Result,
+    Role,
+    action,
+    lines,
+    registry,
+    report,
+    say,
+    syntax,
+)
+
+
+class Heir(Args):
+    user_id: Player
+
+
+@action("keeper show", default=True, rank=710)
+def show(ctx: Context, args: Args) -> Result:
+    table, seated = ctx.table, ctx.table.roster.seated
+    seat = say("seat.held", name=table.roster.name_of(seated)) if seated else say("seat.empty")
+    data = {"keeper": seated, "locked": table.is_locked}
+    return Result(lines(seat, say("seat.locked") if table.is_locked else ""), data)
+
+
+@action("keeper claim", aliases=["me", "take"])
+def claim(ctx: Context, args: Args) -> Result:
+    return _seat(ctx, ctx.speaker.user)
+
+
+@action("keeper give", aliases=["pass", "set"])
+def give(ctx: Context, args: Heir) -> Result:
+    if args.user_id is None:
+        raise give.missing("user_id")
+    if not ctx.table.has_secrets:  # With secrets, the seat's own guard also admits the last keeper.
+        ctx.require(Role.KEEPER)
+    return _seat(ctx, ctx.player(args.user_id))
+
+
+@action("keeper free", aliases=["leave", "release", "clr"], role=Role.KEEPER)
+def free(ctx: Context, args: Args) -> Result:
+    if not ctx.table.roster.seated:
+        raise Refusal("seat.empty")
+    ctx.table.roster.seat(None)
+    return report(ctx, {"keeper": None}, say("seat.freed"))
+
+
+@action("keeper lock", role=Role.KEEPER)
+def lock(ctx: Context, args: Args) -> Result:
+    ctx.table.options.set("locked", True)
+    return report(ctx, {"locked": True}, say("seat.locked"))
+
+
+@action("keeper unlock", role=Role.KEEPER)
+def unlock(ctx: Context, args: Args) -> Result:
+    ctx.table.options.set("locked", False)
+    return report(ctx, {"locked": False}, say("seat.unlocked"))
+
+
+@syntax("keeper", "keeper", "kp")
+def read_keeper(line: Line) -> Call:
+    if user := line.copy().mention():
+        return give.call(user_id=user)
+    return registry.command("keeper").read(line)
+
+
+def _seat(ctx: Context, user: str) -> Result:
+    ctx.table.roster.seat(user)
+    ctx.table.enrol([user])
+    return report(ctx, {"keeper": user}, say("seat.held", name=ctx.table.roster.name_of(user)))

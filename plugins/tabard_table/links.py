@@ -1,0 +1,45 @@
+"""`/table`: joining a private chat or another channel to a table."""
+
+from pydantic import Field
+
+from tabard.actions import Args, Context, Refusal, Result, Role, action, confided, lines, say
+from tabard.game.links import CODE_MINUTES, Links
+
+
+class Code(Args):
+    code: str | None = Field(None, max_length=64)
+
+
+@action("table show", default=True, rank=720)
+def show(ctx: Context, args: Args) -> Result:
+    chat, count = ctx.table.origin.chat, len(Links(ctx.table).chats)
+    where = say("table.linked" if chat.linked_from else "table.own", table=chat.table)
+    links = say("table.links", count=count) if count and not chat.linked_from else ""
+    return Result(lines(where, links), {"table": chat.table, "links": count})
+
+
+@action("table link")
+def link(ctx: Context, args: Code) -> Result:
+    origin = ctx.table.origin
+    if args.code and origin.chat.linked_from:
+        raise Refusal("link.already")
+    ctx.require(Role.KEEPER)
+    if args.code:
+        table = Links(ctx.table).accept(args.code)
+        return Result(say("table.joined", table=table), {"table": table})
+    code = Links(ctx.table).invite()
+    return confided(Result(say("table.code", code=code, minutes=CODE_MINUTES), {"code": code}), origin)
+
+
+@action("table unlink")
+def unlink(ctx: Context, args: Args) -> Result:
+    chat, links = ctx.table.origin.chat, Links(ctx.table)
+    # Whoever runs a linked chat can always take it back.
+    if not (chat.linked_from and (chat.is_private or ctx.speaker.is_admin)):
+        ctx.require(Role.KEEPER)
+    if not (parted := [chat.linked_from] if chat.linked_from else links.chats):
+        raise Refusal("table.no_links")
+    links.part(parted)
+    return Result(
+        say("table.parted" if chat.linked_from else "table.parted_all", count=len(parted)), list(parted)
+    )
