@@ -36,10 +36,17 @@ def _url(text: str) -> str:
     return text.rstrip("/")
 
 
+def _bot_token(text: str) -> str:
+    if not (match := re.fullmatch(r"(?:Bot +)?([!-~]+)", text)):
+        raise ValueError
+    return match[1]
+
+
 def _setting(name: str, expected: str, default: Any = None, **constraints: Any) -> Any:
     return Field(default, alias=name, description=expected, **constraints)
 
 
+_AN_ADDRESS = "an address that starts with http:// or https://"
 _HEADER_VALUE = r"^[ -~]+$"
 Url = Annotated[str, AfterValidator(_url)]
 
@@ -61,9 +68,13 @@ class Settings(BaseModel):
     lang: Annotated[Literal["zh", "en"], BeforeValidator(lambda text: text.lower())] | None = _setting(
         "TABARD_LANG", "zh or en"
     )
-    llm_base_url: Url | None = _setting(
-        "TABARD_LLM_BASE_URL", "an address that starts with http:// or https://"
+    discord_token: Annotated[str, AfterValidator(_bot_token)] | None = _setting(
+        "TABARD_DISCORD_TOKEN", "the bot's token from Discord's developer portal", repr=False
     )
+    discord_api: Url = _setting("TABARD_DISCORD_API", _AN_ADDRESS, "https://discord.com/api/v10")
+    discord_proxy: Url | None = _setting("TABARD_DISCORD_PROXY", _AN_ADDRESS, repr=False)
+    discord_message_content: bool | None = _setting("TABARD_DISCORD_MESSAGE_CONTENT", "true or false")
+    llm_base_url: Url | None = _setting("TABARD_LLM_BASE_URL", _AN_ADDRESS)
     llm_model: str | None = _setting("TABARD_LLM_MODEL", "a model's name")
     llm_api_key: str | None = _setting(
         "TABARD_LLM_API_KEY", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False

@@ -72,8 +72,10 @@ def _start_nonebot(engine: Engine) -> None:
     nonebot.logger.add(
         lambda line: log.warning("%s", line.rstrip()), level="WARNING", format="{message}", diagnose=False
     )
+    # Only Discord is dialled, so only it needs the client library.
+    driver = "~fastapi+~aiohttp" if engine.settings.discord_token else "~fastapi"
     with _hidden_from_nonebot():
-        nonebot.init(driver="~fastapi", _env_file=(os.devnull,))
+        nonebot.init(driver=driver, _env_file=(os.devnull,))
         hosting.host(engine)
         names = (*FEATURES, *PLATFORMS)
         # In one batch: loading a plugin that another has already required is an error.

@@ -11,7 +11,7 @@ FEATURES = (
     "tabard_sheet",
     "tabard_table",
 )
-PLATFORMS = ("tabard_qq",)
+PLATFORMS = ("tabard_discord", "tabard_qq")
 
 
 def import_features() -> None:

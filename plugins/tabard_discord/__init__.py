@@ -1,0 +1,32 @@
+"""The door for Discord: slash commands, buttons and typed commands."""
+
+import nonebot
+from nonebot.plugin import PluginMetadata
+
+from tabard.actions import load_wording
+from tabard.app import hosting
+
+__plugin_meta__ = PluginMetadata(
+    name="Tabard for Discord",
+    description=__doc__,
+    usage="/help",
+    type="application",
+    supported_adapters={"~discord"},
+)
+
+load_wording(__file__)
+
+# The adapter is large, so it is imported only in a running bot that has a token.
+if nonebot.get_plugin(__name__) and hosting.engine().settings.discord_token:
+    from tabard_discord.adapter import Adapter
+    from tabard_discord.door import Door
+    from tabard_discord.events import Arrival
+
+    nonebot.get_driver().register_adapter(Adapter)
+    _adapter = nonebot.get_adapter(Adapter)
+    _door = Door(hosting.engine(), _adapter.rest, _adapter.guilds)
+
+    # One matcher for every command, button and message: each further one would cost a millisecond an event.
+    @nonebot.on_notice(block=False).handle()
+    async def _admit(event: Arrival) -> None:
+        await _door.admit(event)

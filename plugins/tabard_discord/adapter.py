@@ -1,0 +1,171 @@
+"""The stock Discord adapter, with a connection that knows when to try again and when to stop."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from nonebot.adapters import discord
+from nonebot.adapters.discord.config import BotInfo
+from nonebot.drivers import URL, Driver, HTTPClientMixin, Request, Timeout, WebSocket
+
+from tabard.actions import registry
+from tabard.app import hosting
+from tabard_discord.commands import slash_commands
+from tabard_discord.events import Interaction, Permission, Post
+from tabard_discord.gateway import BAD_TOKEN, Gateway, Unwelcome
+from tabard_discord.guilds import Guilds
+from tabard_discord.rest import Rest, RestError
+
+log = logging.getLogger(__name__)
+
+_INTENTS = 1 << 0 | 1 << 9 | 1 << 12  # Servers, their messages, and DMs. Interactions need none.
+_CONTENT_INTENT = 1 << 15
+_CONTENT_IS_ON = 1 << 18 | 1 << 19  # The application's flags for the portal's switch.
+_PERMISSIONS = (
+    Permission.VIEW_CHANNEL
+    | Permission.SEND_MESSAGES
+    | Permission.SEND_MESSAGES_IN_THREADS
+    | Permission.EMBED_LINKS
+    | Permission.ATTACH_FILES
+)
+_LONGEST_PAUSE = 120  # At this pace, a day of failures stays within the 1,000 logins that Discord allows.
+_PARTING_SECONDS = 3
+
+
+class Adapter(discord.Adapter):
+    def __init__(self, driver: Driver, **kwargs: Any) -> None:
+        super().__init__(driver, **kwargs)
+        self._settings = settings = hosting.engine().settings
+        assert settings.discord_token and isinstance(driver, HTTPClientMixin)
+        self._account = BotInfo(token=settings.discord_token)
+        self.discord_config.discord_bots = [self._account]
+        timeout = Timeout(connect=10, read=self.discord_config.discord_api_timeout)
+        session = driver.get_session(timeout=timeout, proxy=settings.discord_proxy)
+        self.rest = Rest(session, settings.discord_api, settings.discord_token)
+        self.guilds = Guilds(self.rest)
+        self._gateway = Gateway(self._dial, settings.discord_token, self._dispatch)
+        self._bot: discord.Bot | None = None
+        self._answers: set[asyncio.Task[None]] = set()
+        self._is_troubled = False
+
+    @classmethod
+    def get_name(cls) -> str:
+        """Not the stock name, so a project that has its own Discord bot keeps it beside this one."""
+        return "Discord for Tabard"
+
+    async def startup(self) -> None:
+        await self.rest.session.setup()
+        await super().startup()
+
+    async def shutdown(self) -> None:
+        await super().shutdown()
+        if unfinished := self.tasks | self._answers:
+            await asyncio.wait(unfinished, timeout=_PARTING_SECONDS)
+        for answer in self._answers:
+            answer.cancel()
+        await self.rest.session.close()
+
+    async def run_bot(self, bot_info: BotInfo) -> None:
+        pauses = _pauses()
+        while True:
+            start = time.monotonic()
+            try:
+                if not self._gateway.can_resume:
+                    await self._prepare_session()
+                await self._gateway.listen()
+            except Unwelcome as refusal:
+                log.error("%s Until then Discord is off; everything else keeps running.", refusal)
+                return
+            except Exception as error:
+                if not self._is_troubled:
+                    cause = error if isinstance(error, RestError) else type(error).__name__
+                    log.warning("Discord can't be reached (%s). The bot keeps trying.", cause)
+                self._is_troubled = True
+            if time.monotonic() - start > _LONGEST_PAUSE:
+                pauses = _pauses()
+            await asyncio.sleep(next(pauses))
+
+    async def _prepare_session(self) -> None:
+        try:
+            gateway = await self.rest.call("GET", "gateway/bot")
+        except RestError as error:
+            if error.status == 401:
+                raise Unwelcome(BAD_TOKEN) from None
+            raise
+        if not (logins := gateway["session_start_limit"])["remaining"]:
+            seconds = logins["reset_after"] / 1000
+            log.warning("Discord allows this bot no more logins for %.0f minutes. It waits.", seconds / 60)
+            await asyncio.sleep(seconds)
+        intents = _INTENTS | (_CONTENT_INTENT if await self._may_read_messages() else 0)
+        await self._gateway.prepare(gateway["url"], intents)
+
+    async def _may_read_messages(self) -> bool:
+        if (chosen := self._settings.discord_message_content) is not None:
+            return chosen
+        try:
+            return bool((await self.rest.call("GET", "applications/@me")).get("flags", 0) & _CONTENT_IS_ON)
+        except RestError as error:
+            if error.may_pass:
+                raise
+            return False
+
+    def _dial(self, url: URL) -> AbstractAsyncContextManager[WebSocket]:
+        timeout = Timeout(read=None, close=_PARTING_SECONDS)
+        return self.websocket(Request("GET", url, timeout=timeout, proxy=self._settings.discord_proxy))
+
+    def _dispatch(self, kind: str, data: Any) -> None:
+        if kind in ("READY", "RESUMED"):
+            self._note_connection(data)
+        elif kind == "INTERACTION_CREATE" and self._bot:
+            _start(self._bot.handle_event(Interaction.model_validate(data)), self._answers)
+        elif kind == "MESSAGE_CREATE" and self._bot:
+            if (post := Post.model_validate({**data, "self_id": self._bot.self_id})).is_speech:
+                _start(self._bot.handle_event(post), self._answers)
+        else:
+            self.guilds.note(kind, data)
+
+    def _note_connection(self, ready: Any) -> None:
+        if self._bot is None:
+            self._bot = discord.Bot(self, ready["user"]["id"], self._account)
+            self.bot_connect(self._bot)
+            application = ready["application"]["id"]
+            log.info(
+                "Discord bot %s is connected. Add it to a server: https://discord.com/oauth2/authorize"
+                "?client_id=%s&scope=bot+applications.commands&permissions=%d",
+                ready["user"]["username"],
+                application,
+                _PERMISSIONS,
+            )
+            _start(self._register(application), self.tasks)
+        elif self._is_troubled:
+            log.info("Discord is connected again.")
+        self._is_troubled = False
+
+    async def _register(self, application: str) -> None:
+        commands = slash_commands(registry.commands)
+        for pause in _pauses():
+            try:
+                await self.rest.call("PUT", f"applications/{application}/commands", commands)
+            except RestError as error:
+                if not error.may_pass:
+                    log.error("Discord refused the slash commands, and keeps any that it had: %s", error)
+                    return
+                await asyncio.sleep(pause)
+            else:
+                log.info("Discord has the %d slash commands.", len(commands))
+                return
+
+
+def _pauses() -> Iterator[float]:
+    pause = 0.25
+    while True:
+        yield pause
+        pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _start(work: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> None:
+    tasks.add(task := asyncio.create_task(work))
+    task.add_done_callback(tasks.discard)

@@ -1,0 +1,56 @@
+"""A button's id is its call, so it outlives a restart. A call too long for that is kept in the store."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from pydantic_core import to_json
+
+from tabard.actions import Call, Refusal, registry
+from tabard.store import Document, PartitionId, Store, StoreError
+from tabard_discord.markup import size
+
+_LONGEST_ID = 100
+_STREAM = "buttons"
+_KEPT = "#"
+
+
+class Buttons:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def ids(self, table: str, buttons: Sequence[tuple[str, Call]]) -> list[tuple[str, str]]:
+        """Each button's label and id. A button that can't be kept is left out, and the reply still goes."""
+        named = []
+        for label, call in buttons:
+            with suppress(StoreError):
+                text = _write(call)
+                named.append((label, text if size(text) <= _LONGEST_ID else await self._keep(table, text)))
+        return named
+
+    async def call(self, table: str, id: str) -> Call:
+        def find(kept: Iterator[Document]) -> str:
+            return next((item["call"] for item in kept if item["id"] == id), "")
+
+        text = id
+        if id.startswith(_KEPT):
+            partition = PartitionId("tables", table)
+            text = await self._store.transact(lambda view: view.search(partition, _STREAM, find))
+        try:
+            name, arguments = json.loads(text)
+            return Call(registry[name], dict(arguments))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise Refusal("discord.outdated_button") from None
+
+    async def _keep(self, table: str, text: str) -> str:
+        id = _KEPT + hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+        item = {"id": id, "call": text}
+        await self._store.transact(lambda view: view.append(PartitionId("tables", table), _STREAM, item))
+        return id
+
+
+def _write(call: Call) -> str:
+    fields = call.action.args.model_fields
+    given = {n: value for n, value in call.arguments.items() if n not in fields or value != fields[n].default}
+    return to_json([call.action.name, given]).decode()

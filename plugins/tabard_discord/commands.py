@@ -1,0 +1,75 @@
+"""The declared actions as slash commands, and the way back from a slash command to its action."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from tabard.actions import Action, Command, say
+from tabard.wording import catalog
+from tabard_discord.options import Json, Kind, described, options_of, text_option
+
+Path = tuple[str, ...]
+
+_MOST_SUBCOMMANDS = 25
+_LARGEST_COMMAND = 8_000
+_IN_SERVERS_AND_DMS = {"type": 1, "contexts": [0, 1], "integration_types": [0]}
+
+
+def slash_commands(commands: Iterable[Command]) -> list[Json]:
+    """The body of the one bulk registration."""
+    return [
+        {**described(command.name, command.about), **_IN_SERVERS_AND_DMS, "options": _options(command)}
+        for command in commands
+    ]
+
+
+def action_at(command: Command, path: Path) -> Action | None:
+    """The action that a slash command's subcommands lead to. None where the command is one text option."""
+    return _paths(command)[path] if _tree(command) is not None else None
+
+
+def _options(command: Command) -> list[Json]:
+    tree = _tree(command)
+    return [text_option(command.name, is_required=False)] if tree is None else tree
+
+
+@cache
+def _paths(command: Command) -> dict[Path, Action]:
+    """Discord nests two levels at most, and what has subcommands can't be run bare: it repeats its word."""
+    names = [action.name for action in command.actions.values()]
+    paths = {}
+    for action in command.actions.values():
+        words = action.name.split()
+        if any(name.startswith(f"{action.name} ") for name in names) and len(words) < 3:
+            words.append(words[-1])
+        paths[(words[1], "-".join(words[2:])) if len(words) > 2 else tuple(words[1:])] = action
+    return paths
+
+
+@cache
+def _tree(command: Command) -> list[Json] | None:
+    """A command's options or subcommands. None when they are more than Discord takes."""
+    paths = _paths(command)
+    if () in paths:
+        return options_of(paths[()])
+    top: list[Json] = []
+    groups: dict[str, list[Json]] = {}
+    for (*group, name), action in paths.items():
+        if group and group[0] not in groups:
+            top.append({**_group(command, group[0]), "options": groups.setdefault(group[0], [])})
+        subcommand = {**described(name, action.about), "type": Kind.SUBCOMMAND, "options": options_of(action)}
+        (groups[group[0]] if group else top).append(subcommand)
+    is_narrow = all(len(level) <= _MOST_SUBCOMMANDS for level in (top, *groups.values()))
+    size = _size({**described(command.name, command.about), "options": top})
+    return top if is_narrow and size <= _LARGEST_COMMAND else None
+
+
+def _group(command: Command, word: str) -> Json:
+    own = f"command.{command.name} {word}"
+    return {**described(word, say(own) if own in catalog else command.about), "type": Kind.GROUP}
+
+
+def _size(node: Json) -> int:
+    """As Discord counts it: of each description, only the longest language."""
+    texts = [node.get("description", ""), *node.get("description_localizations", {}).values()]
+    inner = [*node.get("options", ()), *node.get("choices", ())]
+    return len(node["name"]) + max(map(len, texts)) + len(str(node.get("value", ""))) + sum(map(_size, inner))

@@ -1,0 +1,130 @@
+"""The little that the door reads of Discord's events.
+
+The stock models describe everything, with closed enums, so one new guild feature or channel type loses
+the whole event. Here a kind is a plain number, and what is not named is never looked at.
+"""
+
+from enum import IntEnum, IntFlag
+from typing import Any
+
+from nonebot.adapters.discord.event import NoticeEvent
+from pydantic import BaseModel, ConfigDict
+
+
+class Permission(IntFlag):
+    ADMINISTRATOR = 1 << 3
+    MANAGE_GUILD = 1 << 5
+    VIEW_CHANNEL = 1 << 10
+    SEND_MESSAGES = 1 << 11
+    EMBED_LINKS = 1 << 14
+    ATTACH_FILES = 1 << 15
+    SEND_MESSAGES_IN_THREADS = 1 << 38
+
+
+class InteractionKind(IntEnum):
+    COMMAND = 2
+    BUTTON = 3
+    AUTOCOMPLETE = 4
+
+
+class Member(BaseModel):
+    user: "User | None" = None
+    nick: str | None = None
+    roles: list[str] = []
+    permissions: int = 0
+    """In the channel at hand. Only an interaction carries them."""
+
+
+class User(BaseModel):
+    id: str
+    username: str = ""
+    global_name: str | None = None
+    bot: bool = False
+    member: Member | None = None
+
+    def name(self, member: Member | None) -> str:
+        return (member and member.nick) or self.global_name or self.username
+
+
+class Channel(BaseModel):
+    id: str
+    type: int = 0
+    parent_id: str | None = None
+
+    @property
+    def is_thread(self) -> bool:
+        return self.type in (10, 11, 12)
+
+    @property
+    def home(self) -> str:
+        """The channel whose table it plays at. Any other channel's parent is a mere category."""
+        return self.parent_id if self.is_thread and self.parent_id else self.id
+
+
+class Option(BaseModel):
+    name: str
+    type: int
+    value: Any = None
+    focused: bool = False
+    options: list["Option"] = []
+
+
+class Resolved(BaseModel):
+    users: dict[str, User] = {}
+    members: dict[str, Member] = {}
+
+
+class Input(BaseModel):
+    """A command's name and options, or a button's id."""
+
+    name: str = ""
+    options: list[Option] = []
+    resolved: Resolved | None = None
+    custom_id: str = ""
+
+
+class Arrival(NoticeEvent):
+    model_config = ConfigDict(extra="ignore")
+
+    id: str
+    channel_id: str
+    guild_id: str | None = None
+    member: Member | None = None
+
+    def get_event_description(self) -> str:
+        # The stock one would put what people type, and the interaction's token, in the log.
+        return self.id
+
+
+class Interaction(Arrival):
+    type: int
+    application_id: str
+    token: str
+    data: Input
+    channel: Channel | None = None
+    user: User | None = None
+    locale: str = ""
+    guild_locale: str = ""
+
+    @property
+    def author(self) -> User:
+        """Discord gives a member in a server, and a user in a DM."""
+        user = self.member.user if self.member else self.user
+        assert user is not None
+        return user
+
+
+class Post(Arrival):
+    """A message that somebody typed."""
+
+    type: int = 0
+    author: User
+    content: str = ""
+    mentions: tuple[User, ...] = ()
+    message_reference: dict[str, Any] | None = None
+    self_id: str
+
+    @property
+    def is_speech(self) -> bool:
+        """Kinds 1 to 18 are Discord's own notices, such as a new thread's name."""
+        return bool(self.content) and not self.author.bot and not 1 <= self.type <= 18

@@ -1,0 +1,147 @@
+"""One session on Discord's gateway, kept alive across connections.
+
+The stock loop never reads a close code, so it retries a bad token until Discord resets it. It also sleeps
+five seconds on each connection, loses the query when it resumes, and never notices a dead link.
+"""
+
+import asyncio
+import json
+import logging
+import random
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any
+
+from nonebot.adapters.discord.payload import Opcode
+from nonebot.drivers import URL, WebSocket
+from nonebot.exception import WebSocketClosed
+
+log = logging.getLogger(__name__)
+
+BAD_TOKEN = (
+    "Discord refused TABARD_DISCORD_TOKEN. Reset the token on the Bot page of the developer portal, "
+    "put it in .env and restart."
+)
+_FINAL_CODES = {
+    4004: BAD_TOKEN,
+    4010: "Discord refused the bot's shard (4010).",
+    4011: "The bot is in more servers than one connection may serve (4011).",
+    4012: "Discord no longer serves this version of its API (4012). Update Tabard.",
+    4013: "Discord doesn't know an intent that the bot asked for (4013). Update Tabard.",
+    4014: (
+        "Discord refused the message-content intent. Turn it on, on the Bot page of the developer portal, "
+        "or remove TABARD_DISCORD_MESSAGE_CONTENT from .env. Then restart."
+    ),
+}
+_SESSION_LOST_CODES = (4003, 4007, 4009)
+_KEEP_SESSION = 4000  # Closing with 1000 or 1001 would end the session.
+_HELLO_SECONDS = 30
+_SECONDS_BETWEEN_IDENTIFIES = 5
+
+
+class Unwelcome(Exception):
+    """Trying again cannot help. The message tells the operator what will."""
+
+
+class Gateway:
+    def __init__(
+        self,
+        dial: Callable[[URL], AbstractAsyncContextManager[WebSocket]],
+        token: str,
+        dispatch: Callable[[str, Any], None],
+    ) -> None:
+        self._dial = dial
+        self._token = token
+        self._dispatch = dispatch
+        self._session: str | None = None
+        self._sequence: int | None = None
+        self._url = ""
+        self._intents = 0
+        self._next_identify = 0.0
+
+    @property
+    def can_resume(self) -> bool:
+        return self._session is not None
+
+    async def prepare(self, url: str, intents: int) -> None:
+        """Make the next connection start a new session."""
+        self._url, self._intents, self._sequence = url, intents, None
+        await asyncio.sleep(max(0, self._next_identify - time.monotonic()))
+
+    async def listen(self) -> None:
+        """Dispatch events for as long as one connection lasts."""
+        async with self._dial(URL(self._url).update_query(v=10, encoding="json")) as socket:
+            try:
+                await self._converse(socket)
+            except WebSocketClosed as closed:
+                if closed.code in _FINAL_CODES:
+                    raise Unwelcome(_FINAL_CODES[closed.code]) from None
+                if closed.code in _SESSION_LOST_CODES:
+                    self._session = None
+            except asyncio.CancelledError:
+                await socket.close()
+                raise
+            finally:
+                await socket.close(_KEEP_SESSION)
+
+    async def _converse(self, socket: WebSocket) -> None:
+        async with asyncio.timeout(_HELLO_SECONDS) as patience:
+            interval = json.loads(await socket.receive())["d"]["heartbeat_interval"] / 1000
+
+            def expect_acknowledgement() -> None:
+                patience.reschedule(asyncio.get_running_loop().time() + 2 * interval)
+
+            expect_acknowledgement()
+            await self._introduce(socket)
+            heart = asyncio.create_task(self._keep_beating(socket, interval))
+            try:
+                while True:
+                    frame = json.loads(await socket.receive())
+                    match frame["op"]:
+                        case Opcode.DISPATCH:
+                            self._receive(frame["s"], frame["t"], frame["d"])
+                        case Opcode.HEARTBEAT:
+                            await _send(socket, Opcode.HEARTBEAT, self._sequence)
+                        case Opcode.HEARTBEAT_ACK:
+                            expect_acknowledgement()
+                        case Opcode.RECONNECT:
+                            return
+                        case Opcode.INVALID_SESSION:
+                            self._session = self._session if frame.get("d") else None
+                            return
+            finally:
+                heart.cancel()
+
+    async def _introduce(self, socket: WebSocket) -> None:
+        if self._session:
+            place = {"session_id": self._session, "seq": self._sequence}
+            await _send(socket, Opcode.RESUME, {"token": self._token, **place})
+        else:
+            self._next_identify = time.monotonic() + _SECONDS_BETWEEN_IDENTIFIES
+            client = {"os": sys.platform, "browser": "Tabard", "device": "Tabard"}
+            wishes = {"intents": self._intents, "properties": client}
+            await _send(socket, Opcode.IDENTIFY, {"token": self._token, **wishes})
+
+    async def _keep_beating(self, socket: WebSocket, interval: float) -> None:
+        await asyncio.sleep(interval * random.random())
+        while not socket.closed:
+            await _send(socket, Opcode.HEARTBEAT, self._sequence)
+            await asyncio.sleep(interval)
+
+    def _receive(self, sequence: int, kind: str, data: Any) -> None:
+        self._sequence = sequence
+        if kind == "READY":
+            self._session, self._url = data["session_id"], data["resume_gateway_url"]
+        try:
+            self._dispatch(kind, data)
+        except (LookupError, TypeError, ValueError) as error:
+            # Only the kind of fault: its text would repeat what somebody typed.
+            log.warning("A %s event from Discord couldn't be read (%s).", kind, type(error).__name__)
+
+
+async def _send(socket: WebSocket, opcode: Opcode, data: Any) -> None:
+    # What closed the connection is for the next read to tell.
+    with suppress(ConnectionError):
+        await socket.send(json.dumps({"op": opcode, "d": data}))

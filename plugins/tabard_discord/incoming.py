@@ -1,0 +1,114 @@
+"""A Discord event → who is speaking where, and the call or the message that they mean."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from tabard.actions import Call, Refusal, registry
+from tabard.actions.action import is_marked
+from tabard.actions.arguments import Spoken
+from tabard.actions.line import Mention, Message
+from tabard.game import Chat, Origin, Speaker
+from tabard.game.people import MAX_NAME_LENGTH
+from tabard.text import one_line
+from tabard.wording import Lang
+from tabard_discord.commands import action_at
+from tabard_discord.events import Input, Interaction, Option, Permission, Post
+from tabard_discord.guilds import Guilds
+from tabard_discord.options import TEXT, Kind, typed_options
+
+_ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
+_MENTION = re.compile(r"<@!?([0-9]{1,20})>")
+
+
+class Slash(NamedTuple):
+    call: Call
+    focused: Option | None = None
+    """The option that is still being typed."""
+
+
+async def origin_of(event: Interaction | Post, guilds: Guilds, lang: Lang | None) -> Origin:
+    author, guild = event.author, event.guild_id
+    if isinstance(event, Interaction):
+        locale, channel = event.guild_locale or event.locale, event.channel
+        permissions = event.member.permissions if event.member else 0
+    else:
+        locale, channel = guilds[guild].locale if guild else "", None
+        permissions = guilds.permissions(guild, event) if guild else 0
+    speaker = Speaker(f"discord:{author.id}", author.name(event.member), bool(permissions & _ADMIN))
+    lang = lang or ("zh" if locale.startswith("zh") else "en")
+    if guild is None:
+        id = f"discord:private:{author.id}"
+        return Origin("discord", Chat(id, id, lang, "dnd", is_private=True), speaker)
+    home = channel.home if channel else await guilds.home(guild, event.channel_id)
+    return Origin("discord", Chat(f"discord:{event.channel_id}", f"discord:{home}", lang, "dnd"), speaker)
+
+
+def is_onlooker(interaction: Interaction) -> bool:
+    """Discord lets someone who may only read a channel press the buttons in it."""
+    permissions = interaction.member.permissions if interaction.member else 0
+    in_thread = interaction.channel and interaction.channel.is_thread
+    speaking = Permission.SEND_MESSAGES_IN_THREADS if in_thread else Permission.SEND_MESSAGES
+    return (
+        permissions & (Permission.VIEW_CHANNEL | Permission.ADMINISTRATOR | speaking)
+        == Permission.VIEW_CHANNEL
+    )
+
+
+def read_post(post: Post, origin: Origin) -> Message:
+    """Mentions of the bot are dropped, and others stay in the text as names."""
+    opening = _MENTION.match(post.content.lstrip())
+    is_addressed = bool(opening and opening[1] == post.self_id and not post.message_reference)
+    text = _MENTION.sub(lambda match: "" if match[1] == post.self_id else match[0], post.content)
+    names = {user.id: user.name(user.member) for user in post.mentions}
+    return Message(origin, *_name_mentions(text, names), is_addressed)
+
+
+def read_slash(given: Input, origin: Origin) -> Slash:
+    """Raises what a command's own parser raises, or `Refusal` for one that Discord still shows in vain."""
+    path: tuple[str, ...] = ()
+    options = given.options
+    while options and options[0].type in (Kind.SUBCOMMAND, Kind.GROUP):
+        path, options = (*path, options[0].name), options[0].options
+    try:
+        action = action_at(registry.command(given.name), path)
+    except KeyError:
+        raise Refusal("discord.outdated") from None
+    resolved = given.resolved
+    names = (
+        {id: user.name(resolved.members.get(id)) for id, user in resolved.users.items()} if resolved else {}
+    )
+
+    if action and typed_options(action) is not None:
+        arguments = {option.name: _value(option, names) for option in options}
+        return Slash(Call(action, arguments), next((option for option in options if option.focused), None))
+    text = next((option.value for option in options if option.name == TEXT), "")
+    line = f"/{action.name if action else given.name} {text}"
+    read = registry.recognise(Message(origin, *_name_mentions(line, names)))
+    if read is None:
+        raise Refusal("discord.outdated")
+    return Slash(read())
+
+
+def spoken(call: Call) -> str:
+    """What a call says aloud."""
+    fields = call.action.options
+    return "\n".join(str(call.arguments.get(name, "")) for name in fields if is_marked(fields[name], Spoken))
+
+
+def _value(option: Option, names: Mapping[str, str]) -> Any:
+    if option.type == Kind.USER:
+        return f"discord:{option.value}"
+    return _name_mentions(option.value, names)[0] if names and option.type == Kind.STRING else option.value
+
+
+def _name_mentions(source: str, names: Mapping[str, str]) -> tuple[str, tuple[Mention, ...]]:
+    text, mentions = "", []
+    for position, piece in enumerate(_MENTION.split(source)):
+        if position % 2 == 0:
+            text += piece
+        else:
+            name = "@" + one_line(names.get(piece, piece), MAX_NAME_LENGTH)
+            mentions.append(Mention(f"discord:{piece}", len(text), len(text) + len(name)))
+            text += name
+    return text, tuple(mentions)

@@ -1,0 +1,102 @@
+"""One part of a reply → the messages that carry it, each within Discord's limits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabard.actions import File, say
+from tabard.actions.reply import Part
+from tabard.text import one_line
+from tabard.wording import Lang, Span, Spans, render
+from tabard_discord.markup import pages, size
+
+Json = dict[str, Any]
+
+LONGEST_MESSAGE = 2_000
+MOST_MESSAGES = 4
+LARGEST_FILE = 10 * 2**20
+_LONGEST_EMBEDS = 6_000
+_MOST_EMBEDS = 10
+_MOST_FIELDS = 25
+_LONGEST_FIELD_NAME = 256
+_LONGEST_FIELD_VALUE = 1_024
+_BUTTONS_IN_A_ROW = 5
+_MOST_BUTTONS = 25
+_LONGEST_BUTTON = 40  # Discord's 80, even if all are emoji.
+_BLANK = "\u200b"
+
+
+@dataclass(slots=True)
+class Letter:
+    """One message."""
+
+    content: str = ""
+    embeds: list[Json] = field(default_factory=list)
+    components: list[Json] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+
+    @property
+    def body(self) -> Json:
+        attachments = [{"id": number, "filename": file.name} for number, file in enumerate(self.files)]
+        filled = {"embeds": self.embeds, "components": self.components, "attachments": attachments}
+        return {
+            "content": self.content,
+            "allowed_mentions": {"parse": []},
+            **{name: value for name, value in filled.items() if value},
+        }
+
+
+def letters(part: Part, lang: Lang, buttons: Sequence[tuple[str, str]] = (), quote: str = "") -> list[Letter]:
+    """`buttons` are labels and ids. They go on the last message, under all that they refer to."""
+    text, files = part.text, list(part.files)
+    for file in part.files:
+        if len(file.content) > LARGEST_FILE:
+            files.remove(file)
+            text += (Span("\n"), *render(say("discord.file_too_large", name=file.name), lang))
+    post = [Letter(page) for page in pages(text, LONGEST_MESSAGE, quote)] or [Letter()]
+    for number, embeds in enumerate(_embeds(part.fields)):
+        if number:
+            post.append(Letter())
+        post[-1].embeds = embeds
+    if len(post) > MOST_MESSAGES:
+        opening = pages(text, LONGEST_MESSAGE // 2)[:1]
+        post = [Letter("\n".join([*opening, *pages(render(say("discord.attached"), lang), LONGEST_MESSAGE)]))]
+        files.insert(0, File("reply.txt", part.as_text().encode(errors="replace")[:LARGEST_FILE]))
+    for number, file in enumerate(files):
+        if number:
+            post.append(Letter())
+        post[-1].files = [file]
+    post[-1].components = _rows(buttons[:_MOST_BUTTONS])
+    return [letter for letter in post if letter != Letter()]
+
+
+def _embeds(fields: Sequence[tuple[Spans, Spans]]) -> Iterator[list[Json]]:
+    """For each message, its embeds."""
+    cells: list[Json] = []
+    total = 0
+    for label, value in fields:
+        name = next(iter(pages(label, _LONGEST_FIELD_NAME)), _BLANK)
+        values = pages(value, _LONGEST_FIELD_VALUE) or [_BLANK]
+        for page in values:
+            total += size(name) + size(page)
+            if total > _LONGEST_EMBEDS or len(cells) == _MOST_EMBEDS * _MOST_FIELDS:
+                yield _grids(cells)
+                cells, total = [], size(name) + size(page)
+            cells.append({"name": name, "value": page, "inline": len(values) == 1 and "\n" not in page})
+            name = _BLANK
+    if cells:
+        yield _grids(cells)
+
+
+def _grids(cells: list[Json]) -> list[Json]:
+    return [{"fields": cells[start : start + _MOST_FIELDS]} for start in range(0, len(cells), _MOST_FIELDS)]
+
+
+def _rows(buttons: Sequence[tuple[str, str]]) -> list[Json]:
+    # By id, since Discord refuses two buttons with the same one.
+    grey = {id: {"type": 2, "style": 2, "label": one_line(label, _LONGEST_BUTTON)} for label, id in buttons}
+    cells = [{**button, "custom_id": id} for id, button in grey.items()]
+    return [
+        {"type": 1, "components": cells[start : start + _BUTTONS_IN_A_ROW]}
+        for start in range(0, len(cells), _BUTTONS_IN_A_ROW)
+    ]

@@ -1,0 +1,84 @@
+"""Spans → Discord's Markdown, in which a span's text stays literal wherever the whole is cut."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from tabard.text import split_text
+from tabard.wording import Span, Spans, Style
+
+_MARKS = {Style.STRONG: "**", Style.STRUCK: "~~", Style.CODE: "`"}
+_SPECIAL = re.compile(
+    r"""
+      (?P<link> https?://[\w./?\#!$&+,;=%:-]*[\w/=-] )
+    | (?P<crowd> @(?=everyone|here) )
+    | (?P<number> ^\s*[0-9]+ ) (?=\.(?:\s|$)) \.        # A numbered list.
+    | (?P<indent> ^\s* ) (?P<block> [\#>+-] ) (?=[\#>]*(?:\s|$))  # A heading, a quotation or a list.
+    | [\\*_~|`<]
+    | (?:^|(?<=\])) \(                                  # The second half of a masked link.
+    | : (?=[\w+-]{1,64}:)                               # An emoji's name.
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def size(text: str) -> int:
+    """In UTF-16 units, which is the stricter way to count towards Discord's limits."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def escape(text: str) -> str:
+    """For text that may start a line, and has no line break."""
+    return _SPECIAL.sub(_escaped, text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    if match["link"]:
+        return f"<{match[0]}>"  # A backslash would become part of it. This way it also gets no preview.
+    if match["crowd"]:
+        return "@\u200b"
+    return f"{match[0][:-1]}\\{match[0][-1]}"
+
+
+def pages(spans: Spans, limit: int, quotation: str = "") -> list[str]:
+    """Markdown in pieces of at most `limit`, each whole in itself, and cut between lines where it can be."""
+    quoted = _rows([Span(quotation.strip())], limit - 2) if quotation.strip() else ()
+    pieces: list[str] = []
+    for row in (*(f"> {row}" for row in quoted), *_rows(spans, limit)):
+        if pieces and size(pieces[-1]) + 1 + size(row) <= limit:
+            pieces[-1] += f"\n{row}"
+        else:
+            pieces.append(row)
+    return [piece for piece in pieces if piece.strip()]
+
+
+def _rows(spans: Iterable[Span], limit: int) -> Iterator[str]:
+    row = ""
+    for style, run in groupby(spans, key=lambda span: span.style):
+        # With a character at the end, a final line break is not lost.
+        *broken, last = ("".join(span.text for span in run) + ".").splitlines()
+        for number, line in enumerate([*broken, last[:-1]]):
+            for cut, piece in enumerate(_styled_pieces(line, style, limit)):
+                if number or cut or size(row) + size(piece) > limit:
+                    yield row
+                    row = ""
+                row += piece
+    yield row
+
+
+def _styled_pieces(text: str, style: Style, limit: int) -> Iterator[str]:
+    if size(whole := _styled(text, style)) <= limit:
+        yield whole
+        return
+    for piece in split_text(text, min(len(text) - 1, len(text) * limit // size(whole))):
+        yield from _styled_pieces(piece, style, limit)
+
+
+def _styled(text: str, style: Style) -> str:
+    if style not in _MARKS or not (core := text.strip()):
+        return escape(text)
+    if style is Style.CODE and "`" in core:
+        return escape(text)  # Nothing can escape a backtick inside code.
+    before, _, after = text.partition(core)
+    mark = _MARKS[style]
+    return f"{before}{mark}{core if style is Style.CODE else escape(core)}{mark}{after}"

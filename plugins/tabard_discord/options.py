@@ -1,0 +1,120 @@
+"""An action's arguments as Discord's typed options."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from functools import cache
+from typing import Any
+
+from tabard.actions import Action, Text, say
+from tabard.actions.action import is_marked
+from tabard.actions.arguments import Person
+from tabard.text import one_line
+from tabard.wording import plain, render
+
+Json = dict[str, Any]
+
+MOST_CHOICES = 25
+LONGEST_LABEL = 100
+TEXT = "text"
+"""The one option of an action whose arguments don't fit Discord's types."""
+
+_MOST_OPTIONS = 25
+_LONGEST_STRING = 6_000
+_LARGEST_NUMBER = 2**53 - 1
+
+
+class Kind(IntEnum):
+    SUBCOMMAND = 1
+    GROUP = 2
+    STRING = 3
+    INTEGER = 4
+    BOOLEAN = 5
+    USER = 6
+    NUMBER = 10
+
+
+# Widest first: an argument that takes several of these is offered as the first.
+_KINDS = {"string": Kind.STRING, "number": Kind.NUMBER, "integer": Kind.INTEGER, "boolean": Kind.BOOLEAN}
+
+
+def described(name: str, about: Text) -> Json:
+    english, chinese = (one_line(plain(render(about, lang)), LONGEST_LABEL) for lang in ("en", "zh"))
+    localised = {"zh-CN": chinese, "zh-TW": chinese}
+    return {"name": name, "description": english, "description_localizations": localised}
+
+
+def options_of(action: Action) -> list[Json]:
+    if (options := typed_options(action)) is not None:
+        return sorted(options, key=lambda option: not option["required"])
+    is_required = any(field.is_required() for field in action.options.values())
+    return [text_option(action.name, is_required)]
+
+
+def text_option(command: str, is_required: bool) -> Json:
+    about = say("discord.as_typed", command=command)
+    return {**described(TEXT, about), "type": Kind.STRING, "required": is_required}
+
+
+@cache
+def typed_options(action: Action) -> list[Json] | None:
+    """None when an argument is a list or an object, or there are too many."""
+    options = []
+    for name, field in action.options.items():
+        if (shape := _shape(action, name)) is None:
+            return None
+        options.append(
+            {**described(name, action.about_option(name)), "required": field.is_required(), **shape}
+        )
+    return options if len(options) <= _MOST_OPTIONS else None
+
+
+def allowed_values(action: Action, name: str) -> list[Any]:
+    """The values of a `Literal` or an enum. Empty when others are allowed too."""
+    listed = [[form["const"]] if "const" in form else form.get("enum") for form in _forms(action)[name]]
+    return [value for values in listed for value in values or () if value is not None] if all(listed) else []
+
+
+def _shape(action: Action, name: str) -> Json | None:
+    if is_marked(action.options[name], Person):
+        return {"type": Kind.USER}
+    forms = _forms(action)[name]
+    types = {form.get("type", "string") for form in forms}
+    if not types or not types <= _KINDS.keys():
+        return None
+    kind = next(kind for type, kind in _KINDS.items() if type in types)
+    if kind is Kind.BOOLEAN:
+        return {"type": kind}
+    values = allowed_values(action, name)
+    if 0 < len(values) <= MOST_CHOICES and all(0 < len(str(value)) <= LONGEST_LABEL for value in values):
+        return {"type": kind, "choices": [choice(value, kind) for value in values]}
+    suggests = {"autocomplete": True} if values or action.suggester(name) else {}
+    return {"type": kind, **suggests, **(_limits(forms[0]) if len(forms) == 1 else {})}
+
+
+def choice(value: Any, kind: int) -> Json:
+    return {"name": str(value), "value": str(value) if kind == Kind.STRING else value}
+
+
+def _limits(form: Mapping[str, Any]) -> Json:
+    """Those that Discord can check as the user types. The action checks all of them again."""
+    known = (
+        ("minimum", "min_value", _LARGEST_NUMBER),
+        ("maximum", "max_value", _LARGEST_NUMBER),
+        ("maxLength", "max_length", _LONGEST_STRING),
+    )
+    return {theirs: form[ours] for ours, theirs, most in known if ours in form and abs(form[ours]) <= most}
+
+
+@cache
+def _forms(action: Action) -> dict[str, list[Json]]:
+    """For each argument, the JSON Schema of every form that it may take, null aside."""
+    schema = action.args.model_json_schema(by_alias=False)
+
+    def forms(node: Json) -> list[Json]:
+        if "$ref" in node:
+            return forms(schema["$defs"][node["$ref"].rpartition("/")[2]])
+        if choices := node.get("anyOf") or node.get("oneOf"):
+            return [form for each in choices for form in forms(each)]
+        return [] if node.get("type") == "null" else [node]
+
+    return {name: forms(schema["properties"][name]) for name in action.options}
