@@ -10,12 +10,12 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.reply import Reply
 from tabard.game import Origin
 from tabard.text import fold
+from tabard_discord.buttons import Buttons
 from tabard_discord.events import Arrival, Interaction, InteractionKind, Post
 from tabard_discord.guilds import Guilds
 from tabard_discord.incoming import is_onlooker, origin_of, read_post, read_slash, spoken
-from tabard_discord.layout import Letter
 from tabard_discord.options import LONGEST_LABEL, MOST_CHOICES, allowed_values, choice
-from tabard_discord.outgoing import Outbox
+from tabard_discord.outgoing import Answer, Outbox
 from tabard_discord.response import Response
 from tabard_discord.rest import Rest, RestError
 
@@ -31,7 +31,8 @@ class Door:
         self._engine = engine
         self._rest = rest
         self._guilds = guilds
-        self._outbox = Outbox(engine, rest)
+        self._buttons = Buttons(engine.store)
+        self._outbox = Outbox(rest, self._buttons)
         self._arrivals = Lanes()
         self._seen: dict[str, None] = {}
 
@@ -76,7 +77,7 @@ class Door:
     async def _answer(self, interaction: Interaction, origin: Origin, response: Response) -> None:
         quote = ""
 
-        async def work() -> tuple[Reply, list[tuple[Letter, bool]]]:
+        async def work() -> tuple[Reply, Answer]:
             nonlocal quote
             try:
                 call = await self._read(interaction, origin)
@@ -99,7 +100,7 @@ class Door:
             return read_slash(interaction.data, origin).call
         if is_onlooker(interaction):
             raise Refusal("discord.onlooker")
-        return await self._outbox.buttons.call(origin.chat.table, interaction.data.custom_id)
+        return await self._buttons.call(origin.chat.table, interaction.data.custom_id)
 
     async def _suggest(self, interaction: Interaction, origin: Origin, response: Response) -> None:
         choices = []

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabard.actions import File, say
-from tabard.actions.reply import Part
+from tabard.actions import File, Text, say
+from tabard.actions.reply import Part, as_text
 from tabard.text import one_line
 from tabard.wording import Lang, Span, Spans, render
-from tabard_discord.markup import pages, size
+from tabard_discord.markup import mentioned, pages, size
 
 Json = dict[str, Any]
 
@@ -34,40 +34,52 @@ class Letter:
     embeds: list[Json] = field(default_factory=list)
     components: list[Json] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
+    pings: Sequence[str] = ()
+    """The only users whom a mention in it may notify."""
 
     @property
     def body(self) -> Json:
         attachments = [{"id": number, "filename": file.name} for number, file in enumerate(self.files)]
         filled = {"embeds": self.embeds, "components": self.components, "attachments": attachments}
+        pings = [id for id in self.pings if f"<@{id}>" in self.content]
         return {
             "content": self.content,
-            "allowed_mentions": {"parse": []},
+            "allowed_mentions": {"parse": [], **({"users": pings} if pings else {})},
             **{name: value for name, value in filled.items() if value},
         }
 
 
-def letters(part: Part, lang: Lang, buttons: Sequence[tuple[str, str]] = (), quote: str = "") -> list[Letter]:
+def letters(
+    part: Part, lang: Lang, buttons: Sequence[tuple[str, str]] = (), heading: Sequence[str] = ()
+) -> list[Letter]:
     """`buttons` are labels and ids. They go on the last message, under all that they refer to."""
-    text, files = part.text, list(part.files)
+    text, files = part.text, []
     for file in part.files:
-        if len(file.content) > LARGEST_FILE:
-            files.remove(file)
+        if len(file.content) <= LARGEST_FILE:
+            files.append(file)
+        else:
             text += (Span("\n"), *render(say("discord.file_too_large", name=file.name), lang))
-    post = [Letter(page) for page in pages(text, LONGEST_MESSAGE, quote)] or [Letter()]
+    pings = list(dict.fromkeys(filter(None, map(mentioned, text))))
+    post = [Letter(page, pings=pings) for page in pages(text, LONGEST_MESSAGE, heading)] or [Letter()]
     for number, embeds in enumerate(_embeds(part.fields)):
         if number:
             post.append(Letter())
         post[-1].embeds = embeds
     if len(post) > MOST_MESSAGES:
         opening = pages(text, LONGEST_MESSAGE // 2)[:1]
-        post = [Letter("\n".join([*opening, *pages(render(say("discord.attached"), lang), LONGEST_MESSAGE)]))]
-        files.insert(0, File("reply.txt", part.as_text().encode(errors="replace")[:LARGEST_FILE]))
+        post = [notice(say("discord.attached"), lang, opening)]
+        files.insert(0, File("reply.txt", as_text([part]).encode(errors="replace")[:LARGEST_FILE]))
     for number, file in enumerate(files):
         if number:
             post.append(Letter())
         post[-1].files = [file]
     post[-1].components = _rows(buttons[:_MOST_BUTTONS])
     return [letter for letter in post if letter != Letter()]
+
+
+def notice(text: Text, lang: Lang, heading: Sequence[str] = ()) -> Letter:
+    """One of the door's own short sentences. A mention in it shows a name and notifies nobody."""
+    return Letter("\n".join(pages(render(text, lang), LONGEST_MESSAGE, heading)))
 
 
 def _embeds(fields: Sequence[tuple[Spans, Spans]]) -> Iterator[list[Json]]:

@@ -8,6 +8,7 @@ from tabard.text import split_text
 from tabard.wording import Span, Spans, Style
 
 _MARKS = {Style.STRONG: "**", Style.STRUCK: "~~", Style.CODE: "`"}
+_LINE_BREAK = re.compile(r"\r\n?|[\n\u2028\u2029]")
 _SPECIAL = re.compile(
     r"""
       (?P<link> https?://[\w./?\#!$&+,;=%:-]*[\w/=-] )
@@ -40,11 +41,24 @@ def _escaped(match: re.Match[str]) -> str:
     return f"{match[0][:-1]}\\{match[0][-1]}"
 
 
-def pages(spans: Spans, limit: int, quotation: str = "") -> list[str]:
-    """Markdown in pieces of at most `limit`, each whole in itself, and cut between lines where it can be."""
-    quoted = _rows([Span(quotation.strip())], limit - 2) if quotation.strip() else ()
+def quotation(text: str, limit: int) -> list[str]:
+    """Rows of Markdown that show text as quoted."""
+    return [f"> {row}" for row in _rows([Span(text.strip())], limit - 2)] if text.strip() else []
+
+
+def mentioned(span: Span) -> str | None:
+    """The id of the Discord user whom a span mentions."""
+    platform, _, id = (span.user or "").partition(":")
+    return id if span.style is Style.MENTION and platform == "discord" else None
+
+
+def pages(spans: Spans, limit: int, heading: Iterable[str] = ()) -> list[str]:
+    """Markdown in pieces of at most `limit`, each whole in itself, and cut between lines where it can be.
+
+    `heading` is rows that are Markdown already.
+    """
     pieces: list[str] = []
-    for row in (*(f"> {row}" for row in quoted), *_rows(spans, limit)):
+    for row in (*heading, *_rows(spans, limit)):
         if pieces and size(pieces[-1]) + 1 + size(row) <= limit:
             pieces[-1] += f"\n{row}"
         else:
@@ -54,15 +68,14 @@ def pages(spans: Spans, limit: int, quotation: str = "") -> list[str]:
 
 def _rows(spans: Iterable[Span], limit: int) -> Iterator[str]:
     row = ""
-    for style, run in groupby(spans, key=lambda span: span.style):
-        # With a character at the end, a final line break is not lost.
-        *broken, last = ("".join(span.text for span in run) + ".").splitlines()
-        for number, line in enumerate([*broken, last[:-1]]):
-            for cut, piece in enumerate(_styled_pieces(line, style, limit)):
-                if number or cut or size(row) + size(piece) > limit:
-                    yield row
-                    row = ""
-                row += piece
+    for (style, user), run in groupby(spans, key=lambda span: (span.style, mentioned(span))):
+        lines = _LINE_BREAK.split("".join(span.text for span in run))
+        pieces = [f"<@{user}>"] if user else (p for line in lines for p in _styled_pieces(line, style, limit))
+        for number, piece in enumerate(pieces):
+            if number or size(row) + size(piece) > limit:
+                yield row
+                row = ""
+            row += piece
     yield row
 
 
@@ -75,10 +88,10 @@ def _styled_pieces(text: str, style: Style, limit: int) -> Iterator[str]:
 
 
 def _styled(text: str, style: Style) -> str:
-    if style not in _MARKS or not (core := text.strip()):
+    core = text.strip()
+    # Nothing can escape a backtick inside code.
+    if not core or style not in _MARKS or (style is Style.CODE and "`" in core):
         return escape(text)
-    if style is Style.CODE and "`" in core:
-        return escape(text)  # Nothing can escape a backtick inside code.
     before, _, after = text.partition(core)
     mark = _MARKS[style]
     return f"{before}{mark}{core if style is Style.CODE else escape(core)}{mark}{after}"

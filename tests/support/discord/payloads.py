@@ -1,0 +1,95 @@
+"""Discord's objects, with every field that its documentation requires."""
+
+import itertools
+from typing import NamedTuple
+
+ADMINISTRATOR, MANAGE_GUILD = 1 << 3, 1 << 5
+EVERYONE = 1 << 10 | 1 << 11 | 1 << 31 | 1 << 38  # To view, send, use commands and send in threads.
+APPLICATION, GUILD, CATEGORY = "900", "700", "701"
+WHEN = "2026-01-01T00:00:00+00:00"
+
+_ids = itertools.count(10**18)
+
+
+def snowflake():
+    return str(next(_ids))
+
+
+class Person(NamedTuple):
+    id: str
+    name: str
+    rights: int = 0
+    """Permissions beyond everyone's. They come from a role whose id is this number."""
+
+    @property
+    def user(self):
+        names = {"username": f"user{self.id}", "global_name": self.name, "discriminator": "0"}
+        return {"id": self.id, **names, "avatar": None, "bot": self is BOT}
+
+    @property
+    def member(self):
+        roles = [str(self.rights)] if self.rights else []
+        return {"nick": None, "roles": roles, "joined_at": WHEN, "deaf": False, "mute": False, "flags": 0}
+
+    def __str__(self):
+        return f"<@{self.id}>"
+
+
+BOT, OWNER = Person(APPLICATION, "Tabard"), Person("100", "Olga")
+ANN, BOB, KIM = Person("101", "Ann"), Person("102", "Bob"), Person("103", "Kim", MANAGE_GUILD)
+
+
+def guild(channels):
+    roles = {GUILD: EVERYONE, str(MANAGE_GUILD): MANAGE_GUILD, str(ADMINISTRATOR): ADMINISTRATOR}
+    return {
+        "id": GUILD,
+        "owner_id": OWNER.id,
+        "preferred_locale": "en-US",
+        "features": ["GUILD_TAGS"],
+        "roles": [{"id": id, "permissions": str(permissions)} for id, permissions in roles.items()],
+        "channels": [channel for channel in channels if channel["type"] == 0],
+        "threads": [channel for channel in channels if channel["type"] == 11],
+    }
+
+
+def interaction(kind, data, person, channel):
+    if "guild_id" in channel:
+        member = {**person.member, "user": person.user, "permissions": str(EVERYONE | person.rights)}
+        where = {"guild_id": GUILD, "guild_locale": "en-US", "member": member, "context": 0}
+        where["guild"] = {"id": GUILD, "locale": "en-US", "features": []}
+    else:
+        where = {"user": person.user, "context": 1}
+    id = snowflake()
+    return {
+        "id": id,
+        "token": f"token-{id}",
+        "application_id": APPLICATION,
+        "type": kind,
+        "data": data,
+        "channel": channel,
+        "channel_id": channel["id"],
+        "locale": "en-US",
+        "version": 1,
+        "app_permissions": str(EVERYONE),
+        "entitlements": [],
+        "authorizing_integration_owners": {"0": channel.get("guild_id", "0")},
+        "attachment_size_limit": 10 * 2**20,
+        **where,
+    }
+
+
+def message(content, person, channel, mentions=()):
+    where = {"guild_id": GUILD, "member": person.member} if "guild_id" in channel else {}
+    return {
+        "id": snowflake(),
+        "type": 0,
+        "channel_id": channel["id"],
+        "author": person.user,
+        "content": content,
+        "timestamp": WHEN,
+        "edited_timestamp": None,
+        "mentions": [{**each.user, "member": each.member} for each in mentions],
+        **dict.fromkeys(("tts", "mention_everyone", "pinned"), False),
+        **{name: [] for name in ("mention_roles", "attachments", "embeds")},
+        **where,
+    }

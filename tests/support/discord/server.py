@@ -1,0 +1,140 @@
+"""The stand-in as a test uses it: a server with channels, and people who type and press."""
+
+import asyncio
+
+from aiohttp import web
+
+from tests.support.discord import payloads
+from tests.support.discord.api import Api, Exchange
+from tests.support.discord.gateway import MESSAGE_CONTENT, Gateway
+from tests.support.discord.payloads import ANN, BOT, GUILD, Person
+
+_TYPES = {3: str, 4: int, 5: bool, 6: Person, 10: int | float}
+
+
+async def until(condition, timeout=30):
+    """What `condition` gives, as soon as that is something."""
+    async with asyncio.timeout(timeout):
+        while not (found := condition()):
+            await asyncio.sleep(0.005)
+    return found
+
+
+class Discord:
+    def __init__(self):
+        self.token = "stand-in.token"
+        self.content_is_on = False
+        """The portal's switch for the message-content intent."""
+        self.channels = {}
+        self.rejections = []
+        """What was refused as malformed. A correct bot leaves this empty."""
+        self.api = Api(self)
+        self.gateway = Gateway(self)
+
+    async def start(self):
+        app = web.Application(client_max_size=25 * 2**20)
+        app.add_routes([*self.api.routes(), web.get("/{entrance:gateway|resume}", self.gateway.serve)])
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.address = f"127.0.0.1:{self._runner.addresses[0][1]}"
+        url = f"http://{self.address}/api/v10"
+        self.settings = {"TABARD_DISCORD_TOKEN": self.token, "TABARD_DISCORD_API": url}
+        return self
+
+    async def close(self):
+        await self._runner.cleanup()
+
+    async def ready(self, registrations=1):
+        await until(lambda: self.gateway.socket and len(self.api.registrations) >= registrations)
+
+    def channel(self, parent=None, **fields):
+        """A new channel, or with a `parent` a thread, of which the gateway says nothing."""
+        place = {"type": 11, "parent_id": parent} if parent else {"type": 0, "parent_id": payloads.CATEGORY}
+        id = payloads.snowflake()
+        self.channels[id] = {"id": id, "guild_id": GUILD, **place, **fields}
+        return id
+
+    def dm(self, user_id):
+        return self.channels.setdefault(f"5{user_id}", {"id": f"5{user_id}", "type": 1})["id"]
+
+    def command(self, name, channel, by=ANN, typing=None, **values):
+        """The event for a registered command. Like Discord's client, it takes only what was registered."""
+        node = {"options": self.api.registrations[-1]}
+        data = inner = {"options": []}
+        for word in name.split():
+            node = next(option for option in node["options"] if option["name"] == word)
+            inner["options"].append({"name": word, "type": node["type"], "options": []})
+            inner = inner["options"][0]
+        offered = {option["name"]: option for option in node["options"]}
+        assert typing or {n for n, option in offered.items() if option.get("required")} <= set(values)
+        assert not typing or offered[typing].get("autocomplete")
+        people = [
+            p for p in (ANN, payloads.BOB, payloads.KIM) if any(str(p) in str(v) for v in values.values())
+        ]
+        for option, value in values.items():
+            kind = offered[option]["type"]
+            assert isinstance(value, _TYPES[kind])
+            assert value in [choice["value"] for choice in offered[option].get("choices", [{"value": value}])]
+            given = {"name": option, "type": kind, "value": value.id if kind == 6 else value}
+            inner["options"].append({**given, "focused": True} if option == typing else given)
+        data = {**data["options"][0], "id": "800"}
+        if people:
+            data["resolved"] = {
+                "users": {p.id: p.user for p in people},
+                "members": {p.id: p.member for p in people},
+            }
+        return payloads.interaction(4 if typing else 2, data, by, self.channels[channel])
+
+    def button(self, message, label, by=ANN):
+        data = {"component_type": 2, "custom_id": message.buttons[label]}
+        return payloads.interaction(3, data, by, self.channels[message.channel])
+
+    async def send(self, event):
+        exchange = self.api.exchanges.setdefault(event["token"], Exchange(event))
+        await self.gateway.dispatch("INTERACTION_CREATE", event)
+        return exchange
+
+    async def replies(self, exchange, count):
+        """An interaction's messages, once there are that many and none is a placeholder."""
+        messages = exchange.messages
+        await until(
+            lambda: len(messages) >= count and not any(m.is_loading or m.content == "…" for m in messages)
+        )
+        return messages
+
+    async def reply_to(self, event):
+        return (await self.replies(await self.send(event), 1))[0]
+
+    async def slash(self, name, channel, /, by=ANN, **values):
+        return await self.reply_to(self.command(name, channel, by, **values))
+
+    async def press(self, message, label, by=ANN):
+        return await self.reply_to(self.button(message, label, by))
+
+    async def suggest(self, name, channel, typing, by=ANN, **values):
+        exchange = await self.send(self.command(name, channel, by, typing, **values))
+        answer = await until(lambda: exchange.first_answer)
+        return [choice["value"] for choice in answer["data"]["choices"]]
+
+    async def type(self, content, channel, by=ANN, **fields):
+        mentions = [person for person in (BOT, ANN, payloads.BOB, payloads.KIM) if str(person) in content]
+        is_dm, intents = "guild_id" not in self.channels[channel], self.gateway.intents
+        is_readable = is_dm or BOT in mentions or intents & MESSAGE_CONTENT
+        event = payloads.message(content if is_readable else "", by, self.channels[channel], mentions)
+        if intents & (1 << 12 if is_dm else 1 << 9):
+            await self.gateway.dispatch("MESSAGE_CREATE", {**event, **fields})
+
+    async def hear(self, channel):
+        """The next ordinary message in a channel."""
+        message = await until(lambda: next((m for m in self.api.posts if m.channel == channel), None))
+        self.api.posts.remove(message)
+        return message
+
+    async def say(self, content, channel, by=ANN, **fields):
+        await self.type(content, channel, by, **fields)
+        return await self.hear(channel)
+
+    def shown_in(self, channel):
+        """All that everyone in a channel could ever have read."""
+        return repr([m for m in self.api.history if m.channel == channel and not m.is_ephemeral])
