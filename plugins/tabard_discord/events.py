@@ -8,7 +8,7 @@ from enum import IntEnum, IntFlag
 from typing import Any
 
 from nonebot.adapters.discord.event import NoticeEvent
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
 
 
 class Permission(IntFlag):
@@ -87,7 +87,7 @@ class Arrival(NoticeEvent):
     model_config = ConfigDict(extra="ignore")
 
     id: str
-    channel_id: str
+    channel_id: str = Field(validation_alias=AliasChoices("channel_id", AliasPath("channel", "id")))
     guild_id: str | None = None
     member: Member | None = None
 

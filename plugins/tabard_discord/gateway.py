@@ -38,6 +38,7 @@ _FINAL_CODES = {
 _SESSION_LOST_CODES = (4003, 4007, 4009)
 _KEEP_SESSION = 4000  # Closing with 1000 or 1001 would end the session.
 _HELLO_SECONDS = 30
+_MOST_RESUMES = 8  # The address for resuming may be gone for good.
 _SECONDS_BETWEEN_IDENTIFIES = 5
 
 
@@ -60,18 +61,20 @@ class Gateway:
         self._url = ""
         self._intents = 0
         self._next_identify = 0.0
+        self._failures = 0
 
     @property
     def can_resume(self) -> bool:
-        return self._session is not None
+        return self._session is not None and self._failures < _MOST_RESUMES
 
     async def prepare(self, url: str, intents: int) -> None:
         """Make the next connection start a new session."""
-        self._url, self._intents, self._sequence = url, intents, None
+        self._url, self._intents, self._session, self._sequence = url, intents, None, None
         await asyncio.sleep(max(0, self._next_identify - time.monotonic()))
 
     async def listen(self) -> None:
         """Dispatch events for as long as one connection lasts."""
+        self._failures += 1  # Until an event arrives.
         async with self._dial(URL(self._url).update_query(v=10, encoding="json")) as socket:
             try:
                 await self._converse(socket)
@@ -131,7 +134,7 @@ class Gateway:
             await asyncio.sleep(interval)
 
     def _receive(self, sequence: int, kind: str, data: Any) -> None:
-        self._sequence = sequence
+        self._sequence, self._failures = sequence, 0
         if kind == "READY":
             self._session, self._url = data["session_id"], data["resume_gateway_url"]
         try:

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from tabard.actions import File, Text, say
 from tabard.actions.reply import Part, as_text
 from tabard.text import one_line
 from tabard.wording import Lang, Span, Spans, render
 from tabard_discord.markup import mentioned, pages, size
-
-Json = dict[str, Any]
+from tabard_discord.options import Json
 
 LONGEST_MESSAGE = 2_000
 MOST_MESSAGES = 4

@@ -5,11 +5,11 @@ from enum import IntEnum
 from functools import cache
 from typing import Any
 
-from tabard.actions import Action, Text, say
+from tabard.actions import Action, say
 from tabard.actions.action import is_marked
 from tabard.actions.arguments import Person
 from tabard.text import one_line
-from tabard.wording import plain, render
+from tabard.wording import Phrase, catalog, plain, render
 
 Json = dict[str, Any]
 
@@ -37,8 +37,10 @@ class Kind(IntEnum):
 _KINDS = {"string": Kind.STRING, "number": Kind.NUMBER, "integer": Kind.INTEGER, "boolean": Kind.BOOLEAN}
 
 
-def described(name: str, about: Text) -> Json:
-    english, chinese = (one_line(plain(render(about, lang)), LONGEST_LABEL) for lang in ("en", "zh"))
+def described(name: str, about: Phrase) -> Json:
+    """One description that is missing or too long must not cost every command its registration."""
+    text = about if about.key in catalog else name
+    english, chinese = (one_line(plain(render(text, lang)), LONGEST_LABEL) for lang in ("en", "zh"))
     localised = {"zh-CN": chinese, "zh-TW": chinese}
     return {"name": name, "description": english, "description_localizations": localised}
 

@@ -52,8 +52,10 @@ class Rest:
                 if response.headers.get("X-RateLimit-Remaining") == "0":
                     self._hold(path, float(response.headers.get("X-RateLimit-Reset-After", 0)))
                 return answer
+            if status != 429:
+                break
             wait = float(answer.get("retry_after", response.headers.get("Retry-After", 1)))
-            if status != 429 or wait > _LONGEST_WAIT:
+            if wait > _LONGEST_WAIT:
                 break
             if answer.get("global"):
                 self._hold(_EVERY_ROUTE, wait)

@@ -1,7 +1,7 @@
 """The real bot with one more plugin, which knows nothing of Discord and makes every kind of result."""
 
 import asyncio
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field as Limits
 
@@ -16,6 +16,7 @@ from tabard.actions import (
     Request,
     Result,
     Role,
+    Suggest,
     action,
     syntax,
 )
@@ -102,8 +103,12 @@ def next_turn(ctx: Context, args: Telling) -> Result:
     return Result([Span("Someone", Style.MENTION, args.user_id), " is up. ", args.text])
 
 
+class Ending(Args):
+    villain: Annotated[str, Suggest(lambda ctx, given: ["the butler"])] = ""
+
+
 @declare("turn end", Role.KEEPER)
-def end(ctx: Context, args: Args) -> Result:
+def end(ctx: Context, args: Ending) -> Result:
     return Result("Ended.", buttons=[Button("End again", end.call())])
 
 

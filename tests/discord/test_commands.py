@@ -64,6 +64,11 @@ async def test_autocomplete_offers_ones_own_keys(discord, channel):
     assert await discord.suggest("kv get", discord.channel(), "key", key="ze") == []
 
 
+async def test_a_keepers_suggestions_are_for_keepers(discord, channel):
+    assert await discord.suggest("probe turn end", channel, "villain", KIM, villain="") == ["the butler"]
+    assert await discord.suggest("probe turn end", channel, "villain", ANN, villain="") == []
+
+
 async def test_more_choices_than_discord_lists_are_completed(discord, channel):
     assert len(await discord.suggest("probe types", channel, "skill", skill="")) == 25
     assert await discord.suggest("probe types", channel, "skill", skill="39") == ["skill39"]

@@ -1,11 +1,14 @@
-"""Starting, losing and regaining the connection. Each test has a process of its own."""
+"""Starting, losing and regaining the connection. Each test has a stand-in of its own."""
 
 import asyncio
 import re
 
 import pytest
-from aiohttp import web
+from aiohttp import WSServerHandshakeError, web
+from nonebot.drivers import Request
+from nonebot.drivers import aiohttp as aiohttp_driver
 
+from tabard_discord.gateway import Gateway
 from tests.support.discord import until
 from tests.support.process import tabard
 
@@ -39,6 +42,24 @@ async def test_a_lost_session_is_replaced_without_registering_again(start_bot, o
     assert (len(discord.gateway.identifies), len(discord.api.registrations)) == (2, 1)
 
 
+async def test_an_address_for_resuming_that_stays_dead_is_given_up(own_discord):
+    driver, events = aiohttp_driver.Mixin(), []
+    gateway = Gateway(
+        lambda url: driver.websocket(Request("GET", url)), own_discord.token, lambda *e: events.append(e)
+    )
+    await gateway.prepare(f"ws://{own_discord.address}/gateway", 0)
+    own_discord.address += "/gone"
+    listening = asyncio.create_task(gateway.listen())
+    await until(lambda: events)
+    await own_discord.gateway.drop()
+    await listening
+    for _ in range(8):
+        assert gateway.can_resume
+        with pytest.raises(WSServerHandshakeError):
+            await gateway.listen()
+    assert not gateway.can_resume
+
+
 async def test_an_outage_at_the_start_is_outlasted_and_the_invite_printed(start_bot, own_discord):
     discord = own_discord
     for path in ("/gateway/bot", "/gateway/bot", "/commands"):
@@ -55,6 +76,7 @@ async def test_an_outage_at_the_start_is_outlasted_and_the_invite_printed(start_
     ("settings", "close_code", "words"),
     [
         ({"TABARD_DISCORD_TOKEN": "wrong.token"}, None, "refused TABARD_DISCORD_TOKEN"),
+        ({}, 4011, "more servers than one connection"),
         ({}, 4004, "refused TABARD_DISCORD_TOKEN"),
         ({"TABARD_DISCORD_MESSAGE_CONTENT": "true"}, None, "refused the message-content intent"),
     ],

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from tests.support.discord import ANN, BOB, KIM, until
+from tests.support.discord import ANN, BOB, KIM, Person, until
 from tests.support.model import call, calls, says
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -31,7 +31,7 @@ async def test_a_large_grid_takes_several_embeds_and_messages(discord, channel):
 
 async def test_users_text_is_no_markup_and_pings_nobody(discord, channel):
     nick = ANN._replace(name="**A** @everyone")
-    reply = await discord.slash("roll", channel, nick, expression="1 ||x|| <@&5> <@7> [a](b)")
+    reply = await discord.slash("roll", channel, nick, expression="1 for ||x|| <@&5> <@7> [a](b)")
     assert "\\*\\*A\\*\\* @\u200beveryone" in reply.content
     assert r"\|\|x\|\| \<@&5>" in reply.content and r"[a]\(b)" in reply.content
     assert not reply.pings
@@ -143,6 +143,21 @@ async def test_an_expired_interaction_loses_no_result_and_no_secret(discord, cha
     exchange.expires = 0
     assert (await discord.hear(channel)).content == "Something was told."
     assert (await discord.hear(discord.dm(ANN.id))).content == "psst"
+
+
+async def test_a_secret_never_follows_a_public_deferral_that_could_not_be_filled(world, discord, channel):
+    """This is also how a token ends, after fifteen minutes."""
+    world.model.script = [slowly(calls(call("roll_dice", expression="1", hidden=True))), says("A trap!")]
+    discord.api.faults.append(("/@original", web.json_response({"code": 50027}, status=401)))
+    await discord.send(discord.command("gm", channel, text="I look"))
+    assert "A trap!" in (await discord.hear(discord.dm(ANN.id))).content
+    assert "Ann" in (await discord.hear(channel)).content and "trap" not in discord.shown_in(channel)
+
+
+async def test_a_dm_that_cant_be_opened_is_reported(discord, channel):
+    discord.api.faults.append(("/@me/channels", web.json_response({"code": 40003}, status=400)))
+    event = discord.command("probe tell", channel, how="secretly", user_id=Person("106", "Stranger"))
+    assert "couldn't be delivered" in (await discord.replies(await discord.send(event), 2))[-1].content
 
 
 @pytest.mark.parametrize("is_global", [False, True])
