@@ -63,9 +63,11 @@ def letters(
         if number:
             post.append(Letter())
         post[-1].embeds = embeds
-    if len(post) > MOST_MESSAGES:
-        opening = pages(text, LONGEST_MESSAGE // 2)[:1]
-        post = [notice(say("discord.attached"), lang, opening)]
+    if len(post) > MOST_MESSAGES + sum(map(size, heading)) // LONGEST_MESSAGE:
+        opening = [*heading, *pages(text, LONGEST_MESSAGE // 2)[:1]]
+        post = [
+            Letter(page) for page in pages(render(say("discord.attached"), lang), LONGEST_MESSAGE, opening)
+        ]
         files.insert(0, File("reply.txt", as_text([part]).encode(errors="replace")[:LARGEST_FILE]))
     for number, file in enumerate(files):
         if number:
@@ -75,9 +77,9 @@ def letters(
     return [letter for letter in post if letter != Letter()]
 
 
-def notice(text: Text, lang: Lang, heading: Sequence[str] = ()) -> Letter:
+def notice(text: Text, lang: Lang) -> Letter:
     """One of the door's own short sentences. A mention in it shows a name and notifies nobody."""
-    return Letter("\n".join(pages(render(text, lang), LONGEST_MESSAGE, heading)))
+    return Letter(pages(render(text, lang), LONGEST_MESSAGE)[0])
 
 
 def _embeds(fields: Sequence[tuple[Spans, Spans]]) -> Iterator[list[Json]]:

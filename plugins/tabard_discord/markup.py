@@ -13,8 +13,8 @@ _SPECIAL = re.compile(
     r"""
       (?P<link> https?://[\w./?\#!$&+,;=%:-]*[\w/=-] )
     | (?P<crowd> @(?=everyone|here) )
-    | (?P<number> ^\s*[0-9]+ ) (?=\.(?:\s|$)) \.        # A numbered list.
-    | (?P<indent> ^\s* ) (?P<block> [\#>+-] ) (?=[\#>]*(?:\s|$))  # A heading, a quotation or a list.
+    | ^\s*[0-9]+\. (?=\s|$)                             # A numbered list.
+    | ^\s*[\#>+-] (?=[\#>]*(?:\s|$))                    # A heading, a quotation or a list.
     | [\\*_~|`<]
     | (?:^|(?<=\])) \(                                  # The second half of a masked link.
     | : (?=[\w+-]{1,64}:)                               # An emoji's name.

@@ -121,6 +121,14 @@ def test_any_reply_makes_messages_that_discord_takes(text, fields, said, buttons
         check_message(letter.body, dict(letter.files))
 
 
+@pytest.mark.parametrize(("words", "is_attached"), [(1_000, False), (9_000, True)])
+def test_a_long_quotation_neither_crowds_out_the_answer_nor_is_lost(words, is_attached):
+    part = Part("table", (Span("word " * words),), (), (), ())
+    post = letters(part, "en", heading=quotation("said " * 800, 2000))
+    assert sum(letter.content.count("said") for letter in post) == 800
+    assert bool(post[-1].files) == is_attached
+
+
 def test_a_token_is_read_as_it_is_pasted():
     assert Settings.read({"TABARD_DISCORD_TOKEN": "Bot a.b.c"}).discord_token == "a.b.c"
     with pytest.raises(SettingError, match="TABARD_DISCORD_TOKEN must be"):
