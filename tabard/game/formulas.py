@@ -25,7 +25,8 @@ def as_formula(text: str) -> Json:
 
 def set_formula(table: "Table", record: Record, key: str, text: str) -> Change:
     """Store a formula, unless it can't be read or leads back to itself. Its names may be set later."""
-    paths, seen = [(key, name) for name in names(dice.parse(text, table.die))], set()
+    paths: list[tuple[str, ...]] = [(key, name) for name in names(dice.parse(text, table.die))]
+    seen = set()
     while paths:
         path = paths.pop()
         name = record.system.canonical(path[-1])
