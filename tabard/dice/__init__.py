@@ -1,21 +1,26 @@
-"""Dice expressions: text → syntax tree → rolled tree → text. Imports nothing of the bot."""
+"""Dice expressions: text → syntax tree → rolled tree → text, and their odds. Imports nothing of the bot."""
 
+from tabard.dice.chance import Odds, odds
 from tabard.dice.errors import DiceError
-from tabard.dice.parser import parse, split, starts_with_dice
-from tabard.dice.results import Roll
-from tabard.dice.roller import roll
+from tabard.dice.limits import Budget
+from tabard.dice.reading import parse, split, split_line, starts_with_dice
+from tabard.dice.roller import Roll, roll
 from tabard.dice.sources import Loaded, Source, system_dice
 from tabard.dice.syntax import Expression
 
 __all__ = [
+    "Budget",
     "DiceError",
     "Expression",
     "Loaded",
+    "Odds",
     "Roll",
     "Source",
+    "odds",
     "parse",
     "roll",
     "split",
+    "split_line",
     "starts_with_dice",
     "system_dice",
 ]

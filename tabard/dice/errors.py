@@ -1,11 +1,46 @@
 """The one error that reading or rolling dice can raise."""
 
+MESSAGES = {
+    "empty": "There is nothing to roll.",
+    "unreadable": "{rest!r} is not a dice expression.",
+    "unexpected": "Can't read {rest!r} after {read!r}.",
+    "unfinished": "{read!r} is unfinished.",
+    "ambiguous": "{typed!r} has more than one meaning. Write one of: {choices}.",
+    "needs_d20": "Advantage and disadvantage need a single d20.",
+    "needs_d100": "Bonus and penalty dice go with a single d100.",
+    "dice_in_reason": "The reason holds dice, {dice!r}, which would not be rolled.",
+    "bad_arguments": "{function}() takes exactly one argument.",
+    "unknown_name": "{name!r} has no value.",
+    "bad_name": "{name!r} can't be used as a name in a roll.",
+    "bad_formula": "The formula of {name!r}, {formula!r}, can't be read.",
+    "cycle": "A formula leads back to itself: {path}.",
+    "endless": "{dice} would never stop rolling.",
+    "too_long": "The expression is longer than {limit} characters.",
+    "too_deep": "The expression is nested more than {limit} levels deep.",
+    "too_many_dice": "That takes more than {limit} dice.",
+    "too_many_modifiers": "One term has more than {limit} modifiers.",
+    "too_many_parts": "A line has at most {limit} parts between semicolons.",
+    "too_much": "With its repeats and formulas written out, that is longer than {limit} characters.",
+    "bad_repeat": "A line makes from 1 to {limit} rolls.",
+    "bad_count": "Can't roll {count} dice.",
+    "bad_sides": "A die has from 1 to {limit} sides.",
+    "too_large": "A number is beyond {limit}.",
+    "division_by_zero": "The divisor {divisor} came to 0.",
+    "impossible_face": "A die that shows {lowest} to {highest} can't show {face}.",
+}
+
 
 class DiceError(ValueError):
-    """`code` names the problem and `details` holds its particulars, so that a caller can word it."""
+    """`code` names the problem and `details` holds its particulars, so that a caller can word it.
+
+    Where a slip has an obvious repair, `details["likely"]` is the repaired text.
+    """
 
     def __init__(self, code: str, /, **details: str | int) -> None:
-        particulars = ", ".join(f"{name}={value!r}" for name, value in details.items())
-        super().__init__(code.replace("_", " ") + (f" ({particulars})" if details else ""))
+        super().__init__(code)
         self.code = code
         self.details = details
+
+    def __str__(self) -> str:
+        message, likely = MESSAGES[self.code].format_map(self.details), self.details.get("likely")
+        return f"{message} Did you mean {likely!r}?" if likely else message

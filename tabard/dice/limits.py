@@ -1,7 +1,34 @@
-"""How much one expression may ask for."""
+"""How much a line of dice may ask for."""
+
+from dataclasses import dataclass
+
+from tabard.dice.errors import DiceError
 
 MAX_LENGTH = 500
 MAX_DICE = 1_000
 MAX_SIDES = 1_000_000
 MAX_DEPTH = 16
 MAX_NUMBER = 10**15  # Every whole number up to here is exact in JSON, whoever reads it.
+MAX_MODIFIERS = 10
+MAX_ROLLS = 100
+MAX_PARTS = 12
+MAX_EXPANDED = 20_000
+
+
+@dataclass(slots=True)
+class Budget:
+    """What is left to spend. Rolls that are given the same one share the limits."""
+
+    dice: int = MAX_DICE
+    characters: int = MAX_EXPANDED
+
+    def spend_dice(self, count: int) -> None:
+        if count > self.dice:
+            raise DiceError("too_many_dice", limit=MAX_DICE)
+        self.dice -= count
+
+    def spend_text(self, text: str) -> None:
+        """Arithmetic is paid for by its length, each time that it is repeated or named."""
+        if len(text) > self.characters:
+            raise DiceError("too_much", limit=MAX_EXPANDED)
+        self.characters -= len(text)

@@ -1,142 +1,218 @@
 """Text → syntax tree, by recursive descent.
 
-    sum     = product (("+" | "-") product)*
-    product = signed (("*" | "/" | "//") signed)*
-    signed  = ("+" | "-") signed | dice | number | name | "(" sum ")"
-    dice    = [number] "d" [number | "%"] modifier*
+    whole      = comparison [advantage]
+    comparison = sum [("=" | "!=" | "<" | "<=" | ">" | ">=") sum]
+    sum        = product (("+" | "-") product)*
+    product    = signed (("*" | "/" | "//") signed)*
+    signed     = ("+" | "-") signed | term ["[" label "]"]
+    term       = dice | pool | number | name | function list | list select*
+    dice       = [size] "d" [size | "%" | "f"] suffix*
+    pool       = size ("a" | "c") number (("k" | "q" | "m") number)*
+    size       = number | "(" comparison ")"
+    list       = "(" comparison ("," comparison)* ")"
 
 Whatever is not understood is an error. It is never taken for a comment and left unrolled.
 """
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
 
+from tabard.dice.arithmetic import FUNCTIONS
 from tabard.dice.errors import DiceError
-from tabard.dice.limits import MAX_DEPTH, MAX_LENGTH
-from tabard.dice.syntax import Brackets, Dice, Expression, Modifier, Name, Number, Operation, Select, Signed
-
-# One character for one, so that a position in the folded text is a position in what was typed.
-_FOLD = str.maketrans(
-    {chr(code): chr(code).lower() for code in range(0x21, 0x7F)}
-    | {chr(code + 0xFEE0): chr(code).lower() for code in range(0x21, 0x7F)}
-    | {"\u3000": " ", "×": "*", "÷": "/", "−": "-"}
+from tabard.dice.limits import MAX_DEPTH
+from tabard.dice.scanner import Scanner, ambiguous, standard
+from tabard.dice.suffixes import ADVANTAGE, read_pool, read_selects, read_suffixes, with_advantage
+from tabard.dice.syntax import (
+    FATE,
+    Brackets,
+    Chain,
+    Comparison,
+    Dice,
+    Expression,
+    Function,
+    Group,
+    Labelled,
+    Name,
+    Number,
+    Percentile,
+    Signed,
+    Size,
 )
 
+Formulas: TypeAlias = Callable[[str], Expression | None]
+"""The formula that a name stands for, if it stands for one."""
+
+_END = r"(?![a-z0-9_])"
+UNCOUNTED_DICE = rf"d(?![a-z_])|d?f{_END}"
+BONUS = re.compile(rf"\s*([bp])([0-9]*){_END}")
+
+_TERM = re.compile(
+    rf"""\s*(?:
+        (?P<number>[0-9]+)
+      | (?P<dice>(?={UNCOUNTED_DICE}))
+      | (?P<function>{"|".join(FUNCTIONS)})\(
+      | (?P<name>[^\W0-9]\w*(?:\.\w+)*)
+      | (?P<sign>[-+])
+      | (?P<open>[({{])
+    )""",
+    re.VERBOSE,
+)
+_KIND = re.compile(
+    rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x[0-9]+|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
+)
+_COMPARE = re.compile(r"\s*([<>!=]=|[<>=≥≤≠])")
 _ADD = re.compile(r"\s*([-+])")
 _MULTIPLY = re.compile(r"\s*(//|[*/]|x(?=\s*[0-9(]))")
-_OPEN = re.compile(r"\s*\(")
-_CLOSE = re.compile(r"\s*\)")
-_DICE = re.compile(r"\s*([0-9]*)d(?:([0-9]+|%)|(?![a-z_]))")
-_SELECT = re.compile(r"\s*(kh|kl|dh|dl|k|q)([0-9]+|(?![a-z]))|(d)([0-9]+)")
-_NUMBER = re.compile(r"\s*([0-9]+)")
-_NAME = re.compile(r"\s*([^\W0-9]\w*(?:\.\w+)*)")
-_SELECTIONS = {
-    "k": (True, True),
-    "kh": (True, True),
-    "kl": (True, False),
-    "q": (True, False),
-    "dh": (False, True),
-    "dl": (False, False),
-    "d": (False, False),
-}
-
-# Text after an expression that is more likely a part of it than a reason for it.
-_MORE_DICE = re.compile(
-    r"[!-~]|\s*(?:优势|劣势|[<>=^%;)]|![<>=!0-9]|!\s*$|[0-9]*d[0-9]|[a-z]{1,2}[<>=]*[0-9]|(?:adv|dis)\b)"
-)
-_REASON_MARK = re.compile(r"\s+[#!]|[,:](?!\s*[0-9d])")
-_BARE_REASON = re.compile(r"\s*[^\x00-\x7f]+(?:\s*$|\s+[^-+*/\s]|[,.?!:])")
+_COMMA = re.compile(r"\s*,")
+_CLOSE = {"(": re.compile(r"\s*\)"), "{": re.compile(r"\s*}")}
+_LABEL = re.compile(r"\s*\[ *([^\[\]\s][^\[\]]*)\]")
+_ADVANTAGE = re.compile(rf"\s*({ADVANTAGE})")
 
 
-def parse(text: str, default_sides: int = 20) -> Expression:
-    """Read text that is one expression and nothing else."""
-    parser = _Parser(text, default_sides)
-    expression = parser.sum()
-    if text[parser.position :].strip():
-        raise parser.unexpected()
-    return expression
+def no_formulas(name: str) -> None:
+    return None
 
 
-def split(text: str, default_sides: int = 20) -> tuple[Expression, str]:
-    """Read an expression and the reason that follows it. With no expression, it is one default die."""
-    parser = _Parser(text, default_sides)
-    if not text.strip() or _BARE_REASON.match(parser.folded):
-        return Dice(1, default_sides), text.strip()
-    expression = parser.sum()
-    if not parser.take(_REASON_MARK) and _MORE_DICE.match(parser.folded, parser.position):
-        raise parser.unexpected()
-    return expression, text[parser.position :].strip()
+def formula_name(word: str, formulas: Formulas) -> str | None:
+    """The formula that a word names. Chinese needs no space before advantage, so that may end the word."""
+    return next((name for name in (word, re.sub("(?<=\\w)[优劣]势$", "", word)) if formulas(name)), None)
 
 
-def starts_with_dice(text: str) -> bool:
-    """True for `d100` and `d+5`, false for `dice`."""
-    return _DICE.match(text[:MAX_LENGTH].translate(_FOLD)) is not None
-
-
-class _Parser:
-    def __init__(self, text: str, default_sides: int) -> None:
-        self.text = text
-        self.folded = text.translate(_FOLD)
+class Parser(Scanner):
+    def __init__(self, text: str, default_sides: int, formulas: Formulas) -> None:
+        super().__init__(text)
         self.default_sides = default_sides
-        self.position = 0
+        self.formulas = formulas
         self.depth = 0
 
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        match = pattern.match(self.folded, self.position)
-        if match:
-            self.position = match.end()
-            if self.position > MAX_LENGTH:
-                raise DiceError("too_long", limit=MAX_LENGTH)
-        return match
+    def whole(self) -> Expression:
+        node = self.comparison()
+        if word := self.take(_ADVANTAGE):
+            return self.advantaged(node, word[1])
+        return node
 
-    def unexpected(self) -> DiceError:
-        read, rest = self.text[: self.position].strip(), self.text[self.position :].strip()
-        if not rest:
-            return DiceError("unfinished", read=read[-40:]) if read else DiceError("empty")
-        if not read:
-            return DiceError("unreadable", rest=rest[:20])
-        return DiceError("unexpected", read=read[-40:], rest=rest[:20])
+    def comparison(self) -> Expression:
+        left = self.sum()
+        if operator := self.take(_COMPARE):
+            return Comparison((left, self.sum()), standard(operator[1]))
+        return left
 
     def sum(self) -> Expression:
-        node = self.product()
-        while operator := self.take(_ADD):
-            node = Operation(node, operator[1], self.product())
-        return node
+        return self.chain(_ADD, self.product)
 
     def product(self) -> Expression:
-        node = self.signed()
-        while operator := self.take(_MULTIPLY):
-            node = Operation(node, operator[1].replace("x", "*"), self.signed())
-        return node
+        return self.chain(_MULTIPLY, self.signed)
+
+    def chain(self, pattern: re.Pattern[str], member: Callable[[], Expression]) -> Expression:
+        members, operators = [member()], []
+        while operator := self.take(pattern):
+            operators.append(standard(operator[1]))
+            members.append(member())
+        return Chain(tuple(members), tuple(operators)) if operators else members[0]
 
     def signed(self) -> Expression:
-        if match := self.take(_DICE):
-            return self.dice(match[1], match[2])
-        if match := self.take(_NUMBER):
-            return Number(int(match[1]))
-        if match := self.take(_NAME):
-            return Name(self.text[match.start(1) : match.end(1)])
-        self.depth += 1
-        node = self.nested()
-        self.depth -= 1
+        node = self.term()
+        if not isinstance(node, Signed) and (match := self.take(_LABEL)):
+            if not (label := self.as_typed(match, 1).strip()).isprintable():
+                raise self.unexpected(match.start())
+            return Labelled(node, label)
         return node
 
-    def nested(self) -> Expression:
-        sign = self.take(_ADD)
-        if not sign and not self.take(_OPEN):
+    def term(self) -> Expression:
+        # Only at the start: after an operator, `b` and `p` are likelier to be somebody's values.
+        if self.position == 0 and (match := self.take(BONUS)):
+            return Percentile(match[1] == "b", int(match[2] or 1))
+        if not (match := self.take(_TERM)):
             raise self.unexpected()
+        match match.lastgroup:
+            case "number":
+                return self.dice(number := int(match["number"])) or Number(number)
+            case "dice" if dice := self.dice(None):
+                return dice
+            case "name":
+                name = self.as_typed(match, "name")
+                if name.endswith("势"):
+                    name = formula_name(name, self.formulas) or name
+                self.position = match.start("name") + len(name)
+                return Name(name)
+            case "sign":
+                self.descend()
+                node = Signed(self.signed(), match["sign"])
+                self.depth -= 1
+                return node
+            case "function":
+                name, members = match["function"], self.members("(")
+                if len(members) > 1 and name not in ("min", "max"):
+                    raise DiceError("bad_arguments", function=name)
+                return Function(members, name)
+        if len(members := self.members(match["open"])) > 1:
+            return Group(members, read_selects(self))
+        return self.dice(brackets := Brackets(members[0])) or brackets
+
+    def descend(self) -> None:
+        self.depth += 1
         if self.depth > MAX_DEPTH:
             raise DiceError("too_deep", limit=MAX_DEPTH)
-        if sign:
-            return Signed(sign[1], self.signed())
-        inner = self.sum()
-        if not self.take(_CLOSE):
-            raise self.unexpected()
-        return Brackets(inner)
 
-    def dice(self, count: str, sides: str | None) -> Dice:
-        modifiers: list[Modifier] = []
-        while match := self.take(_SELECT):
-            keep, highest = _SELECTIONS[match[1] or match[3]]
-            modifiers.append(Select(keep, highest, int(match[2] or match[4] or 1)))
-        faces = self.default_sides if sides is None else 100 if sides == "%" else int(sides)
-        return Dice(int(count or 1), faces, tuple(modifiers))
+    def members(self, bracket: str, several: bool = True) -> tuple[Expression, ...]:
+        self.descend()
+        members = [self.comparison()]
+        while several and self.take(_COMMA):
+            members.append(self.comparison())
+        if not self.take(_CLOSE[bracket]):
+            raise self.unexpected()
+        self.depth -= 1
+        return tuple(members)
+
+    def dice(self, count: Size | None) -> Expression | None:
+        """The dice that `count` is the count of, if any follow."""
+        if not (kind := self.take(_KIND)):
+            return None
+        if kind["fate"]:
+            return read_suffixes(self, Dice(4 if count is None else count, FATE))
+        count = 1 if count is None else count
+        if kind["pool"]:
+            return read_pool(self, count, kind["pool"], int(kind["again"]))
+        sides: Size
+        match written := kind["sides"]:
+            case "":
+                sides = self.default_sides
+            case "%":
+                sides = 100
+            case "(":
+                sides = Brackets(self.members("(", several=False)[0])
+            case _ if written.startswith("x"):
+                raise ambiguous(f"{count}d{written}", f"{count}c{written[1:]}", f"{count}d*{written[1:]}")
+            case _:
+                sides = int(written)
+        return read_suffixes(self, Dice(count, sides))
+
+    def advantaged(self, node: Expression, word: str) -> Expression:
+        """The expression with advantage or disadvantage on its first d20, which may be in a formula."""
+        opened: set[str] = set()
+
+        def search(node: Expression, depth: int) -> Expression | None:
+            if depth > 4 * MAX_DEPTH:
+                raise DiceError("too_deep", limit=MAX_DEPTH)
+            match node:
+                case Dice(sides=sides) if sides == 20 or (depth == 0 and not word.isascii()):
+                    return with_advantage(node, word)
+                case Name(name) if name not in opened and len(opened) < 4 * MAX_DEPTH:
+                    opened.add(name)
+                    formula = self.formulas(name)
+                    found = formula and search(formula, depth + 1)
+                    return Brackets(found) if found and depth else found
+                case Signed() | Brackets() | Labelled():
+                    found = search(node.inner, depth + 1)
+                    return found and replace(node, inner=found)
+                case Chain(members) | Comparison(members) | Group(members) | Function(members):
+                    for at, member in enumerate(members):
+                        if found := search(member, depth + 1):
+                            return replace(node, members=(*members[:at], found, *members[at + 1 :]))
+            return None
+
+        if changed := search(node, 0):
+            return changed
+        raise DiceError("needs_d20")

@@ -1,40 +1,86 @@
-"""Rolled tree → text, in pieces that a caller can style."""
+"""Rolled tree → text, plain or in pieces that a caller can style."""
 
-from collections.abc import Iterator
-from typing import Literal
+import re
+from typing import Literal, TypeAlias
 
-from tabard.dice.results import Arithmetic, Constant, Pool, Roll, Rolled
-from tabard.dice.syntax import Name
+from tabard.dice.limits import MAX_DICE
+from tabard.dice.results import Composite, Constant, Formula, Handful, Rolled
+from tabard.dice.syntax import FATE, Comparison, Dice, Name
 
-Role = Literal["text", "dropped", "total"]
-Piece = tuple[str, Role]
+Role: TypeAlias = Literal["text", "dropped", "stressed"]
+
+# The working is built as one string, with roles between control characters, which no name or label can hold.
+_DROPPED, _STRESSED = "\x01", "\x02"
+_PIECE = re.compile(
+    f"{_DROPPED}([^{_DROPPED}]*){_DROPPED}|{_STRESSED}([^{_STRESSED}]*){_STRESSED}|([^\x01\x02]+)"
+)
+_ROLES: tuple[Role, ...] = ("dropped", "stressed", "text")
+_FATE_FACES = {-1: "-", 0: "0", 1: "+"}
 
 
-def explain(roll: Roll) -> Iterator[Piece]:
+def as_text(rolled: Rolled) -> str:
+    return _explain(rolled, MAX_DICE, _STRESSED).replace(_STRESSED, "").replace(_DROPPED, "~")
+
+
+def as_pieces(rolled: Rolled, most_dice: int = MAX_DICE) -> list[tuple[str, Role]]:
+    """Shows up to `most_dice` of each term's dice. With 0, it is the expression and the total alone."""
+    pieces = _PIECE.finditer(_explain(rolled, most_dice, _STRESSED))
+    return [(piece[piece.lastindex], _ROLES[piece.lastindex - 1]) for piece in pieces if piece.lastindex]
+
+
+def compared(rolled: Rolled) -> tuple[Rolled, str, Rolled] | None:
+    """The sides and operator of a roll that is a comparison, or a name for one."""
+    while isinstance(rolled, Formula):
+        rolled = rolled.inner
+    if isinstance(rolled, Composite) and isinstance(rolled.node, Comparison):
+        return rolled.members[0], rolled.node.operator, rolled.members[1]
+    return None
+
+
+def _explain(rolled: Rolled, most: int, stress: str = "") -> str:
     """`4d6kh3+str = [6, 5, 3, 1]+str(2) = 16`, leaving out a step that adds nothing."""
-    yield f"{roll.expression} = ", "text"
-    steps = list(_pieces(roll.tree))
-    if "".join(text for text, _ in steps) not in (str(roll.expression), f"[{roll.total}]"):
-        yield from steps
-        yield " = ", "text"
-    yield str(roll.total), "total"
+    spelling = rolled.node.spelling
+    if isinstance(rolled, Formula):
+        return f"{spelling} = {_explain(rolled.inner, most, stress)}"
+    if isinstance(rolled.node, Comparison) and (sides := compared(rolled)):
+        left, operator, right = sides
+        target = _working(right, most) if isinstance(right, Constant) else f"({_explain(right, most)})"
+        return f"{_explain(left, most, stress)} {operator} {target} {'✓' if rolled.total else '✗'}"
+    working, total = _working(rolled, most) if most else spelling, str(rolled.total)
+    if working == spelling or working.replace(_STRESSED, "") == f"[{total}]":
+        return f"{spelling} = {stress}{total}{stress}"
+    return f"{spelling} = {working} = {stress}{total}{stress}"
 
 
-def _pieces(rolled: Rolled | str) -> Iterator[Piece]:
-    match rolled:
-        case str():
-            yield rolled, "text"
-        case Constant(node=Name(name=name)):
-            yield f"{name}({rolled.total})", "text"
-        case Constant():
-            yield str(rolled.total), "text"
-        case Arithmetic():
-            for part in rolled.parts:
-                yield from _pieces(part)
-        case Pool():
-            yield "[", "text"
-            for position, face in enumerate(rolled.faces):
-                if position:
-                    yield ", ", "text"
-                yield str(face), "dropped" if position in rolled.dropped else "text"
-            yield "]", "text"
+def _working(rolled: Rolled, most: int) -> str:
+    if isinstance(rolled, Handful):
+        return _dice(rolled, most)
+    if isinstance(rolled, Constant):
+        return f"{rolled.node}({rolled.total})" if isinstance(rolled.node, Name) else str(rolled.total)
+    if isinstance(rolled, Formula):
+        return f"{rolled.node}({_explain(rolled.inner, most)})"
+    text = ""
+    for part in rolled.parts:
+        text += part if isinstance(part, str) else _working(part, most)
+    if rolled.is_dropped:
+        return _DROPPED + text.replace(_DROPPED, "").replace(_STRESSED, "") + _DROPPED
+    return text
+
+
+def _dice(handful: Handful, most: int) -> str:
+    sides = handful.node.sides if isinstance(handful.node, Dice) else None
+    values = handful.values
+    shown = list(map(str, values))
+    if sides == FATE:
+        shown = [_FATE_FACES.get(value, str(value)) for value in values]
+    for position in handful.notes:
+        shown[position] = handful.notes[position]
+    if sides == 20 and (1 in values or 20 in values):
+        for position, text in enumerate(shown):
+            if text in ("1", "20") and position not in handful.dropped:
+                shown[position] = f"{_STRESSED}{text}{_STRESSED}"
+    for position in handful.dropped:
+        shown[position] = f"{_DROPPED}{shown[position]}{_DROPPED}"
+    if len(shown) > most:
+        shown[most:] = ["…"]
+    return f"[{', '.join(shown)}]"

@@ -1,46 +1,74 @@
-"""The rolled tree: what each part of an expression came to."""
+"""The rolled tree: what each part of an expression came to.
+
+Its nodes are not frozen, since freezing would take a third of a small roll's time.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tabard.dice.syntax import Dice, Expression, Name, Number
+from tabard.dice.arithmetic import Value
+from tabard.dice.syntax import Expression
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Constant:
-    node: Number | Name
-    total: int
+    """A number, or a name that stands for one."""
+
+    node: Expression
+    total: Value
 
 
-@dataclass(frozen=True, slots=True)
-class Pool:
-    """The dice of one term, in the order they fell. `dropped` holds positions in `faces`."""
+@dataclass(slots=True)
+class Handful:
+    """The dice of one term or round, in the order they fell. `dropped` and `notes` go by position."""
 
-    node: Dice
-    faces: list[int]
-    dropped: frozenset[int]
-    total: int
-
-
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
-    """Rolled parts with the operators and brackets that stand between them."""
-
-    parts: tuple[Rolled | str, ...]
-    total: int
-
-
-Rolled: TypeAlias = Constant | Pool | Arithmetic
-
-
-@dataclass(frozen=True, slots=True)
-class Roll:
-    expression: Expression
-    tree: Rolled
-    faces: tuple[int, ...]
+    node: Expression
+    total: Value
+    values: list[int]
+    dropped: Set[int]
+    notes: Mapping[int, str]
+    """How to show a die that is more than its value: `6!`, `6+3`, `1→2`."""
 
     @property
-    def total(self) -> int:
-        return self.tree.total
+    def kept(self) -> list[int]:
+        return [value for position, value in enumerate(self.values) if position not in self.dropped]
+
+
+@dataclass(slots=True)
+class Composite:
+    """Rolled parts, with the operators and brackets that stand between them."""
+
+    node: Expression
+    total: Value
+    parts: Sequence[Rolled | str]
+    is_dropped: bool = False
+
+    @property
+    def members(self) -> list[Rolled]:
+        return [part for part in self.parts if not isinstance(part, str)]
+
+
+@dataclass(slots=True)
+class Formula:
+    """A name, and the roll of the formula that it stands for."""
+
+    node: Expression
+    total: Value
+    inner: Rolled
+
+
+Rolled: TypeAlias = Constant | Handful | Composite | Formula
+
+
+def handfuls(rolled: Rolled) -> Iterator[Handful]:
+    """The dice that count, left to right."""
+    if isinstance(rolled, Handful):
+        yield rolled
+    elif isinstance(rolled, Formula):
+        yield from handfuls(rolled.inner)
+    elif isinstance(rolled, Composite) and not rolled.is_dropped:
+        for member in rolled.members:
+            yield from handfuls(member)

@@ -1,86 +1,197 @@
 """Syntax tree → rolled tree. Dice fall left to right."""
 
-import operator
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from tabard.dice.arithmetic import EXACT, FUNCTIONS, ROUNDINGS, WHOLE, Operators, Value, faces_of
 from tabard.dice.errors import DiceError
-from tabard.dice.limits import MAX_DICE, MAX_NUMBER, MAX_SIDES
-from tabard.dice.parser import parse
-from tabard.dice.results import Arithmetic, Constant, Pool, Roll, Rolled
+from tabard.dice.labels import totals_by_label
+from tabard.dice.limits import MAX_NUMBER, Budget
+from tabard.dice.modifiers import COMPARISONS
+from tabard.dice.names import Definitions, Values, define
+from tabard.dice.reading import parse
+from tabard.dice.render import as_text, compared
+from tabard.dice.results import Composite, Constant, Formula, Rolled, handfuls
 from tabard.dice.sources import Source, system_dice
-from tabard.dice.syntax import Brackets, Dice, Expression, Name, Number, Operation, Signed
+from tabard.dice.syntax import (
+    Brackets,
+    Chain,
+    Comparison,
+    Dice,
+    Expression,
+    Function,
+    Group,
+    Labelled,
+    Name,
+    Number,
+    Percentile,
+    Pool,
+    Signed,
+    Size,
+)
+from tabard.dice.throws import throw_dice, throw_percentile, throw_pool
 
 
-def _no_values(name: str) -> int:
-    raise DiceError("unknown_name", name=name)
+@dataclass(slots=True)
+class Roll:
+    """`str()` gives the working: `4d6kh3 = [~1~, 6, 4, 3] = 13`."""
+
+    expression: Expression
+    total: int
+    faces: tuple[int, ...]
+    """Every die as it fell, the dropped and rerolled included."""
+    tree: Rolled
+
+    @property
+    def labels(self) -> dict[str, int]:
+        """Each label's share of the total."""
+        return totals_by_label(self.tree)
+
+    @property
+    def tested(self) -> int | None:
+        """Of a comparison, whose `total` is 1 or 0, the total on its left."""
+        sides = compared(self.tree)
+        return sides[0].total if sides else None
+
+    @property
+    def natural(self) -> int | None:
+        """The face of the d20, where exactly one counts."""
+        d20s = [each for each in handfuls(self.tree) if isinstance(each.node, Dice) and each.node.sides == 20]
+        kept = [value for each in d20s for value in each.kept]
+        return kept[0] if len(kept) == 1 and not any(each.notes for each in d20s) else None
+
+    def __str__(self) -> str:
+        return as_text(self.tree)
 
 
 def roll(
-    expression: Expression | str, values: Callable[[str], int] = _no_values, source: Source = system_dice
+    expression: Expression | str,
+    values: Values | None = None,
+    source: Source = system_dice,
+    budget: Budget | None = None,
 ) -> Roll:
-    """Roll an expression. `values` gives the number that a name stands for."""
+    """Roll an expression. `values` gives the number or formula that each name stands for."""
     if isinstance(expression, str):
         expression = parse(expression)
-    roller = _Roller(values, source)
-    return Roll(expression, roller.roll(expression), tuple(roller.faces))
-
-
-def _divide(left: int, right: int) -> int:
-    """Truncates toward zero, where `//` floors."""
-    quotient = abs(left) // abs(right)
-    return quotient if (left < 0) == (right < 0) else -quotient
-
-
-_OPERATORS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": _divide,
-    "//": operator.floordiv,
-}
+    budget = budget or Budget()
+    budget.spend_text(expression.spelling)
+    roller = _Roller(define(expression, values, budget) if expression.has_names else {}, source, budget)
+    tree = roller.roll(expression, WHOLE)
+    return Roll(expression, tree.total, tuple(roller.faces), tree)
 
 
 class _Roller:
-    def __init__(self, values: Callable[[str], int], source: Source) -> None:
-        self.values = values
+    __slots__ = ("budget", "definitions", "faces", "source")
+
+    def __init__(self, definitions: Definitions, source: Source, budget: Budget) -> None:
+        self.definitions = definitions
         self.source = source
+        self.budget = budget
         self.faces: list[int] = []
 
-    def roll(self, node: Expression) -> Rolled:
+    def throw(self, count: int, faces: range) -> list[int]:
+        self.budget.spend_dice(count)
+        thrown = self.source(count, faces.start, faces.stop - 1)
+        self.faces += thrown
+        return thrown
+
+    def roll(self, node: Expression, operators: Operators) -> Rolled:
         rolled: Rolled
-        match node:
-            case Dice():
-                rolled = self.pool(node)
-            case Number():
-                rolled = Constant(node, node.value)
-            case Name():
-                rolled = Constant(node, self.values(node.name))
-            case Brackets():
-                inner = self.roll(node.inner)
-                rolled = Arithmetic(("(", inner, ")"), inner.total)
-            case Signed():
-                operand = self.roll(node.operand)
-                rolled = Arithmetic((node.sign, operand), _OPERATORS[node.sign](0, operand.total))
-            case Operation():
-                left, right = self.roll(node.left), self.roll(node.right)
-                if node.operator in ("/", "//") and right.total == 0:
-                    raise DiceError("division_by_zero", divisor=str(node.right))
-                total = _OPERATORS[node.operator](left.total, right.total)
-                rolled = Arithmetic((left, node.operator, right), total)
+        # The commonest three go by `isinstance`, which is quicker than a class pattern.
+        if isinstance(node, Number):
+            rolled = Constant(node, node.value)
+        elif isinstance(node, Dice):
+            rolled = self.dice(node)
+        elif isinstance(node, Chain):
+            rolled = self.chain(node, operators)
+        else:
+            rolled = self.other(node, operators)
         if abs(rolled.total) > MAX_NUMBER:
             raise DiceError("too_large", limit=MAX_NUMBER)
         return rolled
 
-    def pool(self, node: Dice) -> Pool:
-        if len(self.faces) + node.count > MAX_DICE:
-            raise DiceError("too_many_dice", limit=MAX_DICE)
-        if not 1 <= node.sides <= MAX_SIDES:
-            raise DiceError("bad_sides", limit=MAX_SIDES)
-        faces = self.source(node.count, 1, node.sides)
-        self.faces += faces
-        kept = list(range(len(faces)))
-        for select in node.modifiers:
-            ranked = sorted(kept, key=faces.__getitem__, reverse=select.highest)
-            kept = ranked[: select.count] if select.keep else ranked[select.count :]
-        dropped = frozenset(range(len(faces))).difference(kept)
-        return Pool(node, faces, dropped, sum(faces[position] for position in kept))
+    def other(self, node: Expression, operators: Operators) -> Rolled:
+        match node:
+            case Brackets():
+                inner = self.roll(node.inner, operators)
+                return Composite(node, inner.total, ("(", inner, ")"))
+            case Name():
+                if isinstance(meaning := self.definitions[node.name], int):
+                    return Constant(node, meaning)
+                inner = self.roll(meaning, WHOLE)
+                return Formula(node, inner.total, inner)
+            case Signed():
+                inner = self.roll(node.inner, operators)
+                return Composite(node, operators[node.sign](0, inner.total), (node.sign, inner))
+            case Labelled():
+                inner = self.roll(node.inner, operators)
+                return Composite(node, inner.total, (inner, f"[{node.label}]"))
+            case Comparison():
+                left, right = [self.roll(member, operators) for member in node.members]
+                holds = COMPARISONS[node.operator](left.total, right.total)
+                return Composite(node, int(holds), (left, node.operator, right))
+            case Function():
+                members = [
+                    self.roll(each, EXACT if node.name in ROUNDINGS else operators) for each in node.members
+                ]
+                total = FUNCTIONS[node.name](*(member.total for member in members))
+                return Composite(node, total, (node.name, *_bracketed(members)))
+            case Group():
+                return self.group(node, operators)
+            case Percentile():
+                return throw_percentile(node, self.throw)
+        assert isinstance(node, Pool)
+        return self.pool(node)
+
+    def chain(self, node: Chain, operators: Operators) -> Composite:
+        first = self.roll(node.members[0], operators)
+        total = first.total
+        parts: list[Rolled | str] = [first]
+        for position, operator in enumerate(node.operators, 1):
+            member = self.roll(node.members[position], operators)
+            try:
+                total = operators[operator](total, member.total)
+            except ZeroDivisionError:
+                raise DiceError("division_by_zero", divisor=str(member.node)) from None
+            parts += (operator, member)
+        return Composite(node, total, parts)
+
+    def group(self, node: Group, operators: Operators) -> Composite:
+        members = [self.roll(member, operators) for member in node.members]
+        totals, kept = [member.total for member in members], list(range(len(members)))
+        for select in node.selects:
+            kept = select.survivors(kept, totals)
+        shown = [
+            member if position in kept else Composite(member.node, 0, (member,), is_dropped=True)
+            for position, member in enumerate(members)
+        ]
+        return Composite(node, sum(totals[position] for position in kept), _bracketed(shown))
+
+    def dice(self, node: Dice) -> Rolled:
+        count, sides = node.count, node.sides
+        if not isinstance(count, Brackets) and not isinstance(sides, Brackets):
+            return throw_dice(node, count, faces_of(node, count, sides), self.throw)
+        (shown_count, number), (shown_sides, size) = self.size(count), self.size(sides)
+        handful = throw_dice(node, number, faces_of(node, number, size), self.throw)
+        return Composite(node, handful.total, (shown_count, "d", shown_sides, handful))
+
+    def size(self, size: Size | str) -> tuple[Rolled | str, Value]:
+        """How a count or a number of sides is shown, and what it comes to."""
+        if not isinstance(size, Brackets):
+            return str(size), size
+        rolled = self.roll(size, WHOLE)
+        return rolled, rolled.total
+
+    def pool(self, node: Pool) -> Rolled:
+        if isinstance(node.count, int):
+            return throw_pool(node, node.count, faces_of(node, node.count, node.sides), self.throw)
+        count = self.roll(node.count, WHOLE)
+        rounds = throw_pool(node, count.total, faces_of(node, count.total, node.sides), self.throw)
+        return Composite(node, rounds.total, (count, f"d{node.sides}(", rounds, ")"))
+
+
+def _bracketed(members: Sequence[Rolled]) -> list[Rolled | str]:
+    parts: list[Rolled | str] = ["("]
+    for member in members:
+        parts += (member, ", ")
+    return [*parts[:-1], ")"]

@@ -1,6 +1,6 @@
 """Where faces come from."""
 
-import secrets
+import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
@@ -12,8 +12,18 @@ Source: TypeAlias = Callable[[int, int, int], list[int]]
 
 
 def system_dice(count: int, lowest: int, highest: int) -> list[int]:
-    """Unbiased faces from the operating system's generator."""
-    return [lowest + secrets.randbelow(highest - lowest + 1) for _ in range(count)]
+    """Unbiased faces from the operating system's generator, which is asked for a handful at a time."""
+    sides = highest - lowest + 1
+    width = 1 if sides <= 256 else 8
+    # Draws past the last whole multiple of `sides` would favour the low faces, so they are thrown away.
+    fair = 256**width // sides * sides
+    faces: list[int] = []
+    while (missing := count - len(faces)) > 0:
+        noise = os.urandom(missing * width)
+        for draw in noise if width == 1 else memoryview(noise).cast("Q"):
+            if draw < fair:
+                faces.append(lowest + draw % sides)
+    return faces
 
 
 class Loaded:

@@ -3,20 +3,44 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from tabard.dice.modifiers import Modifier, Rule, Select, Tally
+
+FATE: Literal["F"] = "F"
 
 
-@dataclass(frozen=True, slots=True)
-class Number:
+class Node:
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return ()
+
+    # Parsed trees are cached, so these two are worked out once for an expression however often it is rolled.
+
+    @cached_property
+    def spelling(self) -> str:
+        return str(self)
+
+    @cached_property
+    def has_names(self) -> bool:
+        nodes: list[Node] = [self]
+        for node in nodes:
+            nodes += node.children
+        return Name in map(type, nodes)
+
+
+@dataclass(frozen=True)
+class Number(Node):
     value: int
 
     def __str__(self) -> str:
         return str(self.value)
 
 
-@dataclass(frozen=True, slots=True)
-class Name:
-    """A value that the caller supplies, such as `str`."""
+@dataclass(frozen=True)
+class Name(Node):
+    """A number or formula that the caller supplies, such as `str`."""
 
     name: str
 
@@ -24,68 +48,148 @@ class Name:
         return self.name
 
 
-@dataclass(frozen=True, slots=True)
-class Select:
-    """Keep or drop the highest or lowest dice."""
-
-    keep: bool
-    highest: bool
-    count: int
-
-    def __str__(self) -> str:
-        return f"{'k' if self.keep else 'd'}{'h' if self.highest else 'l'}{self.count}"
-
-
-Modifier: TypeAlias = Select
-
-
-@dataclass(frozen=True, slots=True)
-class Dice:
-    count: int
-    sides: int
+@dataclass(frozen=True)
+class Dice(Node):
+    count: Size
+    sides: Size | Literal["F"]
     modifiers: tuple[Modifier, ...] = ()
+    tally: Tally | None = None
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return _computed(self.count, self.sides)
 
     def __str__(self) -> str:
-        return f"{self.count}d{self.sides}{''.join(map(str, self.modifiers))}"
+        return f"{self.count}d{self.sides}{''.join(map(str, self.modifiers))}{self.tally or ''}"
 
 
-@dataclass(frozen=True, slots=True)
-class Signed:
-    sign: str
-    operand: Expression
+@dataclass(frozen=True)
+class Percentile(Node):
+    """A d100 with bonus or penalty dice: more tens dice, which share its units digit."""
 
-    def __str__(self) -> str:
-        return f"{self.sign}{self.operand}"
-
-
-@dataclass(frozen=True, slots=True)
-class Operation:
-    left: Expression
-    operator: str
-    right: Expression
+    is_bonus: bool
+    extra: int
 
     def __str__(self) -> str:
-        return f"{self.left}{self.operator}{self.right}"
+        return f"1d100{'b' if self.is_bonus else 'p'}{self.extra}"
 
 
-@dataclass(frozen=True, slots=True)
-class Brackets:
+@dataclass(frozen=True)
+class Pool(Node):
+    """Dice rolled in rounds, where those at `again` or more go on to the next.
+
+    World of Darkness counts the dice that meet `success`. Double Cross, with none, scores the rounds.
+    """
+
+    count: Size
+    again: int
+    sides: int
+    success: Rule | None
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return _computed(self.count)
+
+    def __str__(self) -> str:
+        sides = "" if self.sides == 10 else f"m{self.sides}"
+        if self.success is None:
+            return f"{self.count}c{self.again}{sides}"
+        letter = "k" if self.success.comparison == ">=" else "q"
+        line = "" if self.success == (">=", 8) else f"{letter}{self.success.value}"
+        return f"{self.count}a{self.again}{line}{sides}"
+
+
+@dataclass(frozen=True)
+class _Wrapper(Node):
     inner: Expression
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.inner,)
+
+
+@dataclass(frozen=True)
+class Signed(_Wrapper):
+    sign: str
+
+    def __str__(self) -> str:
+        return f"{self.sign}{self.inner}"
+
+
+@dataclass(frozen=True)
+class Brackets(_Wrapper):
     def __str__(self) -> str:
         return f"({self.inner})"
 
 
-Expression: TypeAlias = Number | Name | Dice | Signed | Operation | Brackets
+@dataclass(frozen=True)
+class Labelled(_Wrapper):
+    label: str
+
+    def __str__(self) -> str:
+        return f"{self.inner}[{self.label}]"
 
 
-def names(node: Expression) -> list[str]:
-    """The names that an expression reads."""
-    match node:
-        case Name():
-            return [node.name]
-        case Signed(operand=inner) | Brackets(inner=inner):
-            return names(inner)
-        case Operation():
-            return names(node.left) + names(node.right)
-    return []
+@dataclass(frozen=True)
+class _Several(Node):
+    members: tuple[Expression, ...]
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return self.members
+
+
+@dataclass(frozen=True)
+class Chain(_Several):
+    """A sum or a product, worked left to right. It is flat, so that a long one needs no deep recursion."""
+
+    operators: tuple[str, ...]
+
+    def __str__(self) -> str:
+        text = str(self.members[0])
+        for position, operator in enumerate(self.operators, 1):
+            text += f"{operator}{self.members[position]}"
+        return text
+
+
+@dataclass(frozen=True)
+class Comparison(_Several):
+    """1 if it holds between its two members' totals, else 0."""
+
+    operator: str
+
+    def __str__(self) -> str:
+        left, right = map(str, self.members)
+        # Glued to dice, `!` explodes them, and a comparison glued to that picks the faces.
+        gap = " " if self.operator == "!=" or left.endswith(("!", "!p")) else ""
+        return f"{left}{gap}{self.operator}{right}"
+
+
+@dataclass(frozen=True)
+class Group(_Several):
+    """A set: the sum of the members that are kept."""
+
+    selects: tuple[Select, ...]
+
+    def __str__(self) -> str:
+        return f"({','.join(map(str, self.members))}){''.join(map(str, self.selects))}"
+
+
+@dataclass(frozen=True)
+class Function(_Several):
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name}({','.join(map(str, self.members))})"
+
+
+Size: TypeAlias = int | Brackets
+"""How many dice or sides: a number, or something to work out first."""
+
+Expression: TypeAlias = (Number | Name | Dice | Percentile | Pool) | (
+    Signed | Brackets | Labelled | Chain | Comparison | Group | Function
+)
+
+
+def _computed(*sizes: object) -> tuple[Brackets, ...]:
+    return tuple([size for size in sizes if isinstance(size, Brackets)])

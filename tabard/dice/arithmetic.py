@@ -1,0 +1,72 @@
+"""What the operators, functions and sizes mean. Rolls and odds both work by these."""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+from tabard.dice.errors import DiceError
+from tabard.dice.limits import MAX_SIDES
+from tabard.dice.modifiers import Explode, Reroll, always_holds
+from tabard.dice.syntax import FATE, Dice, Pool
+
+Value: TypeAlias = Any
+"""An `int`, except inside `floor`, `ceil` and `round`, where it may be a `Fraction`."""
+
+Operators: TypeAlias = dict[str, Callable[[Value, Value], Value]]
+
+
+def _truncate(left: int, right: int) -> int:
+    """Divides toward zero, where `//` floors."""
+    quotient = abs(left) // abs(right)
+    return quotient if (left < 0) == (right < 0) else -quotient
+
+
+WHOLE: Operators = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _truncate,
+    "//": operator.floordiv,
+}
+EXACT: Operators = WHOLE | {"/": Fraction}
+
+ROUNDINGS: dict[str, Callable[..., Value]] = {
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "round": lambda value: math.floor(value + Fraction(1, 2)),
+}
+FUNCTIONS: dict[str, Callable[..., Value]] = ROUNDINGS | {
+    "abs": abs,
+    "min": lambda *values: min(values),
+    "max": lambda *values: max(values),
+}
+
+
+def faces_of(node: Dice | Pool, count: int, sides: int | Literal["F"]) -> range:
+    """The faces of a term's dice, once its sizes are known. Refuses dice that can't be rolled to an end."""
+    if count < 0:
+        raise DiceError("bad_count", count=count)
+    if sides == FATE:
+        faces = range(-1, 2)
+    elif 1 <= sides <= MAX_SIDES:
+        faces = range(1, sides + 1)
+    else:
+        raise DiceError("bad_sides", limit=MAX_SIDES)
+    if node.again <= 1 if isinstance(node, Pool) else node.modifiers and _is_endless(node, faces):
+        raise DiceError("endless", dice=str(node))
+    return faces
+
+
+def _is_endless(node: Dice, faces: range) -> bool:
+    for each in node.modifiers:
+        if isinstance(each, Reroll) and each.style == "rr" and always_holds(each.rules, faces):
+            return True
+        if isinstance(each, Explode) and each.style != "ra" and always_holds(each.rules_for(faces), faces):
+            return True
+    return False
+
+
+def percentile(tens: int, units: int) -> int:
+    return tens * 10 + units or 100

@@ -1,0 +1,97 @@
+"""The odds of an expression: calculated where that can be done, and otherwise sampled."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+from tabard.dice.chance.exact import Calculator
+from tabard.dice.chance.spread import Effort, Spread, TooHard
+from tabard.dice.limits import MAX_NUMBER
+from tabard.dice.names import Definitions, Values, define
+from tabard.dice.reading import parse
+from tabard.dice.roller import roll
+from tabard.dice.sources import Source, system_dice
+from tabard.dice.syntax import Comparison, Expression, Name
+
+_MOST_SAMPLES = 20_000
+_SHARE_FOR_SAMPLING = 0.25
+
+
+@dataclass(frozen=True)
+class Odds:
+    method: Literal["exact", "rounded", "sampled"]
+    """`rounded` is for dice with no highest total: its chances are right to ten decimal places."""
+    weights: dict[int, int] = field(repr=False)
+    """How often each total comes up, lowest first. When sampled, these are counts of rolls."""
+    lowest: int | None
+    highest: int | None
+    """None where there is no end. When sampled, they are the ends that were seen."""
+    tested: "Odds | None" = None
+    """Of a comparison, whose totals are 1 and 0, the odds of its left side."""
+
+    @cached_property
+    def weight(self) -> int:
+        return sum(self.weights.values())
+
+    @property
+    def mean(self) -> Fraction:
+        return Fraction(sum(total * weight for total, weight in self.weights.items()), self.weight)
+
+    def chance(self, total: int) -> Fraction:
+        return Fraction(self.weights.get(total, 0), self.weight)
+
+
+def odds(
+    expression: Expression | str,
+    values: Values | None = None,
+    source: Source = system_dice,
+    seconds: float = 6,
+) -> Odds:
+    """How likely each total is. It takes at most about `seconds`, and uses `source` only to sample."""
+    if isinstance(expression, str):
+        expression = parse(expression)
+    definitions = define(expression, values)
+    while isinstance(expression, Name) and not isinstance(formula := definitions[expression.name], int):
+        expression = formula
+    try:
+        return _calculate(expression, Calculator(definitions, Effort(seconds * (1 - _SHARE_FOR_SAMPLING))))
+    except TooHard:
+        return _sample(expression, definitions, source, Effort(seconds * _SHARE_FOR_SAMPLING))
+
+
+def _calculate(expression: Expression, calculator: Calculator) -> Odds:
+    if not isinstance(expression, Comparison):
+        return _from_spread(calculator.spread(expression))
+    left, right = map(calculator.spread, expression.members)
+    verdicts = calculator.compare(left, expression.operator, right)
+    return replace(_from_spread(verdicts), tested=_from_spread(left))
+
+
+def _from_spread(spread: Spread) -> Odds:
+    totals = sorted(spread.weights)
+    weights = {total: spread.weights[total] for total in totals if abs(total) <= MAX_NUMBER}
+    lowest, highest = (end if end in weights else None for end in (totals[0], totals[-1]))
+    return Odds("exact" if spread.is_exact else "rounded", weights, lowest, highest)
+
+
+def _sample(expression: Expression, definitions: Definitions, source: Source, effort: Effort) -> Odds:
+    totals: Counter[int] = Counter()
+    tested: Counter[int] = Counter()
+    work = 0
+    for _ in range(_MOST_SAMPLES):
+        rolled = roll(expression, definitions, source)
+        totals[rolled.total] += 1
+        if rolled.tested is not None:
+            tested[rolled.tested] += 1
+        work += 10 + len(rolled.faces) + 50 * len(definitions)
+        if work > 200:
+            work = 0
+            if effort.is_over():
+                break
+    return replace(_from_counts(totals), tested=_from_counts(tested) if tested else None)
+
+
+def _from_counts(counts: Counter[int]) -> Odds:
+    return Odds("sampled", dict(sorted(counts.items())), min(counts), max(counts))

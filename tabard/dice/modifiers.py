@@ -1,0 +1,120 @@
+"""What may follow `XdY`. As in `syntax`, `str()` gives the standard spelling."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Rule(NamedTuple):
+    """A test of one face, such as `>=5`."""
+
+    comparison: str
+    value: int
+
+    def holds(self, face: int) -> bool:
+        return COMPARISONS[self.comparison](face, self.value)
+
+    def after(self, letters: str, implied: str = "=") -> str:
+        """Its spelling behind a modifier's letters, which imply one comparison."""
+        return f"{letters}{'' if self.comparison == implied else self.comparison}{self.value}"
+
+
+Rules: TypeAlias = tuple[Rule, ...]
+
+
+def any_holds(rules: Rules, face: int) -> bool:
+    return any(rule.holds(face) for rule in rules)
+
+
+def always_holds(rules: Rules, faces: range) -> bool:
+    # The answer can change only beside a rule's value, so a die of any size takes a few trials.
+    trials = [faces[0], *(rule.value + step for rule in rules for step in (0, 1))]
+    return all(any_holds(rules, face) for face in trials if face in faces)
+
+
+@dataclass(frozen=True, slots=True)
+class Select:
+    """Keep or drop the highest or lowest dice."""
+
+    keep: bool
+    highest: bool
+    count: int
+
+    def __str__(self) -> str:
+        return f"{'k' if self.keep else 'd'}{'h' if self.highest else 'l'}{self.count}"
+
+    def survivors(self, positions: Iterable[int], values: Sequence[Any]) -> list[int]:
+        ranked = sorted(positions, key=values.__getitem__, reverse=self.highest)
+        return ranked[: self.count] if self.keep else ranked[self.count :]
+
+
+@dataclass(frozen=True, slots=True)
+class Reroll:
+    """`ro` rerolls once, `rr` until the die no longer matches."""
+
+    style: Literal["ro", "rr"]
+    rules: Rules
+
+    def __str__(self) -> str:
+        return "".join(rule.after(self.style) for rule in self.rules)
+
+
+@dataclass(frozen=True, slots=True)
+class Explode:
+    """`!` adds a die for each match, `!!` adds it into the same die, and `!p` takes 1 off what it adds.
+
+    `ra` adds one die at most. With no rules, the top face matches.
+    """
+
+    style: Literal["!", "!!", "!p", "ra"]
+    rules: Rules
+
+    def __str__(self) -> str:
+        return "".join(rule.after(self.style) for rule in self.rules) or self.style
+
+    def rules_for(self, faces: range) -> Rules:
+        return self.rules or (Rule("=", faces[-1]),)
+
+
+@dataclass(frozen=True, slots=True)
+class Clamp:
+    """`mi` raises each die to a minimum, `ma` lowers it to a maximum."""
+
+    style: Literal["mi", "ma"]
+    bound: int
+
+    def __str__(self) -> str:
+        return f"{self.style}{self.bound}"
+
+    def apply(self, value: int) -> int:
+        return max(value, self.bound) if self.style == "mi" else min(value, self.bound)
+
+
+Modifier: TypeAlias = Select | Reroll | Explode | Clamp
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Count successes, less failures, instead of adding faces."""
+
+    success: Rule
+    failure: Rule | None = None
+
+    def __str__(self) -> str:
+        success = (
+            self.success.after("t", ">=") if self.success.comparison == ">=" else self.success.after("cs")
+        )
+        return success + (self.failure.after("f", "<=") if self.failure else "")
+
+    def score(self, value: int) -> int:
+        return self.success.holds(value) - bool(self.failure and self.failure.holds(value))

@@ -1,0 +1,61 @@
+"""A cursor over typed text, which reads every case and width alike."""
+
+import re
+
+from tabard.dice.errors import DiceError
+from tabard.dice.limits import MAX_LENGTH
+
+# One character for one, so that a position in the folded text is a position in what was typed.
+_FOLD = str.maketrans(
+    {chr(code): chr(code).lower() for code in range(0x21, 0x7F)}
+    | {chr(code + 0xFEE0): chr(code).lower() for code in range(0x21, 0x7F)}
+    | dict(zip("\u3000×✕✖÷➗−–➖➕【】", " ***//---+[]", strict=True))
+)
+_OTHER_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!=", "x": "*"}
+
+
+def fold(text: str) -> str:
+    return text.lower() if text.isascii() else text.translate(_FOLD)
+
+
+def standard(operator: str) -> str:
+    return _OTHER_SPELLINGS.get(operator, operator)
+
+
+class Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = fold(text)
+        self.position = 0
+
+    def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.folded, self.position)
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        match = pattern.match(self.folded, self.position)
+        if match:
+            self.position = match.end()
+            if self.position > MAX_LENGTH:
+                raise DiceError("too_long", limit=MAX_LENGTH)
+        return match
+
+    def as_typed(self, match: re.Match[str], group: int | str) -> str:
+        return self.text[match.start(group) : match.end(group)]
+
+    @property
+    def rest(self) -> str:
+        return self.text[self.position :].strip()
+
+    def unexpected(self, position: int | None = None) -> DiceError:
+        """The error for what stands at a position, by default the next, which the cursor is left at."""
+        self.position = self.position if position is None else position
+        read, rest = self.text[: self.position].strip(), self.rest
+        if not rest:
+            return DiceError("unfinished", read=read[-40:]) if read else DiceError("empty")
+        if not read:
+            return DiceError("unreadable", rest=rest[:20])
+        return DiceError("unexpected", read=read[-40:], rest=rest[:20])
+
+
+def ambiguous(typed: str, *choices: str) -> DiceError:
+    return DiceError("ambiguous", typed=typed.strip(), choices=" | ".join(choices))

@@ -1,0 +1,139 @@
+"""Rolling one term's dice. All of them fall first; rerolls and explosions follow in rounds."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from tabard.dice.arithmetic import percentile
+from tabard.dice.modifiers import Clamp, Explode, Reroll, Rules, Select, any_holds
+from tabard.dice.results import Composite, Handful, Rolled
+from tabard.dice.syntax import Dice, Percentile, Pool
+
+Throw: TypeAlias = Callable[[int, range], list[int]]
+
+_NONE: frozenset[int] = frozenset()
+_MARKS = {1: "✓", 0: "", -1: "✗"}
+
+
+def throw_dice(node: Dice, count: int, faces: range, throw: Throw) -> Handful:
+    values = throw(count, faces)
+    if not node.modifiers and not node.tally:
+        return Handful(node, sum(values), values, _NONE, {})
+    hand = _Hand(values, faces, throw)
+    for modifier in node.modifiers:
+        if isinstance(modifier, Select):
+            hand.kept = sorted(modifier.survivors(hand.kept, values))
+        elif isinstance(modifier, Reroll):
+            hand.reroll(modifier)
+        elif isinstance(modifier, Clamp):
+            hand.clamp(modifier)
+        elif modifier.style == "!!":
+            hand.compound(modifier)
+        else:
+            hand.explode(modifier)
+    total = 0
+    for position in hand.kept:
+        score = node.tally.score(values[position]) if node.tally else values[position]
+        total += score
+        if node.tally and score:
+            hand.note(position, _MARKS[score])
+    return Handful(node, total, values, set(range(len(values))).difference(hand.kept), hand.notes)
+
+
+class _Hand:
+    def __init__(self, values: list[int], faces: range, throw: Throw) -> None:
+        self.values = values
+        self.faces = faces
+        self.throw = throw
+        self.kept = list(range(len(values)))
+        self.notes: dict[int, str] = {}
+
+    def note(self, position: int, mark: str) -> None:
+        self.notes[position] = self.notes.get(position, str(self.values[position])) + mark
+
+    def matching(self, positions: list[int], rules: Rules) -> list[int]:
+        return [position for position in positions if any_holds(rules, self.values[position])]
+
+    def add(self, count: int) -> list[int]:
+        added = list(range(len(self.values), len(self.values) + count))
+        self.values += self.throw(count, self.faces)
+        self.kept += added
+        return added
+
+    def reroll(self, reroll: Reroll) -> None:
+        fresh, replaced = self.kept, set()
+        while matched := self.matching(fresh, reroll.rules):
+            replaced.update(matched)
+            fresh = self.add(len(matched))
+            if reroll.style == "ro":
+                break
+        self.kept = [position for position in self.kept if position not in replaced]
+
+    def clamp(self, clamp: Clamp) -> None:
+        for position in self.kept:
+            if (value := clamp.apply(self.values[position])) != self.values[position]:
+                self.note(position, f"→{value}")
+                self.values[position] = value
+
+    def explode(self, explode: Explode) -> None:
+        rules, first_added = explode.rules_for(self.faces), len(self.values)
+        matched, exploded = self.matching(self.kept, rules), []
+        if explode.style == "ra":
+            exploded = matched[:1]
+            self.add(len(exploded))
+        else:
+            while matched:
+                exploded += matched
+                matched = self.matching(self.add(len(matched)), rules)
+        for position in exploded:
+            self.note(position, "!")
+        if explode.style == "!p":
+            for position in range(first_added, len(self.values)):
+                self.note(position, "-1")
+                self.values[position] -= 1
+
+    def compound(self, explode: Explode) -> None:
+        rules = explode.rules_for(self.faces)
+        matched = self.matching(self.kept, rules)
+        while matched:
+            extras = list(zip(matched, self.throw(len(matched), self.faces), strict=True))
+            for position, face in extras:
+                self.note(position, f"{face:+}")
+                self.values[position] += face
+            matched = [position for position, face in extras if any_holds(rules, face)]
+
+
+def throw_percentile(node: Percentile, throw: Throw) -> Handful:
+    """Shows what the d100 reads as with each tens die."""
+    [first] = throw(1, range(1, 101))
+    readings = [first, *(percentile(tens, first % 10) for tens in throw(node.extra, range(10)))]
+    return _keeping(node, readings, min(readings) if node.is_bonus else max(readings))
+
+
+def throw_pool(node: Pool, count: int, faces: range, throw: Throw) -> Composite:
+    parts: list[Rolled | str] = []
+    total = 0
+    while True:
+        values = throw(count, faces)
+        count = sum(value >= node.again for value in values)
+        successes = [bool(node.success and node.success.holds(value)) for value in values]
+        notes = {
+            position: f"{value}{'!' * (value >= node.again)}{_MARKS[successes[position]]}"
+            for position, value in enumerate(values)
+        }
+        if node.success:
+            handful = Handful(node, sum(successes), values, _NONE, notes)
+        elif count:
+            parts.append("10")
+            handful = Handful(node, 10, values, _NONE, notes)
+        else:
+            handful = _keeping(node, values, max(values, default=0))
+        parts.append(handful)
+        total += handful.total
+        if not count:
+            return Composite(node, total, parts)
+        parts.append("+")
+
+
+def _keeping(node: Percentile | Pool, values: list[int], kept: int) -> Handful:
+    dropped = set(range(len(values))) - {values.index(kept)} if values else _NONE
+    return Handful(node, kept, values, dropped, {})
