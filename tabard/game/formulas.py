@@ -1,12 +1,15 @@
 """Formulas: dice kept under a name, and rolled afresh with that day's values at each use."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tabard import dice
-from tabard.dice.syntax import names
+from tabard.dice.names import define
+from tabard.dice.syntax import Name
 from tabard.game.changes import Change
 from tabard.game.record import Record
-from tabard.game.values import Json, Maybe
+from tabard.game.values import MAX_KEY_LENGTH, Json, Maybe, check_key
+from tabard.text import one_line
 
 if TYPE_CHECKING:
     from tabard.game.table import Table
@@ -23,15 +26,32 @@ def as_formula(text: str) -> Json:
     return {"formula": text}
 
 
+def read_formula(record: Record, die: int, name: str) -> dice.Expression | None:
+    """The formula under a name, if there is one. `die` is the table's default."""
+    if len(name) > MAX_KEY_LENGTH or (text := formula_of(record.get(name))) is None:
+        return None
+    try:
+        return dice.parse(text, die)
+    except dice.DiceError:
+        # It was stored as a plain value, which nothing checks.
+        raise dice.DiceError("bad_formula", name=name, formula=one_line(text, 40)) from None
+
+
 def set_formula(table: "Table", record: Record, key: str, text: str) -> Change:
     """Store a formula, unless it can't be read or leads back to itself. Its names may be set later."""
-    paths, seen = [(key, name) for name in names(dice.parse(text, table.die))], set()
-    while paths:
-        path = paths.pop()
-        name = record.system.canonical(path[-1])
-        if name == record.system.canonical(key):
-            raise dice.DiceError("cycle", path=" → ".join(path))
-        if name not in seen and (inner := formula_of(record.get(path[-1]))):
-            seen.add(name)
-            paths += [(*path, each) for each in names(dice.parse(inner, table.die))]
+    check_key(key)
+    if not _reads_as_name(key):
+        raise dice.DiceError("bad_name", name=key)
+    expression, canonical = dice.parse(text, table.die), record.system.canonical
+
+    def meaning(name: str) -> int | dice.Expression:
+        return expression if canonical(name) == canonical(key) else read_formula(record, table.die, name) or 0
+
+    define(Name(key), meaning)
     return record.set(key, as_formula(text.strip()))
+
+
+def _reads_as_name(key: str) -> bool:
+    with suppress(dice.DiceError):
+        return dice.parse(key) == Name(key)
+    return False

@@ -1,8 +1,10 @@
 """Rolling at a table: with a character's values, and with dice that a rerun cannot change."""
 
 from collections import Counter
+from functools import partial
 
 from tabard import dice
+from tabard.game.formulas import read_formula
 from tabard.game.record import Record
 from tabard.game.tray import Tray
 from tabard.game.values import is_number, show_value
@@ -10,20 +12,29 @@ from tabard.text import fold
 
 
 class Cup:
-    """One step's hold on the tray. A step that fails drops its cup, so it uses up no dice."""
+    """One step's hold on the tray. A step that fails drops its cup, so it uses up no dice.
+
+    All of a step's rolls share one budget.
+    """
 
     def __init__(self, tray: Tray, times_rolled: Counter[tuple[str, str]] | None = None) -> None:
         self._tray = tray
         self._times_rolled = times_rolled or Counter()
+        self._budget = dice.Budget()
 
     def for_next_step(self) -> "Cup":
         return Cup(self._tray, self._times_rolled.copy())
 
-    def roll(self, expression: dice.Expression, character: Record) -> dice.Roll:
-        who, spelling = character.address.key, fold(str(expression))
+    def roll(self, expression: dice.Expression, character: Record, die: int) -> dice.Roll:
+        who, spelling = character.address.key, fold(expression.spelling)
         source = self._tray.dice_for(who, spelling, self._times_rolled[who, spelling])
         self._times_rolled[who, spelling] += 1
-        return dice.roll(expression, lambda name: _number(character, name), source)
+        return dice.roll(expression, partial(meaning_of, character, die), source, self._budget)
+
+
+def meaning_of(character: Record, die: int, name: str) -> int | dice.Expression:
+    """What a name stands for in a character's rolls. `die` is the table's default."""
+    return read_formula(character, die, name) or _number(character, name)
 
 
 def _number(character: Record, name: str) -> int:
