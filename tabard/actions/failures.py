@@ -2,6 +2,7 @@
 
 import logging
 
+from tabard.actions.rolls import describe_dice_error
 from tabard.dice import DiceError
 from tabard.store import Damaged, StoreError, Unavailable
 from tabard.wording import Phrase, Refusal, say
@@ -14,7 +15,7 @@ def explain_failure(error: Exception) -> Phrase:
     if isinstance(error, Refusal):
         return error.phrase
     if isinstance(error, DiceError):
-        return say(f"dice.{error.code}", **error.details)
+        return describe_dice_error(error)
     if isinstance(error, StoreError):
         log.error("%s", error)
         if isinstance(error, Unavailable) and error.disk_full:

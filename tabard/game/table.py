@@ -149,7 +149,7 @@ class Table:
         """Roll with a character's values, by default the speaker's."""
         if isinstance(expression, str):
             expression = dice.parse(expression, self.die)
-        roll = self.cup.roll(expression, character or self.character())
+        roll = self.cup.roll(expression, character or self.character(), self.die)
         self.rolls.append((roll, audience))
         return roll
 
