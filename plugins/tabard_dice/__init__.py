@@ -1,11 +1,11 @@
-"""Rolls dice, openly or in secret."""
+"""Rolls dice, openly or in secret, keeps macros and works out odds."""
 
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_dice import rolling
+from tabard_dice import macros, odds, rolling, typed
 
-__all__ = ["rolling"]
+__all__ = ["macros", "odds", "rolling", "typed"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard dice",

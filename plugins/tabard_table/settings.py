@@ -1,14 +1,31 @@
 """`/set`: the table's own settings."""
 
+import re
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from tabard.actions import Args, Context, Result, Role, action, report, say
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Refusal,
+    Result,
+    Role,
+    action,
+    registry,
+    report,
+    say,
+    syntax,
+)
+from tabard.dice.limits import MAX_SIDES
+from tabard.game import MISSING
 from tabard.text import fold
 from tabard.wording import Lang
 
 _SPELLINGS = {"中文": "zh", "cn": "zh", "zh-cn": "zh", "chinese": "zh", "english": "en", "英文": "en"}
+_SIDES = re.compile(r"(?:1?d)?(-?[0-9]{1,20})")
 
 
 def _language(typed: object) -> object:
@@ -17,6 +34,10 @@ def _language(typed: object) -> object:
 
 class Language(Args):
     language: Annotated[Lang, BeforeValidator(_language)]
+
+
+class Die(Args):
+    sides: str
 
 
 @action("set show", default=True, rank=900)
@@ -30,3 +51,32 @@ def show(ctx: Context, args: Args) -> Result:
 def set_language(ctx: Context, args: Language) -> Result:
     ctx.table.settings.set("lang", args.language)
     return report(ctx, {"lang": args.language}, say("set.lang"))
+
+
+@action("set die", aliases=["dice", "默认骰"], role=Role.KEEPER)
+def set_die(ctx: Context, args: Die) -> Result:
+    typed = _SIDES.fullmatch(fold(args.sides))
+    if not typed or not 1 <= int(typed[1]) <= MAX_SIDES:
+        raise Refusal("set.bad_die", limit=MAX_SIDES)
+    ctx.table.settings.set("die", int(typed[1]))
+    return _die_changed(ctx)
+
+
+@action("set clear", aliases=["clr"], role=Role.KEEPER)
+def clear_die(ctx: Context, args: Args) -> Result:
+    if ctx.table.settings.get("die") is MISSING:
+        return Result(say("set.die", die=ctx.table.die), {"die": ctx.table.die})
+    ctx.table.settings.delete("die")
+    return _die_changed(ctx)
+
+
+def _die_changed(ctx: Context) -> Result:
+    return report(ctx, {"die": ctx.table.die}, say("set.die", die=ctx.table.die))
+
+
+@syntax("set")
+def read_set(line: Line) -> Call:
+    """`.set 12` is short for `/set die 12`."""
+    if _SIDES.fullmatch(fold(line.peek())):
+        return set_die.call(sides=line.rest())
+    return registry.command("set").read(line)

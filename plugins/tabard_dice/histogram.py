@@ -1,0 +1,62 @@
+"""Odds as a few short rows of bars."""
+
+from fractions import Fraction
+from itertools import accumulate
+from math import floor, gcd
+
+from tabard import dice
+
+_MOST_SINGLE_ROWS = 16
+_MOST_GROUPED_ROWS = 10
+_BAR = 8
+_TAIL = 500  # At each end, outcomes that come up once in this many rolls, together, share the last row.
+
+
+def two_places(number: Fraction) -> str:
+    """Rounded as on paper: halves go away from zero, even one that exploding dice miss by a hair."""
+    hundredths = floor(abs(number) * 100 + Fraction(1, 2) + Fraction(1, 10**9))
+    return f"{'-' if number < 0 and hundredths else ''}{hundredths // 100}.{hundredths % 100:02}"
+
+
+def percentage(chance: Fraction) -> str:
+    """Only the impossible is 0.00%, and only the certain 100.00%."""
+    text = two_places(chance * 100)
+    if 0 < chance < 1:
+        text = {"0.00": "<0.01", "100.00": ">99.99"}.get(text, text)
+    return f"{text}%"
+
+
+def histogram(odds: dice.Odds) -> list[str]:
+    """The bar comes first and has one width, so that rows line up in any font."""
+    groups = _groups(odds)
+    weights = [sum(odds.weights[total] for total in group) for group in groups]
+    rows = []
+    for group, weight in zip(groups, weights, strict=True):
+        filled = round(Fraction(weight * _BAR, max(weights)))
+        label = str(group[0]) if len(group) == 1 else f"{group[0]}{'…' if group[0] < 0 else '–'}{group[-1]}"
+        if odds.highest is None and group is groups[-1]:
+            label = f"≥{group[0]}"
+        elif odds.lowest is None and group is groups[0]:
+            label = f"≤{group[-1]}"
+        rows.append(
+            f"{'█' * filled}{'░' * (_BAR - filled)} {label}: {percentage(Fraction(weight, odds.weight))}"
+        )
+    return rows
+
+
+def _groups(odds: dice.Odds) -> list[list[int]]:
+    totals = list(odds.weights)
+    if len(totals) <= _MOST_SINGLE_ROWS:
+        return [[total] for total in totals]
+    low, high = _past_tail(odds, totals), _past_tail(odds, totals[::-1])
+    step = gcd(*(total - low for total in totals))
+    width = step * ((high - low) // step // _MOST_GROUPED_ROWS + 1)
+    groups: dict[int, list[int]] = {}
+    for total in totals:
+        groups.setdefault((min(max(total, low), high) - low) // width, []).append(total)
+    return list(groups.values())
+
+
+def _past_tail(odds: dice.Odds, totals: list[int]) -> int:
+    running, tail = accumulate(odds.weights[total] for total in totals), odds.weight // _TAIL
+    return next(total for total, so_far in zip(totals, running, strict=True) if so_far > tail)

@@ -1,0 +1,90 @@
+"""`/macro`: a character's formulas, under plain names."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import StringConstraints
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Player,
+    Result,
+    Suggest,
+    action,
+    fill,
+    lines,
+    registry,
+    report,
+    syntax,
+)
+from tabard.game import MISSING, Record, show_value
+from tabard.game.formulas import formula_of, set_formula
+from tabard.text import nearest, one_line
+
+_MOST_LISTED = 30
+_LONGEST_SHOWN = 60
+_ASSIGNMENT = re.compile(r"[&＆]?([^\s=＝]+)\s*[=＝](.*)", re.DOTALL)
+
+
+def _macros(record: Record) -> dict[str, str]:
+    return {name: text for name, value in record.items().items() if (text := formula_of(value)) is not None}
+
+
+def _macro_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return _macros(ctx.record(player=given.get("user_id")))
+
+
+class Whose(Args):
+    user_id: Player = None
+
+
+class Macro(Whose):
+    name: Annotated[str, StringConstraints(strip_whitespace=True), Suggest(_macro_names)]
+
+
+class Definition(Macro):
+    formula: str
+
+
+@action("macro set", aliases=["add"], rank=35)
+def save(ctx: Context, args: Definition) -> Result:
+    record = ctx.record(player=args.user_id)
+    if (value := record.get(args.name)) is not MISSING and formula_of(value) is None:
+        raise record.refusal("macro.taken", name=record.spelling(args.name), value=show_value(value, 40))
+    name = set_formula(ctx.table, record, args.name, args.formula).key
+    headline = record.phrase("macro.saved", name=name, formula=one_line(args.formula, _LONGEST_SHOWN))
+    return report(ctx, {"name": name, "formula": args.formula.strip()}, headline)
+
+
+@action("macro list", aliases=["ls", "show"], default=True)
+def list_macros(ctx: Context, args: Whose) -> Result:
+    record = ctx.record(player=args.user_id)
+    if not (macros := _macros(record)):
+        return Result(record.phrase("macro.none"), data={})
+    rows = [f"{name} = {one_line(text, _LONGEST_SHOWN)}" for name, text in macros.items()][:_MOST_LISTED]
+    rest = record.phrase("macro.more", count=len(macros) - len(rows)) if len(macros) > len(rows) else ""
+    return Result(lines(record.phrase("macro.heading"), *rows, rest), data=macros)
+
+
+@action("macro del", aliases=["delete", "rm"])
+def delete(ctx: Context, args: Macro) -> Result:
+    record = ctx.record(player=args.user_id)
+    if formula_of(record.get(args.name)) is None:
+        likely = nearest(args.name, _macros(record))
+        raise record.refusal("macro.near" if likely else "macro.unknown", name=args.name, likely=likely or "")
+    name = record.delete(args.name).key
+    return report(ctx, {"deleted": name}, record.phrase("macro.deleted", name=name))
+
+
+@syntax("macro")
+def read_macro(line: Line) -> Call:
+    """`/macro set sword=1d8+str` reads like `/macro set sword 1d8+str`."""
+    chosen = registry.command("macro").choose(line)
+    user = line.last_mention()
+    if chosen is save and (assignment := _ASSIGNMENT.fullmatch(line.peek())):
+        return save.call(name=assignment[1], formula=assignment[2], user_id=user)
+    return fill(chosen, line, user_id=user)

@@ -1,0 +1,80 @@
+"""`/odds`. The handler reads the values; the sums are a job, done in another thread."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from tabard import dice
+from tabard.actions import Args, Call, Context, Line, Refusal, Result, action, lines, say, syntax
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Reply
+from tabard.dice.names import Definitions, define
+from tabard.game.formulas import read_formula
+from tabard.game.rolling import meaning_of
+from tabard.text import one_line
+from tabard_dice.histogram import histogram, percentage, two_places
+
+MOST_IN_LINE = 4
+_LONGEST_SHOWN = 100
+
+# Threads of its own, so that the store never waits behind a long sum.
+_threads = ThreadPoolExecutor(8, "odds")
+
+
+class Question(Args):
+    expression: str
+
+
+@action("odds", rank=12)
+def ask(ctx: Context, args: Question) -> Result:
+    character, die = ctx.record(), ctx.table.die
+    expression = dice.parse(args.expression, die, partial(read_formula, character, die))
+    definitions = define(expression, partial(meaning_of, character, die))
+    return Result(job=partial(_answer, expression, definitions))
+
+
+@syntax("odds", "odds", "概率")
+def read_odds(line: Line) -> Call:
+    return ask.call(expression=line.rest()) if line else ask.call()
+
+
+async def _answer(expression: dice.Expression, definitions: Definitions, draft: Draft) -> Reply:
+    # One thread at a time for a table, so that none can take them all.
+    lanes, lane = draft.engine.lanes, f"odds {draft.origin.chat.table}"
+    if lanes.length(lane) >= MOST_IN_LINE:
+        raise Refusal("odds.queue_full")
+    async with lanes.turn(lane):
+        result = await asyncio.get_running_loop().run_in_executor(
+            _threads, _work_out, expression, definitions
+        )
+    return await draft.commit(lambda _: result)
+
+
+def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:
+    odds = dice.odds(expression, definitions)
+    totals, spelling = odds.tested or odds, one_line(expression.spelling, _LONGEST_SHOWN)
+    is_sampled, mean = odds.method == "sampled", two_places(totals.mean)
+    ends = {
+        "lowest": "-∞" if totals.lowest is None else totals.lowest,
+        "highest": "∞" if totals.highest is None else totals.highest,
+    }
+    summary = say("odds.summary_sampled" if is_sampled else "odds.summary", mean=mean, **ends)
+    data = {
+        "method": odds.method,
+        "mean": float(totals.mean),
+        "lowest": totals.lowest,
+        "highest": totals.highest,
+    }
+    if odds.tested:
+        headline = lines(say("odds.chance", expression=spelling, chance=percentage(odds.chance(1))), summary)
+        data["chance"] = float(odds.chance(1))
+    else:
+        headline = lines(spelling, summary)
+    numbers = [f"{name} = {value}" for name, value in definitions.items() if isinstance(value, int)]
+    text = lines(
+        headline,
+        say("odds.sampled", count=odds.weight) if is_sampled else "",
+        say("odds.given", values=one_line(", ".join(numbers), _LONGEST_SHOWN)) if numbers else "",
+        *histogram(totals),
+    )
+    return Result(text, data)
