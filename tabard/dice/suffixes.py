@@ -135,8 +135,23 @@ def _extend(dice: Dice, match: re.Match[str]) -> Dice | None:
             return _add(dice, Clamp(letters[:2], int(test)))
         case "ro" | "rr":
             return _add(dice, Reroll(letters, (_rule(test),)))
+    return _add(dice, _explode(dice, letters, test))
+
+
+def _explode(dice: Dice, letters: str, test: str) -> Explode:
     style: Any = "!" if letters in ("e", "ie") else letters
-    return _add(dice, Explode(style, (_rule(test, ">=" if letters == "ie" else "="),) if test else ()))
+    if not test:
+        return Explode(style, ())
+    rule = _rule(test, ">=" if letters == "ie" else "=")
+    if (
+        style != "ra"
+        and ">" in rule.comparison
+        and isinstance(dice.sides, int)
+        and not rule.holds(dice.sides)
+    ):
+        # No face would explode, so the total was probably meant.
+        raise ambiguous(f"{dice}{letters}{test}", rule.after(f"{dice}{style} "), f"{dice}{style}")
+    return Explode(style, (rule,))
 
 
 def _refuse_if_ambiguous(dice: Dice, letters: str, test: str) -> None:
@@ -149,19 +164,12 @@ def _refuse_if_ambiguous(dice: Dice, letters: str, test: str) -> None:
             choices = [f"{dice}!", f"{dice}*2"]
         case "!" if test.startswith("="):
             choices = [f"{dice}!{test.lstrip('=')}", f"{dice} !={test.lstrip('=')}"]
-        case "!" | "!!" | "!p" if test[:1] in (">", "≥") and _is_past_top(dice, _rule(test)):
-            # No face would explode, so the total was probably meant.
-            choices = [f"{dice}{letters} {test}", f"{dice}{letters}"]
         case "d" if isinstance(dice.count, int) and int(test) >= dice.count:
             # Nobody drops every die they roll.
             choices = [f"{dice}+1d{test}", f"({dice})d{test}"]
         case _:
             return
     raise ambiguous(f"{dice}{letters}{test}", *choices)
-
-
-def _is_past_top(dice: Dice, rule: Rule) -> bool:
-    return isinstance(dice.sides, int) and not rule.holds(dice.sides)
 
 
 def _select(match: re.Match[str]) -> Select | None:

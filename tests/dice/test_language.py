@@ -32,6 +32,7 @@ def rolled_or_none(expression, seed):
 @example("3d6!p >2")
 @example("3d6 !=5")
 @example("6d10t8!")
+@example("3d6ie7")
 def test_printing_and_reparsing_keeps_the_meaning(text):
     with suppress(dice.DiceError):
         text = dice.parse(text)

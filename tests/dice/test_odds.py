@@ -50,7 +50,7 @@ FINITE = """
 
 ENDLESS = """
     1d3! 2d3! 2d3!! 2d3!p 2d3!1 2d3rr1 2d3!kh1 2d3!kl2 2d3!dl1 2d3!dh1 2d3!!kh1 2d3!t2f1 2d3!mi2 2d3ro1!
-    2d3!kh2t3 2d3kh1! 2a3k2m3 2a3q1m3 2c3m3 1d3!-1d3! 1d3!>=5 (1d3!,1d4)kh1
+    2d3!kh2t3 2d3kh1! 2a3k2m3 2a3q1m3 2c3m3 1d3!-1d3! (1d3!)>=5 (1d3!,1d4)kh1
 """
 
 
