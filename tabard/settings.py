@@ -1,7 +1,7 @@
 """The operator's settings. Each is read as plain text, so `123456` is as good a token as any."""
 
-import ipaddress
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,18 +12,28 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from tabard.text import narrow
 
+_ITEM = re.compile(r"""[^\s,;、\[\]'"]+""")
+
 
 class SettingError(Exception):
     """A setting is wrong. The message is one line that names it."""
 
 
-def _host(text: str) -> str:
-    return str(ipaddress.ip_address("127.0.0.1" if text.lower() == "localhost" else text))
+def _folder(path: Path) -> Path:
+    os.fsencode(path)  # Fails where the system's encoding cannot spell it.
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - unlike `Path`'s, it never raises
+
+
+def _modules(text: str) -> tuple[str, ...]:
+    names = _ITEM.findall(narrow(text))
+    if not all(part.isidentifier() for name in names for part in name.split(".")):
+        raise ValueError
+    return tuple(names)
 
 
 def _users(text: str) -> frozenset[str]:
     """`123`, `1,2`, `[123]` and `["123"]` are all lists. A bare number is a QQ number."""
-    users = re.findall(r"""[^\s,;、\[\]'"]+""", narrow(text))
+    users = _ITEM.findall(narrow(text))
     if not all(re.fullmatch(r"(?:[a-z]+:)?[0-9]+", user) for user in users):
         raise ValueError
     return frozenset(user if ":" in user else f"qq:{user}" for user in users)
@@ -54,9 +64,7 @@ Url = Annotated[str, AfterValidator(_url)]
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True)
 
-    host: Annotated[str, AfterValidator(_host)] = _setting(
-        "HOST", "an IP address, such as 127.0.0.1", "127.0.0.1"
-    )
+    host: str = _setting("HOST", "an IP address, such as 127.0.0.1", "127.0.0.1")
     port: int = _setting("PORT", "a number from 1 to 65535", 8080, ge=1, le=65535)
     operators: Annotated[frozenset[str], BeforeValidator(_users)] = _setting(
         "SUPERUSERS", "QQ numbers separated by commas", frozenset()
@@ -64,7 +72,12 @@ class Settings(BaseModel):
     onebot_token: str | None = _setting(
         "ONEBOT_ACCESS_TOKEN", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
     )
-    data: Path = _setting("TABARD_DATA", "a folder", Path("data"))
+    data: Annotated[Path, AfterValidator(_folder)] = _setting(
+        "TABARD_DATA", "a folder whose name this system's locale can spell", Path("data")
+    )
+    plugins: Annotated[tuple[str, ...], BeforeValidator(_modules)] = _setting(
+        "TABARD_PLUGINS", "module names separated by commas", ()
+    )
     lang: Annotated[Literal["zh", "en"], BeforeValidator(lambda text: text.lower())] | None = _setting(
         "TABARD_LANG", "zh or en"
     )

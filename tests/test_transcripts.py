@@ -21,7 +21,7 @@ PAGES = [
 async def test_transcript(path, request):
     written = path.read_text("utf-8")
     if path.suffix == ".md":
-        blocks = [await replay(block) for block in BLOCK.findall(written)]
+        blocks = [await replay(block, as_qq="zh-CN" in path.name) for block in BLOCK.findall(written)]
         played = BLOCK.sub(lambda _: blocks.pop(0), written)
     else:
         played = await replay(written)

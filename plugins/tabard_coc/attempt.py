@@ -57,7 +57,7 @@ def attempt(ctx: Context, character: Character, request: Request, audience: Audi
     if request.target:
         start = table.total(request.target, character, audience)
     else:
-        require_skill(character, skill)
+        require_skill(character, skill, request.rest)
         start = table.total(Name(skill), character, audience)
     whole = (
         table.total(f"({start}){request.arithmetic}", character, audience) if request.arithmetic else start

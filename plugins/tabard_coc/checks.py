@@ -80,7 +80,7 @@ def opposed(ctx: Context, args: Opposed) -> Result:
 
     outcome: Text = say("opposed.neither")
     if winner:
-        outcome = say("opposed.won", subject=winner.subject)
+        outcome = say("opposed.won", subject=winner.skill if second is first else winner.character.owner)
     elif attempts[0].level.is_success:
         outcome = say("opposed.tie", first=attempts[0].target, second=attempts[1].target)
     text = lines(outcome, *(lines(each.line, each.working) for each in attempts))

@@ -104,16 +104,17 @@ class Reader:
         return self.text[start : self.position].rstrip(":：")
 
 
-def unknown_skill(character: Character, name: str) -> Refusal:
-    """Offers the nearest names, so that nothing is ever rolled against 0."""
+def require_skill(character: Character, name: str, following: str = "") -> None:
+    """Refuse an unknown skill with the nearest names, so that nothing is ever rolled against 0."""
     system = character.system
+    if character.get(name) is not MISSING:
+        return
     if system.knows(name):
-        return character.refusal("coc.not_set", skill=name)
-    near = closest(name, [*character.items(), *system.spellings()], count=3)
+        raise character.refusal("coc.not_set", skill=name)
+    names, longer = [*character.items(), *system.spellings()], " ".join([name, *following.split()[:1]])
+    if following and (near := closest(longer, names, count=1, cutoff=0.8)):  # spot hiden
+        name = longer
+    else:
+        near = closest(name, names, count=3, cutoff=0.6 if name.isascii() else 0.5)
     wording = "coc.unknown_near" if near else "coc.unknown"
-    return character.refusal(wording, skill=one_line(name, 20), near=listed(near))
-
-
-def require_skill(character: Character, name: str) -> None:
-    if character.get(name) is MISSING:
-        raise unknown_skill(character, name)
+    raise character.refusal(wording, skill=one_line(name, 20), near=listed(near))

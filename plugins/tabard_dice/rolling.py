@@ -5,8 +5,23 @@ from functools import partial
 from typing import Annotated
 
 from tabard import dice
-from tabard.actions import Args, Button, Context, Named, Refusal, Result, Role, TypedOnly, action, lines, say
-from tabard.game import TABLE, Json
+from tabard.actions import (
+    Args,
+    Button,
+    Context,
+    Named,
+    Player,
+    Refusal,
+    Result,
+    Role,
+    TypedOnly,
+    action,
+    lines,
+    say,
+)
+from tabard.dice.names import define
+from tabard.dice.reading import Order
+from tabard.game import TABLE, Character, Json
 from tabard.game.formulas import read_formula
 from tabard_dice.replies import Series, describe_series
 
@@ -21,7 +36,9 @@ class Roll(Dice):
     hidden: Annotated[bool, Named] = False
     brief: Annotated[bool, TypedOnly] = False
     """Leave out the working."""
-    values_of: Annotated[str | None, TypedOnly] = None
+    user_id: Player = None
+    mention: Annotated[str, TypedOnly] = ""
+    """The mention behind `user_id` as it was typed, in case it is only a part of the reason."""
 
 
 @action("roll", tool="roll_dice", role=Role.ANYONE, rank=10)
@@ -46,10 +63,9 @@ def roll_for_keeper(ctx: Context, args: Dice) -> Result:
 
 
 def _roll(ctx: Context, args: Roll) -> Result:
-    if args.hidden or args.values_of:
+    if args.hidden:
         ctx.require(Role.PLAYER)
-    character, die = ctx.record(player=args.values_of), ctx.table.die
-    orders = dice.split_line(args.expression, die, partial(read_formula, character, die))
+    character, orders = _read(ctx, args)
     if sum(len(order.reason) for order in orders) > MAX_REASON_LENGTH:
         raise Refusal("roll.reason_too_long", limit=MAX_REASON_LENGTH)
     audience = ctx.speaker.user if args.hidden else TABLE
@@ -58,16 +74,34 @@ def _roll(ctx: Context, args: Roll) -> Result:
         for expression, times, reason in orders
     ]
 
-    name = ctx.speaker.name
-    roller = say("roll.for", name=name, owner=character.owner) if args.values_of else name
+    name = ctx.table.cast.active().owner
+    roller = name if character.user == ctx.speaker.user else say("roll.for", name=name, owner=character.owner)
     data = [_data(rolled) for each in series for rolled in each.rolls]
     has_onlookers = args.hidden and not ctx.table.origin.chat.is_private
     return Result(
         describe_series(series, roller, is_hidden=args.hidden, is_brief=args.brief),
         data=data[0] if len(data) == 1 else {"rolls": data},
         audience=audience,
+        discloses=True,
         also=[Result(say("roll.made_in_secret", name=name))] if has_onlookers else [],
     )
+
+
+def _read(ctx: Context, args: Roll) -> tuple[Character, list[Order]]:
+    def read(character: Character, text: str) -> tuple[Character, list[Order]]:
+        return character, dice.split_line(
+            text, ctx.table.die, partial(read_formula, character, ctx.table.die)
+        )
+
+    try:
+        actor = ctx.actor(args.user_id)
+    except Refusal:
+        # In `.r 1d6 hug @Bob`, nobody's values are needed, so Bob is a part of the reason.
+        own, orders = read(ctx.actor(), args.expression)
+        if not args.mention or any(define(order.expression, lambda name: 0) for order in orders):
+            raise
+        return own, [*orders[:-1], orders[-1]._replace(reason=f"{orders[-1].reason} {args.mention}".strip())]
+    return read(actor, args.expression)
 
 
 def _data(rolled: dice.Roll) -> Json:

@@ -18,24 +18,28 @@ _LONGEST_POOL = 100
 
 @syntax("roll", "roll", "r", glued=dice.starts_with_dice)
 def read_roll(line: Line) -> Call:
+    whole = line.peek()
+    if user := line.last_mention():
+        expression = line.rest()
+        return roll.call(expression=expression, user_id=user, mention=whole[len(expression) :].strip())
     return roll.call(expression=line.rest())
 
 
 @syntax("roll", "rh", glued=dice.starts_with_dice)
 def read_hidden_roll(line: Line) -> Call:
-    return roll.call(expression=line.rest(), hidden=True)
+    return roll.call(**read_roll(line).arguments, hidden=True)
 
 
 @syntax("roll", "rs", glued=lambda rest: bool(re.match(r"d[0-9]", narrow(rest[:2]).lower())))
 def read_brief_roll(line: Line) -> Call:
-    return roll.call(expression=line.rest(), brief=True)
+    return roll.call(**read_roll(line).arguments, brief=True)
 
 
 @syntax("roll", "rx")
 def read_roll_for_another(line: Line) -> Call:
     if not (player := line.mention() or line.last_mention()):
         raise Refusal("roll.whose_values")
-    return roll.call(expression=line.rest(), values_of=player)
+    return roll.call(expression=line.rest(), user_id=player)
 
 
 @syntax("roll", "rr")

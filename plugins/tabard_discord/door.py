@@ -7,6 +7,7 @@ from contextlib import suppress
 from tabard.actions import Call, Refusal, registry
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
+from tabard.actions.recent import Recent
 from tabard.actions.reply import Reply
 from tabard.game import Origin
 from tabard.text import fold
@@ -23,7 +24,6 @@ log = logging.getLogger(__name__)
 
 PATIENCE = 1.5  # Seconds. The other half of Discord's three is for the way here and back.
 _TYPING_SECONDS = 8  # Discord shows the sign for ten.
-_EVENTS_REMEMBERED = 5_000
 
 
 class Door:
@@ -34,14 +34,14 @@ class Door:
         self._buttons = Buttons(engine.store)
         self._outbox = Outbox(rest, self._buttons)
         self._arrivals = Lanes()
-        self._seen: dict[str, None] = {}
+        self._events = Recent()
 
     async def admit(self, event: Arrival) -> None:
-        if event.id in self._seen:
-            return
-        self._seen[event.id] = None
-        if len(self._seen) > _EVENTS_REMEMBERED:
-            del self._seen[next(iter(self._seen))]
+        if not self._events.is_repeat(event.id):
+            with self._engine.in_hand():
+                await self._admit(event)
+
+    async def _admit(self, event: Arrival) -> None:
         try:
             if isinstance(event, Post):
                 await self._hear(event)

@@ -15,7 +15,7 @@ from tabard.wording import Lang
 from tabard_discord.commands import action_at
 from tabard_discord.events import Input, Interaction, Option, Permission, Post
 from tabard_discord.guilds import Guilds
-from tabard_discord.options import TEXT, Kind, typed_options
+from tabard_discord.options import TEXT, Kind, npc_options, typed_options
 
 _ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
 _MENTION = re.compile(r"<@!?([0-9]{1,20})>")
@@ -80,6 +80,10 @@ def read_slash(given: Input, origin: Origin) -> Slash:
     )
 
     if action and typed_options(action) is not None:
+        npcs = npc_options(action)
+        options = [
+            option.model_copy(update={"name": npcs.get(option.name, option.name)}) for option in options
+        ]
         arguments = {option.name: _value(option, names) for option in options}
         return Slash(Call(action, arguments), next((option for option in options if option.focused), None))
     text = next((option.value for option in options if option.name == TEXT), "")

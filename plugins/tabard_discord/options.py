@@ -7,7 +7,7 @@ from typing import Any
 
 from tabard.actions import Action, say
 from tabard.actions.action import is_marked
-from tabard.actions.arguments import Person
+from tabard.actions.arguments import Person, PersonOrNpc
 from tabard.text import one_line
 from tabard.wording import Phrase, catalog, plain, render
 
@@ -67,7 +67,17 @@ def typed_options(action: Action) -> list[Json] | None:
         options.append(
             {**described(name, action.about_option(name)), "required": field.is_required(), **shape}
         )
+    for name in npc_options(action):
+        about = described(name, say("discord.npc"))
+        options.append({**about, "required": False, "type": Kind.STRING, "autocomplete": True})
     return options if len(options) <= _MOST_OPTIONS else None
+
+
+@cache
+def npc_options(action: Action) -> dict[str, str]:
+    """Discord's list of users has no NPCs, so each such argument gets a second option. Option → argument."""
+    arguments = (name for name, field in action.options.items() if is_marked(field, PersonOrNpc))
+    return {"npc" if name == "user_id" else f"{name}_npc": name for name in arguments}
 
 
 def allowed_values(action: Action, name: str) -> list[Any]:

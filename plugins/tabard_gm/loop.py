@@ -44,13 +44,13 @@ class Loop:
         while self._requests_left > 1 and self._calls_left > 0:
             answer = await self._ask(offered)
             if answer.calls:
-                rounds.append([(call.name, call.arguments) for call in answer.calls])
-                if rounds[-3:] == [rounds[-1]] * 3:  # Twice may be two attacks; three times is a rut.
-                    break
                 self._turn.append(answer.message)
                 for call in answer.calls:
                     result = clip(json.dumps(await self._perform(call), ensure_ascii=False), _LONGEST_RESULT)
                     self._turn.append({"role": "tool", "tool_call_id": call.id, "content": result})
+                rounds.append([(call.name, call.arguments) for call in answer.calls])
+                if rounds[-3:] == [rounds[-1]] * 3:  # Twice may be two attacks; three times is a rut.
+                    break
             elif _is_final(answer):
                 return answer.text
             elif has_fumbled:

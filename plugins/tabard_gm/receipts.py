@@ -1,13 +1,19 @@
 """What a turn really did, written by code so that the model's words can be checked against it."""
 
+import re
 from typing import Any
 
 from tabard.actions import Result, Text, describe_changes, describe_roll, lines, say
 from tabard.actions.play import Outcome
 from tabard.game import Viewer
 
-MARK = "▸"
-"""Starts every receipt, and is taken out of whatever the model writes."""
+_MARK = "▸"
+_LIKE_THE_MARK = re.compile("[▶-▻‣⊳⏵➢-➤⮞⯈🞂]\ufe0f?")
+
+
+def without_marks(words: str) -> str:
+    """The model's words, with nothing left in them that could pass for the start of a receipt."""
+    return _LIKE_THE_MARK.sub("-", words)
 
 
 def receipts(steps: list[Outcome[Any]], viewer: Viewer) -> Text:
@@ -22,4 +28,4 @@ def receipts(steps: list[Outcome[Any]], viewer: Viewer) -> Text:
             ]
         rows += [describe_changes([change]) for change in viewer.filter(table.changes)]
         rows += [notice.text for notice in viewer.filter(table.notices)]
-    return lines(*([f"{MARK} ", row] for row in rows))
+    return lines(*([f"{_MARK} ", row] for row in rows))

@@ -16,7 +16,7 @@ from tabard_gm.answer import ModelError
 from tabard_gm.endpoint import Endpoint, connect
 from tabard_gm.loop import Loop
 from tabard_gm.prompt import opening, remember
-from tabard_gm.receipts import MARK, receipts
+from tabard_gm.receipts import receipts, without_marks
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ async def _attempt(endpoint: Endpoint, draft: Draft, text: str, deadline: float)
         # Dice that were rolled stay rolled, or a failure would be a way to roll again.
         words = say("gm.unfinished", cause=say(f"gm.failed.{failure.kind}"))
     else:
-        words = answer = clip(answer.replace(MARK, "-"), _LONGEST_ANSWER)
+        words = answer = clip(without_marks(answer), _LONGEST_ANSWER)
         if not _has_secrets(draft) and not draft.origin.chat.is_aside:
             await draft.run(partial(remember, text=text, answer=answer))
     return await draft.commit(partial(_summarise, words, _has_secrets(draft)))

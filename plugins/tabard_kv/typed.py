@@ -5,12 +5,13 @@ from typing import Any
 
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
 from tabard.text import narrow, nearest, one_line
-from tabard_kv.actions import pull, push, write
+from tabard_kv.actions import add, pull, push, write
 
 # A word goes on through quotation marks and brackets: `name="Old Tom"` and `bag=[1, 2]` are one each.
 _WORD = re.compile(r"""(?:"[^"]*"|\[[^\[\]]*\]|\{[^{}]*\}|\S)+""")
 _NAME_IS_VALUE = re.compile(r"""([^="\[{]+)=(.+)""", re.DOTALL)
 _NAME_AND_NUMBER = re.compile(r"([^\W0-9](?:[\w.]*?[^\W0-9])?):?([-+]?[0-9]+(?:\.[0-9]+)?),?")
+_NAME_AND_CHANGE = re.compile(r"([\w.]+)([-+][0-9d(]\S*)")
 
 
 @syntax("kv")
@@ -24,6 +25,17 @@ def read_kv(line: Line) -> Call:
         corrected = one_line(f"kv group {rest.rest()}", 80)
         raise Refusal("subcommand.near", command="kv", typed=one_line(line.word(), 20), corrected=corrected)
     action = registry.command("kv").choose(line)
+    if not where and (user := line.mention()):  # `/kv set @B hp 3` can mean nothing else.
+        where["user_id"] = user
+    elif (
+        not where
+        and (rest := line.copy()).keyword("group")
+        and len(rest.peek().split()) >= len(action.positional)
+    ):
+        corrected = one_line(f"kv group {action.name.split()[1]} {rest.rest()}", 80)
+        raise Refusal("kv.scope_comes_first", corrected=corrected)
+    if action is add and (glued := _NAME_AND_CHANGE.fullmatch(narrow((rest := line.copy()).peek()))):
+        return add.call(key=rest.peek()[: glued.end(1)], delta=glued[2], **where)
     if action is write and (call := _read_pairs(line.copy(), where)):
         return call
     if action in (write, push, pull):

@@ -2,12 +2,12 @@
 
 from nonebot.adapters.onebot.v11 import Bot, MessageEvent
 
+from tabard.actions import registry
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
+from tabard.actions.recent import Recent
 from tabard_qq.incoming import origin_of, read_message
 from tabard_qq.outgoing import Outbox
-
-_EVENTS_REMEMBERED = 5_000
 
 
 class Door:
@@ -15,22 +15,22 @@ class Door:
         self._engine = engine
         self._arrivals = Lanes()
         self._outbox = Outbox()
-        self._seen: dict[tuple[str, str, int], None] = {}
+        self._events = Recent()
+        self._commands = Recent()
 
     async def hear(self, bot: Bot, event: MessageEvent) -> None:
         origin = origin_of(event, self._engine)
-        if event.user_id == event.self_id or self._is_repeat((bot.self_id, origin.chat.id, event.message_id)):
+        if event.user_id == event.self_id or self._events.is_repeat(
+            (bot.self_id, origin.chat.id, event.message_id)
+        ):
             return
-        # Reading a message may mean asking the client about its quote; later ones keep their place behind it.
-        async with self._arrivals.turn(origin.chat.id):
-            message = await read_message(bot, event, origin, self._engine)
-        if reply := await self._engine.hear(message):
-            await self._outbox.deliver(bot, reply)
-
-    def _is_repeat(self, identity: tuple[str, str, int]) -> bool:
-        if identity in self._seen:
-            return True
-        self._seen[identity] = None
-        if len(self._seen) > _EVENTS_REMEMBERED:
-            del self._seen[next(iter(self._seen))]
-        return False
+        with self._engine.in_hand():
+            # Reading a message may mean asking the client about its quote; later ones keep their place.
+            async with self._arrivals.turn(origin.chat.id):
+                message = await read_message(bot, event, origin, self._engine)
+            # Two of the bot's accounts in one group both hear a command, under different message ids.
+            said = hash((origin.chat.id, event.user_id, event.time, message.text))
+            if registry.recognise(message) and self._commands.first_source(said, bot.self_id) != bot.self_id:
+                return
+            if reply := await self._engine.hear(message):
+                await self._outbox.deliver(bot, reply)

@@ -14,6 +14,7 @@ from tabard.wording import Spans, plain, render, say
 log = logging.getLogger(__name__)
 
 LONGEST_MESSAGE = 1_500  # QQ states no limit, but longer messages are reported to vanish.
+_LONGEST_CARD = 60
 
 
 class Outbox:
@@ -28,6 +29,10 @@ class Outbox:
             if not await self._send(bot, private_chat, flowed(parts)) and chat.id != private_chat:
                 name = reply.origin.speaker.name if user == reply.origin.speaker.user else user
                 await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang))
+
+        for request in reply.requests:
+            if request.kind == "set_card":
+                await _set_card(bot, **request.details)
 
     async def _send(self, bot: Bot, chat: str, text: Spans) -> bool:
         """Send once. A send that failed may still have gone out, so it is never repeated."""
@@ -45,6 +50,17 @@ class Outbox:
                     log.warning("A message to %s could not be sent: %r", chat, error)
                     return False
         return True
+
+
+async def _set_card(bot: Bot, table: Any, user: Any, name: Any, numbers: Any) -> None:
+    if (group := table.removeprefix("qq:")).isdecimal():
+        # QQ takes 60 bytes. The numbers are what the card is for, so it is the name that gives way.
+        room = max(0, _LONGEST_CARD - len(f" {numbers}".encode()))
+        fitted = f"{name.encode()[:room].decode(errors='ignore')} {numbers}".strip()
+        try:
+            await bot.set_group_card(group_id=int(group), user_id=int(user.removeprefix("qq:")), card=fitted)
+        except Exception as error:
+            log.warning("A card in group %s could not be set, which takes an admin: %r", group, error)
 
 
 def _messages(spans: Spans) -> list[Message]:

@@ -25,7 +25,8 @@ def card(ctx: Context, args: Switch) -> Result:
     if style != "on" and not system_named(style):
         raise card.invalid("style")
     choices.set("card", True)
-    text = _card_text(ctx.table.character())
+    character = ctx.table.character()
+    text = f"{character.owner} {_numbers(character)}".strip()
     return report(ctx, {"card": text}, say("card.on", card=text))
 
 
@@ -33,13 +34,14 @@ def card(ctx: Context, args: Switch) -> Result:
 def keep_cards_current(table: Table, changes: Sequence[Change]) -> Iterator[Request]:
     for user in {table.open(address).user for address in {change.record for change in changes}}:
         if user and table.cast.choices(user).peek("card") is True:
-            text = _card_text(table.cast.active(user))
-            yield Request("set_card", {"table": table.origin.chat.table, "user": user, "card": text})
+            character = table.cast.active(user)
+            card = {"name": character.owner, "numbers": _numbers(character)}
+            yield Request("set_card", {"table": table.origin.chat.table, "user": user, **card})
 
 
-def _card_text(character: Character) -> str:
-    """`侦探 SAN55 HP9/12 DEX60`. Only hit points are given with their maximum, to keep it short."""
-    parts = [character.owner]
+def _numbers(character: Character) -> str:
+    """`SAN55 HP9/12 DEX60`. Only hit points are given with their maximum, to keep it short."""
+    parts = []
     for key in character.system.rules.card:
         if character.get(key) is not MISSING:
             full = gauge(character, key) if key == "hp" else None

@@ -5,7 +5,7 @@ from tabard.actions import (
     Call,
     Context,
     Line,
-    Player,
+    Member,
     Refusal,
     Result,
     action,
@@ -39,7 +39,7 @@ class Renamed(Args):
 
 class Nickname(Args):
     name: Name | None = None
-    user_id: Player = None
+    user_id: Member = None
 
 
 @action("character list", aliases=["ls"], default=True, rank=22)

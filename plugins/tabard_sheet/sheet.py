@@ -55,7 +55,7 @@ def edit(ctx: Context, args: Edits) -> Result:
     if not (keys := apply_edits(ctx, sheet, values)):
         raise edit.missing("values")
     changes = ctx.table.changes
-    is_paste = len(keys) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
+    is_paste = len(changes) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
     return report(
         ctx, {"keys": list(keys)}, sheet.phrase("sheet.stored", count=len(keys)) if is_paste else None
     )
@@ -98,7 +98,7 @@ def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
     elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
         sheet.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.
     elif kind == "formula" or (attribute and attribute.is_dice):
-        set_formula(ctx.table, sheet, key, text.lstrip("+"))
+        set_formula(ctx.table, sheet, key, text.lstrip("+"), must_be_a_name=False)
     elif kind == "add":
         sheet.add(key, ctx.amount(text, sheet))
     else:

@@ -16,11 +16,13 @@ from tabard.actions import (
     Refusal,
     Result,
     action,
+    lines,
     registry,
     report,
+    say,
 )
 from tabard.actions.arguments import Verbatim
-from tabard.game import Character, Json
+from tabard.game import Character, Json, read_value
 from tabard.game.formulas import formula_of
 from tabard.game.values import MAX_NESTING, is_number
 from tabard.text import narrow, one_line
@@ -84,8 +86,9 @@ def import_character(ctx: Context, args: Import) -> Result:
         for edits in commands:
             apply_edits(ctx, sheet, edits)
     count = len(sheet.items())
+    bring = say("import.bring", name=name) if name and is_alone else ""
     return report(
-        ctx, {"name": sheet.owner, "count": count}, sheet.phrase(wording, name=name or "", count=count)
+        ctx, {"name": sheet.owner, "count": count}, lines(sheet.phrase(wording, count=count), bring)
     )
 
 
@@ -150,7 +153,8 @@ def _pair(key: str, value: Json) -> str:
     if is_number(value):
         digits = format(Decimal(repr(value)), "f")
         return f"{name}:{digits}{'.0' if isinstance(value, float) and '.' not in digits else ''}"
-    return f"{name}:{_json(value)}"
+    is_bare = isinstance(value, str) and _PLAIN_KEY.fullmatch(value) and read_value(value) == value
+    return f"{name}:{value if is_bare else _json(value)}"
 
 
 def _json(value: Json) -> str:

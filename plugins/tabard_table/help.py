@@ -1,5 +1,7 @@
 """`/help`, derived from the declared actions."""
 
+import re
+
 from tabard.actions import (
     Action,
     Args,
@@ -16,6 +18,7 @@ from tabard.actions import (
     say,
 )
 from tabard.text import narrow, nearest, one_line
+from tabard.wording import Lang, plain, render
 
 
 class Topic(Args):
@@ -29,7 +32,9 @@ def show_help(ctx: Context, args: Topic) -> Result:
         offered = (
             c for c in registry.commands if any(a.is_offered_at(ctx.table) for a in c.actions.values())
         )
-        rows = [say("help.row", name=command.name, about=command.about) for command in offered]
+        rows = [
+            say("help.row", name=_name(command, ctx.table.lang), about=command.about) for command in offered
+        ]
         return Result(lines(*rows, say("help.footer")))
     word = line.word()
     if word not in registry.spellings():
@@ -41,6 +46,13 @@ def show_help(ctx: Context, args: Topic) -> Result:
         chosen = command.choose(line)
         return Result(lines(say("help.row", name=chosen.name, about=chosen.about), _examples(chosen)))
     return Result(_page(command))
+
+
+def _name(command: Command, lang: Lang) -> str:
+    """Chinese tables know commands by their short forms, so they get the one that the examples use."""
+    first = next(iter(command.actions.values()))
+    example = re.match(r"\W(\w+)", plain(render(first.examples, lang)))
+    return example[1] if lang == "zh" and example else command.name
 
 
 def _page(command: Command) -> Text:

@@ -7,7 +7,7 @@ from tabard.actions import (
     Args,
     Context,
     Key,
-    Player,
+    Member,
     Refusal,
     Result,
     Text,
@@ -28,11 +28,11 @@ _CHANGES_SHOWN = 4
 
 class Search(Args):
     key: Key | None = None
-    user_id: Player = None
+    user_id: Member = None
 
 
 class Which(Args):
-    user_id: Player = None
+    user_id: Member = None
     entry: Annotated[str | None, TypedOnly] = None
 
 

@@ -5,7 +5,7 @@ from tabard.actions import (
     Call,
     Context,
     Line,
-    Player,
+    Member,
     Refusal,
     Result,
     Role,
@@ -19,7 +19,7 @@ from tabard.actions import (
 
 
 class Heir(Args):
-    user_id: Player
+    user_id: Member
 
 
 @action("keeper show", default=True, rank=710)

@@ -21,8 +21,10 @@ from tabard.actions import (
 )
 from tabard.dice.limits import MAX_SIDES
 from tabard.game import MISSING
+from tabard.game.systems import system_named
 from tabard.text import fold
 from tabard.wording import Lang
+from tabard_table.rules import set_system
 
 _SPELLINGS = {"中文": "zh", "cn": "zh", "zh-cn": "zh", "chinese": "zh", "english": "en", "英文": "en"}
 _SIDES = re.compile(r"(?:1?d)?(-?[0-9]{1,20})")
@@ -44,7 +46,7 @@ class Die(Args):
 def show(ctx: Context, args: Args) -> Result:
     table = ctx.table
     data = {"lang": table.lang, "system": table.system.name, "die": table.die}
-    return Result(say("set.shown", system=table.system.name, die=table.die), data)
+    return Result(say("set.shown", system=table.system.title, die=table.die), data)
 
 
 @action("set lang", aliases=["language", "语言"], role=Role.KEEPER)
@@ -76,7 +78,9 @@ def _die_changed(ctx: Context) -> Result:
 
 @syntax("set")
 def read_set(line: Line) -> Call:
-    """`.set 12` is short for `/set die 12`."""
+    """`.set 12` is short for `/set die 12`, and `.set coc` for `/set system coc`."""
     if _SIDES.fullmatch(fold(line.peek())):
         return set_die.call(sides=line.rest())
+    if system_named(line.peek()):
+        return set_system.call(system=line.rest())
     return registry.command("set").read(line)

@@ -1,7 +1,18 @@
 """Declaring, finding and running actions. A feature plugin needs nothing but what is listed here."""
 
 from tabard.actions.action import Action, Call, Role
-from tabard.actions.arguments import Args, Key, Named, Player, Scope, Spoken, Suggest, TypedOnly, Value
+from tabard.actions.arguments import (
+    Args,
+    Key,
+    Member,
+    Named,
+    Player,
+    Scope,
+    Spoken,
+    Suggest,
+    TypedOnly,
+    Value,
+)
 from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
 from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
@@ -23,6 +34,7 @@ __all__ = [
     "File",
     "Key",
     "Line",
+    "Member",
     "Named",
     "Player",
     "Refusal",

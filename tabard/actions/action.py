@@ -92,11 +92,14 @@ class Action:
         return Call(self, arguments)
 
     def missing(self, name: str) -> Refusal:
-        return Refusal("arguments.missing", name=name, about=self.about_option(name), examples=self.examples)
+        return Refusal("arguments.missing", name=name, about=self._about(name), examples=self.examples)
 
     def invalid(self, name: str, wording: str = "arguments.invalid", **values: Text) -> Refusal:
-        about = self.about_option(name) if name in self.options else name
-        return Refusal(wording, name=name, about=about, examples=self.examples, **values)
+        return Refusal(wording, name=name, about=self._about(name), examples=self.examples, **values)
+
+    def _about(self, name: str) -> Text:
+        about = self.about_option(name)
+        return about if about.key in catalog else name
 
     def validate(self, arguments: Mapping[str, Any]) -> Args:
         if not all(is_whole(text) for text in (*arguments, *arguments.values()) if isinstance(text, str)):

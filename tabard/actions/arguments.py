@@ -32,6 +32,10 @@ class Person(Named):
     """Marks a field that names a user, whom a door may let the speaker pick from a list."""
 
 
+class PersonOrNpc(Person):
+    """Marks a field that names a character: a player's, or one of the keeper's NPCs."""
+
+
 class Spoken:
     """Marks a field that is said aloud at the table. A door that shows no typed line quotes it."""
 
@@ -51,6 +55,10 @@ def _stored_keys(ctx: "Context", given: Mapping[str, Any]) -> Iterable[str]:
     return ctx.record(given.get("scope", "user"), given.get("user_id")).items()
 
 
+def _npc_names(ctx: "Context", given: Mapping[str, Any]) -> Iterable[str]:
+    return map(str, ctx.table.cast.npcs.peek_all().values()) if ctx.table.is_keeper else ()
+
+
 def _key(text: str) -> str:
     check_key(key := text.strip())
     return key
@@ -67,5 +75,8 @@ Value = Annotated[Any, BeforeValidator(_value), WithJsonSchema({"type": "string"
 
 Scope = Annotated[Literal["user", "group"], Named]
 
-Player = Annotated[str | None, Person]
-"""Someone at this table, by id or name. A field `user_id` is filled by a mention that ends the line."""
+Member = Annotated[str | None, Person]
+"""Someone at this table, by id or name."""
+
+Player = Annotated[str | None, PersonOrNpc, Suggest(_npc_names)]
+"""Whose character: a member's, or an NPC by name. A mention that ends the line fills `user_id`."""

@@ -7,7 +7,7 @@ from itertools import groupby
 from tabard.game import MISSING, Change, Json, Kind, show_value
 from tabard.game.collections import collection_named
 from tabard.game.formulas import formula_of
-from tabard.game.values import Maybe
+from tabard.game.values import Maybe, is_number
 from tabard.text import one_line
 from tabard.wording import Text, lines, listed, say
 
@@ -26,10 +26,13 @@ def describe_change(change: Change) -> Text:
     if describe := collection_named(change.record.collection).describe:
         return describe(change)
     before = change.operand if change.kind is Kind.ADD else change.before
-    values = {"key": change.key, "before": _show(before), "after": _show(change.after)}
+    after = change.operand if change.kind is Kind.RESTORE and change.after is MISSING else change.after
+    values = {"key": change.key, "before": _show(before), "after": _show(after)}
+    if is_number(before) and isinstance(change.after, str) and not values["after"].startswith('"'):
+        values["after"] = f'"{values["after"]}"'  # Or `15 → 15 mp 10` would not show that it became text.
     if change.kind in (Kind.PUSH, Kind.PULL):
         return say(f"change.{change.kind}", item=_show(change.operand), **values)
-    if change.after is MISSING:
+    if after is MISSING:
         return say("change.deleted", **values)
     return say(
         "change.new" if before is MISSING or values["before"] == values["after"] else "change.replaced",

@@ -12,10 +12,10 @@ from tabard.actions.registry import registry
 from tabard.actions.reply import Part, Reply
 from tabard.actions.result import Job, Result, confided
 from tabard.dice import DiceError
-from tabard.game import KEEPERS, Change, Entry, Kind, Origin
+from tabard.game import KEEPERS, Change, Entry, Kind, Origin, Viewer
 from tabard.game.tray import Tray
 from tabard.store import StoreError, Transaction
-from tabard.wording import Refusal
+from tabard.wording import Lang, Refusal
 
 if TYPE_CHECKING:
     from tabard.actions.engine import Engine
@@ -93,15 +93,25 @@ class Draft:
         result = Result(explain_failure(error))
         if self.has_read_secret:
             result = confided(result, self.origin)
+        lang = await self.language()
+        reply = Reply(
+            self.origin,
+            lang,
+            tuple(Part.worded(each, lang) for each in result),
+            ok=False,
+            speaker=Viewer(self.origin.speaker.user),
+        )
+        self.engine.feed.publish(reply)
+        return reply
+
+    async def language(self) -> Lang:
+        """The table's, or where even that can't be read, the one that it started in."""
         try:
-            lang = await self.engine.store.transact(
+            return await self.engine.store.transact(
                 lambda transaction: self._new_play(transaction).view().lang
             )
         except StoreError:
-            lang = self.origin.chat.lang
-        reply = Reply(self.origin, lang, tuple(Part.worded(each, lang) for each in result), ok=False)
-        self.engine.feed.publish(reply)
-        return reply
+            return self.origin.chat.lang
 
     async def _land(self, work: Callable[[Play], Result]) -> tuple[Reply, Job | None]:
         def attempt(transaction: Transaction) -> tuple[Reply, Job | None]:

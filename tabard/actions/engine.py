@@ -1,8 +1,9 @@
 """The engine: what a door hands a message or a call to, and gets a reply from."""
 
+import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from tabard.actions.action import Call
@@ -14,7 +15,7 @@ from tabard.actions.line import Message
 from tabard.actions.presence import Presence
 from tabard.actions.registry import registry
 from tabard.actions.reply import Reply
-from tabard.actions.result import Result
+from tabard.actions.result import Job, Result
 from tabard.dice import Source, system_dice
 from tabard.game import Origin, links
 from tabard.game.tray import Tray
@@ -34,6 +35,9 @@ class Engine:
         self.feed = Feed()
         self.lanes = Lanes()
         self.present = Presence()
+        self._jobs: dict[asyncio.Future[Reply], str] = {}
+        self._in_hand = 0
+        self._is_stopping = False
 
     async def hear(self, message: Message, dice: Source = system_dice) -> Reply | None:
         """Answer a typed line, or with None stay silent."""
@@ -66,6 +70,27 @@ class Engine:
     def draft(self, origin: Origin, dice: Source = system_dice) -> Draft:
         return Draft(self, origin, Tray(dice))
 
+    @contextmanager
+    def in_hand(self) -> Iterator[None]:
+        """A door holds this from an event's arrival until its reply is sent, so stopping waits for it."""
+        self._in_hand += 1
+        try:
+            yield
+        finally:
+            self._in_hand -= 1
+
+    async def wind_down(self, seconds: float) -> None:
+        """Refuse new calls, call off slow work, and let the replies go out while the doors are still open."""
+        self._is_stopping = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._in_hand or self._jobs:
+                    # A commit holds its table's lane, and is not to be cut off from its reply.
+                    for job, table in self._jobs.items():
+                        if not self.lanes.length(table):
+                            job.cancel()
+                    await asyncio.sleep(0.02)
+
     async def _answer(
         self, origin: Origin, step: Callable[[Context], Result], dice: Source, message: Message | None
     ) -> Reply:
@@ -74,14 +99,26 @@ class Engine:
             if message and self.feed:
                 self.feed.publish(replace(message, origin=origin))
             draft = self.draft(origin, dice)
+            if self._is_stopping:
+                return await draft.refuse(Refusal("failure.stopping"))
             reply, job = await draft.perform(step)
         if job is None:
             return reply
-        draft = draft.restart()
+        return await self._work(job, draft.restart())
+
+    async def _work(self, job: Job, draft: Draft) -> Reply:
+        working = asyncio.ensure_future(job(draft))
+        self._jobs[working] = draft.origin.chat.table
         try:
-            return await job(draft)
+            return await working
+        except asyncio.CancelledError:
+            if not self._is_stopping:
+                raise
+            return await draft.refuse(Refusal("failure.stopping"))
         except Exception as error:
             return await draft.refuse(error)
+        finally:
+            del self._jobs[working]
 
     @asynccontextmanager
     async def _turn(self, origin: Origin) -> AsyncIterator[Origin]:

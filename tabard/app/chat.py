@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from tabard.app.terminal import Terminal, as_json, as_screen
 from tabard.text import decode
-from tabard.wording import Refusal, Text, plain, render, say
+from tabard.wording import Refusal, say
 
 # Stored text must not be able to drive the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,15 +26,15 @@ async def chat(terminal: Terminal, as_objects: bool = False) -> bool:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
     if is_interactive:
-        print(_worded(terminal, say("terminal.welcome")))
+        print(await terminal.worded(say("terminal.welcome")))
     had_input = is_interactive
     async for line in _typed_lines(terminal) if is_interactive else _piped_lines():
         had_input = True
-        if line.lstrip().startswith(":"):
+        if line.lstrip().startswith((":", "：")):
             try:
                 terminal.steer(line)
             except Refusal as refusal:
-                print(_worded(terminal, refusal.phrase), file=sys.stderr, flush=True)
+                print(await terminal.worded(refusal.phrase), file=sys.stderr, flush=True)
             continue
         reply = await terminal.send(line)
         if as_objects:
@@ -42,10 +42,6 @@ async def chat(terminal: Terminal, as_objects: bool = False) -> bool:
         elif reply:
             print(_CONTROL.sub("�", as_screen(reply)), flush=True)
     return had_input
-
-
-def _worded(terminal: Terminal, text: Text) -> str:
-    return plain(render(text, terminal.lang))
 
 
 def _json_line(value: object) -> str:
@@ -58,10 +54,20 @@ async def _typed_lines(terminal: Terminal) -> AsyncIterator[str]:
     # Imported here, so that a bot with no terminal does not carry it in memory.
     from prompt_toolkit import PromptSession
     from prompt_toolkit.history import FileHistory
+    from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
     from prompt_toolkit.patch_stdout import patch_stdout
 
+    keys = KeyBindings()
+
+    @keys.add("c-c")
+    def clear_or_quit(event: KeyPressEvent) -> None:
+        if event.current_buffer.text:
+            event.current_buffer.reset()
+        else:
+            event.app.exit(exception=EOFError)
+
     session: PromptSession[str] = PromptSession(
-        history=FileHistory(terminal.engine.settings.data / "chat-history")
+        key_bindings=keys, history=FileHistory(terminal.engine.settings.data / "chat-history")
     )
     while True:
         try:

@@ -12,7 +12,7 @@ from tabard import __version__
 from tabard.actions.engine import Engine
 from tabard.app.chat import chat
 from tabard.app.config import load_settings
-from tabard.app.plugins import FEATURES, PLATFORMS, import_features
+from tabard.app.plugins import FEATURES, PLATFORMS, find_extra, import_features
 from tabard.app.terminal import Terminal
 from tabard.settings import SettingError
 from tabard.store import FolderStore, StoreError
@@ -61,7 +61,7 @@ def _chat(engine: Engine, options: argparse.Namespace) -> None:
         finally:
             await engine.store.close()
 
-    import_features()
+    import_features(find_extra(engine.settings))
     asyncio.run(play())
 
 

@@ -20,11 +20,13 @@ _ESCAPE_IN_PATH = re.compile("[\a\b\f\n\r\t\v]")
 
 def load_settings(env_file: Path = Path(".env")) -> Settings:
     variables: dict[str, str] = {}
-    for source in (_read_file(env_file), os.environ):
+    in_file = _read_file(env_file)
+    for source in (in_file, os.environ):
         variables.update({_ALIASES.get(name, name): text for name, text in source.items() if text.strip()})
-    for name in variables:
-        if name.startswith("TABARD_") and name not in Settings.names():
-            likely = nearest(name, Settings.names(), cutoff=0.85)
+    for name in variables.keys() - Settings.names().keys():
+        is_ours = name.startswith("TABARD_")
+        likely = nearest(name, Settings.names(), cutoff=0.85) if is_ours or name in in_file else None
+        if is_ours or likely:
             log.warning(
                 "%s is not a setting and is ignored.%s", name, f" Did you mean {likely}?" if likely else ""
             )

@@ -16,12 +16,23 @@ from nonebot.config import Config
 from tabard import __version__
 from tabard.actions.engine import Engine
 from tabard.app import hosting
-from tabard.app.plugins import FEATURES, PLATFORMS
+from tabard.app.plugins import FEATURES, PLATFORMS, find_extra
 from tabard.settings import SettingError, Settings
 
 log = logging.getLogger(__name__)
 
 _SHUTDOWN_SECONDS = 10
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, engine: Engine) -> None:
+        super().__init__(config)
+        self._engine = engine
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # uvicorn closes the QQ client's socket first of all, after which no reply could be sent.
+        await self._engine.wind_down(_SHUTDOWN_SECONDS)
+        await super().shutdown(sockets)
 
 
 def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None) -> None:
@@ -31,7 +42,7 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     config = uvicorn.Config(
         nonebot.get_asgi(), log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )
-    server = uvicorn.Server(config)
+    server = _Server(config, engine)
 
     async def accompany() -> None:
         if companion and await companion():
@@ -50,7 +61,11 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
 
 
 def _listen(settings: Settings) -> socket.socket:
-    address = ipaddress.ip_address(settings.host)
+    # Checked only here, since some shells export HOST as the machine's name, and only serving uses it.
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if settings.host.lower() == "localhost" else settings.host)
+    except ValueError:
+        raise SettingError("HOST must be an IP address, such as 127.0.0.1.") from None
     if not address.is_loopback and not settings.onebot_token:
         log.warning(
             "HOST=%s needs ONEBOT_ACCESS_TOKEN. Until that is set, only 127.0.0.1 is listened on.", address
@@ -72,14 +87,15 @@ def _start_nonebot(engine: Engine) -> None:
     nonebot.logger.add(
         lambda line: log.warning("%s", line.rstrip()), level="WARNING", format="{message}", diagnose=False
     )
+    extra = find_extra(engine.settings)
     # Only Discord is dialled, so only it needs the client library.
     driver = "~fastapi+~aiohttp" if engine.settings.discord_token else "~fastapi"
     with _hidden_from_nonebot():
         nonebot.init(driver=driver, _env_file=(os.devnull,))
         hosting.host(engine)
-        names = (*FEATURES, *PLATFORMS)
+        names = (*FEATURES, *PLATFORMS, *extra)
         # In one batch: loading a plugin that another has already required is an error.
-        loaded = {plugin.name for plugin in nonebot.load_all_plugins(names, [])}
+        loaded = {plugin.module_name for plugin in nonebot.load_all_plugins(names, [])}
     if failed := set(names) - loaded:
         raise SettingError(f"The plugin {min(failed)} failed to load. Its error is above.")
 

@@ -1,6 +1,11 @@
 """The plugins that come with Tabard, by name."""
 
-import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tabard.settings import SettingError, Settings
 
 FEATURES = (
     "tabard_coc",
@@ -14,7 +19,17 @@ FEATURES = (
 PLATFORMS = ("tabard_discord", "tabard_qq")
 
 
-def import_features() -> None:
+def import_features(extra: Sequence[str] = ()) -> None:
     """Declare every action, for a process that runs no NoneBot driver."""
-    for name in FEATURES:
+    for name in (*FEATURES, *extra):
         importlib.import_module(name)
+
+
+def find_extra(settings: Settings) -> Sequence[str]:
+    """The operator's own plugins, which may be installed or lie in the working folder."""
+    if settings.plugins:
+        sys.path.append(str(Path.cwd()))
+    for name in settings.plugins:
+        if not importlib.util.find_spec(name.partition(".")[0]):
+            raise SettingError(f"TABARD_PLUGINS names {name}, which is neither installed nor in this folder.")
+    return settings.plugins

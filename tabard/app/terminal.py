@@ -11,8 +11,8 @@ from tabard.actions.line import Message
 from tabard.actions.reply import Reply, as_text
 from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import MAX_NAME_LENGTH
-from tabard.text import is_one_line
-from tabard.wording import Lang, Refusal, plain, render, say
+from tabard.text import flatten, is_one_line
+from tabard.wording import Lang, Refusal, Text, plain, render, say
 
 ADMIN = "A"
 FIRST_TABLE = "main"
@@ -43,7 +43,7 @@ class Terminal:
         command, argument = [*line.split(maxsplit=1), ""][:2]
         argument = argument.strip()
         is_name = 0 < len(argument) <= MAX_NAME_LENGTH and is_one_line(argument)
-        match command.lower():
+        match flatten(command):
             case ":as" if is_name:
                 self.speaker = argument.removeprefix("@")
             case ":at" if is_name:
@@ -53,14 +53,20 @@ class Terminal:
             case _:
                 raise Refusal("terminal.steering")
 
-    async def send(self, line: str) -> Reply | None:
-        faces, self._faces = self._faces, []
+    @property
+    def origin(self) -> Origin:
         table = f"terminal:{self.table}"
         speaker = Speaker(f"terminal:{self.speaker}", self.speaker, is_admin=self.speaker == ADMIN)
-        origin = Origin("terminal", Chat(table, table, self.lang, self.system, self.is_private), speaker)
+        return Origin("terminal", Chat(table, table, self.lang, self.system, self.is_private), speaker)
+
+    async def worded(self, text: Text) -> str:
+        return plain(render(text, await self.engine.draft(self.origin).language()))
+
+    async def send(self, line: str) -> Reply | None:
+        faces, self._faces = self._faces, []
         bot = _BOT.match(line)
         text = line[bot.end() :] if bot else line
-        return await self.engine.hear(Message(origin, text, addresses_bot=bool(bot)), dice.Loaded(faces))
+        return await self.engine.hear(Message(self.origin, text, addresses_bot=bool(bot)), dice.Loaded(faces))
 
 
 def as_json(reply: Reply | None) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Change:
     path: Path
     splice: Splice
     operand: Maybe = MISSING
-    """The number that an add started from, the item pushed or pulled, or where a deleted key stood."""
+    """An add's start, the item pushed or pulled, a deleted key's position, or an undo's base value."""
 
     @property
     def key(self) -> str:

@@ -37,10 +37,10 @@ def read_formula(record: "Record", die: int, name: str) -> dice.Expression | Non
         raise dice.DiceError("bad_formula", name=name, formula=one_line(text, 40)) from None
 
 
-def set_formula(table: "Table", record: "Record", key: str, text: str) -> Change:
+def set_formula(table: "Table", record: "Record", key: str, text: str, must_be_a_name: bool = True) -> Change:
     """Store a formula, unless it can't be read or leads back to itself. Its names may be set later."""
     check_key(key)
-    if not _reads_as_name(key):
+    if must_be_a_name and not _reads_as_name(key):
         raise dice.DiceError("bad_name", name=key)
     expression, canonical = dice.parse(text, table.die), record.system.canonical
 

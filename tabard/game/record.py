@@ -170,10 +170,15 @@ class Record:
         self._store(key, cell, change.operand if is_deletion else MISSING)
         # Once an item is back in a list, its position no longer says what changed.
         path = spliced if is_deletion else change.path
-        return self._note(Change(self.address, self.owner, change.audience, Kind.RESTORE, path, splice))
+        restored = Change(
+            self.address, self.owner, change.audience, Kind.RESTORE, path, splice, self._base(path)
+        )
+        self._table.changes.append(restored)
+        return restored
 
     def _write(self, kind: Kind, path: Path, after: Maybe, operand: Maybe = MISSING) -> Change:
         self._authorise()
+        changes, start = self._table.changes, len(self._table.changes)
         after = self._run_hook(kind, path, after)
         try:
             cell, splice = self._cell(path).written(path[1:], after, self._table.mark)
@@ -183,12 +188,10 @@ class Record:
                 raise self.refusal("path.no_position", key=key, step=step, count=len(end.obstacle)) from None
             raise self.refusal("path.not_an_object", key=key) from None
         self._store(path[0], cell)
-        return self._note(
-            Change(self.address, self.owner, self.collection.audience, kind, path, splice, operand)
-        )
-
-    def _note(self, change: Change) -> Change:
-        self._table.changes.append(change)
+        change = Change(self.address, self.owner, self.collection.audience, kind, path, splice, operand)
+        # A cause reads best ahead of its side effects, but an undo needs the true order for one key.
+        is_entangled = any((c.record, c.path[0]) == (self.address, path[0]) for c in changes[start:])
+        changes.insert(len(changes) if is_entangled else start, change)
         return change
 
     def _run_hook(self, kind: Kind, path: Path, after: Maybe) -> Maybe:

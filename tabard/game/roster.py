@@ -9,7 +9,7 @@ from tabard.game.people import Speaker, UserId
 from tabard.game.record import Record
 from tabard.game.values import Maybe
 from tabard.text import fold, one_line
-from tabard.wording import Refusal, Text, say
+from tabard.wording import Refusal, Span, Style, Text, say
 
 if TYPE_CHECKING:
     from tabard.game.table import Table
@@ -86,7 +86,9 @@ class Roster:
                 raise Refusal("player.ambiguous", name=one_line(wanted, 64))
             if named:
                 return named[0]
-        raise Refusal("player.unknown", name=one_line(wanted.rpartition(":")[2], 64))
+        platform, _, name = one_line(wanted, 100).rpartition(":")
+        is_mention = self._speaker.user.startswith(f"{platform}:") and name.isdecimal()
+        raise Refusal("player.unknown", name=Span(name, Style.MENTION, wanted) if is_mention else name)
 
     def entry(self, user: UserId) -> dict[str, Any]:
         """What the campaign keeps of a player."""

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from tabard.game.record import Record
     from tabard.game.table import Table
 
-_GAPS = re.compile(r"[\s_-]+")
+_GAPS = re.compile(r"(?<=\w)[_-](?=\w)|\s+")
 _SPECIALITY = re.compile(r"([^:(]+)[:(]([^:()]+)\)?")
-_WORD_END = re.compile(r"(?<=[^\s0-9])(?=[\s0-9:=+\-*/×,|;]|$)")
+_WORD_END = re.compile(r"(?<=[^\W0-9]|\))(?=[\s0-9:=+\-*/×,|;]|$)")
 _LONGEST_NAME = 64
 
 
@@ -159,7 +159,7 @@ class RuleSystem:
         return fold(key).translate(self._letters)
 
 
-GENERIC = RuleSystem(Rules(name="generic", aliases=["none", "通用"]))
+GENERIC = RuleSystem(Rules(name="generic", title="Generic", aliases=["none", "通用"]))
 systems: dict[str, RuleSystem] = {GENERIC.name: GENERIC}
 
 

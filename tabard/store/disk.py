@@ -61,6 +61,11 @@ def set_aside(path: Path) -> Path:
     return aside
 
 
+def first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(_BLOCK)
+
+
 def lines_backwards(path: Path, size: int) -> Iterator[bytes]:
     """The lines in a file's first `size` bytes, last first, reading no more than is asked for."""
     with path.open("rb") as file:

@@ -1,6 +1,7 @@
 """A partition on disk: `tables/qq_30001.json` in TinyDB's format, and a `.jsonl` file for each stream."""
 
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from tabard.store import disk
 from tabard.store.errors import Damaged, StoreError, Unavailable
 from tabard.store.model import FORMAT, Document, PartitionId
 from tabard.store.partition import Partition, Snapshot
+
+log = logging.getLogger(__name__)
 
 _HEADER = "_partition"
 
@@ -39,6 +42,10 @@ class PartitionFiles:
             if items:
                 path, offset = self._path(snapshot.id, f"{stream}.jsonl"), sizes.get(stream, 0)
                 data = b"".join(to_json(item) + b"\n" for item in items)
+                if offset == 0 and path.exists() and not data.startswith(disk.first_line(path)):
+                    log.warning(
+                        "%s belongs to no stored table, so it is kept as %s.", path, disk.set_aside(path)
+                    )
                 disk.write_from(path, offset, data)
                 if offset == 0:
                     disk.sync_folder(path.parent)
@@ -57,9 +64,11 @@ class PartitionFiles:
         if size := snapshot.stream_sizes.get(stream):
             path = self._path(snapshot.id, f"{stream}.jsonl")
             try:
-                yield from map(json.loads, disk.lines_backwards(path, size))
-            except ValueError as error:
-                raise Damaged(f"{path} has a damaged line. Put back a copy from a backup.") from error
+                for line in disk.lines_backwards(path, size):
+                    try:
+                        yield json.loads(line)
+                    except ValueError:
+                        log.error("%s has a damaged line, which is skipped.", path)
             except OSError as error:
                 raise Unavailable(error) from error
 

@@ -42,7 +42,7 @@ def test_values_are_plain_text_and_the_environment_wins(load):
     [
         ("PORT=eighty", "PORT"),
         ("PORT=70000", "PORT"),
-        ("HOST=my pc", "HOST"),
+        ("TABARD_PLUGINS=my-rules.py", "TABARD_PLUGINS"),
         ("SUPERUSERS=me", "SUPERUSERS"),
         ("TABARD_LANG=fr", "TABARD_LANG"),
         ("TABARD_LLM_BASE_URL=example.com", "TABARD_LLM_BASE_URL"),
@@ -63,8 +63,14 @@ def test_a_wrong_setting_is_named(load, line, named):
 
 
 def test_a_misspelt_setting_is_pointed_out(load, caplog):
-    load("TABARD_LAGN=en")
+    load("TABARD_LAGN=en\nONEBOT_ACCES_TOKEN=x")
+    assert "Did you mean ONEBOT_ACCESS_TOKEN?" in caplog.text
     assert "Did you mean TABARD_LANG?" in caplog.text
+
+
+def test_a_data_folder_may_start_at_home(load):
+    os.environ.update(HOME="/home/keeper", USERPROFILE="/home/keeper")
+    assert load("TABARD_DATA=~/games").data.parts[-2:] == ("keeper", "games")
 
 
 def test_the_example_file_names_every_setting_and_changes_none(load):

@@ -73,7 +73,7 @@ def read_probe(line):
     line.keyword("sum")
     user, words = line.last_mention(), line.rest().split()
     if not all(word.isdigit() for word in words):
-        raise Refusal("arguments.missing", name="numbers", examples="")
+        raise Refusal("arguments.missing", name="numbers", about="", examples="")
     return add_up.call(numbers=[int(word) for word in words], user_id=user)
 
 
@@ -83,7 +83,7 @@ def tell(ctx: Context, args: Telling) -> Result:
 
     def told(steps=None):
         if args.how == "refusal":
-            raise Refusal("arguments.missing", name=text, examples="")
+            raise Refusal("arguments.missing", name=text, about="", examples="")
         return {
             "openly": Result(text, requests=[Request("no such kind", {})]),
             "secretly": Result(text, audience=listener),

@@ -70,10 +70,12 @@ def test_a_wrong_setting_stops_start_up_with_one_line(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for name, value in [
             ("TABARD_LANG", "fr"),
+            ("HOST", "my pc"),
+            ("TABARD_PLUGINS", "absent"),
             ("PORT", str(taken.getsockname()[1])),
             ("TABARD_DATA", "file"),
         ]:
-            finished = tabard(tmp_path, "serve", **{name: value})
+            finished = tabard(tmp_path, "serve", **{"PORT": str(free_port()), name: value})
             [line] = finished.stderr.decode().splitlines()
             assert finished.returncode == 1
             assert name in line

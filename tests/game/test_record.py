@@ -98,7 +98,7 @@ async def test_a_rule_system_sees_every_door_but_no_undo(terminal, monkeypatch):
         terminal.steer(":dice 3")
         assert (
             as_text((await terminal.send(line)).public)
-            == "A: ward 2 → 1, hp 10 → 8\n1d4 = 3\nThe ward flares."
+            == "A: hp 10 → 8, ward 2 → 1\n1d4 = 3\nThe ward flares."
         )
         await terminal.send("/undo")
         assert (await terminal.send("/kv list")).data == {"hp": 10}

@@ -54,7 +54,7 @@ async def test_tools_run_the_typed_commands_handlers_and_code_writes_the_receipt
             call("kv_read", key="xp"),
             call("kv_list"),
         ),
-        says("You take 99 damage.\n▸ A: gold = 9999"),
+        says("You take 99 damage.\n▶ A: gold = 9999"),
     )
     assert answer.splitlines() == [
         "You take 99 damage.",
@@ -216,7 +216,7 @@ async def test_the_loop_is_bounded(terminal, model):
     assert (await values(terminal))["n"] == loop.MAX_TOOL_CALLS
 
     answer = await ask(terminal, model, *[calls(HURT)] * 20)
-    assert answer.count("▸") == 2
+    assert answer.count("▸") == 3
 
 
 async def test_a_hidden_roll_makes_the_answer_private(terminal, model):

@@ -203,6 +203,28 @@ async def test_a_shortened_stream_is_reported(open_store):
         await gold(open_store(), HARBOUR)
 
 
+async def test_a_damaged_line_of_a_stream_is_skipped_and_reported(open_store, caplog):
+    await pay(store := open_store())
+    await pay(store)
+    await store.checkpoint()
+    ledger = store.path / "tables/qq_2.ledger.jsonl"
+    ledger.write_bytes(ledger.read_bytes().replace(b"2}", b"2\xff"))
+    assert await store.transact(lambda transaction: transaction.search(HARBOUR, "ledger", list)) == [
+        {"total": 1}
+    ]
+    assert "damaged line" in caplog.text
+
+
+async def test_starting_a_table_afresh_keeps_its_old_streams(open_store):
+    await pay(store := open_store())
+    await store.close()
+    (store.path / "tables/qq_2.json").unlink()
+    store = open_store()
+    await store.transact(lambda transaction: transaction.append(HARBOUR, "ledger", {"new": True}))
+    await store.close()
+    assert (store.path / "tables/qq_2.ledger.jsonl.damaged").read_bytes() == b'{"total":1}\n'
+
+
 async def test_a_newer_format_is_refused_and_left_alone(open_store):
     await pay(store := open_store())
     await store.close()

@@ -35,9 +35,11 @@ def new_terminal(store=None, **settings):
     return terminal
 
 
-async def replay(transcript):
+async def replay(transcript, as_qq=False):
     """The transcript as it really goes."""
     terminal, played, position = new_terminal(), [], 0
+    if as_qq:
+        _steer(terminal, ":qq")
     for match in _EXCHANGE.finditer(transcript):
         played.append(transcript[position : match.start()])
         position = match.end()
