@@ -9,7 +9,9 @@ import asyncio
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,21 +22,31 @@ from tests.support.onebot import OneBotClient
 from tests.support.process import BotProcess
 
 GROUPS = range(1, 51)
-SHEET = ".st hp12 " + "".join(f"技能{chr(0x4E00 + number)}{number % 90 + 1}" for number in range(99))
+SKILLS = [f"技能{chr(0x4E00 + number)}" for number in range(148)]
+
+
+def paste(values, turn):
+    """A sheet whose every number differs from the last turn's, so that all of them are written."""
+    return ".st " + "".join(f"{key}{turn % 50 + 20}" for key in ["hp", "侦查", *SKILLS][:values])
 
 
 class Workload(NamedTuple):
     name: str
-    line: str
+    line: str | Callable[[int], str]
+    """What is typed, or a function of the turn's number that gives it."""
     expected: str
     """A part of the right reply, so that refusals are never what is timed."""
     target: float | None = None
+    share: float = 1
+    """How much of a round's commands to send, for a workload that is much slower than the rest."""
 
 
 ECHO = Workload("stock echo", "/echo hello", "hello")
 WORKLOADS = [
     Workload("roll", ".r 3d6+2", "3d6+2 = ", 1.0),
     Workload("stored write", "/kv add hp 1", "→", 1.6),
+    Workload("CoC check", ".ra 侦查", "侦查：", 1.2),
+    Workload("150-value paste", partial(paste, 150), "150", 3.0, share=0.25),
 ]
 MEMORY_TARGET = 1.4
 
@@ -45,10 +57,12 @@ class Subject(NamedTuple):
 
     async def measure(self, workload, each):
         """Milliseconds of server CPU for one command, and commands a second."""
+        each = max(1, round(each * workload.share))
 
         async def play(group):
-            for _ in range(each):
-                reply = await self.client.say(workload.line, user=group, group=group)
+            for turn in range(each):
+                line = workload.line if isinstance(workload.line, str) else workload.line(turn)
+                reply = await self.client.say(line, user=group, group=group)
                 assert workload.expected in reply, reply
 
         cpu, start = sum(self.process.cpu_times()[:2]), time.perf_counter()
@@ -71,7 +85,7 @@ async def main(rounds, each):
     async with AsyncExitStack() as stack:
         echo = await start(stack, script=Path(__file__).with_name("echo_bot.py").resolve())
         tabard = await start(stack)
-        await tabard.measure(Workload("sheets", SHEET, "100"), 1)
+        await tabard.measure(Workload("sheets", paste(150, 0), "150"), 1)
         plan = [(echo, ECHO), *((tabard, workload) for workload in WORKLOADS)]
         results = {workload: [] for _, workload in plan}
         for subject, workload in plan:
@@ -83,11 +97,11 @@ async def main(rounds, each):
 
     print(machine())
     print(f"Medians of {rounds} rounds of {each * len(GROUPS)} commands\n")
-    print(f"{'':14}{'CPU ms':>8}{'ratio':>8}{'target':>8}{'a second':>10}")
+    print(f"{'':16}{'CPU ms':>8}{'ratio':>8}{'target':>8}{'a second':>10}")
     base = statistics.median(cpu for cpu, _ in results[ECHO])
     for workload, samples in results.items():
         cpu, rate = (statistics.median(column) for column in zip(*samples, strict=True))
-        print(f"{workload.name:14}{cpu:8.2f}{cpu / base:8.2f}{workload.target or '':>8}{rate:10.0f}")
+        print(f"{workload.name:16}{cpu:8.2f}{cpu / base:8.2f}{workload.target or '':>8}{rate:10.0f}")
     print(f"\nResident memory: {memory[1]:.0f} MB against {memory[0]:.0f} MB, ", end="")
     print(f"ratio {memory[1] / memory[0]:.2f}, target {MEMORY_TARGET}")
 

@@ -13,6 +13,7 @@ from tabard.actions.arguments import (
     TypedOnly,
     Value,
 )
+from tabard.actions.checks import Check, check_for
 from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
 from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
@@ -28,6 +29,7 @@ __all__ = [
     "Args",
     "Button",
     "Call",
+    "Check",
     "Command",
     "Context",
     "Field",
@@ -48,6 +50,7 @@ __all__ = [
     "TypedOnly",
     "Value",
     "action",
+    "check_for",
     "confided",
     "describe_change",
     "describe_changes",

@@ -5,7 +5,7 @@ from tabard.game.character import Character
 from tabard.game.collections import Collection, register_collection
 from tabard.game.people import KEEPERS, TABLE, Audience, Chat, Origin, Speaker, UserId, Viewer
 from tabard.game.record import Record
-from tabard.game.systems import RuleSystem, Write, register_system, systems
+from tabard.game.systems import Rules, RuleSystem, Write, register_system, systems
 from tabard.game.table import Table
 from tabard.game.values import MISSING, Json, read_value, show_value
 from tabard.wording import load_wording
@@ -26,6 +26,7 @@ __all__ = [
     "Record",
     "RollNote",
     "RuleSystem",
+    "Rules",
     "Speaker",
     "Table",
     "UserId",

@@ -11,6 +11,7 @@ from tabard.actions import describe_roll, registry
 from tabard.actions.reply import as_text
 from tabard.game import RuleSystem, systems
 from tabard.game.formulas import as_formula
+from tabard.game.systems import Rules
 from tabard.wording import Span, Style, render
 from tabard_dice.odds import MOST_IN_LINE
 from tests.support.process import ROOT
@@ -62,7 +63,7 @@ async def test_a_rule_system_may_give_a_formula_as_a_base_value(terminal, monkey
         def base_value(self, record, key):
             return as_formula("2d1") if key == "db" else super().base_value(record, key)
 
-    monkeypatch.setitem(systems, "brawling", Brawling("brawling"))
+    monkeypatch.setitem(systems, "brawling", Brawling(Rules(name="brawling")))
     terminal.system = "brawling"
     assert (await terminal.send("/r 1d1+DB")).data["total"] == 3
 

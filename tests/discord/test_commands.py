@@ -28,7 +28,7 @@ async def test_options_are_the_arguments(discord):
 async def test_a_later_plugins_arguments_arrive_with_their_types(discord, channel):
     offered = options(discord, "probe types")
     kinds = {name: option["type"] for name, option in offered.items()}
-    assert kinds == {"count": 4, "flag": 5, "ratio": 10, "mood": 3, "skill": 3, "target": 6}
+    assert kinds == {"count": 4, "flag": 5, "ratio": 10, "mood": 3, "skill": 3, "target": 6, "target_npc": 3}
     assert (offered["count"]["min_value"], offered["count"]["max_value"]) == (1, 9)
     assert offered["count"]["description_localizations"]["zh-CN"] == "用于测试"
     reply = await discord.slash(
