@@ -21,6 +21,8 @@ _KEY = re.compile(
     """,
     re.VERBOSE,
 )
+# Nearly all of a pasted sheet, read at a stroke: a name, a number, and plainly the next name or the end.
+_PLAIN_PAIR = re.compile(r"([^\W\d]+)(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)")
 _FORMULA = re.compile(rf"&\s*({_QUOTED}|[^\s:=&]+)\s*[:=]\s*({_QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
 _OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+])))?\s*")
 # Only where an amount ends is decided here; the dice parser has the last word on what it means.
@@ -87,12 +89,15 @@ class _Reader:
 
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []
-        while self.take(_GAP) and self.position < len(self.text):
-            start = self.position
-            if not (found := self.edit()):
+        while self.take(_GAP) and (start := self.position) < len(self.text):
+            if not (found := self.plain_pairs() or self.edit()):
                 raise Refusal("sheet.unreadable", part=one_line(self.text[start:], 20))
             edits += found
         return edits
+
+    def plain_pairs(self) -> list[Edit]:
+        pairs = iter(lambda: self.take(_PLAIN_PAIR), None)
+        return [Edit(self.as_typed(pair, 1), "set", pair[2]) for pair in pairs]
 
     def edit(self) -> list[Edit]:
         if formula := self.take(_FORMULA):

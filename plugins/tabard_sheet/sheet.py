@@ -93,7 +93,9 @@ def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
 def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
     key, kind, text = edit
     attribute = sheet.system.attribute(key)
-    if kind == "value":
+    if kind == "set" and text.isascii() and text.isdecimal() and len(text) < 16:
+        sheet.set(key, int(text))
+    elif kind == "value":
         sheet.set(key, read_value(text))
     elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
         sheet.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.

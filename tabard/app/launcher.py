@@ -1,6 +1,7 @@
 """Starting the bot: NoneBot, its plugins and its server."""
 
 import asyncio
+import gc
 import ipaddress
 import logging
 import os
@@ -39,6 +40,7 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     """Run until stopped by a signal, or until `companion`, which runs beside the server, returns True."""
     listener = _listen(engine.settings)
     _start_nonebot(engine)
+    gc.freeze()  # What is loaded by now stays for good, so no collection need ever look at it again.
     config = uvicorn.Config(
         nonebot.get_asgi(), log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )

@@ -44,6 +44,7 @@ CHOICES = register_collection(Collection("choices", owner_or_keepers, describe=_
 class Cast:
     def __init__(self, table: "Table") -> None:
         self._table = table
+        self._names: dict[Address, str] = {}
 
     def library(self, user: UserId) -> Record:
         return self._table.open(Address(PartitionId("users", user), LIBRARY.name, "names"))
@@ -126,8 +127,14 @@ class Cast:
 
     def name_of(self, character: Character) -> str:
         """What replies call a character here."""
-        name = self.nickname(character) or self.given_name(character)
-        return name or (self._table.roster.name_of(character.user) if character.user else "NPC")
+        if character.address not in self._names:
+            name, user = self.nickname(character) or self.given_name(character), character.user
+            self._names[character.address] = name or (self._table.roster.name_of(user) if user else "NPC")
+        return self._names[character.address]
+
+    def forget_names(self) -> None:
+        """Something other than a sheet is about to change, and a name may be in it."""
+        self._names.clear()
 
     def refuse_orphans(self, reverted: list[Change]) -> None:
         """Undoing the making of a character must not take along values that it was given since."""

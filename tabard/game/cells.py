@@ -5,8 +5,8 @@
 Marks are kept by place, so that two people can each undo their own change to one large object.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from tabard.game import paths
 from tabard.game.paths import Path
@@ -21,7 +21,8 @@ class Mark(NamedTuple):
     at: float
 
 
-Marks = Mapping[str, Mark]
+Marks = Mapping[str, Sequence[Any]]
+"""By place, each mark as it is stored: a plain pair."""
 
 
 class Splice(NamedTuple):
@@ -40,7 +41,7 @@ class Cell(NamedTuple):
 
     @classmethod
     def from_json(cls, stored: Document | None) -> Self:
-        return cls(stored["value"], read_marks(stored["marks"])) if stored else cls(MISSING, {})
+        return cls(stored["value"], stored["marks"]) if stored else cls(MISSING, {})
 
     def marks_around(self, path: Path) -> Marks:
         """The marks on, above and below a place: those of every write that had a say in its value."""
@@ -48,6 +49,10 @@ class Cell(NamedTuple):
         return {at: mark for at, mark in self.marks.items() if _is_within(at, here) or _is_within(here, at)}
 
     def written(self, path: Path, after: Maybe, mark: Mark) -> tuple["Cell", Splice]:
+        if not path:
+            return Cell(after, {} if after is MISSING else {"": tuple(mark)}), Splice(
+                (), self.value, after, self.marks
+            )
         value = paths.replaced(self.value, path, after)
         anchor = paths.anchor(self.value, path)
         old, new = paths.lookup(self.value, anchor), paths.lookup(value, anchor)
@@ -65,19 +70,15 @@ class Cell(NamedTuple):
         return cell, Splice(splice.path, splice.new, splice.old, self.marks_around(splice.path))
 
 
-def read_marks(stored: Document) -> Marks:
-    return {place: Mark(*mark) for place, mark in stored.items()}
-
-
 def _marked(marks: Marks, path: Path, mark: Mark | None) -> Marks:
     """A write supersedes the marks on and below its place. A deletion leaves none of its own."""
     here = _place(path)
     kept = {at: old for at, old in marks.items() if not _is_within(at, here)}
-    return kept if mark is None else {**kept, here: mark}
+    return kept if mark is None else {**kept, here: tuple(mark)}
 
 
 def _entries(marks: Marks) -> dict[str, str]:
-    return {place: mark.entry for place, mark in marks.items()}
+    return {place: entry for place, (entry, _) in marks.items()}
 
 
 def _place(path: Path) -> str:

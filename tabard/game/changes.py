@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-from tabard.game.cells import Splice, read_marks
+from tabard.game.cells import Splice
 from tabard.game.paths import Path, lookup
 from tabard.game.people import Audience, UserId
 from tabard.game.values import MISSING, Maybe
@@ -21,8 +21,7 @@ class Kind(StrEnum):
     RESTORE = "restore"
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     record: Address
     owner: str
     """The character's name at the time; empty for the table's own records."""
@@ -49,17 +48,21 @@ class Change:
         return lookup(spliced, self.path[1 + len(self.splice.path) :])
 
     def to_json(self) -> Document:
-        values = {"old": self.splice.old, "new": self.splice.new, "operand": self.operand}
-        return {
-            "record": self.record,
+        # In plain types throughout, which are several times quicker to encode than their subclasses.
+        (kind, owner), collection, key = self.record
+        stored: dict[str, Any] = {
+            "record": ((kind, owner), collection, key),
             "owner": self.owner,
             "audience": self.audience,
-            "kind": self.kind,
+            "kind": str(self.kind),
             "path": self.path,
             "spliced": self.splice.path,
             "marks": self.splice.marks,
-            **{name: value for name, value in values.items() if value is not MISSING},
         }
+        for name, value in (("old", self.splice.old), ("new", self.splice.new), ("operand", self.operand)):
+            if value is not MISSING:
+                stored[name] = value
+        return stored
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -71,7 +74,7 @@ class Change:
             audience=stored["audience"],
             kind=Kind(stored["kind"]),
             path=tuple(stored["path"]),
-            splice=Splice(tuple(stored["spliced"]), old, new, read_marks(stored["marks"])),
+            splice=Splice(tuple(stored["spliced"]), old, new, stored["marks"]),
             operand=operand,
         )
 

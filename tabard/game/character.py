@@ -58,8 +58,7 @@ class Character(Record):
 
     def _before_change(self, key: str) -> Document:
         document, here = self._document(), self._table.campaign_id
-        unseen = document.get("unseen", {})
-        if not (
+        if not (unseen := document.get("unseen")) or not (
             others := [campaign for campaign, olds in unseen.items() if campaign != here and key not in olds]
         ):
             return document

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from tabard.game import paths
 from tabard.game.cells import Cell
@@ -22,6 +22,8 @@ from tabard.wording import Phrase, Refusal, Text, say
 
 if TYPE_CHECKING:
     from tabard.game.table import Table
+
+T = TypeVar("T")
 
 
 class Record:
@@ -66,7 +68,7 @@ class Record:
         """The stored value, else the rule system's base value, else `MISSING`."""
         path = self._find(key)
         value = self._stored(path)
-        return deepcopy(self._base(path) if value is MISSING else value)
+        return _copied(self._base(path) if value is MISSING else value)
 
     def has(self, key: str) -> bool:
         return self._stored(self._find(key)) is not MISSING
@@ -77,7 +79,7 @@ class Record:
         return value
 
     def items(self) -> dict[str, Json]:
-        return {key: deepcopy(cell["value"]) for key, cell in self._cells().items()}
+        return {key: _copied(cell["value"]) for key, cell in self._cells().items()}
 
     def spelling(self, key: str) -> str:
         """The key as it was first written."""
@@ -85,7 +87,7 @@ class Record:
 
     def written_at(self, key: str) -> float | None:
         path = self._find(key)
-        return max((mark.at for mark in self._cell(path).marks_around(path[1:]).values()), default=None)
+        return max((at for _, at in self._cell(path).marks_around(path[1:]).values()), default=None)
 
     def phrase(self, name: str, /, **values: Text) -> Phrase:
         """A phrase about this record, which may use its `{owner}` and the `{kv}` command that reaches it."""
@@ -106,7 +108,7 @@ class Record:
 
     def set(self, key: str, value: Json) -> Change:
         check_value(key, value)
-        return self._write(Kind.SET, self._find(key), deepcopy(value))
+        return self._write(Kind.SET, self._find(key), _copied(value))
 
     def load(self, values: Mapping[str, Json]) -> None:
         """Replace everything with values from elsewhere."""
@@ -143,7 +145,7 @@ class Record:
     def push(self, key: str, item: Json) -> Change:
         check_value(key, item)
         items = [] if self.get(key) is MISSING else self._list(key)
-        item = deepcopy(item)
+        item = _copied(item)
         return self._write(Kind.PUSH, self._find(key), [*items, item], item)
 
     def pull(self, key: str, item: Json) -> Change:
@@ -190,7 +192,9 @@ class Record:
         self._store(path[0], cell)
         change = Change(self.address, self.owner, self.collection.audience, kind, path, splice, operand)
         # A cause reads best ahead of its side effects, but an undo needs the true order for one key.
-        is_entangled = any((c.record, c.path[0]) == (self.address, path[0]) for c in changes[start:])
+        is_entangled = len(changes) > start and any(
+            (c.record, c.path[0]) == (self.address, path[0]) for c in changes[start:]
+        )
         changes.insert(len(changes) if is_entangled else start, change)
         return change
 
@@ -216,7 +220,7 @@ class Record:
             check_value(key, cell.value)
             if key not in cells and len(cells) >= MAX_KEYS:
                 raise self.refusal("record.full", limit=MAX_KEYS)
-            cells[key] = cell._asdict()
+            cells[key] = {"value": cell.value, "marks": cell.marks}
             if isinstance(position, int):
                 *others, last = cells.items()
                 cells = dict([*others[:position], last, *others[position:]])
@@ -226,6 +230,7 @@ class Record:
 
     def _before_change(self, key: str) -> Document:
         """The document into which a change to `key` goes."""
+        self._table.cast.forget_names()
         return self._document()
 
     def _authorise(self) -> None:
@@ -270,6 +275,10 @@ class Record:
         if first not in cells:
             first = self._spellings.get(self.system.canonical(first), first)
         return (first, *paths.respell(self._stored((first,)), tuple(rest)))
+
+
+def _copied(value: T) -> T:
+    return deepcopy(value) if isinstance(value, list | dict) else value
 
 
 def _sum(start: float, delta: float) -> float:

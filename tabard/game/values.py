@@ -39,7 +39,7 @@ def read_value(text: str) -> Json:
         return text  # Too long to be stored either way, so not worth parsing.
     source = narrowed if _NUMBER.fullmatch(narrowed := narrow(text)) else text
     try:
-        value: Json = json.loads(source, parse_constant=_not_json, parse_int=_whole_number)
+        value: Json = _DECODER.decode(source)
     except ValueError:
         return text
     except RecursionError:
@@ -61,6 +61,8 @@ def check_key(key: str) -> None:
 
 
 def check_value(key: str, value: Json) -> None:
+    if type(value) is int and -(2**63) < value < 2**63:  # By far the commonest.
+        return
     _check_parts(key, value, MAX_NESTING)
     if isinstance(value, str | list | dict):
         text = value if isinstance(value, str) else _as_json(value, compact=True)
@@ -98,3 +100,6 @@ def _whole_number(digits: str) -> int | float:
 
 def _not_json(constant: str) -> None:
     raise ValueError(constant)
+
+
+_DECODER = json.JSONDecoder(parse_constant=_not_json, parse_int=_whole_number)

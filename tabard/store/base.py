@@ -1,6 +1,7 @@
 """What every store does. On its own it keeps everything in memory."""
 
 import asyncio
+import json
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -47,7 +48,7 @@ class Store:
 
     def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
         """A stream's items, newest first."""
-        return reversed(snapshot.unsaved.get(stream, []))
+        return map(json.loads, reversed(snapshot.unsaved.get(stream, [])))
 
     async def close(self) -> None:
         """Finish the commits in hand."""

@@ -41,7 +41,7 @@ class PartitionFiles:
         for stream, items in snapshot.unsaved.items():
             if items:
                 path, offset = self._path(snapshot.id, f"{stream}.jsonl"), sizes.get(stream, 0)
-                data = b"".join(to_json(item) + b"\n" for item in items)
+                data = b"".join(item + b"\n" for item in items)
                 if offset == 0 and path.exists() and not data.startswith(disk.first_line(path)):
                     log.warning(
                         "%s belongs to no stored table, so it is kept as %s.", path, disk.set_aside(path)

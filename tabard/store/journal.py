@@ -26,7 +26,12 @@ def _decode(line: bytes) -> list[Patch] | None:
     checksum, _, payload = line.removesuffix(b"\n").partition(b" ")
     if checksum != b"%08x" % zlib.crc32(payload):
         return None
-    return [Patch(PartitionId(*partition), *rest) for partition, *rest in json.loads(payload)]
+    return [
+        Patch(
+            PartitionId(*partition), revision, documents, [(name, item.encode()) for name, item in appended]
+        )
+        for partition, revision, documents, appended in json.loads(payload)
+    ]
 
 
 class Journal:

@@ -29,4 +29,5 @@ class Patch(NamedTuple):
     partition: PartitionId
     revision: int
     documents: list[tuple[str, str, Document | None]]
-    appended: list[tuple[str, Document]]
+    appended: list[tuple[str, bytes]]
+    """Streams' new items, as JSON already: they wait in memory for a checkpoint, and take far less so."""

@@ -21,7 +21,7 @@ class Snapshot:
     tables: Tables
     stream_sizes: dict[str, int]
     """How many bytes of each stream's file belong to it. Any more are left from an interrupted save."""
-    unsaved: dict[str, list[Document]]
+    unsaved: dict[str, list[bytes]]
     """What follows those bytes."""
 
 

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Protocol, TypeVar
 
+from pydantic_core import to_json
+
 from tabard.store.model import Address, Document, PartitionId, Patch
 from tabard.store.partition import Partition, Snapshot
 
@@ -34,7 +36,7 @@ class Transaction:
         self.revisions: dict[PartitionId, int] = {}
         self._read: dict[Address, Document | None] = {}
         self._written: dict[Address, Document | None] = {}
-        self._appended: list[tuple[PartitionId, str, Document]] = []
+        self._appended: list[tuple[PartitionId, str, bytes]] = []
         self._searches: list[Any] = []
         self._next_search = 0
 
@@ -68,7 +70,7 @@ class Transaction:
     def append(self, partition: PartitionId, stream: str, item: Document) -> None:
         if partition not in self.revisions:
             self._open(partition)
-        self._appended.append((partition, stream, item))
+        self._appended.append((partition, stream, to_json(item)))
 
     def search(self, partition: PartitionId, stream: str, pick: Callable[[Iterator[Document]], T]) -> T:
         """What `pick` makes of a stream's committed items, newest first.
