@@ -88,22 +88,25 @@ async def main(rounds, each):
         await tabard.measure(Workload("sheets", paste(150, 0), "150"), 1)
         plan = [(echo, ECHO), *((tabard, workload) for workload in WORKLOADS)]
         results = {workload: [] for _, workload in plan}
+        memory = {}
         for subject, workload in plan:
-            await subject.measure(workload, 5)  # Warming up.
+            await subject.measure(workload, each)  # Warming up, which is also when memory grows.
+            memory[workload] = subject.process.memory_info().rss / 2**20
         for _ in range(rounds):
             for subject, workload in plan:
                 results[workload].append(await subject.measure(workload, each))
-        memory = [subject.process.memory_info().rss / 2**20 for subject in (echo, tabard)]
+        at_the_end = tabard.process.memory_info().rss / 2**20
 
     print(machine())
     print(f"Medians of {rounds} rounds of {each * len(GROUPS)} commands\n")
-    print(f"{'':16}{'CPU ms':>8}{'ratio':>8}{'target':>8}{'a second':>10}")
+    print(f"{'':16}{'CPU ms':>8}{'ratio':>8}{'target':>8}{'a second':>10}{'MB':>6}{'ratio':>7}")
     base = statistics.median(cpu for cpu, _ in results[ECHO])
     for workload, samples in results.items():
         cpu, rate = (statistics.median(column) for column in zip(*samples, strict=True))
-        print(f"{workload.name:16}{cpu:8.2f}{cpu / base:8.2f}{workload.target or '':>8}{rate:10.0f}")
-    print(f"\nResident memory: {memory[1]:.0f} MB against {memory[0]:.0f} MB, ", end="")
-    print(f"ratio {memory[1] / memory[0]:.2f}, target {MEMORY_TARGET}")
+        speed = f"{cpu:8.2f}{cpu / base:8.2f}{workload.target or '':>8}{rate:10.0f}"
+        print(f"{workload.name:16}{speed}{memory[workload]:6.0f}{memory[workload] / memory[ECHO]:7.2f}")
+    print(f"\nMB is resident memory after a workload's first round, for a target of {MEMORY_TARGET}.")
+    print(f"After all rounds it is {at_the_end:.0f} MB, a ratio of {at_the_end / memory[ECHO]:.2f}.")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from tabard.actions import Refusal
 from tabard.game import RuleSystem, read_value
 from tabard.text import flatten, narrow, one_line
 
-_LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&]+"""
+_LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&\[{]+"""
+_WORDS = rf"{_LETTERS}(?: {_LETTERS}){{0,3}}"
 _QUOTED = r""""(?:[^"\\]|\\.)*"|“[^”]*”"""
 _GAP = re.compile(r"[\s,|;、。/]*")
 _KEY = re.compile(
@@ -31,7 +32,7 @@ _DICE = re.compile(r"[0-9]*d[0-9]+")
 _MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
 _NAME = re.compile(r"[^\W0-9][\w.]*")
 _SIGNS = re.compile(r"[-+\s]*")
-_ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_LETTERS}[:=\s]*[0-9])|x(?=[0-9(]))")
+_ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_WORDS}[:=\s]*[0-9])|x(?=[0-9(]))")
 _GAUGE = re.compile(r"([0-9]+)/([0-9]+)")
 _PADDED = re.compile(r"(?<![0-9.])0[0-9]")
 _TEXT = re.compile(rf"{_QUOTED}|[^\s,|;]+")

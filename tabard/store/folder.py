@@ -22,7 +22,7 @@ from tabard.store.partition import Partition, Snapshot
 log = logging.getLogger(__name__)
 
 LOCK_WAIT_SECONDS = 5.0
-LONG_JOURNAL_BYTES = 8 << 20
+LONG_JOURNAL_BYTES = 4 << 20
 IDLE_SECONDS = 30.0
 
 
@@ -154,6 +154,8 @@ class FolderStore(Store):
             else:
                 for _, durable in group:
                     durable.set_result(None)
+            if self._journal.size > LONG_JOURNAL_BYTES:
+                self._wake_caretaker.set()
         self._writer = None
         self._last_commit = time.monotonic()
 
@@ -162,6 +164,7 @@ class FolderStore(Store):
         while not self._closed:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake_caretaker.wait(), 1)
+            self._wake_caretaker.clear()
             is_idle = time.monotonic() - self._last_commit > IDLE_SECONDS
             if self._journal.size > LONG_JOURNAL_BYTES or (is_idle and self._has_unsaved()):
                 await self.checkpoint()
