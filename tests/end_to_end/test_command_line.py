@@ -1,13 +1,14 @@
 """`tabard chat` and start-up, as a script or an operator meets them."""
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.process import environment, free_port, tabard
+from tests.support.process import ROOT, environment, free_port, tabard
 
 SCRIPT = "/kv set 名字 侦探\n:as B\n:dice 6 5 3\n.r 3d6\n\nhello\n:dice 4\n.rh 1d6\n.r 1/0\n"
 
@@ -91,3 +92,23 @@ def test_the_model_sdk_is_not_imported_until_it_is_used(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in finished.stderr.decode().splitlines()}
     assert "tinydb" in imported
     assert "openai" not in imported
+
+
+@pytest.mark.parametrize("command", [["chat"], ["serve", "--chat"]])
+def test_the_documented_rule_system_loads_from_outside_the_package(tmp_path, command):
+    shutil.copytree(ROOT / "examples/gritty", tmp_path / "gritty")
+    script = "/set gritty\n/sheet 体魄 2 armor 1\n:dice 2 3\n/check brawn\n/kv add grit -3\n/sheet\n"
+    finished = tabard(
+        tmp_path, *command, stdin=script.encode(), TABARD_PLUGINS="gritty", PORT=str(free_port())
+    )
+    assert finished.stdout.decode().splitlines()[2:] == [
+        "A gets it done",
+        "2d6+brawn = [2, 3]+brawn(2) = 7",
+        "A: grit 8 → 6",
+        "Armour soaks up 1.",
+        "A's sheet",
+        "State: Grit 6/8",
+        "Stats: armor 1 · 体魄 2",
+    ]
+    page = (ROOT / "docs/rule-systems.md").read_text("utf-8")
+    assert all(file.read_text("utf-8") in page for file in (ROOT / "examples/gritty").glob("*.*"))

@@ -112,3 +112,36 @@ async def test_a_full_disk_refuses_changes_until_there_is_room(start_bot, connec
 
     bot.kill()
     assert "hp = 16" in await (await connect(await start_bot())).say("/kv get hp", group=HARBOUR)
+
+
+async def test_a_stop_calls_off_a_turn_and_tells_the_table(start_bot, connect, model):
+    model.script = [calls(call("kv_update", key="gold", delta=-5)), lambda: asyncio.sleep(60)]
+    bot = await start_bot(**model.settings)
+    qq = await connect(bot)
+    await qq.say(".st gold77", group=HARBOUR)
+    await qq.post(event(".gm 付钱", group=HARBOUR))
+    async with asyncio.timeout(30):
+        while len(model.requests) < 2:
+            await asyncio.sleep(0.05)
+    await bot.stop()
+    assert "正在关闭" in await qq.hear(HARBOUR)
+    assert "gold = 77" in await (await connect(await start_bot())).say("/kv get gold", group=HARBOUR)
+
+
+async def test_an_evening_is_prepared_in_private_and_played_in_the_group(start_bot, connect):
+    qq = await connect(await start_bot())
+    made = await qq.say("导出结果：\r\n.st clr\r\n.st 体质:50 体型:70 敏捷:60 理智:55 \r\n.nn 林默", user=ANN)
+    assert "林默" in await qq.say(made.splitlines()[-1], user=ANN, group=HARBOUR)
+    await qq.say(".sn coc", user=ANN, group=HARBOUR)
+
+    await qq.say(".kp claim", user=BEN, group=HARBOUR)
+    await qq.say(".table link", user=BEN, group=HARBOUR)
+    assert "已接入" in await qq.say((await qq.hear(user=BEN)).splitlines()[-1], user=BEN)
+    await qq.say(".npc new 深潜者 斗殴45 hp777", user=BEN)
+    assert "hp 777" in await qq.say(".st @深潜者", user=BEN)
+    assert "12 → 9" in await qq.say(".st hp-3 @林默", user=BEN)
+    assert "深潜者 · 斗殴" in await qq.say(".ra 斗殴 @深潜者", user=BEN, group=HARBOUR)
+
+    assert not any("hp 777" in str(params) for action, params in qq.calls if action == "send_group_msg")
+    cards = [params for action, params in qq.calls if action == "set_group_card"]
+    assert cards[-1] == {"group_id": HARBOUR, "user_id": ANN, "card": "林默 SAN55 HP9/12 DEX60"}

@@ -185,3 +185,12 @@ async def test_without_a_token_only_this_machine_is_heard(start_bot, connect):
         await connect(bot, **{"X-Forwarded-For": "192.0.2.1"})
     await (await connect(bot)).say("/kv set password hunter2", group=GROUP)
     assert "hunter2" not in bot.log
+
+
+async def test_two_accounts_in_one_group_apply_a_command_once(start_bot, connect):
+    bot = await start_bot()
+    first, second = await connect(bot), await connect(bot, **{"X-Self-ID": "10001"})
+    assert "0 → 1" in await first.say("/kv add n 1", group=GROUP)
+    await second.post(event("/kv add n 1", group=GROUP, self_id=10001))
+    assert "n = 1" in await second.say("/kv get n", group=GROUP, self_id=10001)
+    assert "1 → 2" in await first.say("/kv add n 1", group=GROUP)

@@ -250,3 +250,36 @@ async def test_the_model_is_shown_recent_turns_and_sheds_them_when_they_are_too_
     assert (second[0], second[2]["content"]) == (first[0], "A dark cave.")
     assert json.loads(second[-1]["content"])["character"] == {"hp": 15}
     assert shortened == [second[0], second[-1]]
+
+
+async def test_a_rule_systems_tools_are_offered_at_its_tables_only(terminal, model):
+    await ask(terminal, model, says("Hello."))
+    await terminal.send("/set coc")
+    await terminal.send("/sheet spot hidden 60 san 50 luck 40 hpmax 15")
+    terminal.steer(":dice 65 80 4")
+    play = [call("check", skill="spot hidden"), call("spend_luck"), call("sanity_check", loss="1/1d6")]
+    answer = await ask(
+        terminal, model, calls(*play, call("kv_update", key="hp", delta=-8)), says("It lunges.")
+    )
+    before, after = ({tool["function"]["name"] for tool in model.requests[n]["tools"]} for n in (0, -1))
+    assert {"sanity_check", "opposed_check", "grow_skills", "spend_luck", "bout_of_madness"} <= after - before
+    assert model.tool_results[0]["level"] == "failure"
+    for receipt in (
+        "A · spot hidden: Failure (65/60)",
+        "A: luck 40 → 35",
+        "A: san 50 → 46",
+        "A has a major wound",
+    ):
+        assert f"▸ {receipt}" in answer
+
+
+@pytest.mark.parametrize(
+    "peek", [call("kv_read", key="hp", user_id="Ghoul"), call("kv_push", key="hp", value=1, user_id="Ghoul")]
+)
+async def test_an_answer_that_may_hold_an_npcs_numbers_is_private(terminal, model, peek):
+    await terminal.send("/npc new Ghoul hp 777")
+    model.script = [calls(peek), says("It has 777.")]
+    reply = await terminal.send("/gm how is the ghoul?")
+    assert "777" in json.dumps(model.tool_results)
+    assert "777" not in as_text(reply.public)
+    assert "777" in as_text(reply.private["terminal:A"])

@@ -58,7 +58,7 @@ class Discord:
     def dm(self, user_id):
         return self.channels.setdefault(f"5{user_id}", {"id": f"5{user_id}", "type": 1})["id"]
 
-    def command(self, name, channel, by=ANN, typing=None, **values):
+    def command(self, name, channel, /, by=ANN, typing=None, **values):
         """The event for a registered command. Like Discord's client, it takes only what was registered."""
         node = {"options": self.api.registrations[-1]}
         data = inner = {"options": []}
@@ -112,7 +112,7 @@ class Discord:
     async def press(self, message, label, by=ANN):
         return await self.reply_to(self.button(message, label, by))
 
-    async def suggest(self, name, channel, typing, by=ANN, **values):
+    async def suggest(self, name, channel, typing, /, by=ANN, **values):
         exchange = await self.send(self.command(name, channel, by, typing, **values))
         answer = await until(lambda: exchange.first_answer)
         return [choice["value"] for choice in answer["data"]["choices"]]
