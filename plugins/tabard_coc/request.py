@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from tabard.actions import Refusal, listed
+from tabard.actions import Cursor, Refusal, listed
 from tabard.game import MISSING, Character
-from tabard.text import closest, flatten, one_line
+from tabard.text import closest, one_line
 
 MOST_REPEATS = 10
 MOST_EXTRA_DICE = 9
@@ -44,21 +44,10 @@ class Request:
         )
 
 
-class Reader:
+class Reader(Cursor):
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.folded = flatten(text)
-        self.position = 0
+        super().__init__(text)
         self.request = Request()
-
-    @property
-    def rest(self) -> str:
-        return self.text[self.position :].strip()
-
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self.folded, self.position):
-            self.position = match.end()
-        return match
 
     def check(self, character: Character) -> Request:
         request = self.request

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Literal, NamedTuple
 
-from tabard.actions import Refusal
+from tabard.actions import Cursor, Refusal
 from tabard.game import RuleSystem, read_value
 from tabard.text import flatten, narrow, one_line
 
@@ -73,20 +73,10 @@ def unquoted(text: str) -> str:
     return text
 
 
-class _Reader:
+class _Reader(Cursor):
     def __init__(self, text: str, system: RuleSystem) -> None:
-        self.text = text
-        self.folded = flatten(text)
+        super().__init__(text)
         self.system = system
-        self.position = 0
-
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self.folded, self.position):
-            self.position = match.end()
-        return match
-
-    def as_typed(self, match: re.Match[str], group: int = 0) -> str:
-        return self.text[match.start(group) : match.end(group)]
 
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []

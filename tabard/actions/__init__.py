@@ -16,6 +16,7 @@ from tabard.actions.arguments import (
 from tabard.actions.checks import Check, check_for
 from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
+from tabard.actions.cursor import Cursor
 from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
@@ -32,6 +33,7 @@ __all__ = [
     "Check",
     "Command",
     "Context",
+    "Cursor",
     "Field",
     "File",
     "Key",

@@ -14,8 +14,8 @@ async def test_an_investigator_plays_by_slash_command(discord, channel):
     assert await discord.suggest("check", channel, "skill", skill="spot") == ["Spot Hidden"]
     assert "/70)" in (await discord.slash("check", channel, skill="spot hidden +10")).content
     assert "50 → 48" in (await discord.slash("sanity", channel, loss="2/2")).content
-    [embed] = (await discord.slash("sheet show", channel)).body["embeds"]
-    assert embed["fields"][0]["value"].startswith("HP 12/12 · SAN 48/99")
+    [(_, state), *_] = (await discord.slash("sheet show", channel)).fields
+    assert state.startswith("HP 12/12 · SAN 48/99")
     assert (await discord.slash("check", channel, skill="listen", hidden=True)).is_ephemeral
 
 
