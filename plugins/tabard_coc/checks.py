@@ -92,6 +92,8 @@ def opposed(ctx: Context, args: Opposed) -> Result:
 def read_opposed(line: Line) -> Call:
     opponent = line.last_mention()
     user = line.last_mention()
+    if line.copy().sole_mention():
+        raise opposed.invalid("opponent")
     return opposed.call(skill=line.rest(), opponent=opponent, user_id=user) if line else opposed.call()
 
 

@@ -68,7 +68,7 @@ def grow(ctx: Context, args: Grow) -> Result:
 
 @syntax("grow", "grow", "en", glued=lambda rest: systems["coc"].knows(rest.split()[0]))
 def read_grow(line: Line) -> Call:
-    user = line.mention() or line.last_mention()
+    user = line.sole_mention()
     return grow.call(skills=line.rest(), user_id=user)
 
 
@@ -80,7 +80,7 @@ def _read(text: str, character: Character) -> list[Chance]:
         given, gains = reader.take(_GIVEN), reader.take(_GAINS)
         chance = Chance(skill, int(given[1]) if given else None)
         chances.append(chance._replace(on_failure=gains[1] or "0", on_success=gains[2]) if gains else chance)
-    return chances
+    return list({character.system.canonical(chance.skill): chance for chance in chances}.values())
 
 
 def _try(ctx: Context, character: Character, notes: Notes, chance: Chance) -> Text:
@@ -90,9 +90,13 @@ def _try(ctx: Context, character: Character, notes: Notes, chance: Chance) -> Te
         table.require_unlocked()
     if chance.given is None:
         require_skill(character, skill)
-    before = table.total(Name(skill), character) if chance.given is None else chance.given
+    before = (
+        chance.given
+        if chance.given is not None and not character.has(skill)
+        else table.total(Name(skill), character)
+    )
     roll = table.roll("1d100", character).total
-    has_grown = roll > min(before, 95)
+    has_grown = roll > min(before if chance.given is None else chance.given, 95)
     dice = chance.on_success if has_grown else chance.on_failure
     gain = table.total(dice, character)
     notes.use_success(skill)

@@ -28,10 +28,9 @@ def investigator(ctx: Context, args: Count) -> Result:
     system, lang = systems["coc"], ctx.table.lang
     candidates = [{key: ctx.roll(dice).total for key, dice in _DICE.items()} for _ in range(args.count)]
     rows: list[Text] = []
-    for values in candidates:
+    for number, values in enumerate(candidates, 1):
+        total = sum(values.values())
+        rows.append(say("investigator.sums", number=number, without=total - values["luck"], all=total))
         # Written as `.st` reads it, so that the chosen one can be pasted.
         rows.append(" ".join(f"{system.label(key, lang)}:{value}" for key, value in values.items()))
-        rows.append(
-            say("investigator.sums", without=sum(values.values()) - values["luck"], all=sum(values.values()))
-        )
     return Result(lines(say("investigator.heading", name=ctx.speaker.name), *rows), list(candidates))

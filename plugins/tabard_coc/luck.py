@@ -54,12 +54,14 @@ def spend(ctx: Context, args: Points) -> Result:
     needed = failure["roll"] - failure["target"] if failure else None
     if (points := args.points or needed) is None:
         raise Refusal("luck.nothing_failed")
+    if failure and needed and points < needed:
+        raise Refusal("luck.too_few", skill=failure["skill"], needed=needed)
     if points > luck:
         raise character.refusal("luck.not_enough", points=points, luck=luck)
     with ctx.table.ruling():
         character.add(character.system.label("luck", ctx.table.lang), -points)
     spent = character.phrase("luck.spent", before=luck, after=luck - points)
-    if not failure or needed is None or points < needed:
+    if not failure:
         return report(ctx, {"luck": luck - points}, spent)
     notes.use_failure()
     saved = say(

@@ -7,7 +7,7 @@ enter the ledger, in a record of its own, which is how an undo makes the note go
 from typing import Any
 
 from tabard.actions import Text, say
-from tabard.game import Change, Character, Collection, Table, register_collection
+from tabard.game import Change, Character, Collection, Kind, Table, register_collection
 from tabard.game.collections import owner_or_keepers
 from tabard.game.values import MISSING
 from tabard_coc.attempt import Attempt
@@ -19,7 +19,10 @@ _LAST_FAILURE = "luck"  # No skill has this name.
 
 def _describe(change: Change) -> Text:
     what = "luck" if change.key == _LAST_FAILURE else "growth"
-    return say(f"notes.{what}_{'restored' if change.after is MISSING else 'used'}", skill=change.key)
+    is_restored = change.kind is Kind.RESTORE
+    note = change.before if is_restored else change.after
+    skill = note["skill"] if isinstance(note, dict) else change.key
+    return say(f"notes.{what}_{'restored' if is_restored else 'used'}", skill=skill)
 
 
 USED = register_collection(Collection("coc_used", owner_or_keepers, describe=_describe))
@@ -44,6 +47,12 @@ class Notes:
     def record(self, attempt: Attempt) -> None:
         if self._character.user is None or self._table.origin.speaker.is_anonymous:
             return
+        table, request = self._table, attempt.request
+        is_trusted = table.is_keeper or (
+            self._character.user == table.origin.speaker.user and not table.is_locked
+        )
+        if (request.target or request.arithmetic) and not is_trusted:  # Or `.ra 聆听 999` would earn growth.
+            return
         notes, name = self._standing(), self._character.system.canonical(attempt.skill)
         note = {"id": self._table.mark.entry, "skill": attempt.skill}
         notes.pop(_LAST_FAILURE, None)
@@ -62,11 +71,11 @@ class Notes:
 
     def _use(self, name: str) -> None:
         if note := self._standing().get(name):
-            self._used.set(name, note["id"])
+            self._used.set(name, note)
 
     def _standing(self) -> dict[str, Any]:
         notes = self._table.transaction.get(self._address) or {}
-        return {name: note for name, note in notes.items() if self._used.peek(name) != note["id"]}
+        return {name: note for name, note in notes.items() if self._used.peek(name) != note}
 
     def _can_grow(self, name: str) -> bool:
         attribute = self._character.system.attribute(name)

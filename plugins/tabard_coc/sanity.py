@@ -29,8 +29,8 @@ from tabard_coc.levels import Level
 from tabard_coc.request import Reader, Request
 from tabard_coc.system import insanity
 
-_SIDE = r"(?:[0-9d+\-*]|\([^()]*\))+"
-_LOSSES = re.compile(rf"\s*(?:({_SIDE})\s*/\s*)?({_SIDE})(?![a-z/])(?:\s+([0-9]{{1,3}})(?!\S))?")
+_SIDE = r"(?!-)(?:[0-9d+\-*]|\([^()]*\))+"
+_LOSSES = re.compile(rf"\s*(?:({_SIDE})\s*/\s*)?({_SIDE})(?![a-z/\\、|,;])(?:\s+([0-9]{{1,3}})(?!\S))?")
 _OPTION = re.compile(r"\s*--(?:(half)|cap=([0-9]{1,3}))(?!\S)")
 _GLUED = re.compile(r"[bp][0-9]*\s|d[0-9]")
 
@@ -53,12 +53,15 @@ def sanity(ctx: Context, args: Sanity) -> Result:
     """Roll a sanity check and store the loss. Give the loss on success and on failure, such as 1/1d6."""
     table, character = ctx.table, ctx.actor(args.user_id)
     stakes = _read(args.loss, character.system.label("san", table.lang))
+    _, most = map(
+        _maximum, (stakes.on_success, stakes.on_failure)
+    )  # A side that can't be rolled stops it here.
     rolled = attempt(ctx, character, stakes.request)
-    loss, how = _loss(ctx, character, stakes, rolled.level)
+    loss, how = _loss(ctx, character, stakes, rolled.level, most)
 
     before = rolled.target
     if stakes.request.target:  # A sanity that was typed in is nobody's to store.
-        for notice in insanity(character.owner, before, loss):
+        for notice in [say("sanity.unstored"), *insanity(character.owner, before, loss)]:
             table.announce(notice)
     elif loss:
         with table.ruling():
@@ -75,7 +78,7 @@ def sanity(ctx: Context, args: Sanity) -> Result:
 
 @syntax("sanity", "sanity", "sc", glued=lambda rest: _GLUED.match(narrow(rest[:8]).lower()) is not None)
 def read_sanity(line: Line) -> Call:
-    user = line.mention() or line.last_mention()
+    user = line.sole_mention()
     return sanity.call(loss=line.rest(), user_id=user) if line else sanity.call()
 
 
@@ -89,7 +92,7 @@ def _read(text: str, name: str) -> Stakes:
         not losses
         or request.repeats > 1
         or request.divisor > 1
-        or re.match(r"[!-/:-@0-9]", narrow(reader.rest))
+        or re.match(r"[!-/:-@]|[0-9]++(?![^\x00-\x7f])", narrow(reader.rest))
     ):
         raise Refusal("sanity.unreadable", text=one_line(text, 20))
     request.skill, request.target, request.rest = name, losses[3] or "", reader.rest
@@ -103,15 +106,21 @@ def _read(text: str, name: str) -> Stakes:
     )
 
 
-def _loss(ctx: Context, character: Character, stakes: Stakes, level: Level) -> tuple[int, Text]:
+def _loss(ctx: Context, character: Character, stakes: Stakes, level: Level, most: int) -> tuple[int, Text]:
     """Only the side that applies is rolled. A fumble loses the most that the failure side can."""
     how: Text = ""
     if level is Level.FUMBLE:
-        loss = dice.roll(stakes.on_failure, source=lambda count, lowest, highest: [highest] * count).total
-        how = say("sanity.maximum", dice=str(stakes.on_failure))
+        loss = most
+        how = (
+            "" if str(most) == str(stakes.on_failure) else say("sanity.maximum", dice=str(stakes.on_failure))
+        )
     else:
         rolls = len(ctx.table.rolls)
         loss = ctx.table.total(stakes.on_success if level.is_success else stakes.on_failure, character)
         how = [describe_roll(roll) for roll, _ in ctx.table.rolls[rolls:]]
     loss = max(0, loss) // (2 if stakes.is_halved else 1)
     return loss if stakes.cap is None else min(loss, stakes.cap), how
+
+
+def _maximum(loss: dice.Expression) -> int:
+    return dice.roll(loss, source=lambda count, lowest, highest: [highest] * count).total

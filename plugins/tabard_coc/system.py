@@ -5,9 +5,18 @@ from tabard.game import MISSING, Kind, Record, RuleSystem, Table, Write
 from tabard.game.formulas import as_formula
 from tabard.game.values import Maybe, is_number
 
+_POOLS = {"hp": "hpmax", "san": "sanmax", "mp": "mpmax", "luck": ""}
+"""The values that a change keeps between 0 and a maximum."""
+
 
 class Cthulhu(RuleSystem):
     def base_value(self, record: Record, key: str) -> Maybe:
+        if key.startswith("drive auto:"):  # 驾驶 is also the word for piloting.
+            key = "pilot"
+        elif key == "own language":  # Sheets often name it, as in 母语(中文).
+            named = (each for each in record.peek_all() if self.canonical(each).startswith(f"{key}:"))
+            if stored := next(named, None):
+                return record.get(stored)
         if key not in ("db", "build", "mov"):
             return super().base_value(record, key)
         strength, size, dexterity, age = map(record.calculator.number, ("str", "siz", "dex", "age"))
@@ -21,22 +30,23 @@ class Cthulhu(RuleSystem):
         return as_formula("1d4" if build == 1 else f"{build - 1}d6")
 
     def on_write(self, table: Table, write: Write) -> None:
-        if write.kind is not Kind.ADD or not is_number(write.before) or not is_number(write.after):
+        record, key, before, after = write.record, write.key, write.before, write.after
+        if key not in _POOLS or not is_number(after):
             return
-        record, before, after = write.record, write.before, write.after
+        most = record.calculator.number(_POOLS[key]) if _POOLS[key] else None
         notices: list[Text] = []
-        if write.key == "san" and after < before:
-            write.after = max(0, after)
-            notices = insanity(record.owner, before, before - after)
-        elif write.key == "hp" and (most := record.calculator.number("hpmax")):
-            write.after = max(0, after)
-            notices = (
-                _hurt(table, record, before - after, after, most)
-                if after < before
-                else _healed(record, after, most)
-            )
-        elif write.key == "hp" and after <= 0 < before:
-            notices = [record.phrase("wound.unconscious")]
+        if write.kind is Kind.ADD and is_number(before):
+            loss = before - after
+            if key == "hp" and not most:  # With no maximum, it is just a number.
+                notices = [record.phrase("wound.unconscious")] if after <= 0 < before else []
+            else:
+                write.after = after = max(0, after if most is None else min(after, max(before, most)))
+                if loss > 0 and key == "hp" and most:
+                    notices = _hurt(table, record, loss, after, most)
+                elif key == "san":
+                    notices = insanity(record.owner, before, loss)
+        if key == "hp" and most and is_number(before) and after > before:
+            _heal(record, after, most)
         for notice in notices:
             table.announce(notice, record.collection.audience)
 
@@ -53,6 +63,7 @@ def insanity(owner: str, sanity: float, loss: float) -> list[Text]:
 
 def _hurt(table: Table, record: Record, damage: float, left: float, most: int) -> list[Text]:
     if damage > most:
+        _mark(table, record, "dead")
         return [record.phrase("wound.dead")]
     notices: list[Text] = []
     if damage * 2 >= most:
@@ -66,11 +77,10 @@ def _hurt(table: Table, record: Record, damage: float, left: float, most: int) -
     return notices
 
 
-def _healed(record: Record, hit_points: float, most: int) -> list[Text]:
+def _heal(record: Record, hit_points: float, most: int) -> None:
     for condition, is_over in (("dying", hit_points > 0), ("major wound", hit_points * 2 >= most)):
         if is_over and record.has(condition):
             record.delete(condition)
-    return []
 
 
 def _is_marked(record: Record, condition: str) -> bool:

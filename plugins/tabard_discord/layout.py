@@ -82,11 +82,11 @@ def notice(text: Text, lang: Lang) -> Letter:
     return Letter(pages(render(text, lang), LONGEST_MESSAGE)[0])
 
 
-def _embeds(fields: Sequence[tuple[Spans, Spans]]) -> Iterator[list[Json]]:
+def _embeds(fields: Sequence[tuple[Spans, Spans, bool]]) -> Iterator[list[Json]]:
     """For each message, its embeds."""
     cells: list[Json] = []
     total = 0
-    for label, value in fields:
+    for label, value, is_wide in fields:
         name = next(iter(pages(label, _LONGEST_FIELD_NAME)), _BLANK)
         values = pages(value, _LONGEST_FIELD_VALUE) or [_BLANK]
         for page in values:
@@ -94,7 +94,9 @@ def _embeds(fields: Sequence[tuple[Spans, Spans]]) -> Iterator[list[Json]]:
             if total > _LONGEST_EMBEDS or len(cells) == _MOST_EMBEDS * _MOST_FIELDS:
                 yield _grids(cells)
                 cells, total = [], size(name) + size(page)
-            cells.append({"name": name, "value": page, "inline": len(values) == 1 and "\n" not in page})
+            cells.append(
+                {"name": name, "value": page, "inline": not is_wide and len(values) == 1 and "\n" not in page}
+            )
             name = _BLANK
     if cells:
         yield _grids(cells)

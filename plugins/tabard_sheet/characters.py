@@ -16,8 +16,15 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.game import Character
-from tabard_sheet.names import Name, OwnName, enlist, find_own, give_nickname, id_named, refuse_taken
+from tabard_sheet.names import (
+    Name,
+    OwnName,
+    find_or_make,
+    find_own,
+    give_nickname,
+    make,
+    refuse_taken,
+)
 
 
 class New(Args):
@@ -42,14 +49,17 @@ class Nickname(Args):
     user_id: Member = None
 
 
-@action("character list", aliases=["ls"], default=True, rank=22)
+@action("character list", aliases=["ls", "show"], default=True, rank=22)
 def list_characters(ctx: Context, args: Args) -> Result:
     cast, user = ctx.table.cast, ctx.speaker.user
     names, active = cast.library(user).peek_all(), cast.active()
-    rows = [
-        say("character.row_active" if id == active.id else "character.row", number=number, name=str(name))
-        for number, (id, name) in enumerate(names.items(), 1)
-    ]
+    rows = []
+    for number, (id, name) in enumerate(names.items(), 1):
+        nickname = cast.nickname(cast.character(user, id))
+        shown = say("character.alias", name=str(name), nickname=nickname) if nickname else str(name)
+        rows.append(
+            say("character.row_active" if id == active.id else "character.row", number=number, name=shown)
+        )
     heading = say(
         "character.playing" if cast.is_named(active) else "character.playing_own", name=active.owner
     )
@@ -151,15 +161,3 @@ def read_character(line: Line) -> Call:
 
 def _subcommand(line: Line) -> bool:
     return registry.command("character").subcommand(line) is not None
-
-
-def make(ctx: Context, name: str) -> Character:
-    cast, user = ctx.table.cast, ctx.speaker.user
-    return cast.character(user, enlist(ctx, cast.library(user), name))
-
-
-def find_or_make(ctx: Context, name: str) -> tuple[Character, bool]:
-    """The speaker's character of this name, and whether it is new."""
-    cast, user = ctx.table.cast, ctx.speaker.user
-    id = id_named(cast.library(user), name)
-    return (cast.character(user, id), False) if id else (make(ctx, name), True)

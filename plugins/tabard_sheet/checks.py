@@ -46,7 +46,7 @@ def _is_glued_argument(rest: str) -> bool:
 
 @syntax("check", "check", "ra", "rc", glued=_is_glued_argument)
 def read_check(line: Line) -> Call:
-    user = line.mention() or line.last_mention()
+    user = line.sole_mention()
     return check.call(skill=line.rest(), user_id=user)
 
 

@@ -23,7 +23,7 @@ _KEY = re.compile(
     re.VERBOSE,
 )
 # Nearly all of a pasted sheet, read at a stroke: a name, a number, and plainly the next name or the end.
-_PLAIN_PAIR = re.compile(r"([^\W\d]+)(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)")
+_PLAIN_PAIR = re.compile(r"([^\W\d]+)(?<![加减扣])(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)")
 _FORMULA = re.compile(rf"&\s*({_QUOTED}|[^\s:=&]+)\s*[:=]\s*({_QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
 _OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+])))?\s*")
 # Only where an amount ends is decided here; the dice parser has the last word on what it means.
@@ -33,7 +33,9 @@ _MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
 _NAME = re.compile(r"[^\W0-9][\w.]*")
 _SIGNS = re.compile(r"[-+\s]*")
 _ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_WORDS}[:=\s]*[0-9])|x(?=[0-9(]))")
-_GAUGE = re.compile(r"([0-9]+)/([0-9]+)")
+_FRACTION = re.compile(r"([0-9]{1,9})\s*/\s*([0-9]{1,9})(?:\s*/\s*([0-9]{1,9}))?")
+_DASHES = str.maketrans("—–−➖➕", "----+")
+_VERBS = {"加": "", "减": "-", "扣": "-"}
 _PADDED = re.compile(r"(?<![0-9.])0[0-9]")
 _TEXT = re.compile(rf"{_QUOTED}|[^\s,|;]+")
 _NAMING = re.compile(rf"([^:=+\n]{{1,64}}?)\s*-+\s*(?!d[0-9])(?=({_LETTERS})[:=\s]?[0-9])")
@@ -54,8 +56,10 @@ def first_key(text: str) -> str:
 def split_name(text: str, system: RuleSystem) -> tuple[str | None, str]:
     """`侦探-力量50` names the character. It takes a key and a value after the dash: `hp-d6` is a change."""
     match = _NAMING.match(flatten(text[:200]))
-    if not match or (
-        re.search("[0-9]", match[1]) and (system.knows(first_key(text)) or not system.knows(match[2]))
+    if (
+        not match
+        or system.knows(match[1])
+        or (re.search("[0-9]", match[1]) and (system.knows(first_key(text)) or not system.knows(match[2])))
     ):
         return None, text
     return text[: match.end(1)].strip(), text[match.end() :]
@@ -76,6 +80,7 @@ def unquoted(text: str) -> str:
 class _Reader(Cursor):
     def __init__(self, text: str, system: RuleSystem) -> None:
         super().__init__(text)
+        self.folded = self.folded.translate(_DASHES)
         self.system = system
 
     def edits(self) -> list[Edit]:
@@ -98,7 +103,9 @@ class _Reader(Cursor):
             return []
         start = self.position
         if self.amount(names_allowed=bool(operator["whole"])):
-            amount = self.text[start : self.position]
+            amount = self.folded[start : self.position]
+            if (sign := _VERBS.get(key[-1])) is not None and self.system.knows(key[:-1]):  # hp减1
+                return [Edit(key[:-1], "add", _negated(amount) if sign else amount)]
             if operator["whole"] or operator["sign"]:
                 return [Edit(key, "add", _negated(amount) if operator["whole"] == "-" else amount)]
             if not (operator["set"] and _PADDED.search(amount)):  # 0042 and 1920-01-05 are text.
@@ -110,17 +117,30 @@ class _Reader(Cursor):
         start = self.position
         if not self.take(_KEY):
             return ""
-        if self.folded[self.position : self.position + 2].lstrip(" ")[:1].isalpha():  # spot hidden 60
-            self.position = max(
-                self.position, start + len(self.system.known_prefix(self.folded[start : start + 80]))
-            )
-        return unquoted(self.text[start : self.position])
+        if self.folded[self.position : self.position + 1] == " ":  # spot hidden 60, Fighting (Brawl) 50
+            known = self.system.known_prefix(self.folded[start : start + 80])
+            self.position = max(self.position, start + len(known))
+        key = self.text[start : self.position]
+        return "" if self.runs_into_next(key) else unquoted(key)
+
+    def runs_into_next(self, key: str) -> bool:
+        """`护甲:无力量50` is text and then a value, with no telling where the one ends."""
+        branch = narrow(key).partition(":")[2]
+        if not branch or self.system.knows(key) or key != unquoted(key):
+            return False
+        return any(self.system.knows(branch[cut:]) for cut in range(1, len(branch) - 1))
 
     def settings(self, key: str, amount: str) -> list[Edit]:
+        if not (fraction := _FRACTION.fullmatch(amount)):
+            return [Edit(key, "set", amount)]
+        whole, second, third = fraction.groups()
         attribute = self.system.attribute(key)
-        if attribute and attribute.maximum and (gauge := _GAUGE.fullmatch(narrow(amount))):  # hp 9/12
-            return [Edit(key, "set", gauge[1]), Edit(attribute.maximum, "set", gauge[2])]
-        return [Edit(key, "set", amount)]
+        if third:  # 70/35/14: a value with its half and its fifth.
+            is_sound = (int(second), int(third)) == (int(whole) // 2, int(whole) // 5)
+            return [Edit(key, "set", whole)] if is_sound else []
+        if attribute and attribute.maximum:  # hp 9/12
+            return [Edit(key, "set", whole), Edit(attribute.maximum, "set", second)]
+        return [Edit(key, "set", amount)] if int(second) < int(whole) else []
 
     def value(self) -> str:
         start = self.position

@@ -37,7 +37,7 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
         ):
             cells[section].append(gauge(record, key) or f"{key} {shown_value(record, key)}")
     titles = {name: say("sheet.section", title=getattr(section, lang)) for name, section in sections.items()}
-    return [Field(titles[name], " · ".join(row)) for name, row in cells.items() if row] + loose
+    return [Field(titles[name], " · ".join(row), is_wide=True) for name, row in cells.items() if row] + loose
 
 
 def gauge(record: Record, key: str) -> str | None:

@@ -15,7 +15,7 @@ MOST_CHARACTERS = 200
 
 def checked_name(text: str) -> str:
     name = text.strip().removeprefix("@")
-    if not name or len(name) > MAX_NAME_LENGTH or not is_one_line(name):
+    if not name or len(name) > MAX_NAME_LENGTH or not is_one_line(name) or " @" in name:
         raise Refusal("character.bad_name", limit=MAX_NAME_LENGTH)
     return name
 
@@ -65,3 +65,22 @@ def give_nickname(ctx: Context, character: Character, name: str | None) -> None:
     if character.user is None:
         raise Refusal("npc.no_nickname")
     ctx.table.cast.set_nickname(character, name and checked_name(name))
+
+
+def make(ctx: Context, name: str) -> Character:
+    cast, user = ctx.table.cast, ctx.speaker.user
+    return cast.character(user, enlist(ctx, cast.library(user), name))
+
+
+def find_or_make(ctx: Context, name: str) -> tuple[Character, bool]:
+    """The speaker's character of this name, and whether it is new."""
+    cast, user = ctx.table.cast, ctx.speaker.user
+    id = id_named(cast.library(user), name)
+    return (cast.character(user, id), False) if id else (make(ctx, name), True)
+
+
+def take_up(ctx: Context, name: str) -> tuple[Character, bool]:
+    """Play the speaker's character of this name here, making it if need be."""
+    character, is_new = find_or_make(ctx, name)
+    ctx.table.cast.choose(ctx.speaker.user, character)
+    return character, is_new

@@ -1,5 +1,6 @@
 """`/npc`: the keeper's characters. Their numbers are secret, and any command reaches one as `@name`."""
 
+import re
 from dataclasses import replace
 from typing import Annotated
 
@@ -32,6 +33,8 @@ def list_npcs(ctx: Context, args: Args) -> Result:
 @action("npc new", aliases=["add"], role=Role.KEEPER)
 def new(ctx: Context, args: New) -> Result:
     cast = ctx.table.cast
+    if not args.values and len(re.findall(r"\D\d+", args.name)) > 1:
+        raise Refusal("npc.values_in_name")
     keys = apply_edits(ctx, cast.npc(enlist(ctx, cast.npcs, args.name)), args.values)
     mention = f'"{args.name}"' if " " in args.name else args.name
     result = report(

@@ -1,15 +1,16 @@
 """`/sheet` and `.st`: the character that `/kv` reads, shown and edited many values at a time."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 
-from tabard.actions import Args, Context, Field, Player, Refusal, Result, action, report
+from tabard.actions import Args, Context, Field, Player, Refusal, Result, action, lines, report, say
 from tabard.game import Character, Kind, read_value
 from tabard.game.formulas import set_formula
 from tabard.game.values import is_number
 from tabard_sheet.edits import Edit, read_edits, split_name, unquoted
 from tabard_sheet.layout import sheet_fields, shown_value
-from tabard_sheet.names import give_nickname
+from tabard_sheet.names import checked_name, give_nickname, take_up
 
 _MOST_SHOWN = 300
 _MOST_SPELLED_OUT = 8
@@ -50,14 +51,23 @@ def show(ctx: Context, args: SomeKeys) -> Result:
 def edit(ctx: Context, args: Edits) -> Result:
     sheet = ctx.table.character(args.user_id)
     name, values = split_name(args.values, sheet.system)
-    if name:
+    # In private, a character is being made ready for some group, so it needs a name to be brought by.
+    is_preparing = name and ctx.table.origin.chat.is_solo
+    if name and is_preparing:
+        sheet, _ = take_up(ctx, checked_name(name))
+    elif name:
         give_nickname(ctx, sheet, name)
     if not (keys := apply_edits(ctx, sheet, values)):
         raise edit.missing("values")
     changes = ctx.table.changes
     is_paste = len(changes) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
-    return report(
+    result = report(
         ctx, {"keys": list(keys)}, sheet.phrase("sheet.stored", count=len(keys)) if is_paste else None
+    )
+    return (
+        replace(result, text=lines(result.text, say("import.bring", name=name)))
+        if name and is_preparing
+        else result
     )
 
 

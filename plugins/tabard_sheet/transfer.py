@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -26,9 +27,8 @@ from tabard.game import Character, Json, read_value
 from tabard.game.formulas import formula_of
 from tabard.game.values import MAX_NESTING, is_number
 from tabard.text import narrow, one_line
-from tabard_sheet.characters import find_or_make
-from tabard_sheet.names import checked_name, give_nickname
-from tabard_sheet.sheet import Whose, apply_edits
+from tabard_sheet.names import checked_name, give_nickname, take_up
+from tabard_sheet.sheet import Edits, Whose, apply_edits, edit
 
 _LONGEST_LINE = 1_400  # So that where a chat splits a long export, each message still pastes on its own.
 _PLAIN_KEY = re.compile(r"[^\W\d]+")
@@ -70,11 +70,11 @@ def export(ctx: Context, args: Export) -> Result:
 def import_character(ctx: Context, args: Import) -> Result:
     table, text = ctx.table, args.text.strip()
     name, values, commands = _read_json(text) if text.startswith("{") else _read_commands(text)
-    # Pasted in private, a character is being made ready for some group, so it needs a name to be brought by.
-    is_alone = table.origin.chat.is_private and not table.origin.chat.linked_from
+    if name is None and values is None:  # Just several `.st` lines.
+        return edit.handler(ctx, Edits(values="\n".join(commands)))
+    is_alone = table.origin.chat.is_solo
     if name and (args.into == "named" or is_alone):
-        sheet, is_new = find_or_make(ctx, name)
-        table.cast.choose(ctx.speaker.user, sheet)
+        sheet, is_new = take_up(ctx, name)
         wording = "import.made" if is_new else "import.replaced"
     else:
         sheet, wording = table.character(), "sheet.stored"
@@ -82,7 +82,7 @@ def import_character(ctx: Context, args: Import) -> Result:
             give_nickname(ctx, sheet, name)
     if values is not None:
         sheet.load(values)
-    with sheet.importing():
+    with sheet.importing() if values is not None else nullcontext():
         for edits in commands:
             apply_edits(ctx, sheet, edits)
     count = len(sheet.items())
@@ -107,6 +107,8 @@ def _read_json(text: str) -> tuple[str | None, dict[str, Json], list[str]]:
         raise Refusal("value.too_deep", limit=MAX_NESTING) from None
     if isinstance(data.get("values"), dict):
         return checked_name(str(data["name"])) if data.get("name") else None, data["values"], []
+    if "values" in data:
+        raise Refusal("import.bad_values")
     return None, data, []
 
 
@@ -120,7 +122,7 @@ def _read_commands(text: str) -> tuple[str | None, dict[str, Json] | None, list[
             if number > 0 or len(rows) == 1:
                 raise Refusal("import.unreadable", line=one_line(row, 20))
         elif command[1].lower() == "nn":
-            name = checked_name(command[2])
+            name = None if command[2].lower() == "clr" else checked_name(command[2])
         elif (words := narrow(command[2]).lower().split())[:1] in (["clr"], ["clear"]):
             if len(words) > 1:
                 raise Refusal("import.unreadable", line=one_line(row, 20))

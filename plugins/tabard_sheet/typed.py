@@ -22,9 +22,8 @@ def _is_glued_argument(rest: str) -> bool:
 @syntax("sheet", "sheet", "st", glued=_is_glued_argument)
 def read_sheet(line: Line) -> Call:
     command = registry.command("sheet")
-    user = line.mention() or line.last_mention()
+    user = line.sole_mention()
     if chosen := command.subcommand(line):
-        user = user or line.mention()
         given = {name: line.rest() for name in chosen.positional if line}  # Quotes stay: they mark out keys.
         return fill(chosen, line, user_id=user, **given)
     if not line or _NO_VALUES.fullmatch(narrow(line.peek())):

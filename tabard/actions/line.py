@@ -6,9 +6,13 @@ from typing import NamedTuple
 
 from tabard.game import Origin, UserId
 from tabard.text import fold, narrow
+from tabard.wording import Refusal
 
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
-_TYPED_MENTION = re.compile(r"""[@＠](?:["“]([^"”]{1,64})["”]|([^\s@＠]{1,64})(?!\S))""")
+# An e-mail address is none.
+_TYPED_MENTION = re.compile(
+    r"""(?!(?<=\w)@[\w-]+\.\w)[@＠](?:["“]([^"”]{1,64})["”]|([^\s@＠]{1,64})(?!\S))"""
+)
 
 
 class Mention(NamedTuple):
@@ -99,9 +103,27 @@ class Line:
                 return user
         return None
 
+    def sole_mention(self) -> UserId | None:
+        """The one user mentioned anywhere but in a value. Two are refused, so neither is taken for text."""
+        found = [each for each in self._mentions if each.start >= self._start and each.end <= self._end]
+        found = [each for each in found if not _is_in_value(self._text[self._start : each.start])]
+        if len(found) > 1:
+            raise Refusal("line.two_mentions")
+        if not found:
+            return None
+        [(user, start, end)] = found
+        self._text = f"{self._text[:start]}{' ' * (end - start)}{self._text[end:]}"
+        self._mentions = ()
+        return user
+
     def copy(self) -> "Line":
         return Line(self._text[: self._end], self._start, self._mentions)
 
     def _skip_space(self) -> None:
         while self._start < self._end and self._text[self._start].isspace():
             self._start += 1
+
+
+def _is_in_value(before: str) -> bool:
+    quotes = len(re.findall(r'["“”]', re.sub(r"\\.", "", before)))
+    return quotes % 2 == 1 or narrow(before[-1:]) in (":", "=")

@@ -16,7 +16,7 @@ class Part:
 
     audience: Audience
     text: Spans
-    fields: tuple[tuple[Spans, Spans], ...]
+    fields: tuple[tuple[Spans, Spans, bool], ...]
     files: tuple[File, ...]
     buttons: tuple[tuple[str, Call], ...]
 
@@ -25,7 +25,9 @@ class Part:
         return cls(
             result.audience,
             render(result.text, lang),
-            tuple((render(label, lang), render(value, lang)) for label, value in result.fields),
+            tuple(
+                (render(label, lang), render(value, lang), is_wide) for label, value, is_wide in result.fields
+            ),
             tuple(result.files),
             tuple((plain(render(label, lang)), call) for label, call in result.buttons),
         )
@@ -33,9 +35,9 @@ class Part:
     def flowed(self) -> Spans:
         """For a door with no grids: the text, then the fields, a few to a line."""
         spans, width = list(self.text), _LONGEST_ROW
-        for label, value in self.fields:
+        for label, value, is_wide in self.fields:
             cell = (*label, Span(" "), *value)
-            length = len(plain(cell))
+            length = _LONGEST_ROW if is_wide else len(plain(cell))
             is_new_row = width + length >= _LONGEST_ROW
             spans += [Span("\n" if is_new_row else " | "), *cell] if spans else cell
             width = length if is_new_row else width + len(" | ") + length

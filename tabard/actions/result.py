@@ -21,6 +21,8 @@ class Field(NamedTuple):
 
     label: Text
     value: Text
+    is_wide: bool = False
+    """It takes a row to itself."""
 
 
 class File(NamedTuple):

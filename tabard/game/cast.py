@@ -85,7 +85,7 @@ class Cast:
         ):
             return npc
         character = self.active(table.roster.find(wanted) if wanted else None)
-        if self.is_named(character) and not table.origin.chat.is_aside:
+        if not table.origin.chat.is_aside:
             self._announce(character)
         return character
 
@@ -150,7 +150,13 @@ class Cast:
                     raise Refusal("cast.in_use", name=str(change.before))
 
     def _announce(self, character: Character) -> None:
-        if news := character.take_news():
+        chosen = self.choices(str(character.user)).peek("character")
+        if not isinstance(chosen, dict):
+            return
+        news = self.character(str(character.user), chosen["id"]).take_news()
+        if news and not self.is_named(character):
+            self._table.announce(say("cast.deleted_elsewhere", name=chosen["name"], own=character.owner))
+        elif news:
             shown: list[Text] = [f"{key} {_show(old)} → {_show(new)}" for key, old, new in news[:_MOST_NEWS]]
             changes: Text = listed(shown)
             if len(news) > len(shown):

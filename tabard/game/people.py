@@ -68,6 +68,11 @@ class Chat:
     """The table that the chat would play at but for `/table link`. The engine fills it in."""
 
     @property
+    def is_solo(self) -> bool:
+        """True in a private chat that is a table of its own."""
+        return self.is_private and self.linked_from is None
+
+    @property
     def is_aside(self) -> bool:
         """True in a private chat that plays at another table. What is said there stays there."""
         return self.is_private and self.linked_from is not None

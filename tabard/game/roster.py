@@ -88,7 +88,9 @@ class Roster:
                 return named[0]
         platform, _, name = one_line(wanted, 100).rpartition(":")
         is_mention = self._speaker.user.startswith(f"{platform}:") and name.isdecimal()
-        raise Refusal("player.unknown", name=Span(name, Style.MENTION, wanted) if is_mention else name)
+        if is_mention:
+            raise Refusal("player.unknown", name=Span(name, Style.MENTION, wanted))
+        raise Refusal("player.nobody", name=name)
 
     def entry(self, user: UserId) -> dict[str, Any]:
         """What the campaign keeps of a player."""

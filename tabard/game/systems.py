@@ -126,10 +126,11 @@ class RuleSystem:
     def known_prefix(self, text: str, others: Mapping[str, object] = {}) -> str:
         """The longest start of a text that is a known name, or among `others`. It may have spaces."""
         ends = [match.start() for match in _WORD_END.finditer(text[: _LONGEST_NAME + 1])][:6]
-        starts = (text[:end] for end in reversed(ends))
-        return next(
-            (s for s in starts if self.canonical(s) in self.rules.values or self.canonical(s) in others), ""
-        )
+        for start in (text[:end] for end in reversed(ends)):
+            name = self.canonical(start)
+            if name in self.rules.values or name in others or (start.endswith(")") and self.knows(start)):
+                return start
+        return ""
 
     def base_value(self, record: "Record", key: str) -> Maybe:
         """What the canonical `key` counts as while nothing is stored under it."""

@@ -114,7 +114,7 @@ async def test_the_model_has_only_the_speakers_rights_at_this_table(terminal, mo
     assert answer == "No."
     refused, unknown, read = model.tool_results
     assert "Only a keeper" in refused["error"]
-    assert "hasn't played" in unknown["error"]
+    assert "No player here" in unknown["error"]
     assert read["value"] == 15
 
 

@@ -49,6 +49,7 @@ async def replay(transcript, as_qq=False):
         else:
             reply = await terminal.send(match[1].replace("\n| ", "\n"))
             shown = "(silence)" if reply is None else ("" if reply.ok else "✗ ") + as_screen(reply)
+            assert not re.search("fault of its own|自己出错了", shown), match[1]
             played.append(f"> {match[1]}\n{shown}\n")
     return "".join(played) + transcript[position:]
 
