@@ -30,13 +30,13 @@ MAX_REASON_LENGTH = 500
 
 class Dice(Args):
     expression: str = ""
+    user_id: Player = None
 
 
 class Roll(Dice):
     hidden: Annotated[bool, Named] = False
     brief: Annotated[bool, TypedOnly] = False
     """Leave out the working."""
-    user_id: Player = None
     mention: Annotated[str, TypedOnly] = ""
     """The mention behind `user_id` as it was typed, in case it is only a part of the reason."""
 
@@ -50,7 +50,7 @@ def roll(ctx: Context, args: Roll) -> Result:
 
 @action("gmroll", rank=11)
 def roll_for_keeper(ctx: Context, args: Dice) -> Result:
-    result = _roll(ctx, Roll(expression=args.expression, hidden=True))
+    result = _roll(ctx, Roll(**args.model_dump(), hidden=True))
     copies = [
         Result(result.text, audience=user) for user in ctx.table.roster.keepers if user != ctx.speaker.user
     ]
@@ -58,7 +58,7 @@ def roll_for_keeper(ctx: Context, args: Dice) -> Result:
         result,
         text=lines(result.text, "" if copies or ctx.table.is_keeper else say("roll.no_keeper")),
         also=[*result.also, *copies],
-        buttons=[Button(say("roll.again"), roll_for_keeper.call(expression=args.expression))],
+        buttons=[Button(say("roll.again"), roll_for_keeper.call(**args.model_dump(exclude_unset=True)))],
     )
 
 

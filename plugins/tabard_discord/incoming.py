@@ -19,6 +19,7 @@ from tabard_discord.options import TEXT, Kind, npc_options, typed_options
 
 _ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
 _MENTION = re.compile(r"<@!?([0-9]{1,20})>")
+_ENDS_IN_MENTION = re.compile(r'@(?:"[^"]+"|\S+)\s*$')
 
 
 class Slash(NamedTuple):
@@ -79,19 +80,30 @@ def read_slash(given: Input, origin: Origin) -> Slash:
         {id: user.name(resolved.members.get(id)) for id, user in resolved.users.items()} if resolved else {}
     )
 
-    if action and typed_options(action) is not None:
-        npcs = npc_options(action)
-        options = [
-            option.model_copy(update={"name": npcs.get(option.name, option.name)}) for option in options
-        ]
-        arguments = {option.name: _value(option, names) for option in options}
-        return Slash(Call(action, arguments), next((option for option in options if option.focused), None))
-    text = next((option.value for option in options if option.name == TEXT), "")
-    line = f"/{action.name if action else given.name} {text}"
-    read = registry.recognise(Message(origin, *_name_mentions(line, names)))
-    if read is None:
+    if not action or typed_options(action) is None:
+        text = next((option.value for option in options if option.name == TEXT), "")
+        return Slash(_read_typed(f"/{action.name if action else given.name} {text}", names, origin))
+
+    npcs = npc_options(action)
+    options = [option.model_copy(update={"name": npcs.get(option.name, option.name)}) for option in options]
+    arguments = {option.name: _value(option, names) for option in options}
+    focused = next((option for option in options if option.focused), None)
+    if len(arguments) < len(options):
+        raise Refusal("discord.player_or_npc")
+    words = [str(option.value) for name in action.positional for option in options if option.name == name]
+    if "user_id" in action.options and words and _ENDS_IN_MENTION.search(words[-1]) and not focused:
+        # `1d20+str @Ghoul` means here what it means when typed, and only the command's parser knows what.
+        named = {name: value for name, value in arguments.items() if name not in action.positional}
+        typed = _read_typed(f"/{action.name} {' '.join(words)}", names, origin)
+        if typed.action is action and typed.arguments.get("user_id") and "user_id" not in named:
+            arguments = {**typed.arguments, **named}
+    return Slash(Call(action, arguments), focused)
+
+
+def _read_typed(line: str, names: Mapping[str, str], origin: Origin) -> Call:
+    if not (read := registry.recognise(Message(origin, *_name_mentions(line, names)))):
         raise Refusal("discord.outdated")
-    return Slash(read())
+    return read()
 
 
 def spoken(call: Call) -> str:

@@ -1,10 +1,9 @@
 """`/npc`: the keeper's characters. Their numbers are secret, and any command reaches one as `@name`."""
 
 import re
-from dataclasses import replace
 from typing import Annotated
 
-from tabard.actions import Args, Context, Refusal, Result, Role, action, lines, listed, report, say
+from tabard.actions import Args, Context, Refusal, Result, Role, action, confided, lines, listed, report, say
 from tabard.actions.arguments import Verbatim
 from tabard_sheet.names import Name, enlist, id_named, refuse_taken
 from tabard_sheet.sheet import apply_edits
@@ -37,11 +36,8 @@ def new(ctx: Context, args: New) -> Result:
         raise Refusal("npc.values_in_name")
     keys = apply_edits(ctx, cast.npc(enlist(ctx, cast.npcs, args.name)), args.values)
     mention = f'"{args.name}"' if " " in args.name else args.name
-    result = report(
-        ctx, {"name": args.name}, say("npc.made", name=args.name, count=len(keys), mention=mention)
-    )
-    # It says no more than was typed, unless the values were rolled.
-    return replace(result, discloses=not ctx.table.rolls)
+    made = say("npc.made", name=args.name, count=len(keys), mention=mention)
+    return _in_confidence(ctx, report(ctx, {"name": args.name}, made))
 
 
 @action("npc rename", role=Role.KEEPER)
@@ -49,7 +45,7 @@ def rename(ctx: Context, args: Renamed) -> Result:
     npcs, id = ctx.table.cast.npcs, _id(ctx, args.name)
     refuse_taken(npcs, args.new_name, unless_by=id)
     npcs.set(id, args.new_name)
-    return replace(report(ctx, {"name": args.new_name}), discloses=True)
+    return _in_confidence(ctx, report(ctx, {"name": args.new_name}))
 
 
 @action("npc del", aliases=["delete", "rm"], role=Role.KEEPER)
@@ -57,9 +53,12 @@ def delete(ctx: Context, args: One) -> Result:
     cast, id = ctx.table.cast, _id(ctx, args.name)
     cast.npc(id).load({})
     cast.npcs.delete(id)
-    return replace(
-        report(ctx, {"deleted": args.name}, say("character.deleted", name=args.name)), discloses=True
-    )
+    return _in_confidence(ctx, report(ctx, {"deleted": args.name}, say("character.deleted", name=args.name)))
+
+
+def _in_confidence(ctx: Context, result: Result) -> Result:
+    """The table hears only that it worked, which a keeper whom private messages don't reach still needs."""
+    return confided(result, ctx.table.origin, say("npc.updated"))
 
 
 def _id(ctx: Context, name: str) -> str:

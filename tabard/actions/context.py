@@ -33,6 +33,8 @@ class Context:
 
     def record(self, scope: str = "user", player: str | None = None) -> Record:
         """The group's shared values, or the character of a player or an NPC."""
+        if scope == "group" and player:
+            raise Refusal("arguments.group_or_player")
         return self.table.state if scope == "group" else self.table.character(player)
 
     def actor(self, player: str | None = None) -> Character:

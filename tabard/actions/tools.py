@@ -23,9 +23,10 @@ def tool_call(action: Action, arguments: Mapping[str, Any]) -> Call:
     options = action.options
     if unknown := arguments.keys() - options.keys():
         raise Refusal("arguments.unknown", name=one_line(min(unknown), 40), names=", ".join(options))
-    # Models write null for an argument that they mean to leave out.
+    # Models write null or "" for an argument that they mean to leave out.
     return Call(
-        action, {n: value for n, value in arguments.items() if value is not None or options[n].is_required()}
+        action,
+        {n: value for n, value in arguments.items() if value not in (None, "") or options[n].is_required()},
     )
 
 

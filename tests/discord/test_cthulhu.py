@@ -29,3 +29,17 @@ async def test_a_keeper_reaches_an_npc_by_an_option_of_its_own(discord, channel)
     secret = await discord.slash("kv get", channel, KIM, key="hp", npc="Ghoul")
     assert secret.is_ephemeral
     assert "777" in secret.content
+
+
+async def test_a_mention_in_an_option_means_what_it_does_when_typed(discord, channel):
+    await discord.slash("set system", channel, KIM, system="generic")
+    made = await discord.slash("npc new", channel, KIM, name="Butler", values="might 77")
+    assert made.is_ephemeral
+    assert "(77)" in (await discord.slash("check", channel, KIM, skill="might @Butler")).content
+    hidden = await discord.slash("roll", channel, KIM, expression="1d20+might @Butler", hidden=True)
+    assert hidden.is_ephemeral
+    assert "(77)" in hidden.content
+    for rival in ({"user_id": ANN}, {"scope": "group"}):
+        refusal = await discord.slash("kv set", channel, KIM, key="plan", value="x", npc="Butler", **rival)
+        assert refusal.is_ephemeral
+        assert "not both" in refusal.content
