@@ -1,8 +1,8 @@
 """Odds as a few short rows of bars."""
 
 from fractions import Fraction
-from itertools import accumulate
-from math import floor, gcd
+from itertools import accumulate, pairwise
+from math import ceil, floor, gcd
 
 from tabard import dice
 
@@ -18,18 +18,21 @@ def two_places(number: Fraction) -> str:
     return f"{'-' if number < 0 and hundredths else ''}{hundredths // 100}.{hundredths % 100:02}"
 
 
-def percentage(chance: Fraction) -> str:
-    """Only the impossible is 0.00%, and only the certain 100.00%."""
+def percentage(chance: Fraction, odds: dice.Odds) -> str:
+    """Only what is known to be impossible is 0.00%, and only what is known to be certain 100.00%."""
     text = two_places(chance * 100)
-    if 0 < chance < 1:
-        text = {"0.00": "<0.01", "100.00": ">99.99"}.get(text, text)
-    return f"{text}%"
+    if text not in ("0.00", "100.00") or (odds.method == "exact" and chance in (0, 1)):
+        return f"{text}%"
+    # What never came up in n rolls is, with 95% confidence, rarer than 3 in n.
+    hundredths = min(ceil(30_000 / odds.weight), 5_000) if odds.method == "sampled" else 1
+    margin = Fraction(hundredths, 100)
+    return f"<{two_places(margin)}%" if text == "0.00" else f">{two_places(100 - margin)}%"
 
 
 def histogram(odds: dice.Odds) -> list[str]:
     """The bar comes first and has one width, so that rows line up in any font."""
     groups = _groups(odds)
-    weights = [sum(odds.weights[total] for total in group) for group in groups]
+    weights = [sum(odds.weights.get(total, 0) for total in group) for group in groups]
     rows = []
     for group, weight in zip(groups, weights, strict=True):
         filled = round(Fraction(weight * _BAR, max(weights)))
@@ -38,14 +41,15 @@ def histogram(odds: dice.Odds) -> list[str]:
             label = f"≥{group[0]}"
         elif odds.lowest is None and group is groups[0]:
             label = f"≤{group[-1]}"
-        rows.append(
-            f"{'█' * filled}{'░' * (_BAR - filled)} {label}: {percentage(Fraction(weight, odds.weight))}"
-        )
+        share = percentage(Fraction(weight, odds.weight), odds)
+        rows.append(f"{'█' * filled}{'░' * (_BAR - filled)} {label}: {share}")
     return rows
 
 
 def _groups(odds: dice.Odds) -> list[list[int]]:
     totals = list(odds.weights)
+    if odds.is_banded and odds.highest is not None:
+        return [sorted({start, end - 1}) for start, end in pairwise([*totals, odds.highest + 1])]
     if len(totals) <= _MOST_SINGLE_ROWS:
         return [[total] for total in totals]
     low, high = _past_tail(odds, totals), _past_tail(odds, totals[::-1])

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
+from tabard import dice
 from tabard.actions import (
     Args,
     Call,
     Context,
     Line,
     Player,
+    Refusal,
     Result,
     Suggest,
     action,
@@ -38,6 +41,18 @@ def _macro_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
     return _macros(ctx.record(player=given.get("user_id")))
 
 
+def _is_a_whole_line(text: str) -> bool:
+    """True for what `/roll` reads as more than an expression: repeats, several rolls or a reason."""
+    try:
+        first, *others = dice.split_line(text)
+    except dice.DiceError:
+        return False
+    with suppress(dice.DiceError):
+        dice.parse(text)
+        return False
+    return bool(others or first.times > 1 or first.reason)
+
+
 class Whose(Args):
     user_id: Player = None
 
@@ -55,6 +70,8 @@ def save(ctx: Context, args: Definition) -> Result:
     record = ctx.record(player=args.user_id)
     if (value := record.get(args.name)) is not MISSING and formula_of(value) is None:
         raise record.refusal("macro.taken", name=record.spelling(args.name), value=show_value(value, 40))
+    if _is_a_whole_line(args.formula):
+        raise Refusal("macro.one_roll", name=one_line(args.name, _LONGEST_SHOWN))
     name = set_formula(ctx.table, record, args.name, args.formula).key
     headline = record.phrase("macro.saved", name=name, formula=one_line(args.formula, _LONGEST_SHOWN))
     return report(ctx, {"name": name, "formula": args.formula.strip()}, headline)

@@ -2,13 +2,17 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 from tabard import dice
 from tabard.actions import Args, Call, Context, Line, Refusal, Result, action, lines, say, syntax
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
+from tabard.dice.chance.ranks import kept_ranks
+from tabard.dice.modifiers import Rule, Select, Tally
 from tabard.dice.names import Definitions, define
+from tabard.dice.syntax import Comparison, Dice, Number
 from tabard.game.formulas import read_formula
 from tabard.game.rolling import meaning_of
 from tabard.text import one_line
@@ -58,7 +62,9 @@ def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:
         "lowest": "-∞" if totals.lowest is None else totals.lowest,
         "highest": "∞" if totals.highest is None else totals.highest,
     }
-    summary = say("odds.summary_sampled" if is_sampled else "odds.summary", mean=mean, **ends)
+    summary = say(
+        "odds.summary_sampled" if is_sampled and not totals.wide_sum else "odds.summary", mean=mean, **ends
+    )
     data = {
         "method": odds.method,
         "mean": float(totals.mean),
@@ -66,15 +72,29 @@ def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:
         "highest": totals.highest,
     }
     if odds.tested:
-        headline = lines(say("odds.chance", expression=spelling, chance=percentage(odds.chance(1))), summary)
+        chance = say("odds.chance", expression=spelling, chance=percentage(odds.chance(1), odds))
+        counting = _as_a_count(expression)
+        headline = lines(chance, say("odds.tests_the_sum", counting=counting) if counting else "", summary)
         data["chance"] = float(odds.chance(1))
     else:
         headline = lines(spelling, summary)
     numbers = [f"{name} = {value}" for name, value in definitions.items() if isinstance(value, int)]
     text = lines(
         headline,
-        say("odds.sampled", count=odds.weight) if is_sampled else "",
+        say("odds.chances_sampled" if totals.wide_sum else "odds.sampled", count=odds.weight)
+        if is_sampled
+        else "",
         say("odds.given", values=one_line(", ".join(numbers), _LONGEST_SHOWN)) if numbers else "",
         *histogram(totals),
     )
     return Result(text, data)
+
+
+def _as_a_count(expression: dice.Expression) -> str:
+    """`6d10t8` for `6d10>=8`, which tests the sum, though to Roll20's players it counts dice."""
+    match expression:
+        case Comparison((Dice(int(count), int(sides), tally=None) as pool, Number(face)), operator):
+            kept = kept_ranks(count, (each for each in pool.modifiers if isinstance(each, Select)))
+            if len(kept) > 1 and face <= sides and operator != "!=":
+                return str(replace(pool, tally=Tally(Rule(operator, face))))
+    return ""

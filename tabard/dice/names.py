@@ -6,7 +6,7 @@ from typing import TypeAlias
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_DEPTH, Budget
 from tabard.dice.reading import parse
-from tabard.dice.syntax import Expression, Name
+from tabard.dice.syntax import Expression, Name, Node
 
 Meaning: TypeAlias = int | str | Expression
 Values: TypeAlias = Mapping[str, Meaning] | Callable[[str], Meaning]
@@ -44,4 +44,8 @@ def define(expression: Expression, values: Values | None, budget: Budget | None 
 def _look_up(name: str, values: Values) -> int | Expression:
     if (meaning := values(name) if callable(values) else values.get(name)) is None:
         raise DiceError("unknown_name", name=name)
-    return parse(meaning) if isinstance(meaning, str) else meaning
+    if isinstance(meaning, str):
+        return parse(meaning)
+    if not isinstance(meaning, int | Node):
+        raise DiceError("bad_value", name=name)
+    return meaning

@@ -1,6 +1,6 @@
 """Text → syntax tree, by recursive descent.
 
-    whole      = comparison [advantage]
+    whole      = comparison, with an advantage allowed after either sum
     comparison = sum [("=" | "!=" | "<" | "<=" | ">" | ">=") sum]
     sum        = product (("+" | "-") product)*
     product    = signed (("*" | "/" | "//") signed)*
@@ -46,6 +46,8 @@ Formulas: TypeAlias = Callable[[str], Expression | None]
 
 _END = r"(?![a-z0-9_])"
 UNCOUNTED_DICE = rf"d(?![a-z_])|d?f{_END}"
+DICE = r"[0-9]*d[0-9%]|[0-9]+(?:d(?![a-z])|d?f(?![a-z])|[ac][0-9])"
+MARKUP = r"<(?:a?:\w+:|@[!&]?|\#|t:)[0-9]+(?::[a-z])?>"  # Discord's emoji, mentions and times.
 BONUS = re.compile(rf"\s*([bp])([0-9]*){_END}")
 
 _TERM = re.compile(
@@ -53,6 +55,7 @@ _TERM = re.compile(
         (?P<number>[0-9]+)
       | (?P<dice>(?={UNCOUNTED_DICE}))
       | (?P<function>{"|".join(FUNCTIONS)})\(
+      | (?P<misprint>ld[0-9])
       | (?P<name>[^\W0-9]\w*(?:\.\w+)*)
       | (?P<sign>[-+])
       | (?P<open>[({{])
@@ -62,7 +65,7 @@ _TERM = re.compile(
 _KIND = re.compile(
     rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x[0-9]+|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
 )
-_COMPARE = re.compile(r"\s*([<>!=]=|[<>=≥≤≠])")
+_COMPARE = re.compile(rf"\s*(?!{MARKUP})([<>!=]=|[<>=≥≤≠])")
 _ADD = re.compile(r"\s*([-+])")
 _MULTIPLY = re.compile(r"\s*(//|[*/]|x(?=\s*[0-9(]))")
 _COMMA = re.compile(r"\s*,")
@@ -87,14 +90,23 @@ class Parser(Scanner):
         self.formulas = formulas
         self.depth = 0
 
+    def again(self, text: str | None = None) -> "Parser":
+        """A parser for the same table, at the start of this text or another."""
+        return Parser(text or self.text, self.default_sides, self.formulas)
+
     def whole(self) -> Expression:
-        node = self.comparison()
-        if word := self.take(_ADVANTAGE):
-            return self.advantaged(node, word[1])
-        return node
+        node = self.with_advantage(self.sum())
+        compared = self.compared(node)
+        return node if compared is node else self.with_advantage(compared)
+
+    def with_advantage(self, node: Expression) -> Expression:
+        word = self.take(_ADVANTAGE)
+        return self.advantaged(node, word[1]) if word else node
 
     def comparison(self) -> Expression:
-        left = self.sum()
+        return self.compared(self.sum())
+
+    def compared(self, left: Expression) -> Expression:
         if operator := self.take(_COMPARE):
             return Comparison((left, self.sum()), standard(operator[1]))
         return left
@@ -131,6 +143,8 @@ class Parser(Scanner):
                 return self.dice(number := int(match["number"])) or Number(number)
             case "dice" if dice := self.dice(None):
                 return dice
+            case "misprint":
+                raise self.unexpected(match.start())
             case "name":
                 name = self.as_typed(match, "name")
                 if name.endswith("势"):
@@ -143,13 +157,19 @@ class Parser(Scanner):
                 self.depth -= 1
                 return node
             case "function":
-                name, members = match["function"], self.members("(")
-                if len(members) > 1 and name not in ("min", "max"):
-                    raise DiceError("bad_arguments", function=name)
-                return Function(members, name)
+                return self.function(match["function"])
         if len(members := self.members(match["open"])) > 1:
             return Group(members, read_selects(self))
         return self.dice(brackets := Brackets(members[0])) or brackets
+
+    def function(self, name: str) -> Function:
+        members, picks = self.members("("), name in ("min", "max")
+        if picks and len(members) == 1:
+            # `max(4d6)` would be the sum, where the highest die is meant.
+            raise DiceError("one_argument", function=name, keep="kh1" if name == "max" else "kl1")
+        if not picks and len(members) > 1:
+            raise DiceError("bad_arguments", function=name)
+        return Function(members, name)
 
     def descend(self) -> None:
         self.depth += 1

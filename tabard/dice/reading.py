@@ -2,53 +2,46 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_LENGTH, MAX_PARTS, MAX_ROLLS
-from tabard.dice.parser import BONUS, UNCOUNTED_DICE, Formulas, Parser, formula_name, no_formulas
-from tabard.dice.repairs import INLINE_ROLL, repairs
+from tabard.dice.parser import (
+    BONUS,
+    DICE,
+    MARKUP,
+    UNCOUNTED_DICE,
+    Formulas,
+    Parser,
+    formula_name,
+    no_formulas,
+)
+from tabard.dice.reasons import read_reason
+from tabard.dice.repairs import repairs
 from tabard.dice.scanner import ambiguous, fold
 from tabard.dice.suffixes import ADVANTAGE
-from tabard.dice.syntax import Dice, Expression
+from tabard.dice.syntax import Chain, Dice, Expression, Name, Number, Signed
 
 T = TypeVar("T")
 
-_DICE = r"[0-9]*d[0-9%]|[0-9]+(?:d(?![a-z])|d?f(?![a-z])|[ac][0-9])"
-_STARTS_WITH_DICE = re.compile(rf"\s*(?:{UNCOUNTED_DICE}|{_DICE}|{BONUS.pattern})")
-_CLEARLY_DICE = re.compile(rf"\s*(?:[0-9]+\s*#|(?:[0-9]+\s+)?(?:[a-z]+\()?[-+({{]*(?:{_DICE}))")
+_STARTS_WITH_DICE = re.compile(rf"\s*(?:{UNCOUNTED_DICE}|{DICE}|{BONUS.pattern})")
+_CLEARLY_DICE = re.compile(rf"\s*(?:[0-9]+\s*#|(?:[0-9]+\s+)?(?:[a-z]+\()?[-+({{]*(?:{DICE}))")
 _WORD = re.compile(r"\s*(\w+(?:\.\w+)*)")
 
-# Text after an expression that is more likely a part of it than a reason for it.
-_MORE_DICE = re.compile(
-    rf"""
-      [!-~²³]
-    | \s*+(?:
-        [<>=≥≤≠^%;)\[\]}}!] | [?&|$@]\s*[0-9(] | \$t | {ADVANTAGE} | [({{]*(?:{_DICE})
-      | (?:[a-z]{{1,2}}|min|max|k[hlk]+)(?:[0-9]|[<>=]) | (?:r[ora]?|m[ia]|cs|[dft])\s+[<>=0-9]
-      | (?:k[hlk]*|[dp][hl]|r[or]?|cs|[ls]p)\s*$
-      | (?:[^\w\s\x00-\x7f]|[加减乘除])\s*(?:[0-9]+\s*$|{_DICE})
-    )""",
-    re.VERBOSE,
-)
-# In `4d6 kh 3` and `1d 20`, the number has strayed from letters that can do without one.
-_STRAY_NUMBER = re.compile(r"(?<![a-z_])(?:k[hl]?|[dp][hl]|i?e|[bdpq])(\s+)[0-9]+(?![0-9]|[^\x00-\x7f])")
-_COMMENT_MARK = re.compile(r"(?:^|\s)\s*+(?:#|!(?![<>=!0-9]|p\b|\s*$))")
-_PAUSE = re.compile(r"[,:](?!\s*(?:[0-9]|d[0-9%]))")
 _NO_EXPRESSION = re.compile(
     rf"""\s*+(?:
-        $ | [#!] | (?:{ADVANTAGE})(?:\s|$)
+        $ | [#!] | {MARKUP} | (?:{ADVANTAGE})(?:\s|$)
       | [^\x00-\x7f][^\s!-/:-@\[-^`{{-~]*+ (?:\s*$|\s+(?![-+*/<>=≥≤\[]|x\s*[0-9])\S|[,?:]|!(?!=)|\.(?!\w))
     )""",
     re.VERBOSE,
 )
-_LOOSE_ADVANTAGE = re.compile(
-    r"(?<!\S)(?:with )?(adv|dis|(?:^|(?<=with ))(?:dis)?advantage|[优劣優][势勢])(?!\S)"
-)
 _DICE_IN_TEXT = re.compile(r"(?<![a-z0-9])([0-9]*d[0-9]+[-+*/0-9a-z]*)")
 _SIGNED_D20 = re.compile(r"\s*([-+])d20(?![0-9])")
-_REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{_DICE}))|(?P<space>\s+)(?![-+\s]))")
+_REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{DICE}))|(?P<space>\s+)(?![-+\s]))")
+_PRIVATE = re.compile(rf"\s*p\s+(?=[({{]*(?:{DICE}))")
+_LONGEST_NAME = 64
 _LONGEST_REPAIRED = 80
 
 
@@ -141,28 +134,58 @@ def _alone(parser: Parser) -> Expression:
 
 
 def _with_reason(parser: Parser) -> tuple[Expression, str]:
-    expression: Expression
+    _refuse_dice_maidens_prefixes(parser)
+    if parser.peek(_NO_EXPRESSION) and not _starts_with_formula(parser.text, parser.formulas):
+        return _default_die(parser)
+    if parser.rest and fold(parser.rest[0]) in "+-" and _is_bonus(parser.again().sum(), parser.formulas):
+        parser = parser.again(f"1d{parser.default_sides}{parser.rest}")
+    try:
+        expression = parser.whole()
+        if isinstance(expression, Number) and _formula_at_start(parser):
+            count, rest = expression, parser.rest[:20]
+            raise ambiguous(f"{count}{rest}", f"{count}#{rest}", f"{count}*{rest}")
+        return read_reason(parser, expression)
+    except DiceError as error:
+        if error.code == "unexpected":
+            # Here, unlike in `parse`, a `#` would make a reason of it.
+            raise DiceError("not_a_reason", **error.details) from None
+        raise
+
+
+def _refuse_dice_maidens_prefixes(parser: Parser) -> None:
+    """There, a sign before `d20` is advantage or disadvantage, and `p` makes a roll private."""
     if signed := parser.peek(_SIGNED_D20):
-        # To Dice Maiden's players, the sign is advantage or disadvantage.
         raise ambiguous(signed[0], "1d20 adv" if signed[1] == "+" else "1d20 dis", f"{signed[1]}1d20")
-    is_default = parser.peek(_NO_EXPRESSION) and not _starts_with_formula(parser.text, parser.formulas)
-    expression = Dice(1, parser.default_sides) if is_default else parser.whole()
-    if parser.take(_COMMENT_MARK):
-        return expression, parser.rest
-    if not is_default and not parser.take(_PAUSE) and _goes_on(parser):
-        raise parser.unexpected()
-    reason = parser.rest
-    if dice := INLINE_ROLL.search(reason) or (is_default and _DICE_IN_TEXT.search(fold(reason))):
+    if private := parser.peek(_PRIVATE):
+        raise DiceError("not_private", dice=parser.text[private.end() :][:40])
+
+
+def _default_die(parser: Parser) -> tuple[Expression, str]:
+    """All of the text is a reason, unless it names something else to roll."""
+    text = parser.rest
+    if name := _formula_at_start(parser):
+        raise DiceError("macro_in_reason", name=name, likely=f"{name} {text[len(name) :]}")
+    if not fold(text).startswith(("#", "!")) and (dice := _DICE_IN_TEXT.search(fold(text))):
         raise DiceError("dice_in_reason", dice=dice[1][:40])
-    if word := _LOOSE_ADVANTAGE.search(fold(reason)):
-        reason = f"{reason[: word.start()].rstrip()} {reason[word.end() :].lstrip()}".strip()
-        expression = parser.advantaged(expression, word[1])
-    return expression, reason
+    return read_reason(parser, Dice(1, parser.default_sides))
 
 
-def _goes_on(parser: Parser) -> bool:
-    stray = _STRAY_NUMBER.search(parser.folded, max(parser.position - 2, 0), parser.position + MAX_LENGTH)
-    return bool(parser.peek(_MORE_DICE) or (stray and stray.start(1) == parser.position))
+def _formula_at_start(parser: Parser) -> str | None:
+    """The longest formula name that the rest begins with. Chinese puts no space after one."""
+    word = _WORD.match(parser.rest[:_LONGEST_NAME])
+    if not word or word[1].isascii():
+        return None
+    return next(filter(parser.formulas, (word[1][:end] for end in range(len(word[1]), 0, -1))), None)
+
+
+def _is_bonus(node: Expression, formulas: Formulas) -> bool:
+    """True for what only adds and subtracts numbers, such as `+5` and `-1+str`."""
+    match node:
+        case Signed() | Chain(operators=("+" | "-", *_)):
+            return all(_is_bonus(child, formulas) for child in node.children)
+        case Name(name):
+            return not formulas(name)
+    return isinstance(node, Number)
 
 
 def _with_repairs(read: Callable[[Parser], T], parser: Parser) -> T:
@@ -170,12 +193,12 @@ def _with_repairs(read: Callable[[Parser], T], parser: Parser) -> T:
     try:
         return read(parser)
     except DiceError as error:
-        if error.code in ("unexpected", "unfinished", "unreadable") and len(parser.text) <= _LONGEST_REPAIRED:
-            for repair in repairs(parser.text[: parser.position].strip(), parser.rest):
-                try:
-                    read(Parser(repair, parser.default_sides, parser.formulas))
-                except DiceError:
-                    continue
-                error.details["likely"] = repair
+        guesses = [str(error.details.pop("likely"))] if "likely" in error.details else []
+        if error.code in ("unexpected", "not_a_reason", "unfinished", "unreadable"):
+            guesses += repairs(parser.text[: parser.position].strip(), parser.rest)
+        for guess in guesses if len(parser.text) <= _LONGEST_REPAIRED else ():
+            with suppress(DiceError):
+                read(parser.again(guess))
+                error.details["likely"] = guess
                 break
         raise

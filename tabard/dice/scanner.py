@@ -1,4 +1,4 @@
-"""A cursor over typed text, which reads every case and width alike."""
+"""A cursor over typed text, which reads every case, width and script's digits alike."""
 
 import re
 
@@ -9,6 +9,7 @@ from tabard.dice.limits import MAX_LENGTH
 _FOLD = str.maketrans(
     {chr(code): chr(code).lower() for code in range(0x21, 0x7F)}
     | {chr(code + 0xFEE0): chr(code).lower() for code in range(0x21, 0x7F)}
+    | {digit: str(int(digit)) for digit in filter(str.isdecimal, map(chr, range(0x80, 0x10000)))}
     | dict(zip("\u3000×✕✖÷➗−–➖➕【】", " ***//---+[]", strict=True))
 )
 _OTHER_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!=", "x": "*"}

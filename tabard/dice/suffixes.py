@@ -17,9 +17,9 @@ _SUFFIX = re.compile(
     rf"""
       (?P<space>\s*+) (?:
         (?P<advantage>{ADVANTAGE})
-      | (?P<counted>k[hl]?|[dp][hl]|[qbp]) (?:(?P<count>[0-9]+)|(?![a-z]))
+      | (?P<counted>k[hl]|k(?![<>=≥≤])|[dp][hl]|[qbp]) (?:(?P<count>[0-9]+)|(?![a-z]))
       | (?P<numbered>d|min?|max?|[ta]) (?P<number>[0-9]+)
-      | (?P<tested>r[ora]?|cs|f|i?e) (?P<test>{_TEST})
+      | (?P<tested>k|r[ora]?|cs|f|i?e) (?P<test>{_TEST})
       | (?P<bare>i?e|xo?(?!\s*[0-9(])) (?![a-z<>=≥≤])
       )
     | (?P<bang>!!|!p(?![hl])|!) (?:(?P<faces>{_TEST})|(?![<>=≥≤]))
@@ -92,9 +92,12 @@ def read_pool(scanner: Scanner, count: Size, letter: str, again: int) -> Pool:
 
 
 def _starts_a_word(scanner: Scanner, match: re.Match[str]) -> bool:
-    """In `1d100 B计划`, the letter belongs to the reason."""
-    following = scanner.folded[match.end() : match.end() + 1]
-    return bool(match["space"]) and not match["advantage"] and match[0][-1].isalpha() and following.isalpha()
+    """In `1d100 B计划` the letter belongs to the reason, and in `1d100 B plan` it may."""
+    if not match["space"] or match["advantage"] or not match[0][-1].isalpha():
+        return False
+    following = scanner.folded[match.end() :]
+    is_one_letter = match[0].strip() in "kqbpe"
+    return (following.lstrip() if is_one_letter else following)[:1].isalpha()
 
 
 def _percentile(dice: Dice, match: re.Match[str]) -> Percentile:
@@ -160,6 +163,9 @@ def _refuse_if_ambiguous(dice: Dice, letters: str, test: str) -> None:
             choices = [f"{dice}ro{test}", f"{dice}ro<{int(test) + 1}", f"{dice}rr{test}"]
         case "r":
             choices = [f"{dice}ro{test}", f"{dice}rr{test}"]
+        case "k" if test:
+            # Avrae keeps the dice that pass the test.
+            choices = [f"{dice}kh1{test}", f"{dice}cs{test}"]
         case "x" | "xo":
             choices = [f"{dice}!", f"{dice}*2"]
         case "!" if test.startswith("="):

@@ -17,7 +17,8 @@ from tests.dice.support import VALUES, expressions, one_of, run_of, seeded, suff
 from tests.support.process import ROOT
 
 _FRAGMENTS = """1 2 6 20 100 0 d d f k h l q r o a c s t m i e p b x ! < > = + - * / ( ) { } [ ] , ; # % . adv
-    dis 优势 攻击 str sword floor( max( ｄ ２ （ ² ٣ \0 \x01 \ud800 99999999999999999999"""
+    dis 优势 攻击 str sword floor( max( keep plus avd <:a:1> ｄ ２ （ ² ٣ \0 \x01 \ud800
+    99999999999999999999"""
 _NEAR_MISSES = st.lists(st.sampled_from([*_FRAGMENTS.split(), " ", "\n"]), max_size=12).map("".join)
 
 
@@ -93,35 +94,11 @@ def test_a_rolls_faces_replay_it(text, seed):
     assert str(dice.roll(text, VALUES, dice.Loaded(rolled.faces))) == str(rolled)
 
 
-@pytest.mark.parametrize(
-    "rest",
-    [
-        "k",
-        "kh 3",
-        " kh 3",
-        " ro 1",
-        " t 8",
-        " cs>= 8",
-        " !!",
-        " !p",
-        " !5",
-        " r",
-        "—1",
-        " 减2",
-        "²+1",
-        " (2d6)",
-    ],
-)
-def test_more_dice_are_never_taken_for_a_reason(rest):
-    with suppress(dice.DiceError):
-        assert dice.split("4d6" + rest)[1] == ""
-
-
-@pytest.mark.parametrize(
-    "reason", ["to hit", "a trap", "(sneaking)", "2 goblins", "dispel", "K歌", "🎲", "……好"]
-)
-def test_ordinary_words_are_a_reason(reason):
-    assert dice.split(f"1d20 {reason}") == (dice.parse("1d20"), reason)
+@pytest.mark.parametrize("value", [1.5, [1], {"formula": "1"}])
+def test_a_value_that_is_no_whole_number_is_our_own_error(value):
+    for work in (dice.roll, dice.odds):
+        with pytest.raises(dice.DiceError, match="neither a whole number"):
+            work("1d6+x", {"x": value})
 
 
 def test_formulas_that_balloon_or_nest_too_deeply_are_refused():

@@ -4,12 +4,16 @@ import math
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from tabard import dice
-from tests.dice.support import VALUES, expressions, seeded
+from tabard.dice.chance import spread
+from tabard_dice.histogram import percentage
+from tests.dice.support import VALUES, expressions, one_of, run_of, seeded, suffixes
 
 
 class NeedsDie(Exception):
@@ -45,7 +49,8 @@ FINITE = """
     3d3ro1kh2 3d3kh2ro1 2d6kh1ro1 3d4mi2ma3 3d4kh2mi3 4d4t3f1 4d4kh2cs<3 3d4ra4 3d3ro1ra2t2 4dF 3dFkh1
     1d100b1 1d100p1 (1d3)d4 2d(1d4) (1d3-1)d(1d2+1)kh1 (1d4,1d6,3)kh2 (1d4,1d6,1d3)dl1dh1 (1d4,1d3)
     2d6>=1d12 1d6=1d4 (1d4<3)*1d6 3a7k4m6 3c7m6 floor(1d6/4+1d6/4) ceil(1d6/1d4) round(1d8/4) abs(1d4-1d6)
-    min(1d6,1d4,3) max(2d3,1d6) sword*2 0d6
+    min(1d6,1d4,3) max(2d3,1d6) sword*2 0d6 4d6kh3ra6 4d6dl1ra6 3d4kh2ra3t3
+    3d3kh2ro1ra3 3d4kl2mi2ra2 2d4kh0ra4
 """
 
 ENDLESS = """
@@ -84,6 +89,62 @@ def test_odds_of_any_expression_agree_with_brute_force(text):
         odds, known = dice.odds(text, VALUES, seeded(0), seconds=0.5), brute_force(text, 12, most_rolls=1500)
     assume(odds and odds.method != "sampled")
     assert_within(odds, known)
+
+
+@settings(max_examples=150)
+@given(
+    run_of(
+        one_of("1d3 2d3 3d3 3d2"),
+        suffixes("kh2 kl2 kh1 dl1 dh1 ro1 ro>1 mi2 ma2", 3),
+        one_of("ra1 ra2 ra3 ra>1 ra<9 ra1ra3"),
+        st.sampled_from(["", "t2", "t3f1", "cs<3"]),
+    )
+)
+def test_one_more_die_agrees_with_brute_force_after_any_modifiers(text):
+    odds = dice.odds(text, source=seeded(0), seconds=0.5)
+    assume(odds.method == "exact")
+    assert {total: odds.chance(total) for total in odds.weights} == brute_force(text, 20)
+
+
+@pytest.mark.parametrize(
+    "text", ["1d20", "7d6+2", "3d8-2d6+4dF", "-(2d9+sword)", "5d6>=20", "2d9<3d6", "3d7=11", "2d9 !=1d1"]
+)
+def test_the_formulas_for_wide_sums_agree_with_listing_every_total(text, monkeypatch):
+    listed = dice.odds(text, VALUES)
+    monkeypatch.setattr(spread, "_MOST_OUTCOMES", 15)
+    counted = dice.odds(text, VALUES)
+    assert counted.chance(1) == listed.chance(1)
+    listed, counted = listed.tested or listed, counted.tested or counted
+    assert counted.is_banded
+    assert (counted.mean, counted.lowest, counted.highest) == (listed.mean, listed.lowest, listed.highest)
+    starts = [*counted.weights, counted.highest + 1]
+    for start, end in pairwise(starts):
+        assert Fraction(counted.weights[start], counted.weight) == sum(map(listed.chance, range(start, end)))
+
+
+def test_a_sum_too_wide_to_list_is_exact():
+    odds = dice.odds("1000d200", seconds=60)
+    assert (odds.method, odds.mean, odds.lowest, odds.highest) == ("exact", 100_500, 1000, 200_000)
+    assert dice.odds("1d1000000>=1000000").chance(1) == Fraction(1, 1_000_000)
+
+
+def test_a_sampled_sum_still_has_its_exact_mean_and_range():
+    odds = dice.odds("500d999+500d1000", source=seeded(0), seconds=0.1)
+    assert (odds.method, odds.mean, odds.lowest, odds.highest) == ("sampled", 500_250, 1000, 999_500)
+
+
+@pytest.mark.parametrize(
+    ("chance", "method", "shown"),
+    [
+        (0, "exact", "0.00%"),
+        (1, "exact", "100.00%"),
+        (0, "rounded", "<0.01%"),
+        (0, "sampled", "<0.30%"),
+        (1, "sampled", ">99.70%"),
+    ],
+)
+def test_only_exact_odds_claim_certainty(chance, method, shown):
+    assert percentage(Fraction(chance), dice.Odds(method, {chance: 1000}, chance, chance)) == shown
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import takewhile
 from math import comb
 
@@ -47,7 +48,7 @@ class _Term:
         if not isinstance(first, Explode):
             return self.selected(die, count, modifiers)
         if first.style == "ra":
-            return self.with_one_more(die, count, first, rest)
+            return self.with_one_more([(die, count)], first, rest)
         if any(isinstance(each, Select) for each in rest):
             return self.exploded_and_selected(die, count, first, rest)
         return self.chain(die, first, rest).times(count, self.effort)
@@ -94,13 +95,18 @@ class _Term:
         tails = [FAR * sign for sign in (-1, 1) if any(sign * score > 0 for score in middle.weights)]
         return mix([*cases, *((1, Spread.even([tail])) for tail in tails)], self.effort, is_exact=False)
 
-    def with_one_more(self, die: Spread, count: int, explode: Explode, rest: Sequence[Modifier]) -> Spread:
-        """`ra` adds a die to every throw but those with no match."""
-        if rest or not die.is_exact:
+    def added(self, spreads: Iterable[Spread]) -> Spread:
+        return reduce(lambda a, b: a.combine(b, operator.add, self.effort), spreads)
+
+    def with_one_more(
+        self, hand: list[tuple[Spread, int]], explode: Explode, rest: Sequence[Modifier]
+    ) -> Spread:
+        """`ra` adds one die to the whole hand, in every throw but those with no match."""
+        if rest or not all(die.is_exact for die, _ in hand):
             raise TooHard
-        misses = die.where(lambda value: not any_holds(explode.rules, value))
-        every = self.total(die, count, ())
-        none = self.total(misses, count, ()) if misses.total or not count else misses
+        misses = [(die.where(lambda v: not any_holds(explode.rules, v)), n) for die, n in hand]
+        every = self.added(self.total(die, n, ()) for die, n in hand)
+        none = self.added(self.total(die, n, ()) if die.total or not n else die for die, n in misses)
         some = Spread({total: ways - none.weights.get(total, 0) for total, ways in every.weights.items()})
         some = some.where(lambda total: some.weights[total] > 0)
         longer = some.combine(self.total(self.fresh, 1, ()), operator.add, self.effort)
@@ -118,15 +124,18 @@ class _Term:
         # More happens to each kept die, so score a face as a digit of its own: the sum then counts each face.
         base = len(ranks) + 1
         digits = {face: base**place for place, face in enumerate(die.weights)}
-        afterwards = {face: self.total(Spread.even([face]), 1, rest) for face in digits}
+        per_die = list(takewhile(_is_per_die, rest))
+        changed = {face: reduce(self.modified, per_die, Spread.even([face])) for face in digits}
+        later = rest[len(per_die) :]
+        one_more = later[0] if later and isinstance(later[0], Explode) and later[0].style == "ra" else None
+        afterwards = {} if one_more else {face: self.total(changed[face], 1, later) for face in digits}
 
         def finish(counts: int) -> Spread:
-            total = Spread.even([0])
-            for face, digit in digits.items():
-                self.effort.spend(2)
-                for _ in range(counts // digit % base):
-                    total = total.combine(afterwards[face], operator.add, self.effort)
-            return total
+            self.effort.spend(2 * len(digits))
+            kept = [face for face, digit in digits.items() for _ in range(counts // digit % base)]
+            if one_more:
+                return self.with_one_more([(changed[face], 1) for face in kept], one_more, later[1:])
+            return self.added(afterwards[face] for face in kept)
 
         return ranked_sum(die, count, ranks, digits.__getitem__, self.effort).then(finish, self.effort)
 

@@ -1,0 +1,160 @@
+"""Telling a reason from a part of the roll that has strayed into it.
+
+After a spaced `#` or `!`, anything is a reason. Without one, a reason is prose: it may mention numbers and
+dice, but may neither open like more of the expression nor hold something that would change the roll.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+
+from tabard.dice.errors import DiceError
+from tabard.dice.parser import DICE, MARKUP, Parser
+from tabard.dice.repairs import INLINE_ROLL, WANTS_NUMBER
+from tabard.dice.scanner import fold
+from tabard.dice.suffixes import ADVANTAGE
+from tabard.dice.syntax import Comparison, Expression
+
+_COMMENT_MARK = re.compile(
+    rf"(?:^|\s)\s*+(?:#|!(?![<>=!0-9]|p\b|\s*(?:$|[-+*/<>=]+\s*(?:[0-9]|{DICE})|k[hl]?[0-9])))"
+)
+_LATER_COMMENT = re.compile(r"\s[#!]")
+_PAUSE = re.compile(r"[,:](?!\s*(?:[0-9]|d[0-9%]))")
+
+_MORE_EXPRESSION = re.compile(
+    rf"""
+      (?!\s*{MARKUP}) (?:
+        [!-~]                                                           # Glued on: 2d6kk
+      | \s*+ (?:
+          [<>=≥≤≠^%;)\[\]}}!] | [?&|$@]\s*[0-9(] | \$t                  # Punctuation of this or another bot
+        | [({{]*(?:{DICE}) | {ADVANTAGE}
+        | 0[0-9]* \s | [0-9]+ \s+ (?:{ADVANTAGE})                       # A number that counts nothing
+        | [0-9]+ (?! \s*\w | [-/.:,][0-9] | % )
+        | (?:[a-z]{{1,2}}|min|max|k[hlk]+) [0-9<>=]                     # A modifier: whole,
+        | (?:r[ora]?|m[ia]|cs|[dft]) \s+ [<>=0-9] | [kqbpe]\s           # cut in two,
+        | (?:k[hlk]*|[dp][hl]|r[or]?|cs|[ls]p) \s*$                     # or unfinished
+        | [^\w\s\x00-\x7f] \s* (?:[0-9]+\s*$|{DICE})                    # A look-alike operator
+      ))""",
+    re.VERBOSE,
+)
+
+_TERM = rf"(?:{DICE})[0-9a-z!]*|[0-9]+"
+# Whole in themselves, so that an operator inside them joins nothing to the roll: `1d8+3`, `1/2`, an emoji.
+_MENTION = re.compile(
+    rf"""{MARKUP} | https?://\S+ | (?<![a-z0-9]) (?:
+        (?:{DICE})[0-9a-z!]* (?:\s*[-+*/]\s*(?:{_TERM}|[a-z]+))+ | [0-9]+ (?:[-/][0-9]+)+ (?![0-9d])
+    )""",
+    re.VERBOSE,
+)
+_STRAY = re.compile(
+    rf"""
+      (?P<operator> [-+*/≥≤≠]|[<>!=]?=|(?<![-=])[<>] | \b(?:plus|minus|times|x(?=\s*[0-9])) )
+        \s* (?P<operand> {_TERM} | \([0-9d][^()]*\) )
+    | (?P<adding> \+|\bplus\s ) \s* (?P<name> [^\W0-9]\w* )
+    | (?P<chinese> [加减乘除] ) \s* (?P<amount> {_TERM} ) (?!\w)
+    | (?<![a-z0-9]) (?P<modifier>
+        (?:k[hl]?|[dp][hl]|r[ora]|cs|m[ia]|t|ds) (?:[<>]=?)? [0-9]+ | k[hl] | ds
+      ) (?![a-z0-9])
+    | (?P<first>^)? \b (?P<verb> keep|drop|reroll|explode ) \s+ (?:the\s+)? (?:
+        (?P<end> highest|lowest|best|worst ) \s* (?P<many> [0-9]* )
+      | (?P<count> [0-9]+ ) s? \b (?(first)|(?!\s*\w))                  # Not `to keep 2 doors shut`
+      )
+    """,
+    re.VERBOSE,
+)
+_OPERATORS = {"plus": "+", "minus": "-", "times": "*", "加": "+", "减": "-", "乘": "*", "除": "/"}
+_OPTION = re.compile(r"\bhidden[:=]\S+|\b[a-z]+[:=]\s*(?:true|false)\b")
+
+_LOOSE_ADVANTAGE = re.compile(
+    r"(?<!\S)(?:with )?(adv|dis(?:adv)?|(?:^|(?<=with ))(?:dis)?advantage|[优劣優][势勢])(?!\S)"
+)
+_WORD = re.compile(r"\(?(?P<word>[a-z]++(?:['-][a-z]+)*+(?! of\b)|[优劣優][势勢])\)?")
+_LONGEST_JUDGED = 2_000  # Longer than any reason that a caller accepts.
+
+
+def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str]:
+    """The rest of the text as a reason, and the expression with any advantage that the reason asks for."""
+    if parser.take(_COMMENT_MARK):
+        return expression, parser.rest
+    if parser.position and not parser.take(_PAUSE) and _goes_on(parser):
+        raise parser.unexpected()
+    reason = parser.rest
+    if word := _LOOSE_ADVANTAGE.search(_prose(reason)):
+        expression, reason = parser.advantaged(expression, word[1]), _without(reason, [word])
+    prose = _prose(reason)
+    if dice := INLINE_ROLL.search(reason[: len(prose)]):
+        raise DiceError("dice_in_reason", dice=dice[1])
+    if option := _OPTION.search(prose):
+        raise DiceError("option_in_reason", option=option[0][:40])
+    if strays := list(_STRAY.finditer(prose)):
+        # Added to a comparison, they would change its target.
+        moved = "" if isinstance(expression, Comparison) else "".join(_spellings(reason, strays))
+        raise _strayed(expression, reason, strays, moved)
+    for word in _WORD.finditer(prose):
+        if (meant := _advantage_meant(word["word"])) and _takes(parser, expression, meant):
+            raise _strayed(expression, reason, [word], f" {meant}")
+    return expression, reason
+
+
+def _goes_on(parser: Parser) -> bool:
+    ahead = parser.folded[parser.position :]
+    if WANTS_NUMBER.search(parser.folded[: parser.position]) and re.match(
+        r"\s+[0-9]+(?![0-9]|[^ -~])", ahead
+    ):
+        return True
+    # `1d²` and `1d六` end in a number, though not in digits.
+    is_numeral = re.split(r"\W", ahead, maxsplit=1)[0].isnumeric() or ahead[:1].isdigit()
+    return is_numeral or bool(parser.peek(_MORE_EXPRESSION))
+
+
+def _prose(reason: str) -> str:
+    """The part of a reason that is to be judged, folded, with each character still in its place."""
+    text = _LATER_COMMENT.split(fold(reason[:_LONGEST_JUDGED]), maxsplit=1)[0]
+    # A sum is left as one number, so that an operator before it still has something to join.
+    return _MENTION.sub(lambda mention: ("0" if mention[0][0] not in "<h" else "\0") * len(mention[0]), text)
+
+
+def _spellings(reason: str, strays: list[re.Match[str]]) -> Iterator[str]:
+    """Each stray part as it would be written in the expression."""
+    for stray in strays:
+        if verb := stray["verb"]:
+            is_high = stray["end"] in ("highest", "best") if stray["end"] else verb == "keep"
+            letters = {"reroll": "ro", "explode": "!"}.get(verb) or verb[0] + "lh"[is_high]
+            yield f"{letters}{stray['many'] or stray['count'] or 1}"
+        else:
+            operator = (stray["operator"] or stray["adding"] or stray["chinese"] or "").strip()
+            yield _OPERATORS.get(operator, operator) + reason[slice(*stray.span(stray.lastgroup or 0))]
+
+
+def _advantage_meant(word: str) -> str | None:
+    """`adv` or `dis` for a word that is one of them, cut short or mistyped."""
+    if not word.isascii():
+        return word
+    for full in ("advantage", "disadvantage"):
+        is_cut_short = len(word) >= 3 and full.startswith(word)
+        is_jumbled = sorted(word) == sorted(full[:3])
+        if word[0] == full[0] and (
+            is_cut_short or is_jumbled or SequenceMatcher(None, word, full).ratio() > 0.86
+        ):
+            return full[:3]
+    return None
+
+
+def _takes(parser: Parser, expression: Expression, advantage: str) -> bool:
+    with suppress(DiceError):
+        return bool(parser.advantaged(expression, advantage))
+    return False
+
+
+def _without(reason: str, parts: list[re.Match[str]]) -> str:
+    for part in reversed(parts):
+        reason = f"{reason[: part.start()].rstrip()} {reason[part.end() :].lstrip()}"
+    return reason.strip()
+
+
+def _strayed(expression: Expression, reason: str, parts: list[re.Match[str]], moved: str) -> DiceError:
+    error = DiceError("part_in_reason", part=reason[slice(*parts[0].span())][:40], read=str(expression)[:40])
+    if moved:
+        error.details["likely"] = f"{expression}{moved} {_without(reason, parts)}".strip()
+    return error
