@@ -14,7 +14,7 @@ from tabard.dice.parser import DICE, MARKUP, Parser
 from tabard.dice.repairs import INLINE_ROLL, WANTS_NUMBER
 from tabard.dice.scanner import fold
 from tabard.dice.suffixes import ADVANTAGE
-from tabard.dice.syntax import Comparison, Expression
+from tabard.dice.syntax import Comparison, Dice, Expression
 
 _COMMENT_MARK = re.compile(
     rf"(?:^|\s)\s*+(?:#|!(?![<>=!0-9]|p\b|\s*(?:$|[-+*/<>=]+\s*(?:[0-9]|{DICE})|k[hl]?[0-9])))"
@@ -64,6 +64,7 @@ _STRAY = re.compile(
     re.VERBOSE,
 )
 _OPERATORS = {"plus": "+", "minus": "-", "times": "*", "加": "+", "减": "-", "乘": "*", "除": "/"}
+_BONUS = re.compile(r"(?<![a-z0-9])[bp][0-9](?!\w)")  # After any other dice, `B2` is only a name.
 _OPTION = re.compile(r"\bhidden[:=]\S+|\b[a-z]+[:=]\s*(?:true|false)\b")
 
 _LOOSE_ADVANTAGE = re.compile(
@@ -91,6 +92,8 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
         # Added to a comparison, they would change its target.
         moved = "" if isinstance(expression, Comparison) else "".join(_spellings(reason, strays))
         raise _strayed(expression, reason, strays, moved)
+    if expression == Dice(1, 100) and (bonus := _BONUS.search(prose)):
+        raise _strayed(expression, reason, [bonus], bonus[0])
     for word in _WORD.finditer(prose):
         if (meant := _advantage_meant(word["word"])) and _takes(parser, expression, meant):
             raise _strayed(expression, reason, [word], f" {meant}")
