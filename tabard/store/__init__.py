@@ -3,7 +3,8 @@
 from tabard.store.base import Store
 from tabard.store.errors import Damaged, Stale, StoreError, Unavailable
 from tabard.store.folder import FolderStore
-from tabard.store.model import Address, Document, PartitionId
+from tabard.store.migrations import upgraded
+from tabard.store.model import Address, Document, PartitionId, Progress, unreported
 from tabard.store.transaction import Transaction
 
 __all__ = [
@@ -12,9 +13,12 @@ __all__ = [
     "Document",
     "FolderStore",
     "PartitionId",
+    "Progress",
     "Stale",
     "Store",
     "StoreError",
     "Transaction",
     "Unavailable",
+    "unreported",
+    "upgraded",
 ]

@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from tabard.store.errors import Stale
-from tabard.store.model import Document, PartitionId, Patch
+from tabard.store.model import Document, Owners, PartitionId, Patch
 from tabard.store.partition import Partition, Snapshot
 from tabard.store.transaction import NotReady, Transaction
 
@@ -17,7 +17,8 @@ T = TypeVar("T")
 class Store:
     """A commit becomes visible only once it is durable, so nobody can read what a crash would take back.
 
-    A store that keeps its data somewhere overrides `_load`, `_persist` and `read_stream`.
+    A store that keeps its data somewhere overrides `_load`, `_persist`, `_release`, `owners` and
+    `read_stream`.
     """
 
     def __init__(self) -> None:
@@ -50,25 +51,40 @@ class Store:
         """A stream's items, newest first."""
         return map(json.loads, reversed(snapshot.unsaved.get(stream, [])))
 
+    async def owners(self, kind: Owners) -> list[str]:
+        """Every user, or every table, for which something has been written."""
+        return sorted(id.owner for id, each in self._partitions.items() if id.kind == kind and each.revision)
+
+    @asynccontextmanager
+    async def batch(self, ids: Sequence[PartitionId]) -> AsyncIterator[None]:
+        """For work on very many partitions, some at a time: these are loaded together, and let go after."""
+        absent = [id for id in ids if id not in self._partitions and id not in self._busy]
+        await asyncio.shield(self._occupy(absent, self._bring_in(absent)))
+        yield
+        await self._release(absent)
+
     async def close(self) -> None:
         """Finish the commits in hand."""
         while self._busy:
             await asyncio.wait(set(self._busy.values()))
 
-    async def _load(self, id: PartitionId) -> Partition:
-        return Partition.empty(id)
+    async def _load(self, ids: list[PartitionId]) -> list[Partition]:
+        return [Partition.empty(id) for id in ids]
+
+    async def _release(self, ids: list[PartitionId]) -> None:
+        """Take partitions out of memory, if they can be loaded again."""
+
+    async def _bring_in(self, ids: list[PartitionId]) -> None:
+        self._partitions.update(zip(ids, await self._load(ids), strict=True))
 
     async def _persist(self, patches: list[Patch]) -> None:
         """Return once the patches would survive a crash, or raise having kept none of them."""
 
     async def _ready(self, id: PartitionId) -> None:
-        async def load() -> None:
-            self._partitions[id] = await self._load(id)
-
         while id in self._busy:
             await asyncio.wait([self._busy[id]])
         if id not in self._partitions:
-            await asyncio.shield(self._occupy([id], load()))
+            await asyncio.shield(self._occupy([id], self._bring_in([id])))
 
     async def _land(self, patches: list[Patch]) -> None:
         await self._persist(patches)

@@ -5,12 +5,13 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 _UNSAFE = re.compile(r"[^a-z0-9:-]|^(?=(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$).")
 _LONGEST_NAME = 100
 _BLOCK = 1 << 16
+_MANY_FILES = 200
 
 
 def file_stem(name: str) -> str:
@@ -44,11 +45,26 @@ def write_from(path: Path, offset: int, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def replace(path: Path, data: bytes) -> None:
-    """Leave the old content or the new, never a mixture. The caller syncs the folder."""
-    draft = path.with_name(path.name + ".tmp")
-    write_from(draft, 0, data)
-    draft.replace(path)
+def replace_all(contents: Mapping[Path, bytes]) -> None:
+    """Leave each file with its old content or its new, never a mixture."""
+    drafts = {path.with_name(path.name + ".tmp"): path for path in contents}
+    for draft, path in drafts.items():
+        draft.write_bytes(contents[path])
+    sync_files(drafts)
+    for draft, path in drafts.items():
+        draft.replace(path)
+    for folder in {path.parent for path in contents}:
+        sync_folder(folder)
+
+
+def sync_files(paths: Collection[Path]) -> None:
+    """Only on Linux does a sync of everything wait for the disk, so only there can many files share one."""
+    if sys.platform == "linux" and len(paths) >= _MANY_FILES:
+        os.sync()
+        paths = list(paths)[-1:]  # Unlike `sync`, `fsync` reports a failing disk.
+    for path in paths:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
 
 
 def set_aside(path: Path) -> Path:

@@ -5,24 +5,19 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic_core import to_json
 
-from tabard.store import disk
-from tabard.store.errors import Damaged, StoreError, Unavailable
-from tabard.store.model import FORMAT, Document, PartitionId
+from tabard.store import disk, model
+from tabard.store.errors import Damaged, Unavailable
+from tabard.store.migrations import refuse_newer, upgraded
+from tabard.store.model import Document, Owners, PartitionId
 from tabard.store.partition import Partition, Snapshot
 
 log = logging.getLogger(__name__)
 
 _HEADER = "_partition"
-
-
-def refuse_newer(path: Path, version: int) -> None:
-    if version > FORMAT:
-        raise StoreError(
-            f"{path} has format {version}, newer than this Tabard reads ({FORMAT}). Upgrade Tabard."
-        )
 
 
 class PartitionFiles:
@@ -35,8 +30,36 @@ class PartitionFiles:
         except OSError as error:
             raise Unavailable(error) from error
 
-    def save(self, snapshot: Snapshot) -> dict[str, int]:
-        """Bring the files up to a snapshot, and give the streams' new sizes. Safe to repeat."""
+    def owners(self, kind: Owners) -> set[str]:
+        """Read from the files' names, and from the header of one whose name was shortened."""
+        try:
+            files = [*(self._folder / kind).glob("*.json"), *(self._folder / kind).glob("*.json.damaged")]
+            return {
+                json.loads(path.read_bytes())[_HEADER]["1"]["owner"]
+                if "~" in path.name
+                else unquote(path.name.partition(".")[0].replace("_", ":"))
+                for path in files
+            }
+        except OSError as error:
+            raise Unavailable(error) from error
+        except (ValueError, LookupError) as error:
+            raise Damaged(f"A file in {self._folder / kind} with ~ in its name is damaged.") from error
+
+    def save(self, snapshots: list[Snapshot]) -> list[dict[str, int]]:
+        """Bring the files up to the snapshots, and give the streams' new sizes. Safe to repeat."""
+        sizes, contents = [self._save_streams(snapshot) for snapshot in snapshots], {}
+        for snapshot, streams in zip(snapshots, sizes, strict=True):
+            header = {
+                "format": model.FORMAT,
+                "owner": snapshot.id.owner,
+                "revision": snapshot.revision,
+                "streams": streams,
+            }
+            contents[self._path(snapshot.id, "json")] = to_json({_HEADER: {"1": header}, **snapshot.tables})
+        disk.replace_all(contents)
+        return sizes
+
+    def _save_streams(self, snapshot: Snapshot) -> dict[str, int]:
         sizes = dict(snapshot.stream_sizes)
         for stream, items in snapshot.unsaved.items():
             if items:
@@ -50,13 +73,6 @@ class PartitionFiles:
                 if offset == 0:
                     disk.sync_folder(path.parent)
                 sizes[stream] = offset + len(data)
-        header = {
-            "format": FORMAT,
-            "owner": snapshot.id.owner,
-            "revision": snapshot.revision,
-            "streams": sizes,
-        }
-        disk.replace(self._path(snapshot.id, "json"), to_json({_HEADER: {"1": header}, **snapshot.tables}))
         return sizes
 
     def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
@@ -99,8 +115,11 @@ class PartitionFiles:
         tables: Any = json.loads(path.read_bytes(), parse_constant=_not_json)
         header = tables.pop(_HEADER)["1"]
         refuse_newer(path, header["format"])
-        if not all(isinstance(row["body"], dict) for rows in tables.values() for row in rows.values()):
-            raise TypeError("a document is not an object")
+        for collection, rows in tables.items():
+            for row in rows.values():
+                if not isinstance(row["body"], dict):
+                    raise TypeError("a document is not an object")
+                row["body"] = upgraded(header["format"], collection, row["body"])
         sizes = {stream: int(size) for stream, size in header["streams"].items()}
         return Snapshot(id, int(header["revision"]), tables, sizes, {})
 

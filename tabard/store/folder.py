@@ -1,7 +1,6 @@
 """The store that lives in the data folder: a journal for durability, and TinyDB files that catch up."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Iterator
@@ -10,29 +9,27 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from tabard.store import disk, journal
+from tabard.store import archive, claim, journal, model
 from tabard.store.base import Store
 from tabard.store.errors import StoreError, Unavailable
-from tabard.store.files import PartitionFiles, refuse_newer
-from tabard.store.model import FORMAT, Document, PartitionId, Patch
+from tabard.store.files import PartitionFiles
+from tabard.store.migrations import upgraded_patch
+from tabard.store.model import Document, Owners, PartitionId, Patch, Progress, unreported
 from tabard.store.partition import Partition, Snapshot
 
 log = logging.getLogger(__name__)
 
-LOCK_WAIT_SECONDS = 5.0
 LONG_JOURNAL_BYTES = 4 << 20
 IDLE_SECONDS = 30.0
 
 
 class FolderStore(Store):
-    def __init__(self, folder: Path, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
+    def __init__(self, folder: Path, lock_wait: float = claim.LOCK_WAIT_SECONDS) -> None:
         """Take the folder for this process, and recover whatever a crash left in the journal."""
         super().__init__()
-        self._folder = folder
+        self.folder = folder
         self._files = PartitionFiles(folder)
-        self._lock = FileLock(folder / "lock", thread_local=False)
+        self._lock = claim.lock(folder, lock_wait)
         # Journalled changes to partitions whose files are out of use, kept until those are mended.
         self._held: dict[PartitionId, dict[int, Patch]] = {}
         self._queue: list[tuple[bytes, asyncio.Future[None]]] = []
@@ -45,9 +42,10 @@ class FolderStore(Store):
         self._last_commit = time.monotonic()
         self._closed = False
         try:
-            self._claim(lock_wait)
+            archive.finish_restore(folder)
+            version = claim.prepare(folder)
             self._journal = journal.Journal(folder / "journal")
-            self._recover()
+            self._recover(version)
         except BaseException as error:
             self._lock.release()
             if isinstance(error, OSError):
@@ -56,6 +54,15 @@ class FolderStore(Store):
 
     def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
         return chain(super().read_stream(snapshot, stream), self._files.read_stream(snapshot, stream))
+
+    async def owners(self, kind: Owners) -> list[str]:
+        return sorted({*await super().owners(kind), *await asyncio.to_thread(self._files.owners, kind)})
+
+    async def back_up(self, target: Path, progress: Progress = unreported) -> int:
+        """Archive the folder, and count its files. Commits go on meanwhile, since only the journal grows."""
+        await self.checkpoint()
+        async with self._one_checkpoint:
+            return await asyncio.to_thread(archive.pack, self.folder, target, progress)
 
     async def checkpoint(self) -> None:
         """Let the files catch up with the journal. Commits go on meanwhile."""
@@ -89,36 +96,27 @@ class FolderStore(Store):
         self._journal_thread.shutdown()
         self._lock.release()
 
-    def _claim(self, lock_wait: float) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock.acquire(timeout=lock_wait)
-        except Timeout:
-            raise StoreError(
-                f"Another Tabard process is using {self._folder}. Stop it, or set TABARD_DATA elsewhere."
-            ) from None
-        marker = self._folder / "format.json"
-        if marker.exists():
-            try:
-                refuse_newer(marker, json.loads(marker.read_bytes())["format"])
-            except (ValueError, LookupError, TypeError):
-                raise StoreError(
-                    f"{marker} is damaged. Put back a copy from a backup, or delete it."
-                ) from None
-        else:
-            disk.replace(marker, json.dumps({"format": FORMAT}).encode())
-        for name in ("journal", "users", "tables"):
-            (self._folder / name).mkdir(exist_ok=True)
-        disk.sync_folder(self._folder)
-
-    def _recover(self) -> None:
+    def _recover(self, version: int) -> None:
         for patch in self._journal.replay():
-            self._held.setdefault(patch.partition, {})[patch.revision] = patch
+            self._held.setdefault(patch.partition, {})[patch.revision] = upgraded_patch(version, patch)
         for id in list(self._held):
             try:
                 self._partitions[id] = self._catch_up(self._files.load(id))
             except StoreError as error:
+                if version < model.FORMAT:
+                    raise
                 log.error("%s", error)
+        if version < model.FORMAT:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        """Only the journal must be emptied. Each file states its format, and is upgraded as it is loaded."""
+        archive.pack(self.folder, kept := archive.new_path(self.folder, "before-migration"))
+        snapshots = [partition.snapshot() for partition in self._partitions.values()]
+        self._save(snapshots, self._journal.rotate())
+        self._partitions.clear()
+        claim.mark_current(self.folder)
+        log.info("The data folder now has format %d. What it held before is in %s.", model.FORMAT, kept)
 
     def _catch_up(self, partition: Partition) -> Partition:
         for revision, patch in sorted(self._held.pop(partition.id, {}).items()):
@@ -126,8 +124,17 @@ class FolderStore(Store):
                 partition.apply(patch)
         return partition
 
-    async def _load(self, id: PartitionId) -> Partition:
-        return self._catch_up(await asyncio.to_thread(self._files.load, id))
+    async def _load(self, ids: list[PartitionId]) -> list[Partition]:
+        loaded = await asyncio.to_thread(lambda: [self._files.load(id) for id in ids])
+        return [self._catch_up(partition) for partition in loaded]
+
+    async def _release(self, ids: list[PartitionId]) -> None:
+        if self._has_unsaved():
+            await self.checkpoint()
+        for id in ids:
+            partition = self._partitions.get(id)
+            if partition and partition.revision == partition.saved_revision and id not in self._busy:
+                del self._partitions[id]
 
     async def _persist(self, patches: list[Patch]) -> None:
         if self._closed:
@@ -180,8 +187,6 @@ class FolderStore(Store):
         return segment
 
     def _save(self, snapshots: list[Snapshot], segment: int) -> list[dict[str, int]]:
-        sizes = [self._files.save(snapshot) for snapshot in snapshots]
-        for kind in {snapshot.id.kind for snapshot in snapshots}:
-            disk.sync_folder(self._folder / kind)
+        sizes = self._files.save(snapshots)
         self._journal.discard_before(segment)
         return sizes

@@ -1,6 +1,6 @@
 """The store's nouns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 FORMAT = 1
@@ -10,10 +10,20 @@ Document: TypeAlias = Mapping[str, Any]
 """A JSON object. It is shared between readers, so it is replaced whole and never changed in place."""
 
 
+Owners: TypeAlias = Literal["users", "tables"]
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Told what long work is doing, how much of that is done, and how much there is."""
+
+
+def unreported(doing: str, done: int, total: int) -> None:
+    """The `Progress` of work that nobody watches."""
+
+
 class PartitionId(NamedTuple):
     """One owner's data: the unit that is loaded, locked and saved."""
 
-    kind: Literal["users", "tables"]
+    kind: Owners
     owner: str
 
 

@@ -61,6 +61,13 @@ class Partition:
         row: Any = None if row_id is None else self._db.table(collection).get(doc_id=row_id)
         return None if row is None else row["body"]
 
+    def keys(self) -> list[tuple[str, str]]:
+        """Each document's collection and key."""
+        return list(self._row_ids)
+
+    def streams(self) -> list[str]:
+        return sorted({*self._stream_sizes, *self._unsaved})
+
     def apply(self, patch: Patch) -> None:
         for collection, key, body in patch.documents:
             table, row_id = self._db.table(collection), self._row_ids.get((collection, key))

@@ -67,6 +67,20 @@ class Transaction:
         self.get(address)
         self._written[address] = document
 
+    def addresses(self, partition: PartitionId, collection: str | None = None) -> list[Address]:
+        """Where a partition has documents, this transaction's included. Each collection's oldest is first."""
+        stored = (Address(partition, *each) for each in self._open(partition).keys())  # noqa: SIM118
+        return [
+            address
+            for address in dict.fromkeys([*stored, *self._written])
+            if address.partition == partition
+            and collection in (None, address.collection)
+            and self._written.get(address, True) is not None
+        ]
+
+    def streams(self, partition: PartitionId) -> list[str]:
+        return self._open(partition).streams()
+
     def append(self, partition: PartitionId, stream: str, item: Document) -> None:
         if partition not in self.revisions:
             self._open(partition)

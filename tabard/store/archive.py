@@ -1,0 +1,180 @@
+"""A data folder as one zip file, with a manifest that holds the SHA-256 of every file in it."""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO
+
+from tabard.store import disk, model
+from tabard.store.errors import StoreError
+from tabard.store.migrations import refuse_newer
+from tabard.store.model import Progress, unreported
+
+BACKUPS = "backups"
+
+_MANIFEST = "tabard-backup.json"
+_LARGEST_MANIFEST = 500 << 20
+STORE = ("format.json", "journal", "tables", "users")
+# A restore's stages. Each begins with one rename, so the next start can tell where to go on.
+_UNPACKING, _UNPACKED, _MOVING_IN = ".restore-unpacking", ".restore-unpacked", ".restore-moving-in"
+
+
+def new_path(folder: Path, kind: str) -> Path:
+    """An unused name among a data folder's backups, which sorts by time."""
+    (folder / BACKUPS).mkdir(exist_ok=True)
+    moment = time.time()
+    while (
+        path := folder / BACKUPS / time.strftime(f"{kind}-%Y%m%d-%H%M%S.zip", time.gmtime(moment))
+    ).exists():
+        moment += 1
+    return path
+
+
+def pack(folder: Path, target: Path, progress: Progress = unreported) -> int:
+    """Archive a folder whose files stand still, verify the archive, and count its files."""
+    draft = target.with_name(target.name + ".tmp")
+    paths, sums = [path for path in _contents(folder) if path != target], {}
+    try:
+        draft.touch(0o600)  # It holds every keeper's secrets.
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+            for done, path in enumerate(paths, 1):
+                name = path.relative_to(folder).as_posix()
+                is_large = path.stat().st_size > 1 << 30
+                with path.open("rb") as source, archive.open(name, "w", force_zip64=is_large) as copy:
+                    sums[name] = _checksum(source, copy.write)
+                progress("Archiving files", done, len(paths))
+            archive.writestr(_MANIFEST, json.dumps({"format": model.FORMAT, "files": sums}))
+        _unpack(draft, None, progress)
+        disk.sync_files([draft])
+        draft.replace(target)
+        disk.sync_folder(target.parent)
+    except OSError as error:
+        raise StoreError(f"The backup {target} could not be written: {error}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+    return len(paths)
+
+
+def restore(folder: Path, source: Path, progress: Progress = unreported) -> Path | None:
+    """Put an archive's files in a folder that the caller has locked. Gives the backup of what was there."""
+    _unpack(source, None, progress)
+    finish_restore(folder)
+    kept = new_path(folder, "before-restore") if any(_contents(folder)) else None
+    if kept:
+        pack(folder, kept, progress)
+    try:
+        _unpack(source, folder / _UNPACKING, progress)
+        (folder / _UNPACKING).rename(folder / _UNPACKED)
+        disk.sync_folder(folder)
+    finally:
+        finish_restore(folder)
+    return kept
+
+
+def finish_restore(folder: Path) -> None:
+    """Complete a restore whose files are all unpacked, and forget one that did not get so far."""
+    _remove(folder / _UNPACKING)
+    unpacked, moving = folder / _UNPACKED, folder / _MOVING_IN
+    if unpacked.exists():
+        for name in {*STORE, *(entry.name for entry in unpacked.iterdir())}:
+            _remove(folder / name)
+        disk.sync_folder(folder)
+        unpacked.rename(moving)
+    if moving.exists():
+        for entry in list(moving.iterdir()):
+            entry.rename(folder / entry.name)
+        disk.sync_folder(folder)
+        moving.rmdir()
+
+
+def _contents(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        for path in sorted(entry.rglob("*")) if entry.is_dir() and _belongs(entry.name) else [entry]:
+            if path.is_file() and _belongs(path.relative_to(folder).as_posix()):
+                yield path
+
+
+def _belongs(name: str) -> bool:
+    """Whether an archive may hold a file of this name: one that is data, and lies inside the folder."""
+    parts = name.split("/")
+    is_inside = all(part.strip(". ") for part in parts) and not {"\\", ":"} & set(name)
+    is_data = parts[0].lower() not in ("lock", BACKUPS, _MANIFEST) and not name.endswith(".tmp")
+    return is_inside and is_data and not name.startswith(".")
+
+
+def _unpack(source: Path, into: Path | None, progress: Progress) -> None:
+    """Read every file against the manifest, and write it too if told where."""
+    with _opened(source) as archive:
+        sums = _manifest(source, archive)
+        if into and sum(info.file_size for info in archive.infolist()) > shutil.disk_usage(into.parent).free:
+            raise StoreError(f"{source} unpacks to more than the disk has free.")
+        for done, (name, expected) in enumerate(sums.items(), 1):
+            if into:
+                (into / name).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(name) as file, (into / name).open("wb") if into else nullcontext() as copy:
+                if _checksum(file, copy.write if copy else len) != expected:
+                    raise StoreError(f"{source} is damaged: {name} does not match its checksum.")
+            progress("Unpacking files" if into else "Verifying files", done, len(sums))
+    if into:
+        disk.sync_files([into / name for name in sums])
+        for inner in {(into / name).parent for name in sums}:
+            disk.sync_folder(inner)
+
+
+@contextmanager
+def _opened(source: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with source.open("rb") as file:
+            if file.read(2) != b"PK":
+                raise StoreError(f"{source} is not a Tabard backup. For a JSON file, use `tabard import`.")
+    except OSError as error:
+        raise StoreError(f"{source} can't be read: {error.strerror}.") from None
+    try:
+        with zipfile.ZipFile(source) as archive:
+            yield archive
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RuntimeError,
+    ) as error:
+        raise StoreError(f"{source} is cut short or damaged ({error}).") from error
+
+
+def _manifest(source: Path, archive: zipfile.ZipFile) -> dict[str, str]:
+    names = set(archive.namelist())
+    if _MANIFEST not in names or archive.getinfo(_MANIFEST).file_size > _LARGEST_MANIFEST:
+        raise StoreError(f"{source} is not a Tabard backup: it has no usable {_MANIFEST}.")
+    manifest = json.loads(archive.read(_MANIFEST))
+    refuse_newer(source, manifest["format"])
+    sums = dict(manifest["files"])
+    if strays := [name for name in names - {_MANIFEST} if not _belongs(name)]:
+        raise StoreError(f"{source} holds {min(strays)!r}, which is no file of a data folder.")
+    if odd := (names - {_MANIFEST}) ^ sums.keys():
+        raise StoreError(f"{source} is damaged: its files and its manifest differ over {min(odd)!r}.")
+    return sums
+
+
+def _checksum(source: IO[bytes], write: Callable[[bytes], object]) -> str:
+    digest = hashlib.sha256()
+    while block := source.read(1 << 16):
+        digest.update(block)
+        write(block)
+    return digest.hexdigest()
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()

@@ -1,0 +1,48 @@
+"""Taking a data folder for one process, and the file that states its format."""
+
+import json
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from tabard.store import disk, model
+from tabard.store.errors import StoreError, Unavailable
+from tabard.store.migrations import refuse_newer
+
+LOCK_WAIT_SECONDS = 5.0
+
+
+def lock(folder: Path, wait: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
+    held = FileLock(folder / "lock", thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held.acquire(timeout=wait)
+    except Timeout:
+        raise StoreError(
+            f"Another Tabard process is using {folder}. Stop it, or set TABARD_DATA elsewhere."
+        ) from None
+    except OSError as error:
+        raise Unavailable(error) from error
+    return held
+
+
+def prepare(folder: Path) -> int:
+    """Make whatever a new folder lacks, and give the folder's format."""
+    marker = folder / "format.json"
+    if not marker.exists():
+        mark_current(folder)
+    try:
+        version: int = json.loads(marker.read_bytes())["format"]
+        refuse_newer(marker, version)
+        if version not in range(1, model.FORMAT + 1):
+            raise ValueError(version)
+    except (ValueError, LookupError, TypeError):
+        raise StoreError(f"{marker} is damaged. Put back a copy from a backup, or delete it.") from None
+    for name in ("journal", "users", "tables"):
+        (folder / name).mkdir(exist_ok=True)
+    disk.sync_folder(folder)
+    return version
+
+
+def mark_current(folder: Path) -> None:
+    disk.replace_all({folder / "format.json": json.dumps({"format": model.FORMAT}).encode()})
