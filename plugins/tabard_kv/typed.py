@@ -6,6 +6,7 @@ from typing import Any
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
 from tabard.text import narrow, nearest, one_line
 from tabard_kv.actions import add, pull, push, write
+from tabard_kv.rules import rule
 
 # A word goes on through quotation marks and brackets: `name="Old Tom"` and `bag=[1, 2]` are one each.
 _WORD = re.compile(r"""(?:"[^"]*"|\[[^\[\]]*\]|\{[^{}]*\}|\S)+""")
@@ -25,6 +26,11 @@ def read_kv(line: Line) -> Call:
         corrected = one_line(f"kv group {rest.rest()}", 80)
         raise Refusal("subcommand.near", command="kv", typed=one_line(line.word(), 20), corrected=corrected)
     action = registry.command("kv").choose(line)
+    if action is rule:
+        if where not in ({}, {"scope": "group"}):
+            raise Refusal("kv.rules_are_the_groups")
+        line.keyword("group")
+        return fill(rule, line)
     if not where and (user := line.mention()):  # `/kv set @B hp 3` can mean nothing else.
         where["user_id"] = user
     elif (

@@ -8,6 +8,7 @@ from pathlib import Path
 from tabard.settings import SettingError, Settings
 
 FEATURES = (
+    "tabard_campaign",
     "tabard_coc",
     "tabard_dice",
     "tabard_dnd",

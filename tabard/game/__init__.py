@@ -40,3 +40,4 @@ __all__ = [
 ]
 
 load_wording(__file__)
+load_wording(__file__, "campaign_wording.toml")

@@ -9,7 +9,7 @@ from tabard.game.ids import derived_id
 from tabard.game.people import KEEPERS, UserId
 from tabard.game.record import Record
 from tabard.game.values import MISSING, Maybe, show_value
-from tabard.store import Address, PartitionId
+from tabard.store import Address, Document, PartitionId
 from tabard.text import fold
 from tabard.wording import Refusal, Text, listed, say
 
@@ -31,7 +31,7 @@ def _describe_name(change: Change) -> Text:
 def _describe_choice(change: Change) -> Text:
     topic = change.key.partition(" ")[0]
     value = change.after["name"] if isinstance(change.after, dict) else str(change.after)
-    return say(f"cast.no_{topic}" if change.after is MISSING else f"cast.{topic}", value=value)
+    return say(f"cast.no_{topic}" if change.after in (MISSING, None) else f"cast.{topic}", value=value)
 
 
 LIBRARY = register_collection(Collection("library", owner_or_keepers, describe=_describe_name))
@@ -41,13 +41,25 @@ CHOICES = register_collection(Collection("choices", owner_or_keepers, describe=_
 """A player's choices in one campaign: `character`, `card`, and a `nickname ID` for each character."""
 
 
+def library_address(user: UserId) -> Address:
+    return Address(PartitionId("users", user), LIBRARY.name, "names")
+
+
+def standby_address(user: UserId) -> Address:
+    """Holds the `id` of the named character that a user plays wherever they have no other.
+
+    While its name is still the `placeholder` that an import gave it, it goes by its player's.
+    """
+    return Address(PartitionId("users", user), "standby", "character")
+
+
 class Cast:
     def __init__(self, table: "Table") -> None:
         self._table = table
         self._names: dict[Address, str] = {}
 
     def library(self, user: UserId) -> Record:
-        return self._table.open(Address(PartitionId("users", user), LIBRARY.name, "names"))
+        return self._table.open(library_address(user))
 
     def choices(self, user: UserId) -> Record:
         return self._table.record(CHOICES, user)
@@ -72,7 +84,23 @@ class Cast:
         # One that has been deleted at another table is simply no longer found.
         if isinstance(chosen, dict) and self.library(user).peek(chosen["id"]) is not MISSING:
             return self.character(user, chosen["id"])
-        return self.unnamed(user)
+        unnamed = self.unnamed(user)
+        has_own = chosen is None or self._table.transaction.get(unnamed.address) is not None
+        return unnamed if has_own else self.standby(user) or unnamed
+
+    def standby(self, user: UserId) -> Character | None:
+        id = self._standby(user).get("id")
+        return self.character(user, id) if id and self.library(user).peek(id) is not MISSING else None
+
+    def in_play(self) -> list[Character]:
+        """Each player's unnamed and active characters, and any other that this campaign has changed."""
+        table, found = self._table, []
+        for user in table.campaign["roster"]:
+            found += [self.unnamed(user), self.active(user)]
+            for character in (self.character(user, id) for id in self.library(user).peek_all()):
+                if table.campaign_id in (table.transaction.get(character.address) or {}).get("writers", {}):
+                    found.append(character)
+        return list(dict.fromkeys(found))
 
     def acting(self, reference: str | None = None) -> Character:
         """The speaker's character, another player's, or for a keeper an NPC, about to be used."""
@@ -100,6 +128,8 @@ class Cast:
         if character:
             choices.set("character", {"id": character.id, "name": self.given_name(character)})
             character.join_campaign()
+        elif self.standby(user):
+            choices.set("character", None)
         elif choices.get("character") is not MISSING:
             choices.delete("character")
 
@@ -128,7 +158,9 @@ class Cast:
     def name_of(self, character: Character) -> str:
         """What replies call a character here."""
         if character.address not in self._names:
-            name, user = self.nickname(character) or self.given_name(character), character.user
+            given, user = self.given_name(character), character.user
+            is_placeholder = given and user and given == self._standby(user).get("placeholder")
+            name = self.nickname(character) or (None if is_placeholder else given)
             self._names[character.address] = name or (self._table.roster.name_of(user) if user else "NPC")
         return self._names[character.address]
 
@@ -148,6 +180,9 @@ class Cast:
                 )
                 if sheet.peek_all():
                     raise Refusal("cast.in_use", name=str(change.before))
+
+    def _standby(self, user: UserId) -> Document:
+        return self._table.transaction.get(standby_address(user)) or {}
 
     def _announce(self, character: Character) -> None:
         chosen = self.choices(str(character.user)).peek("character")

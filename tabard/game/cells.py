@@ -3,6 +3,7 @@
     {"value": {"1": ["Sleep"]}, "marks": {"": [entry, time], ".1": [entry, time]}}
 
 Marks are kept by place, so that two people can each undo their own change to one large object.
+Until it is next written, a cell may also have a `source`: how the value was spelled outside Tabard.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from tabard.game import paths
 from tabard.game.paths import Path
-from tabard.game.values import MISSING, Maybe
+from tabard.game.values import MISSING, Json, Maybe
 from tabard.store import Document
 
 
@@ -68,6 +69,11 @@ class Cell(NamedTuple):
         value = paths.replaced(self.value, splice.path, splice.old)
         cell = Cell(value, {**_marked(self.marks, splice.path, None), **splice.marks})
         return cell, Splice(splice.path, splice.new, splice.old, self.marks_around(splice.path))
+
+
+def fresh_cells(values: Mapping[str, Json], mark: Mark) -> dict[str, Document]:
+    """Stored cells for values that arrive whole."""
+    return {key: {"value": value, "marks": {"": list(mark)}} for key, value in values.items()}
 
 
 def _marked(marks: Marks, path: Path, mark: Mark | None) -> Marks:

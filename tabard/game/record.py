@@ -15,7 +15,17 @@ from tabard.game.derived import Calculator
 from tabard.game.paths import DeadEnd, Path
 from tabard.game.people import TABLE, UserId
 from tabard.game.systems import GENERIC, RuleSystem, Write
-from tabard.game.values import MAX_KEYS, MISSING, Json, Maybe, check_key, check_value, is_number, show_value
+from tabard.game.values import (
+    MAX_KEYS,
+    MAX_VALUE_LENGTH,
+    MISSING,
+    Json,
+    Maybe,
+    check_key,
+    check_value,
+    is_number,
+    show_value,
+)
 from tabard.store import Address, Document
 from tabard.text import fold, nearest
 from tabard.wording import Phrase, Refusal, Text, say
@@ -55,6 +65,10 @@ class Record:
     @cached_property
     def calculator(self) -> Calculator:
         return Calculator(self)
+
+    @property
+    def longest_value(self) -> int:
+        return MAX_VALUE_LENGTH
 
     def peek(self, key: str) -> Maybe:
         """For the bot's own bookkeeping: by exact key, shared, and never counted as reading a secret."""
@@ -110,13 +124,44 @@ class Record:
         check_value(key, value)
         return self._write(Kind.SET, self._find(key), _copied(value))
 
+    def set_whole(self, key: str, value: Json) -> Change:
+        """Like `set`, but dots in the key are part of its name."""
+        check_key(key)
+        check_value(key, value)
+        path = self._find(key)
+        return self._write(Kind.SET, path if len(path) == 1 else (key,), _copied(value))
+
+    def note_source(self, key: str, source: Json) -> None:
+        """Keep how a value was spelled outside Tabard, until it is next written."""
+        cells = self._cells()
+        self._save({**self._document(), "cells": {**cells, key: {**cells[key], "source": source}}})
+
+    def stored_cells(self) -> Document:
+        """Every value with its marks, as `restore` takes them."""
+        return self._cells()
+
+    def restore(self, cells: Document) -> None:
+        """Replace every value and mark, past all rules and the ledger. A snapshot is the way back."""
+        old = self._cells()
+        if self.address.partition.kind == "users":  # Other campaigns are to hear of each change.
+            for key in {**old, **cells}:
+                if old.get(key) != cells.get(key):
+                    self._store(key, Cell.from_json(cells.get(key)))
+        self._save({**self._document(), "cells": dict(cells)})
+        self._spellings = None
+
+    def writers_elsewhere(self) -> frozenset[tuple[str, str]]:
+        """Each other campaign that has changed a user's record, with the last entry that did."""
+        writers = self._document().get("writers", {})
+        return frozenset(pair for pair in writers.items() if pair[0] != self._table.campaign_id)
+
     def load(self, values: Mapping[str, Json]) -> None:
         """Replace everything with values from elsewhere."""
         with self.importing():
             for key in list(self._cells()):
                 self.delete(key)
             for key, value in values.items():
-                self.set(key, value)
+                self.set_whole(key, value)
 
     @contextmanager
     def importing(self) -> Iterator[None]:
@@ -164,12 +209,14 @@ class Record:
         self._authorise()
         key, cell = change.path[0], self._cell(change.path)
         spliced = (key, *change.splice.path)
-        is_respelled = self._find(".".join(spliced)) != spliced
+        is_respelled = "." not in key and self._find(".".join(spliced)) != spliced
         if is_respelled or not cell.is_as_left_by(change.splice, entry):
             raise self.refusal("change.superseded", key=change.key)
         cell, splice = cell.reverted(change.splice)
         is_deletion = change.kind is Kind.DELETE
+        self._admit_undo(change.path, cell)
         self._store(key, cell, change.operand if is_deletion else MISSING)
+        self._settle()
         # Once an item is back in a list, its position no longer says what changed.
         path = spliced if is_deletion else change.path
         restored = Change(
@@ -189,7 +236,9 @@ class Record:
             if isinstance(end.obstacle, list):
                 raise self.refusal("path.no_position", key=key, step=step, count=len(end.obstacle)) from None
             raise self.refusal("path.not_an_object", key=key) from None
+        self._admit(path, cell)
         self._store(path[0], cell)
+        self._settle()
         change = Change(self.address, self.owner, self.collection.audience, kind, path, splice, operand)
         # A cause reads best ahead of its side effects, but an undo needs the true order for one key.
         is_entangled = len(changes) > start and any(
@@ -211,22 +260,37 @@ class Record:
             self._is_unhooked = False
         return write.after
 
+    def _admit(self, path: Path, cell: Cell) -> None:
+        """Refuse a write that would leave the key like this."""
+        if cell.value is not MISSING:
+            check_value(path[0], cell.value, self.longest_value)
+            if path[0] not in self._cells() and len(self._cells()) >= MAX_KEYS:
+                raise self.refusal("record.full", limit=MAX_KEYS)
+
+    def _admit_undo(self, path: Path, cell: Cell) -> None:
+        """Refuse an undo that would leave the key like this."""
+
+    def _settle(self) -> None:
+        """Bring up to date whatever follows from the values."""
+
     def _store(self, key: str, cell: Cell, position: Maybe = MISSING) -> None:
         cells = dict(self._cells())
         if cell.value is MISSING:
             cells.pop(key, None)
             self._spellings = None
         else:
-            check_value(key, cell.value)
-            if key not in cells and len(cells) >= MAX_KEYS:
-                raise self.refusal("record.full", limit=MAX_KEYS)
             cells[key] = {"value": cell.value, "marks": cell.marks}
             if isinstance(position, int):
                 *others, last = cells.items()
                 cells = dict([*others[:position], last, *others[position:]])
             if self._spellings is not None:
                 self._spellings.setdefault(self.system.canonical(key), key)
-        self._save({**self._before_change(key), "cells": cells})
+        document = {**self._before_change(key), "cells": cells}
+        if self.address.partition.kind == "users":
+            document["writers"] = document.get("writers", {}) | {
+                self._table.campaign_id: self._table.mark.entry
+            }
+        self._save(document)
 
     def _before_change(self, key: str) -> Document:
         """The document into which a change to `key` goes."""
@@ -272,6 +336,8 @@ class Record:
         if self._spellings is None:
             self._spellings = {self.system.canonical(stored): stored for stored in reversed(list(cells))}
         first, *rest = key.split(".")
+        if rest and (whole := self._spellings.get(self.system.canonical(key))) and "." in whole:
+            return (whole,)
         if first not in cells:
             first = self._spellings.get(self.system.canonical(first), first)
         return (first, *paths.respell(self._stored((first,)), tuple(rest)))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tabard import dice
+from tabard.game.campaigns import CAMPAIGNS, Campaigns
 from tabard.game.cast import NPCS, Cast
 from tabard.game.cells import Mark
 from tabard.game.changes import Change, Entry, RollNote
@@ -17,10 +18,21 @@ from tabard.game.people import TABLE, Audience, Origin, Speaker, UserId, Viewer
 from tabard.game.record import Record
 from tabard.game.rolling import Cup
 from tabard.game.roster import Roster
+from tabard.game.saves import Saves
+from tabard.game.state import State
 from tabard.game.stream import Stream
 from tabard.game.systems import GENERIC, RuleSystem, systems
 from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.wording import LANGUAGES, Lang, Refusal, Text
+
+OPERATOR: UserId = "operator:shell"
+"""Whoever runs the `tabard` command. They change tables without playing at them."""
+
+_RECORDS: dict[str, type[Record]] = {
+    CHARACTERS.name: Character,
+    NPC_SHEETS.name: Character,
+    STATE.name: State,
+}
 
 
 class Notice(NamedTuple):
@@ -43,6 +55,7 @@ class Table:
         self.origin = origin
         self.mark = mark
         self.cup = cup
+        self._present = present
         self.roster = Roster(self, present)
         self.cast = Cast(self)
         self.changes: list[Change] = []
@@ -51,7 +64,7 @@ class Table:
         self.undone: list[str] = []
         self.has_read_secret = False
         """Set on any use of a record that is not the whole table's. The reply is then private."""
-        self._partition = PartitionId("tables", origin.chat.table)
+        self.partition = PartitionId("tables", origin.chat.table)
         self._records: dict[Address, Record] = {}
         self._is_ruling = False
 
@@ -59,12 +72,27 @@ class Table:
 
     @cached_property
     def campaign_id(self) -> str:
-        table = self.transaction.get(Address(self._partition, "table", "table"))
-        return str(table["campaign"]) if table else derived_id(self._partition.owner)
+        return self.campaigns.active_id
+
+    @cached_property
+    def campaigns(self) -> Campaigns:
+        return Campaigns(self)
+
+    @cached_property
+    def saves(self) -> Saves:
+        return Saves(self)
+
+    def in_campaign(self, id: str) -> "Table":
+        """This table as it would be with another campaign active. Its changes enter no ledger."""
+        if id == self.campaign_id:
+            return self
+        other = Table(self.transaction, self.origin, self.mark, self.cup, self._present)
+        other.campaign_id = id
+        return other
 
     @property
     def campaign(self) -> Document:
-        stored = self.transaction.get(self.address("campaigns"))
+        stored = self.transaction.get(self.address(CAMPAIGNS))
         return stored or {"name": "default", "system": self.origin.chat.system, "roster": {}}
 
     @property
@@ -119,7 +147,7 @@ class Table:
     @cached_property
     def settings(self) -> Record:
         """What holds for the table, whichever campaign is active."""
-        return self.open(Address(self._partition, SETTINGS.name, "settings"))
+        return self.open(Address(self.partition, SETTINGS.name, "settings"))
 
     @cached_property
     def options(self) -> Record:
@@ -127,9 +155,11 @@ class Table:
         return self.record(OPTIONS)
 
     @property
-    def state(self) -> Record:
+    def state(self) -> State:
         """The campaign's shared values: the `group` scope."""
-        return self.record(STATE)
+        state = self.record(STATE)
+        assert isinstance(state, State)
+        return state
 
     def character(self, reference: str | None = None) -> Character:
         """The speaker's active character, or another player's, or an NPC: the `user` scope."""
@@ -140,14 +170,11 @@ class Table:
 
     def address(self, collection: str, part: str | None = None) -> Address:
         """Where one of the campaign's documents is kept."""
-        return Address(
-            self._partition, collection, f"{self.campaign_id}/{part}" if part else self.campaign_id
-        )
+        return Address(self.partition, collection, f"{self.campaign_id}/{part}" if part else self.campaign_id)
 
     def open(self, address: Address) -> Record:
         if address not in self._records:
-            is_sheet = address.collection in (CHARACTERS.name, NPC_SHEETS.name)
-            self._records[address] = (Character if is_sheet else Record)(self, address)
+            self._records[address] = _RECORDS.get(address.collection, Record)(self, address)
         return self._records[address]
 
     def new_id(self, name: str) -> str:
@@ -185,7 +212,7 @@ class Table:
     # What only grows
 
     def stream(self, name: str) -> Stream:
-        return Stream(self.transaction, self._partition, name, self.campaign_id)
+        return Stream(self.transaction, self.partition, name, self.campaign_id)
 
     @property
     def ledger(self) -> Ledger:
@@ -218,8 +245,8 @@ class Table:
 
     def enrol(self, users: Iterable[UserId]) -> None:
         """Store the table and its campaign, with these users on the roster."""
-        if self.transaction.get(table := Address(self._partition, "table", "table")) is None:
-            self.transaction.put(table, {"campaign": self.campaign_id})
-        roster = self.campaign["roster"] | {user: self.roster.entry(user) for user in sorted(users)}
+        self.campaigns.store()
+        players = sorted(set(users) - {OPERATOR})
+        roster = self.campaign["roster"] | {user: self.roster.entry(user) for user in players}
         if roster != self.campaign["roster"]:
-            self.transaction.put(self.address("campaigns"), {**self.campaign, "roster": roster})
+            self.campaigns.amend(self, roster=roster)

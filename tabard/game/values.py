@@ -53,6 +53,11 @@ def show_value(value: Json, limit: int | None = None) -> str:
     return text if limit is None else one_line(text, limit)
 
 
+def same_value(one: object, other: object) -> bool:
+    """Equal as JSON, where `true` is not 1."""
+    return one == other and json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+
+
 def check_key(key: str) -> None:
     if len(key) > MAX_KEY_LENGTH:
         raise Refusal("key.too_long", key=one_line(key, 20), limit=MAX_KEY_LENGTH)
@@ -60,14 +65,14 @@ def check_key(key: str) -> None:
         raise Refusal("key.malformed", key=one_line(key, MAX_KEY_LENGTH))
 
 
-def check_value(key: str, value: Json) -> None:
+def check_value(key: str, value: Json, longest: int = MAX_VALUE_LENGTH) -> None:
     if type(value) is int and -(2**63) < value < 2**63:  # By far the commonest.
         return
     _check_parts(key, value, MAX_NESTING)
     if isinstance(value, str | list | dict):
         text = value if isinstance(value, str) else _as_json(value, compact=True)
-        if len(text) > MAX_VALUE_LENGTH:
-            raise Refusal("value.too_long", key=key, limit=MAX_VALUE_LENGTH)
+        if len(text) > longest:
+            raise Refusal("value.too_long", key=key, limit=longest)
         if not is_whole(text):
             raise Refusal("text.broken")
 

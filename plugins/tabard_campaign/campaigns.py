@@ -1,0 +1,156 @@
+"""`/campaign`: starting, choosing and putting away the games at a table."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tabard.actions import Args, Context, Refusal, Result, Role, Suggest, Text, action, lines, listed, say
+from tabard.game import Table, show_value
+from tabard.game.cells import fresh_cells
+from tabard.game.key_rules import find_faults
+from tabard.game.templates import find_template, template_files
+from tabard.text import clip
+from tabard_campaign.names import CampaignName, Name, find_campaign, quoted, require_charge
+from tabard_campaign.options import read_options
+
+_MOST_LISTED = 30
+_MOST_VALUES = 12
+_LONGEST_LINE = 500
+
+
+def _templates(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return template_files(ctx.settings.data)
+
+
+class New(Args):
+    name: Name
+    template: Annotated[str, Suggest(_templates)] | None = None
+    options: str = Field("", max_length=500)
+
+
+class One(Args):
+    name: CampaignName
+
+
+class Renamed(Args):
+    new_name: Name
+    name: CampaignName | None = None
+
+
+@action("campaign show", default=True, rank=690)
+def show(ctx: Context, args: Args) -> Result:
+    table = ctx.table
+    template, name = table.state.template, table.campaign["name"]
+    about = f"{template.name} v{template.version}" if template else table.system.title
+    data = {"name": name, "template": template and template.name, "state": table.state.items()}
+    return Result(lines(say("campaign.heading", name=name, about=about), _summary(table)), data)
+
+
+@action("campaign list", aliases=["ls"])
+def list_campaigns(ctx: Context, args: Args) -> Result:
+    def row(each: Table) -> Text:
+        status = "active" if each is ctx.table else "archived" if each.campaign.get("archived") else "resting"
+        return say(f"campaign.row_{status}", name=each.campaign["name"])
+
+    newest_first = reversed(ctx.table.campaigns.all())
+    every = sorted(
+        newest_first, key=lambda each: (each is not ctx.table, bool(each.campaign.get("archived")))
+    )
+    rest = say("campaign.more", count=len(every) - _MOST_LISTED) if len(every) > _MOST_LISTED else ""
+    return Result(lines(*map(row, every[:_MOST_LISTED]), rest), [each.campaign["name"] for each in every])
+
+
+@action("campaign new", aliases=["create"], role=Role.KEEPER)
+def new(ctx: Context, args: New) -> Result:
+    table = ctx.table
+    if table.campaigns.named(args.name):
+        raise Refusal("campaign.taken", name=args.name)
+    if args.options and not args.template:
+        raise new.missing("template")
+    campaign = table.campaigns.create(table.new_id(args.name), args.name)
+    if args.template:
+        template = find_template(ctx.settings.data, args.template)
+        values = template.starting_state(read_options(template, args.options), ctx.now)
+        campaign.state.adopt(template, fresh_cells(values, table.mark))
+    switch(ctx, campaign)
+    started = say("campaign.started", name=args.name, before=table.campaign["name"])
+    return Result(lines(started, _summary(campaign) if args.template else ""), {"name": args.name})
+
+
+@action("campaign use", aliases=["switch"], role=Role.KEEPER)
+def use(ctx: Context, args: One) -> Result:
+    switch(ctx, campaign := find_campaign(ctx, args.name))
+    return Result(
+        say("campaign.playing", name=campaign.campaign["name"]), {"name": campaign.campaign["name"]}
+    )
+
+
+@action("campaign rename", role=Role.KEEPER)
+def rename(ctx: Context, args: Renamed) -> Result:
+    campaigns, campaign = ctx.table.campaigns, find_campaign(ctx, args.name) if args.name else ctx.table
+    require_charge(campaign)
+    if campaigns.free_name(args.new_name, unless_of=campaign.campaign_id) != args.new_name:
+        raise Refusal("campaign.taken", name=args.new_name)
+    before = campaign.campaign["name"]
+    campaigns.store()
+    campaigns.amend(campaign, name=args.new_name)
+    return Result(say("campaign.renamed", before=before, name=args.new_name), {"name": args.new_name})
+
+
+@action("campaign archive", role=Role.KEEPER)
+def archive(ctx: Context, args: One) -> Result:
+    ctx.table.campaigns.amend(campaign := _resting(ctx, args.name), archived=True)
+    name = campaign.campaign["name"]
+    return Result(say("campaign.archived", name=name), {"archived": name})
+
+
+@action("campaign delete", aliases=["del", "rm"], role=Role.KEEPER)
+def delete(ctx: Context, args: One) -> Result:
+    save = (campaign := _resting(ctx, args.name)).saves.take_before("delete")
+    ctx.table.campaigns.delete(campaign)
+    return Result(say("campaign.deleted", name=save.name, label=save.label), {"save": save.label})
+
+
+@action("campaign upgrade", role=Role.KEEPER)
+def upgrade(ctx: Context, args: Args) -> Result:
+    state = ctx.table.state
+    if state.template is None:
+        raise Refusal("campaign.no_template")
+    template = find_template(ctx.settings.data, state.template.name)
+    if template.version <= state.template.version:
+        raise Refusal("campaign.up_to_date", template=template.name, version=state.template.version)
+    values = template.upgrade(state.items(), ctx.now)
+    for fault in find_faults(template.rules, values):
+        raise Refusal("campaign.unfit", version=template.version, cause=fault.refusal().phrase)
+    save = ctx.table.saves.take_before("upgrade")
+    changed = {key: value for key, value in values.items() if value != state.peek(key)}
+    kept = {key: cell for key, cell in state.stored_cells().items() if key in values}
+    state.adopt(template, kept | fresh_cells(changed, ctx.table.mark))
+    text = say("campaign.upgraded", template=template.name, version=template.version, label=save.label)
+    return Result(text, {"version": template.version})
+
+
+def switch(ctx: Context, campaign: Table) -> None:
+    ctx.table.enrol([ctx.speaker.user])
+    ctx.table.campaigns.activate(campaign)
+
+
+def _resting(ctx: Context, name: str) -> Table:
+    campaign = find_campaign(ctx, name)
+    if campaign is ctx.table:
+        others = [each.campaign["name"] for each in ctx.table.campaigns.all() if each is not ctx.table]
+        way = f"use {quoted(others[-1])}" if others else say("campaign.new_one")
+        raise Refusal("campaign.is_active", name=campaign.campaign["name"], way=way)
+    require_charge(campaign)
+    return campaign
+
+
+def _summary(table: Table) -> Text:
+    template, values = table.state.template, table.state.peek_all()
+    if template and template.view:
+        return lines(*(clip(line, _LONGEST_LINE) for line in template.summary(values, table.lang)))
+    rows = [f"{key} = {show_value(value, 60)}" for key, value in list(values.items())[:_MOST_VALUES]]
+    rest = say("campaign.more", count=len(values) - len(rows)) if len(values) > len(rows) else ""
+    players = [table.cast.active(user).owner for user in list(table.campaign["roster"])[:_MOST_LISTED]]
+    return lines(say("campaign.players", names=listed(players)) if players else "", *rows, rest)

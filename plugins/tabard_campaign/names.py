@@ -1,0 +1,51 @@
+"""The names of campaigns and snapshots: checking one, finding its owner, and showing it in a command."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from tabard.actions import Context, Refusal, Suggest
+from tabard.game import Table
+from tabard.game.campaigns import LONGEST_NAME
+from tabard.text import is_one_line, nearest
+
+
+def _checked(text: str) -> str:
+    name = text.strip()
+    if not name or len(name) > LONGEST_NAME or not is_one_line(name) or '"' in name:
+        raise Refusal("campaign.bad_name", limit=LONGEST_NAME)
+    return name
+
+
+def _campaigns(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return (each.campaign["name"] for each in ctx.table.campaigns.all())
+
+
+def _labels(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return (save.label for save in reversed([*ctx.table.saves.of_deleted(), *ctx.table.saves.own()]))
+
+
+Name = Annotated[str, AfterValidator(_checked)]
+CampaignName = Annotated[Name, Suggest(_campaigns)]
+Label = Annotated[Name, Suggest(_labels)]
+
+
+def quoted(name: str) -> str:
+    return f'"{name}"' if " " in name else name
+
+
+def find_campaign(ctx: Context, name: str) -> Table:
+    if campaign := ctx.table.campaigns.named(name):
+        return campaign
+    if likely := nearest(name, _campaigns(ctx, {})):
+        raise Refusal("campaign.unknown_near", name=name, likely=likely)
+    raise Refusal("campaign.unknown", name=name)
+
+
+def require_charge(campaign: Table) -> None:
+    """Keeping one campaign gives no say over another that has a keeper of its own."""
+    if (seated := campaign.roster.seated) and not campaign.is_keeper:
+        raise Refusal(
+            "campaign.not_yours", name=campaign.campaign["name"], keeper=campaign.roster.name_of(seated)
+        )

@@ -1,0 +1,106 @@
+"""`/campaign save`, `saves`, `restore` and `forget`: snapshots, and the way back to one."""
+
+from typing import Literal
+
+from tabard.actions import (
+    Args,
+    Context,
+    Refusal,
+    Result,
+    Role,
+    Text,
+    action,
+    describe_time,
+    lines,
+    listed,
+    say,
+)
+from tabard.game import Change, Collection, Record, Table, register_collection
+from tabard.game.saves import Save
+from tabard_campaign.campaigns import switch
+from tabard_campaign.names import Label, Name, quoted
+
+MOST_SAVES = 50
+_MOST_LISTED = 20
+
+
+def _never_undone(table: Table, record: Record) -> None:
+    if table.undone:
+        raise Refusal("saves.no_undo")
+
+
+def _describe(change: Change) -> Text:
+    return say("saves.in_history", label=str(change.after))
+
+
+RESTORES = register_collection(Collection("restores", _never_undone, describe=_describe))
+"""Puts a restore in the history, where it also stops `/undo` from reaching what was rewound."""
+
+
+class NewLabel(Args):
+    label: Name | None = None
+
+
+class One(Args):
+    label: Label
+
+
+class Restore(One):
+    characters: Literal["keep", "rewind"] | None = None
+
+
+@action("campaign save", role=Role.KEEPER)
+def save(ctx: Context, args: NewLabel) -> Result:
+    saves = ctx.table.saves
+    label = args.label or saves.free_label("save")
+    if saves.find(label):
+        raise Refusal("saves.taken", label=label)
+    if sum(each.kind == "manual" for each in saves.own()) >= MOST_SAVES:
+        raise Refusal("saves.too_many", limit=MOST_SAVES)
+    saves.take(label)
+    return Result(say("saves.saved", label=label, typed=quoted(label)), {"label": label})
+
+
+@action("campaign saves")
+def list_saves(ctx: Context, args: Args) -> Result:
+    own, deleted = ctx.table.saves.own()[::-1], ctx.table.saves.of_deleted()[::-1]
+    # However many automatic ones pile up, they must not push a keeper's own off the list.
+    shown = [each for rank, each in enumerate(own) if rank < _MOST_LISTED or each.kind == "manual"]
+    rows = [say("saves.row", label=each.label, when=describe_time(each.at, ctx.now)) for each in shown]
+    rest = say("campaign.more", count=len(own) - len(shown)) if len(own) > len(shown) else ""
+    gone = [say("saves.row_deleted", label=each.label, name=each.name) for each in deleted]
+    return Result(lines(*rows, rest, *gone) or say("saves.none"), [each.label for each in (*own, *deleted)])
+
+
+@action("campaign restore", aliases=["load"], role=Role.KEEPER)
+def restore(ctx: Context, args: Restore) -> Result:
+    table, save = ctx.table, _find(ctx, args.label)
+    campaign = table.in_campaign(save.campaign)
+    travelled = campaign.saves.played_elsewhere(save)
+    names = listed([str(campaign.cast.given_name(character)) for character in travelled])
+    if travelled and args.characters is None:
+        raise Refusal("saves.played_elsewhere", names=names, typed=quoted(save.label))
+    before = campaign.saves.restore(save, leave=travelled if args.characters == "keep" else ())
+    if before is None:
+        switch(ctx, campaign)
+        text = say("saves.revived", name=campaign.campaign["name"])
+    else:
+        table.record(RESTORES).set("last", save.label)
+        text = say("saves.restored", label=save.label, before=before.label)
+    characters = say(f"saves.{args.characters}", names=names) if travelled else ""
+    return Result(lines(text, characters), {"restored": save.label, "before": before and before.label})
+
+
+@action("campaign forget", role=Role.KEEPER)
+def forget(ctx: Context, args: One) -> Result:
+    save = _find(ctx, args.label)
+    if save.kind == "automatic":
+        raise Refusal("saves.automatic", label=save.label)
+    ctx.table.saves.drop(save)
+    return Result(say("saves.forgotten", label=save.label), {"forgotten": save.label})
+
+
+def _find(ctx: Context, label: str) -> Save:
+    if save := ctx.table.saves.find(label):
+        return save
+    raise Refusal("saves.unknown", label=label)

@@ -1,0 +1,83 @@
+"""`/secret`: what only the keepers know. The core answers privately once a call has touched the record."""
+
+from dataclasses import replace
+
+from tabard.actions import (
+    Args,
+    Context,
+    Refusal,
+    Result,
+    Role,
+    Value,
+    action,
+    describe_value,
+    lines,
+    report,
+    say,
+)
+from tabard.game import MISSING, Json, Record
+from tabard.game.collections import SECRETS
+from tabard.text import one_line
+
+_MOST_LISTED = 60
+
+
+class One(Args):
+    # Not a `Key`, which is checked before the handler runs and so would be refused aloud.
+    name: str
+
+
+class New(One):
+    value: Value
+
+
+@action("secret list", aliases=["ls"], role=Role.KEEPER, default=True, rank=705)
+def list_secrets(ctx: Context, args: Args) -> Result:
+    secrets = _secrets(ctx).items()
+    rows = [f"{name} = {describe_value(value, 60)}" for name, value in list(secrets.items())[:_MOST_LISTED]]
+    rest = say("campaign.more", count=len(secrets) - len(rows)) if len(secrets) > len(rows) else ""
+    return Result(lines(*rows, rest) or say("secret.none"), secrets)
+
+
+@action("secret set", role=Role.KEEPER)
+def write(ctx: Context, args: New) -> Result:
+    change = _secrets(ctx).set(args.name.strip(), args.value)
+    reminder = "" if ctx.table.origin.chat.is_private else say("secret.typed_in_group")
+    return report(ctx, {"name": change.key}, lines(say("secret.kept", name=change.key), reminder))
+
+
+@action("secret get", role=Role.KEEPER)
+def read(ctx: Context, args: One) -> Result:
+    name, value = _find(ctx, args.name)
+    return Result(say("secret.value", name=name, value=describe_value(value)), {"name": name, "value": value})
+
+
+@action("secret del", aliases=["delete", "rm"], role=Role.KEEPER)
+def delete(ctx: Context, args: One) -> Result:
+    name, _ = _find(ctx, args.name)
+    _secrets(ctx).delete(name)
+    return report(ctx, {"deleted": name}, say("secret.deleted", name=name))
+
+
+@action("secret reveal", role=Role.KEEPER)
+def reveal(ctx: Context, args: One) -> Result:
+    name, value = _find(ctx, args.name)
+    if ctx.table.state.has(name):
+        raise Refusal("secret.key_taken", name=name)
+    _secrets(ctx).delete(name)
+    ctx.table.state.set(name, value)
+    told = say("secret.revealed", name=name, value=describe_value(value))
+    aside = say("secret.revealed_aside", name=name) if ctx.table.origin.chat.is_aside else ""
+    return replace(report(ctx, {"name": name, "value": value}, lines(told, aside)), discloses=True)
+
+
+def _secrets(ctx: Context) -> Record:
+    ctx.table.has_read_secret = True  # Even the refusal of a malformed name repeats that name.
+    return ctx.table.record(SECRETS)
+
+
+def _find(ctx: Context, name: str) -> tuple[str, Json]:
+    secrets = _secrets(ctx)
+    if (value := secrets.get(name.strip())) is MISSING:
+        raise Refusal("secret.unknown", name=one_line(name, 64))
+    return secrets.spelling(name.strip()), value

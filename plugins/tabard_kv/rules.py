@@ -1,0 +1,47 @@
+"""`/kv group rule`: what a shared key may hold, and who may change it."""
+
+from pydantic import Field
+
+from tabard.actions import Args, Context, Key, Refusal, Result, Role, action, lines, report, say
+from tabard.game import show_value
+from tabard.game.key_rules import find_faults, read_rule
+from tabard.game.state import KEY_RULES
+from tabard.text import fold
+
+MOST_RULES = 200
+_MOST_LISTED = 60
+
+
+class NewRule(Args):
+    key: Key | None = None
+    rule: str | None = Field(None, max_length=1_000)
+
+
+@action("kv rule", aliases=["rules"])
+def rule(ctx: Context, args: NewRule) -> Result:
+    if args.key is None or args.rule is None:
+        return _show(ctx, args.key)
+    ctx.require(Role.KEEPER)
+    state, rules = ctx.table.state, ctx.table.record(KEY_RULES)
+    existing = next((key for key in state.rules if fold(key) == fold(args.key)), None)
+    if fold(args.rule) in ("none", "off", "clear", "取消"):
+        if existing is None:
+            raise Refusal("kv.no_rules")
+        rules.delete(existing)
+        return report(ctx, {"key": existing, "rule": None})
+    if existing is None and len(state.rules) >= MOST_RULES:
+        raise Refusal("kv.too_many_rules", limit=MOST_RULES)
+    for fault in find_faults({args.key: args.rule}, state.peek_all()):
+        key, value = ".".join(fault.path), show_value(fault.value, 40)
+        raise Refusal("kv.rule_unmet", key=key, value=value, allowed=fault.allowed)
+    return report(ctx, {"key": rules.set_whole(args.key, args.rule).key, "rule": args.rule})
+
+
+def _show(ctx: Context, key: str | None) -> Result:
+    """The keeper's rules. A template has too many to list, so its own are shown only under a key."""
+    state = ctx.table.state
+    every = [*(state.template.rules.items() if key and state.template else ()), *state.rules.items()]
+    shown = [(path, text) for path, text in every if not key or fold(f"{path}.").startswith(fold(f"{key}."))]
+    rows = [say("rule.row", key=path, rule=read_rule(text).describe()) for path, text in shown]
+    text = lines(*rows[:_MOST_LISTED], "…" if len(rows) > _MOST_LISTED else "")
+    return Result(text or say("kv.no_rules"), dict(shown))

@@ -1,0 +1,149 @@
+"""Snapshots: a copy of a campaign's documents, and of the characters who play in it."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tabard.game.campaigns import CAMPAIGNS
+from tabard.game.character import CHARACTERS, Character
+from tabard.game.ids import derived_id
+from tabard.game.roster import SEAT
+from tabard.game.values import same_value
+from tabard.store import Address, Document, model, upgraded
+from tabard.text import fold
+
+if TYPE_CHECKING:
+    from tabard.game.table import Table
+
+SAVES = "saves"
+MOST_AUTOMATIC = 20
+MOST_DELETED_CAMPAIGNS = 20
+
+Kind = Literal["manual", "automatic", "imported"]
+
+
+class Save(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    label: str
+    campaign: str
+    name: str
+    """The campaign's, at the time."""
+    at: float
+    kind: Kind
+    format: int
+    documents: list[tuple[str, str, dict[str, Any]]]
+    """Collection, key and body."""
+    characters: list[tuple[str, str, dict[str, Any]]] = []
+    """Owner, id and body."""
+
+
+class Saves:
+    """A table's snapshots. They are no part of a campaign, so they outlast its deletion."""
+
+    def __init__(self, table: "Table") -> None:
+        self._table = table
+        self._transaction = table.transaction
+
+    def all(self) -> list[Save]:
+        """Oldest first."""
+        addresses = self._transaction.addresses(self._table.partition, SAVES)
+        saves = (Save.model_construct(**self._transaction.get(address) or {}) for address in addresses)
+        return sorted(saves, key=lambda save: save.at)
+
+    def own(self) -> list[Save]:
+        return [save for save in self.all() if save.campaign == self._table.campaign_id]
+
+    def of_deleted(self) -> list[Save]:
+        """The last of each deleted campaign."""
+        living = set(self._table.campaigns.ids())
+        return list({save.campaign: save for save in self.all() if save.campaign not in living}.values())
+
+    def find(self, label: str) -> Save | None:
+        return next((s for s in (*self.own(), *self.of_deleted()) if fold(s.label) == fold(label)), None)
+
+    def free_label(self, stem: str) -> str:
+        """`stem-N`, past every such label at the table, so that an old message never names a new save."""
+        parts = (fold(save.label).rpartition("-") for save in self.all())
+        used = [int(number) for start, _, number in parts if start == fold(stem) and number.isdecimal()]
+        return f"{stem}-{max(used, default=0) + 1}"
+
+    def take(self, label: str, kind: Kind = "manual", also: Iterable[Character] = ()) -> Save:
+        table = self._table
+        table.campaigns.store()
+        sheets = {each: self._transaction.get(each.address) for each in (*table.cast.in_play(), *also)}
+        documents = table.campaigns.documents(table.campaign_id)
+        save = Save(
+            label=label,
+            campaign=table.campaign_id,
+            name=table.campaign["name"],
+            at=table.mark.at,
+            kind=kind,
+            format=model.FORMAT,
+            documents=[(address.collection, address.key, dict(body)) for address, body in documents.items()],
+            characters=[(str(each.user), each.id, dict(body)) for each, body in sheets.items() if body],
+        )
+        self.put(save)
+        return save
+
+    def take_before(self, event: str, also: Iterable[Character] = ()) -> Save:
+        """An automatic snapshot, which pushes out the oldest."""
+        save = self.take(self.free_label(f"before-{event}"), "automatic", also)
+        for old in [each for each in self.own() if each.kind == "automatic"][:-MOST_AUTOMATIC]:
+            self.drop(old)
+        forgotten = {each.campaign for each in self.of_deleted()[:-MOST_DELETED_CAMPAIGNS]}
+        for old in self.all() if forgotten else ():
+            if old.campaign in forgotten:
+                self.drop(old)
+        return save
+
+    def put(self, save: Save) -> None:
+        self._transaction.put(self._address(save), save.model_dump())
+
+    def drop(self, save: Save) -> None:
+        self._transaction.put(self._address(save), None)
+
+    def played_elsewhere(self, save: Save) -> list[Character]:
+        """The characters that a restore would rewind, although another campaign has changed them since."""
+        return [
+            character
+            for character, saved in self._named(save)
+            if character.writers_elsewhere() - saved.get("writers", {}).items()
+            and not same_value(character.peek_all(), {k: c["value"] for k, c in saved["cells"].items()})
+        ]
+
+    def restore(self, save: Save, leave: Iterable[Character] = ()) -> Save | None:
+        """Put the campaign back, but for the characters to `leave`. Gives the snapshot taken beforehand."""
+        table, left = self._table, set(leave)
+        named = [(character, saved) for character, saved in self._named(save) if character not in left]
+        exists = table.campaign_id in table.campaigns.ids()
+        before = self.take_before("restore", [character for character, _ in named]) if exists else None
+        documents = {
+            Address(table.partition, collection, key): upgraded(save.format, collection, body)
+            for collection, key, body in save.documents
+        }
+        campaign, seat = table.address(CAMPAIGNS), table.address(SEAT.name)
+        if exists:  # Its name, players and keeper are no part of the game that is being rewound.
+            documents |= {campaign: table.campaign, seat: self._transaction.get(seat) or {"cells": {}}}
+        else:
+            documents[campaign] = {**documents[campaign], "name": table.campaigns.free_name(save.name)}
+        table.campaigns.replace(table.campaign_id, documents)
+        sheets = dict(self._sheets(save))
+        for user in table.campaign["roster"] if save.kind != "imported" else ():
+            unnamed = table.cast.unnamed(user)
+            self._transaction.put(unnamed.address, sheets.get(unnamed))
+        for character, saved in named:
+            character.restore(saved["cells"])
+        return before
+
+    def _sheets(self, save: Save) -> Iterator[tuple[Character, Document]]:
+        for user, id, body in save.characters:
+            yield self._table.cast.character(user, id), upgraded(save.format, CHARACTERS.name, body)
+
+    def _named(self, save: Save) -> list[tuple[Character, Document]]:
+        """One that its owner has deleted since has no name, and stays deleted."""
+        return [(each, saved) for each, saved in self._sheets(save) if self._table.cast.given_name(each)]
+
+    def _address(self, save: Save) -> Address:
+        return Address(self._table.partition, SAVES, derived_id(save.campaign, fold(save.label)))

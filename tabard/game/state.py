@@ -1,0 +1,122 @@
+"""A campaign's shared values, held to the keeper's rules on keys and to the campaign's template."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from tabard.game.cells import Cell
+from tabard.game.changes import Change
+from tabard.game.collections import Collection, keepers, register_collection
+from tabard.game.key_rules import ANY, Fault, find_faults, reach, read_rule
+from tabard.game.paths import Path
+from tabard.game.record import Record
+from tabard.game.templates import Template
+from tabard.game.templates.template import MAX_SECTION_LENGTH, at_path
+from tabard.game.values import MAX_VALUE_LENGTH, MISSING, Json, Maybe, same_value, show_value
+from tabard.text import fold
+from tabard.wording import Refusal, Text, say
+
+TEMPLATES = "templates"
+
+
+def _describe_rule(change: Change) -> Text:
+    if change.after is MISSING:
+        return say("rule.lifted", key=change.key)
+    return say("rule.row", key=change.key, rule=read_rule(str(change.after)).describe())
+
+
+KEY_RULES = register_collection(Collection("key_rules", keepers, describe=_describe_rule))
+
+
+class State(Record):
+    @cached_property
+    def template(self) -> Template | None:
+        stored = self._table.transaction.get(self._table.address(TEMPLATES))
+        return Template.model_validate(stored) if stored else None
+
+    @property
+    def longest_value(self) -> int:
+        return MAX_SECTION_LENGTH if self.template else MAX_VALUE_LENGTH
+
+    @property
+    def rules(self) -> dict[str, str]:
+        """The keeper's own, by path. They hold besides the template's."""
+        return {path: str(rule) for path, rule in self._table.record(KEY_RULES).peek_all().items()}
+
+    def adopt(self, template: Template, cells: Mapping[str, Mapping[str, object]]) -> None:
+        """Replace the template and every value."""
+        self._table.transaction.put(self._table.address(TEMPLATES), template.model_dump())
+        self.template = template
+        self.restore(cells)
+
+    def has_rules_within(self, key: str) -> bool:
+        return any(fold(path).startswith(f"{fold(key)}.") for rules in self._rule_sets() for path in rules)
+
+    def faults(self, values: Mapping[str, Json]) -> list[Fault]:
+        return [fault for rules in self._rule_sets() for fault in find_faults(rules, values)]
+
+    def _admit(self, path: Path, cell: Cell) -> None:
+        super()._admit(path, cell)
+        if not any(self._rule_sets()):
+            return
+        before, after = self._around(path[0], cell)
+        self._refuse_locked(path, before, after)
+        if self.template:
+            if derived := next((p for p in self._derived_paths() if _is_within(path, p)), None):
+                raise Refusal("rule.derived", key=derived)
+            for pattern in self.template.rules:
+                start, old, new = (
+                    at_path(values, pattern) for values in (self.template.start, before, after)
+                )
+                if new is MISSING and MISSING not in (start, old):
+                    raise Refusal("rule.required", key=pattern, template=self.template.name)
+            after = self.template.derive(after, self._table.mark.at)
+        # A value that an import was told to keep must not block changes to its neighbours.
+        tolerated = Counter(map(_identity, self.faults(before)))
+        for fault in self.faults(after):
+            tolerated[_identity(fault)] -= 1
+            if tolerated[_identity(fault)] < 0:
+                raise fault.refusal()
+
+    def _admit_undo(self, path: Path, cell: Cell) -> None:
+        self._refuse_locked(path, *self._around(path[0], cell))
+
+    def _settle(self) -> None:
+        """Derived values leave no mark and enter no ledger, so they never stand in an undo's way."""
+        if self.template:
+            values = self.peek_all()
+            for key, value in self.template.derive(values, self._table.mark.at).items():
+                if value != values.get(key, MISSING):
+                    self._store(key, self._cell((key,))._replace(value=value))
+
+    def _rule_sets(self) -> Iterator[Mapping[str, str]]:
+        yield self.template.rules if self.template else {}
+        yield self.rules
+
+    def _derived_paths(self) -> list[str]:
+        return list(filter(None, [*self.template.lengths, self.template.updated])) if self.template else []
+
+    def _around(self, key: str, cell: Cell) -> tuple[dict[str, Json], dict[str, Json]]:
+        """One key alone, before and after a write."""
+        old, new = self.peek(key), cell.value
+        return {} if old is MISSING else {key: old}, {} if new is MISSING else {key: new}
+
+    def _refuse_locked(self, path: Path, before: Mapping[str, Json], after: Mapping[str, Json]) -> None:
+        locked = (p for rules in self._rule_sets() for p, rule in rules.items() if read_rule(rule).is_locked)
+        for pattern in () if self._table.is_keeper else locked:
+            if _is_within(path, pattern) or not same_value(_held(before, pattern), _held(after, pattern)):
+                raise Refusal("rule.locked", key=pattern)
+
+
+def _is_within(path: Path, pattern: str) -> bool:
+    steps, wanted = fold(".".join(path)).split("."), fold(pattern).split(".")
+    return len(steps) >= len(wanted) and all(w in (ANY, step) for w, step in zip(wanted, steps, strict=False))
+
+
+def _held(values: Mapping[str, Json], pattern: str) -> Maybe:
+    return [value for _, value, steps_left in reach(values, pattern) if not steps_left]
+
+
+def _identity(fault: Fault) -> tuple[str, str]:
+    """Not its path, since positions in a list shift."""
+    return fault.pattern, show_value(fault.value)
