@@ -75,6 +75,9 @@ class Settings(BaseModel):
     data: Annotated[Path, AfterValidator(_folder)] = _setting(
         "TABARD_DATA", "a folder whose name this system's locale can spell", Path("data")
     )
+    backups: int = _setting(
+        "TABARD_BACKUPS", "how many daily backups to keep, from 0 to 1000", 7, ge=0, le=1000
+    )
     plugins: Annotated[tuple[str, ...], BeforeValidator(_modules)] = _setting(
         "TABARD_PLUGINS", "module names separated by commas", ()
     )

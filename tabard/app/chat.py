@@ -23,8 +23,6 @@ _LARGEST_SCRIPT = 100 << 20
 async def chat(terminal: Terminal, as_objects: bool = False) -> bool:
     """Play until the input ends. False if there was no input at all, as under a service manager."""
     is_interactive = sys.stdin.isatty() and sys.stdout.isatty() and not as_objects
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8")
     if is_interactive:
         print(await terminal.worded(say("terminal.welcome")))
     had_input = is_interactive

@@ -1,0 +1,38 @@
+"""The running bot's daily backup."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from tabard.store import FolderStore, StoreError, archive
+
+log = logging.getLogger(__name__)
+
+_DAY_SECONDS = 24 * 3600
+_CHECK_SECONDS = 600
+
+
+async def back_up_daily(store: FolderStore, kept: int, stopping: asyncio.Event) -> None:
+    """Going by the newest backup's age, so that a bot that is often restarted still makes one a day."""
+    while not stopping.is_set():
+        try:
+            await back_up_if_due(store, kept, time.time())
+        except (StoreError, OSError) as error:
+            log.error("The daily backup failed, and will be tried again. %s", error)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stopping.wait(), _CHECK_SECONDS)
+
+
+async def back_up_if_due(store: FolderStore, kept: int, now: float) -> None:
+    earlier = sorted((store.folder / archive.BACKUPS).glob("daily-*.zip"))
+    if (earlier and abs(now - earlier[-1].stat().st_mtime) < _DAY_SECONDS) or not await _has_data(store):
+        return
+    await store.back_up(path := archive.new_path(store.folder, "daily"))
+    log.info("Backed up to %s.", path)
+    for old in earlier[: max(0, len(earlier) + 1 - kept)]:
+        old.unlink()
+
+
+async def _has_data(store: FolderStore) -> bool:
+    return bool(await store.owners("tables") or await store.owners("users"))

@@ -1,0 +1,150 @@
+"""`tabard kv`: the group's values or a user's, for scripts and agents. Text comes back as it went in."""
+
+import argparse
+import json
+import sys
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tabard.actions import Context, Result
+from tabard.actions.engine import Engine
+from tabard.actions.reply import as_text as reply_text
+from tabard.app.plugins import find_extra, import_features
+from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, with_engine
+from tabard.game import Json, Record
+from tabard.game.state import State
+from tabard.settings import Settings
+from tabard.store import StoreError
+from tabard.transfer import TransferError
+from tabard.transfer.kv_store import as_text, entry_of, from_text, local_time
+from tabard.transfer.reading import parse_object
+from tabard.transfer.work import operator_at
+
+if TYPE_CHECKING:
+    from tabard.app.shell import Commands
+
+_TAKES = {"set": ("key", "value"), "get": ("key",), "delete": ("key",), "list": ()}
+_LARGEST_REQUEST = 1 << 20
+_REFUSED = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    action: str
+    key: str
+    value: Json
+    user: str | None
+
+
+def declare(commands: "Commands") -> None:
+    parser = commands.add_parser("kv", help="set, get, delete or list stored values")
+    parser.add_argument("action", nargs="?", choices=_TAKES)
+    parser.add_argument("key", nargs="?")
+    parser.add_argument("value", nargs="?", help="put -- before one that starts with two dashes")
+    add_table_option(parser)
+    parser.add_argument("--user", type=full_id, help="this user's character, rather than the group's values")
+    parser.add_argument(
+        "--json", action="store_true", help="read a request on standard input, answer in JSON"
+    )
+    parser.set_defaults(run=_run)
+
+
+def _run(settings: Settings, options: argparse.Namespace) -> int:
+    try:
+        request = _request(options)
+        if request.user:  # Only a character needs the rule systems, which take a while to load.
+            import_features(find_extra(settings))
+        table = options.table or DEFAULT_TABLE
+        answer = with_engine(settings, partial(answer_request, table, request), request.action != "set")
+    except (TransferError, StoreError) as error:
+        if options.json:
+            print(json.dumps({"success": False, "error": str(error)}, ensure_ascii=False))
+        else:
+            print(error, file=sys.stderr)
+        return _REFUSED
+    print(json.dumps(answer, ensure_ascii=False) if options.json else _printed(request, answer))
+    return 1 if request.action == "get" and not answer["success"] else 0
+
+
+async def answer_request(table: str, request: Request, engine: Engine) -> dict[str, Any]:
+    async with engine.lanes.turn(table):
+        reply, _ = await engine.draft(operator_at(table, engine.settings)).perform(partial(_perform, request))
+    if not isinstance(reply.data, dict):
+        raise TransferError(reply_text(list(reply.parts)))
+    return reply.data
+
+
+def _request(options: argparse.Namespace) -> Request:
+    given = {
+        name: text for name in ("action", "key", "value") if (text := getattr(options, name)) is not None
+    }
+    if options.json and not given:
+        if len(data := sys.stdin.buffer.read(_LARGEST_REQUEST + 1)) > _LARGEST_REQUEST:
+            raise TransferError("The request is too large: the limit is 1 MB.")
+        given = parse_object(data, "The request")
+    action = str(given.get("action"))
+    if action not in _TAKES:
+        raise TransferError("The action must be set KEY VALUE, get KEY, delete KEY or list.")
+    takes, key = _TAKES[action], given.get("key") or ""
+    has_extra = not options.json and len(given) > 1 + len(takes)
+    if any(name not in given for name in takes) or not isinstance(key, str) or has_extra:
+        raise TransferError(f"{action} takes {' and '.join(f'a {name}' for name in takes) or 'no key'}.")
+    return Request(action, key, given.get("value"), options.user)
+
+
+def _perform(request: Request, ctx: Context) -> Result:
+    record, key = ctx.table.cast.active(request.user) if request.user else ctx.table.state, request.key
+    if request.action == "list":
+        return Result(data={"success": True, "value": {k: _entry(record, k) for k in record.stored_cells()}})
+    if request.action == "set":
+        _set(record, key, request.value, ctx.now)
+        return Result(data={"success": True})
+    if not record.has(key):
+        return Result(data={"success": False})
+    if request.action == "delete":
+        record.delete(key)
+        return Result(data={"success": True})
+    return Result(data={"success": True, "value": _entry(record, record.spelling(key))["value"]})
+
+
+def _set(record: Record, key: str, given: Json, now: float) -> None:
+    value = from_text(given) if isinstance(given, str) else given
+    change = record.set(key, value) if _is_path(record, key) else record.set_whole(key, value)
+    if isinstance(given, str) and len(change.path) == 1 and change.after == value and as_text(value) != given:
+        record.note_source(change.key, {"value": given, "updated_at": local_time(now)})
+
+
+def _is_path(record: Record, key: str) -> bool:
+    """To a script `a.b` is one flat key, unless the game already treats `a` as an object."""
+    first = key.partition(".")[0]
+    if first == key or key in record.stored_cells():
+        return False
+    is_ruled = isinstance(record, State) and record.has_rules_within(first)
+    return is_ruled or (bool(first) and isinstance(record.get(first), dict | list))
+
+
+def _entry(record: Record, key: str) -> dict[str, Any]:
+    """Always a text and a time, whatever an import was told to keep."""
+    cell = record.stored_cells().get(key)
+    stated = entry_of(cell) if cell else None
+    text = {"value": as_text(record.require(key)), "updated_at": local_time(record.written_at(key) or 0)}
+    if isinstance(stated, dict):
+        text |= {name: stated[name] for name in text if isinstance(stated.get(name), str)}
+    return text
+
+
+def _printed(request: Request, answer: dict[str, Any]) -> str:
+    if not answer["success"]:
+        return "NOT_FOUND"
+    match request.action:
+        case "set":
+            return f"OK: {request.key} = {as_text(request.value)}"
+        case "delete":
+            return f"DELETED: {request.key}"
+        case "get":
+            return str(answer["value"])
+    rows = (
+        f"{key} = {each['value']} (updated: {each['updated_at']})" for key, each in answer["value"].items()
+    )
+    return "\n".join(rows) or "(empty)"

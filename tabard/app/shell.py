@@ -1,0 +1,80 @@
+"""What the commands that work on the store and then end have in common."""
+
+import argparse
+import asyncio
+import re
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from tabard.actions.engine import Engine
+from tabard.app.terminal import FIRST_TABLE
+from tabard.settings import Settings
+from tabard.store import FolderStore, Store
+from tabard.text import is_one_line
+
+T = TypeVar("T")
+
+if TYPE_CHECKING:
+    Commands: TypeAlias = argparse._SubParsersAction["CommandParser"]
+
+DEFAULT_TABLE = f"terminal:{FIRST_TABLE}"
+LOCK_WAIT_SECONDS = 30.0
+"""Long enough for a queue of such commands on a slow machine."""
+
+
+class CommandParser(argparse.ArgumentParser):
+    """Takes options anywhere, as in `kv set --table qq:1 hp 3`, where argparse would drop what follows."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options: list[str] = []
+        words: list[str] = []
+        remaining = iter(args)
+        for word in remaining:
+            if word == "--":
+                words += remaining
+            elif action := self._option_string_actions.get(word.partition("=")[0]):
+                options += [word, *islice(remaining, action.nargs != 0 and "=" not in word)]
+            else:
+                (options if word.startswith("--") and word[2:3].isalpha() else words).append(word)
+        return super().parse_known_args([*options, "--", *words] if words else options, namespace)
+
+
+def full_id(text: str) -> str:
+    if not re.fullmatch(r"[a-z]{1,20}:.{1,100}", text) or not is_one_line(text):
+        raise argparse.ArgumentTypeError(f"write a platform and an id, as in qq:30001 or {DEFAULT_TABLE}")
+    return text
+
+
+def add_table_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--table", type=full_id, help=f"such as qq:30001 (default: {DEFAULT_TABLE})")
+
+
+def with_engine(settings: Settings, work: Callable[[Engine], Awaitable[T]], only_reads: bool = False) -> T:
+    """Hold the data folder for as long as `work` takes. Reading one that is not there does not make it."""
+
+    async def run() -> T:
+        is_absent = only_reads and not settings.data.exists()
+        store = Store() if is_absent else FolderStore(settings.data.absolute(), LOCK_WAIT_SECONDS)
+        try:
+            return await work(Engine(store, settings))
+        finally:
+            await store.close()
+
+    return asyncio.run(run())
+
+
+class ProgressLine:
+    """A count on standard error, once a second from the first second on."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+        self._is_open = False
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        if time.monotonic() - self._last >= 1 or (self._is_open and done == total):
+            self._last, self._is_open = time.monotonic(), done < total
+            end = "\r" if self._is_open and sys.stderr.isatty() else "\n"
+            print(f"{doing}: {done:,} of {total:,}", end=end, file=sys.stderr, flush=True)

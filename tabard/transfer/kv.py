@@ -1,0 +1,166 @@
+"""`kv.json`: an object of values for each `user_ID` and `group_ID`."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from tabard.game import Json, Table
+from tabard.game.cast import library_address, standby_address
+from tabard.game.cells import Mark, fresh_cells
+from tabard.game.character import CHARACTERS
+from tabard.game.ids import derived_id
+from tabard.game.people import MAX_NAME_LENGTH
+from tabard.game.values import MAX_VALUE_LENGTH, same_value
+from tabard.store import Address, PartitionId, Transaction
+from tabard.text import fold, one_line
+from tabard.transfer.reading import TransferError, digest, past_limits
+from tabard.transfer.work import IMPORT_ENTRY, IMPORTS, Work, counted, merge, merge_faults, operator_at
+from tabard.wording import plain, render, say
+
+_RECORD = re.compile(r"(user|group)_([^\x00-\x1f]{1,100})")
+_MOST_TABLES_NAMED = 10
+
+Values = dict[str, Json]
+
+
+def is_record(key: str, value: object) -> bool:
+    return isinstance(value, dict) and _RECORD.fullmatch(key) is not None
+
+
+class KvFile:
+    def __init__(self, content: Mapping[str, Any], platform: str) -> None:
+        self._platform = platform
+        self._users: dict[str, Values] = {}
+        self._groups: dict[str, Values] = {}
+        self._strays: Values = {}
+        for key, value in content.items():
+            if not is_record(key, value):
+                self._strays[key] = value
+                continue
+            kind, _, id = key.partition("_")
+            records, owner = self._users if kind == "user" else self._groups, _owner(id, platform)
+            if records.setdefault(owner, value) is not value:
+                raise TransferError(f"The file has two records for {owner}. Remove one.")
+
+    @property
+    def title(self) -> str:
+        return f"a kv.json with {counted(len(self._users), 'user')} and {counted(len(self._groups), 'group')}"
+
+    async def faults(self, work: Work) -> list[str]:
+        def of_group(table: Table) -> list[str]:
+            values = self._groups[owner := table.partition.owner]
+            key = _key("group", owner, self._platform)
+            return [f"{key}: {fault}" for fault in merge_faults(table, values, digest(values))]
+
+        faults = [
+            f"{_key('user', user, self._platform)}: {fault}"
+            for user, values in self._users.items()
+            for fault in past_limits(values, MAX_VALUE_LENGTH)
+        ]
+        by_group = await work.at_each(self._groups, "Checking groups", of_group)
+        return faults + [fault for group in by_group for fault in group]
+
+    async def store(self, work: Work) -> None:
+        lang = operator_at(f"{self._platform}:", work.engine.settings).chat.lang
+        placeholder, mark = plain(render(say("cast.imported"), lang)), Mark(IMPORT_ENTRY, work.engine.clock())
+
+        def add_users(users: list[str], transaction: Transaction) -> int:
+            return sum(_add_user(transaction, user, self._users[user], placeholder, mark) for user in users)
+
+        def add_group(table: Table) -> str | None:
+            values = self._groups[table.partition.owner]
+            return merge(table, fresh_cells(values, mark), digest(values))
+
+        added = 0
+        async for users in work.batches("users", list(self._users), "Importing users"):
+            added += await work.transact(partial(add_users, users))
+        if added:
+            work.done.append(f"{counted(added, 'character')}, each active wherever its user has no other")
+        merged = list(filter(None, await work.at_each(self._groups, "Importing groups", add_group)))
+        work.done += merged[:_MOST_TABLES_NAMED]
+        if merged[_MOST_TABLES_NAMED:]:
+            work.done.append(f"the values of {counted(len(merged) - _MOST_TABLES_NAMED, 'more group')}")
+        has_new_strays = await work.at(work.table, self._add_strays)
+        if has_new_strays:
+            names = one_line(", ".join(self._strays), 100)
+            work.done.append(f"{work.table}: keys of no user or group, kept only for export: {names}")
+
+    def _add_strays(self, table: Table) -> bool:
+        old = table.transaction.get(_strays_address(table)) or {}
+        if is_new := not same_value(old, new := {**old, **self._strays}):
+            table.transaction.put(_strays_address(table), new)
+        return is_new
+
+
+def _add_user(transaction: Transaction, user: str, values: Values, placeholder: str, mark: Mark) -> bool:
+    """A changed record becomes another character, so that nothing played since an import is overwritten."""
+    id = derived_id(user, IMPORT_ENTRY, digest(values))
+    library = transaction.get(library_address(user)) or {"cells": {}}
+    if id in library["cells"] or same_value(_standby_values(transaction, user), values):
+        return False
+    own_name = one_line(given, MAX_NAME_LENGTH - 4) if isinstance(given := values.get("name"), str) else ""
+    name = stem = own_name or placeholder
+    taken, number = {fold(cell["value"]) for cell in library["cells"].values()}, 1
+    while fold(name) in taken:
+        name = f"{stem} {(number := number + 1)}"
+    transaction.put(_character(user, id), {"cells": fresh_cells(values, mark)})
+    names = library["cells"] | fresh_cells({id: name}, mark)
+    transaction.put(library_address(user), {**library, "cells": names})
+    transaction.put(standby_address(user), {"id": id, "placeholder": None if own_name else name})
+    return True
+
+
+async def export(work: Work, is_whole_store: bool) -> Values:
+    """A user has one record here: their imported character, else the one at the first table they play at."""
+    users: dict[str, Values] = {}
+    others: Values = {}
+
+    def of_table(table: Table) -> None:
+        for user in table.campaign["roster"]:
+            if values := table.cast.active(user).peek_all():
+                users.setdefault(user, values)
+        if table.transaction.get(table.state.address) is not None:
+            others[_key("group", table.partition.owner, work.platform)] = table.state.peek_all()
+        others.update(table.transaction.get(_strays_address(table)) or {})
+
+    def of_users(batch: list[str], transaction: Transaction) -> None:
+        for user in batch:
+            if (values := _standby_values(transaction, user)) is not None:
+                users[user] = values
+
+    store = work.engine.store
+    if is_whole_store:
+        async for batch in work.batches("users", await store.owners("users"), "Exporting users"):
+            await work.transact(partial(of_users, batch))
+    tables = await store.owners("tables") if is_whole_store else [work.table]
+    async for batch in work.batches("tables", tables, "Exporting groups"):
+        for table in batch:
+            await work.at(table, of_table)
+    return {**{_key("user", user, work.platform): users[user] for user in sorted(users)}, **others}
+
+
+def _standby_values(transaction: Transaction, user: str) -> Values | None:
+    standby, library = transaction.get(standby_address(user)), transaction.get(library_address(user))
+    if not standby or not library or standby["id"] not in library["cells"]:
+        return None
+    character = transaction.get(_character(user, standby["id"])) or {"cells": {}}
+    return {key: cell["value"] for key, cell in character["cells"].items()}
+
+
+def _character(user: str, id: str) -> Address:
+    return Address(PartitionId("users", user), CHARACTERS.name, id)
+
+
+def _strays_address(table: Table) -> Address:
+    return Address(table.partition, IMPORTS, "kv")
+
+
+def _owner(id: str, platform: str) -> str:
+    return id if ":" in id else f"{platform}:{id}"
+
+
+def _key(kind: str, owner: str, platform: str) -> str:
+    """An id of another platform is written in full, which is also how it is read."""
+    bare = owner.removeprefix(f"{platform}:")
+    return f"{kind}_{owner if ':' in bare else bare}"

@@ -1,0 +1,94 @@
+"""`kv_store.json`: text values, each with the local time of its last write."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from tabard.game import Json, Record, Table, read_value
+from tabard.game.values import check_value
+from tabard.store import Document
+from tabard.text import one_line
+from tabard.transfer.reading import digest
+from tabard.transfer.work import IMPORT_ENTRY, Work, counted, merge, merge_faults
+from tabard.wording import Refusal
+
+
+def is_entry(entry: object) -> bool:
+    return isinstance(entry, dict) and "value" in entry and "updated_at" in entry
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def from_text(text: str) -> Json:
+    """Typed where that loses nothing: `15` is a number, but `1.10` and `0042` are text."""
+    with suppress(Refusal):
+        check_value("", value := read_value(text))
+        if isinstance(value, list | dict) or as_text(value) == text:
+            return value
+    return text
+
+
+def local_time(at: float) -> str:
+    return datetime.fromtimestamp(at).isoformat(timespec="microseconds")
+
+
+def entry_of(cell: Document) -> Any:
+    if "source" in cell:
+        return cell["source"]
+    written = max((at for _, at in cell["marks"].values()), default=0)
+    return {"value": as_text(cell["value"]), "updated_at": local_time(written)}
+
+
+def entries(record: Record) -> dict[str, Any]:
+    return {key: entry_of(cell) for key, cell in record.stored_cells().items()}
+
+
+class KvStoreFile:
+    def __init__(self, content: Mapping[str, Any]) -> None:
+        self._entries = content
+        self._values = {key: _value(entry) for key, entry in content.items()}
+        self._digest = digest(content)
+
+    @property
+    def title(self) -> str:
+        return f"a kv_store.json with {counted(len(self._entries), 'key')}"
+
+    async def faults(self, work: Work) -> list[str]:
+        malformed = [
+            f"{one_line(key, 80)} needs a value, and an ISO time as updated_at."
+            for key, entry in self._entries.items()
+            if _time(entry) is None
+        ]
+        return malformed + await work.at(
+            work.table, lambda t: list(merge_faults(t, self._values, self._digest))
+        )
+
+    async def store(self, work: Work) -> None:
+        def add(table: Table) -> str | None:
+            cells = {
+                key: {
+                    "value": self._values[key],
+                    "marks": {"": [IMPORT_ENTRY, _time(entry) or table.mark.at]},
+                    "source": entry,
+                }
+                for key, entry in self._entries.items()
+            }
+            return merge(table, cells, self._digest)
+
+        if self._entries and (line := await work.at(work.table, add)):
+            work.done.append(line)
+
+
+def _value(entry: Any) -> Json:
+    value: Json = entry.get("value", entry) if isinstance(entry, dict) else entry
+    return from_text(value) if isinstance(value, str) else value
+
+
+def _time(entry: Any) -> float | None:
+    with suppress(ValueError, TypeError, OverflowError, OSError):
+        return datetime.fromisoformat(entry["updated_at"]).timestamp() if is_entry(entry) else None
+    return None

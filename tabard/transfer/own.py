@@ -1,0 +1,224 @@
+"""Tabard's own export: one table whole, with its snapshots, its streams and its players' characters."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from tabard.game import Table
+from tabard.game.campaigns import CAMPAIGNS
+from tabard.game.cast import standby_address
+from tabard.game.cells import fresh_cells
+from tabard.game.changes import Entry
+from tabard.game.collections import SETTINGS
+from tabard.game.ids import derived_id
+from tabard.game.saves import SAVES, Save
+from tabard.game.state import TEMPLATES
+from tabard.game.templates import Template
+from tabard.store import Address, model, upgraded
+from tabard.store.migrations import refuse_newer
+from tabard.text import fold, one_line
+from tabard.transfer.reading import TransferError, digest
+from tabard.transfer.work import IMPORTS, Work, counted, is_imported, note_import
+from tabard.wording import Refusal
+
+_ID = re.compile(r"\b[0-9a-f]{16}\b")
+_LOCAL = ("table", "links", IMPORTS)
+"""Collections that describe this store's chats and files rather than the game."""
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class _Cell(_Shape):
+    value: Any
+    marks: dict[str, tuple[str, float]]
+
+
+class _Player(_Shape):
+    name: str
+    admin: bool
+
+
+class _Campaign(_Shape):
+    name: str
+    system: str
+    roster: dict[str, _Player]
+
+
+class _Record(_Shape):
+    cells: dict[str, _Cell] = {}
+
+
+_SHAPES: dict[str, type[BaseModel]] = {CAMPAIGNS: _Campaign, SAVES: Save, TEMPLATES: Template}
+
+
+class Sheet(_Shape):
+    user: str
+    id: str
+    name: str | None
+    is_standby: bool
+    body: dict[str, Any]
+
+
+class Export(_Shape):
+    tabard: int = Field(ge=1)
+    """The store's format."""
+    table: str
+    active: str
+    documents: list[tuple[str, str, dict[str, Any]]]
+    characters: list[Sheet]
+    streams: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,40}$")], list[dict[str, Any]]]
+
+    @property
+    def campaigns(self) -> dict[str, dict[str, Any]]:
+        return {key: body for collection, key, body in self.documents if collection == CAMPAIGNS}
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        for collection, _, body in self.documents:
+            _SHAPES.get(collection, _Record).model_validate(upgraded(self.tabard, collection, body))
+        for sheet in self.characters:
+            _Record.model_validate(sheet.body)
+        for item in self.streams.get("ledger", []):
+            Entry.from_json(item)
+        if self.campaigns and self.active not in self.campaigns:
+            raise ValueError("its active campaign is missing")
+        return self
+
+    def moved_to(self, table: str) -> "Export":
+        """With ids of that table's own, or the two tables would share their unnamed characters."""
+        if table == self.table:
+            return self
+        saved = (body["campaign"] for collection, _, body in self.documents if collection == SAVES)
+        ids = {old: derived_id(table, old) for old in (*self.campaigns, *saved)}
+        ids[derived_id(self.table)] = derived_id(table)
+        users = {user for body in self.campaigns.values() for user in body["roster"]}
+        ids |= {derived_id(old, user): derived_id(new, user) for old, new in ids.items() for user in users}
+        moved = json.loads(_ID.sub(lambda id: ids.get(id[0], id[0]), self.model_dump_json()))
+        for entry in moved["streams"].get("ledger", []):
+            for change in entry["changes"]:
+                if change["record"][0][0] == "tables":
+                    change["record"][0][1] = table
+        return Export.model_validate({**moved, "table": table})
+
+
+def export(table: Table) -> Export:
+    transaction, partition, cast = table.transaction, table.partition, table.cast
+    sheets = {}
+    for campaign in table.campaigns.all():
+        for each in campaign.cast.in_play():
+            user, name, body = str(each.user), campaign.cast.given_name(each), transaction.get(each.address)
+            if body or name:
+                is_standby = each.id == getattr(cast.standby(user), "id", None)
+                body = dict(body or {"cells": {}})
+                sheets[each.id] = Sheet(user=user, id=each.id, name=name, is_standby=is_standby, body=body)
+    documents = [
+        (address.collection, address.key, dict(transaction.get(address) or {}))
+        for address in transaction.addresses(partition)
+        if address.collection not in _LOCAL
+    ]
+    return Export.model_construct(
+        tabard=model.FORMAT,
+        table=partition.owner,
+        active=table.campaign_id,
+        documents=sorted(documents, key=lambda document: document[0]),
+        characters=list(sheets.values()),
+        streams={
+            name: transaction.search(partition, name, list)[::-1] for name in transaction.streams(partition)
+        },
+    )
+
+
+class OwnFile:
+    def __init__(self, name: str, content: Mapping[str, Any]) -> None:
+        if isinstance(content["tabard"], int):
+            refuse_newer(name, content["tabard"])
+        try:
+            self._export = Export.model_validate(content)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            where = one_line(".".join(map(str, error["loc"])), 100)
+            raise TransferError(f"{name} is a damaged export: {where}: {error['msg']}.") from None
+        except (LookupError, TypeError, Refusal) as error:
+            raise TransferError(f"{name} is a damaged export: {error!r}.") from None
+        self._digest = digest(content)
+
+    @property
+    def title(self) -> str:
+        return f"an export of {self._export.table} with {counted(len(self._export.campaigns), 'campaign')}"
+
+    async def faults(self, work: Work) -> list[str]:
+        """None: a store has held all of it already."""
+        return []
+
+    async def store(self, work: Work) -> None:
+        moved = self._export.moved_to(work.table)
+        done, notes = await work.at(work.table, lambda table: self._add(table, moved))
+        work.done += done
+        work.notes += notes
+
+    def _add(self, table: Table, file: Export) -> tuple[list[str], list[str]]:
+        if is_imported(table.in_campaign(file.active), self._digest) or not file.campaigns:
+            return [], []
+        if digest(export(table).model_dump()) == digest(file.model_dump()):
+            return [], []
+        by_owner: defaultdict[str, dict[Address, Any]] = defaultdict(dict)
+        for collection, key, stored in (each for each in file.documents if each[0] not in _LOCAL):
+            body = upgraded(file.tabard, collection, stored)
+            by_owner[key.partition("/")[0]][Address(table.partition, collection, key)] = body
+        # Saves first, so that the snapshots taken next get labels that none of them has.
+        for documents in (each for id, each in by_owner.items() if id not in file.campaigns):
+            _add_table_documents(table, documents)
+        done = [_add_campaign(table.in_campaign(id), by_owner[id]) for id in file.campaigns]
+        notes = [note for sheet in file.characters if (note := _add_character(table, sheet, file.tabard))]
+        for name, items in file.streams.items():
+            present = table.transaction.search(table.partition, name, lambda old: set(map(digest, old)))
+            for item in items:
+                if digest(item) not in present:
+                    table.transaction.append(table.partition, name, item)
+        table.campaigns.point_at(file.active)
+        note_import(table.in_campaign(file.active), self._digest)
+        count = len(file.characters) - len(notes)
+        return [*done, counted(count, "character")] if count else done, notes
+
+
+def _add_table_documents(table: Table, documents: Mapping[Address, Any]) -> None:
+    for address, body in documents.items():
+        if address.collection == SAVES:
+            save = Save.model_validate(body)
+            own = table.in_campaign(save.campaign).saves.own()
+            if (twin := next((s for s in own if fold(s.label) == fold(save.label)), None)) is None:
+                table.saves.put(save)
+            elif twin.at != save.at:
+                table.saves.put(save.model_copy(update={"label": table.saves.free_label(save.label)}))
+        elif address.collection == SETTINGS.name or table.transaction.get(address) is None:
+            table.transaction.put(address, body)
+
+
+def _add_campaign(campaign: Table, documents: Mapping[Address, Any]) -> str:
+    id, campaigns, address = campaign.campaign_id, campaign.campaigns, campaign.address(CAMPAIGNS)
+    save = campaign.saves.take_before("import") if campaigns.documents(id) else None
+    name = campaigns.free_name(documents[address]["name"], unless_of=id)
+    campaigns.replace(id, {**documents, address: {**documents[address], "name": name}})
+    replaced = f", in place of what it held (snapshot {save.label})" if save else ""
+    return f"{campaign.partition.owner}: the campaign {name}{replaced}"
+
+
+def _add_character(table: Table, sheet: Sheet, version: int) -> str | None:
+    """A named character that is here already may have played on, so it is left, with a note."""
+    character, library = table.cast.character(sheet.user, sheet.id), table.cast.library(sheet.user)
+    body = upgraded(version, character.address.collection, sheet.body)
+    if sheet.name and sheet.id in library.peek_all():
+        is_same = digest(character.stored_cells()) == digest(body.get("cells"))
+        return None if is_same else f"{sheet.name} ({sheet.user}) is here already, and was left as it is."
+    table.transaction.put(character.address, body)
+    if sheet.name:
+        library.restore({**library.stored_cells(), **fresh_cells({sheet.id: sheet.name}, table.mark)})
+    if sheet.is_standby and not table.cast.standby(sheet.user):
+        table.transaction.put(standby_address(sheet.user), {"id": sheet.id})
+    return None

@@ -1,0 +1,109 @@
+"""Reading a JSON file from outside, and finding what in it Tabard would not have written itself."""
+
+import hashlib
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tabard.game import Json
+from tabard.game.values import MAX_KEYS, check_key, check_value
+from tabard.text import decode, is_whole, one_line
+from tabard.wording import Refusal
+
+LARGEST_FILE = 100_000_000
+_DEEPEST = 100
+
+
+class TransferError(Exception):
+    """An import or export cannot go ahead, and nothing was changed. The message is for the operator."""
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            # A pipe states no size, so it is measured by what comes out of it.
+            size = path.stat().st_size
+            data = b"" if size > LARGEST_FILE else file.read(size or LARGEST_FILE + 1)
+    except OSError as error:
+        raise TransferError(f"{path} can't be read: {error.strerror}.") from None
+    refuse_oversized(path, max(size, len(data)))
+    if data.startswith(b"PK\3\4"):
+        raise TransferError(f"{path} is a zip archive. Unpack it, or for a backup use `tabard restore`.")
+    return parse_object(data, str(path))
+
+
+def refuse_oversized(path: Path, size: int) -> None:
+    if size > LARGEST_FILE:
+        raise TransferError(f"{path} is too large: the limit is {LARGEST_FILE // 10**6} MB.")
+
+
+def parse_object(data: bytes, name: str) -> dict[str, Any]:
+    try:
+        content = json.loads(decode(data), object_pairs_hook=_without_twins)
+    except UnicodeDecodeError as error:
+        cause = "is cut short" if error.end == len(error.object) else "is no text in UTF-8, UTF-16 or GBK"
+        raise TransferError(f"{name} {cause}.") from None
+    except json.JSONDecodeError as error:
+        raise TransferError(f"{name} {_syntax_fault(error)}.") from None
+    except RecursionError:
+        raise TransferError(f"{name} is nested more than {_DEEPEST} levels deep.") from None
+    except ValueError as error:
+        raise TransferError(f"{name} can't be read: {one_line(str(error), 100)}.") from None
+    if not isinstance(content, dict):
+        raise TransferError(f"{name} is no file of Tabard's formats, each of which is one JSON object.")
+    if fault := _unstorable(content, _DEEPEST):
+        raise TransferError(f"{name}: {one_line('.'.join(fault[:-1]), 100)} {fault[-1]}.")
+    return content
+
+
+def digest(content: object) -> str:
+    """The same for the same content, however the file was saved."""
+    return hashlib.blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=8).hexdigest()
+
+
+def past_limits(values: Mapping[str, Json], longest: int, others: int = 0) -> Iterator[str]:
+    """What a record of these values and some `others` would hold that no command could have put there."""
+    if (count := len(values) + others) > MAX_KEYS:
+        yield f"{count} keys are too many: the limit is {MAX_KEYS}."
+    for key, value in values.items():
+        try:
+            check_key(key)
+            check_value(key, value, longest)
+        except Refusal as refusal:
+            yield f"{one_line(key, 80)}: {refusal}"
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        twin = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"one object has the key “{twin}” twice, and one value would be lost")
+    return fields
+
+
+def _syntax_fault(error: json.JSONDecodeError) -> str:
+    text, rest = error.doc.strip(), error.doc[error.pos :].strip()
+    if not text:
+        return "is empty"
+    if not text.startswith(("{", "[")):
+        return "is not JSON"
+    if not rest or error.msg.startswith("Unterminated") or not text.endswith(("}", "]")):
+        return f"is cut short or damaged: its JSON breaks off at line {error.lineno}"
+    return f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+
+
+def _unstorable(value: object, levels_left: int) -> list[str] | None:
+    """The path to the first thing that no store can hold, then what is wrong with it."""
+    if isinstance(value, dict | list):
+        if not levels_left:
+            return [f"is nested more than {_DEEPEST} levels deep"]
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            if fault := _unstorable(key, 0) or _unstorable(part, levels_left - 1):
+                return [str(key), *fault]
+    elif isinstance(value, float) and not math.isfinite(value):
+        return ["is not a finite number"]
+    elif isinstance(value, str) and not is_whole(value):
+        return ["holds a broken character (a lone surrogate)"]
+    return None

@@ -1,0 +1,139 @@
+"""Runs of Slay the Spire: a lone `state.json`, or `sessions/ID/state.json` with `backups/` beside each."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tabard.game import Json, Table
+from tabard.game.campaigns import LONGEST_NAME
+from tabard.game.cells import Mark, fresh_cells
+from tabard.game.ids import derived_id
+from tabard.game.saves import Save
+from tabard.game.state import TEMPLATES
+from tabard.game.templates.template import timestamp
+from tabard.store import Document, Progress, model
+from tabard.text import one_line
+from tabard.transfer.reading import TransferError, read_object, refuse_oversized
+from tabard.transfer.spire_state import RunState, read_state, template
+from tabard.transfer.work import IMPORT_ENTRY, Work, counted, is_imported, note_import
+
+_PLACES = ("state.json", "*/state.json", "*/*/state.json", "*/*/*/state.json")
+_ARCHIVES = {"archive", "archives", "archived"}
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    state: RunState
+    backups: list[RunState] = field(default_factory=list)
+    is_archived: bool = False
+
+
+class Runs:
+    def __init__(self, runs: list[Run], title: str) -> None:
+        self._runs = sorted(runs, key=lambda run: (not run.is_archived, run.state.at, run.name))
+        self.title = title
+
+    async def faults(self, work: Work) -> list[str]:
+        states = (state for run in self._runs for state in (run.state, *run.backups))
+        return [f"{state.path}: {fault}" for state in states for fault in state.faults()]
+
+    async def store(self, work: Work) -> None:
+        work.done += await work.at(work.table, self._add)
+
+    def _add(self, table: Table) -> list[str]:
+        owner, done, ids = table.partition.owner, [], list[str]()
+        for run in self._runs:
+            id = derived_id(owner, "run", run.name, run.state.run_id)
+            # Two folders may hold the same run, and neither may overwrite the other.
+            ids.append(derived_id(id, str(len(ids))) if id in ids else id)
+            if line := _add_run(table, ids[-1], run):
+                done.append(f"{owner}: {line}")
+        if done and not self._runs[-1].is_archived:
+            table.campaigns.activate(latest := table.in_campaign(ids[-1]))
+            done.append(f"{owner}: {latest.campaign['name']} as the active campaign")
+        return done
+
+
+def read_file(path: Path, content: dict[str, Json], now: float) -> Runs:
+    state = read_state(path, content, now)
+    return Runs([Run(state.run_id or "spire", state)], f"a state.json of version {state.version}")
+
+
+def read_folder(folder: Path, now: float, progress: Progress) -> Runs:
+    mains = sorted(path for place in _PLACES for path in folder.glob(place) if path.is_file())
+    backups = {main: sorted(filter(Path.is_file, main.parent.glob("backups/*.json"))) for main in mains}
+    if not mains:
+        raise TransferError(
+            f"{folder} holds no run: there is no sessions/ID/state.json. Name a file instead."
+        )
+    refuse_oversized(folder, sum(path.stat().st_size for main in mains for path in (main, *backups[main])))
+    runs = []
+    for main in mains:
+        state, *earlier = (read_state(path, read_object(path), now) for path in (main, *backups[main]))
+        # `default` is what the table's own first campaign is called, so that run goes by its id.
+        name = "" if main.parent == folder or main.parent.name == "default" else main.parent.name
+        is_archived = not _ARCHIVES.isdisjoint(main.relative_to(folder).parts)
+        runs.append(Run(name or state.run_id or "spire", state, earlier, is_archived))
+        progress("Reading runs", len(runs), len(mains))
+    return Runs(runs, f"a folder of {counted(len(runs), 'run')}")
+
+
+def _add_run(table: Table, id: str, run: Run) -> str | None:
+    campaigns, campaign, parts = table.campaigns, table.in_campaign(id), []
+    if not is_imported(campaign, run.state.digest):
+        if id in campaigns.ids():
+            parts.append(f"this state in place of its own (snapshot {campaign.saves.take_before('import').label})")
+        else:
+            campaigns.create(id, campaigns.free_name(_plain(run.name)))
+            parts.append("a new spire campaign")
+        campaign.state.adopt(template(), _cells(run.state))
+        campaigns.amend(campaign, archived=run.is_archived, **_provenance(run.state, table.mark.at))
+        note_import(campaign, run.state.digest)
+    labels = {save.label for save in campaign.saves.own()}
+    backups = {_plain(state.path.stem.removeprefix("state-")): state for state in run.backups}
+    if new := [label for label in backups if label not in labels]:
+        parts.append(f"{counted(len(new), 'backup')} as snapshots")
+    for label in new:
+        campaign.saves.put(_as_save(campaign, label, backups[label]))
+    return f"{campaign.campaign['name']}: {', '.join(parts)}" if parts else None
+
+
+def _provenance(state: RunState, now: float) -> dict[str, str]:
+    """Kept with the campaign rather than in its values, which must export as they came."""
+    is_legacy = state.version.startswith("2.0")
+    return {"migratedFrom": "legacy", "migratedAt": timestamp(now)} if is_legacy else {}
+
+
+def _as_save(campaign: Table, label: str, state: RunState) -> Save:
+    documents = {
+        **campaign.campaigns.documents(campaign.campaign_id),
+        campaign.state.address: {"cells": _cells(state)},
+        campaign.address(TEMPLATES): template().model_dump(),
+    }
+    return Save(
+        label=label,
+        campaign=campaign.campaign_id,
+        name=campaign.campaign["name"],
+        at=state.at,
+        kind="imported",
+        format=model.FORMAT,
+        documents=[(address.collection, address.key, dict(body)) for address, body in documents.items()],
+    )
+
+
+def _cells(state: RunState) -> dict[str, Document]:
+    return fresh_cells(state.values, Mark(IMPORT_ENTRY, state.at))
+
+
+def _plain(name: str) -> str:
+    return one_line(name.replace('"', ""), LONGEST_NAME) or "spire"
+
+
+def export(campaign: Table) -> dict[str, Json]:
+    state = campaign.state
+    if not state.template or state.template.name != template().name:
+        raise TransferError(
+            f"The campaign {campaign.campaign['name']} at {campaign.partition.owner} is no spire run. "
+            "Name another with --campaign or --table."
+        )
+    return state.peek_all()

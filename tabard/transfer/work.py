@@ -1,0 +1,125 @@
+"""What every import and export has to work with: the operator's view of any table, and a report."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from tabard.actions.engine import Engine
+from tabard.actions.play import Play
+from tabard.dice import system_dice
+from tabard.game import Chat, Json, Origin, Speaker, Table
+from tabard.game.table import OPERATOR
+from tabard.game.tray import Tray
+from tabard.settings import Settings
+from tabard.store import Document, PartitionId, Progress, Transaction, unreported
+from tabard.store.model import Owners
+from tabard.transfer.reading import TransferError, past_limits
+from tabard.wording import Refusal
+
+T = TypeVar("T")
+
+IMPORTS = "imports"
+IMPORT_ENTRY = "import"
+"""Stands for a ledger entry in the marks of imported values."""
+
+_BATCH = 2_000
+
+
+def operator_at(table: str, settings: Settings) -> Origin:
+    """A table that this is the first to write to starts as its platform's door would have started it."""
+    is_qq = table.startswith("qq:")
+    chat = Chat(table, table, settings.lang or ("zh" if is_qq else "en"), "coc" if is_qq else "dnd")
+    return Origin("shell", chat, Speaker(OPERATOR, "operator", is_admin=True))
+
+
+@dataclass
+class Work:
+    engine: Engine
+    table: str
+    platform: str = "qq"
+    """Whose ids those in a `kv.json` are."""
+    is_dry_run: bool = False
+    progress: Progress = unreported
+    done: list[str] = field(default_factory=list)
+    """A line for each thing that changed, or in a dry run would."""
+    notes: list[str] = field(default_factory=list)
+
+    async def transact(self, work: Callable[[Transaction], T]) -> T:
+        if not self.is_dry_run:
+            return await self.engine.store.transact(work)
+        transaction = Transaction(self.engine.store)
+        return await transaction.run(lambda: work(transaction))
+
+    async def at(self, table: str, work: Callable[[Table], T]) -> T:
+        """Run `work` at a table, in its turn among the players' commands."""
+        origin = operator_at(table, self.engine.settings)
+        try:
+            async with self.engine.lanes.turn(table):
+                return await self.transact(
+                    lambda t: work(Play(self.engine, t, origin, IMPORT_ENTRY, Tray(system_dice)).view())
+                )
+        except Refusal as refusal:
+            raise TransferError(f"{table}: {refusal}") from None
+
+    async def at_each(self, tables: Iterable[str], doing: str, work: Callable[[Table], T]) -> list[T]:
+        """Many at once, so that their commits share syncs."""
+        results: list[T] = []
+        async for batch in self.batches("tables", list(tables), doing):
+            results += await asyncio.gather(*(self.at(table, work) for table in batch))
+        return results
+
+    async def batches(self, kind: Owners, owners: list[str], doing: str) -> AsyncIterator[list[str]]:
+        """Some owners at a time, with only their partitions in memory."""
+        for start in range(0, len(owners), _BATCH):
+            batch = owners[start : start + _BATCH]
+            async with self.engine.store.batch([PartitionId(kind, owner) for owner in batch]):
+                yield batch
+            self.progress(doing, start + len(batch), len(owners))
+
+
+class Source(Protocol):
+    """Something that has been read and recognised."""
+
+    @property
+    def title(self) -> str: ...
+
+    async def faults(self, work: Work) -> list[str]:
+        """Each value that is outside a schema or past a limit, by path."""
+
+    async def store(self, work: Work) -> None: ...
+
+
+def is_imported(campaign: Table, digest: str) -> bool:
+    return digest in (campaign.transaction.get(campaign.address(IMPORTS)) or {})
+
+
+def note_import(campaign: Table, digest: str) -> None:
+    """Noted in the campaign, so that going back to a snapshot from before lets the file in again."""
+    address = campaign.address(IMPORTS)
+    campaign.transaction.put(address, {**(campaign.transaction.get(address) or {}), digest: campaign.mark.at})
+
+
+def merge_faults(table: Table, values: Mapping[str, Json], digest: str) -> Iterator[str]:
+    if not is_imported(table, digest):
+        state = table.state
+        yield from past_limits(values, state.longest_value, len(state.peek_all().keys() - values.keys()))
+        yield from (str(fault.refusal()) for fault in state.faults(values))
+
+
+def merge(table: Table, cells: Mapping[str, Document], digest: str) -> str | None:
+    """Add to the active campaign's shared values, unless that was done before, and say so."""
+    if is_imported(table, digest):
+        return None
+    save, old = table.saves.take_before("import"), table.state.stored_cells()
+    table.state.restore({**old, **cells})
+    note_import(table, digest)
+    replaced = len(old.keys() & cells.keys())
+    return (
+        f"{table.partition.owner}: {counted(len(cells), 'value')} into the campaign {save.name}"
+        f"{f', {replaced} in place of older ones' if replaced else ''} (snapshot {save.label})"
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
