@@ -11,7 +11,7 @@ from tabard.game.key_rules import ANY, Fault, find_faults, reach, read_rule
 from tabard.game.paths import Path
 from tabard.game.record import Record
 from tabard.game.templates import Template
-from tabard.game.templates.template import MAX_SECTION_LENGTH, at_path
+from tabard.game.templates.template import MAX_SECTION_LENGTH
 from tabard.game.values import MAX_VALUE_LENGTH, MISSING, Json, Maybe, same_value, show_value
 from tabard.text import fold
 from tabard.wording import Refusal, Text, say
@@ -64,12 +64,6 @@ class State(Record):
         if self.template:
             if derived := next((p for p in self._derived_paths() if _is_within(path, p)), None):
                 raise Refusal("rule.derived", key=derived)
-            for pattern in self.template.rules:
-                start, old, new = (
-                    at_path(values, pattern) for values in (self.template.start, before, after)
-                )
-                if new is MISSING and MISSING not in (start, old):
-                    raise Refusal("rule.required", key=pattern, template=self.template.name)
             after = self.template.derive(after, self._table.mark.at)
         # A value that an import was told to keep must not block changes to its neighbours.
         tolerated = Counter(map(_identity, self.faults(before)))
@@ -77,6 +71,8 @@ class State(Record):
             tolerated[_identity(fault)] -= 1
             if tolerated[_identity(fault)] < 0:
                 raise fault.refusal()
+        if self.template and (lost := self.template.first_lost(before, after)):
+            raise Refusal("rule.required", key=lost, template=self.template.name)
 
     def _admit_undo(self, path: Path, cell: Cell) -> None:
         self._refuse_locked(path, *self._around(path[0], cell))

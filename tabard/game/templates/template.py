@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from tabard.game import paths
 from tabard.game.key_rules import find_faults, read_rule
 from tabard.game.values import MISSING, Json, Maybe, check_value, show_value
+from tabard.text import one_line
 from tabard.wording import Lang
 
 MAX_SECTION_LENGTH = 200_000
@@ -88,6 +89,14 @@ class Template(BaseModel):
         lists = {path: at_path(values, source) for path, source in self.lengths.items()}
         return {path: len(items) for path, items in lists.items() if isinstance(items, list)}
 
+    def first_lost(self, before: Mapping[str, Json], after: Mapping[str, Json]) -> str | None:
+        """A path that a change removes, although it has a rule and a starting value."""
+        for path in self.rules:
+            start, old, new = (at_path(values, path) for values in (self.start, before, after))
+            if new is MISSING and MISSING not in (start, old):
+                return path
+        return None
+
     def upgrade(self, values: Mapping[str, Json], now: float) -> dict[str, Json]:
         """An earlier version's values, moved to their present paths. New paths get their starting values."""
         for old, new in self.moved.items():
@@ -144,4 +153,6 @@ def _shown(value: Maybe) -> str:
         return ", ".join(item if count == 1 else f"{item} ×{count}" for item, count in counts.items())
     if isinstance(value, dict):
         return " ".join(filter(None, map(_shown, value.values())))
+    if isinstance(value, str):
+        return one_line(value, 200)
     return "" if value is MISSING or value is None else show_value(value, 200)
