@@ -61,6 +61,8 @@ class Draft:
         """Replay the steps on the table as it is now, and reply with a summary of what they really did."""
 
         def replay(play: Play) -> Result:
+            if self._play.tables and self._play.tables[0].campaign_id != play.view().campaign_id:
+                raise Conflict
             try:
                 for step in self._work:
                     play.step(step)
