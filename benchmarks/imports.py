@@ -18,7 +18,13 @@ def write_file(path, users):
     """A piece at a time, since a child's peak memory starts from its parent's."""
     with path.open("w", encoding="utf-8") as file:
         for n in range(users):
-            record = {"hp": n % 20, "max_hp": 20, "str": 12, "role": "游侠", "inventory": ["rope", f"key {n}"]}
+            record = {
+                "hp": n % 20,
+                "max_hp": 20,
+                "str": 12,
+                "role": "游侠",
+                "inventory": ["rope", f"key {n}"],
+            }
             file.write(f'{"," if n else "{"}"user_{n}":{json.dumps(record, ensure_ascii=False)}')
         file.writelines(f',"group_{n}":{{"scene":"docks"}}' for n in range(users // 100))
         file.write("}")

@@ -58,7 +58,8 @@ class Saves:
     def of_deleted(self) -> list[Save]:
         """The last of each deleted campaign."""
         living = set(self._table.campaigns.ids())
-        return list({save.campaign: save for save in self.all() if save.campaign not in living}.values())
+        last = {save.campaign: save for save in self.all() if save.campaign not in living}
+        return sorted(last.values(), key=lambda save: save.at)
 
     def find(self, label: str) -> Save | None:
         return next((s for s in (*self.own(), *self.of_deleted()) if fold(s.label) == fold(label)), None)

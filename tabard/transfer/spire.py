@@ -82,7 +82,9 @@ def _add_run(table: Table, id: str, run: Run) -> str | None:
     campaigns, campaign, parts = table.campaigns, table.in_campaign(id), []
     if not is_imported(campaign, run.state.digest):
         if id in campaigns.ids():
-            parts.append(f"this state in place of its own (snapshot {campaign.saves.take_before('import').label})")
+            parts.append(
+                f"this state in place of its own (snapshot {campaign.saves.take_before('import').label})"
+            )
         else:
             campaigns.create(id, campaigns.free_name(_plain(run.name)))
             parts.append("a new spire campaign")

@@ -1,0 +1,65 @@
+"""`tabard kv`, `import`, `export`, `backup` and `restore`, as real processes."""
+
+import asyncio
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.process import tabard
+
+
+@pytest.fixture
+def shell(tmp_path):
+    def run(*arguments, stdin=""):
+        done = tabard(tmp_path, *arguments, stdin=stdin.encode())
+        return done.returncode, (done.stdout + done.stderr).decode().removesuffix("\n")
+
+    return run
+
+
+def test_twenty_at_once_lose_no_write_and_each_text_comes_back_as_it_went_in(shell):
+    texts = ["1.10", "0042", "15", "-x", "", " a ", '"q"', '{"a":1}', "true", "剑", "1e3", "１２", "null"]
+    given = {f"k.{n}": texts[n % len(texts)] for n in range(20)}
+    with ThreadPoolExecutor(20) as pool:
+        answers = list(pool.map(lambda key: shell("kv", "set", key, given[key]), given))
+    assert answers == [(0, f"OK: {key} = {text}") for key, text in given.items()]
+    assert dict(re.findall(r"(?m)^(\S+) = (.*) \(updated: 2[-\dT:.]+\)$", shell("kv", "list")[1])) == given
+    assert shell("kv", "get", "k.0") == (0, "1.10")
+
+
+def test_outputs_and_exit_codes(shell):
+    assert shell("kv", "list") == (0, "(empty)")
+    assert shell("kv", "get", "x") == (1, "NOT_FOUND")
+    assert shell("kv", "delete", "x") == (0, "NOT_FOUND")
+    assert shell("kv", "--json", stdin='{"action": "set", "key": "x", "value": "7"}') == (
+        0,
+        '{"success": true}',
+    )
+    assert shell("kv", "--json", stdin='{"action": "get", "key": "x"}') == (
+        0,
+        '{"success": true, "value": "7"}',
+    )
+    assert json.loads(shell("kv", "--json", stdin="{")[1])["success"] is False
+    shell("kv", "set", "--user", "terminal:A", "luck", "3")
+    played = shell("chat", stdin="/kv group add x 1\n/kv add luck 1\n/kv group rule x 0..9\n")[1]
+    assert played.splitlines()[:2] == ["Group: x 7 → 8", "A: luck 3 → 4"]
+    assert shell("kv", "set", "x", "10") == (2, "x can't be 10. Allowed: a whole number in 0..9.")
+    assert shell("kv", "delete", "x") == (0, "DELETED: x")
+
+
+async def test_an_import_is_backed_up_by_the_bot_and_restored(shell, tmp_path, start_bot):
+    content = {"user_7": {"luck": 2}, "group_8": {"scene": "磨坊"}}
+    (tmp_path / "kv.json").write_text(json.dumps(content))
+    assert "would import" in shell("import", "kv.json", "--dry-run")[1]
+    assert not (tmp_path / "data").exists()
+    assert "qq:8: 1 value" in shell("import", "kv.json")[1]
+    bot = await start_bot()
+    async with asyncio.timeout(20):
+        while not (daily := list(tmp_path.glob("data/backups/daily-*.zip"))):
+            await asyncio.sleep(0.05)
+    await bot.stop()
+    shell("kv", "delete", "scene", "--table", "qq:8")
+    assert shell("backup", "mine.zip")[0] == shell("restore", str(daily[0]))[0] == 0
+    assert json.loads(shell("export", "--format", "kv")[1]) == content
