@@ -63,6 +63,12 @@ async def test_no_secret_is_offered_as_a_completion(terminal):
             assert "culprit" not in await terminal.engine.suggest(terminal.origin, action.call(), name)
 
 
+async def test_a_secret_that_is_only_in_a_snapshot_still_guards_the_seat(terminal):
+    await said(terminal, "/campaign save early", "/secret set culprit butler", "/campaign restore early")
+    terminal.steer(":as B")
+    assert "holds secrets" in await said(terminal, "/keeper claim")
+
+
 async def test_a_section_may_outgrow_an_ordinary_value(terminal):
     floor = json.dumps({"floor": 1, "type": "monster", "outcome": "x" * 4_000})
     await said(terminal, "/campaign new climb spire", *[f"/kv group push history.floors {floor}"] * 5)
