@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tabard.game.paths import Path
-from tabard.game.values import Json, is_number, read_value, same_value, show_value
+from tabard.game.values import Json, is_number, read_value, show_value
 from tabard.text import fold, narrow, one_line
 from tabard.wording import Refusal, Text, joined, say
 
@@ -21,7 +21,7 @@ _RANGE = re.compile(rf"{_END}\s*(?:\.\.|~)\s*{_END}")
 _LOCK = re.compile(rf"^(?:{LOCKED}|锁定)(?:\s+|$)|\s+(?:{LOCKED}|锁定)$", re.IGNORECASE)
 _TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
-    "integer": (int,),
+    "integer": (int, float),
     "number": (int, float),
     "boolean": (bool,),
     "list": (list,),
@@ -49,7 +49,8 @@ class OfType(NamedTuple):
     name: str
 
     def admits(self, value: Json) -> bool:
-        return type(value) in _TYPES[self.name]
+        is_fraction = isinstance(value, float) and not value.is_integer()
+        return type(value) in _TYPES[self.name] and not (is_fraction and self.name == "integer")
 
     def describe(self) -> Text:
         return say(f"rule.type.{self.name}")
@@ -59,7 +60,7 @@ class Choice(NamedTuple):
     value: Json
 
     def admits(self, value: Json) -> bool:
-        return same_value(value, self.value)
+        return value == self.value and is_number(value) == is_number(self.value)
 
     def describe(self) -> Text:
         return show_value(self.value, 40)

@@ -88,7 +88,7 @@ def _syntax_fault(error: json.JSONDecodeError) -> str:
     if not text:
         return "is empty"
     if not text.startswith(("{", "[")):
-        return "is not JSON"
+        return f"is not JSON: it starts with “{one_line(text, 20)}”, not with {{"
     if not rest or error.msg.startswith("Unterminated") or not text.endswith(("}", "]")):
         return f"is cut short or damaged: its JSON breaks off at line {error.lineno}"
     return f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"

@@ -156,6 +156,11 @@ async def test_values_outside_the_schema_are_named_and_kept_only_when_asked(term
     assert not (await terminal.send("/kv group set run.ascension 24")).ok
 
 
+async def test_a_whole_number_may_be_written_with_a_point(terminal, tmp_path):
+    content = run(player_potions_slots=2.0, player_gold=5.0, map_path=[1.0])
+    assert not (await take(terminal, write(tmp_path / "s.json", content))).notes
+
+
 async def test_an_import_meets_the_keepers_rules_and_can_be_taken_back(terminal, tmp_path):
     await data(terminal, "/kv group set 场景 码头", "/kv group rule 场景 码头|灯塔")
     with pytest.raises(TransferError, match="group_main: 场景 can't be 旧磨坊"):
