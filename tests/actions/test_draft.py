@@ -91,6 +91,7 @@ async def test_a_handler_that_waits_for_the_disk_is_rerun_with_the_same_dice(ter
 
     def step(ctx):
         seen.append(ctx.roll("1d1000").total)
+        ctx.table.cast.library("terminal:B").peek_all()
         ctx.record().set("n", seen[-1])
         return Result("done")
 
