@@ -91,11 +91,12 @@ def read_slash(given: Input, origin: Origin) -> Slash:
     if len(arguments) < len(options):
         raise Refusal("discord.player_or_npc")
     words = [str(option.value) for name in action.positional for option in options if option.name == name]
-    if "user_id" in action.options and words and _ENDS_IN_MENTION.search(words[-1]) and not focused:
+    may_name_someone = "user_id" in action.options and "user_id" not in arguments
+    if may_name_someone and words and _ENDS_IN_MENTION.search(words[-1]) and not focused:
         # `1d20+str @Ghoul` means here what it means when typed, and only the command's parser knows what.
         named = {name: value for name, value in arguments.items() if name not in action.positional}
         typed = _read_typed(f"/{action.name} {' '.join(words)}", names, origin)
-        if typed.action is action and typed.arguments.get("user_id") and "user_id" not in named:
+        if typed.action is action and typed.arguments.get("user_id"):
             arguments = {**typed.arguments, **named}
     return Slash(Call(action, arguments), focused)
 

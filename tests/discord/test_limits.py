@@ -115,7 +115,7 @@ def test_every_page_closes_its_styles_and_no_text_is_lost(spans):
 
 @given(SPANS, st.lists(st.tuples(SPANS, SPANS), max_size=4), TEXTS, st.integers(0, 30))
 def test_any_reply_makes_messages_that_discord_takes(text, fields, said, buttons):
-    part = Part("table", (Span("a"), *text), tuple((tuple(k), tuple(v)) for k, v in fields), (), ())
+    part = Part("table", (Span("a"), *text), tuple((tuple(k), tuple(v), False) for k, v in fields), (), ())
     ids = [("😀" * 90, str(number // 2)) for number in range(buttons)]
     for letter in letters(part, "en", ids, quotation(said, 2000)):
         check_message(letter.body, dict(letter.files))
