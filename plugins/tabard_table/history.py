@@ -47,7 +47,9 @@ def undo(ctx: Context, args: Which) -> Result:
         raise Refusal("undo.not_yours", name=entry.name)
     reverted = table.undo(entry)
     changes = table.readers.filter(reverted)
-    text = say("undo.done", changes=describe_changes(changes))
+    unseen = dict.fromkeys(c.owner for c in reverted if c.owner and not table.readers.sees(c.audience))
+    veiled = say("change.veiled", owners=listed(list(unseen)[:_CHANGES_SHOWN])) if unseen else ""
+    text = say("undo.done", changes=lines(describe_changes(changes), veiled))
     rolls = table.readers.filter(entry.rolls)
     return Result(
         lines(text, say("undo.dice_stand", rolls=_rolls(rolls)) if rolls else ""), {"undone": entry.id}

@@ -31,6 +31,8 @@ class Change(NamedTuple):
     splice: Splice
     operand: Maybe = MISSING
     """An add's start, the item pushed or pulled, a deleted key's position, or an undo's base value."""
+    is_reached: bool = False
+    """A ruling made it on the author's behalf, so they may undo it although they may not edit the record."""
 
     @property
     def key(self) -> str:
@@ -58,6 +60,7 @@ class Change(NamedTuple):
             "path": self.path,
             "spliced": self.splice.path,
             "marks": self.splice.marks,
+            **({"reached": True} if self.is_reached else {}),
         }
         for name, value in (("old", self.splice.old), ("new", self.splice.new), ("operand", self.operand)):
             if value is not MISSING:
@@ -76,6 +79,7 @@ class Change(NamedTuple):
             path=tuple(stored["path"]),
             splice=Splice(tuple(stored["spliced"]), old, new, stored["marks"]),
             operand=operand,
+            is_reached=stored.get("reached", False),
         )
 
 

@@ -239,7 +239,8 @@ class Record:
         self._admit(path, cell)
         self._store(path[0], cell)
         self._settle()
-        change = Change(self.address, self.owner, self.collection.audience, kind, path, splice, operand)
+        audience, is_reached = self.collection.audience, self in self._table.reached
+        change = Change(self.address, self.owner, audience, kind, path, splice, operand, is_reached)
         # A cause reads best ahead of its side effects, but an undo needs the true order for one key.
         is_entangled = len(changes) > start and any(
             (c.record, c.path[0]) == (self.address, path[0]) for c in changes[start:]
@@ -300,7 +301,8 @@ class Record:
     def _authorise(self) -> None:
         if self._table.origin.speaker.is_anonymous:
             raise Refusal("permission.anonymous")
-        self.collection.guard(self._table, self)
+        if self not in self._table.reached:
+            self.collection.guard(self._table, self)
 
     def _document(self) -> Document:
         return self._table.transaction.get(self.address) or {"cells": {}}
@@ -309,7 +311,7 @@ class Record:
         self._table.transaction.put(self.address, document)
 
     def _cells(self) -> Document:
-        if self.collection.audience != TABLE:
+        if self.collection.audience != TABLE and self not in self._table.reached:
             self._table.has_read_secret = True
         cells: Document = self._document()["cells"]
         return cells

@@ -1,7 +1,7 @@
 """A table as one speaker finds it during one call, and what that call has rolled and changed so far."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,6 +67,8 @@ class Table:
         self.partition = PartitionId("tables", origin.chat.table)
         self._records: dict[Address, Record] = {}
         self._is_ruling = False
+        self.reached: tuple[Record, ...] = ()
+        """The records that the ruling now being made may use, whoever is speaking."""
 
     # The campaign
 
@@ -138,13 +140,18 @@ class Table:
             raise Refusal("permission.locked")
 
     @contextmanager
-    def ruling(self) -> Iterator[None]:
-        """Writes made within are the rules' doing, not a player's edit, so locked sheets take them."""
-        was_ruling, self._is_ruling = self._is_ruling, True
+    def ruling(self, *reached: Record) -> Iterator[None]:
+        """Writes made within are the rules' doing, not a player's edit, so locked sheets take them.
+
+        The `reached` records take them from anyone, as an attack's target does, and using them does not
+        make the reply private: the caller answers for what it shows.
+        """
+        before = self._is_ruling, self.reached
+        self._is_ruling, self.reached = True, (*self.reached, *reached)
         try:
             yield
         finally:
-            self._is_ruling = was_ruling
+            self._is_ruling, self.reached = before
 
     # Records
 
@@ -224,7 +231,11 @@ class Table:
 
     def undo(self, entry: Entry) -> list[Change]:
         self.undone.append(entry.id)
-        reverted = [self.open(change.record).revert(change, entry.id) for change in reversed(entry.changes)]
+        reverted = []
+        for change in reversed(entry.changes):
+            record = self.open(change.record)
+            with self.ruling(record) if change.is_reached else nullcontext():
+                reverted.append(record.revert(change, entry.id))
         self.cast.refuse_orphans(reverted)
         return reverted[::-1]
 
