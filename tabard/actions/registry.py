@@ -26,6 +26,7 @@ class Spelling(NamedTuple):
     command: Command
     read: Reader
     glued: Callable[[str], bool] | None = None
+    only_if: Callable[[str], bool] | None = None
 
 
 class Registry:
@@ -96,17 +97,19 @@ class Registry:
         command: str,
         *words: str,
         glued: Callable[[str], bool] | None = None,
+        only_if: Callable[[str], bool] | None = None,
         addressed: bool = False,
     ) -> Callable[[Reader], Reader]:
         """Give a command a parser of its own, for lines that start with `words` (by default, its name).
 
         A Latin letter right after the word usually means some other word, as in `.really`; `glued` says
         when it is an argument instead, as in `.rd100`. The `addressed` syntax also reads any line that
-        opens with a mention of the bot.
+        opens with a mention of the bot. A word that also starts ordinary talk, as in `.i think so`, is a
+        command `only_if` the rest of the line passes that test.
         """
 
         def declare(read: Reader) -> Reader:
-            spelling = Spelling(self._command(command), read, glued)
+            spelling = Spelling(self._command(command), read, glued, only_if)
             self._spell(words or [command], spelling)
             if addressed:
                 self._addressed = spelling
@@ -173,6 +176,8 @@ class Registry:
 
 def _is_ours(word: str, spelling: Spelling, rest: str) -> bool:
     first = narrow(rest[:1])
+    if spelling.only_if and not spelling.only_if(rest[:MAX_LINE_LENGTH]):
+        return False
     if first in (".", "/") or (first.isalpha() and not word.isascii()):  # `.r.i.p`, `。历史上…`
         return False
     if first.isascii() and (first.isalpha() or first == "_"):
