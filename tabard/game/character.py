@@ -37,6 +37,11 @@ class Character(Record):
     def owner(self) -> str:
         return self._table.cast.name_of(self)
 
+    @property
+    def is_secret(self) -> bool:
+        """True for an NPC, whose numbers only keepers may see."""
+        return self.collection.audience == KEEPERS
+
     @cached_property
     def system(self) -> RuleSystem:
         return self._table.system

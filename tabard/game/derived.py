@@ -54,6 +54,7 @@ class Calculator:
             return None
 
     def _required(self, key: str) -> int:
-        if (number := self.number(key)) is None:
+        number = self._record.system.in_rolls(self._record, key)
+        if number is None and (number := self.number(key)) is None:
             raise _NoAnswer
         return number

@@ -34,6 +34,8 @@ class Cup:
 
 def meaning_of(character: Record, die: int, name: str) -> int | dice.Expression:
     """What a name stands for in a character's rolls. `die` is the table's default."""
+    if (number := character.system.in_rolls(character, name)) is not None:
+        return number
     return read_formula(character, die, name) or _number(character, name)
 
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
 from tabard.game.changes import Kind
 from tabard.game.values import MISSING, Maybe
 from tabard.text import decode, fold
-from tabard.wording import Lang
+from tabard.wording import Lang, Text
 
 if TYPE_CHECKING:
     from tabard.game.record import Record
@@ -23,6 +23,8 @@ _GAPS = re.compile(r"(?<=\w)[_-](?=\w)|\s+")
 _SPECIALITY = re.compile(r"([^:(]+)[:(]([^:()]+)\)?")
 _WORD_END = re.compile(r"(?<=[^\W0-9]|\))(?=[\s0-9:=+\-*/×,|;]|$)")
 _LONGEST_NAME = 64
+
+RollKind: TypeAlias = Literal["check", "save", "attack", "damage"]
 
 
 class Attribute(BaseModel):
@@ -56,6 +58,27 @@ class Section(BaseModel):
     """It takes the numbers that the system does not know."""
 
 
+class Initiative(BaseModel):
+    """What decides a place in a fight: a die, a formula over the sheet, or their sum."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    die: int | None = None
+    value: str | None = None
+
+
+class Condition(BaseModel):
+    """An effect that the system knows by name, and what it does to its holder's rolls."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    names: list[str]
+    bonus: str = ""
+    edge: int = 0
+    """1 for advantage, -1 for disadvantage."""
+    rolls: list[RollKind]
+
+
 class Rules(BaseModel):
     """A `system.toml`."""
 
@@ -69,6 +92,8 @@ class Rules(BaseModel):
     """The values on a player's group card."""
     same_letters: list[str] = []
     """Pairs such as `偵侦`: the first character reads as the second."""
+    initiative: Initiative = Initiative(die=20)
+    conditions: list[Condition] = []
     sections: dict[str, Section] = {}
     values: dict[str, Attribute] = {}
 
@@ -141,6 +166,18 @@ class RuleSystem:
             attribute.base if isinstance(attribute.base, int) else record.calculator.evaluate(attribute.base)
         )
         return MISSING if number is None else number
+
+    def in_rolls(self, record: "Record", name: str) -> int | None:
+        """What a name stands for in rolls and formulas, where that is not simply its value."""
+        return None
+
+    def take_marks(self, record: "Record", key: str) -> str:
+        """Store what the marks on a typed key say, as the star in `stealth*` does, and give the bare key."""
+        return key
+
+    def reminder(self, record: "Record") -> Text:
+        """What a player must be told as their turn in a fight begins."""
+        return ""
 
     def on_write(self, table: "Table", write: Write) -> None:
         """Adjust or refuse a write, roll, change other keys or announce something.
