@@ -24,6 +24,7 @@ _KEY = re.compile(
 )
 # Nearly all of a pasted sheet, read at a stroke: a name, a number, and plainly the next name or the end.
 _PLAIN_PAIR = re.compile(r"([^\W\d]+)(?<![加减扣])(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)")
+_MARK = re.compile(r"(?:(?<=\*)|\*)(?:[0-9]*\.?[0-9]+(?=\s*[:=]))?")  # stealth*:0, stealth*0.5:0
 _FORMULA = re.compile(rf"&\s*({_QUOTED}|[^\s:=&]+)\s*[:=]\s*({_QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
 _OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+])))?\s*")
 # Only where an amount ends is decided here; the dice parser has the last word on what it means.
@@ -120,6 +121,7 @@ class _Reader(Cursor):
         if self.folded[self.position : self.position + 1] == " ":  # spot hidden 60, Fighting (Brawl) 50
             known = self.system.known_prefix(self.folded[start : start + 80])
             self.position = max(self.position, start + len(known))
+        self.take(_MARK)
         key = self.text[start : self.position]
         return "" if self.runs_into_next(key) else unquoted(key)
 

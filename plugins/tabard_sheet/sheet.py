@@ -91,6 +91,7 @@ def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
     """Make a line's edits, and give the keys that they touched."""
     latest: dict[str, Edit] = {}
     for each in read_edits(text, sheet.system):
+        each = each._replace(key=sheet.system.take_marks(sheet, each.key))
         name = sheet.system.canonical(each.key)
         earlier = latest.get(name)
         # A pasted sheet repeats each number under all its synonyms. Once is enough.
