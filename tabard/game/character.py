@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tabard.game.collections import Collection, keepers, owner_or_keepers, register_collection
+from tabard.game.effects import Effects
 from tabard.game.people import KEEPERS
 from tabard.game.record import Record
 from tabard.game.systems import RuleSystem
@@ -41,6 +42,10 @@ class Character(Record):
     def is_secret(self) -> bool:
         """True for an NPC, whose numbers only keepers may see."""
         return self.collection.audience == KEEPERS
+
+    @property
+    def effects(self) -> Effects:
+        return Effects(self._table, self.id, self.owner)
 
     @cached_property
     def system(self) -> RuleSystem:

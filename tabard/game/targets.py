@@ -1,0 +1,96 @@
+"""Who can be aimed at, and how the rules use a sheet that the speaker may neither edit nor see."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import NamedTuple, TypeVar
+
+from tabard.dice import DiceError
+from tabard.game.character import Character
+from tabard.game.table import Table
+from tabard.text import fold, one_line
+from tabard.wording import Refusal, Text, listed
+
+T = TypeVar("T")
+
+_MOST_CHOICES = 20
+_NUMBERED = re.compile(r"(\D+)([0-9]+)")
+
+
+class Target(NamedTuple):
+    name: str
+    sheet: Character | None
+
+
+Scene = Callable[[Table], Iterable[Target]]
+
+_scenes: list[Scene] = []
+
+
+def register_scene(scene: Scene) -> Scene:
+    """Declare who is open to everyone's attacks at a table, as those in a fight are."""
+    _scenes.append(scene)
+    return scene
+
+
+def targets(table: Table) -> list[Target]:
+    return [target for scene in _scenes for target in scene(table)]
+
+
+def find_target(table: Table, reference: str) -> Target:
+    """Someone in the scene. Outside it, only a character that the speaker could edit anyway."""
+    present, wanted = targets(table), reference.removeprefix("@")
+    if not any(fold(target.name) == fold(wanted) for target in present):
+        with suppress(Refusal):
+            sheet = table.character(wanted)
+            is_present = any(target.sheet is sheet for target in present)
+            if is_present or table.is_keeper or sheet.user == table.origin.speaker.user:
+                return Target(sheet.owner, sheet)
+    if not present:
+        raise Refusal("target.nobody", name=one_line(wanted, 64))
+    return pick(wanted, [(target.name, target) for target in present])
+
+
+def matching(typed: str, choices: Sequence[tuple[str, T]]) -> list[tuple[str, T]]:
+    """Those with this name; else those that it starts, as `go1` does `Goblin1`; else those it is part of."""
+    wanted = fold(typed).replace(" ", "")
+    numbered = _NUMBERED.fullmatch(wanted)
+    start = rf"{re.escape(numbered[1])}\D*{numbered[2]}$" if numbered else re.escape(wanted)
+    tests: list[Callable[[str], object]] = [wanted.__eq__, re.compile(start).match]
+    if not numbered:
+        tests.append(lambda name: wanted in name)
+    for test in tests if wanted else ():
+        if found := [choice for choice in choices if test(fold(choice[0]).replace(" ", ""))]:
+            return found
+    return []
+
+
+def pick(typed: str, choices: Sequence[tuple[str, T]]) -> T:
+    """The one choice that a name, or a part of one, means. Otherwise a refusal that lists them."""
+    if len(found := matching(typed, choices)) == 1:
+        return found[0][1]
+    wording = "target.ambiguous" if found else "target.unknown"
+    raise Refusal(wording, name=one_line(typed, 64), choices=some_of([name for name, _ in found or choices]))
+
+
+def some_of(names: Sequence[Text]) -> Text:
+    return listed([*names[:_MOST_CHOICES], "…" if len(names) > _MOST_CHOICES else ""])
+
+
+@contextmanager
+def reach(table: Table, sheet: Character) -> Iterator[None]:
+    """Use a sheet by the rules. A refusal could quote a secret one, so only a keeper gets its cause."""
+    try:
+        with table.ruling(sheet):
+            yield
+    except (Refusal, DiceError):
+        if sheet.is_secret and not table.is_keeper:
+            raise Refusal("target.unusable", name=sheet.owner) from None
+        table.has_read_secret |= sheet.is_secret
+        raise
+
+
+def edit_openly(table: Table, sheet: Character) -> AbstractContextManager[None]:
+    """An edit that needs the speaker's own rights, but whose reply keeps a secret sheet's numbers out."""
+    sheet.collection.guard(table, sheet)
+    return reach(table, sheet) if sheet.is_secret else nullcontext()
