@@ -42,7 +42,9 @@ class Engine:
     async def hear(self, message: Message, dice: Source = system_dice) -> Reply | None:
         """Answer a typed line, or with None stay silent."""
         if read := registry.recognise(message):
-            return await self._answer(message.origin, lambda ctx: read()(ctx), dice, message)
+            reply = await self._answer(message.origin, lambda ctx: read()(ctx), dice, message)
+            # A call may find that the line was only talk, and have nothing to say.
+            return reply if reply.parts or reply.entry or reply.requests else None
         self.present.refresh(message.origin)
         if self.feed:
             async with self._turn(message.origin) as origin:

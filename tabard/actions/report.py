@@ -25,6 +25,6 @@ def report(ctx: Context, data: Json = None, headline: Text | None = None) -> Res
 
 def undo_button(table: Table) -> list[Button]:
     """A button that takes back the entry now being made, where `/undo` is loaded."""
-    if "undo" not in registry.spellings():
+    if not table.changes or "undo" not in registry.spellings():
         return []
     return [Button(say("button.undo"), registry["undo"].call(entry=table.mark.entry))]
