@@ -59,9 +59,8 @@ def attempt(ctx: Context, character: Character, request: Request, audience: Audi
     else:
         require_skill(character, skill, request.rest)
         start = table.total(Name(skill), character, audience)
-    whole = (
-        table.total(f"({start}){request.arithmetic}", character, audience) if request.arithmetic else start
-    )
+    arithmetic = request.arithmetic + character.effects.bonus("check")
+    whole = table.total(f"({start}){arithmetic}", character, audience) if arithmetic else start
     target = max(0, whole) // request.divisor
     roll = table.roll(request.dice, character, audience)
     level = judge(roll.total, target, house_rule(table), with_degrees=request.divisor == 1)

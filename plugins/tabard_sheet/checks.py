@@ -16,6 +16,7 @@ def check(ctx: Context, args: Check) -> Result:
     """Roll a character's skill or ability by the table's rules, using the stored value, and judge the result.
 
     In Call of Cthulhu the name may be followed by hard or extreme, bonus or penalty, and +10 or -10.
+    In D&D it may be followed by adv or dis, extra dice such as +1d4, and dc 15.
     """
     if not args.skill.strip():
         raise check.missing("skill")
@@ -29,7 +30,8 @@ def check(ctx: Context, args: Check) -> Result:
 def generic_check(ctx: Context, args: Check) -> Result:
     """The table's die plus the value."""
     character = ctx.actor(args.user_id)
-    expression, reason = dice.split(f"1d{ctx.table.die}+{args.skill}", ctx.table.die)
+    start = f"1d{ctx.table.die}{character.effects.bonus('check')}"
+    expression, reason = dice.split(f"{start}+{args.skill}", ctx.table.die)
     roll = ctx.table.roll(expression, character, ctx.speaker.user if args.hidden else TABLE)
     headline = character.phrase("check.total", total=roll.total)
     text = lines([headline, f" · {one_line(reason, 500)}" if reason else ""], describe_roll(roll))
