@@ -4,6 +4,7 @@ from tabard.actions import Field, describe_value, say
 from tabard.game import MISSING, Json, Record
 from tabard.game.formulas import formula_of
 from tabard.game.values import is_number
+from tabard.text import one_line
 from tabard.wording import Lang
 
 _LONGEST_VALUE = 40
@@ -32,6 +33,9 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
         section = attribute.group if attribute else default if is_number(values[key]) else None
         if section is None:
             loose.append(Field(key, shown_value(record, key)))
+        elif isinstance(entries := values[key], dict) and not formula_of(entries):
+            names = ", ".join(f"{each} {n}" if is_number(n) else each for each, n in entries.items())
+            cells[section] += [f"{key} {one_line(names, 2 * _LONGEST_VALUE)}"] if names else []
         elif name not in in_gauges and (
             sections[section].shows_base or values[key] != system.base_value(record, name)
         ):
