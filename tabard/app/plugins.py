@@ -10,6 +10,7 @@ from tabard.settings import SettingError, Settings
 FEATURES = (
     "tabard_campaign",
     "tabard_coc",
+    "tabard_combat",
     "tabard_dice",
     "tabard_dnd",
     "tabard_gm",

@@ -1,0 +1,124 @@
+"""What happens to those in a fight: hit points, effects and notes."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from tabard import dice
+from tabard.actions import Context, Line, Named, Refusal, Result, action, listed, report, say
+from tabard.actions.health import report_health, vitals
+from tabard.game import KEEPERS, MISSING, TABLE
+from tabard.game.effects import Effect, as_term
+from tabard.game.systems import RollKind
+from tabard.game.targets import edit_openly, find_target, pick
+from tabard.text import fold, one_line
+from tabard_combat.fight import Fight
+from tabard_combat.joining import Formula
+from tabard_combat.tracker import describe_effect, first_tick, for_keepers
+from tabard_combat.turns import Who
+
+_TESTS: list[RollKind] = ["check", "save", "attack"]
+
+EffectName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
+
+
+class Points(Who):
+    amount: Formula = ""
+
+
+class Note(Who):
+    note: str = Field("", max_length=200)
+
+
+class Ending(Who):
+    effect: EffectName = ""
+
+
+class Casting(Who):
+    effect: EffectName
+    rounds: Annotated[int | None, Named] = Field(None, ge=1, le=100_000)
+    bonus: Annotated[Formula, Named] = ""
+    edge: Annotated[Literal["advantage", "disadvantage"] | None, Named] = None
+    rolls: Annotated[RollKind | None, Named] = None
+    ac: Annotated[int, Named] = Field(0, ge=-100, le=100)
+    at_end: Annotated[bool, Named] = False
+    concentration: Annotated[bool, Named] = False
+
+
+@action("init hp", tool="combat_hp")
+def change_points(ctx: Context, args: Points) -> Result:
+    """Change a fighter's hit points: -5 is damage, 5 heals, and "set 12" or "max" replaces them."""
+    fight = Fight.running(ctx.table)
+    fighter = fight.find(args.name)
+    if not (sheet := fight.sheet_of(fighter)):
+        raise Refusal("fight.no_sheet", name=fighter.name)
+    line = Line(args.amount)
+    word = line.keyword("set", "max")
+    if not (word or line):
+        shown = report_health(
+            ctx, sheet, "" if sheet.is_secret else f"{sheet.owner} {vitals(ctx.table, sheet)}"
+        )
+        return replace(shown, text=shown.text or sheet.owner, also=for_keepers(fight, [fighter]))
+    with edit_openly(ctx.table, sheet):
+        if word == "max":
+            if line:
+                raise change_points.invalid("amount")
+            sheet.set("hp", sheet.require("hpmax"))
+        elif word == "set":
+            sheet.set("hp", ctx.table.total(line.rest(), sheet, KEEPERS if sheet.is_secret else TABLE))
+            if sheet.is_secret and sheet.get("hpmax") is MISSING:
+                sheet.set("hpmax", sheet.require("hp"))
+        else:
+            sheet.add("hp", ctx.amount(args.amount))
+    return report_health(ctx, sheet)
+
+
+@action("init note", aliases=["备注"])
+def annotate(ctx: Context, args: Note) -> Result:
+    fight = Fight.running(ctx.table)
+    fighter, note = fight.find(args.name), one_line(args.note, 200)
+    fight.put(fighter._replace(note=note))
+    wording = "fight.noted" if note else "fight.unnoted"
+    return report(ctx, {"note": note}, say(wording, name=fight.name_of(fighter), note=note))
+
+
+@action("init effect", aliases=["效果"], tool="combat_effect")
+def add_effect(ctx: Context, args: Casting) -> Result:
+    """Put a condition or effect on a fighter. It ends by itself after its rounds, and can change rolls."""
+    fight = Fight.running(ctx.table)
+    holder, effect = fight.find(args.name), _effect(ctx, args)
+    if args.rounds:
+        effect = effect._replace(until=first_tick(fight, holder, args.at_end) + args.rounds - 1)
+    fight.effects_on(holder).add(effect)
+    headline = say("effect.added", name=fight.name_of(holder), effect=describe_effect(fight, holder, effect))
+    return report(ctx, {"effect": effect.name, "rounds": args.rounds}, headline)
+
+
+@action("init dispel", aliases=["re", "解除"], tool="combat_dispel")
+def end_effect(ctx: Context, args: Ending) -> Result:
+    """End one effect on someone, or with none named, all of them."""
+    fight = Fight(ctx.table)
+    name, sheet = find_target(ctx.table, args.name)  # An untimed effect outlasts the fight.
+    effects = sheet.effects if sheet else fight.effects_on(fight.find(name))
+    if not effects.all:
+        raise Refusal("effect.none", name=name)
+    chosen = pick(args.effect, [(each.name, each) for each in effects.all]) if args.effect else None
+    ended = [each.name for each in effects.end(lambda each: chosen in (None, each))]
+    return report(ctx, {"ended": ended}, say("effect.ended", effect=listed(ended), name=name))
+
+
+def _effect(ctx: Context, args: Casting) -> Effect:
+    """What is typed wins over what the rule system knows by that name."""
+    if not (name := one_line(args.effect, 60)):
+        raise add_effect.missing("effect")
+    effect = Effect(name, armour=args.ac, at_end=args.at_end, is_concentration=args.concentration)
+    known = next((each for each in ctx.table.system.rules.conditions if fold(name) in each.names), None)
+    rolls = [args.rolls] if args.rolls else known.rolls if known else _TESTS
+    if args.bonus or args.edge:
+        # A name would be read off the holder's sheet, which may be a secret.
+        if args.bonus and dice.parse(args.bonus).has_names:
+            raise add_effect.invalid("bonus")
+        edge = {None: 0, "advantage": 1, "disadvantage": -1}[args.edge]
+        return effect._replace(bonus=as_term(args.bonus), edge=edge, rolls=rolls)
+    return effect._replace(bonus=known.bonus, edge=known.edge, rolls=rolls) if known else effect

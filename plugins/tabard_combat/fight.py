@@ -1,0 +1,178 @@
+"""A campaign's fight: who is in it, and whose turn it is."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tabard.actions import Refusal, Text, say
+from tabard.game import MISSING, Change, Character, Collection, Table, UserId, register_collection
+from tabard.game.collections import anyone
+from tabard.game.effects import Effects
+from tabard.game.targets import Target, pick, register_scene
+from tabard.text import fold
+
+MAX_FIGHTERS = 200
+
+
+class Fighter(NamedTuple):
+    id: str
+    name: str
+    """As they joined. A player's follows their character: see `Fight.name_of`."""
+    place: int
+    arrival: int
+    """Breaks ties: whoever came first stays first."""
+    by: UserId
+    """Who plays them."""
+    is_player: bool = False
+    npc: str | None = None
+    is_passing: bool = False
+    """The NPC was made for this fight, and goes with it."""
+    is_veiled: bool = False
+    """The place is a number off a secret sheet."""
+    note: str = ""
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return -self.place, self.arrival
+
+    @property
+    def shown_place(self) -> str:
+        return "?" if self.is_veiled else str(self.place)
+
+
+def _describe_fighter(change: Change) -> Text:
+    stored: Any = change.before if change.after is MISSING else change.after
+    fighter = Fighter(*stored)
+    wording = "fight.out" if change.after is MISSING else "fight.in"
+    return say(wording, name=fighter.name, place=fighter.shown_place)
+
+
+def _describe_turn(change: Change) -> Text:
+    turn = change.after
+    if not isinstance(turn, dict) or not turn["round"]:
+        return say("fight.no_turn")
+    return say("fight.turn_was", round=turn["round"], name=turn["name"])
+
+
+# The actions decide who may do what. The turn is a document of its own, so that passing it writes little.
+FIGHTERS = register_collection(Collection("fighters", anyone, describe=_describe_fighter))
+TURN = register_collection(Collection("turn", anyone, describe=_describe_turn))
+
+
+class Fight:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._fighters = table.record(FIGHTERS)
+        self._turn = table.record(TURN)
+        stored: dict[str, Any] = self._fighters.peek_all()
+        self.order = sorted(map(Fighter._make, stored.values()), key=lambda fighter: fighter.rank)
+
+    @classmethod
+    def running(cls, table: Table) -> "Fight":
+        if not (fight := cls(table)).order:
+            raise Refusal("fight.none")
+        return fight
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.order) or self._turn.peek("turn") is not MISSING
+
+    @property
+    def round(self) -> int:
+        """0 until the first turn."""
+        turn = self._turn.peek("turn")
+        return turn["round"] if isinstance(turn, dict) else 0
+
+    @property
+    def current(self) -> Fighter | None:
+        turn = self._turn.peek("turn")
+        if not isinstance(turn, dict) or not turn["round"] or not self.order:
+            return None
+        # An undone join can take away whoever is acting. The turn is then with the next in line.
+        return self.get(turn["id"]) or next(
+            (each for each in self.order if each.rank > tuple(turn["rank"])), self.order[-1]
+        )
+
+    def get(self, id: str) -> Fighter | None:
+        stored = self._fighters.peek(id)
+        return Fighter._make(stored) if isinstance(stored, list) else None
+
+    def named(self, name: str) -> Fighter | None:
+        return next((each for each in self.order if fold(self.name_of(each)) == fold(name)), None)
+
+    def find(self, reference: str) -> Fighter:
+        """By a name, a part of one, or a mention of the player."""
+        wanted, roster = reference.removeprefix("@"), self.table.roster
+        if fighter := self.named(wanted):
+            return fighter
+        for each in self.order:
+            if each.is_player and (
+                each.by == roster.with_id(wanted) or fold(roster.name_of(each.by)) == fold(wanted)
+            ):
+                return each
+        return pick(wanted, [(self.name_of(each), each) for each in self.order])
+
+    def after(self, fighter: Fighter, steps: int = 1) -> tuple[Fighter, int]:
+        """Who acts that many turns on, and in which round."""
+        laps, position = divmod(self.order.index(fighter) + steps, len(self.order))
+        return self.order[position], self.round + laps
+
+    def sheet_of(self, fighter: Fighter) -> Character | None:
+        cast = self.table.cast
+        if fighter.is_player:
+            return cast.active(fighter.by)
+        return cast.npc(fighter.npc) if fighter.npc and cast.npcs.peek(fighter.npc) is not MISSING else None
+
+    def name_of(self, fighter: Fighter) -> str:
+        return sheet.owner if (sheet := self.sheet_of(fighter)) else fighter.name
+
+    def effects_on(self, fighter: Fighter) -> Effects:
+        sheet = self.sheet_of(fighter)
+        return sheet.effects if sheet else Effects(self.table, fighter.id, fighter.name)
+
+    def require_control(self, fighter: Fighter | None = None) -> None:
+        """Refuse all but the fighter's player and the keepers. A table with no keeper runs its own fights."""
+        table = self.table
+        if (fighter and fighter.by == table.origin.speaker.user) or table.is_keeper:
+            return
+        if table.roster.keepers:
+            raise (
+                Refusal("fight.not_yours", name=self.name_of(fighter))
+                if fighter
+                else Refusal("permission.keeper")
+            )
+
+    def put(self, fighter: Fighter) -> None:
+        others = [each for each in self.order if each.id != fighter.id]
+        if len(others) >= MAX_FIGHTERS:
+            raise Refusal("fight.full", limit=MAX_FIGHTERS)
+        self._fighters.set(fighter.id, list(fighter))
+        self.order = sorted([*others, fighter], key=lambda each: each.rank)
+
+    def drop(self, fighter: Fighter) -> None:
+        """Rounds stop counting for them, so their timed effects end. So does an NPC made for the fight."""
+        sheet, npcs = self.sheet_of(fighter), self.table.cast.npcs
+        is_gone = fighter.is_passing or not sheet
+        self.effects_on(fighter).end(lambda effect: is_gone or effect.until is not None)
+        self._fighters.delete(fighter.id)
+        self.order.remove(fighter)
+        if sheet and fighter.is_passing:
+            with self.table.ruling(sheet, npcs):
+                sheet.load({})
+                npcs.delete(sheet.id)
+
+    def open(self) -> None:
+        self._turn.set("turn", {"round": 0})
+
+    def give_turn(self, fighter: Fighter, round: int) -> None:
+        turn = {"round": round, "id": fighter.id, "name": self.name_of(fighter), "rank": list(fighter.rank)}
+        self._turn.set("turn", turn)
+
+    def close(self) -> None:
+        if self._turn.has("turn"):
+            self._turn.delete("turn")
+
+
+@register_scene
+def in_the_fight(table: Table) -> Iterator[Target]:
+    fight = Fight(table)
+    return (Target(fight.name_of(each), fight.sheet_of(each)) for each in fight.order)

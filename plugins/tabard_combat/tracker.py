@@ -1,0 +1,103 @@
+"""The fight in words. The table sees how a monster looks; the keepers get its numbers."""
+
+from tabard.actions import Button, Result, Text, lines, listed, registry, say, undo_button
+from tabard.actions.health import health, vitals
+from tabard.game import KEEPERS, Json
+from tabard.game.effects import Effect
+from tabard.wording import Span, Style
+from tabard.wording.phrases import joined
+from tabard_combat.fight import Fight, Fighter
+
+
+def tracker(fight: Fight) -> Result:
+    current = fight.current
+    rows = [
+        ["▶ " if each == current else "", each.shown_place, " ", _row(fight, each, fight.name_of(each))]
+        for each in fight.order
+    ]
+    heading = _whose_turn(fight, current) if current else say("fight.waiting")
+    data = {
+        "round": fight.round,
+        "turn": fight.name_of(current) if current else None,
+        "order": [_data(fight, each) for each in fight.order],
+    }
+    return Result(
+        lines(heading, *rows),
+        data,
+        buttons=[_next_button()],
+        also=for_keepers(fight, fight.order),
+        discloses=True,
+    )
+
+
+def turn_call(fight: Fight, fighter: Fighter, *news: Text) -> Result:
+    """Who is up, and who follows."""
+    sheet, following = fight.sheet_of(fighter), fight.after(fighter)[0]
+    text = lines(
+        _row(fight, fighter, _whose_turn(fight, fighter)),
+        sheet.system.reminder(sheet) if sheet and fighter.is_player else "",
+        *news,
+        "" if following == fighter else say("fight.next", name=fight.name_of(following)),
+    )
+    return Result(
+        text,
+        {"round": fight.round, "turn": fight.name_of(fighter)},
+        buttons=[_next_button(), *undo_button(fight.table)],
+        discloses=True,
+    )
+
+
+def for_keepers(fight: Fight, fighters: list[Fighter]) -> list[Result]:
+    sheets = (sheet for each in fighters if (sheet := fight.sheet_of(each)) and sheet.is_secret)
+    rows = [f"{sheet.owner} {numbers}" for sheet in sheets if (numbers := vitals(fight.table, sheet))]
+    return [Result(lines(*rows), audience=KEEPERS)] if rows else []
+
+
+def describe_effect(fight: Fight, holder: Fighter, effect: Effect) -> Text:
+    """`bless +1d4 (2 rounds)`"""
+    edge = say("effect.advantage" if effect.edge > 0 else "effect.disadvantage") if effect.edge else ""
+    armour = f"AC{effect.armour:+}" if effect.armour else ""
+    focus = say("effect.concentration") if effect.is_concentration else ""
+    text = joined([effect.name, effect.bonus, edge, armour, focus], " ")
+    if effect.until is None:
+        return text
+    left = max(1, effect.until - first_tick(fight, holder, effect.at_end) + 1)
+    return say("effect.last_round" if left == 1 else "effect.timed", effect=text, count=left)
+
+
+def first_tick(fight: Fight, holder: Fighter, at_end: bool) -> int:
+    """The round in which the holder's turn next starts, or next ends."""
+    current = fight.current
+    is_to_come = current is not None and (holder.rank > current.rank or (at_end and holder == current))
+    return fight.round + (not is_to_come)
+
+
+def _whose_turn(fight: Fight, fighter: Fighter) -> Text:
+    name, player = fight.name_of(fighter), fight.table.roster.name_of(fighter.by)
+    mention = Span(player, Style.MENTION, fighter.by)
+    who: Text = name if not fighter.is_player else mention if name == player else [name, " ", mention]
+    return say("fight.turn", round=fight.round, who=who)
+
+
+def _row(fight: Fight, fighter: Fighter, start: Text) -> Text:
+    state: Text = ""
+    if (sheet := fight.sheet_of(fighter)) and not sheet.is_secret:
+        state = vitals(fight.table, sheet)
+    elif sheet and (word := health(fight.table, sheet)):
+        state = say(f"health.{word}")
+    effects = [describe_effect(fight, fighter, effect) for effect in fight.effects_on(fighter).all]
+    return joined([start, state, listed(effects), fighter.note], " · ")
+
+
+def _data(fight: Fight, fighter: Fighter) -> Json:
+    sheet = fight.sheet_of(fighter)
+    return {
+        "name": fight.name_of(fighter),
+        "initiative": None if fighter.is_veiled else fighter.place,
+        "health": health(fight.table, sheet) if sheet else None,
+        "effects": [effect.name for effect in fight.effects_on(fighter).all],
+    }
+
+
+def _next_button() -> Button:
+    return Button(say("fight.next_button"), registry["init next"].call())

@@ -1,0 +1,120 @@
+"""Opening a fight, passing its turns, and leaving it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+from tabard.actions import Args, Context, Refusal, Result, Text, TypedOnly, action, lines, report, say
+from tabard.actions.health import TargetName
+from tabard.game.targets import some_of
+from tabard_combat.fight import Fight, Fighter
+from tabard_combat.tracker import tracker, turn_call
+
+
+class Who(Args):
+    name: TargetName
+
+
+class Several(Who):
+    more: Annotated[Sequence[TargetName], TypedOnly] = ()
+
+
+@action("init list", aliases=["ls", "show", "列表"], tool="combat_status", default=True, rank=60)
+def show(ctx: Context, args: Args) -> Result:
+    """Give the fight's round, whose turn it is, and everyone's place, health and effects."""
+    fight = Fight(ctx.table)
+    return tracker(fight) if fight.order else Result(say("fight.none"), {"round": 0, "order": []})
+
+
+@action("init begin", aliases=["start", "开始"])
+def begin(ctx: Context, args: Args) -> Result:
+    if (fight := Fight(ctx.table)).is_open:
+        raise Refusal("fight.already")
+    fight.open()
+    return report(ctx, {"round": 0}, say("fight.begun"))
+
+
+@action("init next", aliases=["n", "ed", "下一位"], tool="combat_next")
+def advance(ctx: Context, args: Args) -> Result:
+    """End the current turn and call the next. The first call starts round 1."""
+    fight = Fight.running(ctx.table)
+    if (current := fight.current) is None:
+        return _start_turn(fight, fight.order[0], 1)
+    try:
+        fight.require_control(current)
+    except Refusal:
+        raise Refusal("fight.not_your_turn", name=fight.name_of(current)) from None
+    return _start_turn(fight, *fight.after(current), *_expire(fight, current, at_end=True))
+
+
+@action("init back", aliases=["prev", "previous", "上一位"])
+def step_back(ctx: Context, args: Args) -> Result:
+    fight = Fight.running(ctx.table)
+    fight.require_control()
+    fighter, round = fight.after(fight.current or fight.order[0], -1)
+    if round < 1:
+        raise Refusal("fight.at_start")
+    fight.give_turn(fighter, round)
+    return turn_call(fight, fighter)
+
+
+@action("init move", aliases=["goto", "jump"])
+def move(ctx: Context, args: Who) -> Result:
+    fight = Fight.running(ctx.table)
+    fight.require_control()
+    return _start_turn(fight, fight.find(args.name), max(1, fight.round))
+
+
+@action("init remove", aliases=["del", "rm", "delete", "删除"], tool="combat_remove")
+def remove(ctx: Context, args: Several) -> Result:
+    """Take someone out of the fight. If it was their turn, the next in order is up."""
+    fight = Fight.running(ctx.table)
+    whole = fight.named(" ".join([args.name, *args.more]))
+    leaving = [whole] if whole else list(dict.fromkeys(map(fight.find, [args.name, *args.more])))
+    names, current = [fight.name_of(each) for each in leaving], fight.current
+    heir = None
+    if current and current in leaving:
+        waiting = (fight.after(current, steps) for steps in range(1, len(fight.order)))
+        heir = next((turn for turn in waiting if turn[0] not in leaving), None)
+    for each in leaving:
+        fight.require_control(each)
+        fight.drop(each)
+    if not fight.order:
+        fight.close()
+    headline = say("fight.removed", names=some_of(names))
+    if heir is None:
+        return report(ctx, {"removed": names}, headline)
+    call = _start_turn(fight, *heir)
+    return replace(call, text=lines(headline, call.text))
+
+
+@action("init stop", aliases=["clr", "clear", "清空"], tool="combat_stop")
+def stop(ctx: Context, args: Args) -> Result:
+    """End the fight. Monsters made for it and timed effects go; players' sheets stay as they are."""
+    if not (fight := Fight(ctx.table)).is_open:
+        raise Refusal("fight.none")
+    fight.require_control()
+    round = fight.round
+    fight.close()
+    for fighter in fight.order[:]:
+        fight.drop(fighter)
+    return report(ctx, {"rounds": round}, say("fight.over_in" if round else "fight.over", round=round))
+
+
+@action("init end", aliases=["结束"])
+def end(ctx: Context, args: Args) -> Result:
+    # QQ groups have learnt it as the end of a turn, and Discord groups as the end of the fight.
+    return (advance if ctx.table.lang == "zh" else stop).handler(ctx, args)
+
+
+def _start_turn(fight: Fight, fighter: Fighter, round: int, *news: Text) -> Result:
+    fight.give_turn(fighter, round)
+    return turn_call(fight, fighter, *news, *_expire(fight, fighter, at_end=False))
+
+
+def _expire(fight: Fight, holder: Fighter, at_end: bool) -> list[Text]:
+    # One whose moment was jumped over goes at the first chance.
+    ended = fight.effects_on(holder).end(
+        lambda effect: effect.until is not None and (effect.until, effect.at_end) <= (fight.round, at_end)
+    )
+    return [say("effect.ended", effect=effect.name, name=fight.name_of(holder)) for effect in ended]
