@@ -1,14 +1,31 @@
-"""D&D 5e: its default die and the names of its values."""
+"""D&D 5e: checks, saves, attacks, hit points, spell slots, counters and rests."""
 
 from nonebot.plugin import PluginMetadata
 
-from tabard.game import RuleSystem, register_system
+from tabard.actions import load_wording
+from tabard.game import register_system
+from tabard_dnd import abilities, attacks, checks, counters, hit_points, rests, shorthand, slots, status
+from tabard_dnd.system import Fifth
+
+__all__ = [
+    "abilities",
+    "attacks",
+    "checks",
+    "counters",
+    "hit_points",
+    "rests",
+    "shorthand",
+    "slots",
+    "status",
+]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard D&D 5e",
     description=__doc__,
-    usage="/roll",
+    usage="/check stealth",
     type="application",
 )
 
-register_system(RuleSystem.beside(__file__))
+load_wording(__file__)
+load_wording(__file__, "actions.toml")
+register_system(Fifth.beside(__file__))

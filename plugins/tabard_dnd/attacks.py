@@ -1,0 +1,186 @@
+"""Saved attacks: to hit, for damage, and onto a target."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import StringConstraints
+
+from tabard import dice
+from tabard.actions import (
+    Args,
+    Context,
+    Named,
+    Player,
+    Result,
+    Role,
+    Suggest,
+    Text,
+    action,
+    lines,
+    report,
+    say,
+)
+from tabard.actions.health import TargetName, report_health
+from tabard.dice.names import define
+from tabard.dice.syntax import Brackets, Chain, Dice, Function, Group, Labelled, Name, Signed
+from tabard.game import Character, Json, Record, Table
+from tabard.game.effects import as_term
+from tabard.game.formulas import read_formula
+from tabard.game.targets import find_target, matching, pick, reach
+from tabard.text import one_line
+from tabard_dnd import wounds
+from tabard_dnd.d20 import Edge, Formula, roll_d20
+from tabard_dnd.scores import buff, entries, number
+
+
+def saved_attacks(sheet: Record) -> dict[str, dict[str, str]]:
+    stored = {name: each for name, each in entries(sheet, "attacks").items() if isinstance(each, dict)}
+    parts = ("bonus", "damage", "type")
+    return {name: {part: str(each.get(part, "")) for part in parts} for name, each in stored.items()}
+
+
+def _attack_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return saved_attacks(ctx.record())
+
+
+EntryName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=40, pattern=r"^[^.]+$")]
+DamageType = Annotated[str, StringConstraints(max_length=40), Suggest(lambda ctx, _: wounds.DAMAGE_TYPES)]
+
+
+class Whose(Args):
+    user_id: Player = None
+
+
+class One(Whose):
+    name: Annotated[EntryName, Suggest(_attack_names)]
+
+
+class Weapon(One):
+    bonus: Formula
+    damage: Formula
+    type: DamageType = ""
+
+
+class Swing(One):
+    target: TargetName | None = None
+    edge: Edge = None
+    bonus: Annotated[Formula, Named] = ""
+    damage: Annotated[Formula, Named] = ""
+    ac: Annotated[int | None, Named] = None
+
+
+@action("attack roll", tool="attack", system="dnd", rank=41)
+def attack(ctx: Context, args: Swing) -> Result:
+    """Roll a saved attack to hit and for damage, and apply it to a target. For one that isn't saved, give
+    both bonus and damage. user_id is the attacker, such as a monster."""
+    table, sheet = ctx.table, ctx.actor(args.user_id)
+    choices = [(name, (name, each)) for name, each in saved_attacks(sheet).items()]
+    if args.bonus and args.damage and not matching(args.name, choices):
+        name, weapon = args.name, {"bonus": "", "damage": "", "type": ""}
+    elif choices:
+        name, weapon = pick(args.name, choices)
+    else:
+        raise sheet.refusal("attack.none")
+    target, victim = find_target(table, args.target) if args.target else ("", None)
+    armour = _armour(table, victim) if victim else None
+    if args.ac is not None:
+        ctx.require(Role.KEEPER if victim else Role.PLAYER)  # The reply would not show what it had to beat.
+        armour = args.ac
+
+    throw = roll_d20(ctx, sheet, "attack", as_term(weapon["bonus"]) + as_term(args.bonus), [args.edge])
+    outcome = _judge(throw.face, throw.roll.total, armour)
+    data: dict[str, Json] = {"total": throw.roll.total, "outcome": outcome}
+    verdict = say(f"attack.{outcome}", total=throw.roll.total)
+    terms = as_term(weapon["damage"]) + as_term(args.damage)
+    harm: Text = ""
+    if outcome != "miss" and terms:
+        damage = dice.parse((terms + sheet.effects.bonus("damage")).removeprefix("+"))
+        if outcome == "critical":
+            define(damage, lambda name: read_formula(sheet, table.die, name) or 0)  # Refuses a cycle.
+            damage = _doubled(damage, sheet, table.die)
+        roll = table.roll(damage, sheet, sheet.collection.audience)
+        data["damage"] = max(0, roll.total)
+        harm = say("attack.damage", damage=max(0, roll.total))
+        if victim and outcome != "open":
+            _strike(table, victim, wounds.by_type(roll, weapon["type"]), outcome == "critical")
+    unjudged = say("attack.no_ac", target=target) if target and outcome == "open" else ""
+    subject = sheet.phrase("attack.on" if target else "attack.with", name=name, target=target)
+    headline = [say("dnd.result", subject=subject, outcome=[verdict, harm]), throw.influences]
+    result = report_health(ctx, victim if harm else None, lines(headline, unjudged), data)
+    return replace(result, receipt=headline)
+
+
+@action("attack add", aliases=["create", "添加"], tool="save_attack", system="dnd")
+def add(ctx: Context, args: Weapon) -> Result:
+    """Save an attack on a sheet: its bonus to hit, such as 5 or str+prof, and its damage, such as 1d8+str."""
+    sheet = ctx.table.character(args.user_id)
+    weapon = {
+        "bonus": as_term(args.bonus),
+        "damage": as_term(args.damage).removeprefix("+"),
+        "type": args.type,
+    }
+    sheet.set(f"attacks.{args.name}", weapon)
+    return report(ctx, weapon, sheet.phrase("attack.saved", attack=_describe(args.name, weapon)))
+
+
+@action("attack list", aliases=["ls", "列表"], system="dnd", default=True)
+def list_attacks(ctx: Context, args: Whose) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    saved = saved_attacks(sheet)
+    heading = sheet.phrase("attack.heading" if saved else "attack.none")
+    return Result(lines(heading, *(_describe(*each) for each in saved.items())), saved)
+
+
+@action("attack del", aliases=["delete", "rm", "remove", "删除"], system="dnd")
+def delete(ctx: Context, args: One) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    if not (saved := saved_attacks(sheet)):
+        raise sheet.refusal("attack.none")
+    sheet.delete(f"attacks.{(name := pick(args.name, [(each, each) for each in saved]))}")
+    return report(ctx, {"deleted": name}, sheet.phrase("dnd.deleted", name=name))
+
+
+def _describe(name: str, weapon: Mapping[str, str]) -> str:
+    return one_line(f"{name} {weapon['bonus']}, {weapon['damage']} {weapon['type']}", 120)
+
+
+def _armour(table: Table, victim: Character) -> int | None:
+    with reach(table, victim):
+        worn = victim.calculator.number("ac")
+        return None if worn is None else worn + buff(victim, "ac") + sum(e.armour for e in victim.effects.all)
+
+
+def _judge(face: int, total: int, armour: int | None) -> str:
+    """It stays `open` where there is no AC to beat."""
+    if face in (1, 20):
+        return "critical" if face == 20 else "miss"
+    return "open" if armour is None else "hit" if total >= armour else "miss"
+
+
+def _strike(table: Table, victim: Character, shares: dict[str, int], is_critical: bool) -> None:
+    with reach(table, victim):
+        if victim.calculator.number("hp") is None:
+            return
+        taken = wounds.defend(table, victim, shares)
+        if taken and is_critical and wounds.is_down(victim):
+            with victim.importing():  # The hook would take it for an ordinary hit: one failed save, not two.
+                victim.set("hp", wounds.hurt(table, victim, number(victim, "hp"), taken, is_critical))
+        elif taken:
+            victim.add("hp", -taken)
+
+
+def _doubled(node: dice.Expression, sheet: Record, die: int) -> dice.Expression:
+    """Twice the dice, a macro's included, and the same bonus."""
+    match node:
+        case Dice(count=int(count), modifiers=()):
+            return replace(node, count=2 * count)
+        case Dice():
+            return Brackets(Chain((node, node), ("+",)))
+        case Name() if formula := read_formula(sheet, die, node.name):
+            return node if (twice := _doubled(formula, sheet, die)) == formula else Brackets(twice)
+        case Signed() | Brackets() | Labelled():
+            return replace(node, inner=_doubled(node.inner, sheet, die))
+        case Chain() | Group() | Function():
+            return replace(node, members=tuple(_doubled(each, sheet, die) for each in node.members))
+    return node

@@ -1,0 +1,171 @@
+"""Ability checks, saving throws and death saves."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Check,
+    Context,
+    Line,
+    Named,
+    Player,
+    Result,
+    Suggest,
+    Text,
+    action,
+    check_for,
+    describe_roll,
+    lines,
+    report,
+    say,
+    undo_button,
+)
+from tabard.game import KEEPERS, Character, Json
+from tabard.game.effects import as_term
+from tabard.game.systems import RollKind
+from tabard.text import one_line
+from tabard.wording.phrases import joined
+from tabard_dnd import wounds
+from tabard_dnd.d20 import Edge, Formula, roll_d20
+from tabard_dnd.request import Request, read_request
+from tabard_dnd.scores import ABILITIES, SAVES, TRAINED, bonus, forget, put
+
+
+def _saves(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return [*(ctx.table.system.label(key, ctx.table.lang) for key in ABILITIES), "concentration", "death"]
+
+
+class Save(Args):
+    ability: Annotated[str, Field(max_length=500), Suggest(_saves)]
+    dc: Annotated[int | None, Named] = Field(None, ge=0, le=9999)
+    edge: Edge = None
+    bonus: Annotated[Formula, Named] = ""
+    user_id: Player = None
+
+
+class DeathSave(Args):
+    how: Formula = ""
+    user_id: Player = None
+
+
+@check_for("dnd")
+def check(ctx: Context, args: Check) -> Result:
+    sheet = ctx.actor(args.user_id)
+    return _test(ctx, sheet, read_request(args.skill, sheet, is_save=False), args.hidden)
+
+
+@action("save", tool="saving_throw", system="dnd", rank=40)
+def save(ctx: Context, args: Save) -> Result:
+    """Roll a saving throw from the sheet: an ability, or concentration, which ends the spell on a failure."""
+    sheet = ctx.actor(args.user_id)
+    request = read_request(args.ability, sheet, is_save=True)
+    if not request.key:
+        raise save.missing("ability")
+    request.terms += as_term(args.bonus)
+    request.edges.append(args.edge)
+    request.dc = request.dc if args.dc is None else args.dc
+    return _test(ctx, sheet, request)
+
+
+@action("deathsave", aliases=["ds", "死亡豁免"], tool="death_save", system="dnd", rank=44)
+def death_save(ctx: Context, args: DeathSave) -> Result:
+    """Roll a death saving throw for a character at 0 HP, and keep the count."""
+    sheet, line = ctx.actor(args.user_id), Line(args.how)
+    word = line.keyword("stat", "status", "reset", "fail", "success", "状态", "重置", "失败", "成功")
+    if word is None:
+        return _against_death(ctx, sheet, read_request(f"death {args.how}", sheet, is_save=True))
+    if line:
+        raise death_save.invalid("how")
+    if word in ("reset", "重置"):
+        forget(sheet, "death successes", "death failures", "stable", "dead")
+    elif word not in ("stat", "status", "状态"):
+        _require_dying(sheet)
+        is_failure = word in ("fail", "失败")
+        wounds.count_save(ctx.table, sheet, successes=int(not is_failure), failures=int(is_failure))
+    text = wounds.standing(sheet)
+    return report(ctx, ctx.worded(text), text)
+
+
+def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = False) -> Result:
+    if request.key == "death":
+        return _against_death(ctx, sheet, request, is_hidden)
+    is_focus = request.key == "concentration"
+    key = "con save" if is_focus else request.key
+    dc = 10 if is_focus and request.dc is None else request.dc
+    kind: RollKind = "save" if key in SAVES else "check"
+    ability = request.ability or TRAINED.get(key, key)
+    own = f"{bonus(sheet, key, ability):+}" if ability in ABILITIES else _own_term(sheet, key)
+    terms, audience = ("" if own == "+0" else own) + request.terms, ctx.speaker.user if is_hidden else None
+    throws = [
+        roll_d20(ctx, sheet, kind, terms, request.edges, audience, request.lowest)
+        for _ in range(request.repeats)
+    ]
+
+    totals = [each.roll.total for each in throws]
+    label = sheet.system.label(key, ctx.table.lang)
+    subject = joined([sheet.owner, label], " · ")
+    outcomes = joined([_outcome(total, dc) for total in totals], " | ")
+    headline = [say("dnd.result", subject=subject, outcome=outcomes), throws[0].influences]
+    reason = f" · {one_line(request.reason, 500)}" if request.reason else ""
+    working = lines(*(describe_roll(each.roll) for each in throws))
+    if ability in ABILITIES and not sheet.has(ability):
+        working = lines(working, say("dnd.no_score", ability=sheet.system.label(ability, ctx.table.lang)))
+    if is_focus and dc is not None and min(totals) < dc:
+        sheet.effects.break_concentration()
+    data: list[Json] = [
+        {"skill": label, "total": total, **({} if dc is None else {"dc": dc, "success": total >= dc})}
+        for total in totals
+    ]
+    is_veiled = sheet.is_secret and not is_hidden
+    return Result(
+        lines([headline, reason], "" if is_veiled else working),
+        data[0] if len(data) == 1 else data,
+        buttons=undo_button(ctx.table),
+        also=[Result(working, audience=KEEPERS)] if is_veiled else [],
+        receipt=headline,
+        discloses=True,
+    )
+
+
+def _own_term(sheet: Character, key: str) -> str:
+    """A value that is no skill, such as a tool's, is the whole bonus."""
+    if not key:
+        return ""
+    whole = sheet.calculator.number(key)
+    return f"+{key}" if whole is None else f"{whole:+}"
+
+
+def _outcome(total: int, dc: int | None) -> Text:
+    wording = "dnd.total" if dc is None else "dnd.success" if total >= dc else "dnd.failure"
+    return say(wording, total=total, dc=dc or 0)
+
+
+def _against_death(ctx: Context, sheet: Character, request: Request, is_hidden: bool = False) -> Result:
+    table = ctx.table
+    if request.repeats > 1 or request.dc is not None or is_hidden:
+        raise death_save.invalid("how")
+    _require_dying(sheet)
+    throw = roll_d20(ctx, sheet, "save", request.terms, request.edges, lowest=request.lowest)
+    is_success = throw.face == 20 or (throw.face > 1 and throw.roll.total >= 10)
+    with table.ruling():
+        if throw.face == 20:
+            put(sheet, "hp", 1, table.lang)
+            standing: Text = sheet.phrase("death.natural")
+        else:
+            failures = 0 if is_success else 2 if throw.face == 1 else 1
+            standing = wounds.count_save(table, sheet, int(is_success), failures)
+    outcome = say("death.success" if is_success else "death.failure", total=throw.roll.total)
+    data = {"total": throw.roll.total, "success": is_success, "standing": ctx.worded(standing)}
+    return report(
+        ctx, data, lines([sheet.phrase("death.rolled", outcome=outcome), throw.influences], standing)
+    )
+
+
+def _require_dying(sheet: Character) -> None:
+    if not wounds.is_down(sheet):
+        raise sheet.refusal("death.not_down")
+    if not wounds.is_dying(sheet):
+        raise sheet.refusal("death.settled", standing=wounds.standing(sheet))

@@ -1,0 +1,117 @@
+"""Counters such as Ki: an ordinary number on the sheet, with bounds and a rest that refills it."""
+
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from tabard.actions import Context, Line, Named, Result, Suggest, Text, action, listed, report, say
+from tabard.game import Record
+from tabard.game.targets import pick
+from tabard_dnd.attacks import EntryName, Whose
+from tabard_dnd.d20 import Formula
+from tabard_dnd.scores import entries, forget, number
+
+Reset = Literal["short", "long", "none"]
+Bound = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
+
+
+class Rule(BaseModel):
+    max: int | None = None
+    min: int = 0
+    reset: Reset = "none"
+
+
+def rules(sheet: Record) -> dict[str, Rule]:
+    """One that has been edited into something else is no longer a counter."""
+    found = {}
+    for name, stored in entries(sheet, "counters").items():
+        with suppress(ValidationError):
+            found[name] = Rule.model_validate(stored)
+    return found
+
+
+class One(Whose):
+    name: Annotated[EntryName, Suggest(lambda ctx, _: rules(ctx.record()))]
+
+
+class New(One):
+    max: Bound | None = None
+    min: Annotated[Bound, Named] = 0
+    reset: Reset = "none"
+
+
+class Count(One):
+    amount: Formula = ""
+
+
+@action("counter list", aliases=["ls"], system="dnd", default=True, rank=46)
+def list_counters(ctx: Context, args: Whose) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    shown = describe_counters(sheet)
+    text = sheet.phrase("counter.shown", counters=shown) if shown else sheet.phrase("counter.none")
+    return Result(text, {name: number(sheet, name) for name in rules(sheet)})
+
+
+@action("counter create", aliases=["new", "add"], system="dnd")
+def create(ctx: Context, args: New) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    if sheet.system.knows(args.name) or isinstance(sheet.get(args.name), str | list | dict):
+        raise sheet.refusal("counter.taken", name=args.name)
+    if args.reset != "none" if args.max is None else args.max < args.min:
+        raise create.invalid("max")
+    rule = Rule(max=args.max, min=args.min, reset=args.reset)
+    sheet.set(f"counters.{args.name}", rule.model_dump())
+    sheet.set(args.name, args.min if args.max is None else args.max)
+    return report(
+        ctx, rule.model_dump(), sheet.phrase("counter.shown", counters=_gauge(sheet, args.name, rule))
+    )
+
+
+@action("counter change", tool="change_counter", system="dnd")
+def change(ctx: Context, args: Count) -> Result:
+    """Change a counter such as Ki: -1 spends one, "set 3" replaces it. Refused below its minimum."""
+    sheet, line = ctx.table.character(args.user_id), Line(args.amount)
+    name, rule = _find(sheet, args.name)
+    if line.keyword("set"):
+        sheet.set(name, keep_in_bounds(sheet, name, ctx.amount(line.rest(), sheet)))
+    elif line:
+        sheet.add(name, ctx.amount(line.rest(), sheet))
+    data, text = (
+        {name: number(sheet, name)},
+        sheet.phrase("counter.shown", counters=_gauge(sheet, name, rule)),
+    )
+    return report(ctx, data, text)
+
+
+@action("counter del", aliases=["delete", "rm"], system="dnd")
+def delete(ctx: Context, args: One) -> Result:
+    sheet = ctx.table.character(args.user_id)
+    name, _ = _find(sheet, args.name)
+    forget(sheet, f"counters.{name}", name)
+    return report(ctx, {"deleted": name}, sheet.phrase("dnd.deleted", name=name))
+
+
+def keep_in_bounds(sheet: Record, key: str, value: float) -> float:
+    """More than a counter holds is lost. Spending what isn't there is refused."""
+    for name, rule in rules(sheet).items():
+        if sheet.system.canonical(name) == sheet.system.canonical(key):
+            if value < rule.min:
+                raise sheet.refusal("counter.short", counter=_gauge(sheet, name, rule), min=rule.min)
+            return value if rule.max is None else min(value, rule.max)
+    return value
+
+
+def describe_counters(sheet: Record) -> Text:
+    return listed(_gauge(sheet, name, rule) for name, rule in rules(sheet).items())
+
+
+def _find(sheet: Record, typed: str) -> tuple[str, Rule]:
+    if not (known := rules(sheet)):
+        raise sheet.refusal("counter.none")
+    return pick(typed, [(name, (name, rule)) for name, rule in known.items()])
+
+
+def _gauge(sheet: Record, name: str, rule: Rule) -> Text:
+    left = number(sheet, name)
+    return f"{name} {left}" if rule.max is None else say("dnd.gauge", name=name, left=left, most=rule.max)

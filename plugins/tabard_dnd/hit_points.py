@@ -1,0 +1,90 @@
+"""`/damage`, `/heal`, and hit points as Avrae's players change them."""
+
+from tabard import dice
+from tabard.actions import Args, Context, Line, Player, Refusal, Result, action, report
+from tabard.actions.health import TargetName, report_health, vitals
+from tabard.game import Character
+from tabard.game.targets import edit_openly, find_target
+from tabard_dnd import wounds
+from tabard_dnd.attacks import DamageType
+from tabard_dnd.d20 import Formula
+from tabard_dnd.scores import number, put
+
+
+class Healing(Args):
+    amount: Formula
+    target: TargetName | None = None
+
+
+class Damage(Healing):
+    type: DamageType = ""
+
+
+class Points(Args):
+    amount: Formula = ""
+    user_id: Player = None
+
+
+@action("damage", aliases=["dmg"], tool="damage", system="dnd", rank=42)
+def damage(ctx: Context, args: Damage) -> Result:
+    """Deal damage, a number or dice, to the speaker or a target, after resistance and temporary HP."""
+    sheet, roll = _patient(ctx, args), _roll(ctx, args.amount)
+    with edit_openly(ctx.table, sheet):
+        sheet.add("hp", -wounds.defend(ctx.table, sheet, wounds.by_type(roll, args.type)))
+    return report_health(ctx, sheet)
+
+
+@action("heal", tool="heal", system="dnd", rank=43)
+def heal(ctx: Context, args: Healing) -> Result:
+    """Restore hit points, a number or dice, to the speaker or a target, up to their maximum."""
+    sheet, roll = _patient(ctx, args), _roll(ctx, args.amount)
+    with edit_openly(ctx.table, sheet):
+        sheet.add("hp", max(0, roll.total))
+    return report_health(ctx, sheet)
+
+
+@action("game hp", system="dnd")
+def change_points(ctx: Context, args: Points) -> Result:
+    sheet, line = ctx.table.character(args.user_id), Line(args.amount)
+    word = line.keyword("set", "max", "mod")
+    if word == "max":
+        if line:
+            raise change_points.invalid("amount")
+        sheet.set("hp", sheet.require("hpmax"))
+    elif word == "set":
+        points, most = ctx.amount(line.rest(), sheet), number(sheet, "hpmax")
+        sheet.set("hp", min(max(0, points), most) if most else points)
+    elif line:
+        sheet.add("hp", ctx.amount(line.rest(), sheet))
+    else:
+        points_now = sheet.require("hp")
+        return Result(f"{sheet.owner} {vitals(ctx.table, sheet)}", {"hp": points_now})
+    return report(ctx, {"hp": sheet.require("hp")})
+
+
+@action("game thp", tool="temporary_hp", system="dnd")
+def temporary_points(ctx: Context, args: Points) -> Result:
+    """Give temporary hit points, which replace any that there are. A negative amount takes some away."""
+    sheet = ctx.table.character(args.user_id)
+    if args.amount:
+        amount = ctx.amount(args.amount, sheet)
+        put(sheet, "thp", amount if amount >= 0 else max(0, number(sheet, "thp") + amount), ctx.table.lang)
+    data, text = {"thp": number(sheet, "thp")}, sheet.phrase("dnd.thp", count=number(sheet, "thp"))
+    return report(ctx, data, text)
+
+
+def _patient(ctx: Context, args: Healing) -> Character:
+    if not args.target:
+        return ctx.table.character()
+    name, sheet = find_target(ctx.table, args.target)
+    if not sheet:
+        raise Refusal("dnd.no_sheet", name=name)
+    return sheet
+
+
+def _roll(ctx: Context, amount: str) -> dice.Roll:
+    if amount.lstrip().startswith(("-", "－")):
+        raise Refusal("dnd.negative")
+    if not (roll := ctx.roll(amount)).faces:
+        ctx.table.rolls.pop()  # A plain number is no roll.
+    return roll

@@ -1,0 +1,107 @@
+"""Reading a check or a save: `优势 运动+2`, `ste adv -b 1d4 dc 15 past the guard`."""
+
+import re
+from dataclasses import dataclass, field
+
+from tabard import dice
+from tabard.actions import Refusal
+from tabard.actions.flags import EDGES
+from tabard.game import Record, RuleSystem
+from tabard.game.effects import as_term
+from tabard.game.targets import matching, pick, some_of
+from tabard.text import flatten, nearest, one_line
+from tabard_dnd.scores import ABILITIES, SAVES, SKILLS, TRAINED
+
+MAX_REPEATS = 20
+
+_EDGE = re.compile(r"优势|優勢|劣势|劣勢|(?<![^\s])(?:adv|dis|advantage|disadvantage)(?![^\s])")
+_OPTION = re.compile(r"(?<!\S)-(dc|b|mc|rr)\s+(\S+)|(?<![a-z-])(dc|难度)\s*[:=]?\s*([0-9]+)")
+_UNKNOWN_OPTION = re.compile(r"(?<!\S)-[a-z]+(?!\S)")
+_REPEATS = re.compile(r"\s*([0-9]+)\s*#")
+_WORD = re.compile(r"[^\s+\-0-9]*")
+_NUMBER = re.compile(r"[0-9]{1,4}(?!\S)")
+SPECIAL_SAVES = {"death": "death", "死亡": "death", "死亡豁免": "death"} | dict.fromkeys(
+    ["concentration", "conc", "专注", "专注豁免"], "concentration"
+)
+
+
+@dataclass
+class Request:
+    key: str = ""
+    """An ability, a skill, a save, one of `SPECIAL_SAVES`, or a value of the character's own."""
+    ability: str | None = None
+    terms: str = ""
+    edges: list[str | None] = field(default_factory=list)
+    dc: int | None = None
+    lowest: int | None = None
+    repeats: int = 1
+    reason: str = ""
+
+
+def names(system: RuleSystem, keys: list[str]) -> list[tuple[str, str]]:
+    """Each key under its longest English name, of which a player may type a part."""
+    return [(system.rules.values[key].also[0] if key in ABILITIES else key, key) for key in keys]
+
+
+def read_request(text: str, sheet: Record, is_save: bool) -> Request:
+    request = Request()
+    text = _take_options(text, request).strip()
+    text = _take_name(text, sheet, request, is_save).strip()
+    other = _WORD.match(text)
+    if other and request.key in SKILLS and sheet.system.canonical(other[0]) in ABILITIES:
+        request.ability, text = sheet.system.canonical(other[0]), text[other.end() :].strip()
+    if flatten(text).startswith(("+", "-")) or (not request.key and text):
+        expression, text = dice.split(text)
+        request.terms += as_term(str(expression))
+    if request.dc is None and (number := _NUMBER.match(flatten(text))):
+        request.dc, text = int(number[0]), text[number.end() :]
+    elif dice.starts_with_dice(text):
+        raise Refusal("dnd.unsigned", dice=one_line(text.split()[0], 30))
+    if not 1 <= request.repeats <= MAX_REPEATS:
+        raise Refusal("dnd.repeats", limit=MAX_REPEATS)
+    request.reason = " ".join(text.split())
+    return request
+
+
+def _take_options(text: str, request: Request) -> str:
+    if repeats := _REPEATS.match(flatten(text)):
+        request.repeats, text = int(repeats[1]), text[repeats.end() :]
+    while option := _OPTION.search(flatten(text)):
+        flag, value = option[1] or "dc", option[2] or option[4]
+        if flag == "b":
+            request.terms += as_term(value)
+        elif _NUMBER.fullmatch(value):
+            setattr(request, {"dc": "dc", "mc": "lowest", "rr": "repeats"}[flag], int(value))
+        else:
+            raise Refusal("flags.no_value", flag=f"-{flag}")
+        text = f"{text[: option.start()]} {text[option.end() :]}"
+    if unknown := _UNKNOWN_OPTION.search(flatten(text)):
+        raise Refusal("flags.unknown", flag=one_line(unknown[0], 20), flags="-dc 15, -b 1d4, -mc 10, -rr 3")
+    while edge := _EDGE.search(flatten(text)):
+        request.edges.append(EDGES[edge[0]][1])
+        text = f"{text[: edge.start()]} {text[edge.end() :]}"
+    return text
+
+
+def _take_name(text: str, sheet: Record, request: Request, is_save: bool) -> str:
+    system, folded = sheet.system, flatten(text)
+    own = {} if is_save else dict.fromkeys(map(system.canonical, sheet.peek_all()))
+    typed = system.known_prefix(folded, own) or (word[0] if (word := _WORD.match(folded)) else "")
+    if not typed:
+        return text
+    key = SPECIAL_SAVES.get(typed) or system.canonical(typed.removesuffix("检定"))
+    is_own = key in own and not is_save
+    if not (key in TRAINED or key in ABILITIES or typed in SPECIAL_SAVES or is_own):
+        choices = names(system, [*ABILITIES] if is_save else [*ABILITIES, *SKILLS])
+        if not matching(typed, choices):
+            labels = [system.label(key, "en" if typed.isascii() else "zh") for _, key in choices]
+            likely = nearest(typed, labels)
+            name = one_line(text[: len(typed)], 30)
+            raise Refusal(
+                "dnd.near" if likely else "dnd.unknown", name=name, choices=likely or some_of(labels)
+            )
+        key = pick(typed, choices)
+    request.key = f"{key} save" if is_save and key in ABILITIES else key
+    if is_save and request.key not in (*SAVES, *SPECIAL_SAVES.values()):
+        raise Refusal("dnd.not_a_save", name=one_line(typed, 30))
+    return text[len(typed) :]

@@ -1,0 +1,62 @@
+"""The arithmetic of a sheet: modifiers, proficiency, and what they add up to."""
+
+from typing import Any
+
+from tabard.game import Record
+from tabard.game.values import is_number
+from tabard.wording import Lang
+
+ABILITIES = ("str", "dex", "con", "int", "wis", "cha")
+SKILLS = {
+    "athletics": "str",
+    **dict.fromkeys(["acrobatics", "sleight of hand", "stealth", "initiative"], "dex"),
+    **dict.fromkeys(["arcana", "history", "investigation", "nature", "religion"], "int"),
+    **dict.fromkeys(["animal handling", "insight", "medicine", "perception", "survival"], "wis"),
+    **dict.fromkeys(["deception", "intimidation", "performance", "persuasion"], "cha"),
+}
+SAVES = {f"{ability} save": ability for ability in ABILITIES}
+TRAINED = SKILLS | SAVES
+"""Whatever one can be proficient in, and its ability."""
+
+
+def number(sheet: Record, key: str) -> int:
+    """A value that counts as 0 while it is missing."""
+    return sheet.calculator.number(key) or 0
+
+
+def entries(sheet: Record, key: str) -> dict[str, Any]:
+    """One of the objects in which a sheet keeps its attacks, counters and buffs."""
+    return stored if isinstance(stored := sheet.get(key), dict) else {}
+
+
+def buff(sheet: Record, key: str) -> int:
+    buffs = entries(sheet, "buffs").items()
+    return sum(int(by) for name, by in buffs if sheet.system.canonical(name) == key and is_number(by))
+
+
+def modifier(sheet: Record, ability: str) -> int | None:
+    score = sheet.calculator.number(ability)
+    return None if score is None else (score + buff(sheet, ability) - 10) // 2
+
+
+def bonus(sheet: Record, key: str, ability: str | None = None) -> int:
+    """All that is added to the d20 for an ability, a skill or a save. A missing score adds nothing."""
+    times = sheet.get(f"{key} prof") if key in TRAINED else 0
+    share = min(2, max(0, times)) if is_number(times) else 0
+    if key not in SAVES and number(sheet, "jack of all trades"):
+        share = max(share, 0.5)
+    trained = int((number(sheet, "prof") + buff(sheet, "prof")) * share) if share else 0
+    extra = number(sheet, key) + buff(sheet, key) if key in TRAINED else 0
+    return (modifier(sheet, ability or TRAINED.get(key, key)) or 0) + trained + extra
+
+
+def put(sheet: Record, key: str, value: float, lang: Lang) -> None:
+    """Set one of the system's values. A new one is spelled in the table's language."""
+    if sheet.get(key) != value:
+        sheet.set(sheet.system.label(key, lang), value)
+
+
+def forget(sheet: Record, *keys: str) -> None:
+    for key in keys:
+        if sheet.has(key):
+            sheet.delete(key)

@@ -1,0 +1,126 @@
+"""Spell slots, a warlock's pact slots, and casting."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from tabard.actions import Args, Context, Line, Named, Player, Result, Text, action, listed, report, say
+from tabard.game import Character, Record
+from tabard.game.effects import Effect
+from tabard.text import flatten, one_line
+from tabard.wording import Lang
+from tabard_dnd.scores import forget, number, put
+
+LEVELS = [f"slot{level}" for level in range(1, 10)]
+ALL_SLOTS = [*LEVELS, "pact"]
+
+_COUNT = r"[0-9]{1,2}"
+_COUNTS = re.compile(rf"(?:{_COUNT}(?:[\s,]+|$)){{1,9}}")
+_CHANGE = re.compile(rf"(?:lv)?([1-9]|pact|契约)(?:环\s*|\s+|(?=[-+]))([-+]?)\s*({_COUNT})")
+_PACT = re.compile(rf"({_COUNT})\s+([1-9])")
+
+
+class Slots(Args):
+    change: str = Field("", max_length=100)
+    user_id: Player = None
+
+
+class Spell(Args):
+    level: int = Field(ge=0, le=9)
+    spell: str = Field("", max_length=60)
+    concentration: Annotated[bool, Named] = False
+    user_id: Player = None
+
+
+@action("game slots", aliases=["ss", "spellslot"], system="dnd")
+def slots(ctx: Context, args: Slots) -> Result:
+    sheet, lang, line = ctx.table.character(args.user_id), ctx.table.lang, Line(flatten(args.change))
+    word = line.keyword("init", "pact", "rest", "clr", "set")
+    rest = line.rest()
+    if word == "init" and _COUNTS.fullmatch(rest):
+        counts = [int(count) for count in re.findall("[0-9]+", rest)]
+        for key, count in zip(LEVELS, counts + [0] * 9, strict=False):
+            _provide(sheet, key, count, lang)
+    elif word == "pact" and (pact := _PACT.fullmatch(rest)):
+        _provide(sheet, "pact", int(pact[1]), lang)
+        put(sheet, "pact level", int(pact[2]), lang)
+    elif word == "rest" and not rest:
+        refill(sheet, ALL_SLOTS, lang)
+    elif word == "clr" and not rest:
+        for key in ALL_SLOTS:
+            _provide(sheet, key, 0, lang)
+    elif word in (None, "set", "pact") and (
+        change := _CHANGE.fullmatch(f"pact {rest}" if word == "pact" else rest)
+    ):
+        key = f"slot{change[1]}" if change[1].isdecimal() else "pact"
+        if word == "set" and not change[2]:
+            _provide(sheet, key, int(change[3]), lang)
+        else:
+            _spend(sheet, key, (number(sheet, key) if change[2] else 0) + int(change[2] + change[3]), lang)
+    elif word or rest:
+        raise slots.invalid("change")
+    text = (
+        sheet.phrase("slots.shown", slots=shown)
+        if (shown := describe_slots(sheet))
+        else sheet.phrase("slots.none")
+    )
+    data = {key: number(sheet, key) for key in ALL_SLOTS if number(sheet, f"{key}max")}
+    return report(ctx, data, text)
+
+
+@action("cast", tool="cast_spell", system="dnd", rank=45)
+def cast(ctx: Context, args: Spell) -> Result:
+    """Spend a spell slot of a level; a cantrip is level 0. Refused when none is left."""
+    sheet, spell = ctx.actor(args.user_id), one_line(args.spell, 60)
+    left: Text = ""
+    if args.level:
+        key = f"slot{args.level}"
+        if number(sheet, "pact") and number(sheet, "pact level") >= args.level and number(sheet, key) < 1:
+            key = "pact"
+        with ctx.table.ruling():
+            _spend(sheet, key, number(sheet, key) - 1, ctx.table.lang)
+        left = say("slots.left", slots=_gauge(sheet, key))
+    if args.concentration:
+        sheet.effects.add(Effect(spell or ctx.worded(say("slots.a_spell")), is_concentration=True))
+    wording = "slots.concentrating" if args.concentration else "slots.cast"
+    text = [sheet.phrase(wording, spell=spell or say("slots.a_spell")), left]
+    data = {"level": args.level, "slots": ctx.worded(describe_slots(sheet))}
+    return report(ctx, data, text)
+
+
+def describe_slots(sheet: Record) -> Text:
+    return listed(_gauge(sheet, key) for key in ALL_SLOTS if number(sheet, f"{key}max"))
+
+
+def refill(sheet: Record, keys: list[str], lang: Lang) -> None:
+    for key in keys:
+        if most := number(sheet, f"{key}max"):
+            put(sheet, key, most, lang)
+
+
+def _provide(sheet: Record, key: str, count: int, lang: Lang) -> None:
+    if count:
+        put(sheet, f"{key}max", count, lang)
+        put(sheet, key, count, lang)
+    else:
+        forget(sheet, key, f"{key}max")
+
+
+def _spend(sheet: Character, key: str, left: int, lang: Lang) -> None:
+    most = number(sheet, f"{key}max")
+    if not (shown := describe_slots(sheet)):
+        raise sheet.refusal("slots.none")
+    if left < 0 or not most:
+        raise sheet.refusal("slots.short", slot=_name(sheet, key), slots=shown)
+    put(sheet, key, min(left, most), lang)
+
+
+def _name(sheet: Record, key: str) -> Text:
+    if key == "pact":
+        return say("slots.pact", level=number(sheet, "pact level"))
+    return say("slots.level", level=key[-1])
+
+
+def _gauge(sheet: Record, key: str) -> Text:
+    return say("dnd.gauge", name=_name(sheet, key), left=number(sheet, key), most=number(sheet, f"{key}max"))
