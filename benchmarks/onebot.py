@@ -47,6 +47,7 @@ WORKLOADS = [
     Workload("stored write", "/kv add hp 1", "→", 1.6),
     Workload("CoC check", ".ra 侦查", "侦查：", 1.2),
     Workload("150-value paste", partial(paste, 150), "150", 3.0, share=0.25),
+    Workload("next, 50 fight", ".init next", "轮到", 2.0),
 ]
 MEMORY_TARGET = 1.4
 
@@ -86,6 +87,9 @@ async def main(rounds, each):
         echo = await start(stack, script=Path(__file__).with_name("echo_bot.py").resolve())
         tabard = await start(stack)
         await tabard.measure(Workload("sheets", paste(150, 0), "150"), 1)
+        await tabard.measure(Workload("keepers", ".keeper claim", "主持人"), 1)
+        await tabard.measure(Workload("fights", ".ri+2 49#地精 hp7 ac15", "地精1"), 1)
+        await tabard.measure(Workload("players", ".ri 12", "先攻"), 1)
         plan = [(echo, ECHO), *((tabard, workload) for workload in WORKLOADS)]
         results = {workload: [] for _, workload in plan}
         memory = {}
