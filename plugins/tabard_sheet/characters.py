@@ -148,7 +148,7 @@ def nickname(ctx: Context, args: Nickname) -> Result:
     return report(ctx, {"name": character.owner}, character.phrase("nickname.changed", before=before))
 
 
-@syntax("character", "character", "char", "pc", glued=lambda rest: _subcommand(Line(rest)))
+@syntax("character", "character", "pc", glued=lambda rest: _subcommand(Line(rest)))
 def read_character(line: Line) -> Call:
     if line.keyword("untag"):
         return fill(use, line, name=None)
@@ -157,6 +157,12 @@ def read_character(line: Line) -> Call:
         first = line.word() or None
         return fill(chosen, line, name=first) if line or not first else chosen.call(new_name=first)
     return fill(chosen, line)
+
+
+@syntax("character", "char", glued=lambda rest: _subcommand(Line(rest)))
+def read_switch(line: Line) -> Call:
+    """`.char Ann` switches character, as Avrae's players expect."""
+    return fill(use, line) if line and not _subcommand(line.copy()) else read_character(line)
 
 
 def _subcommand(line: Line) -> bool:
