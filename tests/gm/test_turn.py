@@ -95,7 +95,8 @@ async def test_the_request_is_one_that_every_provider_accepts(model):
     for tool in tools.values():
         assert tool["description"]
         assert all(
-            schema["type"] and schema["description"] for schema in tool["parameters"]["properties"].values()
+            schema["type"] and schema["description"]
+            for schema in tool["parameters"].get("properties", {}).values()
         )
     assert not any(word in json.dumps(tools) for word in ("$ref", "anyOf", "additionalProperties", '"title"'))
 
