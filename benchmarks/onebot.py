@@ -39,15 +39,22 @@ class Workload(NamedTuple):
     target: float | None = None
     share: float = 1
     """How much of a round's commands to send, for a workload that is much slower than the rest."""
+    setup: tuple["Workload", ...] = ()
+    """What each group types once beforehand."""
 
 
 ECHO = Workload("stock echo", "/echo hello", "hello")
+FIGHT = (
+    Workload("seat", ".keeper claim", "主持人"),
+    Workload("monsters", ".ri+2 49#地精 hp7 ac15", "地精1"),
+    Workload("player", ".ri 12", "先攻"),
+)
 WORKLOADS = [
     Workload("roll", ".r 3d6+2", "3d6+2 = ", 1.0),
     Workload("stored write", "/kv add hp 1", "→", 1.6),
     Workload("CoC check", ".ra 侦查", "侦查：", 1.2),
     Workload("150-value paste", partial(paste, 150), "150", 3.0, share=0.25),
-    Workload("next, 50 fight", ".init next", "轮到", 2.0),
+    Workload("next, 50 fight", ".init next", "轮到", 2.0, setup=FIGHT),
 ]
 MEMORY_TARGET = 1.4
 
@@ -87,13 +94,12 @@ async def main(rounds, each):
         echo = await start(stack, script=Path(__file__).with_name("echo_bot.py").resolve())
         tabard = await start(stack)
         await tabard.measure(Workload("sheets", paste(150, 0), "150"), 1)
-        await tabard.measure(Workload("keepers", ".keeper claim", "主持人"), 1)
-        await tabard.measure(Workload("fights", ".ri+2 49#地精 hp7 ac15", "地精1"), 1)
-        await tabard.measure(Workload("players", ".ri 12", "先攻"), 1)
         plan = [(echo, ECHO), *((tabard, workload) for workload in WORKLOADS)]
         results = {workload: [] for _, workload in plan}
         memory = {}
         for subject, workload in plan:
+            for step in workload.setup:
+                await subject.measure(step, 1)
             await subject.measure(workload, each)  # Warming up, which is also when memory grows.
             memory[workload] = subject.process.memory_info().rss / 2**20
         for _ in range(rounds):
