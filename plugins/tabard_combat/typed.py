@@ -6,6 +6,7 @@ from typing import Any
 from tabard import dice
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
 from tabard.actions.flags import EDGES, read_flags
+from tabard.game.effects import split_term
 from tabard.text import flatten, narrow, one_line
 from tabard_combat.conditions import add_effect
 from tabard_combat.joining import MAX_COPIES, add, join, set_place
@@ -84,8 +85,8 @@ def _read_entry(text: str) -> dict[str, Any]:
     start = narrow(text[:1])
     if _AMOUNT.match(flatten(text)) and not _COPIES.match(text):
         end = copies.start() if (copies := _COPIES.search(text)) else len(text)
-        expression, rest = dice.split(text[start == "=" : end])
-        entry["bonus" if start in "+-" else "place"], text = str(expression), f"{rest} {text[end:]}"
+        amount, rest = split_term(text[:end]) if start in "+-" else dice.split(text[start == "=" : end])
+        entry["bonus" if start in "+-" else "place"], text = str(amount), f"{rest} {text[end:]}"
     words, given = _monster_flags(text)
     _take(words, given, "bonus", _SIGNED)
     if given.keys() & entry.keys():

@@ -7,7 +7,7 @@ from tabard import dice
 from tabard.actions import Refusal
 from tabard.actions.flags import EDGES
 from tabard.game import Record, RuleSystem
-from tabard.game.effects import as_term
+from tabard.game.effects import as_term, split_term
 from tabard.game.targets import matching, pick, some_of
 from tabard.text import flatten, nearest, one_line
 from tabard_dnd.scores import ABILITIES, SAVES, SKILLS, TRAINED
@@ -51,8 +51,8 @@ def read_request(text: str, sheet: Record, is_save: bool) -> Request:
     if other and request.key in SKILLS and sheet.system.canonical(other[0]) in ABILITIES:
         request.ability, text = sheet.system.canonical(other[0]), text[other.end() :].strip()
     if flatten(text).startswith(("+", "-")) or (not request.key and text):
-        expression, text = dice.split(text)
-        request.terms += as_term(str(expression))
+        term, text = split_term(text if flatten(text).startswith(("+", "-")) else f"+{text}")
+        request.terms += term
     if request.dc is None and (number := _NUMBER.match(flatten(text))):
         request.dc, text = int(number[0]), text[number.end() :]
     elif dice.starts_with_dice(text):

@@ -41,6 +41,12 @@ def as_term(text: str) -> str:
     return spelling if spelling.startswith(("+", "-")) else f"+{spelling}"
 
 
+def split_term(text: str) -> tuple[str, str]:
+    """The signed term that starts a text, and the rest. A roll would put the default die before the sign."""
+    expression, rest = dice.split(f"0{text}")
+    return str(expression)[1:], rest
+
+
 def _read(stored: Maybe) -> list[Effect]:
     return [Effect(**each) for each in stored["effects"]] if isinstance(stored, dict) else []
 
