@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 
-from tabard.game import MISSING, Change, Json, Kind, show_value
+from tabard.game import MISSING, Change, Json, Kind, show_value, systems
+from tabard.game.character import CHARACTERS, NPC_SHEETS
 from tabard.game.collections import collection_named
 from tabard.game.formulas import formula_of
 from tabard.game.values import Maybe, is_number
@@ -27,6 +28,11 @@ def describe_change(change: Change) -> Text:
         return describe(change)
     before = change.operand if change.kind is Kind.ADD else change.before
     after = change.operand if change.kind is Kind.RESTORE and change.after is MISSING else change.after
+    match _status(change):
+        case "flag" if after in (1, 0, MISSING):
+            return say("change.marked" if after == 1 else "change.unmarked", key=change.key)
+        case "count":
+            before, after = (0 if value is MISSING else value for value in (before, after))
     values = {"key": change.key, "before": _show(before), "after": _show(after)}
     if is_number(before) and isinstance(change.after, str) and not values["after"].startswith('"'):
         values["after"] = f'"{values["after"]}"'  # Or `15 → 15 mp 10` would not show that it became text.
@@ -62,6 +68,14 @@ def describe_time(then: float, now: float) -> Text:
     if minutes < 24 * 60:
         return say("time.hours", count=minutes // 60)
     return datetime.fromtimestamp(then).strftime("%Y-%m-%d %H:%M")
+
+
+def _status(change: Change) -> str | None:
+    """By any system, since a change may be older than the table's present one."""
+    if change.record.collection not in (CHARACTERS.name, NPC_SHEETS.name):
+        return None
+    known = (system.attribute(change.key) for system in systems.values())
+    return next((attribute.status for attribute in known if attribute and attribute.status), None)
 
 
 def _owner(change: Change) -> Text:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tabard.actions.context import Context
 from tabard.actions.failures import explain_failure
+from tabard.actions.line import Message
 from tabard.actions.play import Outcome, Play
 from tabard.actions.registry import registry
 from tabard.actions.reply import Part, Reply
@@ -76,8 +77,10 @@ class Draft:
             reply, _ = await self._land(replay)
         return reply
 
-    async def perform(self, step: Callable[[Context], Result]) -> tuple[Reply, Job | None]:
-        """Run a single step and commit it. The caller holds the table's turn."""
+    async def perform(
+        self, step: Callable[[Context], Result], message: Message | None = None
+    ) -> tuple[Reply, Job | None]:
+        """Run a single step, perhaps typed as `message`, and commit it. The caller holds the table's turn."""
 
         def once(play: Play) -> Result:
             self._play = play
@@ -87,7 +90,7 @@ class Draft:
             return confided(result, self.origin) if table.has_read_secret and not result.discloses else result
 
         try:
-            return await self._land(once)
+            return await self._land(once, message)
         except Exception as error:
             return await self.refuse(error), None
 
@@ -115,7 +118,9 @@ class Draft:
         except StoreError:
             return self.origin.chat.lang
 
-    async def _land(self, work: Callable[[Play], Result]) -> tuple[Reply, Job | None]:
+    async def _land(
+        self, work: Callable[[Play], Result], message: Message | None = None
+    ) -> tuple[Reply, Job | None]:
         def attempt(transaction: Transaction) -> tuple[Reply, Job | None]:
             play = self._new_play(transaction)
             result = work(play)
@@ -123,6 +128,9 @@ class Draft:
             return self._reply(play, result, play.enter_in_ledger()), result.job
 
         reply, job = await self.engine.store.transact(attempt)
+        # Only now is it known that the line was no `/secret set …`. A refused one might have been.
+        if message and self.engine.feed and not self.has_read_secret:
+            self.engine.feed.publish(replace(message, origin=self.origin))
         if reply.parts or reply.entry:
             self.engine.feed.publish(reply)
         return reply, job

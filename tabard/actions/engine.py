@@ -98,12 +98,10 @@ class Engine:
     ) -> Reply:
         async with self._turn(origin) as origin:
             self.present.note(origin)
-            if message and self.feed:
-                self.feed.publish(replace(message, origin=origin))
             draft = self.draft(origin, dice)
             if self._is_stopping:
                 return await draft.refuse(Refusal("failure.stopping"))
-            reply, job = await draft.perform(step)
+            reply, job = await draft.perform(step, message)
         if job is None:
             return reply
         return await self._work(job, draft.restart())

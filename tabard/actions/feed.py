@@ -15,6 +15,7 @@ Subscriber: TypeAlias = Callable[[Message | Reply], None]
 class Feed:
     """Carries each table's messages and committed replies, in order, but none from a linked private chat.
 
+    A command that was refused or used a secret is left out, though its reply is not.
     A subscriber must not block, and shows a reply's parts, rolls and changes only through a `Viewer`.
     """
 

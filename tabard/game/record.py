@@ -1,20 +1,16 @@
-"""A record of values: a character, a campaign's shared state, or a table's settings."""
+"""A record of values, such as a character or a campaign's shared state, and the one path of its writes."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from copy import deepcopy
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from tabard.game import paths
 from tabard.game.cells import Cell
 from tabard.game.changes import Change, Kind
-from tabard.game.collections import collection_named
 from tabard.game.derived import Calculator
 from tabard.game.paths import DeadEnd, Path
-from tabard.game.people import TABLE, UserId
-from tabard.game.systems import GENERIC, RuleSystem, Write
+from tabard.game.systems import Write
 from tabard.game.values import (
     MAX_KEYS,
     MAX_VALUE_LENGTH,
@@ -23,44 +19,23 @@ from tabard.game.values import (
     Maybe,
     check_key,
     check_value,
+    copied,
     is_number,
     show_value,
 )
-from tabard.store import Address, Document
-from tabard.text import fold, nearest
-from tabard.wording import Phrase, Refusal, Text, say
+from tabard.game.view import RecordView
+from tabard.store import Document
+from tabard.text import fold
+from tabard.wording import Refusal
 
 if TYPE_CHECKING:
-    from tabard.game.table import Table
-
-T = TypeVar("T")
+    pass
 
 
-class Record:
-    """Keys are dotted paths, found by any case or synonym. Every change goes through `_write`."""
+class Record(RecordView):
+    """Every change goes through `_write`: permission, the rule system's hook, the key's rules, the ledger."""
 
-    def __init__(self, table: "Table", address: Address) -> None:
-        self._table = table
-        self.address = address
-        self.collection = collection_named(address.collection)
-        self._spellings: dict[str, str] | None = None
-        self._is_unhooked = False
-
-    @cached_property
-    def user(self) -> UserId | None:
-        """Whose it is: the owner of its partition, or the user whose part of a campaign it is."""
-        if self.address.partition.kind == "users":
-            return self.address.partition.owner
-        part = self.address.key.partition("/")[2].partition("/")[0]
-        return part if ":" in part else None
-
-    @property
-    def owner(self) -> str:
-        return self._table.roster.name_of(self.user) if self.user else ""
-
-    @cached_property
-    def system(self) -> RuleSystem:
-        return GENERIC
+    _is_unhooked = False
 
     @cached_property
     def calculator(self) -> Calculator:
@@ -70,75 +45,21 @@ class Record:
     def longest_value(self) -> int:
         return MAX_VALUE_LENGTH
 
-    def peek(self, key: str) -> Maybe:
-        """For the bot's own bookkeeping: by exact key, shared, and never counted as reading a secret."""
-        cell = self._document()["cells"].get(key)
-        return MISSING if cell is None else cell["value"]
-
-    def peek_all(self) -> dict[str, Json]:
-        return {key: cell["value"] for key, cell in self._document()["cells"].items()}
-
-    def get(self, key: str) -> Maybe:
-        """The stored value, else the rule system's base value, else `MISSING`."""
-        path = self._find(key)
-        value = self._stored(path)
-        return _copied(self._base(path) if value is MISSING else value)
-
-    def has(self, key: str) -> bool:
-        return self._stored(self._find(key)) is not MISSING
-
-    def require(self, key: str) -> Json:
-        if (value := self.get(key)) is MISSING:
-            raise self.missing(key)
-        return value
-
-    def items(self) -> dict[str, Json]:
-        return {key: _copied(cell["value"]) for key, cell in self._cells().items()}
-
-    def spelling(self, key: str) -> str:
-        """The key as it was first written."""
-        return ".".join(self._find(key))
-
-    def written_at(self, key: str) -> float | None:
-        path = self._find(key)
-        return max((at for _, at in self._cell(path).marks_around(path[1:]).values()), default=None)
-
-    def phrase(self, name: str, /, **values: Text) -> Phrase:
-        """A phrase about this record, which may use its `{owner}` and the `{kv}` command that reaches it."""
-        is_speakers = self.user == self._table.origin.speaker.user
-        kv = "/kv" if is_speakers else f"/kv @{self.owner}" if self.owner else "/kv group"
-        return say(name, owner=self.owner or say("record.group"), kv=kv, **values)
-
-    def refusal(self, name: str, /, **values: Text) -> Refusal:
-        return Refusal(name, **self.phrase(name, **values).values)
-
-    def missing(self, key: str, wording: str = "key.missing") -> Refusal:
-        """The refusal for a key that holds nothing."""
-        if not self.system.knows(key) and (
-            likely := nearest(key, [*self._cells(), *self.system.spellings()], cutoff=0.7)
-        ):
-            return self.refusal("key.missing_near", key=key, likely=likely)
-        return self.refusal(wording, key=key)
-
     def set(self, key: str, value: Json) -> Change:
         check_value(key, value)
-        return self._write(Kind.SET, self._find(key), _copied(value))
+        return self._write(Kind.SET, self._find(key), copied(value))
 
     def set_whole(self, key: str, value: Json) -> Change:
         """Like `set`, but dots in the key are part of its name."""
         check_key(key)
         check_value(key, value)
         path = self._find(key)
-        return self._write(Kind.SET, path if len(path) == 1 else (key,), _copied(value))
+        return self._write(Kind.SET, path if len(path) == 1 else (key,), copied(value))
 
     def note_source(self, key: str, source: Json) -> None:
         """Keep how a value was spelled outside Tabard, until it is next written."""
         cells = self._cells()
         self._save({**self._document(), "cells": {**cells, key: {**cells[key], "source": source}}})
-
-    def stored_cells(self) -> Document:
-        """Every value with its marks, as `restore` takes them."""
-        return self._cells()
 
     def restore(self, cells: Document) -> None:
         """Replace every value and mark, past all rules and the ledger. A snapshot is the way back."""
@@ -149,11 +70,6 @@ class Record:
                     self._store(key, Cell.from_json(cells.get(key)))
         self._save({**self._document(), "cells": dict(cells)})
         self._spellings = None
-
-    def writers_elsewhere(self) -> frozenset[tuple[str, str]]:
-        """Each other campaign that has changed a user's record, with the last entry that did."""
-        writers = self._document().get("writers", {})
-        return frozenset(pair for pair in writers.items() if pair[0] != self._table.campaign_id)
 
     def load(self, values: Mapping[str, Json]) -> None:
         """Replace everything with values from elsewhere."""
@@ -190,7 +106,7 @@ class Record:
     def push(self, key: str, item: Json) -> Change:
         check_value(key, item)
         items = [] if self.get(key) is MISSING else self._list(key)
-        item = _copied(item)
+        item = copied(item)
         return self._write(Kind.PUSH, self._find(key), [*items, item], item)
 
     def pull(self, key: str, item: Json) -> Change:
@@ -304,24 +220,8 @@ class Record:
         if self not in self._table.reached:
             self.collection.guard(self._table, self)
 
-    def _document(self) -> Document:
-        return self._table.transaction.get(self.address) or {"cells": {}}
-
     def _save(self, document: Document) -> None:
         self._table.transaction.put(self.address, document)
-
-    def _cells(self) -> Document:
-        if self.collection.audience != TABLE and self not in self._table.reached:
-            self._table.has_read_secret = True
-        cells: Document = self._document()["cells"]
-        return cells
-
-    def _cell(self, path: Path) -> Cell:
-        return Cell.from_json(self._cells().get(path[0]))
-
-    def _stored(self, path: Path) -> Maybe:
-        cell = self._cells().get(path[0])
-        return MISSING if cell is None else paths.lookup(cell["value"], path[1:])
 
     def _base(self, path: Path) -> Maybe:
         return self.system.base_value(self, self.system.canonical(path[0])) if len(path) == 1 else MISSING
@@ -330,23 +230,6 @@ class Record:
         if not isinstance(items := self.require(key), list):
             raise self.refusal("value.not_a_list", key=self.spelling(key), value=show_value(items, 40))
         return items
-
-    def _find(self, key: str) -> Path:
-        if key in (cells := self._cells()):
-            return (key,)
-        check_key(key)
-        if self._spellings is None:
-            self._spellings = {self.system.canonical(stored): stored for stored in reversed(list(cells))}
-        first, *rest = key.split(".")
-        if rest and (whole := self._spellings.get(self.system.canonical(key))) and "." in whole:
-            return (whole,)
-        if first not in cells:
-            first = self._spellings.get(self.system.canonical(first), first)
-        return (first, *paths.respell(self._stored((first,)), tuple(rest)))
-
-
-def _copied(value: T) -> T:
-    return deepcopy(value) if isinstance(value, list | dict) else value
 
 
 def _sum(start: float, delta: float) -> float:

@@ -43,6 +43,8 @@ class Attribute(BaseModel):
     """Another attribute, shown with this one as in `HP 9/12`."""
     is_dice: bool = False
     """Dice typed for it are kept as a formula, not rolled once."""
+    status: Literal["flag", "count"] | None = None
+    """The rules set it and remove it: a condition that is 1 while it holds, or a count that runs out."""
     has_branches: bool = False
     """`science:geology` is a value of its own that starts from this one's base."""
 

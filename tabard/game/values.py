@@ -3,8 +3,9 @@
 import json
 import re
 import sys
+from copy import deepcopy
 from enum import Enum
-from typing import Any, Final, Literal, TypeAlias, TypeGuard
+from typing import Any, Final, Literal, TypeAlias, TypeGuard, TypeVar
 
 from tabard.text import is_one_line, is_whole, narrow, one_line
 from tabard.wording import Refusal
@@ -13,6 +14,8 @@ MAX_KEY_LENGTH = 64
 MAX_VALUE_LENGTH = 10_000
 MAX_NESTING = 16
 MAX_KEYS = 2_000
+
+T = TypeVar("T")
 
 Json: TypeAlias = bool | int | float | str | list[Any] | dict[str, Any] | None
 
@@ -51,6 +54,10 @@ def show_value(value: Json, limit: int | None = None) -> str:
     """The text that `read_value` turns back into this value, or with a limit, one line's worth of it."""
     text = value if isinstance(value, str) and _reads_as_itself(value) else _as_json(value)
     return text if limit is None else one_line(text, limit)
+
+
+def copied(value: T) -> T:
+    return deepcopy(value) if isinstance(value, list | dict) else value
 
 
 def same_value(one: object, other: object) -> bool:

@@ -137,6 +137,14 @@ async def test_the_feed_carries_talk_and_committed_replies_in_order(terminal):
     ]
 
 
+async def test_the_feed_never_carries_the_typing_of_a_secret(terminal):
+    events = []
+    terminal.engine.feed.subscribe(events.append)
+    for line in ("/secret set culprit the butler", "/secret sett culprit the butler", "/npc new Butler hp 9"):
+        await terminal.send(line)
+    assert [type(event) for event in events] == [Reply] * 3
+
+
 async def test_suggestions_are_the_users_own_keys(terminal):
     await terminal.send("/kv set spells=1 hp=2 wasp=3")
     await terminal.send("/kv group set spy 1")
