@@ -8,19 +8,20 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
-_LOWER = {capital: capital + 0x20 for capital in range(ord("A"), ord("Z") + 1)}
+_WIDE = re.compile("[\uff01-\uff5e\u3000]+")
+_CAPITALS = re.compile("[A-Z]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def narrow(text: str) -> str:
     """Read full-width forms as ASCII. Every character keeps its position."""
-    return text if text.isascii() else text.translate(_NARROW)
+    return text if text.isascii() else _WIDE.sub(lambda run: run[0].translate(_NARROW), text)
 
 
 def flatten(text: str) -> str:
     """Narrow and in lower case, for matching. Unlike `str.lower`, it keeps every character's position."""
-    return narrow(text).translate(_LOWER)
+    return _CAPITALS.sub(lambda run: run[0].lower(), narrow(text))
 
 
 @lru_cache(maxsize=8192)

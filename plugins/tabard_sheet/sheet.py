@@ -91,7 +91,8 @@ def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
     """Make a line's edits, and give the keys that they touched."""
     latest: dict[str, Edit] = {}
     for each in read_edits(text, sheet.system):
-        each = each._replace(key=sheet.system.take_marks(sheet, each.key))
+        if (key := sheet.system.take_marks(sheet, each.key)) != each.key:
+            each = each._replace(key=key)
         name = sheet.system.canonical(each.key)
         earlier = latest.get(name)
         # A pasted sheet repeats each number under all its synonyms. Once is enough.
@@ -103,10 +104,11 @@ def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
 
 def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
     key, kind, text = edit
-    attribute = sheet.system.attribute(key)
     if kind == "set" and text.isascii() and text.isdecimal() and len(text) < 16:
         sheet.set(key, int(text))
-    elif kind == "value":
+        return
+    attribute = sheet.system.attribute(key)
+    if kind == "value":
         sheet.set(key, read_value(text))
     elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
         sheet.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.

@@ -6,6 +6,7 @@ import ipaddress
 import logging
 import os
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
@@ -40,6 +41,9 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     """Run until stopped by a signal, or until `companion`, which runs beside the server, returns True."""
     listener = _listen(engine.settings)
     _start_nonebot(engine)
+    # The store's threads wait this long after each system call while the loop is busy. At Python's 5 ms,
+    # a checkpoint under load takes many seconds, and unsaved changes pile up in memory meanwhile.
+    sys.setswitchinterval(0.0005)
     gc.freeze()  # What is loaded by now stays for good, so no collection need ever look at it again.
     config = uvicorn.Config(
         nonebot.get_asgi(), log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS

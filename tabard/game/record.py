@@ -181,7 +181,7 @@ class Record(RecordView):
         """Refuse a write that would leave the key like this."""
         if cell.value is not MISSING:
             check_value(path[0], cell.value, self.longest_value)
-            if path[0] not in self._cells() and len(self._cells()) >= MAX_KEYS:
+            if len(cells := self._cells()) >= MAX_KEYS and path[0] not in cells:
                 raise self.refusal("record.full", limit=MAX_KEYS)
 
     def _admit_undo(self, path: Path, cell: Cell) -> None:
@@ -203,10 +203,13 @@ class Record(RecordView):
             if self._spellings is not None:
                 self._spellings.setdefault(self.system.canonical(key), key)
         document = {**self._before_change(key), "cells": cells}
-        if self.address.partition.kind == "users":
-            document["writers"] = document.get("writers", {}) | {
-                self._table.campaign_id: self._table.mark.entry
-            }
+        writers, campaign, entry = (
+            document.get("writers", {}),
+            self._table.campaign_id,
+            self._table.mark.entry,
+        )
+        if self.address.partition.kind == "users" and writers.get(campaign) != entry:
+            document["writers"] = {**writers, campaign: entry}
         self._save(document)
 
     def _before_change(self, key: str) -> Document:

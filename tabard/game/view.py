@@ -114,7 +114,8 @@ class RecordView:
     def _cells(self) -> Document:
         if self.collection.audience != TABLE and self not in self._table.reached:
             self._table.has_read_secret = True
-        cells: Document = self._document()["cells"]
+        document = self._table.transaction.get(self.address)
+        cells: Document = document["cells"] if document else {}
         return cells
 
     def _cell(self, path: Path) -> Cell:

@@ -19,7 +19,7 @@ from tabard.store.partition import Partition, Snapshot
 
 log = logging.getLogger(__name__)
 
-LONG_JOURNAL_BYTES = 4 << 20
+LONG_JOURNAL_BYTES = 8 << 20
 IDLE_SECONDS = 30.0
 
 
