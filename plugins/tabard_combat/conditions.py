@@ -1,13 +1,14 @@
 """What happens to those in a fight: hit points, effects and notes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
 from tabard import dice
-from tabard.actions import Context, Line, Named, Refusal, Result, action, listed, report, say
-from tabard.actions.health import report_health, vitals
+from tabard.actions import Context, Line, Named, Refusal, Result, TypedOnly, action, listed, report, say
+from tabard.actions.health import report_health, signed_amount, vitals
 from tabard.game import KEEPERS, MISSING, TABLE
 from tabard.game.effects import Effect, as_term
 from tabard.game.systems import RollKind
@@ -41,6 +42,7 @@ class Casting(Who):
     bonus: Annotated[Formula, Named] = ""
     edge: Annotated[Literal["advantage", "disadvantage"] | None, Named] = None
     rolls: Annotated[RollKind | None, Named] = None
+    more_rolls: Annotated[Sequence[RollKind], TypedOnly] = ()
     ac: Annotated[int, Named] = Field(0, ge=-100, le=100)
     at_end: Annotated[bool, Named] = False
     concentration: Annotated[bool, Named] = False
@@ -54,7 +56,7 @@ def change_points(ctx: Context, args: Points) -> Result:
     if not (sheet := fight.sheet_of(fighter)):
         raise Refusal("fight.no_sheet", name=fighter.name)
     line = Line(args.amount)
-    word = line.keyword("set", "max")
+    word = line.keyword("set", "max", "temp")
     if not (word or line):
         shown = report_health(
             ctx, sheet, "" if sheet.is_secret else f"{sheet.owner} {vitals(ctx.table, sheet)}"
@@ -65,12 +67,17 @@ def change_points(ctx: Context, args: Points) -> Result:
             if line:
                 raise change_points.invalid("amount")
             sheet.set("hp", sheet.require("hpmax"))
+        elif word == "temp":
+            if not (line and sheet.system.knows("thp")):
+                raise change_points.invalid("amount")
+            amount = signed_amount(ctx, line.rest())
+            sheet.set("thp", amount if amount >= 0 else (sheet.calculator.number("thp") or 0) + amount)
         elif word == "set":
             sheet.set("hp", ctx.table.total(line.rest(), sheet, KEEPERS if sheet.is_secret else TABLE))
             if sheet.is_secret and sheet.get("hpmax") is MISSING:
                 sheet.set("hpmax", sheet.require("hp"))
         else:
-            sheet.add("hp", ctx.amount(args.amount))
+            sheet.add("hp", signed_amount(ctx, args.amount))
     return report_health(ctx, sheet)
 
 
@@ -88,6 +95,13 @@ def add_effect(ctx: Context, args: Casting) -> Result:
     """Put a condition or effect on a fighter. It ends by itself after its rounds, and can change rolls."""
     fight = Fight.running(ctx.table)
     holder, effect = fight.find(args.name), _effect(ctx, args)
+    is_own = holder.by == ctx.speaker.user
+    is_custom = args.bonus or args.edge or args.rolls or args.ac or args.concentration
+    if is_custom and not is_own and not fight.may_steer:
+        raise Refusal("effect.not_yours", name=fight.name_of(holder))
+    for replaced in fight.effects_on(holder).all:
+        if fold(replaced.name) == fold(effect.name):
+            _require_may_end(fight, replaced, is_own)
     if args.rounds:
         effect = effect._replace(until=first_tick(fight, holder, args.at_end) + args.rounds - 1)
     fight.effects_on(holder).add(effect)
@@ -104,8 +118,18 @@ def end_effect(ctx: Context, args: Ending) -> Result:
     if not effects.all:
         raise Refusal("effect.none", name=name)
     chosen = pick(args.effect, [(each.name, each) for each in effects.all]) if args.effect else None
+    is_own = (sheet.user if sheet else fight.find(name).by) == ctx.speaker.user
+    for each in [chosen] if chosen else effects.all:
+        _require_may_end(fight, each, is_own)
     ended = [each.name for each in effects.end(lambda each: chosen in (None, each))]
     return report(ctx, {"ended": ended}, say("effect.ended", effect=listed(ended), name=name))
+
+
+def _require_may_end(fight: Fight, effect: Effect, is_on_own: bool) -> None:
+    """Whoever set it may, and anyone may stop concentrating."""
+    is_free = is_on_own and (effect.is_concentration or effect.by is None)
+    if not (is_free or effect.by == fight.table.origin.speaker.user or fight.may_steer):
+        raise Refusal("effect.set_by_other", effect=effect.name)
 
 
 def _effect(ctx: Context, args: Casting) -> Effect:
@@ -114,7 +138,7 @@ def _effect(ctx: Context, args: Casting) -> Effect:
         raise add_effect.missing("effect")
     effect = Effect(name, armour=args.ac, at_end=args.at_end, is_concentration=args.concentration)
     known = next((each for each in ctx.table.system.rules.conditions if fold(name) in each.names), None)
-    rolls = [args.rolls] if args.rolls else known.rolls if known else _TESTS
+    rolls = [args.rolls, *args.more_rolls] if args.rolls else known.rolls if known else _TESTS
     if args.bonus or args.edge:
         # A name would be read off the holder's sheet, which may be a secret.
         if args.bonus and dice.parse(args.bonus).has_names:

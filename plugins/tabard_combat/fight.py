@@ -111,10 +111,19 @@ class Fight:
                 return each
         return pick(wanted, [(self.name_of(each), each) for each in self.order])
 
+    def standing(self, fighter: Fighter) -> tuple[int, ...]:
+        """Their rank. Whoever is acting keeps the one their turn began at, so a new place skips nobody."""
+        turn = self._turn.peek("turn")
+        return (
+            tuple(turn["rank"]) if isinstance(turn, dict) and turn.get("id") == fighter.id else fighter.rank
+        )
+
     def after(self, fighter: Fighter, steps: int = 1) -> tuple[Fighter, int]:
         """Who acts that many turns on, and in which round."""
-        laps, position = divmod(self.order.index(fighter) + steps, len(self.order))
-        return self.order[position], self.round + laps
+        rank = self.standing(fighter)
+        this_round = sorted(self.order, key=lambda each: rank if each.id == fighter.id else each.rank)
+        laps, position = divmod(this_round.index(fighter) + steps, len(self.order))
+        return (self.order if laps else this_round)[position], self.round + laps
 
     def sheet_of(self, fighter: Fighter) -> Character | None:
         cast = self.table.cast
@@ -129,17 +138,18 @@ class Fight:
         sheet = self.sheet_of(fighter)
         return sheet.effects if sheet else Effects(self.table, fighter.id, fighter.name)
 
+    @property
+    def may_steer(self) -> bool:
+        """True for a keeper. A table with no keeper runs its own fights."""
+        return self.table.is_keeper or not self.table.roster.keepers
+
     def require_control(self, fighter: Fighter | None = None) -> None:
-        """Refuse all but the fighter's player and the keepers. A table with no keeper runs its own fights."""
-        table = self.table
-        if (fighter and fighter.by == table.origin.speaker.user) or table.is_keeper:
+        """Refuse all but the fighter's player and those who may steer."""
+        if (fighter and fighter.by == self.table.origin.speaker.user) or self.may_steer:
             return
-        if table.roster.keepers:
-            raise (
-                Refusal("fight.not_yours", name=self.name_of(fighter))
-                if fighter
-                else Refusal("permission.keeper")
-            )
+        if fighter:
+            raise Refusal("fight.not_yours", name=self.name_of(fighter))
+        raise Refusal("permission.keeper")
 
     def put(self, fighter: Fighter) -> None:
         others = [each for each in self.order if each.id != fighter.id]

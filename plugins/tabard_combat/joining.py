@@ -89,7 +89,7 @@ class _Arrivals:
         name, copies = args.name, args.count
         if typed := _COPIES.fullmatch(name):
             name, copies = typed[2], int(typed[1])
-        if not 1 <= copies <= MAX_COPIES:
+        if not 1 <= copies <= MAX_COPIES or args.count not in (1, copies):
             raise Refusal("fight.copies", limit=MAX_COPIES)
         stem = name.rstrip("#＃ ")
         if not stem or not is_one_line(stem) or stem.startswith("@"):
@@ -138,6 +138,8 @@ class _Arrivals:
     def place(self, fighter: Fighter, args: Placing) -> None:
         """A second entry replaces the first."""
         fight, sheet = self.fight, self.fight.sheet_of(fighter)
+        if any(each.id == fighter.id for each in self.placed):
+            raise Refusal("fight.named_twice", name=fighter.name)
         roller = sheet or self.table.character()
         if roller.is_secret:
             self.ctx.require(Role.KEEPER)

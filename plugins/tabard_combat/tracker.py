@@ -30,6 +30,11 @@ def tracker(fight: Fight) -> Result:
     )
 
 
+def status(fight: Fight, fighter: Fighter) -> Result:
+    text = [fighter.shown_place, " ", _row(fight, fighter, fight.name_of(fighter))]
+    return Result(text, _data(fight, fighter), also=for_keepers(fight, [fighter]), discloses=True)
+
+
 def turn_call(fight: Fight, fighter: Fighter, *news: Text) -> Result:
     """Who is up, and who follows."""
     sheet, following = fight.sheet_of(fighter), fight.after(fighter)[0]
@@ -68,7 +73,9 @@ def describe_effect(fight: Fight, holder: Fighter, effect: Effect) -> Text:
 def first_tick(fight: Fight, holder: Fighter, at_end: bool) -> int:
     """The round in which the holder's turn next starts, or next ends."""
     current = fight.current
-    is_to_come = current is not None and (holder.rank > current.rank or (at_end and holder == current))
+    is_to_come = current is not None and (
+        at_end if holder == current else holder.rank > fight.standing(current)
+    )
     return fight.round + (not is_to_come)
 
 

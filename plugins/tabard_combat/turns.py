@@ -8,11 +8,15 @@ from tabard.actions import Args, Context, Refusal, Result, Text, TypedOnly, acti
 from tabard.actions.health import TargetName
 from tabard.game.targets import some_of
 from tabard_combat.fight import Fight, Fighter
-from tabard_combat.tracker import tracker, turn_call
+from tabard_combat.tracker import status, tracker, turn_call
 
 
 class Who(Args):
     name: TargetName
+
+
+class Viewing(Args):
+    name: Annotated[str, TypedOnly] = ""
 
 
 class Several(Who):
@@ -20,9 +24,11 @@ class Several(Who):
 
 
 @action("init list", aliases=["ls", "show", "列表"], tool="combat_status", default=True, rank=60)
-def show(ctx: Context, args: Args) -> Result:
+def show(ctx: Context, args: Viewing) -> Result:
     """Give the fight's round, whose turn it is, and everyone's place, health and effects."""
     fight = Fight(ctx.table)
+    if fight.order and args.name:
+        return status(fight, fight.find(args.name))
     return tracker(fight) if fight.order else Result(say("fight.none"), {"round": 0, "order": []})
 
 
@@ -74,7 +80,7 @@ def remove(ctx: Context, args: Several) -> Result:
     names, current = [fight.name_of(each) for each in leaving], fight.current
     heir = None
     if current and current in leaving:
-        waiting = (fight.after(current, steps) for steps in range(1, len(fight.order)))
+        waiting = (fight.after(current, steps) for steps in range(1, 2 * len(fight.order)))
         heir = next((turn for turn in waiting if turn[0] not in leaving), None)
     for each in leaving:
         fight.require_control(each)

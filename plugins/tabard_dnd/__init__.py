@@ -4,11 +4,24 @@ from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
 from tabard.game import register_system
-from tabard_dnd import abilities, attacks, checks, counters, hit_points, rests, shorthand, slots, status
+from tabard_dnd import (
+    abilities,
+    aliases,
+    attacks,
+    checks,
+    counters,
+    hit_points,
+    rests,
+    shorthand,
+    slots,
+    status,
+    typed_attacks,
+)
 from tabard_dnd.system import Fifth
 
 __all__ = [
     "abilities",
+    "aliases",
     "attacks",
     "checks",
     "counters",
@@ -17,6 +30,7 @@ __all__ = [
     "shorthand",
     "slots",
     "status",
+    "typed_attacks",
 ]
 
 __plugin_meta__ = PluginMetadata(

@@ -21,7 +21,7 @@ from tabard.actions import (
     report,
     say,
 )
-from tabard.actions.health import TargetName, report_health
+from tabard.actions.health import TargetName, armour_class, report_health
 from tabard.dice.names import define
 from tabard.dice.syntax import Brackets, Chain, Dice, Function, Group, Labelled, Name, Signed
 from tabard.game import Character, Json, Record, Table
@@ -31,7 +31,7 @@ from tabard.game.targets import find_target, matching, pick, reach
 from tabard.text import one_line
 from tabard_dnd import wounds
 from tabard_dnd.d20 import Edge, Formula, roll_d20
-from tabard_dnd.scores import buff, entries, number
+from tabard_dnd.scores import entries, number
 
 
 def saved_attacks(sheet: Record) -> dict[str, dict[str, str]]:
@@ -83,7 +83,7 @@ def attack(ctx: Context, args: Swing) -> Result:
     else:
         raise sheet.refusal("attack.none")
     target, victim = find_target(table, args.target) if args.target else ("", None)
-    armour = _armour(table, victim) if victim else None
+    armour = armour_class(table, victim) if victim else None
     if args.ac is not None:
         ctx.require(Role.KEEPER if victim else Role.PLAYER)  # The reply would not show what it had to beat.
         armour = args.ac
@@ -115,6 +115,10 @@ def attack(ctx: Context, args: Swing) -> Result:
 def add(ctx: Context, args: Weapon) -> Result:
     """Save an attack on a sheet: its bonus to hit, such as 5 or str+prof, and its damage, such as 1d8+str."""
     sheet = ctx.table.character(args.user_id)
+    for formula in (args.bonus, args.damage):
+        _require_known(sheet, ctx.table.die, formula.strip())
+    if args.type and (not args.type.replace(" ", "").isalpha() or sheet.system.knows(args.type)):
+        raise add.invalid("type")
     weapon = {
         "bonus": as_term(args.bonus),
         "damage": as_term(args.damage).removeprefix("+"),
@@ -145,10 +149,16 @@ def _describe(name: str, weapon: Mapping[str, str]) -> str:
     return one_line(f"{name} {weapon['bonus']}, {weapon['damage']} {weapon['type']}", 120)
 
 
-def _armour(table: Table, victim: Character) -> int | None:
-    with reach(table, victim):
-        worn = victim.calculator.number("ac")
-        return None if worn is None else worn + buff(victim, "ac") + sum(e.armour for e in victim.effects.all)
+def _require_known(sheet: Character, die: int, formula: str) -> None:
+    """A word that means nothing on the sheet is a stray part of the name or the type."""
+
+    def meaning(name: str) -> int:
+        if not (sheet.system.knows(name) or sheet.has(name) or read_formula(sheet, die, name)):
+            raise sheet.refusal("attack.unknown_value", name=one_line(name, 40))
+        return 0
+
+    if formula:
+        define(dice.parse(formula), meaning)
 
 
 def _judge(face: int, total: int, armour: int | None) -> str:

@@ -1,5 +1,6 @@
 """Ability checks, saving throws and death saves."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
@@ -26,12 +27,14 @@ from tabard.actions import (
 from tabard.game import KEEPERS, Character, Json
 from tabard.game.effects import as_term
 from tabard.game.systems import RollKind
-from tabard.text import one_line
+from tabard.text import flatten, one_line
 from tabard.wording.phrases import joined
 from tabard_dnd import wounds
 from tabard_dnd.d20 import Edge, Formula, roll_d20
 from tabard_dnd.request import Request, read_request
 from tabard_dnd.scores import ABILITIES, SAVES, TRAINED, bonus, forget, put
+
+_TALLY = re.compile(r"(?:(success(?:es)?|s|成功)|fail(?:ures?|s)?|f|失败|失敗)(?![a-z])\s*(.*)", re.DOTALL)
 
 
 def _saves(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
@@ -74,17 +77,19 @@ def save(ctx: Context, args: Save) -> Result:
 def death_save(ctx: Context, args: DeathSave) -> Result:
     """Roll a death saving throw for a character at 0 HP, and keep the count."""
     sheet, line = ctx.actor(args.user_id), Line(args.how)
-    word = line.keyword("stat", "status", "reset", "fail", "success", "状态", "重置", "失败", "成功")
-    if word is None:
-        return _against_death(ctx, sheet, read_request(f"death {args.how}", sheet, is_save=True))
-    if line:
+    word = line.keyword("stat", "status", "reset", "状态", "重置")
+    if word and line:
         raise death_save.invalid("how")
     if word in ("reset", "重置"):
         forget(sheet, "death successes", "death failures", "stable", "dead")
-    elif word not in ("stat", "status", "状态"):
+    elif tally := _TALLY.fullmatch(flatten(line.peek())):
+        if not re.fullmatch(r"(?:[-+] ?[1-3])?", tally[2]):
+            raise death_save.invalid("how")
         _require_dying(sheet)
-        is_failure = word in ("fail", "失败")
-        wounds.count_save(ctx.table, sheet, successes=int(not is_failure), failures=int(is_failure))
+        count = int(tally[2].replace(" ", "") or 1)
+        wounds.count_save(ctx.table, sheet, *((count, 0) if tally[1] else (0, count)))
+    elif word is None:
+        return _against_death(ctx, sheet, read_request(f"death {args.how}", sheet, is_save=True))
     text = wounds.standing(sheet)
     return report(ctx, ctx.worded(text), text)
 
@@ -106,15 +111,18 @@ def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = Fa
 
     totals = [each.roll.total for each in throws]
     label = sheet.system.label(key, ctx.table.lang)
-    subject = joined([sheet.owner, label], " · ")
+    subject = joined([sheet.owner, say("dnd.concentration") if is_focus else label], " · ")
     outcomes = joined([_outcome(total, dc) for total in totals], " | ")
     headline = [say("dnd.result", subject=subject, outcome=outcomes), throws[0].influences]
     reason = f" · {one_line(request.reason, 500)}" if request.reason else ""
     working = lines(*(describe_roll(each.roll) for each in throws))
     if ability in ABILITIES and not sheet.has(ability):
         working = lines(working, say("dnd.no_score", ability=sheet.system.label(ability, ctx.table.lang)))
-    if is_focus and dc is not None and min(totals) < dc:
+    has_failed = dc is not None and min(totals) < dc
+    if is_focus and has_failed:
         sheet.effects.break_concentration()
+    elif key == "con save" and has_failed and (focus := sheet.effects.concentration):
+        working = lines(working, sheet.phrase("dnd.still_concentrating", effect=focus.name))
     data: list[Json] = [
         {"skill": label, "total": total, **({} if dc is None else {"dc": dc, "success": total >= dc})}
         for total in totals

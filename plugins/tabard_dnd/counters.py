@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from tabard.actions import Context, Line, Named, Result, Suggest, Text, action, listed, report, say
+from tabard.actions.health import signed_amount
 from tabard.game import Record
 from tabard.game.targets import pick
 from tabard_dnd.attacks import EntryName, Whose
@@ -76,7 +77,7 @@ def change(ctx: Context, args: Count) -> Result:
     if line.keyword("set"):
         sheet.set(name, keep_in_bounds(sheet, name, ctx.amount(line.rest(), sheet)))
     elif line:
-        sheet.add(name, ctx.amount(line.rest(), sheet))
+        sheet.add(name, signed_amount(ctx, line.rest(), sheet))
     data, text = (
         {name: number(sheet, name)},
         sheet.phrase("counter.shown", counters=_gauge(sheet, name, rule)),

@@ -1,8 +1,8 @@
 """`/damage`, `/heal`, and hit points as Avrae's players change them."""
 
 from tabard import dice
-from tabard.actions import Args, Context, Line, Player, Refusal, Result, action, report
-from tabard.actions.health import TargetName, report_health, vitals
+from tabard.actions import Args, Context, Line, Player, Refusal, Result, action, describe_changes, report
+from tabard.actions.health import TargetName, report_health, signed_amount, vitals
 from tabard.game import Character
 from tabard.game.targets import edit_openly, find_target
 from tabard_dnd import wounds
@@ -55,11 +55,12 @@ def change_points(ctx: Context, args: Points) -> Result:
         points, most = ctx.amount(line.rest(), sheet), number(sheet, "hpmax")
         sheet.set("hp", min(max(0, points), most) if most else points)
     elif line:
-        sheet.add("hp", ctx.amount(line.rest(), sheet))
+        sheet.add("hp", signed_amount(ctx, line.rest(), sheet))
     else:
         points_now = sheet.require("hp")
         return Result(f"{sheet.owner} {vitals(ctx.table, sheet)}", {"hp": points_now})
-    return report(ctx, {"hp": sheet.require("hp")})
+    on_sheets = [change for change in ctx.table.changes if change.owner]  # Effects announce themselves.
+    return report(ctx, {"hp": sheet.require("hp")}, describe_changes(on_sheets))
 
 
 @action("game thp", tool="temporary_hp", system="dnd")
@@ -67,7 +68,7 @@ def temporary_points(ctx: Context, args: Points) -> Result:
     """Give temporary hit points, which replace any that there are. A negative amount takes some away."""
     sheet = ctx.table.character(args.user_id)
     if args.amount:
-        amount = ctx.amount(args.amount, sheet)
+        amount = signed_amount(ctx, args.amount, sheet)
         put(sheet, "thp", amount if amount >= 0 else max(0, number(sheet, "thp") + amount), ctx.table.lang)
     data, text = {"thp": number(sheet, "thp")}, sheet.phrase("dnd.thp", count=number(sheet, "thp"))
     return report(ctx, data, text)

@@ -51,8 +51,10 @@ def long_rest(ctx: Context, args: Whose) -> Result:
 def _spend_hit_dice(ctx: Context, sheet: Character, count: int) -> None:
     left, sides = number(sheet, "hit dice"), number(sheet, "hit die")
     die = formula_of(sheet.get("hit die")) or (f"1d{sides}" if sides else None)
-    if not die or sheet.get("hit dice") is MISSING:
+    if sheet.get("hit dice") is MISSING:
         raise sheet.refusal("rest.no_die")
+    if not die:
+        raise sheet.refusal("rest.no_size")
     if count > left:
         raise sheet.refusal("rest.few_dice", left=left)
     formula = die + as_term(str(modifier(sheet, "con") or ""))

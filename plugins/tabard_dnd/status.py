@@ -75,7 +75,8 @@ def buff(ctx: Context, args: Changes) -> Result:
             put(sheet, "thp", amount if amount >= 0 else number(sheet, "thp") + amount, lang)
         else:
             stored = (name for name in entries(sheet, "buffs") if system.canonical(name) == key)
-            sheet.set(f"buffs.{next(stored, system.label(key, lang))}", amount)
+            buffs = system.label("buffs", lang).lower()
+            sheet.set(f"{buffs}.{next(stored, system.label(key, lang))}", amount)
     shield = f"{system.label('thp', lang)} {number(sheet, 'thp')}" if number(sheet, "thp") else ""
     return _shown(ctx, sheet, listed([shield, _buffs(sheet)]) or say("dnd.no_buffs"), "buffs")
 

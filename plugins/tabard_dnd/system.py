@@ -31,6 +31,8 @@ class Fifth(RuleSystem):
             return modifier(record, key)
         if key in TRAINED and (record.has(key) or record.has(TRAINED[key])):
             return bonus(record, key)
+        if key == "ac" and (extra := buff(record, key)) and (worn := record.calculator.number(key)):
+            return worn + extra
         return number(record, key) + buff(record, key) if key == "prof" else None
 
     def take_marks(self, record: Record, key: str) -> str:
@@ -58,6 +60,8 @@ class Fifth(RuleSystem):
                 write.after = min(after, max(most, before))
             if after > 0:
                 wounds.revive(table, sheet)
+            elif write.kind is not Kind.ADD:
+                sheet.effects.break_concentration()
         elif write.key == "thp":
             write.after = max(0, after)
         elif write.kind is Kind.ADD:

@@ -110,7 +110,7 @@ def count_save(table: Table, sheet: Record, successes: int = 0, failures: int = 
         if count and number(sheet, key) + count >= 3:
             _settle(table, sheet, fate)
         elif count:
-            put(sheet, key, number(sheet, key) + count, table.lang)
+            put(sheet, key, max(0, number(sheet, key) + count), table.lang)
     return standing(sheet)
 
 

@@ -35,7 +35,11 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
             loose.append(Field(key, shown_value(record, key)))
         elif isinstance(entries := values[key], dict) and not formula_of(entries):
             names = ", ".join(f"{each} {n}" if is_number(n) else each for each, n in entries.items())
-            cells[section] += [f"{key} {one_line(names, 2 * _LONGEST_VALUE)}"] if names else []
+            cells[section] += (
+                [f"{system.label(name, lang)} {one_line(names, 2 * _LONGEST_VALUE)}"] if names else []
+            )
+        elif section == "skills" and (bonus := system.in_rolls(record, key)) is not None:
+            cells[section].append(f"{key} {bonus:+}")  # What is stored is only a part of it.
         elif name not in in_gauges and (
             sections[section].shows_base or values[key] != system.base_value(record, name)
         ):

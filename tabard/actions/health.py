@@ -1,5 +1,6 @@
 """Hit points in words: a player's as numbers, a monster's as healthy, hurt or down."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
@@ -13,7 +14,8 @@ from tabard.actions.result import Result
 from tabard.actions.rolls import describe_roll
 from tabard.game import KEEPERS, TABLE, Character, Json, Table
 from tabard.game.targets import reach, targets
-from tabard.wording import Text, lines, say
+from tabard.text import narrow, one_line
+from tabard.wording import Refusal, Text, lines, say
 
 
 def _target_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
@@ -30,12 +32,28 @@ def health(table: Table, sheet: Character) -> str | None:
     return None if left is None else "down" if left <= 0 else "hurt" if left < (most or 0) else "healthy"
 
 
-def vitals(table: Table, sheet: Character) -> str:
-    """`HP 9/12+5 AC 15`, with temporary hit points after the plus."""
+def armour_class(table: Table, sheet: Character) -> int | None:
+    """What an attack must reach now, effects included."""
     with reach(table, sheet):
-        left, most, extra, armour = map(sheet.calculator.number, ("hp", "hpmax", "thp", "ac"))
-    points = f"HP {left}{f'/{most}' if most else ''}{f'+{extra}' if extra else ''}"
+        worn = sheet.system.in_rolls(sheet, "ac") or sheet.calculator.number("ac")
+    return None if worn is None else worn + sum(effect.armour for effect in sheet.effects.all)
+
+
+def vitals(table: Table, sheet: Character) -> str:
+    """`HP 9/12 (Temp HP 5) AC 15`"""
+    with reach(table, sheet):
+        left, most, extra = map(sheet.calculator.number, ("hp", "hpmax", "thp"))
+    shield = f" ({sheet.system.label('thp', table.lang)} {extra})" if extra else ""
+    points, armour = f"HP {left}{f'/{most}' if most else ''}{shield}", armour_class(table, sheet)
     return f"{'' if left is None else points} {'' if armour is None else f'AC {armour}'}".strip()
+
+
+def signed_amount(ctx: Context, text: str, sheet: Character | None = None) -> float:
+    """A gain or a loss. `-1d4+2` is nearly always meant as a loss of 1d4+2, which it is not."""
+    typed = narrow(text).strip()
+    if typed.startswith("-") and "+" in re.sub(r"\(.*\)", "", typed):
+        raise Refusal("health.mixed_signs", amount=one_line(typed[1:], 60))
+    return ctx.amount(text, sheet)
 
 
 def report_health(

@@ -30,6 +30,8 @@ class Effect(NamedTuple):
     """The round in which it runs out, on its holder's turn."""
     at_end: bool = False
     is_concentration: bool = False
+    by: str | None = None
+    """The user who set it."""
 
 
 def as_term(text: str) -> str:
@@ -92,7 +94,7 @@ class Effects:
         others = [each for each in self.all if fold(each.name) != fold(effect.name)]
         if len(others) >= MAX_EFFECTS:
             raise Refusal("effects.too_many", name=self._name, limit=MAX_EFFECTS)
-        self._store([*others, effect])
+        self._store([*others, effect._replace(by=self._table.origin.speaker.user)])
 
     def end(self, is_over: Callable[[Effect], bool]) -> list[Effect]:
         effects = self.all

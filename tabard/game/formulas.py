@@ -7,7 +7,7 @@ from tabard import dice
 from tabard.dice.names import define
 from tabard.dice.syntax import Name
 from tabard.game.changes import Change
-from tabard.game.values import MAX_KEY_LENGTH, Json, Maybe, check_key
+from tabard.game.values import MAX_KEY_LENGTH, MISSING, Json, Maybe, check_key
 from tabard.text import one_line
 
 if TYPE_CHECKING:
@@ -27,8 +27,11 @@ def as_formula(text: str) -> Json:
 
 
 def read_formula(record: "Record", die: int, name: str) -> dice.Expression | None:
-    """The formula under a name, if there is one. `die` is the table's default."""
-    if len(name) > MAX_KEY_LENGTH or (text := formula_of(record.get(name))) is None:
+    """A record's formula of that name, or if it holds nothing there, the group's. `die` is the default."""
+    if len(name) > MAX_KEY_LENGTH:
+        return None
+    own = record.get(name)
+    if (text := formula_of(record._table.state.get(name) if own is MISSING else own)) is None:
         return None
     try:
         return dice.parse(text, die)

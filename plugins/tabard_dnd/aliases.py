@@ -1,0 +1,90 @@
+"""Avrae's aliases and variables: a character's, and the whole table's."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Named,
+    Refusal,
+    Result,
+    Role,
+    action,
+    fill,
+    lines,
+    registry,
+    report,
+    say,
+    syntax,
+)
+from tabard.game import MISSING
+from tabard.game.formulas import formula_of, set_formula
+from tabard.game.targets import some_of
+from tabard.text import one_line
+from tabard_dnd.d20 import Formula
+
+
+class Shared(Args):
+    name: str = Field("", max_length=64)
+    formula: Formula = ""
+    delete: Annotated[bool, Named] = False
+
+
+@action("servalias", system="dnd", runs_anywhere=True, rank=50)
+def share(ctx: Context, args: Shared) -> Result:
+    state = ctx.table.state
+    if not (args.formula or args.delete):
+        shared = {name: text for name, value in state.items().items() if (text := formula_of(value))}
+        rows = some_of([f"{name} = {one_line(text, 60)}" for name, text in shared.items()])
+        return Result(lines(say("alias.heading"), rows) if shared else say("alias.none"), shared)
+    ctx.require(Role.KEEPER)
+    if not args.name or (args.delete and args.formula):
+        raise share.invalid("name")
+    if (held := state.get(args.name)) is not MISSING and formula_of(held) is None:
+        raise Refusal("alias.taken", name=args.name)
+    if args.delete:
+        name = state.delete(args.name).key
+        return report(ctx, {"deleted": name}, say("alias.deleted", name=name))
+    name = set_formula(ctx.table, state, args.name, args.formula).key
+    return report(ctx, {name: args.formula}, say("alias.shared", name=name, formula=args.formula))
+
+
+@syntax("servalias")
+def read_shared_alias(line: Line) -> Call:
+    if line.keyword("delete", "del", "remove", "rm"):
+        return share.call(name=line.phrase(), delete=True)
+    name = line.word()
+    return share.call(name=name, formula=_read_roll("servalias", line)) if line else share.call()
+
+
+@syntax("macro", "alias")
+def read_alias(line: Line) -> Call:
+    name = line.word()
+    if not name or name == "list":
+        return registry["macro list"].call()
+    return registry["macro set"].call(name=name, formula=_read_roll("alias", line))
+
+
+def _read_roll(command: str, line: Line) -> str:
+    if not (line.keyword("r", "roll") and line):
+        raise Refusal("alias.only_rolls", command=command)
+    return line.rest()
+
+
+def _read_variable(scope: str, line: Line) -> Call:
+    chosen = "kv list" if not line else "kv set" if len(line.peek().split()) > 1 else "kv get"
+    return fill(registry[chosen], line, scope=scope)
+
+
+syntax("kv", "cvar")(partial(_read_variable, "user"))
+syntax("kv", "svar")(partial(_read_variable, "group"))
+
+
+@syntax("kv", "uvar")
+def read_user_variable(line: Line) -> Call:
+    raise Refusal("alias.no_uvar", rest=one_line(line.rest(), 60) or "NAME VALUE")
