@@ -45,7 +45,8 @@ def share(ctx: Context, args: Shared) -> Result:
     ctx.require(Role.KEEPER)
     if not args.name or (args.delete and args.formula):
         raise share.invalid("name")
-    if (held := state.get(args.name)) is not MISSING and formula_of(held) is None:
+    held = state.get(args.name)
+    if ctx.table.system.knows(args.name) if held is MISSING else formula_of(held) is None:
         raise Refusal("alias.taken", name=args.name)
     if args.delete:
         name = state.delete(args.name).key

@@ -96,6 +96,8 @@ def _read_weapon(text: str) -> dict[str, str]:
     later, given = read_flags(Line(text[flags_start:]), _PARTS)
     if words and later and "damage" in given and "type" not in given and not _is_term(later[-1]):
         given["type"], later = " ".join(later), []
+    if words and later and given.keys() >= {"bonus", "damage"}:
+        raise attacks.add.invalid("type")
     words += later
     if "damage" not in given:
         _take_damage(words, given)
