@@ -1,5 +1,6 @@
 """`/campaign save`, `saves`, `restore` and `forget`: snapshots, and the way back to one."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from tabard.actions import (
@@ -15,7 +16,8 @@ from tabard.actions import (
     listed,
     say,
 )
-from tabard.game import Change, Collection, Record, Table, register_collection
+from tabard.game import MISSING, Change, Collection, Json, Record, Table, register_collection
+from tabard.game.collections import SECRETS
 from tabard.game.saves import Save
 from tabard_campaign.campaigns import switch
 from tabard_campaign.names import Label, Name, quoted
@@ -77,9 +79,10 @@ def restore(ctx: Context, args: Restore) -> Result:
     table, save = ctx.table, _find(ctx, args.label)
     campaign = table.in_campaign(save.campaign)
     travelled = campaign.saves.played_elsewhere(save)
-    names = listed([str(campaign.cast.given_name(character)) for character in travelled])
+    names = listed([campaign.saves.name_of(save, character) for character in travelled])
     if travelled and args.characters is None:
         raise Refusal("saves.played_elsewhere", names=names, typed=quoted(save.label))
+    deleted, secrets = campaign.saves.deleted_since(save), campaign.record(SECRETS).peek_all()
     before = campaign.saves.restore(save, leave=travelled if args.characters == "keep" else ())
     if before is None:
         switch(ctx, campaign)
@@ -87,8 +90,13 @@ def restore(ctx: Context, args: Restore) -> Result:
     else:
         table.record(RESTORES).set("last", save.label)
         text = say("saves.restored", label=save.label, before=before.label)
+        _tell_of_rewound_secrets(ctx, secrets, before)
     characters = say(f"saves.{args.characters}", names=names) if travelled else ""
-    return Result(lines(text, characters), {"restored": save.label, "before": before and before.label})
+    back = list(filter(None, map(campaign.cast.given_name, deleted)))
+    undeleted = say("saves.undeleted", names=listed(back)) if back else ""
+    return Result(
+        lines(text, undeleted, characters), {"restored": save.label, "before": before and before.label}
+    )
 
 
 @action("campaign forget", role=Role.KEEPER)
@@ -98,6 +106,13 @@ def forget(ctx: Context, args: One) -> Result:
         raise Refusal("saves.automatic", label=save.label)
     ctx.table.saves.drop(save)
     return Result(say("saves.forgotten", label=save.label), {"forgotten": save.label})
+
+
+def _tell_of_rewound_secrets(ctx: Context, earlier: Mapping[str, Json], before: Save) -> None:
+    now = ctx.table.record(SECRETS).peek_all()
+    if names := [name for name, value in earlier.items() if now.get(name, MISSING) != value]:
+        shown = listed([*names[:_MOST_LISTED], "…" if names[_MOST_LISTED:] else ""])
+        ctx.table.announce(say("saves.secrets_rewound", names=shown, before=before.label), ctx.speaker.user)
 
 
 def _find(ctx: Context, label: str) -> Save:

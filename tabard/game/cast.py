@@ -1,16 +1,18 @@
 """Which character each player has at a table, the named ones they own, and the keeper's NPCs."""
 
+from collections.abc import Iterable
+from itertools import count
 from typing import TYPE_CHECKING
 
 from tabard.game.changes import Change
 from tabard.game.character import CHARACTERS, NPC_SHEETS, Character
 from tabard.game.collections import Collection, keepers, owner_or_keepers, register_collection
 from tabard.game.ids import derived_id
-from tabard.game.people import KEEPERS, UserId
+from tabard.game.people import KEEPERS, MAX_NAME_LENGTH, UserId
 from tabard.game.record import Record
 from tabard.game.values import MISSING, Maybe, show_value
 from tabard.store import Address, Document, PartitionId
-from tabard.text import fold
+from tabard.text import clip, fold
 from tabard.wording import Refusal, Text, listed, say
 
 if TYPE_CHECKING:
@@ -51,6 +53,13 @@ def standby_address(user: UserId) -> Address:
     While its name is still the `placeholder` that an import gave it, it goes by its player's.
     """
     return Address(PartitionId("users", user), "standby", "character")
+
+
+def free_name(name: str, others: Iterable[str]) -> str:
+    """The name itself, or with the lowest number after it that none of the others has."""
+    taken = set(map(fold, others))
+    numbered = (f"{clip(name, MAX_NAME_LENGTH - 4)} {n}" if n > 1 else name for n in count(1))
+    return next(candidate for candidate in numbered if fold(candidate) not in taken)
 
 
 class Cast:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from tabard.game.campaigns import CAMPAIGNS
+from tabard.game.cast import LIBRARY, free_name, library_address
 from tabard.game.character import CHARACTERS, Character
 from tabard.game.ids import derived_id
+from tabard.game.record import Record
 from tabard.game.roster import SEAT
 from tabard.game.values import same_value
 from tabard.store import Address, Document, model, upgraded
@@ -37,6 +39,8 @@ class Save(BaseModel):
     """Collection, key and body."""
     characters: list[tuple[str, str, dict[str, Any]]] = []
     """Owner, id and body."""
+    libraries: dict[str, dict[str, Any]] = {}
+    """By owner, the document that names their characters."""
 
 
 class Saves:
@@ -75,6 +79,9 @@ class Saves:
         table.campaigns.store()
         sheets = {each: self._transaction.get(each.address) for each in (*table.cast.in_play(), *also)}
         documents = table.campaigns.documents(table.campaign_id)
+        libraries = {
+            str(each.user): self._transaction.get(library_address(str(each.user))) for each in sheets
+        }
         save = Save(
             label=label,
             campaign=table.campaign_id,
@@ -84,6 +91,7 @@ class Saves:
             format=model.FORMAT,
             documents=[(address.collection, address.key, dict(body)) for address, body in documents.items()],
             characters=[(str(each.user), each.id, dict(body)) for each, body in sheets.items() if body],
+            libraries={user: dict(body or {"cells": {}}) for user, body in libraries.items()},
         )
         self.put(save)
         return save
@@ -107,12 +115,23 @@ class Saves:
 
     def played_elsewhere(self, save: Save) -> list[Character]:
         """The characters that a restore would rewind, although another campaign has changed them since."""
-        return [
-            character
-            for character, saved in self._named(save)
-            if character.writers_elsewhere() - saved.get("writers", {}).items()
-            and not same_value(character.peek_all(), {k: c["value"] for k, c in saved["cells"].items()})
-        ]
+        cast = self._table.cast
+
+        def has_travelled(character: Character, saved: Document) -> bool:
+            if not saved["cells"] and not cast.given_name(character):  # Only its name was there to delete.
+                user = str(character.user)
+                return _is_written_elsewhere(cast.library(user), save.libraries[user])
+            values = {key: cell["value"] for key, cell in saved["cells"].items()}
+            return _is_written_elsewhere(character, saved) and not same_value(character.peek_all(), values)
+
+        return [character for character, saved in self._named(save) if has_travelled(character, saved)]
+
+    def deleted_since(self, save: Save) -> list[Character]:
+        return [character for character, _ in self._named(save) if not self._table.cast.given_name(character)]
+
+    def name_of(self, save: Save, character: Character) -> str:
+        """Its present name, or once it is deleted, the one that it had."""
+        return self._table.cast.given_name(character) or _names(save, character)[character.id]["value"]
 
     def restore(self, save: Save, leave: Iterable[Character] = ()) -> Save | None:
         """Put the campaign back, but for the characters to `leave`. Gives the snapshot taken beforehand."""
@@ -136,15 +155,35 @@ class Saves:
             self._transaction.put(unnamed.address, sheets.get(unnamed))
         for character, saved in named:
             character.restore(saved["cells"])
+            if not table.cast.given_name(character):
+                self._list_again(save, character)
         return before
+
+    def _list_again(self, save: Save, character: Character) -> None:
+        library, cell = self._table.cast.library(str(character.user)), _names(save, character)[character.id]
+        name = free_name(cell["value"], map(str, library.peek_all().values()))
+        library.restore({**library.stored_cells(), character.id: {**cell, "value": name}})
 
     def _sheets(self, save: Save) -> Iterator[tuple[Character, Document]]:
         for user, id, body in save.characters:
             yield self._table.cast.character(user, id), upgraded(save.format, CHARACTERS.name, body)
 
     def _named(self, save: Save) -> list[tuple[Character, Document]]:
-        """One that its owner has deleted since has no name, and stays deleted."""
-        return [(each, saved) for each, saved in self._sheets(save) if self._table.cast.given_name(each)]
+        """Those that had a name then. Where a snapshot holds no names, those that have one now."""
+        return [
+            (each, saved)
+            for each, saved in self._sheets(save)
+            if (each.id in _names(save, each) if save.libraries else self._table.cast.given_name(each))
+        ]
 
     def _address(self, save: Save) -> Address:
         return Address(self._table.partition, SAVES, derived_id(save.campaign, fold(save.label)))
+
+
+def _names(save: Save, character: Character) -> Document:
+    names: Document = upgraded(save.format, LIBRARY.name, save.libraries[str(character.user)])["cells"]
+    return names
+
+
+def _is_written_elsewhere(record: Record, saved: Document) -> bool:
+    return bool(record.writers_elsewhere() - saved.get("writers", {}).items())
