@@ -1,6 +1,6 @@
-"""How the `/campaign` subcommands with two arguments are typed."""
+"""How the `/campaign` subcommands with two arguments are typed, and `/secret`."""
 
-from tabard.actions import Call, Line, fill, registry, syntax
+from tabard.actions import Call, Line, Refusal, fill, registry, syntax
 from tabard.text import fold
 from tabard_campaign.campaigns import rename
 from tabard_campaign.saves import restore
@@ -18,3 +18,11 @@ def read_campaign(line: Line) -> Call:
             return restore.call(label=Line(label[0]).phrase(), characters=fold(last))
         return restore.call(label=line.phrase())
     return fill(chosen, line)
+
+
+@syntax("secret")
+def read_secret(line: Line) -> Call:
+    try:
+        return registry.command("secret").read(line)
+    except Refusal:  # The usual ones quote the line, and the whole table reads them.
+        raise Refusal("secret.unreadable") from None
