@@ -9,6 +9,7 @@ from tabard.actions import Args, Context, Refusal, Result, Role, Suggest, Text, 
 from tabard.game import Table, show_value
 from tabard.game.cells import fresh_cells
 from tabard.game.key_rules import find_faults
+from tabard.game.ledger import MILESTONES
 from tabard.game.templates import find_template, template_files
 from tabard.text import clip
 from tabard_campaign.names import CampaignName, Name, find_campaign, quoted, require_charge
@@ -127,6 +128,7 @@ def upgrade(ctx: Context, args: Args) -> Result:
     changed = {key: value for key, value in values.items() if value != state.peek(key)}
     kept = {key: cell for key, cell in state.stored_cells().items() if key in values}
     state.adopt(template, kept | fresh_cells(changed, ctx.table.mark))
+    ctx.table.record(MILESTONES).set("upgrade", save.label)
     text = say("campaign.upgraded", template=template.name, version=template.version, label=save.label)
     return Result(text, {"version": template.version})
 

@@ -15,7 +15,9 @@ def read_options(template: Template, text: str) -> dict[str, Json]:
         for name, path in template.options.items()
     }
     given: dict[str, Json] = {}
-    words = iter(re.findall(r"[^\s=:,]+", narrow(text)))
+    aliases = {fold(alias): word for alias, word in template.aliases.items()}
+    text = re.sub(r"[^\W\d]+", lambda word: aliases.get(fold(word[0]), word[0]), narrow(text))
+    words = iter(re.findall(r"[^\s=:,]+", text))
     for word in words:
         open_rules = {name: rule for name, rule in rules.items() if name not in given}
         name, typed = _named(open_rules, word.removeprefix("--"))

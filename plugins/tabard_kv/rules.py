@@ -2,7 +2,19 @@
 
 from pydantic import Field
 
-from tabard.actions import Args, Context, Key, Refusal, Result, Role, action, lines, report, say
+from tabard.actions import (
+    Args,
+    Context,
+    Key,
+    Refusal,
+    Result,
+    Role,
+    action,
+    describe_changes,
+    lines,
+    report,
+    say,
+)
 from tabard.game import show_value
 from tabard.game.key_rules import find_faults, read_rule
 from tabard.game.state import KEY_RULES
@@ -24,17 +36,23 @@ def rule(ctx: Context, args: NewRule) -> Result:
     ctx.require(Role.KEEPER)
     state, rules = ctx.table.state, ctx.table.record(KEY_RULES)
     existing = next((key for key in state.rules if fold(key) == fold(args.key)), None)
+    fixed = state.template_rule(args.key)
+    besides = say("kv.template_rule", key=args.key, rule=read_rule(fixed).describe()) if fixed else ""
     if fold(args.rule) in ("none", "off", "clear", "取消"):
         if existing is None:
-            raise Refusal("kv.no_rules")
-        rules.delete(existing)
-        return report(ctx, {"key": existing, "rule": None})
+            if fixed:
+                raise Refusal("kv.template_rule", key=args.key, rule=read_rule(fixed).describe())
+            raise Refusal("kv.no_rule_on", key=args.key)
+        return report(
+            ctx, {"key": existing, "rule": None}, lines(describe_changes([rules.delete(existing)]), besides)
+        )
     if existing is None and len(state.rules) >= MOST_RULES:
         raise Refusal("kv.too_many_rules", limit=MOST_RULES)
     for fault in find_faults({args.key: args.rule}, state.peek_all()):
         key, value = ".".join(fault.path), show_value(fault.value, 40)
         raise Refusal("kv.rule_unmet", key=key, value=value, allowed=fault.allowed)
-    return report(ctx, {"key": rules.set_whole(args.key, args.rule).key, "rule": args.rule})
+    change = rules.set_whole(args.key, args.rule)
+    return report(ctx, {"key": change.key, "rule": args.rule}, lines(describe_changes([change]), besides))
 
 
 def _show(ctx: Context, key: str | None) -> Result:

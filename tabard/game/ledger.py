@@ -5,9 +5,19 @@ from dataclasses import replace
 from itertools import islice
 
 from tabard.game.changes import Change, Entry
+from tabard.game.collections import Collection, keepers, register_collection
 from tabard.game.people import UserId, Viewer
 from tabard.game.stream import Stream
 from tabard.store import Document
+from tabard.wording import Refusal, Text, say
+
+
+def _describe_milestone(change: Change) -> Text:
+    return say(f"milestone.{change.key}", label=str(change.after))
+
+
+MILESTONES = register_collection(Collection("milestones", keepers, describe=_describe_milestone))
+"""The last `import` and `upgrade`, each with the label of the snapshot before it. No undo reaches past one."""
 
 
 class Ledger:
@@ -35,8 +45,15 @@ class Ledger:
             for item in items:
                 undone.update(item["undoes"])
                 is_standing = not item["undoes"] and item["id"] not in undone
-                if is_standing and user in (None, item["user"]) and id in (None, item["id"]):
+                is_wanted = is_standing and user in (None, item["user"]) and id in (None, item["id"])
+                if is_wanted or any(change["record"][1] == MILESTONES.name for change in item["changes"]):
                     return Entry.from_json(item)
+                if item["id"] == id:
+                    break
             return None
 
-        return self._stream.search(pick)
+        entry = self._stream.search(pick)
+        for change in entry.changes if entry else ():
+            if change.record.collection == MILESTONES.name:
+                raise Refusal("milestone.bars_undo", label=str(change.after))
+        return entry

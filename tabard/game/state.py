@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 
 from tabard.game.cells import Cell
@@ -52,8 +53,23 @@ class State(Record):
     def has_rules_within(self, key: str) -> bool:
         return any(fold(path).startswith(f"{fold(key)}.") for rules in self._rule_sets() for path in rules)
 
+    def template_rule(self, key: str) -> str | None:
+        """The template's own rule on exactly this path."""
+        rules = self.template.rules if self.template else {}
+        return next(
+            (rules[p] for p in rules if p.count(".") == key.count(".") and _is_within((key,), p)), None
+        )
+
     def faults(self, values: Mapping[str, Json]) -> list[Fault]:
         return [fault for rules in self._rule_sets() for fault in find_faults(rules, values)]
+
+    @contextmanager
+    def undoing(self) -> Iterator[None]:
+        """An undo is judged by its whole result, since it may put back several values, or a rule."""
+        before = self.faults(self.peek_all())
+        yield
+        if fault := _first_new(before, self.faults(self.peek_all())):
+            raise Refusal("rule.bars_undo", cause=fault.refusal().phrase)
 
     def _admit(self, path: Path, cell: Cell) -> None:
         super()._admit(path, cell)
@@ -65,12 +81,8 @@ class State(Record):
             if derived := next((p for p in self._derived_paths() if _is_within(path, p)), None):
                 raise Refusal("rule.derived", key=derived)
             after = self.template.derive(after, self._table.mark.at)
-        # A value that an import was told to keep must not block changes to its neighbours.
-        tolerated = Counter(map(_identity, self.faults(before)))
-        for fault in self.faults(after):
-            tolerated[_identity(fault)] -= 1
-            if tolerated[_identity(fault)] < 0:
-                raise fault.refusal()
+        if fault := _first_new(self.faults(before), self.faults(after)):
+            raise fault.refusal()
         if self.template and (lost := self.template.first_lost(before, after)):
             raise Refusal("rule.required", key=lost, template=self.template.name)
 
@@ -111,6 +123,16 @@ def _is_within(path: Path, pattern: str) -> bool:
 
 def _held(values: Mapping[str, Json], pattern: str) -> Maybe:
     return [value for _, value, steps_left in reach(values, pattern) if not steps_left]
+
+
+def _first_new(before: list[Fault], after: list[Fault]) -> Fault | None:
+    """A value that an import was told to keep must not block changes to its neighbours."""
+    tolerated = Counter(map(_identity, before))
+    for fault in after:
+        tolerated[_identity(fault)] -= 1
+        if tolerated[_identity(fault)] < 0:
+            return fault
+    return None
 
 
 def _identity(fault: Fault) -> tuple[str, str]:

@@ -232,10 +232,11 @@ class Table:
     def undo(self, entry: Entry) -> list[Change]:
         self.undone.append(entry.id)
         reverted = []
-        for change in reversed(entry.changes):
-            record = self.open(change.record)
-            with self.ruling(record) if change.is_reached else nullcontext():
-                reverted.append(record.revert(change, entry.id))
+        with self.state.undoing():
+            for change in reversed(entry.changes):
+                record = self.open(change.record)
+                with self.ruling(record) if change.is_reached else nullcontext():
+                    reverted.append(record.revert(change, entry.id))
         self.cast.refuse_orphans(reverted)
         return reverted[::-1]
 

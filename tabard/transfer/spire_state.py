@@ -62,7 +62,9 @@ class RunState:
 
     def faults(self) -> Iterator[str]:
         yield from past_limits(self.values, MAX_SECTION_LENGTH)
-        yield from (str(fault.refusal()) for fault in find_faults(template().rules, self.values))
+        # The version has been read already, and may be spelled more freely than a command may write it.
+        rules = {path: rule for path, rule in template().rules.items() if path != "version"}
+        yield from (str(fault.refusal()) for fault in find_faults(rules, self.values))
         for path, length in template().counted(self.values).items():
             if (stated := at_path(self.values, path)) not in (length, MISSING):
                 yield f"{path} is {one_line(str(stated), 20)}, but {template().lengths[path]} has {length}."

@@ -92,3 +92,23 @@ async def test_an_operator_adds_a_template_and_later_a_new_version(tmp_path):
 
     file.write_text(json.dumps({"rules": {"heat": "0-9"}}))
     assert "Heist.json can't be used" in await said(terminal, "/campaign new again heist")
+
+
+@pytest.mark.parametrize("obstacle", ["crew.heat 1", "crew 1"])
+async def test_an_upgrade_overwrites_nothing_and_no_undo_passes_it(obstacle, tmp_path):
+    terminal, file = new_terminal(TABARD_DATA=str(tmp_path)), tmp_path / "templates" / "heist.json"
+    file.parent.mkdir()
+    file.write_text(json.dumps({"start": {"heat": 7}}))
+    await said(terminal, "/campaign new job heist", f"/kv group set {obstacle}")
+    file.write_text(json.dumps({"version": 2, "moved": {"heat": "crew.heat"}}))
+    before = await said(terminal, "/campaign")
+    assert "moves heat to crew.heat" in await said(terminal, "/campaign upgrade")
+    assert await said(terminal, "/campaign") == before
+    terminal.steer(":as B")
+    await said(terminal, "/kv group del crew")
+    terminal.steer(":as A")
+    await said(terminal, "/campaign upgrade")
+    for player in "AB":
+        terminal.steer(f":as {player}")
+        assert "/campaign restore before-upgrade-1" in await said(terminal, "/undo")
+    assert (await said(terminal, "/kv group add crew.heat 1", "/undo")).endswith("crew.heat 8 → 7")

@@ -13,7 +13,7 @@ from tabard.game import paths
 from tabard.game.key_rules import find_faults, read_rule
 from tabard.game.values import MISSING, Json, Maybe, check_value, show_value
 from tabard.text import one_line
-from tabard.wording import Lang
+from tabard.wording import Lang, Refusal
 
 MAX_SECTION_LENGTH = 200_000
 """Under a template one key holds a whole section, such as a run's history, so it gets more room."""
@@ -53,6 +53,8 @@ class Template(BaseModel):
     start: dict[str, Any] = {}
     options: dict[str, str] = {}
     """What `/campaign new` may be told, and the path that each sets."""
+    aliases: dict[str, str] = {}
+    """Other words for an option or its value, such as those of another language."""
     variants: list[Variant] = []
     stamps: dict[str, str] = {}
     """Text that is filled in once, at the start."""
@@ -100,8 +102,13 @@ class Template(BaseModel):
     def upgrade(self, values: Mapping[str, Json], now: float) -> dict[str, Json]:
         """An earlier version's values, moved to their present paths. New paths get their starting values."""
         for old, new in self.moved.items():
-            if (value := at_path(values, old)) is not MISSING and at_path(values, new) is MISSING:
-                values = with_paths(values, {old: MISSING, new: value})
+            if (value := at_path(values, old)) is MISSING:
+                continue
+            rest = with_paths(values, {old: MISSING})
+            values = with_paths(rest, {new: value})
+            # The place may be taken, or lie within a single value.
+            if at_path(rest, new) is not MISSING or at_path(values, new) is MISSING:
+                raise Refusal("template.move_blocked", version=self.version, old=old, new=new)
         return self.derive(_completed(values, self.starting_state({}, now)), now)
 
     def summary(self, values: Mapping[str, Json], lang: Lang) -> list[str]:
