@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from tabard.actions.engine import Engine
 from tabard.app.shell import DEFAULT_TABLE, ProgressLine, add_table_option, with_engine
 from tabard.settings import Settings
-from tabard.store import FolderStore, Unavailable, archive, claim, disk
+from tabard.store import FolderStore, StoreError, Unavailable, archive, claim, disk
 from tabard.transfer import FORMATS, TransferError, Work, export, read_source, run_import
+from tabard.transfer.kv import KvFile
 from tabard.transfer.work import counted
 
 if TYPE_CHECKING:
@@ -70,7 +72,9 @@ def _import(settings: Settings, options: argparse.Namespace) -> None:
         verb = "Dry run, so nothing was changed. It would import" if options.dry_run else "Imported"
         print(f"{verb} {source.title}:", *work.done, sep="\n  ")
     else:
-        print(f"Nothing was changed: all of it is here already ({source.title}).")
+        print(f"Nothing was changed: {work.why_unchanged} ({source.title}).")
+    if options.table and isinstance(source, KvFile):
+        print(f"--table {options.table} does not move a kv.json's records: each group goes to its own table.")
     for note in work.notes:
         print(note)
 
@@ -85,12 +89,12 @@ def _export(settings: Settings, options: argparse.Namespace) -> None:
         with suppress(BrokenPipeError):
             print(text, flush=True)
         return
-    _refuse_target(path, settings)
+    replacing = _check_target(path, settings, "export", _is_export)
     try:
         disk.replace_all({path: f"{text}\n".encode()})
     except OSError as error:
         raise TransferError(f"{path} can't be written: {error.strerror}.") from None
-    print(f"Wrote {path}.")
+    print(f"Wrote {path}{replacing}.")
 
 
 def _backup(settings: Settings, options: argparse.Namespace) -> None:
@@ -98,12 +102,11 @@ def _backup(settings: Settings, options: argparse.Namespace) -> None:
         assert isinstance(engine.store, FolderStore)
         path = options.file or archive.new_path(engine.store.folder, "manual")
         count = await engine.store.back_up(path.absolute(), ProgressLine())
-        print(f"Backed up {counted(count, 'file')} to {path}, and verified it.")
+        print(f"Backed up {counted(count, 'file')} to {path}{replacing}, and verified it.")
 
     if not settings.data.is_dir():
         raise TransferError(f"There is nothing to back up: {settings.data} (TABARD_DATA) does not exist.")
-    if options.file:
-        _refuse_target(options.file, settings)
+    replacing = _check_target(options.file, settings, "backup", archive.is_backup) if options.file else ""
     with_engine(settings, back_up)
 
 
@@ -119,8 +122,23 @@ def _restore(settings: Settings, options: argparse.Namespace) -> None:
     print(f"Restored {options.file}." + (f" What it replaced is in {kept}." if kept else ""))
 
 
-def _refuse_target(path: Path, settings: Settings) -> None:
+def _is_export(path: Path) -> bool:
+    with suppress(TransferError, StoreError):
+        read_source(path, time.time())
+        return True
+    return False
+
+
+def _check_target(path: Path, settings: Settings, kind: str, is_ours: Callable[[Path], bool]) -> str:
+    """Refuse a place that must not be written. Gives the words for what writing there replaces."""
     if path.exists() and not path.is_file():
         raise TransferError(f"{path} is a folder or a device. Name a file.")
     if any(path.resolve().is_relative_to(settings.data.resolve() / name) for name in archive.STORE):
         raise TransferError(f"{path} is part of the store itself. Name a file elsewhere.")
+    if not path.exists() or not path.stat().st_size:
+        return ""
+    if not is_ours(path):
+        raise TransferError(
+            f"{path} exists and is no {kind} that Tabard reads. Name another file, or remove it."
+        )
+    return ", replacing the file that was there"

@@ -8,7 +8,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -76,6 +76,12 @@ def restore(folder: Path, source: Path, progress: Progress = unreported) -> Path
     finally:
         finish_restore(folder)
     return kept
+
+
+def is_backup(path: Path) -> bool:
+    with suppress(StoreError), _opened(path) as archive:
+        return _MANIFEST in archive.namelist()
+    return False
 
 
 def finish_restore(folder: Path) -> None:

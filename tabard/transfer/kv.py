@@ -1,27 +1,30 @@
 """`kv.json`: an object of values for each `user_ID` and `group_ID`."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from tabard.game import Json, Table
-from tabard.game.cast import library_address, standby_address
+from tabard.game.cast import free_name, library_address, standby_address
 from tabard.game.cells import Mark, fresh_cells
 from tabard.game.character import CHARACTERS
 from tabard.game.ids import derived_id
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.game.values import MAX_VALUE_LENGTH, same_value
-from tabard.store import Address, PartitionId, Transaction
-from tabard.text import fold, one_line
+from tabard.store import Address, Document, PartitionId, Transaction
+from tabard.text import one_line
+from tabard.transfer.merging import merge, merge_faults
 from tabard.transfer.reading import TransferError, digest, past_limits
-from tabard.transfer.work import IMPORT_ENTRY, IMPORTS, Work, counted, merge, merge_faults, operator_at
+from tabard.transfer.work import IMPORT_ENTRY, IMPORTS, Work, counted, operator_at
 from tabard.wording import plain, render, say
 
 _RECORD = re.compile(r"(user|group)_([^\x00-\x1f]{1,100})")
 _MOST_TABLES_NAMED = 10
 
 Values = dict[str, Json]
+Arrival = Literal["known", "active", "spare"]
 
 
 def is_record(key: str, value: object) -> bool:
@@ -51,7 +54,8 @@ class KvFile:
         def of_group(table: Table) -> list[str]:
             values = self._groups[owner := table.partition.owner]
             key = _key("group", owner, self._platform)
-            return [f"{key}: {fault}" for fault in merge_faults(table, values, digest(values))]
+            faults = merge_faults(table, fresh_cells(values, table.mark), digest(values))
+            return [f"{key}: {fault}" for fault in faults]
 
         faults = [
             f"{_key('user', user, self._platform)}: {fault}"
@@ -65,18 +69,23 @@ class KvFile:
         lang = operator_at(f"{self._platform}:", work.engine.settings).chat.lang
         placeholder, mark = plain(render(say("cast.imported"), lang)), Mark(IMPORT_ENTRY, work.engine.clock())
 
-        def add_users(users: list[str], transaction: Transaction) -> int:
-            return sum(_add_user(transaction, user, self._users[user], placeholder, mark) for user in users)
+        def add_users(users: list[str], transaction: Transaction) -> list[Arrival]:
+            return [_add_user(transaction, user, self._users[user], placeholder, mark) for user in users]
 
         def add_group(table: Table) -> str | None:
             values = self._groups[table.partition.owner]
             return merge(table, fresh_cells(values, mark), digest(values))
 
-        added = 0
+        arrivals = Counter[Arrival]()
         async for users in work.batches("users", list(self._users), "Importing users"):
-            added += await work.transact(partial(add_users, users))
-        if added:
+            arrivals.update(await work.transact(partial(add_users, users)))
+        if added := arrivals["active"]:
             work.done.append(f"{counted(added, 'character')}, each active wherever its user has no other")
+        if added := arrivals["spare"]:
+            work.done.append(
+                f"{counted(added, 'character')} beside one played since an earlier import, which stays active "
+                "(/character use switches)"
+            )
         merged = list(filter(None, await work.at_each(self._groups, "Importing groups", add_group)))
         work.done += merged[:_MOST_TABLES_NAMED]
         if merged[_MOST_TABLES_NAMED:]:
@@ -93,22 +102,21 @@ class KvFile:
         return is_new
 
 
-def _add_user(transaction: Transaction, user: str, values: Values, placeholder: str, mark: Mark) -> bool:
+def _add_user(transaction: Transaction, user: str, values: Values, placeholder: str, mark: Mark) -> Arrival:
     """A changed record becomes another character, so that nothing played since an import is overwritten."""
     id = derived_id(user, IMPORT_ENTRY, digest(values))
     library = transaction.get(library_address(user)) or {"cells": {}}
     if id in library["cells"] or same_value(_standby_values(transaction, user), values):
-        return False
+        return "known"
     own_name = one_line(given, MAX_NAME_LENGTH - 4) if isinstance(given := values.get("name"), str) else ""
-    name = stem = own_name or placeholder
-    taken, number = {fold(cell["value"]) for cell in library["cells"].values()}, 1
-    while fold(name) in taken:
-        name = f"{stem} {(number := number + 1)}"
+    name = free_name(own_name or placeholder, (cell["value"] for cell in library["cells"].values()))
     transaction.put(_character(user, id), {"cells": fresh_cells(values, mark)})
     names = library["cells"] | fresh_cells({id: name}, mark)
     transaction.put(library_address(user), {**library, "cells": names})
+    if "writers" in (_standby_sheet(transaction, user) or {}):
+        return "spare"
     transaction.put(standby_address(user), {"id": id, "placeholder": None if own_name else name})
-    return True
+    return "active"
 
 
 async def export(work: Work, is_whole_store: bool) -> Values:
@@ -141,11 +149,15 @@ async def export(work: Work, is_whole_store: bool) -> Values:
 
 
 def _standby_values(transaction: Transaction, user: str) -> Values | None:
+    sheet = _standby_sheet(transaction, user)
+    return None if sheet is None else {key: cell["value"] for key, cell in sheet["cells"].items()}
+
+
+def _standby_sheet(transaction: Transaction, user: str) -> Document | None:
     standby, library = transaction.get(standby_address(user)), transaction.get(library_address(user))
     if not standby or not library or standby["id"] not in library["cells"]:
         return None
-    character = transaction.get(_character(user, standby["id"])) or {"cells": {}}
-    return {key: cell["value"] for key, cell in character["cells"].items()}
+    return transaction.get(_character(user, standby["id"])) or {"cells": {}}
 
 
 def _character(user: str, id: str) -> Address:

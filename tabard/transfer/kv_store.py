@@ -10,8 +10,9 @@ from tabard.game import Json, Record, Table, read_value
 from tabard.game.values import check_value
 from tabard.store import Document
 from tabard.text import one_line
+from tabard.transfer.merging import Cells, merge, merge_faults
 from tabard.transfer.reading import digest
-from tabard.transfer.work import IMPORT_ENTRY, Work, counted, merge, merge_faults
+from tabard.transfer.work import IMPORT_ENTRY, Work, counted
 from tabard.wording import Refusal
 
 
@@ -64,23 +65,24 @@ class KvStoreFile:
             if _time(entry) is None
         ]
         return malformed + await work.at(
-            work.table, lambda t: list(merge_faults(t, self._values, self._digest))
+            work.table, lambda t: list(merge_faults(t, self._cells(t), self._digest))
         )
 
     async def store(self, work: Work) -> None:
-        def add(table: Table) -> str | None:
-            cells = {
-                key: {
-                    "value": self._values[key],
-                    "marks": {"": [IMPORT_ENTRY, _time(entry) or table.mark.at]},
-                    "source": entry,
-                }
-                for key, entry in self._entries.items()
-            }
-            return merge(table, cells, self._digest)
-
-        if self._entries and (line := await work.at(work.table, add)):
+        if not self._entries:
+            work.why_unchanged = "the file is empty"
+        elif line := await work.at(work.table, lambda table: merge(table, self._cells(table), self._digest)):
             work.done.append(line)
+
+    def _cells(self, table: Table) -> Cells:
+        return {
+            key: {
+                "value": self._values[key],
+                "marks": {"": [IMPORT_ENTRY, _time(entry) or table.mark.at]},
+                "source": entry,
+            }
+            for key, entry in self._entries.items()
+        }
 
 
 def _value(entry: Any) -> Json:

@@ -14,7 +14,15 @@ from tabard.store import Document, Progress, model
 from tabard.text import one_line
 from tabard.transfer.reading import TransferError, read_object, refuse_oversized
 from tabard.transfer.spire_state import RunState, read_state, template
-from tabard.transfer.work import IMPORT_ENTRY, Work, counted, is_imported, note_import
+from tabard.transfer.work import (
+    IMPORT_ENTRY,
+    IMPORTS,
+    Work,
+    counted,
+    is_imported,
+    note_import,
+    save_before_import,
+)
 
 _PLACES = ("state.json", "*/state.json", "*/*/state.json", "*/*/*/state.json")
 _ARCHIVES = {"archive", "archives", "archived"}
@@ -82,9 +90,7 @@ def _add_run(table: Table, id: str, run: Run) -> str | None:
     campaigns, campaign, parts = table.campaigns, table.in_campaign(id), []
     if not is_imported(campaign, run.state.digest):
         if id in campaigns.ids():
-            parts.append(
-                f"this state in place of its own (snapshot {campaign.saves.take_before('import').label})"
-            )
+            parts.append(_make_way(campaign, run.state))
         else:
             campaigns.create(id, campaigns.free_name(_plain(run.name)))
             parts.append("a new spire campaign")
@@ -98,6 +104,20 @@ def _add_run(table: Table, id: str, run: Run) -> str | None:
     for label in new:
         campaign.saves.put(_as_save(campaign, label, backups[label]))
     return f"{campaign.campaign['name']}: {', '.join(parts)}" if parts else None
+
+
+def _make_way(campaign: Table, state: RunState) -> str:
+    cells = campaign.state.stored_cells().values()
+    last = max((at for cell in cells for _, at in cell["marks"].values()), default=0)
+    label = save_before_import(campaign).label
+    # The files imported so far are about to be gone from the campaign, so each may come in again.
+    campaign.transaction.put(campaign.address(IMPORTS), None)
+    if state.at < last:
+        return (
+            f"this older state of {timestamp(state.at)} in place of its newer one of {timestamp(last)} "
+            f"(/campaign restore {label} takes that back)"
+        )
+    return f"this state in place of its own (snapshot {label})"
 
 
 def _provenance(state: RunState, now: float) -> dict[str, str]:

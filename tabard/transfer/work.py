@@ -1,20 +1,22 @@
 """What every import and export has to work with: the operator's view of any table, and a report."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from tabard.actions.engine import Engine
 from tabard.actions.play import Play
 from tabard.dice import system_dice
-from tabard.game import Chat, Json, Origin, Speaker, Table
+from tabard.game import Chat, Origin, Speaker, Table
+from tabard.game.ledger import MILESTONES
+from tabard.game.saves import Save
 from tabard.game.table import OPERATOR
 from tabard.game.tray import Tray
 from tabard.settings import Settings
-from tabard.store import Document, PartitionId, Progress, Transaction, unreported
+from tabard.store import PartitionId, Progress, Transaction, unreported
 from tabard.store.model import Owners
-from tabard.transfer.reading import TransferError, past_limits
+from tabard.transfer.reading import TransferError
 from tabard.wording import Refusal
 
 T = TypeVar("T")
@@ -44,6 +46,7 @@ class Work:
     done: list[str] = field(default_factory=list)
     """A line for each thing that changed, or in a dry run would."""
     notes: list[str] = field(default_factory=list)
+    why_unchanged: str = "all of it has been stored here before"
 
     async def transact(self, work: Callable[[Transaction], T]) -> T:
         if not self.is_dry_run:
@@ -100,25 +103,13 @@ def note_import(campaign: Table, digest: str) -> None:
     campaign.transaction.put(address, {**(campaign.transaction.get(address) or {}), digest: campaign.mark.at})
 
 
-def merge_faults(table: Table, values: Mapping[str, Json], digest: str) -> Iterator[str]:
-    if not is_imported(table, digest):
-        state = table.state
-        yield from past_limits(values, state.longest_value, len(state.peek_all().keys() - values.keys()))
-        yield from (str(fault.refusal()) for fault in state.faults(values))
-
-
-def merge(table: Table, cells: Mapping[str, Document], digest: str) -> str | None:
-    """Add to the active campaign's shared values, unless that was done before, and say so."""
-    if is_imported(table, digest):
-        return None
-    save, old = table.saves.take_before("import"), table.state.stored_cells()
-    table.state.restore({**old, **cells})
-    note_import(table, digest)
-    replaced = len(old.keys() & cells.keys())
-    return (
-        f"{table.partition.owner}: {counted(len(cells), 'value')} into the campaign {save.name}"
-        f"{f', {replaced} in place of older ones' if replaced else ''} (snapshot {save.label})"
-    )
+def save_before_import(campaign: Table) -> Save:
+    """Take a snapshot, and bar `/undo` from whatever was played up to here."""
+    is_played = bool(campaign.campaigns.documents(campaign.campaign_id))
+    save = campaign.saves.take_before("import")
+    if is_played:
+        campaign.enter([campaign.record(MILESTONES).set("import", save.label)], [], [])
+    return save
 
 
 def counted(count: int, noun: str) -> str:

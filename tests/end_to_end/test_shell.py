@@ -63,3 +63,20 @@ async def test_an_import_is_backed_up_by_the_bot_and_restored(shell, tmp_path, s
     shell("kv", "delete", "scene", "--table", "qq:8")
     assert shell("backup", "mine.zip")[0] == shell("restore", str(daily[0]))[0] == 0
     assert json.loads(shell("export", "--format", "kv")[1]) == content
+
+
+def test_an_import_says_what_it_did_not_do(shell, tmp_path):
+    (tmp_path / "kv.json").write_text('{"group_8": {"a": 1}}')
+    assert "--table qq:777 does not move" in shell("import", "kv.json", "--table", "qq:777")[1]
+    (tmp_path / "empty.json").write_text("{}")
+    assert "the file is empty" in shell("import", "empty.json")[1]
+
+
+@pytest.mark.parametrize("command", ["export", "backup"])
+def test_only_a_file_of_ours_is_replaced(command, shell, tmp_path):
+    shell("kv", "set", "a", "1")
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    code, said = shell(command, "notes.txt")
+    assert (code, notes.read_text()) == (1, "mine") and f"is no {command}" in said
+    assert "replacing" not in shell(command, "out")[1]
+    assert "replacing the file that was there" in shell(command, "out")[1]

@@ -227,3 +227,65 @@ async def test_many_users_share_their_syncs_and_are_all_there_after_a_restart(tm
     terminal = new_terminal(FolderStore(tmp_path / "data"))
     assert await give(terminal, "kv") == content
     await terminal.engine.store.close()
+
+
+async def test_a_changed_file_rewinds_nothing_that_was_played(terminal, tmp_path):
+    group = {"scene": "mill", "day": 1, "pot": 3, "gone": 1, "same": 0}
+    await take(terminal, write(tmp_path / "1", {"user_A": {"luck": 4}, "user_B": {}, "group_main": group}))
+    await data(
+        terminal, "/kv add luck 1", "/kv group set scene inn", "/kv group del gone", "/kv group set pot 9"
+    )
+    await data(terminal, "/kv group rule scene inn|road")
+    changed = {"user_A": {"luck": 1}, "user_B": {"luck": 2}, "group_main": {**group, "day": 2, "pot": 9}}
+    assert (await take(terminal, path := write(tmp_path / "2", changed))).done[-1] == (
+        "terminal:main: 1 value into the campaign default, replacing day (snapshot before-import-2); "
+        "kept as changed here since the last import: scene, gone"
+    )
+    assert not (await take(terminal, path)).done
+    assert "restore before-import-2" in as_text((await terminal.send("/undo")).public)
+    assert "imported a file" in as_text((await terminal.send("/history")).public)
+    assert await data(terminal, "/kv group list") == {"scene": "inn", "day": 2, "pot": 9, "same": 0}
+    assert await data(terminal, "/kv list") == {"luck": 5}
+    assert await data(terminal, "/character list") == ["Imported", "Imported 2"]
+    terminal.steer(":as B")
+    assert await data(terminal, "/kv list") == {"luck": 2}
+
+
+async def test_an_older_run_is_called_older_and_the_newer_can_come_in_again(terminal, tmp_path):
+    newer = write(tmp_path / "n", run(run_floor=9, metadata_lastUpdate="2025-02-01T00:00:00Z"))
+    older = write(tmp_path / "o", run(run_floor=3, metadata_lastUpdate="2025-01-01T00:00:00Z"))
+    await take(terminal, newer)
+    assert "older state of 2025-01-01" in (await take(terminal, older)).done[0]
+    assert "older" not in (await take(terminal, newer)).done[0]
+    assert (await give(terminal, "spire"))["run"]["floor"] == 9
+    assert not (await take(terminal, newer)).done
+
+
+async def test_a_fight_survives_switching_a_restore_and_our_own_export(terminal, tmp_path):
+    async def shown(terminal, *lines):
+        return [as_text(list((await terminal.send(line)).parts)) for line in lines]
+
+    looks = ("/init", "/sheet", "/kv @Goblin1 list", "/kv @Goblin2 list")
+    await data(terminal, "/character new Brin", "/sheet dex 14 hp 12/12 ac 16")
+    terminal.steer(":dice 16 12 3")
+    await data(terminal, "/init join", "/init add 2#Goblin +2 -hp 13 -ac 15", "/init next")
+    await data(terminal, "/init hp Goblin1 -7", "/init effect Goblin2 Prone")
+    fight = await shown(terminal, *looks)
+    assert all(word in fight[0] for word in ("Round 1", "Brin", "Goblin1", "Prone")) and "hp = 6" in fight[2]
+
+    await data(terminal, "/campaign new other")
+    assert "Goblin" not in (await shown(terminal, "/init"))[0]
+    await data(terminal, "/campaign use default")
+    assert await shown(terminal, *looks) == fight
+
+    await data(terminal, "/campaign save s", "/init hp Goblin1 -6", "/kv add hp -5", "/init end")
+    assert "Goblin" not in (await shown(terminal, "/init"))[0]
+    await data(terminal, "/campaign restore s")
+    assert await shown(terminal, *looks) == fight
+
+    path = write(tmp_path / "own.json", await give(terminal, "tabard"))
+    for table in ("main", "inn"):
+        await take(other := new_terminal(), path, f"terminal:{table}")
+        other.steer(f":at {table}")
+        assert await shown(other, *looks) == fight
+        assert "Goblin1 is up" in (await shown(other, "/init next"))[0]
