@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,14 +13,17 @@ from tabard.actions.engine import Engine
 from tabard.actions.reply import as_text as reply_text
 from tabard.app.plugins import find_extra, import_features
 from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, with_engine
-from tabard.game import Json, Record
+from tabard.game import Change, Json, Record, Table, read_value
 from tabard.game.state import State
+from tabard.game.values import same_value
 from tabard.settings import Settings
-from tabard.store import StoreError
+from tabard.store import Address, StoreError
+from tabard.text import fold
 from tabard.transfer import TransferError
 from tabard.transfer.kv_store import as_text, entry_of, from_text, local_time
 from tabard.transfer.reading import parse_object
 from tabard.transfer.work import operator_at
+from tabard.wording import Refusal
 
 if TYPE_CHECKING:
     from tabard.app.shell import Commands
@@ -41,7 +45,8 @@ def declare(commands: "Commands") -> None:
     parser = commands.add_parser("kv", help="set, get, delete or list stored values")
     parser.add_argument("action", nargs="?", choices=_TAKES)
     parser.add_argument("key", nargs="?")
-    parser.add_argument("value", nargs="?", help="put -- before one that starts with two dashes")
+    parser.add_argument("value", nargs="?")
+    parser.wants_value = lambda words: len(words) == 2 and words[0] == "set"
     add_table_option(parser)
     parser.add_argument("--user", type=full_id, help="this user's character, rather than the group's values")
     parser.add_argument(
@@ -97,22 +102,58 @@ def _perform(request: Request, ctx: Context) -> Result:
     record, key = ctx.table.cast.active(request.user) if request.user else ctx.table.state, request.key
     if request.action == "list":
         return Result(data={"success": True, "value": {k: _entry(record, k) for k in record.stored_cells()}})
+    # The game finds a key in any case, but to a script `Key` and `key` are two.
+    is_twin = record.has(key) and (stored := record.spelling(key)) != key and fold(stored) == fold(key)
     if request.action == "set":
-        _set(record, key, request.value, ctx.now)
+        if is_twin:
+            raise Refusal("shell.twin_key", key=key, stored=record.spelling(key))
+        _set(ctx.table, record, key, request.value)
         return Result(data={"success": True})
-    if not record.has(key):
+    if is_twin or not record.has(key):
         return Result(data={"success": False})
     if request.action == "delete":
         record.delete(key)
         return Result(data={"success": True})
-    return Result(data={"success": True, "value": _entry(record, record.spelling(key))["value"]})
+    key = record.spelling(key)
+    noted = (ctx.table.transaction.get(_spellings(ctx.table, record)) or {}).get("paths", {}).get(key)
+    is_as_set = noted and same_value(noted["value"], record.get(key))
+    return Result(
+        data={"success": True, "value": noted["text"] if is_as_set else _entry(record, key)["value"]}
+    )
 
 
-def _set(record: Record, key: str, given: Json, now: float) -> None:
-    value = from_text(given) if isinstance(given, str) else given
-    change = record.set(key, value) if _is_path(record, key) else record.set_whole(key, value)
-    if isinstance(given, str) and len(change.path) == 1 and change.after == value and as_text(value) != given:
-        record.note_source(change.key, {"value": given, "updated_at": local_time(now)})
+def _set(table: Table, record: Record, key: str, given: Json) -> None:
+    change, value = _write(record, key, given)
+    is_respelled = isinstance(given, str) and change.after == value and as_text(value) != given
+    if len(change.path) == 1:
+        if is_respelled:
+            record.note_source(change.key, {"value": given, "updated_at": local_time(table.mark.at)})
+        return
+    address = _spellings(table, record)
+    paths = dict((table.transaction.get(address) or {}).get("paths", {}))
+    if is_respelled:
+        paths[change.key] = {"text": given, "value": value}
+    if is_respelled or paths.pop(change.key, None):
+        table.transaction.put(address, {"paths": paths})
+
+
+def _write(record: Record, key: str, given: Json) -> tuple[Change, Json]:
+    """A script has only text, so a rule on the key settles whether `123` or `1.10` is a number."""
+    write = record.set if _is_path(record, key) else record.set_whole
+    if not isinstance(given, str):
+        return write(key, given), given
+    try:
+        return write(key, value := from_text(given)), value
+    except Refusal:
+        if isinstance(record, State):
+            with suppress(Refusal):
+                return write(key, value := read_value(given) if value == given else given), value
+        raise
+
+
+def _spellings(table: Table, record: Record) -> Address:
+    """How values within a key were spelled. Its cell can't say, as a write to any part replaces it."""
+    return table.address("spellings", record.address.key)
 
 
 def _is_path(record: Record, key: str) -> bool:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from itertools import islice
+from operator import length_hint
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tabard.actions.engine import Engine
@@ -28,14 +29,20 @@ LOCK_WAIT_SECONDS = 30.0
 class CommandParser(argparse.ArgumentParser):
     """Takes options anywhere, as in `kv set --table qq:1 hp 3`, where argparse would drop what follows."""
 
+    wants_value: Callable[[list[str]], bool] = staticmethod(lambda words: False)
+    """Whether these words are to be followed by free text, which may look like an option."""
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         options: list[str] = []
         words: list[str] = []
         remaining = iter(args)
         for word in remaining:
+            action = self._option_string_actions.get(word.partition("=")[0])
             if word == "--":
                 words += remaining
-            elif action := self._option_string_actions.get(word.partition("=")[0]):
+            elif self.wants_value(words) and not (action and length_hint(remaining)):
+                words.append(word)
+            elif action:
                 options += [word, *islice(remaining, action.nargs != 0 and "=" not in word)]
             else:
                 (options if word.startswith("--") and word[2:3].isalpha() else words).append(word)

@@ -80,3 +80,17 @@ def test_only_a_file_of_ours_is_replaced(command, shell, tmp_path):
     assert (code, notes.read_text()) == (1, "mine") and f"is no {command}" in said
     assert "replacing" not in shell(command, "out")[1]
     assert "replacing the file that was there" in shell(command, "out")[1]
+
+
+def test_text_comes_back_as_it_went_in_under_a_template_too(shell):
+    shell("chat", stdin="/campaign new c spire\n/kv group rule pace 0.0..2.0 locked\n")
+    given = {"event.context": '{"a":1.10}', "event.name": "1", "run.id": "123", "pace": "1.10"}
+    given |= {"flag": "--x", "Key": "--json"}
+    for key, text in given.items():
+        assert shell("kv", "set", key, text) == (0, f"OK: {key} = {text}")
+    code, said = shell("kv", "set", "key", "2")
+    assert code == 2 and "only in case" in said
+    assert shell("kv", "delete", "key") == (0, "NOT_FOUND")
+    assert {key: shell("kv", "get", key)[1] for key in given} == given
+    shell("kv", "set", "event.context.a", "2")
+    assert shell("kv", "get", "event.context") == (0, '{"a": 2}')
