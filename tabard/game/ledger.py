@@ -17,7 +17,7 @@ def _describe_milestone(change: Change) -> Text:
 
 
 MILESTONES = register_collection(Collection("milestones", keepers, describe=_describe_milestone))
-"""The last `import` and `upgrade`, each with the label of the snapshot before it. No undo reaches past one."""
+"""The last `import` and `upgrade`, each with the label of the snapshot before it. No undo passes one."""
 
 
 class Ledger:

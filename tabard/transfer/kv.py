@@ -83,8 +83,8 @@ class KvFile:
             work.done.append(f"{counted(added, 'character')}, each active wherever its user has no other")
         if added := arrivals["spare"]:
             work.done.append(
-                f"{counted(added, 'character')} beside one played since an earlier import, which stays active "
-                "(/character use switches)"
+                f"{counted(added, 'character')} beside one played since an earlier import, "
+                "which stays active (/character use switches)"
             )
         merged = list(filter(None, await work.at_each(self._groups, "Importing groups", add_group)))
         work.done += merged[:_MOST_TABLES_NAMED]

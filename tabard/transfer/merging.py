@@ -24,10 +24,10 @@ def merge(table: Table, cells: Cells, file_digest: str) -> str | None:
     if is_imported(table, file_digest):
         return None
     state, changed = table.state, _changed(table, cells)
-    differing = [key for key, cell in cells.items() if not same_value(cell["value"], state.peek(key))]
+    differing = {key: cell for key, cell in cells.items() if not same_value(cell["value"], state.peek(key))}
     written, kept = [key for key in differing if key in changed], [k for k in differing if k not in changed]
-    old = state.stored_cells()
-    line = f"{table.partition.owner}: {counted(len(written), 'value')} into the campaign {table.campaign['name']}"
+    old, name = state.stored_cells(), table.campaign["name"]
+    line = f"{table.partition.owner}: {counted(len(written), 'value')} into the campaign {name}"
     if replaced := [key for key in written if key in old]:
         line += f", replacing {_named(replaced)}"
     if written:
@@ -36,7 +36,8 @@ def merge(table: Table, cells: Cells, file_digest: str) -> str | None:
         line += f"; kept as changed here since the last import: {_named(kept)}"
     table.campaigns.store()
     # An equal value keeps its place in the history, unless the file states a time for it.
-    state.restore({**old, **{key: cell for key, cell in changed.items() if key in written or "source" in cell}})
+    taken = {key: cell for key, cell in changed.items() if key in differing or "source" in cell}
+    state.restore({**old, **taken})
     table.transaction.put(_seen_address(table), {**_seen(table), **{k: _digest(c) for k, c in cells.items()}})
     note_import(table, file_digest)
     return line if changed or kept or not old else None

@@ -22,7 +22,7 @@ from tabard.store import Address, model, upgraded
 from tabard.store.migrations import refuse_newer
 from tabard.text import fold, one_line
 from tabard.transfer.reading import TransferError, digest
-from tabard.transfer.work import IMPORTS, Work, counted, is_imported, note_import
+from tabard.transfer.work import IMPORTS, Work, bar_undo, counted, is_imported, note_import
 from tabard.wording import Refusal
 
 _ID = re.compile(r"\b[0-9a-f]{16}\b")
@@ -174,7 +174,7 @@ class OwnFile:
         # Saves first, so that the snapshots taken next get labels that none of them has.
         for documents in (each for id, each in by_owner.items() if id not in file.campaigns):
             _add_table_documents(table, documents)
-        done = [_add_campaign(table.in_campaign(id), by_owner[id]) for id in file.campaigns]
+        saves = {id: _add_campaign(table.in_campaign(id), by_owner[id]) for id in file.campaigns}
         notes = [note for sheet in file.characters if (note := _add_character(table, sheet, file.tabard))]
         for name, items in file.streams.items():
             present = table.transaction.search(table.partition, name, lambda old: set(map(digest, old)))
@@ -182,6 +182,10 @@ class OwnFile:
                 if digest(item) not in present:
                     table.transaction.append(table.partition, name, item)
         table.campaigns.point_at(file.active)
+        # Last in the history, where the file's entries now follow the campaign's own.
+        for save in filter(None, saves.values()):
+            bar_undo(table.in_campaign(save.campaign), save)
+        done = [_told(table.in_campaign(id), save) for id, save in saves.items()]
         note_import(table.in_campaign(file.active), self._digest)
         count = len(file.characters) - len(notes)
         return [*done, counted(count, "character")] if count else done, notes
@@ -200,13 +204,18 @@ def _add_table_documents(table: Table, documents: Mapping[Address, Any]) -> None
             table.transaction.put(address, body)
 
 
-def _add_campaign(campaign: Table, documents: Mapping[Address, Any]) -> str:
+def _add_campaign(campaign: Table, documents: Mapping[Address, Any]) -> Save | None:
+    """Gives the snapshot of what it replaced, if anything."""
     id, campaigns, address = campaign.campaign_id, campaign.campaigns, campaign.address(CAMPAIGNS)
     save = campaign.saves.take_before("import") if campaigns.documents(id) else None
     name = campaigns.free_name(documents[address]["name"], unless_of=id)
     campaigns.replace(id, {**documents, address: {**documents[address], "name": name}})
+    return save
+
+
+def _told(campaign: Table, save: Save | None) -> str:
     replaced = f", in place of what it held (snapshot {save.label})" if save else ""
-    return f"{campaign.partition.owner}: the campaign {name}{replaced}"
+    return f"{campaign.partition.owner}: the campaign {campaign.campaign['name']}{replaced}"
 
 
 def _add_character(table: Table, sheet: Sheet, version: int) -> str | None:

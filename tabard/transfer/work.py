@@ -108,8 +108,12 @@ def save_before_import(campaign: Table) -> Save:
     is_played = bool(campaign.campaigns.documents(campaign.campaign_id))
     save = campaign.saves.take_before("import")
     if is_played:
-        campaign.enter([campaign.record(MILESTONES).set("import", save.label)], [], [])
+        bar_undo(campaign, save)
     return save
+
+
+def bar_undo(campaign: Table, before: Save) -> None:
+    campaign.enter([campaign.record(MILESTONES).set("import", before.label)], [], [])
 
 
 def counted(count: int, noun: str) -> str:

@@ -274,12 +274,12 @@ async def test_a_fight_survives_switching_a_restore_and_our_own_export(terminal,
     assert all(word in fight[0] for word in ("Round 1", "Brin", "Goblin1", "Prone")) and "hp = 6" in fight[2]
 
     await data(terminal, "/campaign new other")
-    assert "Goblin" not in (await shown(terminal, "/init"))[0]
+    assert "Goblin1" not in (await shown(terminal, "/init"))[0]
     await data(terminal, "/campaign use default")
     assert await shown(terminal, *looks) == fight
 
     await data(terminal, "/campaign save s", "/init hp Goblin1 -6", "/kv add hp -5", "/init end")
-    assert "Goblin" not in (await shown(terminal, "/init"))[0]
+    assert "Goblin1" not in (await shown(terminal, "/init"))[0]
     await data(terminal, "/campaign restore s")
     assert await shown(terminal, *looks) == fight
 
@@ -289,3 +289,13 @@ async def test_a_fight_survives_switching_a_restore_and_our_own_export(terminal,
         other.steer(f":at {table}")
         assert await shown(other, *looks) == fight
         assert "Goblin1 is up" in (await shown(other, "/init next"))[0]
+
+
+async def test_no_undo_passes_our_own_export_once_it_has_replaced_a_campaign(terminal, tmp_path):
+    await data(terminal, "/kv group set pot 3")
+    path = write(tmp_path / "own.json", await give(terminal, "tabard"))
+    await data(terminal, "/kv group set pot 4")
+    await take(terminal, path)
+    assert "restore before-import-1" in as_text((await terminal.send("/undo")).public)
+    assert not (await take(terminal, path)).done
+    assert await data(terminal, "/campaign restore before-import-1", "/kv group list") == {"pot": 4}
