@@ -79,9 +79,12 @@ def restore(ctx: Context, args: Restore) -> Result:
     table, save = ctx.table, _find(ctx, args.label)
     campaign = table.in_campaign(save.campaign)
     travelled = campaign.saves.played_elsewhere(save)
-    names = listed([campaign.saves.name_of(save, character) for character in travelled])
+
+    def names() -> Text:
+        return listed([campaign.saves.name_of(save, character) for character in travelled])
+
     if travelled and args.characters is None:
-        raise Refusal("saves.played_elsewhere", names=names, typed=quoted(save.label))
+        raise Refusal("saves.played_elsewhere", names=names(), typed=quoted(save.label))
     deleted, secrets = campaign.saves.deleted_since(save), campaign.record(SECRETS).peek_all()
     before = campaign.saves.restore(save, leave=travelled if args.characters == "keep" else ())
     if before is None:
@@ -91,7 +94,7 @@ def restore(ctx: Context, args: Restore) -> Result:
         table.record(RESTORES).set("last", save.label)
         text = say("saves.restored", label=save.label, before=before.label)
         _tell_of_rewound_secrets(ctx, secrets, before)
-    characters = say(f"saves.{args.characters}", names=names) if travelled else ""
+    characters = say(f"saves.{args.characters}", names=names()) if travelled else ""
     back = list(filter(None, map(campaign.cast.given_name, deleted)))
     undeleted = say("saves.undeleted", names=listed(back)) if back else ""
     return Result(

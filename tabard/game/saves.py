@@ -7,11 +7,14 @@ from pydantic import BaseModel, ConfigDict
 
 from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import LIBRARY, free_name, library_address
+from tabard.game.cells import fresh_cells
+from tabard.game.changes import Change
 from tabard.game.character import CHARACTERS, Character
 from tabard.game.ids import derived_id
+from tabard.game.people import Viewer
 from tabard.game.record import Record
 from tabard.game.roster import SEAT
-from tabard.game.values import same_value
+from tabard.game.values import MISSING, same_value
 from tabard.store import Address, Document, model, upgraded
 from tabard.text import fold
 
@@ -170,11 +173,29 @@ class Saves:
 
     def _named(self, save: Save) -> list[tuple[Character, Document]]:
         """Those that had a name then. Where a snapshot holds no names, those that have one now."""
-        return [
-            (each, saved)
-            for each, saved in self._sheets(save)
-            if (each.id in _names(save, each) if save.libraries else self._table.cast.given_name(each))
-        ]
+        cast, sheets = self._table.cast, dict(self._sheets(save))
+        if not save.libraries:
+            return [(each, saved) for each, saved in sheets.items() if cast.given_name(each)]
+        owned = (cast.character(user, id) for user, names in save.libraries.items() for id in names["cells"])
+        return [(each, saved) for each in owned if (saved := sheets.get(each) or self._as_deleted(each))]
+
+    def _as_deleted(self, character: Character) -> Document | None:
+        """One that was not in play is in no snapshot. If it was deleted here, the ledger has its values."""
+        table, library = self._table, library_address(str(character.user))
+        if table.cast.given_name(character):
+            return None
+
+        def concerns(change: Change) -> bool:
+            return change.record == character.address or (change.record, change.key) == (
+                library,
+                character.id,
+            )
+
+        last = [change for entry in table.ledger.latest(Viewer(), 1, concerns) for change in entry.changes]
+        if not any(change.record == library and change.after is MISSING for change in last):
+            return None
+        values = {c.key: c.before for c in last if c.record != library and c.before is not MISSING}
+        return {**(self._transaction.get(character.address) or {}), "cells": fresh_cells(values, table.mark)}
 
     def _address(self, save: Save) -> Address:
         return Address(self._table.partition, SAVES, derived_id(save.campaign, fold(save.label)))
