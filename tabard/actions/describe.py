@@ -14,6 +14,7 @@ from tabard.wording import Text, lines, listed, say
 
 _LONGEST_VALUE = 60
 _MOST_CHANGES = 12
+_OWNERLESS = {"settings": "record.settings", "options": "record.settings", "secrets": "record.secrets"}
 
 
 def describe_value(value: Json, limit: int | None = None) -> str:
@@ -79,9 +80,7 @@ def _status(change: Change) -> str | None:
 
 
 def _owner(change: Change) -> Text:
-    return change.owner or say(
-        "record.settings" if change.record.collection in ("settings", "options") else "record.group"
-    )
+    return change.owner or say(_OWNERLESS.get(change.record.collection, "record.group"))
 
 
 def _show(value: Maybe) -> str:
