@@ -43,9 +43,16 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
         elif name not in in_gauges and (
             sections[section].shows_base or values[key] != system.base_value(record, name)
         ):
-            cells[section].append(gauge(record, key) or f"{key} {shown_value(record, key)}")
+            cells[section].append(_cell(record, key))
     titles = {name: say("sheet.section", title=getattr(section, lang)) for name, section in sections.items()}
     return [Field(titles[name], " · ".join(row), is_wide=True) for name, row in cells.items() if row] + loose
+
+
+def _cell(record: Record, key: str) -> str:
+    attribute = record.system.attribute(key)
+    if attribute and attribute.status == "flag" and record.get(key) == 1:
+        return key
+    return gauge(record, key) or f"{key} {shown_value(record, key)}"
 
 
 def gauge(record: Record, key: str) -> str | None:

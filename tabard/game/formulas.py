@@ -31,7 +31,7 @@ def read_formula(record: "Record", die: int, name: str) -> dice.Expression | Non
     if len(name) > MAX_KEY_LENGTH:
         return None
     own = record.get(name)
-    if (text := formula_of(record._table.state.get(name) if own is MISSING else own)) is None:
+    if (text := formula_of(record.shared.get(name) if own is MISSING else own)) is None:
         return None
     try:
         return dice.parse(text, die)

@@ -42,6 +42,11 @@ class Record(RecordView):
         return Calculator(self)
 
     @property
+    def shared(self) -> "Record":
+        """The group's values at the table where this record is in use."""
+        return self._table.state
+
+    @property
     def longest_value(self) -> int:
         return MAX_VALUE_LENGTH
 
