@@ -267,8 +267,10 @@ async def test_a_fight_survives_switching_a_restore_and_our_own_export(terminal,
 
     looks = ("/init", "/sheet", "/kv @Goblin1 list", "/kv @Goblin2 list")
     await data(terminal, "/character new Brin", "/sheet dex 14 hp 12/12 ac 16")
-    terminal.steer(":dice 16 12 3")
-    await data(terminal, "/init join", "/init add 2#Goblin +2 -hp 13 -ac 15", "/init next")
+    terminal.steer(":dice 16")
+    await data(terminal, "/init join")
+    terminal.steer(":dice 12 3")
+    await data(terminal, "/init add 2#Goblin +2 -hp 13 -ac 15", "/init next")
     await data(terminal, "/init hp Goblin1 -7", "/init effect Goblin2 Prone")
     fight = await shown(terminal, *looks)
     assert all(word in fight[0] for word in ("Round 1", "Brin", "Goblin1", "Prone")) and "hp = 6" in fight[2]
