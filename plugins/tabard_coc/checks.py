@@ -15,6 +15,7 @@ from tabard.actions import (
     Role,
     Text,
     action,
+    describe_reason,
     lines,
     report,
     say,
@@ -51,7 +52,7 @@ def check(ctx: Context, args: Check) -> Result:
         for each in attempts:
             Notes(ctx.table, character).record(each)
 
-    first, reason = attempts[0], f" · {one_line(request.rest, 500)}" if request.rest else ""
+    first, reason = attempts[0], describe_reason(request.rest)
     if len(attempts) == 1:
         return Result(
             lines([first.line, reason], first.working), first.data, receipt=first.line, discloses=True

@@ -3,13 +3,12 @@
 from pydantic import Field
 
 from tabard.actions import (
-    Args,
     Call,
     Context,
     Line,
-    Player,
     Refusal,
     Result,
+    Whose,
     action,
     fill,
     lines,
@@ -23,10 +22,6 @@ from tabard.game import Character
 from tabard.text import narrow
 from tabard_coc.notes import Notes
 from tabard_coc.request import require_skill
-
-
-class Whose(Args):
-    user_id: Player = None
 
 
 class Points(Whose):

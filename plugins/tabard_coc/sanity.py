@@ -16,6 +16,7 @@ from tabard.actions import (
     Result,
     Text,
     action,
+    describe_reason,
     describe_roll,
     lines,
     say,
@@ -23,7 +24,7 @@ from tabard.actions import (
     undo_button,
 )
 from tabard.game import Character
-from tabard.text import narrow, one_line
+from tabard.text import flatten, narrow, one_line
 from tabard_coc.attempt import attempt
 from tabard_coc.levels import Level
 from tabard_coc.request import Reader, Request
@@ -68,7 +69,7 @@ def sanity(ctx: Context, args: Sanity) -> Result:
             character.add(stakes.request.skill, -loss)
     after = max(0, before - loss)
     outcome = say("sanity.lost" if loss else "sanity.kept", loss=loss, before=before, after=after)
-    reason = f" · {one_line(stakes.request.rest, 500)}" if stakes.request.rest else ""
+    reason = describe_reason(stakes.request.rest)
     return Result(
         lines([rolled.line, reason], rolled.working, outcome, how),
         {**rolled.data, "loss": loss, "sanity": after},
@@ -76,7 +77,7 @@ def sanity(ctx: Context, args: Sanity) -> Result:
     )
 
 
-@syntax("sanity", "sanity", "sc", glued=lambda rest: _GLUED.match(narrow(rest[:8]).lower()) is not None)
+@syntax("sanity", "sanity", "sc", glued=lambda rest: _GLUED.match(flatten(rest[:8])) is not None)
 def read_sanity(line: Line) -> Call:
     user = line.sole_mention()
     return sanity.call(loss=line.rest(), user_id=user) if line else sanity.call()

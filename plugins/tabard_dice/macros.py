@@ -9,14 +9,13 @@ from pydantic import StringConstraints
 
 from tabard import dice
 from tabard.actions import (
-    Args,
     Call,
     Context,
     Line,
-    Player,
     Refusal,
     Result,
     Suggest,
+    Whose,
     action,
     fill,
     lines,
@@ -51,10 +50,6 @@ def _is_a_whole_line(text: str) -> bool:
         dice.parse(text)
         return False
     return bool(others or first.times > 1 or first.reason)
-
-
-class Whose(Args):
-    user_id: Player = None
 
 
 class Macro(Whose):

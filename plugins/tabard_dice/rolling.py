@@ -16,6 +16,7 @@ from tabard.actions import (
     Role,
     TypedOnly,
     action,
+    confided,
     lines,
     say,
 )
@@ -77,13 +78,13 @@ def _roll(ctx: Context, args: Roll) -> Result:
     name = ctx.table.cast.active().owner
     roller = name if character.user == ctx.speaker.user else say("roll.for", name=name, owner=character.owner)
     data = [_data(rolled) for each in series for rolled in each.rolls]
-    has_onlookers = args.hidden and not ctx.table.origin.chat.is_private
-    return Result(
+    result = Result(
         describe_series(series, roller, is_hidden=args.hidden, is_brief=args.brief),
         data=data[0] if len(data) == 1 else {"rolls": data},
-        audience=audience,
         discloses=True,
-        also=[Result(say("roll.made_in_secret", name=name))] if has_onlookers else [],
+    )
+    return (
+        confided(result, ctx.table.origin, say("roll.made_in_secret", name=name)) if args.hidden else result
     )
 
 

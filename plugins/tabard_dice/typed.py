@@ -4,7 +4,7 @@ import re
 
 from tabard import dice
 from tabard.actions import Call, Line, Refusal, syntax
-from tabard.text import narrow
+from tabard.text import flatten, narrow
 from tabard_dice.rolling import roll
 
 _TIMES = re.compile(r"([0-9]+)(?:\s*#\s*|\s+|$)")
@@ -30,7 +30,7 @@ def read_hidden_roll(line: Line) -> Call:
     return roll.call(**read_roll(line).arguments, hidden=True)
 
 
-@syntax("roll", "rs", glued=lambda rest: bool(re.match(r"d[0-9]", narrow(rest[:2]).lower())))
+@syntax("roll", "rs", glued=lambda rest: bool(re.match(r"d[0-9]", flatten(rest[:2]))))
 def read_brief_roll(line: Line) -> Call:
     return roll.call(**read_roll(line).arguments, brief=True)
 

@@ -8,14 +8,13 @@ from pydantic import StringConstraints
 
 from tabard import dice
 from tabard.actions import (
-    Args,
     Context,
     Named,
-    Player,
     Result,
     Role,
     Suggest,
     Text,
+    Whose,
     action,
     lines,
     report,
@@ -46,10 +45,6 @@ def _attack_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
 
 EntryName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=40, pattern=r"^[^.]+$")]
 DamageType = Annotated[str, StringConstraints(max_length=40), Suggest(lambda ctx, _: wounds.DAMAGE_TYPES)]
-
-
-class Whose(Args):
-    user_id: Player = None
 
 
 class One(Whose):

@@ -18,6 +18,7 @@ from tabard.actions import (
     Text,
     action,
     check_for,
+    describe_reason,
     describe_roll,
     lines,
     report,
@@ -27,7 +28,7 @@ from tabard.actions import (
 from tabard.game import KEEPERS, Character, Json
 from tabard.game.effects import as_term
 from tabard.game.systems import RollKind
-from tabard.text import flatten, one_line
+from tabard.text import flatten
 from tabard.wording.phrases import joined
 from tabard_dnd import wounds
 from tabard_dnd.d20 import Edge, Formula, roll_d20
@@ -114,7 +115,7 @@ def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = Fa
     subject = joined([sheet.owner, say("dnd.concentration") if is_focus else label], " · ")
     outcomes = joined([_outcome(total, dc) for total in totals], " | ")
     headline = [say("dnd.result", subject=subject, outcome=outcomes), throws[0].influences]
-    reason = f" · {one_line(request.reason, 500)}" if request.reason else ""
+    reason = describe_reason(request.reason)
     working = lines(*(describe_roll(each.roll) for each in throws))
     if ability in ABILITIES and not sheet.has(ability):
         working = lines(working, say("dnd.no_score", ability=sheet.system.label(ability, ctx.table.lang)))

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from tabard.actions import Context, Line, Named, Result, Suggest, Text, action, listed, report, say
+from tabard.actions import Context, Line, Named, Result, Suggest, Text, Whose, action, listed, report, say
 from tabard.actions.health import signed_amount
 from tabard.game import Record
 from tabard.game.targets import pick
-from tabard_dnd.attacks import EntryName, Whose
+from tabard_dnd.attacks import EntryName
 from tabard_dnd.d20 import Formula
 from tabard_dnd.scores import entries, forget, number
 

@@ -2,12 +2,11 @@
 
 from pydantic import Field
 
-from tabard.actions import Context, Result, Text, action, describe_changes, lines, report
+from tabard.actions import Context, Result, Text, Whose, action, describe_changes, lines, report
 from tabard.game import MISSING, Character
 from tabard.game.effects import as_term
 from tabard.game.formulas import formula_of
 from tabard_dnd import wounds
-from tabard_dnd.attacks import Whose
 from tabard_dnd.counters import rules
 from tabard_dnd.scores import modifier, number, put
 from tabard_dnd.slots import ALL_SLOTS, refill

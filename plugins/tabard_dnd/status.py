@@ -4,12 +4,11 @@ import re
 
 from pydantic import Field
 
-from tabard.actions import Context, Line, Result, Text, action, lines, listed, report, say
+from tabard.actions import Context, Line, Result, Text, Whose, action, lines, listed, report, say
 from tabard.actions.health import vitals
 from tabard.game import MISSING, Character
 from tabard.text import flatten
 from tabard_dnd import wounds
-from tabard_dnd.attacks import Whose
 from tabard_dnd.counters import describe_counters
 from tabard_dnd.scores import ABILITIES, TRAINED, entries, forget, number, put
 from tabard_dnd.slots import describe_slots

@@ -3,10 +3,22 @@
 import re
 
 from tabard import dice
-from tabard.actions import Call, Context, Line, Result, action, confided, describe_roll, lines, say, syntax
+from tabard.actions import (
+    Call,
+    Context,
+    Line,
+    Result,
+    action,
+    confided,
+    describe_reason,
+    describe_roll,
+    lines,
+    say,
+    syntax,
+)
 from tabard.actions.checks import Check, check_for, check_handlers
 from tabard.game import TABLE, systems
-from tabard.text import narrow, one_line
+from tabard.text import flatten
 
 _GLUED = re.compile(r"[bp][0-9]*(?![a-z])|(?P<name>[a-z]+)")
 
@@ -34,13 +46,13 @@ def generic_check(ctx: Context, args: Check) -> Result:
     expression, reason = dice.split(f"{start}+{args.skill}", ctx.table.die)
     roll = ctx.table.roll(expression, character, ctx.speaker.user if args.hidden else TABLE)
     headline = character.phrase("check.total", total=roll.total)
-    text = lines([headline, f" · {one_line(reason, 500)}" if reason else ""], describe_roll(roll))
+    text = lines([headline, describe_reason(reason)], describe_roll(roll))
     return Result(text, {"total": roll.total}, discloses=True)
 
 
 def _is_glued_argument(rest: str) -> bool:
     """True for `.rab2侦查` and `.rapow`, false for `.random`."""
-    match = _GLUED.match(narrow(rest[:40]).lower())
+    match = _GLUED.match(flatten(rest[:40]))
     return match is not None and (
         not match["name"] or any(each.knows(match["name"]) for each in systems.values())
     )

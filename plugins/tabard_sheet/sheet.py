@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from tabard.actions import Args, Context, Field, Player, Refusal, Result, action, lines, report, say
+from tabard.actions import Context, Field, Refusal, Result, Whose, action, lines, report, say
 from tabard.game import Character, Kind, read_value
 from tabard.game.formulas import set_formula
 from tabard.game.values import is_number
@@ -16,10 +16,6 @@ _MOST_SHOWN = 300
 _MOST_SPELLED_OUT = 8
 _GAP = re.compile(r"[\s,，|｜;；、&]*")
 _NAME = re.compile(r"""["“][^"”]+["”]|[^\s,，|｜;；、]+""")
-
-
-class Whose(Args):
-    user_id: Player = None
 
 
 class SomeKeys(Whose):

@@ -16,6 +16,7 @@ from tabard.actions import (
     Player,
     Refusal,
     Result,
+    Whose,
     action,
     lines,
     registry,
@@ -26,9 +27,9 @@ from tabard.actions.arguments import Verbatim
 from tabard.game import Character, Json, read_value
 from tabard.game.formulas import formula_of
 from tabard.game.values import MAX_NESTING, is_number
-from tabard.text import narrow, one_line
+from tabard.text import flatten, one_line
 from tabard_sheet.names import checked_name, give_nickname, take_up
-from tabard_sheet.sheet import Edits, Whose, apply_edits, edit
+from tabard_sheet.sheet import Edits, apply_edits, edit
 
 _LONGEST_LINE = 1_400  # So that where a chat splits a long export, each message still pastes on its own.
 _PLAIN_KEY = re.compile(r"[^\W\d]+")
@@ -123,7 +124,7 @@ def _read_commands(text: str) -> tuple[str | None, dict[str, Json] | None, list[
                 raise Refusal("import.unreadable", line=one_line(row, 20))
         elif command[1].lower() == "nn":
             name = None if command[2].lower() == "clr" else checked_name(command[2])
-        elif (words := narrow(command[2]).lower().split())[:1] in (["clr"], ["clear"]):
+        elif (words := flatten(command[2]).split())[:1] in (["clr"], ["clear"]):
             if len(words) > 1:
                 raise Refusal("import.unreadable", line=one_line(row, 20))
             is_cleared, edits = True, []

@@ -12,6 +12,7 @@ from tabard.actions.arguments import (
     Suggest,
     TypedOnly,
     Value,
+    Whose,
 )
 from tabard.actions.checks import Check, check_for
 from tabard.actions.command import Command, fill
@@ -22,7 +23,7 @@ from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
 from tabard.actions.report import report, undo_button
 from tabard.actions.result import Button, Field, File, Request, Result, confided
-from tabard.actions.rolls import describe_roll
+from tabard.actions.rolls import describe_reason, describe_roll
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
 __all__ = [
@@ -51,11 +52,13 @@ __all__ = [
     "Text",
     "TypedOnly",
     "Value",
+    "Whose",
     "action",
     "check_for",
     "confided",
     "describe_change",
     "describe_changes",
+    "describe_reason",
     "describe_roll",
     "describe_time",
     "describe_value",

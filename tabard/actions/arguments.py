@@ -80,3 +80,9 @@ Member = Annotated[str | None, Person]
 
 Player = Annotated[str | None, PersonOrNpc, Suggest(_npc_names)]
 """Whose character: a member's, or an NPC by name. A mention that ends the line fills `user_id`."""
+
+
+class Whose(Args):
+    """The arguments of an action on one character, by default the speaker's."""
+
+    user_id: Player = None

@@ -10,7 +10,7 @@ from tabard.actions.command import Command, Reader
 from tabard.actions.line import Line, Message, all_mentions
 from tabard.actions.result import Request
 from tabard.game import Change, Table
-from tabard.text import is_whole, narrow
+from tabard.text import flatten, is_whole, narrow
 from tabard.wording import Refusal
 
 PREFIXES = ("/", ".", "。")
@@ -157,7 +157,7 @@ class Registry:
         if not is_whole(message.text):
             raise Refusal("text.broken")
         line = Line(message.text, start, all_mentions(message))
-        if narrow(line.peek()).lower() in ("help", "帮助") and "help" in self._commands:
+        if flatten(line.peek()) in ("help", "帮助") and "help" in self._commands:
             return self["help"].call(command=spelling.command.name)
         return spelling.read(line)
 

@@ -52,3 +52,8 @@ def _with_dice_that_pass(roll: dice.Roll, working: Text) -> Text:
                 count, test = sum(map(rule.holds, kept)), f"{operator} {right.total}"
                 return say("dice.with_passes", working=working, count=count, of=len(kept), test=test)
     return working
+
+
+def describe_reason(reason: str) -> Text:
+    """What follows a check's headline: ` · under the desk`, or nothing."""
+    return f" · {one_line(reason, 500)}" if reason else ""

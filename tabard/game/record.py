@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from tabard.game.cells import Cell
 from tabard.game.changes import Change, Kind
@@ -27,9 +26,6 @@ from tabard.game.view import RecordView
 from tabard.store import Document
 from tabard.text import fold
 from tabard.wording import Refusal
-
-if TYPE_CHECKING:
-    pass
 
 
 class Record(RecordView):

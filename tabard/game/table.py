@@ -111,8 +111,7 @@ class Table:
 
     @property
     def is_keeper(self) -> bool:
-        chat = self.origin.chat
-        return (chat.is_private and not chat.linked_from) or self.roster.is_keeper(self.origin.speaker.user)
+        return self.origin.chat.is_solo or self.roster.is_keeper(self.origin.speaker.user)
 
     @property
     def viewer(self) -> Viewer:
