@@ -39,6 +39,21 @@ def _users(text: str) -> frozenset[str]:
     return frozenset(user if ":" in user else f"qq:{user}" for user in users)
 
 
+def _tables(text: str) -> frozenset[str]:
+    """A bare number is a QQ group."""
+    tables = _ITEM.findall(narrow(text))
+    if not all(re.fullmatch(r"[0-9]+|[a-z]+:.+", table) for table in tables):
+        raise ValueError
+    return frozenset(table if ":" in table else f"qq:{table}" for table in tables)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    number, count = map(int, narrow(text).split("/"))
+    if not 0 <= number < count:
+        raise ValueError
+    return number, count
+
+
 def _url(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
@@ -57,6 +72,8 @@ def _setting(name: str, expected: str, default: Any = None, **constraints: Any) 
 
 
 _AN_ADDRESS = "an address that starts with http:// or https://"
+_TOKENS_A_DAY = "a whole number of tokens a day, or 0 for no limit"
+_LOWER = BeforeValidator(lambda text: text.lower())
 _HEADER_VALUE = r"^[ -~]+$"
 Url = Annotated[str, AfterValidator(_url)]
 
@@ -81,15 +98,37 @@ class Settings(BaseModel):
     plugins: Annotated[tuple[str, ...], BeforeValidator(_modules)] = _setting(
         "TABARD_PLUGINS", "module names separated by commas", ()
     )
-    lang: Annotated[Literal["zh", "en"], BeforeValidator(lambda text: text.lower())] | None = _setting(
-        "TABARD_LANG", "zh or en"
-    )
+    lang: Annotated[Literal["zh", "en"], _LOWER] | None = _setting("TABARD_LANG", "zh or en")
     discord_token: Annotated[str, AfterValidator(_bot_token)] | None = _setting(
         "TABARD_DISCORD_TOKEN", "the bot's token from Discord's developer portal", repr=False
     )
     discord_api: Url = _setting("TABARD_DISCORD_API", _AN_ADDRESS, "https://discord.com/api/v10")
     discord_proxy: Url | None = _setting("TABARD_DISCORD_PROXY", _AN_ADDRESS, repr=False)
     discord_message_content: bool | None = _setting("TABARD_DISCORD_MESSAGE_CONTENT", "true or false")
+    discord_shard: Annotated[tuple[int, int], BeforeValidator(_shard)] | None = _setting(
+        "TABARD_DISCORD_SHARD", "this process's shard and how many there are, such as 0/2"
+    )
+    public_url: Url | None = _setting("TABARD_PUBLIC_URL", _AN_ADDRESS)
+    database_url: str | None = _setting(
+        "TABARD_DATABASE_URL",
+        "an address that starts with postgresql://",
+        pattern=r"^postgres(ql)?://",
+        repr=False,
+    )
+    rate_limit: int = _setting(
+        "TABARD_RATE_LIMIT",
+        "how many commands a minute one user may send, or 0 for no limit",
+        60,
+        ge=0,
+        le=100_000,
+    )
+    friend_requests: Annotated[Literal["accept", "ask", "decline"], _LOWER] = _setting(
+        "TABARD_FRIEND_REQUESTS", "accept, ask or decline", "accept"
+    )
+    friend_passphrase: str | None = _setting("TABARD_FRIEND_PASSPHRASE", "any text", repr=False)
+    group_invites: Annotated[Literal["accept", "ask", "decline"], _LOWER] = _setting(
+        "TABARD_GROUP_INVITES", "accept, ask or decline", "ask"
+    )
     llm_base_url: Url | None = _setting("TABARD_LLM_BASE_URL", _AN_ADDRESS)
     llm_model: str | None = _setting("TABARD_LLM_MODEL", "a model's name")
     llm_api_key: str | None = _setting(
@@ -98,6 +137,21 @@ class Settings(BaseModel):
     llm_extra_body: Annotated[dict[str, Any], BeforeValidator(lambda text: json.loads(text))] = _setting(
         "TABARD_LLM_EXTRA_BODY", 'a JSON object, such as {"enable_thinking": false}', {}
     )
+    llm_mode: Annotated[Literal["tools", "json"], _LOWER] = _setting(
+        "TABARD_LLM_MODE", "tools or json", "tools"
+    )
+    llm_timeout: float = _setting(
+        "TABARD_LLM_TIMEOUT", "the seconds that a turn may take, from 1 to 3600", 120, ge=1, le=3600
+    )
+    llm_memory: int = _setting(
+        "TABARD_LLM_MEMORY", "a number of tokens from 500 to 100000", 4_000, ge=500, le=100_000
+    )
+    llm_parallel: bool = _setting("TABARD_LLM_PARALLEL", "true or false", True)
+    llm_tables: Annotated[frozenset[str], BeforeValidator(_tables)] | None = _setting(
+        "TABARD_LLM_TABLES", "tables separated by commas, such as qq:30001 or discord:*"
+    )
+    llm_table_budget: int = _setting("TABARD_LLM_TABLE_BUDGET", _TOKENS_A_DAY, 3_000_000, ge=0)
+    llm_total_budget: int = _setting("TABARD_LLM_TOTAL_BUDGET", _TOKENS_A_DAY, 15_000_000, ge=0)
 
     @classmethod
     def names(cls) -> dict[str, str]:

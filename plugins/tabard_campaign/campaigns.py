@@ -62,7 +62,7 @@ def list_campaigns(ctx: Context, args: Args) -> Result:
     return Result(lines(*map(row, every[:_MOST_LISTED]), rest), [each.campaign["name"] for each in every])
 
 
-@action("campaign new", aliases=["create"], role=Role.KEEPER)
+@action("campaign new", aliases=["create"], role=Role.MANAGER)
 def new(ctx: Context, args: New) -> Result:
     table = ctx.table
     if table.campaigns.named(args.name):
@@ -79,7 +79,7 @@ def new(ctx: Context, args: New) -> Result:
     return Result(lines(started, _summary(campaign) if args.template else ""), {"name": args.name})
 
 
-@action("campaign use", aliases=["switch"], role=Role.KEEPER)
+@action("campaign use", aliases=["switch"], role=Role.MANAGER)
 def use(ctx: Context, args: One) -> Result:
     switch(ctx, campaign := find_campaign(ctx, args.name))
     return Result(
@@ -87,7 +87,7 @@ def use(ctx: Context, args: One) -> Result:
     )
 
 
-@action("campaign rename", role=Role.KEEPER)
+@action("campaign rename", role=Role.MANAGER)
 def rename(ctx: Context, args: Renamed) -> Result:
     campaigns, campaign = ctx.table.campaigns, find_campaign(ctx, args.name) if args.name else ctx.table
     require_charge(campaign)
@@ -99,21 +99,21 @@ def rename(ctx: Context, args: Renamed) -> Result:
     return Result(say("campaign.renamed", before=before, name=args.new_name), {"name": args.new_name})
 
 
-@action("campaign archive", role=Role.KEEPER)
+@action("campaign archive", role=Role.MANAGER)
 def archive(ctx: Context, args: One) -> Result:
     ctx.table.campaigns.amend(campaign := _resting(ctx, args.name), archived=True)
     name = campaign.campaign["name"]
     return Result(say("campaign.archived", name=name), {"archived": name})
 
 
-@action("campaign delete", aliases=["del", "rm"], role=Role.KEEPER)
+@action("campaign delete", aliases=["del", "rm"], role=Role.MANAGER)
 def delete(ctx: Context, args: One) -> Result:
     save = (campaign := _resting(ctx, args.name)).saves.take_before("delete")
     ctx.table.campaigns.delete(campaign)
     return Result(say("campaign.deleted", name=save.name, label=save.label), {"save": save.label})
 
 
-@action("campaign upgrade", role=Role.KEEPER)
+@action("campaign upgrade", role=Role.MANAGER)
 def upgrade(ctx: Context, args: Args) -> Result:
     state = ctx.table.state
     if state.template is None:

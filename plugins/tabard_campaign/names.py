@@ -45,7 +45,7 @@ def find_campaign(ctx: Context, name: str) -> Table:
 
 def require_charge(campaign: Table) -> None:
     """Keeping one campaign gives no say over another that has a keeper of its own."""
-    if (seated := campaign.roster.seated) and not campaign.is_keeper:
+    if (seated := campaign.roster.seated) and not campaign.may_manage:
         raise Refusal(
             "campaign.not_yours", name=campaign.campaign["name"], keeper=campaign.roster.name_of(seated)
         )

@@ -51,7 +51,7 @@ class Restore(One):
     characters: Literal["keep", "rewind"] | None = None
 
 
-@action("campaign save", role=Role.KEEPER)
+@action("campaign save", role=Role.MANAGER)
 def save(ctx: Context, args: NewLabel) -> Result:
     saves = ctx.table.saves
     label = args.label or saves.free_label("save")
@@ -74,7 +74,7 @@ def list_saves(ctx: Context, args: Args) -> Result:
     return Result(lines(*rows, rest, *gone) or say("saves.none"), [each.label for each in (*own, *deleted)])
 
 
-@action("campaign restore", aliases=["load"], role=Role.KEEPER)
+@action("campaign restore", aliases=["load"], role=Role.MANAGER)
 def restore(ctx: Context, args: Restore) -> Result:
     table, save = ctx.table, _find(ctx, args.label)
     campaign = table.in_campaign(save.campaign)
@@ -85,7 +85,10 @@ def restore(ctx: Context, args: Restore) -> Result:
 
     if travelled and args.characters is None:
         raise Refusal("saves.played_elsewhere", names=names(), typed=quoted(save.label))
-    deleted, secrets = campaign.saves.deleted_since(save), campaign.record(SECRETS).peek_all()
+    deleted, secrets = (
+        campaign.saves.deleted_since(save),
+        campaign.record(SECRETS).peek_all() if campaign.is_keeper else {},
+    )
     before = campaign.saves.restore(save, leave=travelled if args.characters == "keep" else ())
     if before is None:
         switch(ctx, campaign)
@@ -102,7 +105,7 @@ def restore(ctx: Context, args: Restore) -> Result:
     )
 
 
-@action("campaign forget", role=Role.KEEPER)
+@action("campaign forget", role=Role.MANAGER)
 def forget(ctx: Context, args: One) -> Result:
     save = _find(ctx, args.label)
     if save.kind == "automatic":

@@ -101,7 +101,7 @@ def read_opposed(line: Line) -> Call:
 @action("houserule", aliases=["setcoc"], system="coc", rank=58)
 def choose_house_rule(ctx: Context, args: Rule) -> Result:
     if args.rule is not None:
-        ctx.require(Role.KEEPER)
+        ctx.require(Role.MANAGER)
         ctx.table.options.set("house_rule", args.rule)
     rule = house_rule(ctx.table)
     return report(

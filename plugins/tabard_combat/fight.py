@@ -141,7 +141,7 @@ class Fight:
     @property
     def may_steer(self) -> bool:
         """True for a keeper. A table with no keeper runs its own fights."""
-        return self.table.is_keeper or not self.table.roster.keepers
+        return self.table.is_keeper or not (self.table.roster.keepers or self.table.is_sealed)
 
     def require_control(self, fighter: Fighter | None = None) -> None:
         """Refuse all but the fighter's player and those who may steer."""
@@ -149,7 +149,7 @@ class Fight:
             return
         if fighter:
             raise Refusal("fight.not_yours", name=self.name_of(fighter))
-        raise Refusal("permission.keeper")
+        self.table.require_keeper()
 
     def put(self, fighter: Fighter) -> None:
         others = [each for each in self.order if each.id != fighter.id]

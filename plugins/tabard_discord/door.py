@@ -65,7 +65,8 @@ class Door:
             if typing:
                 typing.cancel()
         if reply:
-            await self._outbox.deliver(post.channel_id, reply)
+            async for each in reply.with_sequels():
+                await self._outbox.deliver(post.channel_id, each)
 
     async def _show_typing(self, channel: str) -> None:
         await asyncio.sleep(PATIENCE)
@@ -93,7 +94,10 @@ class Door:
         if not working.done():
             # Who may see the answer isn't known yet, so only what was said aloud waits in public.
             await response.defer(privately=not quote)
-        await self._outbox.answer(response, interaction.channel_id, *await working)
+        reply, answer = await working
+        await self._outbox.answer(response, interaction.channel_id, reply, answer)
+        if reply.sequel:
+            await self._outbox.deliver(interaction.channel_id, await reply.sequel)
 
     async def _read(self, interaction: Interaction, origin: Origin) -> Call:
         if interaction.type == InteractionKind.COMMAND:

@@ -83,6 +83,11 @@ class Input(BaseModel):
     custom_id: str = ""
 
 
+class Quoted(BaseModel):
+    author: User | None = None
+    content: str = ""
+
+
 class Arrival(NoticeEvent):
     model_config = ConfigDict(extra="ignore")
 
@@ -122,6 +127,7 @@ class Post(Arrival):
     content: str = ""
     mentions: tuple[User, ...] = ()
     message_reference: dict[str, Any] | None = None
+    referenced_message: Quoted | None = None
     self_id: str
 
     @property

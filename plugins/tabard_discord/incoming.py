@@ -62,7 +62,9 @@ def read_post(post: Post, origin: Origin) -> Message:
     is_addressed = bool(opening and opening[1] == post.self_id and not post.message_reference)
     text = _MENTION.sub(lambda match: "" if match[1] == post.self_id else match[0], post.content)
     names = {user.id: user.name(user.member) for user in post.mentions}
-    return Message(origin, *_name_mentions(text, names), is_addressed)
+    quoted = post.referenced_message
+    answered = quoted.content if quoted and quoted.author and quoted.author.id == post.self_id else ""
+    return Message(origin, *_name_mentions(text, names), is_addressed, answered)
 
 
 def read_slash(given: Input, origin: Origin) -> Slash:

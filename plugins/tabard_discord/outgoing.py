@@ -12,7 +12,7 @@ from tabard.game import TABLE, UserId
 from tabard.wording import Span, Style
 from tabard_discord.buttons import Buttons
 from tabard_discord.layout import LONGEST_MESSAGE, Letter, letters, notice
-from tabard_discord.markup import quotation
+from tabard_discord.markup import pages, quotation
 from tabard_discord.response import Response
 from tabard_discord.rest import Rest, RestError
 
@@ -40,6 +40,8 @@ class Outbox:
             is_private = part.audience != TABLE or not reply.ok
             post = await self._letters(reply, part, () if answer else quote)
             answer += [(letter, is_private) for letter in post]
+        if quote and not answer:  # It was heard, and is answered together with someone else's.
+            return [(Letter(page), False) for page in pages((), LONGEST_MESSAGE, quote)]
         return answer or [(notice(say("discord.done"), reply.lang), True)]
 
     async def answer(self, response: Response, channel: str, reply: Reply, answer: Answer) -> None:

@@ -27,10 +27,11 @@ class Door:
         with self._engine.in_hand():
             # Reading a message may mean asking the client about its quote; later ones keep their place.
             async with self._arrivals.turn(origin.chat.id):
-                message = await read_message(bot, event, origin, self._engine)
+                message = await read_message(bot, event, origin, self._engine, self._outbox.sent)
             # Two of the bot's accounts in one group both hear a command, under different message ids.
             said = hash((origin.chat.id, event.user_id, event.time, message.text))
             if registry.recognise(message) and self._commands.first_source(said, bot.self_id) != bot.self_id:
                 return
             if reply := await self._engine.hear(message):
-                await self._outbox.deliver(bot, reply)
+                async for each in reply.with_sequels():
+                    await self._outbox.deliver(bot, each)

@@ -8,7 +8,9 @@ from functools import partial
 from itertools import takewhile
 
 from nonebot.adapters.onebot.v11 import Bot, GroupMessageEvent, MessageEvent, MessageSegment
+from nonebot.adapters.onebot.v11 import Message as Segments
 from nonebot.exception import AdapterException
+from pydantic import TypeAdapter
 
 from tabard.actions import registry
 from tabard.actions.engine import Engine
@@ -36,7 +38,9 @@ def origin_of(event: MessageEvent, engine: Engine) -> Origin:
     return Origin("qq", Chat(id, id, lang, "coc"), speaker)
 
 
-async def read_message(bot: Bot, event: MessageEvent, origin: Origin, engine: Engine) -> Message:
+async def read_message(
+    bot: Bot, event: MessageEvent, origin: Origin, engine: Engine, sent: Mapping[str, str]
+) -> Message:
     """Drop the quote, and the mentions that only say whom a command is for. Others stay in the text."""
     quote = next((segment for segment in event.original_message if segment.type == "reply"), None)
     segments = [segment for segment in event.original_message if segment.type in ("text", "at")]
@@ -45,9 +49,16 @@ async def read_message(bot: Bot, event: MessageEvent, origin: Origin, engine: En
     flatten = partial(_flatten, origin, engine.present.at(origin.chat.table), bot.self_id)
 
     command = flatten(segments[len(opening) :])
+    if registry.recognise(command):
+        if not addressees or await _is_for_us(bot, event, addressees, quote):
+            return command
+    elif quote and addressees in ([], [bot.self_id]):
+        answered = sent.get(str(quote.data.get("id")), "")
+        if addressees and not answered:  # It may be from before a restart.
+            author, text = await _quoted(bot, event, quote)
+            answered = text if author == bot.self_id else ""
+        return replace(command, answers=answered)
     if not addressees:
-        return command
-    if registry.recognise(command) and await _is_for_us(bot, event, addressees, quote):
         return command
     return replace(flatten(segments), addresses_bot=addressees[0] == bot.self_id and not quote)
 
@@ -59,7 +70,7 @@ async def _is_for_us(
     if quote and len(addressees) > 1:
         return addressees[1] == bot.self_id
     if quote and addressees[0] != bot.self_id:
-        return await _quoted_author(bot, event, quote) in (None, addressees[0])
+        return (await _quoted(bot, event, quote))[0] in (None, addressees[0])
     return addressees[0] == bot.self_id
 
 
@@ -79,11 +90,13 @@ def _flatten(
     return Message(origin, text, tuple(mentions))
 
 
-async def _quoted_author(bot: Bot, event: MessageEvent, quote: MessageSegment) -> str | None:
-    """Whose message is quoted, or None when the client cannot say."""
+async def _quoted(bot: Bot, event: MessageEvent, quote: MessageSegment) -> tuple[str | None, str]:
+    """Whose message is quoted, or None when the client cannot say, and its text."""
     if event.reply:
-        return str(event.reply.sender.user_id)
+        return str(event.reply.sender.user_id), event.reply.message.extract_plain_text()
     with suppress(AdapterException, TimeoutError, LookupError, TypeError, ValueError):
         async with asyncio.timeout(_QUOTE_SECONDS):
-            return str((await bot.get_msg(message_id=int(quote.data["id"])))["sender"]["user_id"])
-    return None
+            found = await bot.get_msg(message_id=int(quote.data["id"]))
+        content = TypeAdapter(Segments).validate_python(found.get("message", ""))
+        return str(found["sender"]["user_id"]), content.extract_plain_text()
+    return None, ""

@@ -15,11 +15,15 @@ log = logging.getLogger(__name__)
 
 LONGEST_MESSAGE = 1_500  # QQ states no limit, but longer messages are reported to vanish.
 _LONGEST_CARD = 60
+_SENT_REMEMBERED = 2_000
+_START = 60
 
 
 class Outbox:
     def __init__(self) -> None:
         self._lanes = Lanes()
+        self.sent: dict[str, str] = {}
+        """By message id, how each of the latest messages starts, since a quote holds only the id."""
 
     async def deliver(self, bot: Bot, reply: Reply) -> None:
         chat = reply.origin.chat
@@ -45,11 +49,17 @@ class Outbox:
             for message in _messages(text):
                 data: dict[str, Any] = {target: int(number), "message": message}
                 try:
-                    await bot.call_api(api, **data)
+                    self._remember(await bot.call_api(api, **data), message)
                 except Exception as error:
                     log.warning("A message to %s could not be sent: %r", chat, error)
                     return False
         return True
+
+    def _remember(self, receipt: Any, message: Message) -> None:
+        if isinstance(receipt, dict):
+            self.sent[str(receipt.get("message_id"))] = message.extract_plain_text()[:_START]
+        if len(self.sent) > _SENT_REMEMBERED:
+            del self.sent[next(iter(self.sent))]
 
 
 async def _set_card(bot: Bot, table: Any, user: Any, name: Any, numbers: Any) -> None:

@@ -52,13 +52,13 @@ def free(ctx: Context, args: Args) -> Result:
     return report(ctx, {"keeper": None}, say("seat.freed"))
 
 
-@action("keeper lock", role=Role.KEEPER)
+@action("keeper lock", role=Role.MANAGER)
 def lock(ctx: Context, args: Args) -> Result:
     ctx.table.options.set("locked", True)
     return report(ctx, {"locked": True}, say("seat.locked"))
 
 
-@action("keeper unlock", role=Role.KEEPER)
+@action("keeper unlock", role=Role.MANAGER)
 def unlock(ctx: Context, args: Args) -> Result:
     ctx.table.options.set("locked", False)
     return report(ctx, {"locked": False}, say("seat.unlocked"))

@@ -23,7 +23,7 @@ def link(ctx: Context, args: Code) -> Result:
     origin = ctx.table.origin
     if args.code and origin.chat.linked_from:
         raise Refusal("link.already")
-    ctx.require(Role.KEEPER)
+    ctx.require(Role.MANAGER)
     if args.code:
         table = Links(ctx.table).accept(args.code)
         return Result(say("table.joined", table=table), {"table": table})
@@ -36,7 +36,7 @@ def unlink(ctx: Context, args: Args) -> Result:
     chat, links = ctx.table.origin.chat, Links(ctx.table)
     # Whoever runs a linked chat can always take it back.
     if not (chat.linked_from and (chat.is_private or ctx.speaker.is_admin)):
-        ctx.require(Role.KEEPER)
+        ctx.require(Role.MANAGER)
     if not (parted := [chat.linked_from] if chat.linked_from else links.chats):
         raise Refusal("table.no_links")
     links.part(parted)

@@ -12,7 +12,7 @@ class System(Args):
     system: Annotated[str, Suggest(lambda ctx, given: sorted(systems))]
 
 
-@action("set system", aliases=["rules"], role=Role.KEEPER)
+@action("set system", aliases=["rules"], role=Role.MANAGER)
 def set_system(ctx: Context, args: System) -> Result:
     if not (system := system_named(args.system)):
         raise Refusal("rules.unknown", name=one_line(args.system, 20), names=", ".join(sorted(systems)))

@@ -49,13 +49,13 @@ def show(ctx: Context, args: Args) -> Result:
     return Result(say("set.shown", system=table.system.title, die=table.die), data)
 
 
-@action("set lang", aliases=["language", "语言"], role=Role.KEEPER)
+@action("set lang", aliases=["language", "语言"], role=Role.MANAGER)
 def set_language(ctx: Context, args: Language) -> Result:
     ctx.table.settings.set("lang", args.language)
     return report(ctx, {"lang": args.language}, say("set.lang"))
 
 
-@action("set die", aliases=["dice", "默认骰"], role=Role.KEEPER)
+@action("set die", aliases=["dice", "默认骰"], role=Role.MANAGER)
 def set_die(ctx: Context, args: Die) -> Result:
     typed = _SIDES.fullmatch(fold(args.sides))
     if not typed or not 1 <= int(typed[1]) <= MAX_SIDES:
@@ -64,7 +64,7 @@ def set_die(ctx: Context, args: Die) -> Result:
     return _die_changed(ctx)
 
 
-@action("set clear", aliases=["clr"], role=Role.KEEPER)
+@action("set clear", aliases=["clr"], role=Role.MANAGER)
 def clear_die(ctx: Context, args: Args) -> Result:
     if ctx.table.settings.get("die") is MISSING:
         return Result(say("set.die", die=ctx.table.die), {"die": ctx.table.die})

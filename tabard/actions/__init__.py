@@ -19,6 +19,7 @@ from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
 from tabard.actions.cursor import Cursor
 from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
+from tabard.actions.intercept import Instead, Proceed, intercept
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
 from tabard.actions.report import report, undo_button
@@ -37,11 +38,13 @@ __all__ = [
     "Cursor",
     "Field",
     "File",
+    "Instead",
     "Key",
     "Line",
     "Member",
     "Named",
     "Player",
+    "Proceed",
     "Refusal",
     "Request",
     "Result",
@@ -63,6 +66,7 @@ __all__ = [
     "describe_time",
     "describe_value",
     "fill",
+    "intercept",
     "lines",
     "listed",
     "load_wording",

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from tabard.actions.arguments import Args, Named, Suggest, TypedOnly
+from tabard.actions.intercept import proceed
 from tabard.game import Table
 from tabard.text import is_whole, one_line
 from tabard.wording import Phrase, Refusal, Text, catalog, say
@@ -27,7 +28,8 @@ class Role(Enum):
 
     ANYONE = "anyone"
     PLAYER = "player"  # Anyone but an anonymous sender.
-    KEEPER = "keeper"
+    KEEPER = "keeper"  # Nobody at the table, while the narrator has the seat.
+    MANAGER = "manager"  # A keeper, or whoever would be one but for the narrator. Never the narrator.
     OPERATOR = "operator"
 
 
@@ -130,6 +132,10 @@ class Call:
     arguments: Mapping[str, Any]
 
     def __call__(self, ctx: "Context") -> "Result":
+        return proceed(ctx, self)
+
+    def run_alone(self, ctx: "Context") -> "Result":
+        """Past every interceptor."""
         ctx.require(self.action.role)
         if not (self.action.runs_anywhere or self.action.is_offered_at(ctx.table)):
             raise Refusal("system.other", name=self.action.name, system=str(self.action.system))

@@ -29,7 +29,7 @@ class Context:
 
     def player(self, reference: str | None) -> UserId:
         """The user that a `Player` argument names, or the speaker."""
-        return self.table.roster.find(reference) if reference else self.speaker.user
+        return self.table.roster.find(reference) if reference else self.table.origin.player
 
     def record(self, scope: str = "user", player: str | None = None) -> Record:
         """The group's shared values, or the character of a player or an NPC."""
@@ -70,7 +70,9 @@ class Context:
     def require(self, role: Role) -> None:
         if role is not Role.ANYONE and self.speaker.is_anonymous:
             raise Refusal("permission.anonymous")
-        if role is Role.KEEPER and not self.table.is_keeper:
-            raise Refusal("permission.keeper")
+        if role is Role.KEEPER:
+            self.table.require_keeper()
+        if role is Role.MANAGER:
+            self.table.require_manager()
         if role is Role.OPERATOR and self.speaker.user not in self.settings.operators:
             raise Refusal("permission.operator")

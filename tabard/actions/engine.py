@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from typing import Any
 
 from tabard.actions.action import Call
 from tabard.actions.context import Context
@@ -36,6 +37,8 @@ class Engine:
         self.lanes = Lanes()
         self.present = Presence()
         self._jobs: dict[asyncio.Future[Reply], str] = {}
+        self.chores: set[asyncio.Task[None]] = set()
+        """Work that nobody waits for. It is called off when the bot stops, so it must bear being redone."""
         self._in_hand = 0
         self._is_stopping = False
 
@@ -72,6 +75,10 @@ class Engine:
     def draft(self, origin: Origin, dice: Source = system_dice) -> Draft:
         return Draft(self, origin, Tray(dice))
 
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self.chores.add(task := asyncio.create_task(work))
+        task.add_done_callback(self.chores.discard)
+
     @contextmanager
     def in_hand(self) -> Iterator[None]:
         """A door holds this from an event's arrival until its reply is sent, so stopping waits for it."""
@@ -84,6 +91,8 @@ class Engine:
     async def wind_down(self, seconds: float) -> None:
         """Refuse new calls, call off slow work, and let the replies go out while the doors are still open."""
         self._is_stopping = True
+        for chore in self.chores:
+            chore.cancel()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while self._in_hand or self._jobs:
@@ -104,6 +113,8 @@ class Engine:
             reply, job = await draft.perform(step, message)
         if job is None:
             return reply
+        if reply.parts:
+            return replace(reply, sequel=asyncio.ensure_future(self._work(job, draft.restart())))
         return await self._work(job, draft.restart())
 
     async def _work(self, job: Job, draft: Draft) -> Reply:

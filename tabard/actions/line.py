@@ -30,6 +30,8 @@ class Message:
     mentions: tuple[Mention, ...] = ()
     addresses_bot: bool = False
     """It opened with a mention of the bot, which the door has taken off, and it quotes nothing."""
+    answers: str = ""
+    """The text of the bot's own message that it is a reply to."""
 
 
 def all_mentions(message: Message) -> tuple[Mention, ...]:
@@ -42,7 +44,11 @@ def all_mentions(message: Message) -> tuple[Mention, ...]:
 class Line:
     """What is left of a command. Each method takes what it returns off the line."""
 
-    def __init__(self, text: str, start: int = 0, mentions: tuple[Mention, ...] = ()) -> None:
+    def __init__(
+        self, text: str, start: int = 0, mentions: tuple[Mention, ...] = (), answers: str = ""
+    ) -> None:
+        self.answers = answers
+        """The bot's message that the line replies to, if that alone is why it is read."""
         self._text = text
         self._start = start
         self._end = len(text.rstrip())

@@ -1,9 +1,10 @@
 """One pass over a transaction: the steps run so far, and what they rolled and changed."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from tabard.actions.context import Context
+from tabard.actions.intercept import Instead
 from tabard.actions.result import Result
 from tabard.game import Change, Entry, Origin, RollNote, Table
 from tabard.game.cells import Mark
@@ -54,9 +55,12 @@ class Play:
 
     def step(self, work: Callable[[Context], T]) -> Outcome[T]:
         """Run one step. A step that fails uses up no dice, so asking again meets the same ones."""
-        table = self.view()
+        table, rewind = self.view(), self.transaction.savepoint()
         try:
             value = work(Context(table, self._engine.settings))
+        except Instead as instead:
+            rewind()
+            return self.step(cast(Callable[[Context], T], instead.work))
         finally:
             self.has_read_secret |= table.has_read_secret
         if table.has_read_secret and not (isinstance(value, Result) and value.discloses):

@@ -104,8 +104,8 @@ class Registry:
 
         A Latin letter right after the word usually means some other word, as in `.really`; `glued` says
         when it is an argument instead, as in `.rd100`. The `addressed` syntax also reads any line that
-        opens with a mention of the bot. A word that also starts ordinary talk, as in `.i think so`, is a
-        command `only_if` the rest of the line passes that test.
+        opens with a mention of the bot or replies to it. A word that also starts ordinary talk, as in
+        `.i think so`, is a command `only_if` the rest of the line passes that test.
         """
 
         def declare(read: Reader) -> Reader:
@@ -147,17 +147,17 @@ class Registry:
                 spelling = self._spellings.get(head[1:end])
                 if spelling and _is_ours(head[1:end], spelling, text[start + end :]):
                     return partial(self._read, spelling, message, start + end)
-        elif message.addresses_bot and self._addressed and head:
-            return partial(self._read, self._addressed, message, start)
+        elif (message.addresses_bot or message.answers) and self._addressed and head:
+            return partial(self._read, self._addressed, message, start, message.answers)
         return None
 
-    def _read(self, spelling: Spelling, message: Message, start: int) -> Call:
+    def _read(self, spelling: Spelling, message: Message, start: int, answers: str = "") -> Call:
         if len(message.text) > MAX_LINE_LENGTH:
             raise Refusal("line.too_long", limit=MAX_LINE_LENGTH)
         if not is_whole(message.text):
             raise Refusal("text.broken")
-        line = Line(message.text, start, all_mentions(message))
-        if flatten(line.peek()) in ("help", "帮助") and "help" in self._commands:
+        line = Line(message.text, start, all_mentions(message), answers)
+        if not answers and flatten(line.peek()) in ("help", "帮助") and "help" in self._commands:
             return self["help"].call(command=spelling.command.name)
         return spelling.read(line)
 

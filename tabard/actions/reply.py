@@ -1,5 +1,7 @@
 """A result after its commit, worded in the table's language: what a door sends."""
 
+import asyncio
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from tabard.actions.action import Call
@@ -58,6 +60,13 @@ class Reply:
     speaker: Viewer = field(default_factory=Viewer)
     keepers: tuple[UserId, ...] = ()
     """Who gets a part for the keepers, besides a speaker who is one."""
+    sequel: "asyncio.Future[Reply] | None" = None
+    """The reply of slow work that this call set off. A door sends it after this one."""
+
+    async def with_sequels(self) -> AsyncIterator["Reply"]:
+        yield self
+        if self.sequel:
+            yield await self.sequel
 
     @property
     def public(self) -> list[Part]:

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from tabard.actions.reply import Reply
 
 Job: TypeAlias = Callable[["Draft"], Awaitable["Reply"]]
-"""Slow work. It starts after the commit, with a draft of its own, and holds nobody up."""
+"""Slow work. It starts after the commit, with a draft of its own, and holds nobody up.
+
+Its reply takes the place of the result's, or follows it if that says anything.
+"""
 
 
 class Field(NamedTuple):

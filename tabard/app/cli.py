@@ -11,7 +11,7 @@ from functools import partial
 
 from tabard import __version__
 from tabard.actions.engine import Engine
-from tabard.app import file_commands, kv_command
+from tabard.app import eval_command, file_commands, kv_command
 from tabard.app.chat import chat
 from tabard.app.config import load_settings
 from tabard.app.plugins import FEATURES, PLATFORMS, find_extra, import_features
@@ -51,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
 
     kv_command.declare(commands)
     file_commands.declare(commands)
+    eval_command.declare(commands)
     return parser
 
 

@@ -8,17 +8,21 @@ from pathlib import Path
 from tabard.settings import SettingError, Settings
 
 FEATURES = (
+    "tabard_admin",
     "tabard_campaign",
     "tabard_coc",
     "tabard_combat",
+    "tabard_deck",
     "tabard_dice",
     "tabard_dnd",
     "tabard_gm",
     "tabard_kv",
+    "tabard_log",
+    "tabard_persona",
     "tabard_sheet",
     "tabard_table",
 )
-PLATFORMS = ("tabard_discord", "tabard_qq")
+PLATFORMS = ("tabard_discord", "tabard_qq", "tabard_web")
 
 
 def import_features(extra: Sequence[str] = ()) -> None:

@@ -3,6 +3,7 @@
 import locale
 import os
 import re
+from dataclasses import replace
 from typing import Any
 
 from tabard import dice
@@ -66,7 +67,19 @@ class Terminal:
         faces, self._faces = self._faces, []
         bot = _BOT.match(line)
         text = line[bot.end() :] if bot else line
-        return await self.engine.hear(Message(self.origin, text, addresses_bot=bool(bot)), dice.Loaded(faces))
+        reply = await self.engine.hear(
+            Message(self.origin, text, addresses_bot=bool(bot)), dice.Loaded(faces)
+        )
+        if reply and reply.sequel:  # A script gets one whole answer to each line.
+            sequel = await reply.sequel
+            return replace(
+                reply,
+                parts=reply.parts + sequel.parts,
+                rolls=reply.rolls + sequel.rolls,
+                keepers=reply.keepers or sequel.keepers,
+                sequel=None,
+            )
+        return reply
 
 
 def as_json(reply: Reply | None) -> dict[str, Any]:

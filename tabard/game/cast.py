@@ -88,7 +88,7 @@ class Cast:
         return self.character(user, derived_id(self._table.campaign_id, user))
 
     def active(self, user: UserId | None = None) -> Character:
-        user = user or self._table.origin.speaker.user
+        user = user or self._table.origin.player
         chosen = self.choices(user).peek("character")
         # One that has been deleted at another table is simply no longer found.
         if isinstance(chosen, dict) and self.library(user).peek(chosen["id"]) is not MISSING:

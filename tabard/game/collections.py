@@ -21,8 +21,11 @@ def anyone(table: "Table", record: "Record") -> None:
 
 
 def keepers(table: "Table", record: "Record") -> None:
-    if not table.is_keeper:
-        raise Refusal("permission.keeper")
+    table.require_keeper()
+
+
+def managers(table: "Table", record: "Record") -> None:
+    table.require_manager()
 
 
 def owner_or_keepers(table: "Table", record: "Record") -> None:
@@ -56,5 +59,5 @@ def collection_named(name: str) -> Collection:
 
 STATE = register_collection(Collection("state", anyone))
 SECRETS = register_collection(Collection("secrets", keepers, KEEPERS))
-SETTINGS = register_collection(Collection("settings", keepers))
-OPTIONS = register_collection(Collection("options", keepers))
+SETTINGS = register_collection(Collection("settings", managers))
+OPTIONS = register_collection(Collection("options", managers))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tabard.game.changes import Change, Entry
-from tabard.game.collections import Collection, keepers, register_collection
+from tabard.game.collections import Collection, anyone, register_collection
 from tabard.game.people import UserId, Viewer
 from tabard.game.stream import Stream
 from tabard.store import Document
@@ -16,8 +16,8 @@ def _describe_milestone(change: Change) -> Text:
     return say(f"milestone.{change.key}", label=str(change.after))
 
 
-MILESTONES = register_collection(Collection("milestones", keepers, describe=_describe_milestone))
-"""The last `import` and `upgrade`, each with the label of the snapshot before it. No undo passes one."""
+MILESTONES = register_collection(Collection("milestones", anyone, describe=_describe_milestone))
+"""The last `import`, `upgrade` and `story`, each with the label of its snapshot. No undo passes one."""
 
 
 class Ledger:

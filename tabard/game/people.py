@@ -18,6 +18,11 @@ Audience: TypeAlias = str
 TABLE: Final[Audience] = "table"
 KEEPERS: Final[Audience] = "keepers"
 
+OPERATOR: Final[UserId] = "operator:shell"
+"""Whoever runs the `tabard` command. They change tables without playing at them."""
+NARRATOR: Final[UserId] = "gm:narrator"
+"""The model while it runs a story. It has a keeper's rights over play, and no character."""
+
 
 class Addressed(Protocol):
     @property
@@ -85,3 +90,10 @@ class Origin:
     door: str
     chat: Chat
     speaker: Speaker
+    acting_for: UserId | None = None
+    """The player whom the narrator is answering."""
+
+    @property
+    def player(self) -> UserId:
+        """Whose character a call is about, unless it names another."""
+        return self.acting_for or self.speaker.user

@@ -20,6 +20,8 @@ def _may_fill_seat(table: "Table", record: Record) -> None:
     roster = table.roster
     if table.is_keeper:
         return
+    if table.is_sealed:
+        raise Refusal("permission.sealed")
     if roster.seated:
         raise Refusal("keeper.taken", name=roster.name_of(roster.seated))
     if table.has_secrets and _seat(record.get("seat")).get("last") != table.origin.speaker.user:
@@ -42,12 +44,13 @@ class Roster:
     def __init__(self, table: "Table", present: Mapping[UserId, Speaker]) -> None:
         self._table = table
         self._speaker = table.origin.speaker
+        self._player = table.origin.player
         self._present = present
 
     @property
     def players(self) -> list[UserId]:
         """Whoever has played here, the speaker included."""
-        return sorted({self._speaker.user, *self._table.campaign["roster"], *self._present})
+        return sorted({self._player, *self._table.campaign["roster"], *self._present})
 
     @property
     def seated(self) -> UserId | None:
@@ -56,6 +59,8 @@ class Roster:
     @property
     def keepers(self) -> list[UserId]:
         """Whom a word for the keepers reaches: the one in the seat, else the admins who have played here."""
+        if self._table.is_sealed:
+            return []
         return [self.seated] if self.seated else [user for user in self.players if self._known(user).is_admin]
 
     def seat(self, user: UserId | None) -> None:
@@ -72,7 +77,7 @@ class Roster:
 
     def with_id(self, reference: str) -> UserId | None:
         """The player whose id is `qq:123` or `123`."""
-        spellings = (reference, f"{self._speaker.user.partition(':')[0]}:{reference}")
+        spellings = (reference, f"{self._player.partition(':')[0]}:{reference}")
         return next((user for user in self.players if user in spellings), None)
 
     def find(self, reference: str) -> UserId:
@@ -87,7 +92,7 @@ class Roster:
             if named:
                 return named[0]
         platform, _, name = one_line(wanted, 100).rpartition(":")
-        is_mention = self._speaker.user.startswith(f"{platform}:") and name.isdecimal()
+        is_mention = self._player.startswith(f"{platform}:") and name.isdecimal()
         if is_mention:
             raise Refusal("player.unknown", name=Span(name, Style.MENTION, wanted))
         raise Refusal("player.nobody", name=name)

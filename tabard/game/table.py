@@ -14,7 +14,7 @@ from tabard.game.character import CHARACTERS, NPC_SHEETS, Character
 from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE, Collection
 from tabard.game.ids import derived_id
 from tabard.game.ledger import Ledger
-from tabard.game.people import TABLE, Audience, Origin, Speaker, UserId, Viewer
+from tabard.game.people import NARRATOR, OPERATOR, TABLE, Audience, Origin, Speaker, UserId, Viewer
 from tabard.game.record import Record
 from tabard.game.rolling import Cup
 from tabard.game.roster import Roster
@@ -25,8 +25,7 @@ from tabard.game.systems import GENERIC, RuleSystem, systems
 from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.wording import LANGUAGES, Lang, Refusal, Text
 
-OPERATOR: UserId = "operator:shell"
-"""Whoever runs the `tabard` command. They change tables without playing at them."""
+SEAL = "seal"
 
 _RECORDS: dict[str, type[Record]] = {
     CHARACTERS.name: Character,
@@ -92,6 +91,13 @@ class Table:
         other.campaign_id = id
         return other
 
+    def for_origin(self, origin: Origin, cup: Cup) -> "Table":
+        """This table for another's earlier call, with its dice. What that does is part of this call."""
+        other = Table(self.transaction, origin, self.mark, cup, self._present)
+        other.changes, other.rolls, other.notices = self.changes, self.rolls, self.notices
+        other.undone = self.undone
+        return other
+
     @property
     def campaign(self) -> Document:
         stored = self.transaction.get(self.address(CAMPAIGNS))
@@ -110,8 +116,32 @@ class Table:
     # Rights
 
     @property
-    def is_keeper(self) -> bool:
+    def may_manage(self) -> bool:
+        """Whether the speaker may change settings, campaigns and links. A story does not take this away."""
         return self.origin.chat.is_solo or self.roster.is_keeper(self.origin.speaker.user)
+
+    @property
+    def is_keeper(self) -> bool:
+        """Whether the speaker runs the game, and so sees its secrets and acts for others."""
+        if self.origin.speaker.user in (NARRATOR, OPERATOR):
+            return True
+        return self.may_manage and not self.is_sealed
+
+    @property
+    def is_sealed(self) -> bool:
+        """True while the narrator has the keeper's seat. The seal is saved and restored with the secrets."""
+        return self.transaction.get(self.address(SEAL)) is not None
+
+    def set_seal(self, is_on: bool) -> None:
+        self.transaction.put(self.address(SEAL), {"by": NARRATOR} if is_on else None)
+
+    def require_keeper(self) -> None:
+        if not self.is_keeper:
+            raise Refusal("permission.sealed" if self.is_sealed else "permission.keeper")
+
+    def require_manager(self) -> None:
+        if self.origin.speaker.user == NARRATOR or not self.may_manage:
+            raise Refusal("permission.admin" if self.is_sealed else "permission.keeper")
 
     @property
     def viewer(self) -> Viewer:
@@ -120,7 +150,8 @@ class Table:
     @property
     def readers(self) -> Viewer:
         """Who will read this call's result: the whole table, unless the call has used a secret."""
-        return self.viewer if self.has_read_secret else Viewer()
+        is_confided = self.has_read_secret and self.origin.speaker.user != NARRATOR
+        return self.viewer if is_confided else Viewer()
 
     @property
     def has_secrets(self) -> bool:
@@ -246,7 +277,7 @@ class Table:
             id=self.mark.entry,
             at=self.mark.at,
             user=user,
-            name=self.roster.name_of(user),
+            name=self.roster.name_of(self.origin.player),
             door=self.origin.door,
             campaign=self.campaign_id,
             rolls=tuple(rolls),
@@ -261,7 +292,7 @@ class Table:
     def enrol(self, users: Iterable[UserId]) -> None:
         """Store the table and its campaign, with these users on the roster."""
         self.campaigns.store()
-        players = sorted(set(users) - {OPERATOR})
+        players = sorted(set(users) - {OPERATOR, NARRATOR})
         roster = self.campaign["roster"] | {user: self.roster.entry(user) for user in players}
         if roster != self.campaign["roster"]:
             self.campaigns.amend(self, roster=roster)

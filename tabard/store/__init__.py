@@ -4,10 +4,11 @@ from tabard.store.base import Store
 from tabard.store.errors import Damaged, Stale, StoreError, Unavailable
 from tabard.store.folder import FolderStore
 from tabard.store.migrations import upgraded
-from tabard.store.model import Address, Document, PartitionId, Progress, unreported
+from tabard.store.model import BOT, Address, Document, PartitionId, Progress, unreported
 from tabard.store.transaction import Transaction
 
 __all__ = [
+    "BOT",
     "Address",
     "Damaged",
     "Document",

@@ -41,3 +41,7 @@ class Patch(NamedTuple):
     documents: list[tuple[str, str, Document | None]]
     appended: list[tuple[str, bytes]]
     """Streams' new items, as JSON already: they wait in memory for a checkpoint, and take far less so."""
+
+
+BOT = PartitionId("users", "bot:tabard")
+"""What belongs to no one table or user, such as bans. It is a user's, since every process may write to it."""

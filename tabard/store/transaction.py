@@ -55,6 +55,15 @@ class Transaction:
                 wait = interruption.wait
             await wait()
 
+    def savepoint(self) -> Callable[[], None]:
+        """Gives the function that takes back whatever is written from now on."""
+        written, appended = dict(self._written), list(self._appended)
+
+        def rewind() -> None:
+            self._written, self._appended = written, appended
+
+        return rewind
+
     def get(self, address: Address) -> Document | None:
         if address in self._written:
             return self._written[address]

@@ -10,8 +10,8 @@ from tabard.actions.play import Play
 from tabard.dice import system_dice
 from tabard.game import Chat, Origin, Speaker, Table
 from tabard.game.ledger import MILESTONES
+from tabard.game.people import OPERATOR
 from tabard.game.saves import Save
-from tabard.game.table import OPERATOR
 from tabard.game.tray import Tray
 from tabard.settings import Settings
 from tabard.store import PartitionId, Progress, Transaction, unreported
