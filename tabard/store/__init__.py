@@ -5,6 +5,7 @@ from tabard.store.errors import Damaged, Stale, StoreError, Unavailable
 from tabard.store.folder import FolderStore
 from tabard.store.migrations import upgraded
 from tabard.store.model import BOT, Address, Document, PartitionId, Progress, unreported
+from tabard.store.opening import open_store
 from tabard.store.transaction import Transaction
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "StoreError",
     "Transaction",
     "Unavailable",
+    "open_store",
     "unreported",
     "upgraded",
 ]

@@ -3,11 +3,12 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
 from tabard.store.errors import Stale
-from tabard.store.model import Document, Owners, PartitionId, Patch
+from tabard.store.items import Editor
+from tabard.store.model import Document, Edit, Owners, PartitionId, Patch
 from tabard.store.partition import Partition, Snapshot
 from tabard.store.transaction import NotReady, Transaction
 
@@ -51,6 +52,25 @@ class Store:
         """A stream's items, newest first."""
         return map(json.loads, reversed(snapshot.unsaved.get(stream, [])))
 
+    async def scan(self, id: PartitionId, stream: str, consume: Callable[[Iterator[Document]], T]) -> T:
+        """What `consume` makes, in another thread, of the items that a stream has now, oldest first."""
+        await self._ready(id)
+        with self._open_stream(self._partitions[id].snapshot(), stream) as items:
+            return await asyncio.to_thread(consume, items)
+
+    async def rewrite(self, id: PartitionId, stream: str, edit: Edit) -> int:
+        """Put a stream's items through `edit`, all or none, and count those changed or removed.
+
+        `edit` runs in another thread, while the partition's other users wait.
+        """
+        await self._ready(id)
+        editor = Editor(edit)
+        await asyncio.shield(self._occupy([id], self._rewrite(self._partitions[id], stream, editor)))
+        return editor.changed
+
+    async def check(self) -> None:
+        """Raise `StoreError` if a commit could not be made now."""
+
     async def owners(self, kind: Owners) -> list[str]:
         """Every user, or every table, for which something has been written."""
         return sorted(id.owner for id, each in self._partitions.items() if id.kind == kind and each.revision)
@@ -68,6 +88,16 @@ class Store:
         while self._busy:
             await asyncio.wait(set(self._busy.values()))
 
+    @contextmanager
+    def _open_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Iterator[Document]]:
+        yield map(json.loads, snapshot.unsaved.get(stream, []))
+
+    async def _rewrite(self, partition: Partition, stream: str, editor: Editor) -> None:
+        with self._open_stream(partition.snapshot(), stream) as items:
+            kept = await asyncio.to_thread(lambda: [(stream, line) for line in editor.lines(items)])
+        if editor.changed:
+            partition.apply(Patch(partition.id, partition.revision + 1, [], kept, (stream,)))
+
     async def _load(self, ids: list[PartitionId]) -> list[Partition]:
         return [Partition.empty(id) for id in ids]
 
@@ -81,10 +111,11 @@ class Store:
         """Return once the patches would survive a crash, or raise having kept none of them."""
 
     async def _ready(self, id: PartitionId) -> None:
-        while id in self._busy:
-            await asyncio.wait([self._busy[id]])
-        if id not in self._partitions:
-            await asyncio.shield(self._occupy([id], self._bring_in([id])))
+        while id in self._busy or id not in self._partitions:
+            if id in self._busy:
+                await asyncio.wait([self._busy[id]])
+            else:
+                await asyncio.shield(self._occupy([id], self._bring_in([id])))
 
     async def _land(self, patches: list[Patch]) -> None:
         await self._persist(patches)

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 _UNSAFE = re.compile(r"[^a-z0-9:-]|^(?=(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$).")
 _LONGEST_NAME = 100
@@ -45,9 +46,13 @@ def write_from(path: Path, offset: int, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
+def draft_of(path: Path) -> Path:
+    return path.with_name(path.name + ".tmp")
+
+
 def replace_all(contents: Mapping[Path, bytes]) -> None:
     """Leave each file with its old content or its new, never a mixture."""
-    drafts = {path.with_name(path.name + ".tmp"): path for path in contents}
+    drafts = {draft_of(path): path for path in contents}
     for draft, path in drafts.items():
         draft.write_bytes(contents[path])
     sync_files(drafts)
@@ -80,6 +85,13 @@ def set_aside(path: Path) -> Path:
 def first_line(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.readline(_BLOCK)
+
+
+def lines_forwards(file: IO[bytes], size: int) -> Iterator[bytes]:
+    """The lines in an open file's first `size` bytes."""
+    while size > 0 and (line := file.readline(size)):
+        size -= len(line)
+        yield line
 
 
 def lines_backwards(path: Path, size: int) -> Iterator[bytes]:

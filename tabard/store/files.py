@@ -2,17 +2,21 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from pydantic_core import to_json
 
 from tabard.store import disk, model
 from tabard.store.errors import Damaged, Unavailable
+from tabard.store.items import Editor, parsed
 from tabard.store.migrations import refuse_newer, upgraded
-from tabard.store.model import Document, Owners, PartitionId
+from tabard.store.model import Document, Owners, PartitionId, Patch
 from tabard.store.partition import Partition, Snapshot
 
 log = logging.getLogger(__name__)
@@ -24,9 +28,10 @@ class PartitionFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def load(self, id: PartitionId) -> Partition:
+    def load(self, id: PartitionId, journalled: Sequence[Patch]) -> Partition:
+        """What the files hold, and then those of the patches that they lack."""
         try:
-            return self._load(id)
+            return self._load(id, journalled)
         except OSError as error:
             raise Unavailable(error) from error
 
@@ -47,24 +52,35 @@ class PartitionFiles:
 
     def save(self, snapshots: list[Snapshot]) -> list[dict[str, int]]:
         """Bring the files up to the snapshots, and give the streams' new sizes. Safe to repeat."""
-        sizes, contents = [self._save_streams(snapshot) for snapshot in snapshots], {}
-        for snapshot, streams in zip(snapshots, sizes, strict=True):
+        sizes = [self._save_streams(snapshot) for snapshot in snapshots]
+        self._save_documents(*(replace(s, stream_sizes=new) for s, new in zip(snapshots, sizes, strict=True)))
+        return sizes
+
+    def _save_documents(self, *snapshots: Snapshot, **notes: str) -> None:
+        contents = {}
+        for snapshot in snapshots:
             header = {
                 "format": model.FORMAT,
                 "owner": snapshot.id.owner,
                 "revision": snapshot.revision,
-                "streams": streams,
+                "streams": snapshot.stream_sizes,
+                **notes,
             }
             contents[self._path(snapshot.id, "json")] = to_json({_HEADER: {"1": header}, **snapshot.tables})
         disk.replace_all(contents)
-        return sizes
 
     def _save_streams(self, snapshot: Snapshot) -> dict[str, int]:
         sizes = dict(snapshot.stream_sizes)
-        for stream, items in snapshot.unsaved.items():
-            if items:
-                path, offset = self._path(snapshot.id, f"{stream}.jsonl"), sizes.get(stream, 0)
-                data = b"".join(item + b"\n" for item in items)
+        for stream in {**snapshot.cleared, **snapshot.unsaved}:
+            path, offset = self._stream_path(snapshot.id, stream), sizes.get(stream, 0)
+            data = b"".join(item + b"\n" for item in snapshot.unsaved.get(stream, []))
+            if not data:
+                if stream in snapshot.cleared:
+                    path.unlink(missing_ok=True)
+                continue
+            if stream in snapshot.cleared:
+                disk.replace_all({path: data})  # A new file, since a scan may be reading the old one.
+            else:
                 if offset == 0 and path.exists() and not data.startswith(disk.first_line(path)):
                     log.warning(
                         "%s belongs to no stored table, so it is kept as %s.", path, disk.set_aside(path)
@@ -72,38 +88,77 @@ class PartitionFiles:
                 disk.write_from(path, offset, data)
                 if offset == 0:
                     disk.sync_folder(path.parent)
-                sizes[stream] = offset + len(data)
+            sizes[stream] = offset + len(data)
         return sizes
 
     def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
         """The saved part of a stream, newest first."""
         if size := snapshot.stream_sizes.get(stream):
-            path = self._path(snapshot.id, f"{stream}.jsonl")
+            path = self._stream_path(snapshot.id, stream)
             try:
-                for line in disk.lines_backwards(path, size):
-                    try:
-                        yield json.loads(line)
-                    except ValueError:
-                        log.error("%s has a damaged line, which is skipped.", path)
+                yield from parsed(disk.lines_backwards(path, size), path)
             except OSError as error:
                 raise Unavailable(error) from error
+
+    @contextmanager
+    def open_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Iterator[Document]]:
+        """The saved part of a stream, oldest first."""
+        path, size = self._stream_path(snapshot.id, stream), snapshot.stream_sizes.get(stream, 0)
+        try:
+            file = path.open("rb") if size else BytesIO()
+        except OSError as error:
+            raise Unavailable(error) from error
+        with file:
+            yield parsed(disk.lines_forwards(file, size), path)
+
+    def rewrite(self, snapshot: Snapshot, stream: str, editor: Editor) -> None:
+        """Edit a stream of a partition that is wholly saved.
+
+        Two files can't be replaced at once, so meanwhile the header says to go by the stream's own size.
+        """
+        path = self._stream_path(snapshot.id, stream)
+        draft = disk.draft_of(path)
+        try:
+            with self.open_stream(snapshot, stream) as items, draft.open("wb") as file:
+                file.writelines(line + b"\n" for line in editor.lines(items))
+            if editor.changed:
+                disk.sync_files([draft])
+                disk.write_from(path, snapshot.stream_sizes[stream], b"")
+                snapshot = replace(snapshot, revision=snapshot.revision + 1)
+                self._save_documents(snapshot, rewriting=stream)
+                draft.replace(path)
+                self._finish_rewrite(snapshot, stream)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _finish_rewrite(self, snapshot: Snapshot, stream: str) -> None:
+        path = self._stream_path(snapshot.id, stream)
+        disk.sync_folder(path.parent)
+        snapshot.stream_sizes[stream] = path.stat().st_size
+        self._save_documents(snapshot)
 
     def _path(self, id: PartitionId, suffix: str) -> Path:
         return self._folder / id.kind / f"{disk.file_stem(id.owner)}.{suffix}"
 
-    def _load(self, id: PartitionId) -> Partition:
+    def _stream_path(self, id: PartitionId, stream: str) -> Path:
+        return self._path(id, f"{quote(stream, safe='')}.jsonl")
+
+    def _load(self, id: PartitionId, journalled: Sequence[Patch]) -> Partition:
         path = self._path(id, "json")
         try:
-            snapshot = self._parse(id, path)
-            partition = Partition(snapshot)
+            partition = Partition(self._parse(id, path))
         except FileNotFoundError:
             if (aside := self._path(id, "json.damaged")).exists():
                 raise _damaged(path, aside) from None
-            return Partition.empty(id)
+            partition = Partition.empty(id)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise _damaged(path, disk.set_aside(path)) from error
-        for stream, size in snapshot.stream_sizes.items():
-            stream_path = self._path(id, f"{stream}.jsonl")
+        for patch in journalled:
+            if patch.revision > partition.revision:
+                partition.apply(patch)
+        # Only now, since a stream that the journal empties may have lost its file already.
+        for stream, size in partition.snapshot().stream_sizes.items():
+            stream_path = self._stream_path(id, stream)
             if not stream_path.exists() or stream_path.stat().st_size < size:
                 raise Damaged(
                     f"{stream_path} is missing or cut short. Put back a copy from a backup, "
@@ -121,7 +176,10 @@ class PartitionFiles:
                     raise TypeError("a document is not an object")
                 row["body"] = upgraded(header["format"], collection, row["body"])
         sizes = {stream: int(size) for stream, size in header["streams"].items()}
-        return Snapshot(id, int(header["revision"]), tables, sizes, {})
+        snapshot = Snapshot(id, int(header["revision"]), tables, sizes, {})
+        if (stream := header.get("rewriting")) and self._stream_path(id, stream).exists():
+            self._finish_rewrite(snapshot, stream)
+        return snapshot
 
 
 def _not_json(constant: str) -> None:

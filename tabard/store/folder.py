@@ -5,22 +5,31 @@ import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
-from tabard.store import archive, claim, journal, model
+from tabard.store import archive, claim, disk, journal, model
 from tabard.store.base import Store
 from tabard.store.errors import StoreError, Unavailable
 from tabard.store.files import PartitionFiles
+from tabard.store.items import Editor
 from tabard.store.migrations import upgraded_patch
-from tabard.store.model import Document, Owners, PartitionId, Patch, Progress, unreported
+from tabard.store.model import Document, Edit, Owners, PartitionId, Patch, Progress, unreported
 from tabard.store.partition import Partition, Snapshot
 
 log = logging.getLogger(__name__)
 
 LONG_JOURNAL_BYTES = 8 << 20
 IDLE_SECONDS = 30.0
+
+
+@contextmanager
+def _as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(error) from error
 
 
 class FolderStore(Store):
@@ -55,6 +64,19 @@ class FolderStore(Store):
     def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
         return chain(super().read_stream(snapshot, stream), self._files.read_stream(snapshot, stream))
 
+    async def rewrite(self, id: PartitionId, stream: str, edit: Edit) -> int:
+        async with self._one_checkpoint:
+            if changed := await super().rewrite(id, stream, edit):
+                with _as_unavailable():
+                    await self._checkpoint()  # The journal may hold the old items too.
+            return changed
+
+    async def check(self) -> None:
+        if self._closed:
+            raise StoreError("The store is closed.")
+        with _as_unavailable():
+            await asyncio.get_running_loop().run_in_executor(self._journal_thread, self._probe)
+
     async def owners(self, kind: Owners) -> list[str]:
         return sorted({*await super().owners(kind), *await asyncio.to_thread(self._files.owners, kind)})
 
@@ -67,21 +89,21 @@ class FolderStore(Store):
     async def checkpoint(self) -> None:
         """Let the files catch up with the journal. Commits go on meanwhile."""
         async with self._one_checkpoint:
-            held = [patch for patches in self._held.values() for patch in patches.values()]
             try:
-                segment = await asyncio.get_running_loop().run_in_executor(
-                    self._journal_thread, self._rotate, held
-                )
-                # Whatever is in the old segments must be in memory before the snapshots are taken.
-                if self._busy:
-                    await asyncio.wait(set(self._busy.values()))
-                snapshots = [p.snapshot() for p in self._partitions.values() if p.revision > p.saved_revision]
-                sizes = await asyncio.to_thread(self._save, snapshots, segment)
+                await self._checkpoint()
             except OSError as error:
                 log.error("%s. Every change is safe in the journal.", Unavailable(error))
-                return
-            for snapshot, stream_sizes in zip(snapshots, sizes, strict=True):
-                self._partitions[snapshot.id].mark_saved(snapshot, stream_sizes)
+
+    async def _checkpoint(self) -> None:
+        held = [patch for patches in self._held.values() for patch in patches.values()]
+        segment = await asyncio.get_running_loop().run_in_executor(self._journal_thread, self._rotate, held)
+        # Whatever is in the old segments must be in memory before the snapshots are taken.
+        if self._busy:
+            await asyncio.wait(set(self._busy.values()))
+        snapshots = [p.snapshot() for p in self._partitions.values() if p.revision > p.saved_revision]
+        sizes = await asyncio.to_thread(self._save, snapshots, segment)
+        for snapshot, stream_sizes in zip(snapshots, sizes, strict=True):
+            self._partitions[snapshot.id].mark_saved(snapshot, stream_sizes)
 
     async def close(self) -> None:
         if self._closed:
@@ -101,7 +123,8 @@ class FolderStore(Store):
             self._held.setdefault(patch.partition, {})[patch.revision] = upgraded_patch(version, patch)
         for id in list(self._held):
             try:
-                self._partitions[id] = self._catch_up(self._files.load(id))
+                self._partitions[id] = self._read(id)
+                del self._held[id]
             except StoreError as error:
                 if version < model.FORMAT:
                     raise
@@ -118,15 +141,37 @@ class FolderStore(Store):
         claim.mark_current(self.folder)
         log.info("The data folder now has format %d. What it held before is in %s.", model.FORMAT, kept)
 
-    def _catch_up(self, partition: Partition) -> Partition:
-        for revision, patch in sorted(self._held.pop(partition.id, {}).items()):
-            if revision > partition.revision:
-                partition.apply(patch)
-        return partition
+    def _read(self, id: PartitionId) -> Partition:
+        return self._files.load(id, [patch for _, patch in sorted(self._held.get(id, {}).items())])
+
+    @contextmanager
+    def _open_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Iterator[Document]]:
+        with (
+            self._files.open_stream(snapshot, stream) as saved,
+            super()._open_stream(snapshot, stream) as rest,
+        ):
+            yield chain(saved, rest)
+
+    async def _rewrite(self, partition: Partition, stream: str, editor: Editor) -> None:
+        if stream not in partition.streams():
+            return
+        with _as_unavailable():
+            if partition.revision > partition.saved_revision:
+                [sizes] = await asyncio.to_thread(self._files.save, [snapshot := partition.snapshot()])
+                partition.mark_saved(snapshot, sizes)
+            del self._partitions[partition.id]  # However this ends, the files will have the truth.
+            await asyncio.to_thread(self._files.rewrite, partition.snapshot(), stream, editor)
+
+    def _probe(self) -> None:
+        for name in ("journal", "tables", "users"):
+            disk.write_from(probe := self.folder / name / "probe.tmp", 0, bytes(4096))
+            probe.unlink()
 
     async def _load(self, ids: list[PartitionId]) -> list[Partition]:
-        loaded = await asyncio.to_thread(lambda: [self._files.load(id) for id in ids])
-        return [self._catch_up(partition) for partition in loaded]
+        loaded = await asyncio.to_thread(lambda: [self._read(id) for id in ids])
+        for id in ids:
+            self._held.pop(id, None)
+        return loaded
 
     async def _release(self, ids: list[PartitionId]) -> None:
         if self._has_unsaved():

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def encode(patches: list[Patch]) -> bytes:
-    payload = to_json(patches)
+    payload = to_json([patch if patch.cleared else patch[:-1] for patch in patches])
     return b"%08x %b\n" % (zlib.crc32(payload), payload)
 
 
@@ -26,12 +27,12 @@ def _decode(line: bytes) -> list[Patch] | None:
     checksum, _, payload = line.removesuffix(b"\n").partition(b" ")
     if checksum != b"%08x" % zlib.crc32(payload):
         return None
-    return [
-        Patch(
-            PartitionId(*partition), revision, documents, [(name, item.encode()) for name, item in appended]
-        )
-        for partition, revision, documents, appended in json.loads(payload)
-    ]
+    return [_patch(*fields) for fields in json.loads(payload)]
+
+
+def _patch(partition: Any, revision: int, documents: Any, appended: Any, cleared: Any = ()) -> Patch:
+    items = [(stream, item.encode()) for stream, item in appended]
+    return Patch(PartitionId(*partition), revision, documents, items, tuple(cleared))
 
 
 class Journal:

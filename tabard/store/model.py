@@ -9,6 +9,8 @@ FORMAT = 1
 Document: TypeAlias = Mapping[str, Any]
 """A JSON object. It is shared between readers, so it is replaced whole and never changed in place."""
 
+Edit: TypeAlias = Callable[[Document], Document | None]
+"""Gives a stream's item as it is to stay, or None to remove it."""
 
 Owners: TypeAlias = Literal["users", "tables"]
 
@@ -41,6 +43,8 @@ class Patch(NamedTuple):
     documents: list[tuple[str, str, Document | None]]
     appended: list[tuple[str, bytes]]
     """Streams' new items, as JSON already: they wait in memory for a checkpoint, and take far less so."""
+    cleared: tuple[str, ...] = ()
+    """Streams that are emptied before those items are added."""
 
 
 BOT = PartitionId("users", "bot:tabard")

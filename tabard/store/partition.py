@@ -1,6 +1,6 @@
 """One partition in memory: a TinyDB database, and the ends of its streams."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from tinydb import TinyDB
@@ -23,6 +23,8 @@ class Snapshot:
     """How many bytes of each stream's file belong to it. Any more are left from an interrupted save."""
     unsaved: dict[str, list[bytes]]
     """What follows those bytes."""
+    cleared: dict[str, int] = field(default_factory=dict)
+    """Streams whose files are out of date, each with the revision that emptied it."""
 
 
 class _HeldStorage(Storage):
@@ -44,6 +46,7 @@ class Partition:
         self.revision = self.saved_revision = snapshot.revision
         self._stream_sizes = snapshot.stream_sizes
         self._unsaved = snapshot.unsaved
+        self._cleared = snapshot.cleared
         self._db = TinyDB(snapshot.tables, storage=_HeldStorage)
         # TinyDB reuses row ids, so they stay in this class and everyone else uses keys.
         self._row_ids = {
@@ -78,6 +81,10 @@ class Partition:
                 self._row_ids[collection, key] = table.insert({"key": key, "body": body})
             else:
                 table.update({"body": body}, doc_ids=[row_id])
+        for stream in patch.cleared:
+            self._stream_sizes.pop(stream, None)
+            self._unsaved.pop(stream, None)
+            self._cleared[stream] = patch.revision
         for stream, item in patch.appended:
             self._unsaved.setdefault(stream, []).append(item)
         self.revision = patch.revision
@@ -89,11 +96,15 @@ class Partition:
             for collection, rows in (self._db.storage.read() or {}).items()
         }
         unsaved = {stream: list(items) for stream, items in self._unsaved.items()}
-        return Snapshot(self.id, self.revision, tables, self._stream_sizes, unsaved)
+        return Snapshot(
+            self.id, self.revision, tables, dict(self._stream_sizes), unsaved, dict(self._cleared)
+        )
 
     def mark_saved(self, snapshot: Snapshot, stream_sizes: dict[str, int]) -> None:
         """Note that the files now hold `snapshot`. Commits made since then stay unsaved."""
         self.saved_revision = snapshot.revision
-        self._stream_sizes = stream_sizes
+        self._cleared = {stream: at for stream, at in self._cleared.items() if at > snapshot.revision}
+        self._stream_sizes = {name: size for name, size in stream_sizes.items() if name not in self._cleared}
         for stream, items in snapshot.unsaved.items():
-            del self._unsaved[stream][: len(items)]
+            if stream not in self._cleared:
+                del self._unsaved[stream][: len(items)]

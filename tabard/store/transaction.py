@@ -36,7 +36,8 @@ class Transaction:
         self.revisions: dict[PartitionId, int] = {}
         self._read: dict[Address, Document | None] = {}
         self._written: dict[Address, Document | None] = {}
-        self._appended: list[tuple[PartitionId, str, bytes]] = []
+        # An item of None empties its stream.
+        self._appended: list[tuple[PartitionId, str, bytes | None]] = []
         self._searches: list[Any] = []
         self._next_search = 0
 
@@ -95,6 +96,12 @@ class Transaction:
             self._open(partition)
         self._appended.append((partition, stream, to_json(item)))
 
+    def clear(self, partition: PartitionId, stream: str) -> None:
+        """Empty a stream, of this transaction's items too. Those appended afterwards stay."""
+        self._open(partition)
+        self._appended = [each for each in self._appended if each[:2] != (partition, stream)]
+        self._appended.append((partition, stream, None))
+
     def search(self, partition: PartitionId, stream: str, pick: Callable[[Iterator[Document]], T]) -> T:
         """What `pick` makes of a stream's committed items, newest first.
 
@@ -120,7 +127,10 @@ class Transaction:
         for address, document in self._written.items():
             patch(address.partition).documents.append((address.collection, address.key, document))
         for partition, stream, item in self._appended:
-            patch(partition).appended.append((stream, item))
+            if item is None:
+                patches[partition] = patch(partition)._replace(cleared=(*patch(partition).cleared, stream))
+            else:
+                patch(partition).appended.append((stream, item))
         return list(patches.values())
 
     def _open(self, id: PartitionId) -> Partition:
