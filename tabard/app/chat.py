@@ -1,116 +1,150 @@
-"""`tabard chat`: lines in from a keyboard, a pipe or a file, and replies out."""
+"""`tabard chat`: each line goes to the store's holder, and its replies come out here."""
 
 import asyncio
-import io
+import base64
 import json
-import os
 import re
-import stat
 import sys
-import threading
-from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
+from typing import Any, TypedDict
 
-from tabard.app.terminal import Terminal, as_json, as_screen
-from tabard.text import decode
-from tabard.wording import Refusal, say
+from tabard.actions.reply import Reply
+from tabard.app import downloads
+from tabard.app.errands import Errand, Runner, Visit, errand, portable
+from tabard.app.lines import piped_lines, typed_lines
+from tabard.app.terminal import Seat, as_json, as_screen, hear, whole
+from tabard.game import Chat, Origin, Speaker
+from tabard.settings import Settings
+from tabard.store import StoreError
+from tabard.wording import Lang, Refusal, Text, plain, render, say
 
 # Stored text must not be able to drive the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_LARGEST_SCRIPT = 100 << 20
+
+portable(Origin, Chat, Speaker)
 
 
-async def chat(terminal: Terminal, as_objects: bool = False) -> bool:
+class Shown(TypedDict):
+    """A reply in each form that the terminal may want."""
+
+    object: dict[str, Any]
+    screen: str
+    lang: Lang
+    files: list[tuple[str, str]]
+    """Each one's name, and its content in base 64."""
+
+
+async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> bool:
     """Play until the input ends. False if there was no input at all, as under a service manager."""
-    is_interactive = sys.stdin.isatty() and sys.stdout.isatty() and not as_objects
-    if is_interactive:
-        print(await terminal.worded(say("terminal.welcome")))
-    had_input = is_interactive
-    async for line in _typed_lines(terminal) if is_interactive else _piped_lines():
+    seat = Seat(settings)
+    lang = await runner.run(_language(seat.origin), only_reads=True)
+    if sys.stdin.isatty() and sys.stdout.isatty() and not as_objects:
+        print(_worded(say("terminal.welcome"), lang))
+        await _converse(runner, seat, settings)
+        return True
+    had_input = False
+    async for line in piped_lines():
         had_input = True
-        if line.lstrip().startswith((":", "：")):
-            try:
-                terminal.steer(line)
-            except Refusal as refusal:
-                print(await terminal.worded(refusal.phrase), file=sys.stderr, flush=True)
-            continue
-        reply = await terminal.send(line)
-        if as_objects:
-            print(_json_line(as_json(reply)), flush=True)
-        elif reply:
-            print(_CONTROL.sub("�", as_screen(reply)), flush=True)
+        if not await _steers(runner, seat, line):
+            shown = await runner.run(_play(seat.origin, line, seat.take_faces(), as_one=True))
+            (_print_object if as_objects else _print_screen)(shown)
     return had_input
 
 
-def _json_line(value: object) -> str:
-    # Some readers also end a line at these three, which JSON leaves as they are.
-    line = json.dumps(value, ensure_ascii=False)
-    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)
-
-
-async def _typed_lines(terminal: Terminal) -> AsyncIterator[str]:
-    # Imported here, so that a bot with no terminal does not carry it in memory.
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.history import FileHistory
-    from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
-    from prompt_toolkit.patch_stdout import patch_stdout
-
-    keys = KeyBindings()
-
-    @keys.add("c-c")
-    def clear_or_quit(event: KeyPressEvent) -> None:
-        if event.current_buffer.text:
-            event.current_buffer.reset()
-        else:
-            event.app.exit(exception=EOFError)
-
-    session: PromptSession[str] = PromptSession(
-        key_bindings=keys, history=FileHistory(terminal.engine.settings.data / "chat-history")
-    )
-    while True:
-        try:
-            with patch_stdout():
-                typed = await session.prompt_async(
-                    f"{terminal.speaker}@{terminal.table}> ", handle_sigint=False
-                )
-        except (EOFError, KeyboardInterrupt):
-            return
-        for line in typed.splitlines():
-            yield line
-
-
-async def _piped_lines() -> AsyncIterator[str]:
-    """Read in a daemon thread, since a pool's thread that waits for input would keep the process alive."""
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[str | None] = asyncio.Queue(1)
-
-    def read() -> None:
-        with suppress(Exception, asyncio.CancelledError):
-            try:
-                for line in _decoded_lines():
-                    asyncio.run_coroutine_threadsafe(lines.put(line), loop).result()
-            finally:
-                loop.call_soon_threadsafe(lambda: loop.create_task(lines.put(None)))
-
-    threading.Thread(target=read, daemon=True).start()
-    while (line := await lines.get()) is not None:
-        yield line
-
-
-def _decoded_lines() -> Iterator[str]:
-    # Not `sys.stdin`, whose lock a waiting thread would still hold when the interpreter exits.
-    with os.fdopen(sys.stdin.fileno(), "rb", closefd=False) as stream:
-        status, start = os.fstat(stream.fileno()), stream.peek(2)[:2]
-        is_file = stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_SCRIPT
-        # A whole file shows its encoding better than a line does, and UTF-16 has no byte that ends a line.
-        is_utf16 = start in (b"\xff\xfe", b"\xfe\xff") or b"\0" in start
-        for chunk in [stream.read()] if is_file or is_utf16 else stream:
-            yield from _decode_lines(chunk)
-
-
-def _decode_lines(data: bytes) -> list[str]:
+async def _converse(runner: Runner, seat: Seat, settings: Settings) -> None:
+    """The prompt comes back after a line's first reply, and a sequel is printed above it."""
+    awaited: set[asyncio.Task[None]] = set()
     try:
-        text = decode(data)
-    except UnicodeDecodeError:
-        text = data.decode("utf-8-sig", "surrogateescape")  # A command with such bytes in it is refused.
-    return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
+        async for line in typed_lines(
+            lambda: f"{seat.speaker}@{seat.table}> ", settings.data / "chat-history"
+        ):
+            if not await _steers(runner, seat, line):
+                playing, answered = _play(seat.origin, line, seat.take_faces(), as_one=False), asyncio.Event()
+                awaited.add(task := asyncio.create_task(_follow(runner, playing, answered)))
+                task.add_done_callback(awaited.discard)
+                await answered.wait()
+    finally:
+        for task in awaited:
+            task.cancel()
+
+
+async def _follow(runner: Runner, playing: Errand[Shown], answered: asyncio.Event) -> None:
+    def show(shown: Shown) -> None:
+        _print_screen(shown)
+        answered.set()
+
+    try:
+        show(await runner.run(playing, show))
+    except StoreError as error:
+        print(error, file=sys.stderr, flush=True)
+    finally:
+        answered.set()
+
+
+async def _steers(runner: Runner, seat: Seat, line: str) -> bool:
+    if not line.lstrip().startswith((":", "：")):
+        return False
+    try:
+        seat.steer(line)
+    except Refusal as refusal:
+        lang = seat.lang
+        with suppress(StoreError):
+            lang = await runner.run(_language(seat.origin), only_reads=True)
+        print(_worded(refusal.phrase, lang), file=sys.stderr, flush=True)
+    return True
+
+
+@errand
+async def _language(visit: Visit, origin: Origin) -> Lang:
+    return await visit.engine.draft(origin).language()
+
+
+@errand
+async def _play(visit: Visit, origin: Origin, line: str, faces: list[int], as_one: bool) -> Shown:
+    """Answers with the line's last reply, having told any before it."""
+    reply = await hear(visit.engine, origin, line, faces)
+    if reply and reply.sequel and not as_one:
+        visit.tell(_shown(reply))
+        return _shown(await reply.sequel)
+    return _shown(await whole(reply))
+
+
+def _shown(reply: Reply | None) -> Shown:
+    if reply is None:
+        return Shown(object=as_json(None), screen="", lang="en", files=[])
+    seen = [*reply.public, *(part for parts in reply.private.values() for part in parts)]
+    files = dict.fromkeys(file for part in seen for file in part.files)
+    return Shown(
+        object=as_json(reply),
+        screen=as_screen(reply),
+        lang=reply.lang,
+        files=[(name, base64.b64encode(content).decode()) for name, content in files],
+    )
+
+
+def _print_screen(shown: Shown) -> None:
+    saved = [_worded(say("terminal.saved", path=path), shown["lang"]) for path in _save_files(shown)]
+    if text := "\n".join(filter(None, [shown["screen"], *saved])):
+        print(_CONTROL.sub("�", text), flush=True)
+
+
+def _print_object(shown: Shown) -> None:
+    paths = _save_files(shown)
+    line = json.dumps(shown["object"] | ({"files": paths} if paths else {}), ensure_ascii=False)
+    # Some readers also end a line at these three, which JSON leaves as they are.
+    print(re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line), flush=True)
+
+
+def _save_files(shown: Shown) -> list[str]:
+    paths = []
+    for name, content in shown["files"]:
+        try:
+            paths.append(str(downloads.save(name, base64.b64decode(content))))
+        except (OSError, UnicodeError) as error:
+            unsaved = say("terminal.unsaved", folder=str(downloads.FOLDER.absolute()), cause=str(error))
+            print(_worded(unsaved, shown["lang"]), file=sys.stderr, flush=True)
+    return paths
+
+
+def _worded(text: Text, lang: Lang) -> str:
+    return plain(render(text, lang))

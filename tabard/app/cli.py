@@ -11,14 +11,14 @@ from functools import partial
 
 from tabard import __version__
 from tabard.actions.engine import Engine
-from tabard.app import eval_command, file_commands, kv_command
+from tabard.app import backup_commands, eval_command, file_commands, kv_command, mcp_command
 from tabard.app.chat import chat
 from tabard.app.config import load_settings
-from tabard.app.plugins import FEATURES, PLATFORMS, find_extra, import_features
+from tabard.app.errands import Access, take_store
+from tabard.app.plugins import FEATURES, PLATFORMS
 from tabard.app.shell import CommandParser
-from tabard.app.terminal import Terminal
 from tabard.settings import SettingError, Settings
-from tabard.store import FolderStore, StoreError
+from tabard.store import StoreError
 from tabard.transfer import TransferError
 
 
@@ -49,8 +49,10 @@ def _parser() -> argparse.ArgumentParser:
     table.add_argument("--json", action="store_true", help="answer each line with one JSON object")
     table.set_defaults(run=_chat)
 
+    mcp_command.declare(commands)
     kv_command.declare(commands)
     file_commands.declare(commands)
+    backup_commands.declare(commands)
     eval_command.declare(commands)
     return parser
 
@@ -58,21 +60,21 @@ def _parser() -> argparse.ArgumentParser:
 def _serve(settings: Settings, options: argparse.Namespace) -> None:
     from tabard.app.launcher import serve  # The other commands have no use for a web server.
 
-    engine = Engine(FolderStore(settings.data.absolute()), settings)
-    serve(engine, partial(chat, Terminal(engine)) if options.chat else None)
+    serve(Engine(take_store(settings), settings), partial(_chat_in_bot, settings) if options.chat else None)
+
+
+async def _chat_in_bot(settings: Settings) -> bool:
+    from tabard.app import hosting
+
+    return await chat(hosting.holder(), settings)
 
 
 def _chat(settings: Settings, options: argparse.Namespace) -> None:
-    engine = Engine(FolderStore(settings.data.absolute()), settings)
-
     async def play() -> None:
-        try:
+        async with Access(settings, stays=True) as access:
             with suppress(BrokenPipeError):
-                await chat(Terminal(engine), options.json)
-        finally:
-            await engine.store.close()
+                await chat(access, settings, options.json)
 
-    import_features(find_extra(engine.settings))
     asyncio.run(play())
 
 

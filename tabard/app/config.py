@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -13,23 +14,37 @@ from tabard.text import decode, nearest
 
 log = logging.getLogger(__name__)
 
+ENV_FILE = Path(".env")
+
 _MAX_FILE_BYTES = 1 << 20
 _ALIASES = {"ONEBOT_V11_ACCESS_TOKEN": "ONEBOT_ACCESS_TOKEN"}
 _ESCAPE_IN_PATH = re.compile("[\a\b\f\n\r\t\v]")
 
 
-def load_settings(env_file: Path = Path(".env")) -> Settings:
+def load_settings(env_file: Path = ENV_FILE) -> Settings:
+    for slip in slips(env_file):
+        log.warning("%s", slip)
+    return settings_from(read_variables(env_file))
+
+
+def read_variables(env_file: Path = ENV_FILE) -> dict[str, str]:
     variables: dict[str, str] = {}
-    in_file = _read_file(env_file)
-    for source in (in_file, os.environ):
+    for source in (_read_file(env_file), os.environ):
         variables.update({_ALIASES.get(name, name): text for name, text in source.items() if text.strip()})
-    for name in variables.keys() - Settings.names().keys():
+    return variables
+
+
+def slips(env_file: Path = ENV_FILE) -> Iterator[str]:
+    """A line for each variable that was meant as a setting and is none."""
+    in_file = _read_file(env_file)
+    for name in sorted(read_variables(env_file).keys() - Settings.names().keys()):
         is_ours = name.startswith("TABARD_")
         likely = nearest(name, Settings.names(), cutoff=0.85) if is_ours or name in in_file else None
         if is_ours or likely:
-            log.warning(
-                "%s is not a setting and is ignored.%s", name, f" Did you mean {likely}?" if likely else ""
-            )
+            yield f"{name} is not a setting and is ignored." + (f" Did you mean {likely}?" if likely else "")
+
+
+def settings_from(variables: Mapping[str, str]) -> Settings:
     if _ESCAPE_IN_PATH.search(variables.get("TABARD_DATA", "")):
         raise SettingError("TABARD_DATA must not be in double quotes, where a backslash starts an escape.")
     return Settings.read(variables)

@@ -1,24 +1,29 @@
-"""`tabard import`, `export`, `backup` and `restore`."""
+"""`tabard import` and `export`."""
 
 import argparse
 import json
 import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tabard.actions.engine import Engine
-from tabard.app.shell import DEFAULT_TABLE, ProgressLine, add_table_option, with_engine
+from tabard.app.errands import Visit, errand, portable
+from tabard.app.shell import DEFAULT_TABLE, ProgressLine, add_table_option, check_target, run_errand
 from tabard.settings import Settings
-from tabard.store import FolderStore, StoreError, Unavailable, archive, claim, disk
+from tabard.store import StoreError, disk
 from tabard.transfer import FORMATS, TransferError, Work, export, read_source, run_import
 from tabard.transfer.kv import KvFile
-from tabard.transfer.work import counted
+from tabard.transfer.kv_store import KvStoreFile
+from tabard.transfer.own import Export, OwnFile, Sheet
+from tabard.transfer.spire import Run, Runs
+from tabard.transfer.spire_state import RunState
+from tabard.transfer.work import Source
 
 if TYPE_CHECKING:
     from tabard.app.shell import Commands
+
+portable(KvFile, KvStoreFile, OwnFile, Export, Sheet, Runs, Run, RunState, type(Path()))
 
 
 def declare(commands: "Commands") -> None:
@@ -43,14 +48,6 @@ def declare(commands: "Commands") -> None:
             "--platform", type=_platform, default="qq", help="of a kv.json's ids (default: qq)"
         )
 
-    backup = commands.add_parser("backup", help="write the data folder to one verified archive")
-    backup.add_argument("file", nargs="?", type=Path, help="default: a new file in the data folder's backups")
-    backup.set_defaults(run=_backup)
-
-    restore = commands.add_parser("restore", help="put a backup in the data folder, keeping what is there")
-    restore.add_argument("file", type=Path)
-    restore.set_defaults(run=_restore)
-
 
 def _platform(text: str) -> str:
     if not re.fullmatch("[a-z]{1,20}", text):
@@ -59,37 +56,45 @@ def _platform(text: str) -> str:
 
 
 def _import(settings: Settings, options: argparse.Namespace) -> None:
-    progress = ProgressLine()
-    source = read_source(options.path, time.time(), options.platform, progress)
-
-    async def take(engine: Engine) -> Work:
-        work = Work(engine, options.table or DEFAULT_TABLE, options.platform, options.dry_run, progress)
-        await run_import(work, source, options.keep_invalid)
-        return work
-
-    work = with_engine(settings, take, only_reads=options.dry_run)
-    if work.done:
+    # Read here: the bot may work in another folder, or in a sandbox, and has no share in this one's pipes.
+    source = read_source(options.path, time.time(), options.platform, ProgressLine())
+    table = options.table or DEFAULT_TABLE
+    taking = _take(source, table, options.platform, options.dry_run, options.keep_invalid)
+    done, notes, why_unchanged = run_errand(settings, taking, only_reads=options.dry_run)
+    if done:
         verb = "Dry run, so nothing was changed. It would import" if options.dry_run else "Imported"
-        print(f"{verb} {source.title}:", *work.done, sep="\n  ")
+        print(f"{verb} {source.title}:", *done, sep="\n  ")
     else:
-        print(f"Nothing was changed: {work.why_unchanged} ({source.title}).")
+        print(f"Nothing was changed: {why_unchanged} ({source.title}).")
     if options.table and isinstance(source, KvFile):
         print(f"--table {options.table} does not move a kv.json's records: each group goes to its own table.")
-    for note in work.notes:
+    for note in notes:
         print(note)
 
 
-def _export(settings: Settings, options: argparse.Namespace) -> None:
-    async def give(engine: Engine) -> Any:
-        work = Work(engine, options.table or DEFAULT_TABLE, options.platform, progress=ProgressLine())
-        return await export(work, options.format, options.campaign, is_whole_store=not options.table)
+@errand
+async def _take(
+    visit: Visit, source: Source, table: str, platform: str, is_dry_run: bool, keep_invalid: bool
+) -> tuple[list[str], list[str], str]:
+    work = Work(visit.engine, table, platform, is_dry_run, visit.progress)
+    await run_import(work, source, keep_invalid)
+    return work.done, work.notes, work.why_unchanged
 
-    text = json.dumps(with_engine(settings, give, only_reads=True), ensure_ascii=False, indent=2)
+
+@errand
+async def _give(visit: Visit, table: str | None, platform: str, format: str, campaign: str | None) -> Any:
+    work = Work(visit.engine, table or DEFAULT_TABLE, platform, progress=visit.progress)
+    return await export(work, format, campaign, is_whole_store=not table)
+
+
+def _export(settings: Settings, options: argparse.Namespace) -> None:
+    giving = _give(options.table, options.platform, options.format, options.campaign)
+    text = json.dumps(run_errand(settings, giving, only_reads=True), ensure_ascii=False, indent=2)
     if (path := options.output or options.file) in (None, Path("-")):
         with suppress(BrokenPipeError):
             print(text, flush=True)
         return
-    replacing = _check_target(path, settings, "export", _is_export)
+    replacing = check_target(path, settings, "export", _is_export)
     try:
         disk.replace_all({path: f"{text}\n".encode()})
     except OSError as error:
@@ -97,48 +102,8 @@ def _export(settings: Settings, options: argparse.Namespace) -> None:
     print(f"Wrote {path}{replacing}.")
 
 
-def _backup(settings: Settings, options: argparse.Namespace) -> None:
-    async def back_up(engine: Engine) -> None:
-        assert isinstance(engine.store, FolderStore)
-        path = options.file or archive.new_path(engine.store.folder, "manual")
-        count = await engine.store.back_up(path.absolute(), ProgressLine())
-        print(f"Backed up {counted(count, 'file')} to {path}{replacing}, and verified it.")
-
-    if not settings.data.is_dir():
-        raise TransferError(f"There is nothing to back up: {settings.data} (TABARD_DATA) does not exist.")
-    replacing = _check_target(options.file, settings, "backup", archive.is_backup) if options.file else ""
-    with_engine(settings, back_up)
-
-
-def _restore(settings: Settings, options: argparse.Namespace) -> None:
-    # Only the lock is taken: a folder too damaged to open is the likeliest to need this.
-    held = claim.lock(folder := settings.data.absolute())
-    try:
-        kept = archive.restore(folder, options.file, ProgressLine())
-    except OSError as error:
-        raise Unavailable(error) from error
-    finally:
-        held.release()
-    print(f"Restored {options.file}." + (f" What it replaced is in {kept}." if kept else ""))
-
-
 def _is_export(path: Path) -> bool:
     with suppress(TransferError, StoreError):
         read_source(path, time.time())
         return True
     return False
-
-
-def _check_target(path: Path, settings: Settings, kind: str, is_ours: Callable[[Path], bool]) -> str:
-    """Refuse a place that must not be written. Gives the words for what writing there replaces."""
-    if path.exists() and not path.is_file():
-        raise TransferError(f"{path} is a folder or a device. Name a file.")
-    if any(path.resolve().is_relative_to(settings.data.resolve() / name) for name in archive.STORE):
-        raise TransferError(f"{path} is part of the store itself. Name a file elsewhere.")
-    if not path.exists() or not path.stat().st_size:
-        return ""
-    if not is_ours(path):
-        raise TransferError(
-            f"{path} exists and is no {kind} that Tabard reads. Name another file, or remove it."
-        )
-    return ", replacing the file that was there"

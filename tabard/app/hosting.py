@@ -1,26 +1,32 @@
 """The process's one engine, for the doors that are NoneBot plugins."""
 
 import asyncio
+import logging
 
 import nonebot
 
 from tabard.actions.engine import Engine
 from tabard.app.backups import back_up_daily
-from tabard.app.config import load_settings
+from tabard.app.config import load_settings, read_variables
+from tabard.app.errands import Holder, take_store
+from tabard.settings import Settings
 from tabard.store import FolderStore
 
-_engine: Engine | None = None
+log = logging.getLogger(__name__)
+
+_holder: Holder | None = None
 
 
 def host(engine: Engine) -> Engine:
-    """Make `engine` the one that doors use, until NoneBot shuts down."""
-    global _engine
-    _engine = engine
+    """Make `engine` the one that doors and other processes' commands use, until NoneBot shuts down."""
+    global _holder
+    _holder = holding = Holder(engine)
     driver, stopping = nonebot.get_driver(), asyncio.Event()
     chores: list[asyncio.Task[None]] = []
 
     @driver.on_startup
     async def start() -> None:
+        await holding.listen()
         if isinstance(engine.store, FolderStore) and engine.settings.backups:
             chores.append(asyncio.create_task(back_up_daily(engine.store, engine.settings.backups, stopping)))
 
@@ -28,14 +34,28 @@ def host(engine: Engine) -> Engine:
     async def stop() -> None:
         stopping.set()
         await asyncio.gather(*chores, return_exceptions=True)
-        await engine.store.close()
+        await holding.close()
 
     return engine
 
 
 def engine() -> Engine:
     """The launcher's engine. In somebody else's NoneBot project, the first door to ask opens one."""
-    if _engine is not None:
-        return _engine
-    settings = load_settings()
-    return host(Engine(FolderStore(settings.data), settings))
+    return holder().engine
+
+
+def holder() -> Holder:
+    if _holder is None:
+        settings = load_settings()
+        _warn_of_unread_settings()
+        host(Engine(take_store(settings), settings))
+    assert _holder is not None
+    return _holder
+
+
+def _warn_of_unread_settings() -> None:
+    """NoneBot also reads `.env.prod` and its like, which the `tabard` command knows nothing of."""
+    theirs = {name.upper() for name, text in (nonebot.get_driver().config.model_extra or {}).items() if text}
+    for name in sorted(theirs & Settings.names().keys() - read_variables().keys()):
+        if name.startswith("TABARD_"):
+            log.warning("%s is ignored where it is. Tabard reads only .env and the environment.", name)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from tabard.actions import Context, Result
 from tabard.actions.engine import Engine
 from tabard.actions.reply import as_text as reply_text
-from tabard.app.plugins import find_extra, import_features
-from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, with_engine
+from tabard.app.errands import Visit, errand, portable
+from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, run_errand
 from tabard.game import Change, Json, Record, Table, read_value
 from tabard.game.state import State
 from tabard.game.values import same_value
@@ -41,6 +41,9 @@ class Request:
     user: str | None
 
 
+portable(Request)
+
+
 def declare(commands: "Commands") -> None:
     parser = commands.add_parser("kv", help="set, get, delete or list stored values")
     parser.add_argument("action", nargs="?", choices=_TAKES)
@@ -58,10 +61,13 @@ def declare(commands: "Commands") -> None:
 def _run(settings: Settings, options: argparse.Namespace) -> int:
     try:
         request = _request(options)
-        if request.user:  # Only a character needs the rule systems, which take a while to load.
-            import_features(find_extra(settings))
-        table = options.table or DEFAULT_TABLE
-        answer = with_engine(settings, partial(answer_request, table, request), request.action != "set")
+        answer = run_errand(
+            settings,
+            _answer(options.table or DEFAULT_TABLE, request),
+            only_reads=request.action != "set",  # A delete, too, makes no folder and bears repeating.
+            # Only a character needs the rule systems, which take a while to load.
+            needs_features=bool(request.user),
+        )
     except (TransferError, StoreError) as error:
         if options.json:
             print(json.dumps({"success": False, "error": str(error)}, ensure_ascii=False))
@@ -70,6 +76,11 @@ def _run(settings: Settings, options: argparse.Namespace) -> int:
         return _REFUSED
     print(json.dumps(answer, ensure_ascii=False) if options.json else _printed(request, answer))
     return 1 if request.action == "get" and not answer["success"] else 0
+
+
+@errand
+async def _answer(visit: Visit, table: str, request: Request) -> dict[str, Any]:
+    return await answer_request(table, request, visit.engine)
 
 
 async def answer_request(table: str, request: Request, engine: Engine) -> dict[str, Any]:

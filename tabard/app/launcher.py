@@ -18,8 +18,10 @@ from nonebot.config import Config
 from tabard import __version__
 from tabard.actions.engine import Engine
 from tabard.app import hosting
+from tabard.app.health import serve_health
 from tabard.app.plugins import FEATURES, PLATFORMS, find_extra
 from tabard.settings import SettingError, Settings
+from tabard.store import StoreError
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +29,9 @@ _SHUTDOWN_SECONDS = 10
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, engine: Engine) -> None:
-        super().__init__(config)
-        self._engine = engine
-
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # uvicorn closes the QQ client's socket first of all, after which no reply could be sent.
-        await self._engine.wind_down(_SHUTDOWN_SECONDS)
+        await hosting.holder().wind_down()
         await super().shutdown(sockets)
 
 
@@ -48,13 +46,14 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     config = uvicorn.Config(
         nonebot.get_asgi(), log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )
-    server = _Server(config, engine)
+    server = _Server(config)
 
     async def accompany() -> None:
         if companion and await companion():
             server.should_exit = True
 
     async def run() -> None:
+        await _check_store(engine)
         host, port = listener.getsockname()[:2]
         address = f"[{host}]" if ":" in host else host
         log.info("Tabard %s is ready for a QQ client at ws://%s:%d/onebot/v11/ws", __version__, address, port)
@@ -64,6 +63,16 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
 
     with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
         runner.run(run())
+
+
+async def _check_store(engine: Engine) -> None:
+    try:
+        await engine.store.check()
+    except StoreError as error:
+        if engine.settings.database_url:  # Nothing could be read either, and the address is likely wrong.
+            await engine.store.close()
+            raise
+        log.error("%s. Changes are refused until that is put right.", error)
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -99,6 +108,7 @@ def _start_nonebot(engine: Engine) -> None:
     with _hidden_from_nonebot():
         nonebot.init(driver=driver, _env_file=(os.devnull,))
         hosting.host(engine)
+        serve_health()
         names = (*FEATURES, *PLATFORMS, *extra)
         # In one batch: loading a plugin that another has already required is an error.
         loaded = {plugin.module_name for plugin in nonebot.load_all_plugins(names, [])}

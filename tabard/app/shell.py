@@ -5,16 +5,18 @@ import asyncio
 import re
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from itertools import islice
 from operator import length_hint
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from tabard.actions.engine import Engine
+from tabard.app.errands import Access, Errand
 from tabard.app.terminal import FIRST_TABLE
 from tabard.settings import Settings
-from tabard.store import FolderStore, Store
+from tabard.store import archive
 from tabard.text import is_one_line
+from tabard.transfer import TransferError
 
 T = TypeVar("T")
 
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction["CommandParser"]
 
 DEFAULT_TABLE = f"terminal:{FIRST_TABLE}"
-LOCK_WAIT_SECONDS = 30.0
-"""Long enough for a queue of such commands on a slow machine."""
 
 
 class CommandParser(argparse.ArgumentParser):
@@ -59,18 +59,32 @@ def add_table_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--table", type=full_id, help=f"such as qq:30001 (default: {DEFAULT_TABLE})")
 
 
-def with_engine(settings: Settings, work: Callable[[Engine], Awaitable[T]], only_reads: bool = False) -> T:
-    """Hold the data folder for as long as `work` takes. Reading one that is not there does not make it."""
+def run_errand(
+    settings: Settings, errand: Errand[T], only_reads: bool = False, needs_features: bool = False
+) -> T:
+    """All that a short command does with the store. What the errand tells meanwhile is its progress."""
+    progress = ProgressLine()
 
     async def run() -> T:
-        is_absent = only_reads and not settings.data.exists()
-        store = Store() if is_absent else FolderStore(settings.data.absolute(), LOCK_WAIT_SECONDS)
-        try:
-            return await work(Engine(store, settings))
-        finally:
-            await store.close()
+        async with Access(settings, needs_features=needs_features) as access:
+            return await access.run(errand, lambda news: progress(*news), only_reads)
 
     return asyncio.run(run())
+
+
+def check_target(path: Path, settings: Settings, kind: str, is_ours: Callable[[Path], bool]) -> str:
+    """Refuse a place that must not be written. Gives the words for what writing there replaces."""
+    if path.exists() and not path.is_file():
+        raise TransferError(f"{path} is a folder or a device. Name a file.")
+    if any(path.resolve().is_relative_to(settings.data.resolve() / name) for name in archive.STORE):
+        raise TransferError(f"{path} is part of the store itself. Name a file elsewhere.")
+    if not path.exists() or not path.stat().st_size:
+        return ""
+    if not is_ours(path):
+        raise TransferError(
+            f"{path} exists and is no {kind} that Tabard reads. Name another file, or remove it."
+        )
+    return ", replacing the file that was there"
 
 
 class ProgressLine:

@@ -12,6 +12,7 @@ from tabard.actions.line import Message
 from tabard.actions.reply import Reply, as_text
 from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import MAX_NAME_LENGTH
+from tabard.settings import Settings
 from tabard.text import flatten, is_one_line
 from tabard.wording import Lang, Refusal, Text, plain, render, say
 
@@ -29,12 +30,13 @@ def system_language() -> Lang:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
-class Terminal:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+class Seat:
+    """What the steering lines set."""
+
+    def __init__(self, settings: Settings) -> None:
         self.speaker = ADMIN
         self.table = FIRST_TABLE
-        self.lang = engine.settings.lang or system_language()
+        self.lang = settings.lang or system_language()
         self.system = "dnd"
         self.is_private = False
         self._faces: list[int] = []
@@ -60,26 +62,43 @@ class Terminal:
         speaker = Speaker(f"terminal:{self.speaker}", self.speaker, is_admin=self.speaker == ADMIN)
         return Origin("terminal", Chat(table, table, self.lang, self.system, self.is_private), speaker)
 
+    def take_faces(self) -> list[int]:
+        faces, self._faces = self._faces, []
+        return faces
+
+
+class Terminal(Seat):
+    """A seat in the engine's own process."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine.settings)
+        self.engine = engine
+
     async def worded(self, text: Text) -> str:
         return plain(render(text, await self.engine.draft(self.origin).language()))
 
     async def send(self, line: str) -> Reply | None:
-        faces, self._faces = self._faces, []
-        bot = _BOT.match(line)
-        text = line[bot.end() :] if bot else line
-        reply = await self.engine.hear(
-            Message(self.origin, text, addresses_bot=bool(bot)), dice.Loaded(faces)
-        )
-        if reply and reply.sequel:  # A script gets one whole answer to each line.
-            sequel = await reply.sequel
-            return replace(
-                reply,
-                parts=reply.parts + sequel.parts,
-                rolls=reply.rolls + sequel.rolls,
-                keepers=reply.keepers or sequel.keepers,
-                sequel=None,
-            )
+        return await whole(await hear(self.engine, self.origin, line, self.take_faces()))
+
+
+async def hear(engine: Engine, origin: Origin, line: str, faces: list[int]) -> Reply | None:
+    bot = _BOT.match(line)
+    text = line[bot.end() :] if bot else line
+    return await engine.hear(Message(origin, text, addresses_bot=bool(bot)), dice.Loaded(faces))
+
+
+async def whole(reply: Reply | None) -> Reply | None:
+    """A reply and its sequel as one, since a script gets one answer to each line."""
+    if not reply or not reply.sequel:
         return reply
+    sequel = await reply.sequel
+    return replace(
+        reply,
+        parts=reply.parts + sequel.parts,
+        rolls=reply.rolls + sequel.rolls,
+        keepers=reply.keepers or sequel.keepers,
+        sequel=None,
+    )
 
 
 def as_json(reply: Reply | None) -> dict[str, Any]:

@@ -45,11 +45,10 @@ def test_each_answer_is_complete_and_durable_before_the_next_line_is_read(tmp_pa
         for line, is_ok in [(b"/kv set hp 15\n", True), (b"/kv set x \xed\xa0\x80\n", False)]:
             chat.stdin.write(line)
             assert json.loads(chat.stdout.readline())["ok"] is is_ok
-        second = tabard(tmp_path, "chat")
+        second = tabard(tmp_path, "chat", "--json", stdin=b"/kv add hp 1")
         chat.kill()
-    assert second.returncode == 1
-    assert second.stderr.decode().startswith("Another Tabard process is using")
-    assert "hp = 15" in objects(tabard(tmp_path, "chat", "--json", stdin=b"/kv get hp"))[0]["text"]
+    assert objects(second)[0]["text"] == "A: hp 15 → 16"
+    assert "hp = 16" in objects(tabard(tmp_path, "chat", "--json", stdin=b"/kv get hp"))[0]["text"]
 
 
 def test_plain_output_cannot_drive_the_terminal(tmp_path):

@@ -1,0 +1,92 @@
+"""`tabard backup` and `restore`."""
+
+import argparse
+import filecmp
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tabard.app.errands import Visit, errand
+from tabard.app.shell import ProgressLine, check_target, run_errand
+from tabard.settings import Settings
+from tabard.store import FolderStore, StoreError, Unavailable, archive, claim, disk
+from tabard.transfer import TransferError
+from tabard.transfer.work import counted
+
+if TYPE_CHECKING:
+    from tabard.app.shell import Commands
+
+
+def declare(commands: "Commands") -> None:
+    backup = commands.add_parser("backup", help="write the data folder to one verified archive")
+    backup.add_argument("file", nargs="?", type=Path, help="default: a new file in the data folder's backups")
+    backup.set_defaults(run=_backup)
+
+    restore = commands.add_parser("restore", help="put a backup in the data folder, keeping what is there")
+    restore.add_argument("file", type=Path)
+    restore.set_defaults(run=_restore)
+
+
+def _backup(settings: Settings, options: argparse.Namespace) -> None:
+    if settings.database_url:
+        raise TransferError("The state is in PostgreSQL (TABARD_DATABASE_URL), so back it up with pg_dump.")
+    if not settings.data.is_dir():
+        raise TransferError(f"There is nothing to back up: {settings.data} (TABARD_DATA) does not exist.")
+    wanted: Path | None = options.file
+    replacing = check_target(wanted, settings, "backup", archive.is_backup) if wanted else ""
+    count, name = run_errand(settings, _archive(str(wanted.absolute()) if wanted else None), only_reads=True)
+    written = settings.data.absolute() / archive.BACKUPS / name if name else wanted
+    if wanted and name and written:
+        _move(written, wanted.absolute())
+    print(f"Backed up {counted(count, 'file')} to {wanted or written}{replacing}, and verified it.")
+
+
+@errand
+async def _archive(visit: Visit, target: str | None) -> tuple[int, str | None]:
+    """Gives the count of files, and the archive's name if it was left among the folder's backups."""
+    store = visit.engine.store
+    assert isinstance(store, FolderStore)
+    # A bot in a sandbox may see another /tmp or no /home, so it writes only inside the data folder.
+    if target and not visit.is_remote:
+        return await store.back_up(Path(target), visit.progress), None
+    async with visit.engine.lanes.turn("manual backup"):  # Two at once would choose the same name.
+        try:
+            path = archive.new_path(store.folder, "manual")
+        except OSError as error:
+            raise Unavailable(error) from error
+        return await store.back_up(path, visit.progress), path.name
+
+
+def _move(source: Path, target: Path) -> None:
+    """Perhaps to another disk. The target has its old content or all of the new."""
+    draft = target.with_name(target.name + ".tmp")
+    try:
+        draft.touch(0o600)
+        shutil.copyfile(source, draft)
+        disk.sync_files([draft])
+        if not filecmp.cmp(source, draft, shallow=False):
+            raise OSError("the copy differs from what was written")
+        draft.replace(target)
+        disk.sync_folder(target.parent)
+    except OSError as error:
+        raise StoreError(f"The backup {target} could not be written: {error}") from error
+    finally:
+        source.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+
+def _restore(settings: Settings, options: argparse.Namespace) -> None:
+    if settings.database_url:
+        raise TransferError(
+            "The state is in PostgreSQL (TABARD_DATABASE_URL), so restore it with pg_restore. "
+            "To restore a data folder, unset that."
+        )
+    # Only the lock is taken: a folder too damaged to open is the likeliest to need this.
+    held = claim.lock(folder := settings.data.absolute())
+    try:
+        kept = archive.restore(folder, options.file, ProgressLine())
+    except OSError as error:
+        raise Unavailable(error) from error
+    finally:
+        held.release()
+    print(f"Restored {options.file}." + (f" What it replaced is in {kept}." if kept else ""))

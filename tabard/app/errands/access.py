@@ -1,0 +1,187 @@
+"""Reaching the store: through the process that holds it, or else by becoming that process."""
+
+import asyncio
+import json
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import Self, TypeVar
+
+import filelock
+
+from tabard import __version__
+from tabard.actions.engine import Engine
+from tabard.app.errands import card
+from tabard.app.errands.errand import Errand, Listener, pack
+from tabard.app.errands.holder import MAKE_WAY, WIND_DOWN_SECONDS, Holder
+from tabard.app.errands.link import BROKEN, Link, dial
+from tabard.app.plugins import find_extra, import_features
+from tabard.settings import Settings
+from tabard.store import Store, StoreError, open_store
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+LOCK_WAIT_SECONDS = 30.0
+"""Long enough for a queue of commands on a slow machine, or for the bot to start."""
+
+_RETRY_SECONDS = 0.05
+_RIGHT_OF_WAY_SECONDS = 10
+
+
+class Access:
+    """It looks anew for each errand, so the bot may start and stop in between."""
+
+    def __init__(self, settings: Settings, *, stays: bool = False, needs_features: bool = False) -> None:
+        """A command that `stays` takes others' errands while it holds the store, and yields it to the bot."""
+        self._settings = settings
+        self._stays = stays
+        self._needs_features = needs_features or stays
+        self._path = card.card_path(settings)
+        self._holder: Holder | None = None
+        self._finding = asyncio.Lock()
+        self._yielding: asyncio.Task[None] | None = None
+        self._defers_until = 0.0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._yielding:
+            await self._yielding
+        if self._holder:
+            await self._holder.close()
+
+    async def run(self, errand: Errand[T], listener: Listener | None = None, only_reads: bool = False) -> T:
+        """An errand that `only_reads` makes no data folder, and is sent again if its holder dies."""
+        for _ in range(2 if only_reads else 1):
+            async with self._finding:
+                way = self._holder or await self._find(only_reads)
+            if isinstance(way, Holder):
+                return await way.run(errand, listener)
+            with suppress(_Unanswered), closing(way.writer):
+                return await _ask(way, errand, listener)
+        raise StoreError(
+            "The running Tabard stopped before it answered."
+            + ("" if only_reads else " The change may have been made or not, so look before repeating it.")
+        )
+
+    async def _find(self, only_reads: bool) -> Holder | Link:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            is_forbidden = False
+            try:
+                if link := await self._dial():
+                    return link
+            except PermissionError:
+                is_forbidden = True
+            try:
+                if time.monotonic() >= self._defers_until:
+                    return await self._hold(only_reads)
+            except StoreError as error:
+                if is_forbidden:
+                    raise StoreError(
+                        f"{self._settings.data} (TABARD_DATA) belongs to another user. Run this as that user."
+                    ) from None
+                if not _is_busy(error) or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _dial(self) -> Link | None:
+        if not (found := card.read(self._path)) or not (link := await dial(found)):
+            return None
+        if found.version != __version__:
+            link.writer.close()
+            raise StoreError(f"Tabard {found.version} is running, and this is {__version__}. Restart it.")
+        self._defers_until = 0
+        return link
+
+    async def _hold(self, only_reads: bool) -> Holder:
+        settings = self._settings
+        if self._needs_features:
+            import_features(find_extra(settings))
+            self._needs_features = False
+        if only_reads and not (self._stays or settings.database_url or settings.data.exists()):
+            return Holder(Engine(Store(), settings), self._make_way)
+        store = open_store(settings.data.absolute(), settings.database_url, 0)
+        holder = Holder(Engine(store, settings), self._make_way)
+        if settings.database_url:
+            await _connect(store)
+        else:
+            card.withdraw(self._path)  # The lock was free, so any card is what a crash left.
+        self._holder = holder
+        if self._stays:
+            await holder.listen()
+        return holder
+
+    def _make_way(self) -> None:
+        async def give_up() -> None:
+            async with self._finding:
+                holder, self._holder = self._holder, None
+                if holder:
+                    await holder.close(grace=WIND_DOWN_SECONDS)
+                    self._defers_until = time.monotonic() + _RIGHT_OF_WAY_SECONDS
+
+        if not self._yielding or self._yielding.done():
+            self._yielding = asyncio.create_task(give_up())
+
+
+def take_store(settings: Settings) -> Store:
+    """For the bot. A `tabard chat` or `mcp` hands the store over, and a shorter command is waited for."""
+    folder, deadline = settings.data.absolute(), time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        # In a thread, since a NoneBot project may load its plugins with a loop already running.
+        with ThreadPoolExecutor(1) as pool:
+            is_another_bot = pool.submit(asyncio.run, _ask_for_store(settings)).result()
+        if is_another_bot:
+            return open_store(folder, settings.database_url)
+        try:
+            return open_store(folder, settings.database_url, 1)
+        except StoreError as error:
+            if not _is_busy(error) or time.monotonic() > deadline:
+                raise
+
+
+async def _ask_for_store(settings: Settings) -> bool:
+    """True if the holder is a bot, and so will not let go."""
+    with suppress(*BROKEN):
+        if (found := card.read(card.card_path(settings))) and (link := await dial(found)):
+            link.send(MAKE_WAY)
+            link.writer.close()
+            await link.writer.wait_closed()
+            return found.is_bot
+    return False
+
+
+class _Unanswered(Exception):
+    """The holder took an errand and was gone before it answered."""
+
+
+async def _ask(link: Link, errand: Errand[T], listener: Listener | None) -> T:
+    link.send(pack(errand))
+    while True:
+        try:
+            kind, content = json.loads(await link.receive())
+        except BROKEN:
+            raise _Unanswered from None
+        if kind == "answer":
+            answer: T = content
+            return answer
+        if kind == "error":
+            raise StoreError(content)
+        if listener:
+            listener(content)
+
+
+async def _connect(store: Store) -> None:
+    try:
+        await store.check()
+    except StoreError:
+        await store.close()
+        raise
+
+
+def _is_busy(error: StoreError) -> bool:
+    return isinstance(error.__context__, filelock.Timeout)

@@ -1,0 +1,131 @@
+"""The process that has the store open: it runs errands, its own and others', and at last closes it."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TypeVar
+
+from tabard import __version__
+from tabard.actions.engine import Engine
+from tabard.app.errands import card
+from tabard.app.errands.errand import Errand, Listener, Visit, unpack
+from tabard.app.errands.link import BROKEN, LOOPBACK, Link
+from tabard.store import StoreError
+from tabard.transfer import TransferError
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+MAKE_WAY = b"make way"
+"""What a bot that is starting sends in place of an errand."""
+
+WIND_DOWN_SECONDS = 10
+_GRACE_SECONDS = 1
+_TRANSFER_SECONDS = 60
+
+
+class Holder:
+    def __init__(self, engine: Engine, make_way: Callable[[], None] | None = None) -> None:
+        """A command says how it will `make_way` for the bot. The bot makes way for nobody."""
+        self.engine = engine
+        self.is_stopping = False
+        self._make_way = make_way
+        self._path = card.card_path(engine.settings)
+        self._secret = secrets.token_hex(32)
+        self._card: card.Card | None = None
+        self._server: asyncio.Server | None = None
+        self._in_hand = 0
+
+    async def run(self, errand: Errand[T], listener: Listener | None = None, only_reads: bool = False) -> T:
+        with self._owing():
+            return await errand(Visit(self.engine, listener or _ignore, False, not self._make_way))
+
+    async def listen(self) -> None:
+        """Take other processes' errands."""
+        try:
+            self._server = await asyncio.start_server(self._serve, LOOPBACK, 0)
+            port = self._server.sockets[0].getsockname()[1]
+            self._card = card.Card(port, self._secret, __version__, is_bot=not self._make_way)
+            card.post(self._path, self._card)
+        except OSError as error:
+            log.warning("Other `tabard` commands can't go through this one, and must wait for it: %s", error)
+
+    async def wind_down(self, grace: float = _GRACE_SECONDS) -> None:
+        """Take no more errands, give those in hand a moment, then call off the engine's slow work."""
+        if self.is_stopping:
+            return
+        self.is_stopping = True
+        if self._server and self._card:
+            card.withdraw(self._path, only=self._card)
+            self._server.close()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                await self._until(lambda: not self._in_hand and not self.engine.chores)
+        await self.engine.wind_down(WIND_DOWN_SECONDS)
+
+    async def close(self, grace: float = _GRACE_SECONDS) -> None:
+        try:
+            await self.wind_down(grace)
+            # However long it takes: a backup's thread, for one, can't be stopped, and needs its files still.
+            await self._until(lambda: not self._in_hand)
+            # Work that ended just now may have left chores behind, and none may outlive the store.
+            for chore in (chores := list(self.engine.chores)):
+                chore.cancel()
+            await asyncio.gather(*chores, return_exceptions=True)
+        finally:
+            await self.engine.store.close()
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        link = Link(reader, writer)
+        # From before the handshake, so that nobody is admitted to a store that has closed meanwhile.
+        with suppress(*BROKEN), closing(writer), self._owing():
+            if not self.is_stopping:
+                await link.admit(self._secret)
+                await self._answer(link)
+
+    async def _answer(self, link: Link) -> None:
+        async with asyncio.timeout(_TRANSFER_SECONDS):
+            request = await link.receive()
+        if request != MAKE_WAY:
+            link.send_json(*await self._outcome(request, link))
+        elif self._make_way:
+            self._make_way()
+        link.writer.close()
+        async with asyncio.timeout(_TRANSFER_SECONDS):
+            await link.writer.wait_closed()
+
+    async def _outcome(self, request: bytes, link: Link) -> tuple[str, object]:
+        loop = asyncio.get_running_loop()
+
+        def tell(news: object) -> None:
+            loop.call_soon_threadsafe(link.send_json, "news", news)
+
+        try:
+            return "answer", await unpack(request)(Visit(self.engine, tell, True, not self._make_way))
+        except (StoreError, TransferError) as error:
+            return "error", str(error)
+        except Exception:
+            log.exception("A command from another process failed.")
+            return "error", "The running Tabard met a fault of its own. Its log has the details."
+        finally:
+            await asyncio.sleep(0)  # Lets the last news go out first.
+
+    @contextmanager
+    def _owing(self) -> Iterator[None]:
+        self._in_hand += 1
+        try:
+            yield
+        finally:
+            self._in_hand -= 1
+
+    @staticmethod
+    async def _until(is_so: Callable[[], bool]) -> None:
+        while not is_so():  # noqa: ASYNC110 - only while stopping, and the engine has no event to wait for
+            await asyncio.sleep(0.01)
+
+
+def _ignore(news: object) -> None:
+    pass

@@ -1,0 +1,63 @@
+"""`/healthz`, for an operator's monitoring. Anyone may ask, so it tells no names, paths or causes."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+
+import nonebot
+from fastapi.responses import JSONResponse
+
+from tabard.app import hosting
+from tabard.store import Store, StoreError
+
+log = logging.getLogger(__name__)
+
+_FRESH_SECONDS = 1
+_CHECK_SECONDS = 3
+
+
+def serve_health(path: str = "/healthz") -> None:
+    """The launcher calls this. Somebody else's NoneBot project gets the route only if it does too."""
+    holder = hosting.holder()
+    watch = _StoreWatch(holder.engine.store)
+
+    async def answer() -> JSONResponse:
+        status = "stopping" if holder.is_stopping else "ok" if await watch.is_well() else "store-failing"
+        body = {"status": status, "accounts": accounts()}
+        return JSONResponse(body, 200 if status == "ok" else 503, {"Cache-Control": "no-store"})
+
+    nonebot.get_app().add_api_route(path, answer, methods=["GET", "HEAD"], include_in_schema=False)
+
+
+def accounts() -> dict[str, int]:
+    """How many of the bot's accounts are logged in, by platform."""
+    adapters = Counter(bot.adapter.get_name() for bot in nonebot.get_bots().values())
+    return {"qq": adapters["OneBot V11"], "discord": adapters["Discord for Tabard"]}
+
+
+class _StoreWatch:
+    """A check syncs the disk, so however many ask, one runs at a time and its result is kept a moment."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._check: asyncio.Task[bool] | None = None
+        self._checked_at = 0.0
+        self._was_well = True
+
+    async def is_well(self) -> bool:
+        if not self._check or (self._check.done() and time.monotonic() - self._checked_at > _FRESH_SECONDS):
+            self._check = asyncio.create_task(self._run_check())
+        finished, _ = await asyncio.wait([self._check], timeout=_CHECK_SECONDS)
+        return bool(finished) and finished.pop().result()
+
+    async def _run_check(self) -> bool:
+        try:
+            await self._store.check()
+            self._was_well = True
+        except StoreError as error:
+            if self._was_well:
+                log.error("The health check fails. %s", error)
+            self._was_well = False
+        self._checked_at = time.monotonic()
+        return self._was_well
