@@ -2,9 +2,16 @@
 
 from nonebot.plugin import PluginMetadata
 
+from tabard.actions import load_wording
+from tabard_deck import drawing, fortune, listing, names, typed
+
+__all__ = ["drawing", "fortune", "listing", "names", "typed"]
+
 __plugin_meta__ = PluginMetadata(
     name="Tabard decks",
     description=__doc__,
     usage="/draw",
     type="application",
 )
+
+load_wording(__file__)

@@ -1,0 +1,135 @@
+"""One command's draws: cards, the cards that those draw, and their dice."""
+
+import re
+from itertools import accumulate
+
+from tabard import dice
+from tabard.actions import Context, Refusal, Text, say
+from tabard.game import Audience
+from tabard.text import flatten
+from tabard.wording import Span
+from tabard_deck.deck import ESCAPE, REFERENCE, Deck, DeckFile
+from tabard_deck.library import BOT_NAME, BREAKS, PLAYER_NAMES, Library
+from tabard_deck.piles import Pile
+
+MOST_STEPS = 2_000
+DEEPEST = 100
+LONGEST_TEXT = 10_000
+
+_PART = re.compile(
+    "|".join(
+        [
+            ESCAPE,
+            rf"(?P<line_break>\f|#?\{{(?:{'|'.join(BREAKS)})\}})",
+            r"(?P<player>【name】|\[(?:name|\$t玩家(?:_RAW)?)\])",
+            r"(?P<media>\[(?:CQ:(?:image|record|video),|(?:图|img|语音|voice|视频|video):)[^\[\]]*+\])",
+            r"(?P<other_code>\[CQ:[^\[\]]*+\])",
+            REFERENCE,
+            r"[\[\]]",
+        ]
+    )
+)
+_LIKE_DICE = re.compile(r"(?=.*[0-9])[-+*/×%(),!<>=0-9a-z ]{1,100}")
+_NOT_THE_CARDS_FAULT = ("impossible_face", "too_many_dice", "too_much")
+_MOST_PIECES_IN_DICE = 100
+_HEAVIEST = 999_999_999
+
+
+class Dealer:
+    """What has been drawn or put in, such as a player's name, is never read as a card's own text."""
+
+    def __init__(self, ctx: Context, library: Library, asked: Deck, audience: Audience) -> None:
+        self._ctx = ctx
+        self._library = library
+        self._asked = asked
+        self._audience = audience
+        self._piles: dict[Deck, Pile] = {}
+        self._steps = 0
+        self._length = 0
+
+    def deal(self) -> list[Text]:
+        return self._draw(self._asked, False, 0)
+
+    def _draw(self, deck: Deck, puts_back: bool, depth: int) -> list[Text]:
+        if deck in self._library.endless:
+            raise Refusal("draw.endless", deck=deck.name, file=deck.file.name)
+        if depth > DEEPEST:
+            raise self._too_much("draw.too_deep", DEEPEST)
+        if deck not in self._piles:
+            self._piles[deck] = self._pile(deck, depth)
+        position = (self._piles[deck].look if puts_back else self._piles[deck].take)(self._ctx)
+        return self._read(deck.cards[position], deck.file, depth)
+
+    def _pile(self, deck: Deck, depth: int) -> Pile:
+        if not deck.rolled_weights:
+            return Pile(deck.weights, deck.ends)
+        weights = deck.weights[:]
+        for position, written in deck.rolled_weights.items():
+            rolled = _as_written(self._read(written, deck.file, depth + 1))
+            if re.fullmatch(r"-?[0-9]{1,18}", rolled):
+                weights[position] = min(max(int(rolled), 0), _HEAVIEST)
+        return Pile(weights, list(accumulate(weights))) if any(weights) else Pile(deck.weights, deck.ends)
+
+    def _read(self, card: str, file: DeckFile, depth: int) -> list[Text]:
+        pieces: list[Text] = []
+        opened: list[int] = []
+        position = 0
+        self._spend(len(card))
+        for part in _PART.finditer(card):
+            self._spend(-len(part[0]))
+            pieces.append(card[position : part.start()])
+            position = part.end()
+            if part[0] == "[":
+                opened.append(len(pieces))
+                pieces.append("[")
+            elif part[0] == "]" and opened:
+                start = opened.pop()
+                pieces[start:] = self._rolled(pieces[start + 1 :]) or [*pieces[start:], "]"]
+            else:
+                pieces += self._meaning(part, file, depth)
+        return [*pieces, card[position:]]
+
+    def _meaning(self, part: re.Match[str], file: DeckFile, depth: int) -> list[Text]:
+        name = part["deck"]
+        if name and (deck := self._library.referred_to(name, file)):
+            return self._draw(deck, (part["sign"] == "%") != file.plain_braces_replace, depth + 1)
+        if part["player"] or name in PLAYER_NAMES:
+            self._length += len(player := self._ctx.table.cast.active().owner)
+            return [Span(player)]
+        if name == BOT_NAME or part["media"]:
+            return [say("draw.media" if part["media"] else "draw.self")]
+        if part["line_break"] or part["other_code"]:
+            return ["\n" if part["line_break"] else ""]
+        self._length += len(part[0])
+        return [part["escaped"] or part[0]]
+
+    def _rolled(self, pieces: list[Text]) -> list[Text]:
+        """The total of what stands in square brackets, or nothing if that is no roll."""
+        written = _as_written(pieces)
+        if not _LIKE_DICE.fullmatch(flatten(written)):
+            return []
+        try:
+            expression = dice.parse(written, self._ctx.table.die)
+            if not expression.has_names:
+                return [str(self._ctx.table.total(expression, self._ctx.table.state, self._audience))]
+        except dice.DiceError as error:
+            if error.code in _NOT_THE_CARDS_FAULT:
+                raise
+        return []
+
+    def _spend(self, characters: int) -> None:
+        self._steps += 1
+        self._length += characters
+        if self._steps > MOST_STEPS:
+            raise self._too_much("draw.too_many", MOST_STEPS)
+        if self._length > LONGEST_TEXT:
+            raise self._too_much("draw.too_long", LONGEST_TEXT)
+
+    def _too_much(self, wording: str, limit: int) -> Refusal:
+        return Refusal(wording, deck=self._asked.name, file=self._asked.file.name, limit=limit)
+
+
+def _as_written(pieces: list[Text]) -> str:
+    """Empty unless all of it is the decks' own text."""
+    own = [piece for piece in pieces[:_MOST_PIECES_IN_DICE] if isinstance(piece, str)]
+    return "".join(own) if len(own) == len(pieces) else ""

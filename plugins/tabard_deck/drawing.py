@@ -1,0 +1,74 @@
+"""`/draw`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from tabard.actions import (
+    Args,
+    Button,
+    Context,
+    Named,
+    Refusal,
+    Result,
+    Suggest,
+    action,
+    confided,
+    lines,
+    listed,
+    say,
+)
+from tabard.game import TABLE
+from tabard.text import closest, fold, one_line
+from tabard_deck.dealer import Dealer
+from tabard_deck.folder import folder_of
+from tabard_deck.library import Library
+from tabard_deck.listing import mention_faults
+
+MOST_CARDS = 20
+_MOST_COMPARED = 2_000
+
+
+def _deck_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return (deck.name for deck in folder_of(ctx).library().listed(ctx.table.lang))
+
+
+class Draw(Args):
+    deck: Annotated[str, Suggest(_deck_names)]
+    count: int | None = None
+    hidden: Annotated[bool, Named] = False
+
+
+@action("draw", rank=600)
+def draw(ctx: Context, args: Draw) -> Result:
+    library, name, count = folder_of(ctx).library(), args.deck.strip(), args.count
+    if not (deck := library.find(name)):
+        # `/draw Room 101` is a name if a deck has it, and otherwise a name and a count.
+        head, _, tail = name.rpartition(" ")
+        if count is None and tail.isdecimal() and len(tail) < 10:
+            name, count = head.strip() or name, int(tail)
+        if not (deck := library.find(name)):
+            raise _unknown(ctx, library, name)
+    count = 1 if count is None else count
+    if not 1 <= count <= MOST_CARDS:
+        raise Refusal("draw.bad_count", limit=MOST_CARDS, deck=deck.name)
+
+    dealer = Dealer(ctx, library, deck, ctx.speaker.user if args.hidden else TABLE)
+    cards = [dealer.deal() for _ in range(count)]
+    player = ctx.table.cast.active().owner
+    rows = [say("draw.row", number=number, card=card) for number, card in enumerate(cards, 1)]
+    result = Result(
+        say("draw.drawn", name=player, deck=deck.name, cards=lines(*rows) if count > 1 else cards[0]),
+        data={"deck": deck.name, "cards": [ctx.worded(card) for card in cards]},
+        buttons=[Button(say("draw.again"), draw.call(**args.model_dump(exclude_unset=True)))],
+    )
+    return confided(result, ctx.table.origin, say("draw.in_secret", name=player)) if args.hidden else result
+
+
+def _unknown(ctx: Context, library: Library, name: str) -> Refusal:
+    names, typed = [deck.name for deck in library.listed(ctx.table.lang)], fold(name)
+    holding = [each for each in names if typed in fold(each)][:5]
+    # Comparing is slow, so among very many decks only those that share a character are tried.
+    similar = [each for each in names if not set(typed).isdisjoint(fold(each))][:_MOST_COMPARED]
+    near = [*dict.fromkeys([*holding, *closest(name, similar, 3)])][:5]
+    hint = say("draw.near", decks=listed(near)) if near else say("draw.see_list")
+    return Refusal("draw.unknown", deck=one_line(name, 40), hint=lines(hint, mention_faults(library)))

@@ -1,0 +1,83 @@
+"""All the decks together: which one a name means, and which can never finish a draw."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tabard.text import fold, one_line
+from tabard.wording import Lang, Phrase, listed, say
+from tabard_deck.deck import Deck, DeckFile, Reach
+
+PLAYER_NAMES = ("player", "nick", "pc", "t玩家", "t玩家_RAW")
+"""The ways in which a card names whoever draws it."""
+BOT_NAME = "self"
+BREAKS = ("SPLIT", "FormFeed")
+
+_MOST_NAMED = 5
+
+
+class Library:
+    def __init__(self, files: list[DeckFile], faults: list[Phrase]) -> None:
+        """Of decks with one name, that of the earliest file is drawn."""
+        self.files = files
+        self._all = {name: deck for file in reversed(files) for name, deck in file.decks.items()}
+        self._offered: dict[str, Deck] = {}
+        for file in files:
+            for name, deck in file.decks.items():
+                if deck.reach is not Reach.INNER:
+                    self._offered.setdefault(name, deck)
+        self._folded = {fold(name): deck for name, deck in reversed(self._offered.items())}
+        self.endless = self._find_endless()
+        self.faults = [*faults, *(fault for file in files for fault in self._faults_in(file))]
+
+    def find(self, name: str) -> Deck | None:
+        """The deck that a player asks for."""
+        return self._offered.get(name) or self._folded.get(fold(name))
+
+    def referred_to(self, name: str, file: DeckFile) -> Deck | None:
+        """The deck that a card draws from: its own file's, as in SealDice, or else any, as in Dice!."""
+        return file.decks.get(name) or self._all.get(name)
+
+    def listed(self, lang: Lang) -> list[Deck]:
+        return [
+            deck
+            for name, deck in self._offered.items()
+            if name == deck.name
+            and deck.reach is Reach.LISTED
+            and deck.file.lang in (None, lang)
+            and deck not in self.endless
+        ]
+
+    def _find_endless(self) -> set[Deck]:
+        """A deck can finish if it has a card that draws only from decks that can."""
+        unproven = {deck for file in self.files for deck in file.decks.values()}
+        waiting: dict[Deck, list[tuple[Deck, set[Deck]]]] = defaultdict(list)
+        finishing = []
+        for deck in unproven:
+            for names in [frozenset()] if frozenset() in deck.needs else deck.needs:
+                needed = {found for name in names if (found := self.referred_to(name, deck.file))}
+                if not needed:
+                    finishing.append(deck)
+                for other in needed:
+                    waiting[other].append((deck, needed))
+        for proven in finishing:
+            unproven.discard(proven)
+            for deck, needed in waiting.pop(proven, ()):
+                needed.remove(proven)
+                if not needed:
+                    finishing.append(deck)
+        return unproven
+
+    def _faults_in(self, file: DeckFile) -> Iterator[Phrase]:
+        named = {name for deck in set(file.decks.values()) for names in deck.needs for name in names}
+        found = {
+            "endless": [name for name, deck in file.decks.items() if deck in self.endless],
+            "missing": sorted(named.difference(self._all, PLAYER_NAMES, BREAKS, [BOT_NAME])),
+        }
+        for kind, names in found.items():
+            if names:
+                shown = [
+                    *(one_line(name, 30) for name in names[:_MOST_NAMED]),
+                    "…" * (len(names) > _MOST_NAMED),
+                ]
+                fault = say(f"deck.fault.{kind}", decks=listed(shown))
+                yield say("deck.fault.in_file", file=file.name, fault=fault)

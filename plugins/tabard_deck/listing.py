@@ -1,0 +1,80 @@
+"""`/decks`: what can be drawn, the files behind it, and what is wrong with them."""
+
+from collections import Counter
+from functools import partial
+
+from tabard.actions import Args, Context, Refusal, Result, Text, action, lines, listed, say
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Reply
+from tabard.text import fold, one_line
+from tabard.wording import Lang
+from tabard_deck.deck import DeckFile
+from tabard_deck.folder import Folder, folder_of
+from tabard_deck.library import Library
+
+_MOST_NAMES = 80
+_MOST_FILES = 20
+_MOST_FAULTS = 10
+
+
+class Search(Args):
+    search: str = ""
+
+
+@action("decks list", aliases=["keys", "search"], default=True, rank=601)
+def list_decks(ctx: Context, args: Search) -> Result:
+    library, word = folder_of(ctx).library(), fold(args.search)
+    files = {file for file in library.files if _matches(file, word)}
+    names = [d.name for d in library.listed(ctx.table.lang) if d.file in files or word in fold(d.name)]
+    if not names:
+        raise Refusal("decks.none", search=one_line(args.search, 40))
+    shown = say("decks.names", decks=listed(names[:_MOST_NAMES]))
+    return Result(lines(shown, _more(len(names) - _MOST_NAMES, "list"), mention_faults(library)), names)
+
+
+@action("decks files")
+def list_files(ctx: Context, args: Search) -> Result:
+    library, lang = folder_of(ctx).library(), ctx.table.lang
+    files = [f for f in library.files if f.lang in (None, lang) and _matches(f, fold(args.search))]
+    if not files:
+        raise Refusal("decks.none", search=one_line(args.search, 40))
+    counts = Counter(deck.file for deck in library.listed(lang))
+    rows = [_describe(file, counts[file]) for file in files[:_MOST_FILES]]
+    return Result(lines(*rows, _more(len(files) - _MOST_FILES, "files"), mention_faults(library)))
+
+
+@action("decks check", aliases=["reload"])
+def check(ctx: Context, args: Args) -> Result:
+    """Anyone may ask: the folder is read again whenever it has changed, so this only saves a second."""
+    return Result(job=partial(_check, folder_of(ctx), ctx.table.lang))
+
+
+async def _check(folder: Folder, lang: Lang, draft: Draft) -> Reply:
+    library = await folder.reading.afresh()
+    files, unshown = sum(not file.lang for file in library.files), len(library.faults) - _MOST_FAULTS
+    text = lines(
+        say("decks.checked", decks=len(library.listed(lang)), files=files),
+        *library.faults[:_MOST_FAULTS] or [say("decks.no_faults")],
+        say("decks.more_faults", count=unshown) if unshown > 0 else "",
+    )
+    return await draft.commit(lambda _: Result(text))
+
+
+def mention_faults(library: Library) -> Text:
+    if not library.faults:
+        return ""
+    files = list(dict.fromkeys(str(fault.values["file"]) for fault in library.faults))
+    return say("decks.has_faults", files=listed([*files[:3], "…" if files[3:] else ""]))
+
+
+def _matches(file: DeckFile, word: str) -> bool:
+    return word in fold(file.title) or word in fold(file.name.rpartition(".")[0] or file.name)
+
+
+def _describe(file: DeckFile, count: int) -> Text:
+    about = "".join(f" · {part}" for part in (file.author, file.version) if part)
+    return say("decks.file", title=file.title or file.name, about=about, count=count)
+
+
+def _more(count: int, subcommand: str) -> Text:
+    return say("decks.more", count=count, subcommand=subcommand) if count > 0 else ""

@@ -1,0 +1,56 @@
+"""`/name`."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tabard.actions import Args, Context, Refusal, Result, Text, action, lines, say
+from tabard_deck.piles import Pile, below
+
+MOST_NAMES = 20
+
+Origin = Literal["cn", "en", "jp"]
+Sex = Literal["male", "female"]
+
+
+class Part(NamedTuple):
+    """A family name or a given name, in both scripts."""
+
+    latin: str
+    han: str
+
+
+_PARTS = {
+    (origin, kind): [Part(*entry.split("/")) for entry in entries.split()]
+    for origin, kinds in tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8")).items()
+    for kind, entries in kinds.items()
+}
+
+
+class Names(Args):
+    origin: Origin | None = None
+    count: int = 5
+    sex: Sex | None = None
+
+
+@action("name", rank=602)
+def make_names(ctx: Context, args: Names) -> Result:
+    if not 1 <= args.count <= MOST_NAMES:
+        raise Refusal("name.bad_count", limit=MOST_NAMES)
+    origin = args.origin or ("cn" if ctx.table.lang == "zh" else "en")
+    given = [part for sex in ([args.sex] if args.sex else ["male", "female"]) for part in _PARTS[origin, sex]]
+    families, unused = _PARTS[origin, "family"], Pile([1] * len(given), range(1, len(given) + 1))
+    names = [
+        _written(ctx, origin, families[below(ctx, len(families))], given[unused.take(ctx)])
+        for _ in range(args.count)
+    ]
+    return Result(say("name.made", names=lines(*names)), [ctx.worded(name) for name in names])
+
+
+def _written(ctx: Context, origin: Origin, family: Part, given: Part) -> Text:
+    """In its own script, and then in the table's if that is another."""
+    if origin == "en":
+        own, other, foreign_to = f"{given.latin} {family.latin}", f"{given.han}·{family.han}", "zh"
+    else:
+        own, other, foreign_to = family.han + given.han, f"{family.latin} {given.latin}", "en"
+    return say("name.glossed", name=own, gloss=other) if ctx.table.lang == foreign_to else own
