@@ -3,6 +3,7 @@
 from tabard.wording.catalog import LANGUAGES, Lang, catalog, load_wording
 from tabard.wording.phrases import Phrase, Refusal, Text, joined, lines, listed, render, say
 from tabard.wording.spans import Span, Spans, Style, plain
+from tabard.wording.voice import voice
 
 __all__ = [
     "LANGUAGES",
@@ -21,6 +22,7 @@ __all__ = [
     "plain",
     "render",
     "say",
+    "voice",
 ]
 
 load_wording(__file__)

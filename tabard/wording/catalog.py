@@ -41,7 +41,7 @@ class Catalog:
             key = prefix.removesuffix(".")
             if missing := [lang for lang in LANGUAGES if lang not in entries]:
                 raise ValueError(f"The phrase {key} has no {missing[0]} text")
-            self._templates[key] = {lang: tuple(_split(entries[lang])) for lang in LANGUAGES}
+            self._templates[key] = {lang: tuple(split_template(entries[lang])) for lang in LANGUAGES}
 
     def template(self, key: str, lang: Lang) -> Template:
         return self._templates[key][lang]
@@ -53,7 +53,7 @@ class Catalog:
         return iter(self._templates)
 
 
-def _split(source: str) -> Iterator[Piece]:
+def split_template(source: str) -> Iterator[Piece]:
     style = Style.PLAIN
     for position, part in enumerate(_MARKUP.split(source)):
         if position % 2 == 0:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tabard.wording.catalog import Lang, catalog
+from tabard.wording.catalog import Catalog, Lang, catalog
 from tabard.wording.spans import Span, Spans, Style, plain
+from tabard.wording.voice import Voice
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,20 +48,22 @@ def listed(parts: Iterable[Text]) -> list[Text]:
     return joined(parts, say("comma"))
 
 
-def render(text: Text, lang: Lang) -> Spans:
-    return tuple(_spans(text, lang, Style.PLAIN))
+def render(text: Text, lang: Lang, source: Catalog | Voice = catalog) -> Spans:
+    """In the catalog's words. Only what is sent to people is rendered with the `voice`."""
+    return tuple(_spans(text, lang, Style.PLAIN, source))
 
 
-def _spans(text: Text, lang: Lang, style: Style) -> Iterator[Span]:
+def _spans(text: Text, lang: Lang, style: Style, source: Catalog | Voice) -> Iterator[Span]:
     if isinstance(text, str | int | float):
         if text != "":
             yield Span(str(text), style)
     elif isinstance(text, Span):
         yield Span(text.text, style) if text.style is Style.PLAIN else text
     elif isinstance(text, Phrase):
-        for piece in catalog.template(text.key, lang):
+        for piece in source.template(text.key, lang):
             inner = style if piece.style is Style.PLAIN else piece.style
-            yield from _spans(text.values[piece.text] if piece.is_placeholder else piece.text, lang, inner)
+            part = text.values[piece.text] if piece.is_placeholder else piece.text
+            yield from _spans(part, lang, inner, source)
     else:
         for part in text:
-            yield from _spans(part, lang, style)
+            yield from _spans(part, lang, style, source)

@@ -1,0 +1,65 @@
+"""From a reply's words to its key, written as a line that can be pasted into the file."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+
+from tabard.text import fold
+from tabard.wording import LANGUAGES, Lang, catalog
+from tabard.wording.catalog import Template
+from tabard_persona.persona import Persona
+from tabard_persona.templates import write_template
+
+_HEADING = """\
+# Every reply, as Tabard words it. Copy a line into persona.toml, under [zh] or [en], and change it there.
+# 这里是 Tabard 的全部默认回复。把想改的行复制到 persona.toml 的 [zh] 或 [en] 下面，再修改即可。
+"""
+
+
+def find(words: str, lang: Lang, persona: Persona) -> list[tuple[str, Lang]]:
+    """For a part of a key, a part of a reply or a whole reply. The likeliest come first."""
+    words = fold(words)
+    scores = {}
+    for key in catalog:
+        for each in LANGUAGES:
+            own = persona.variants.get((key, each))
+            templates = [catalog.template(key, each), *(own.templates if own else ())]
+            by_key = len(words) / len(key) if words in key and each == lang else 0
+            scores[key, each] = max(by_key, *(_likeness(words, template) for template in templates))
+    found = sorted(filter(scores.__getitem__, scores), key=lambda entry: (-scores[entry], entry[1] != lang))
+    return _once_each(found)
+
+
+def entry_line(key: str, lang: Lang) -> str:
+    return f'"{key}" = {json.dumps(write_template(catalog.template(key, lang)), ensure_ascii=False)}'
+
+
+def all_entries() -> str:
+    return "\n".join([_HEADING, *_sections()])
+
+
+def _sections() -> Iterator[str]:
+    for lang in LANGUAGES:
+        yield f"[{lang}]"
+        for _, keys in groupby(sorted(catalog), key=lambda key: key.partition(".")[0]):
+            yield "".join(f"{entry_line(key, lang)}\n" for key in keys)
+
+
+def _once_each(found: list[tuple[str, Lang]]) -> list[tuple[str, Lang]]:
+    langs: dict[str, Lang] = {}
+    for key, lang in found:
+        langs.setdefault(key, lang)
+    return list(langs.items())
+
+
+def _likeness(words: str, template: Template) -> float:
+    """How much of the longer one the shorter accounts for, or 0 if neither holds the other."""
+    fixed = [fold(piece.text) for piece in template if not piece.is_placeholder]
+    if words in (whole := "".join(fixed)):
+        return len(words) / len(whole)
+    position = 0
+    for text in filter(None, map(str.strip, fixed)):
+        if (position := words.find(text, position)) < 0:
+            return 0
+        position += len(text)
+    return sum(map(str.isalpha, whole)) / len(words)

@@ -1,0 +1,93 @@
+"""Reading `persona.toml`. Each entry stands or falls alone."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabard.text import decode, nearest, one_line
+from tabard.wording import LANGUAGES, Lang, Phrase, Refusal, catalog, say
+from tabard.wording.voice import Variants
+from tabard_persona.templates import read_template
+
+FILE_NAME = "persona.toml"
+LARGEST_FILE = 1_000_000
+MOST_FAULTS = 50
+
+_WEIGHT = re.compile(r"::([0-9]{1,9})::")
+# A door's wording is loaded only with the door, so `tabard chat` can't tell whether such a key exists.
+_DOORS = ("qq.", "discord.", "web.")
+
+
+@dataclass
+class Persona:
+    variants: dict[tuple[str, Lang], Variants] = field(default_factory=dict)
+    faults: list[Phrase] = field(default_factory=list)
+
+
+def read_persona(data: bytes) -> Persona:
+    try:
+        entries = _entries_of(data)
+    except Refusal as fault:
+        return Persona(faults=[fault.phrase])
+    persona = Persona()
+    # An entry for one language comes later, and so wins over one for both.
+    for key, langs, written in sorted(entries, key=lambda entry: -len(entry[1])):
+        try:
+            if key in catalog:
+                variants = _variants(key, written)
+                persona.variants.update({(key, lang): variants for lang in langs})
+            elif len(persona.faults) < MOST_FAULTS and not _is_of_an_absent_door(key):
+                raise _unknown(key)
+        except Refusal as fault:
+            persona.faults.append(say("persona.fault.in_entry", key=one_line(key, 60), fault=fault.phrase))
+    return persona
+
+
+def _entries_of(data: bytes) -> list[tuple[str, tuple[Lang, ...], object]]:
+    if len(data) > LARGEST_FILE:
+        raise Refusal("persona.fault.too_large", limit=LARGEST_FILE // 10**6)
+    try:
+        return list(_entries(tomllib.loads(decode(data).replace("\r\n", "\n").replace("\r", "\n")), ()))
+    except UnicodeDecodeError:
+        raise Refusal("persona.fault.encoding") from None
+    except (ValueError, RecursionError) as error:
+        raise Refusal("persona.fault.syntax", cause=one_line(str(error), 120)) from None
+
+
+def _entries(
+    table: Mapping[str, Any], path: tuple[str, ...]
+) -> Iterator[tuple[str, tuple[Lang, ...], object]]:
+    """A language may come before the key, as under `[zh]`, or after it, as in the catalogs."""
+    for name, value in table.items():
+        parts = (*path, *name.split("."))
+        if isinstance(value, dict):
+            yield from _entries(value, parts)
+        elif langs := tuple(lang for lang in LANGUAGES if lang in (parts[0], parts[-1])):
+            yield ".".join(parts[1:] if parts[0] in LANGUAGES else parts[:-1]), langs, value
+        else:
+            yield ".".join(parts), LANGUAGES, value
+
+
+def _variants(key: str, written: object) -> Variants:
+    templates, weights = [], []
+    for text in written if isinstance(written, list) else [written]:
+        if not isinstance(text, str):
+            raise Refusal("persona.fault.not_text")
+        weight = _WEIGHT.match(text)
+        templates.append(read_template(key, text[weight.end() :] if weight else text))
+        weights.append(int(weight[1]) if weight else 1)
+    if not any(weights):
+        raise Refusal("persona.fault.empty")
+    return Variants(tuple(templates), tuple(weights))
+
+
+def _is_of_an_absent_door(key: str) -> bool:
+    return any(key.startswith(door) and not any(k.startswith(door) for k in catalog) for door in _DOORS)
+
+
+def _unknown(key: str) -> Refusal:
+    if likely := nearest(key, catalog, 0.75):
+        return Refusal("persona.fault.near_key", likely=likely)
+    return Refusal("persona.fault.key")

@@ -1,0 +1,60 @@
+"""A template as the operator writes it. It is only ever split into pieces: nothing in it is evaluated."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from tabard.text import one_line
+from tabard.wording import LANGUAGES, Refusal, Style, catalog
+from tabard.wording.catalog import Template, split_template
+
+LONGEST_TEMPLATE = 2_000
+MOST_REPEATS = 4
+"""Of one placeholder. Phrases nest, so repeats multiply."""
+
+# A doubled brace hides behind one of these while the template is split. No text file holds them.
+_HIDDEN = {"{{": "\ud800", "}}": "\ud801"}
+_SHOWN = {0xD800: "{", 0xD801: "}"}
+_BRACES = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]")
+_MARKS = {Style.STRONG: "**", Style.CODE: "`"}
+
+
+def placeholders(key: str) -> list[str]:
+    pieces = (piece for lang in LANGUAGES for piece in catalog.template(key, lang))
+    return list(dict.fromkeys(piece.text for piece in pieces if piece.is_placeholder))
+
+
+def read_template(key: str, written: str) -> Template:
+    """Raises `Refusal` with what is wrong."""
+    if len(written) > LONGEST_TEMPLATE:
+        raise Refusal("persona.fault.too_long", limit=LONGEST_TEMPLATE)
+    allowed = [f"{{{name}}}" for name in placeholders(key)]
+    for braces, count in Counter(_BRACES.findall(written)).items():
+        if braces not in _HIDDEN and braces not in allowed:
+            wording = "persona.fault.placeholder" if allowed else "persona.fault.no_placeholders"
+            raise Refusal(wording, typed=one_line(braces, 30), allowed=" ".join(allowed))
+        if braces in allowed and count > MOST_REPEATS:
+            raise Refusal("persona.fault.repeats", typed=braces, limit=MOST_REPEATS)
+    pieces = split_template(_BRACES.sub(lambda match: _HIDDEN.get(match[0], match[0]), written))
+    template = tuple(piece._replace(text=piece.text.translate(_SHOWN)) for piece in pieces)
+    if not template or (_is_blank(template) and not _is_blank(catalog.template(key, "en"))):
+        raise Refusal("persona.fault.empty")
+    return template
+
+
+def write_template(template: Template) -> str:
+    """The text that `read_template` reads as this template."""
+    return "".join(_written(template))
+
+
+def _written(template: Template) -> Iterator[str]:
+    for style, run in groupby(template, key=lambda piece: piece.style):
+        yield _MARKS.get(style, "")
+        for text, _, is_placeholder in run:
+            yield f"{{{text}}}" if is_placeholder else text.replace("{", "{{").replace("}", "}}")
+        yield _MARKS.get(style, "")
+
+
+def _is_blank(template: Template) -> bool:
+    return not any(piece.text.strip() for piece in template)

@@ -1,0 +1,30 @@
+"""The operator's own wording, laid over the catalog.
+
+It is a source that `render` has to be handed, so tool schemas, slash commands, stored values and what a
+model is told keep the catalog's words.
+"""
+
+import random
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tabard.wording.catalog import Lang, Template, catalog
+
+
+class Variants(NamedTuple):
+    templates: tuple[Template, ...]
+    weights: tuple[int, ...]
+
+
+class Voice:
+    def __init__(self) -> None:
+        self.variants: Mapping[tuple[str, Lang], Variants] = {}
+        self._chance = random.Random()  # Not the table's dice: wording is no part of the game.
+
+    def template(self, key: str, lang: Lang) -> Template:
+        if own := self.variants.get((key, lang)):
+            return self._chance.choices(own.templates, own.weights)[0]
+        return catalog.template(key, lang)
+
+
+voice = Voice()
