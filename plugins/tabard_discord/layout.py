@@ -53,7 +53,7 @@ def letters(
     """`buttons` are labels and ids. They go on the last message, under all that they refer to."""
     text, files = part.text, []
     for file in part.files:
-        if len(file.content) <= LARGEST_FILE:
+        if file.size <= LARGEST_FILE:
             files.append(file)
         else:
             text += (Span("\n"), *render(say("discord.file_too_large", name=file.name), lang))

@@ -1,6 +1,11 @@
-"""Logs of play, to read and to keep."""
+"""Logs of play, to read and to keep, and the observers who watch it."""
 
 from nonebot.plugin import PluginMetadata
+
+from tabard.actions import load_wording
+from tabard_log import commands, observers, reading, recording, stats
+
+__all__ = ["commands", "observers", "reading", "recording", "stats"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard logs",
@@ -8,3 +13,5 @@ __plugin_meta__ = PluginMetadata(
     usage="/log new",
     type="application",
 )
+
+load_wording(__file__)

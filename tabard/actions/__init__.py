@@ -19,6 +19,7 @@ from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
 from tabard.actions.cursor import Cursor
 from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
+from tabard.actions.hooks import Happening, Knock, Silence, gate, on, scribe
 from tabard.actions.intercept import Instead, Proceed, intercept
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
@@ -38,8 +39,10 @@ __all__ = [
     "Cursor",
     "Field",
     "File",
+    "Happening",
     "Instead",
     "Key",
+    "Knock",
     "Line",
     "Member",
     "Named",
@@ -50,6 +53,7 @@ __all__ = [
     "Result",
     "Role",
     "Scope",
+    "Silence",
     "Spoken",
     "Suggest",
     "Text",
@@ -66,16 +70,20 @@ __all__ = [
     "describe_time",
     "describe_value",
     "fill",
+    "gate",
     "intercept",
     "lines",
     "listed",
     "load_wording",
+    "on",
     "registry",
     "report",
     "say",
+    "scribe",
     "syntax",
     "undo_button",
 ]
 
 load_wording(__file__)
 load_wording(__file__, "dice_wording.toml")
+load_wording(__file__, "flood_wording.toml")

@@ -1,29 +1,39 @@
 """The engine: what a door hands a message or a call to, and gets a reply from."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
+from tabard.actions import hooks
 from tabard.actions.action import Call
 from tabard.actions.context import Context
 from tabard.actions.draft import Draft
-from tabard.actions.feed import Feed
+from tabard.actions.feed import Backlog, Feed
+from tabard.actions.floods import Floods
+from tabard.actions.hooks import Happening, Knock, Platform, Silence
 from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
+from tabard.actions.play import Play
 from tabard.actions.presence import Presence
 from tabard.actions.registry import registry
-from tabard.actions.reply import Reply
+from tabard.actions.reply import Part, Reply, spoken
 from tabard.actions.result import Job, Result
 from tabard.dice import Source, system_dice
-from tabard.game import Origin, links
+from tabard.game import Origin, Table, Viewer, links
 from tabard.game.tray import Tray
 from tabard.settings import Settings
-from tabard.store import Store, StoreError
+from tabard.store import Store, StoreError, Transaction
 from tabard.text import fold
 from tabard.wording import Refusal
+
+log = logging.getLogger(__name__)
+
+_LOCAL_DOORS = ("terminal", "shell", "mcp")
+"""Whoever comes by these is at the operator's own machine, and is never limited."""
 
 
 class Engine:
@@ -36,6 +46,13 @@ class Engine:
         self.feed = Feed()
         self.lanes = Lanes()
         self.present = Presence()
+        self.floods = Floods(settings.rate_limit)
+        self.platforms: dict[str, Platform] = {}
+        """By the start of their users' ids. Each door that can speak unasked adds itself."""
+        self.started = clock()
+        self.commands_run = 0
+        self._backlog = Backlog(self._transcribe)
+        self.feed.subscribe(self._backlog)
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self.chores: set[asyncio.Task[None]] = set()
         """Work that nobody waits for. It is called off when the bot stops, so it must bear being redone."""
@@ -45,17 +62,38 @@ class Engine:
     async def hear(self, message: Message, dice: Source = system_dice) -> Reply | None:
         """Answer a typed line, or with None stay silent."""
         if read := registry.recognise(message):
-            reply = await self._answer(message.origin, lambda ctx: read()(ctx), dice, message)
+            knock = Knock(message.origin, registry.command_in(message), message)
+            reply = await self._answer(knock, lambda ctx: read()(ctx), dice, message)
             # A call may find that the line was only talk, and have nothing to say.
-            return reply if reply.parts or reply.entry or reply.requests else None
+            return reply if (reply.parts or reply.entry or reply.requests) and not reply.is_silent else None
         self.present.refresh(message.origin)
-        if self.feed:
-            async with self._turn(message.origin) as origin:
+        async with self._turn(message.origin) as origin:
+            if await self.admits(Knock(origin, None, message)):
                 self.feed.publish(replace(message, origin=origin))
         return None
 
     async def run(self, origin: Origin, call: Call, dice: Source = system_dice) -> Reply:
-        return await self._answer(origin, call, dice, None)
+        # What a call says aloud reaches the feed as if it had been typed.
+        said = Message(origin, f"/{call.action.name} {words}") if (words := spoken(call)) else None
+        return await self._answer(Knock(origin, call.action.name.partition(" ")[0]), call, dice, said)
+
+    async def notify(self, happening: Happening) -> None:
+        """Let the features react to what a platform reports, after all that its chat said before."""
+        async with self._turn(happening.origin) as origin:
+            happening = happening._replace(origin=origin)
+        for react in hooks.reactions.get(happening.kind, ()):
+            try:
+                await react(self, happening)
+            except Exception:
+                log.exception("A reaction to “%s” failed.", happening.kind)
+
+    async def admits(self, knock: Knock) -> bool:
+        """False for someone who is banned or ignored, and at a table where the bot is off."""
+        try:
+            await self._pass_gates(knock)
+        except Refusal:
+            return False
+        return True
 
     async def suggest(self, origin: Origin, call: Call, argument: str) -> list[str]:
         """Names that would complete one argument of an unfinished call, likeliest first."""
@@ -68,12 +106,18 @@ class Engine:
             return sorted(matches, key=lambda name: not fold(name).startswith(typed))
 
         try:
-            return (await self.draft(await self._follow_link(origin)).run(names)).value
+            origin = await self._follow_link(origin)
+            await self._pass_gates(Knock(origin, call.action.name.partition(" ")[0]))
+            return (await self.draft(origin).run(names)).value
         except (Refusal, StoreError):
             return []
 
     def draft(self, origin: Origin, dice: Source = system_dice) -> Draft:
         return Draft(self, origin, Tray(dice))
+
+    def view(self, transaction: Transaction, origin: Origin) -> Table:
+        """The table as a speaker finds it, for work that is no call and enters no ledger."""
+        return Play(self, transaction, origin, "", Tray(system_dice)).view()
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> None:
         self.chores.add(task := asyncio.create_task(work))
@@ -103,9 +147,16 @@ class Engine:
                     await asyncio.sleep(0.02)
 
     async def _answer(
-        self, origin: Origin, step: Callable[[Context], Result], dice: Source, message: Message | None
+        self, knock: Knock, step: Callable[[Context], Result], dice: Source, message: Message | None
     ) -> Reply:
-        async with self._turn(origin) as origin:
+        async with self._turn(knock.origin) as origin:
+            try:
+                is_trusted = await self._pass_gates(knock._replace(origin=origin))
+                if not (is_trusted or origin.door in _LOCAL_DOORS):
+                    self.floods.count(origin)
+            except Refusal as refusal:
+                return await self._turn_away(origin, refusal)
+            self.commands_run += 1
             self.present.note(origin)
             draft = self.draft(origin, dice)
             if self._is_stopping:
@@ -116,6 +167,28 @@ class Engine:
         if reply.parts:
             return replace(reply, sequel=asyncio.ensure_future(self._work(job, draft.restart())))
         return await self._work(job, draft.restart())
+
+    async def _pass_gates(self, knock: Knock) -> bool:
+        """Raises a gate's refusal. True for a speaker who is not to be limited."""
+        try:
+            return any(await self.store.transact(lambda view: [g(self, view, knock) for g in hooks.gates]))
+        except StoreError:
+            return False  # One damaged file must not silence the bot, least of all about that file.
+
+    async def _turn_away(self, origin: Origin, refusal: Refusal) -> Reply:
+        """Unlike other refusals, it stays off the feed, which a flood would fill."""
+        lang, viewer = await self.draft(origin).language(), Viewer(origin.speaker.user)
+        part = Part.worded(Result(refusal.phrase), lang)
+        return Reply(origin, lang, (part,), ok=False, speaker=viewer, is_silent=isinstance(refusal, Silence))
+
+    async def _transcribe(self, events: list[Message | Reply]) -> None:
+        for write in hooks.scribes:
+            try:
+                await write(self, events)
+            except StoreError as error:
+                log.error("%s", error)
+            except Exception:
+                log.exception("A scribe failed.")
 
     async def _work(self, job: Job, draft: Draft) -> Reply:
         working = asyncio.ensure_future(job(draft))
@@ -129,7 +202,7 @@ class Engine:
         except Exception as error:
             return await draft.refuse(error)
         finally:
-            del self._jobs[working]
+            await self._backlog.settled(self._jobs.pop(working))
 
     @asynccontextmanager
     async def _turn(self, origin: Origin) -> AsyncIterator[Origin]:
@@ -137,7 +210,9 @@ class Engine:
         async with self.lanes.turn(origin.chat.table):
             origin = await self._follow_link(origin)
             async with self.lanes.turn(origin.chat.table) if origin.chat.linked_from else nullcontext():
+                await self._backlog.settled(origin.chat.table)
                 yield origin
+                await self._backlog.settled(origin.chat.table)
 
     async def _follow_link(self, origin: Origin) -> Origin:
         try:

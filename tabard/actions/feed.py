@@ -1,7 +1,8 @@
 """What happens at the tables, for whatever wants to follow it."""
 
+import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
 from tabard.actions.line import Message
@@ -38,3 +39,30 @@ class Feed:
                 subscriber(event)
             except Exception:
                 log.exception("A subscriber to the feed failed.")
+
+
+class Backlog:
+    """A subscriber that hands each table's events, in order, to a writer that takes its time."""
+
+    def __init__(self, write: Callable[[list[Message | Reply]], Awaitable[None]]) -> None:
+        self._write = write
+        self._events: dict[str, list[Message | Reply]] = {}
+        self._writers: dict[str, asyncio.Task[None]] = {}
+
+    def __call__(self, event: Message | Reply) -> None:
+        table = event.origin.chat.table
+        self._events.setdefault(table, []).append(event)
+        if table not in self._writers:
+            self._writers[table] = asyncio.create_task(self._drain(table))
+
+    async def settled(self, table: str) -> None:
+        """Return once all that the table has published is written."""
+        if writer := self._writers.get(table):
+            await asyncio.wait([writer])
+
+    async def _drain(self, table: str) -> None:
+        try:
+            while events := self._events.pop(table, None):
+                await self._write(events)
+        finally:
+            del self._writers[table]

@@ -32,6 +32,8 @@ class Message:
     """It opened with a mention of the bot, which the door has taken off, and it quotes nothing."""
     answers: str = ""
     """The text of the bot's own message that it is a reply to."""
+    id: str = ""
+    """What its door will call it if it is recalled."""
 
 
 def all_mentions(message: Message) -> tuple[Mention, ...]:

@@ -22,6 +22,10 @@ class Presence:
         if origin.speaker.user in (users := self._tables.get(origin.chat.table, {})):
             users[origin.speaker.user] = origin.speaker
 
+    def forget(self, user: UserId) -> None:
+        for users in self._tables.values():
+            users.pop(user, None)
+
     def note(self, origin: Origin) -> None:
         if origin.speaker.is_anonymous:
             return

@@ -136,22 +136,32 @@ class Registry:
 
     def recognise(self, message: Message) -> Callable[[], Call] | None:
         """How to read a message as a call, or None when it is no command of ours."""
+        found = self._find(message)
+        return partial(self._read, message, *found) if found else None
+
+    def command_in(self, message: Message) -> str | None:
+        """The name of the command that a message is for, however wrong its arguments are."""
+        found = self._find(message)
+        return found[0].command.name if found else None
+
+    def _find(self, message: Message) -> tuple[Spelling, int, str] | None:
+        """The spelling, where its arguments start, and the message answered if that is why it is read."""
         text = message.text
         start = len(text) - len(text.lstrip())
         for pattern, whole in self._pastes if "\n" in text else ():
             if pattern.match(text, start):
-                return partial(self._read, whole, message, start)
+                return whole, start, ""
         head = narrow(text[start : start + _LONGEST_NAME]).lower()
         if head.startswith(PREFIXES) and head[1:2].isalpha():
             for end in range(len(head), 1, -1):
                 spelling = self._spellings.get(head[1:end])
                 if spelling and _is_ours(head[1:end], spelling, text[start + end :]):
-                    return partial(self._read, spelling, message, start + end)
+                    return spelling, start + end, ""
         elif (message.addresses_bot or message.answers) and self._addressed and head:
-            return partial(self._read, self._addressed, message, start, message.answers)
+            return self._addressed, start, message.answers
         return None
 
-    def _read(self, spelling: Spelling, message: Message, start: int, answers: str = "") -> Call:
+    def _read(self, message: Message, spelling: Spelling, start: int, answers: str) -> Call:
         if len(message.text) > MAX_LINE_LENGTH:
             raise Refusal("line.too_long", limit=MAX_LINE_LENGTH)
         if not is_whole(message.text):

@@ -1,15 +1,20 @@
 """A result after its commit, worded in the table's language: what a door sends."""
 
 import asyncio
+import itertools
+import secrets
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from tabard.actions.action import Call
+from tabard.actions.action import Call, is_marked
+from tabard.actions.arguments import Spoken
 from tabard.actions.result import File, Request, Result
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
 from tabard.wording import Lang, Span, Spans, plain, render
 
 _LONGEST_ROW = 32  # Characters of fields on one line: about a phone's width.
+_IDS = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count())
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +26,7 @@ class Part:
     fields: tuple[tuple[Spans, Spans, bool], ...]
     files: tuple[File, ...]
     buttons: tuple[tuple[str, Call], ...]
+    off_record: bool = False
 
     @classmethod
     def worded(cls, result: Result, lang: Lang) -> "Part":
@@ -32,6 +38,7 @@ class Part:
             ),
             tuple(result.files),
             tuple((plain(render(label, lang)), call) for label, call in result.buttons),
+            result.off_record,
         )
 
     def flowed(self) -> Spans:
@@ -62,6 +69,10 @@ class Reply:
     """Who gets a part for the keepers, besides a speaker who is one."""
     sequel: "asyncio.Future[Reply] | None" = None
     """The reply of slow work that this call set off. A door sends it after this one."""
+    is_silent: bool = False
+    """The caller is banned or flooding. A door that need not answer sends nothing."""
+    id: str = field(default_factory=_IDS.__next__, compare=False)
+    """What its door will call it if it is recalled."""
 
     async def with_sequels(self) -> AsyncIterator["Reply"]:
         yield self
@@ -88,4 +99,12 @@ def flowed(parts: list[Part]) -> Spans:
 
 
 def as_text(parts: list[Part]) -> str:
-    return plain(flowed(parts))
+    """For a reader on this machine, who is given a file on disk by its path."""
+    paths = [str(file.content) for part in parts for file in part.files if isinstance(file.content, Path)]
+    return "\n".join([plain(flowed(parts)), *paths])
+
+
+def spoken(call: Call) -> str:
+    """What a call says aloud."""
+    fields = call.action.options
+    return "\n".join(str(call.arguments.get(name, "")) for name in fields if is_marked(fields[name], Spoken))

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from tabard.actions.action import Call
@@ -18,6 +19,8 @@ Job: TypeAlias = Callable[["Draft"], Awaitable["Reply"]]
 Its reply takes the place of the result's, or follows it if that says anything.
 """
 
+_CHUNK = 1 << 16
+
 
 class Field(NamedTuple):
     """A labelled value, which a door may lay out as a grid."""
@@ -30,7 +33,19 @@ class Field(NamedTuple):
 
 class File(NamedTuple):
     name: str
-    content: bytes
+    content: bytes | Path
+    """A large file waits on disk. `chunks` reads either kind."""
+
+    @property
+    def size(self) -> int:
+        return self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
+
+    def chunks(self) -> Iterator[bytes]:
+        if isinstance(self.content, Path):
+            with self.content.open("rb") as file:
+                yield from iter(lambda: file.read(_CHUNK), b"")
+        else:
+            yield self.content
 
 
 class Button(NamedTuple):
@@ -64,6 +79,8 @@ class Result:
     discloses: bool = False
     """It is fit for its audience although secrets went into it. Otherwise only the speaker gets it."""
     job: Job | None = field(default=None, repr=False)
+    off_record: bool = False
+    """Neither it nor the line that asked for it belongs in a log."""
 
     def __iter__(self) -> Iterator["Result"]:
         yield self

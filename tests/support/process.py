@@ -35,7 +35,7 @@ class BotProcess:
         self.folder = folder
         self.port = free_port()
         self.command = [sys.executable, str(script)]
-        self.settings = {"PORT": str(self.port), **settings}
+        self.settings = {"PORT": str(self.port), "TABARD_RATE_LIMIT": "0", **settings}
         self.process = None
 
     @property

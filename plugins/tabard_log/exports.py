@@ -1,0 +1,62 @@
+"""A log as a file. It is written a line at a time, and kept for a day in case it could not be sent."""
+
+import asyncio
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tabard.actions import File, Happening, on
+from tabard.actions.engine import Engine
+from tabard.settings import Settings
+from tabard.store import Document, PartitionId
+from tabard.wording import Lang
+from tabard_log.layouts import LAYOUTS, Format
+from tabard_log.shelf import OUT_OF_CHARACTER, Line, Log, Shelf
+
+FOLDER = ".exports"  # The dot keeps it out of backups.
+_KEPT_SECONDS = 24 * 3600
+_NOT_IN_A_FILE_NAME = re.compile(r'[\\/:*?"<>|]|^\.')
+_LONGEST_STEM = 50
+
+
+async def export(engine: Engine, table: str, log: Log, format: Format, ooc: bool, lang: Lang) -> File:
+    suffix, lay_out = LAYOUTS[format]
+    path = engine.settings.data.absolute() / FOLDER / f"{log.id}{'' if ooc else '-ic'}{suffix}"
+    recalls = await engine.store.transact(lambda transaction: Shelf(transaction, table).recalls(log))
+
+    def write(items: Iterator[Document]) -> None:
+        lines = (Line(**item) for item in items if item["number"] not in recalls)
+        wanted = (line for line in lines if ooc or line.kind not in OUT_OF_CHARACTER)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _remove(path.parent, "*", time.time() - _KEPT_SECONDS)
+        # Under another name until it is whole, since the last one may still be on its way to a chat.
+        draft = path.with_suffix(f".{secrets.token_hex(4)}")
+        try:
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(lay_out(log.name, wanted, lang))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    await engine.store.scan(PartitionId("tables", table), log.stream, write)
+    return File(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, path)
+
+
+async def discard(settings: Settings, log: Log | None = None) -> None:
+    """Remove one log's files, or everyone's."""
+    await asyncio.to_thread(_remove, settings.data / FOLDER, f"{log.id}*" if log else "*", float("inf"))
+
+
+@on("forgotten")
+async def discard_all(engine: Engine, happening: Happening) -> None:
+    await discard(engine.settings)
+
+
+def _remove(folder: Path, pattern: str, written_before: float) -> None:
+    for path in folder.glob(pattern):
+        with suppress(OSError):
+            if path.stat().st_mtime < written_before:
+                path.unlink()

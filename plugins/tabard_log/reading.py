@@ -1,0 +1,74 @@
+"""`/log list` and `/log read`. Their data is what the web page shows."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import takewhile
+from typing import Annotated
+
+from pydantic import Field
+
+from tabard.actions import Args, Context, Named, Refusal, Result, action, lines, say
+from tabard.game import Json
+from tabard.store import Document
+from tabard.text import one_line
+from tabard_log.commands import Which
+from tabard_log.shelf import Log, Shelf
+
+_MOST_LISTED = 30
+_LONGEST_SHOWN = 140
+_AS_DATA = ("number", "at", "kind", "user", "name", "text")
+
+
+class Page(Which):
+    page: Annotated[int | None, Named] = Field(None, ge=1, le=1_000_000)
+    size: Annotated[int, Named] = Field(10, ge=1, le=500)
+
+
+@action("log list", aliases=["ls", "列表"], default=True)
+def list_logs(ctx: Context, args: Args) -> Result:
+    """Its data is a list, the one used last first: `name`, `state`, `lines`, `started` and `latest`."""
+    shelf = Shelf.of(ctx)
+    logs = shelf.all()
+
+    def state(log: Log) -> str:
+        return "recording" if log == shelf.recording else "paused" if log == shelf.open else "ended"
+
+    rows = [
+        say(
+            "log.row",
+            name=log.name,
+            count=log.length,
+            day=f"{datetime.fromtimestamp(log.started):%Y-%m-%d}",
+            state=say(f"log.state.{state(log)}"),
+        )
+        for log in logs[:_MOST_LISTED]
+    ]
+    rest = say("log.more", count=len(logs) - len(rows)) if len(logs) > len(rows) else ""
+    data: list[Json] = [
+        {"name": g.name, "state": state(g), "lines": g.length, "started": g.started, "latest": g.latest}
+        for g in logs
+    ]
+    return Result(lines(*rows, rest) or say("log.none"), data, off_record=True)
+
+
+@action("log read", aliases=["show", "查看"])
+def read(ctx: Context, args: Page) -> Result:
+    """Its data is `name`, `page`, `pages` and that page's `lines`, oldest first."""
+    shelf = Shelf.of(ctx)
+    log = shelf.find(args.name)
+    pages, recalls = max(1, -(-log.written // args.size)), shelf.recalls(log)
+    if (page := args.page or pages) > pages:
+        raise Refusal("log.no_page", name=log.name, pages=pages)
+
+    def pick(items: Iterator[Document]) -> list[Document]:
+        since = takewhile(lambda item: item["number"] > (page - 1) * args.size, items)
+        return [i for i in since if i["number"] <= page * args.size and i["number"] not in recalls][::-1]
+
+    found = shelf.transaction.search(shelf.partition, log.stream, pick)
+    rows = (say("log.line", name=i["name"], text=one_line(i["text"], _LONGEST_SHOWN)) for i in found)
+    shown: list[Json] = [{field: item[field] for field in _AS_DATA} for item in found]
+    return Result(
+        lines(say("log.page", name=log.name, page=page, pages=pages), *rows),
+        {"name": log.name, "page": page, "pages": pages, "lines": shown},
+        off_record=True,
+    )

@@ -1,0 +1,132 @@
+"""A table's logs. They belong to no campaign and no ledger, so no undo or restore touches them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, Field
+
+from tabard.actions import Context, Refusal, Suggest
+from tabard.game import UserId
+from tabard.store import Address, PartitionId, Transaction
+from tabard.text import fold, nearest, one_line
+
+MOST_LOGS = 500
+MOST_LINES = 1_000_000
+LONGEST_NAME = 64
+
+Kind = Literal["talk", "ooc", "command", "reply", "narration"]
+OUT_OF_CHARACTER = ("ooc", "command")
+
+
+class Line(NamedTuple):
+    number: int
+    at: float
+    kind: Kind
+    user: UserId
+    """Who said it, or whom the bot was answering."""
+    name: str
+    text: str
+    id: str
+
+
+class Log(NamedTuple):
+    id: str
+    name: str
+    by: UserId
+    started: float
+    latest: float
+    """When it was last written to or switched on."""
+    written: int = 0
+    """Recalled lines count too, so that every line has a number of its own."""
+    recalled: int = 0
+
+    @property
+    def length(self) -> int:
+        return self.written - self.recalled
+
+    @property
+    def stream(self) -> str:
+        return f"log-{self.id}"
+
+    @property
+    def checks(self) -> str:
+        return f"checks-{self.id}"
+
+
+class Shelf:
+    def __init__(self, transaction: Transaction, table: str) -> None:
+        self.transaction = transaction
+        self.partition = PartitionId("tables", table)
+        self._pointer = Address(self.partition, "open_log", "log")
+
+    @classmethod
+    def of(cls, ctx: Context) -> "Shelf":
+        return cls(ctx.table.transaction, ctx.table.partition.owner)
+
+    @property
+    def open(self) -> Log | None:
+        """The log that is recording or paused."""
+        pointer = self.transaction.get(self._pointer)
+        return self.get(pointer["id"]) if pointer else None
+
+    @property
+    def recording(self) -> Log | None:
+        pointer = self.transaction.get(self._pointer)
+        log = self.get(pointer["id"]) if pointer and pointer["is_on"] else None
+        return log if log and log.written < MOST_LINES else None
+
+    def get(self, id: str) -> Log | None:
+        stored = self.transaction.get(Address(self.partition, "logs", id))
+        return Log(**stored) if stored else None
+
+    def all(self) -> list[Log]:
+        """The one used last comes first."""
+        logs = (self.get(address.key) for address in self.transaction.addresses(self.partition, "logs"))
+        return sorted(filter(None, logs), key=lambda log: log.latest)[::-1]
+
+    def named(self, name: str) -> Log | None:
+        return next((log for log in self.all() if fold(log.name) == fold(name)), None)
+
+    def find(self, name: str) -> Log:
+        """The log of this name. With no name, the open one, or else the one used last."""
+        if not (logs := self.all()):
+            raise Refusal("log.none")
+        if log := self.named(name) if name else self.open or logs[0]:
+            return log
+        if likely := nearest(name, [log.name for log in logs]):
+            raise Refusal("log.near", name=name, likely=likely)
+        raise Refusal("log.unknown", name=name)
+
+    def put(self, log: Log) -> None:
+        self.transaction.put(Address(self.partition, "logs", log.id), log._asdict())
+
+    def point_at(self, log: Log | None, is_on: bool = True) -> None:
+        self.transaction.put(self._pointer, {"id": log.id, "is_on": is_on} if log else None)
+
+    def recalls(self, log: Log) -> frozenset[int]:
+        """The numbers of the lines that were recalled, which its stream may still hold."""
+        return frozenset((self.transaction.get(self._recalls(log)) or {}).get("lines", ()))
+
+    def recall(self, log: Log, number: int) -> None:
+        if number not in (recalls := self.recalls(log)):
+            self.transaction.put(self._recalls(log), {"lines": sorted({*recalls, number})})
+            self.put(log._replace(recalled=log.recalled + 1))
+
+    def delete(self, log: Log) -> None:
+        self.transaction.put(Address(self.partition, "logs", log.id), None)
+        self.transaction.put(self._recalls(log), None)
+        for stream in (log.stream, log.checks):
+            self.transaction.clear(self.partition, stream)
+
+    def _recalls(self, log: Log) -> Address:
+        return Address(self.partition, "log_recalls", log.id)
+
+
+def _names(ctx: Context, given: Mapping[str, Any]) -> list[str]:
+    return [log.name for log in Shelf.of(ctx).all()]
+
+
+NewName = Annotated[
+    str, Field(max_length=LONGEST_NAME), AfterValidator(lambda name: one_line(name, LONGEST_NAME))
+]
+Name = Annotated[NewName, Suggest(_names)]

@@ -1,0 +1,80 @@
+"""Where a feature meets what is no call: who is heard at all, what is said, and what a platform reports."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+
+from tabard.actions.line import Message
+from tabard.actions.reply import Reply
+from tabard.actions.result import Request
+from tabard.game import Origin, UserId
+from tabard.store import Transaction
+from tabard.wording import Refusal, Text
+
+if TYPE_CHECKING:
+    from tabard.actions.engine import Engine
+
+
+class Silence(Refusal):
+    """A refusal that a chat is not told of."""
+
+
+class Knock(NamedTuple):
+    """Someone who wants to be heard."""
+
+    origin: Origin
+    command: str | None = None
+    """None for ordinary talk."""
+    message: Message | None = None
+    """None for a call that was not typed."""
+
+
+class Happening(NamedTuple):
+    """Something that a platform reports, such as a recalled message. Its speaker is whoever did it."""
+
+    kind: str
+    origin: Origin
+    details: Mapping[str, Any] = {}
+
+
+class Platform(Protocol):
+    """What a door can do unasked, or for a call that came by another door."""
+
+    @property
+    def accounts(self) -> list[str]:
+        """Those that are connected."""
+
+    async def tell(self, user: UserId, text: Text) -> bool:
+        """Send a private message, and say whether it went."""
+
+    async def fulfil(self, request: Request) -> bool: ...
+
+
+Gate: TypeAlias = Callable[["Engine", Transaction, Knock], bool]
+Scribe: TypeAlias = Callable[["Engine", Sequence[Message | Reply]], Awaitable[None]]
+Reaction: TypeAlias = Callable[["Engine", Happening], Awaitable[None]]
+
+gates: list[Gate] = []
+scribes: list[Scribe] = []
+reactions: dict[str, list[Reaction]] = {}
+
+
+def gate(check: Gate) -> Gate:
+    """Declare a check on every line and call. It raises `Refusal`, or with True lifts the rate limit."""
+    gates.append(check)
+    return check
+
+
+def scribe(write: Scribe) -> Scribe:
+    """Declare a writer of the feed. It gets one table's events at a time, and that table waits for it."""
+    scribes.append(write)
+    return write
+
+
+def on(kind: str) -> Callable[[Reaction], Reaction]:
+    """Declare what is done about a kind of `Happening`."""
+
+    def declare(react: Reaction) -> Reaction:
+        reactions.setdefault(kind, []).append(react)
+        return react
+
+    return declare
