@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from tabard.actions import hooks
 from tabard.actions.action import Call
@@ -31,6 +31,8 @@ from tabard.text import fold
 from tabard.wording import Refusal
 
 log = logging.getLogger(__name__)
+
+Step: TypeAlias = Callable[[Context], Result]
 
 _LOCAL_DOORS = ("terminal", "shell", "mcp")
 """Whoever comes by these is at the operator's own machine, and is never limited."""
@@ -72,7 +74,9 @@ class Engine:
                 self.feed.publish(replace(message, origin=origin))
         return None
 
-    async def run(self, origin: Origin, call: Call, dice: Source = system_dice) -> Reply:
+    async def run(self, origin: Origin, call: Step, dice: Source = system_dice) -> Reply:
+        if not isinstance(call, Call):
+            return await self._answer(Knock(origin, ""), call, dice, None)
         # What a call says aloud reaches the feed as if it had been typed.
         said = Message(origin, f"/{call.action.name} {words}") if (words := spoken(call)) else None
         return await self._answer(Knock(origin, call.action.name.partition(" ")[0]), call, dice, said)
@@ -146,9 +150,7 @@ class Engine:
                             job.cancel()
                     await asyncio.sleep(0.02)
 
-    async def _answer(
-        self, knock: Knock, step: Callable[[Context], Result], dice: Source, message: Message | None
-    ) -> Reply:
+    async def _answer(self, knock: Knock, step: Step, dice: Source, message: Message | None) -> Reply:
         async with self._turn(knock.origin) as origin:
             try:
                 is_trusted = await self._pass_gates(knock._replace(origin=origin))

@@ -5,7 +5,6 @@ import itertools
 import secrets
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from tabard.actions.action import Call, is_marked
 from tabard.actions.arguments import Spoken
@@ -99,9 +98,7 @@ def flowed(parts: list[Part]) -> Spans:
 
 
 def as_text(parts: list[Part]) -> str:
-    """For a reader on this machine, who is given a file on disk by its path."""
-    paths = [str(file.content) for part in parts for file in part.files if isinstance(file.content, Path)]
-    return "\n".join([plain(flowed(parts)), *paths])
+    return plain(flowed(parts))
 
 
 def spoken(call: Call) -> str:
