@@ -31,23 +31,26 @@ class New(One):
     value: Value
 
 
-@action("secret list", aliases=["ls"], role=Role.KEEPER, default=True, rank=705)
+@action("secret list", aliases=["ls"], role=Role.KEEPER, tool="secret_list", default=True, rank=705)
 def list_secrets(ctx: Context, args: Args) -> Result:
+    """Give every secret."""
     secrets = _secrets(ctx).items()
     rows = [f"{name} = {describe_value(value, 60)}" for name, value in list(secrets.items())[:_MOST_LISTED]]
     rest = say("campaign.more", count=len(secrets) - len(rows)) if len(secrets) > len(rows) else ""
     return Result(lines(*rows, rest) or say("secret.none"), secrets)
 
 
-@action("secret set", role=Role.KEEPER)
+@action("secret set", role=Role.KEEPER, tool="secret_write")
 def write(ctx: Context, args: New) -> Result:
+    """Store a fact that the players must not know yet."""
     change = _secrets(ctx).set(args.name.strip(), args.value)
     reminder = "" if ctx.table.origin.chat.is_private else say("secret.typed_in_group")
     return report(ctx, {"name": change.key}, lines(say("secret.kept", name=change.key), reminder))
 
 
-@action("secret get", role=Role.KEEPER)
+@action("secret get", role=Role.KEEPER, tool="secret_read")
 def read(ctx: Context, args: One) -> Result:
+    """Read one secret in full."""
     name, value = _find(ctx, args.name)
     return Result(say("secret.value", name=name, value=describe_value(value)), {"name": name, "value": value})
 
@@ -59,8 +62,9 @@ def delete(ctx: Context, args: One) -> Result:
     return report(ctx, {"deleted": name}, say("secret.deleted", name=name))
 
 
-@action("secret reveal", role=Role.KEEPER)
+@action("secret reveal", role=Role.KEEPER, tool="secret_reveal")
 def reveal(ctx: Context, args: One) -> Result:
+    """Show a secret to the whole table. Only once the characters have found it out in play."""
     name, value = _find(ctx, args.name)
     if ctx.table.state.has(name):
         raise Refusal("secret.key_taken", name=name)

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from tabard import dice
-from tabard.actions import Context, Text, describe_roll, say
+from tabard.actions import Context, Refusal, Text, describe_roll, lines, say
 from tabard.dice.syntax import Name
 from tabard.game import TABLE, Audience, Character, Json
+from tabard.game.people import NARRATOR
 from tabard.text import one_line
 from tabard_coc.levels import Level, house_rule, judge
 from tabard_coc.request import Request, require_skill
@@ -37,6 +38,13 @@ class Attempt(NamedTuple):
         return say("coc.line", subject=self.subject, verdict=self.verdict)
 
     @property
+    def receipt(self) -> Text:
+        """An NPC's target is a number off its sheet."""
+        if self.character.is_secret:
+            return say("coc.line", subject=self.subject, verdict=self.level.phrase)
+        return lines(self.line, self.working)
+
+    @property
     def working(self) -> Text:
         """The dice, where there were more than one."""
         return describe_roll(self.roll) if self.request.extra_dice else ""
@@ -54,6 +62,8 @@ class Attempt(NamedTuple):
 
 def attempt(ctx: Context, character: Character, request: Request, audience: Audience = TABLE) -> Attempt:
     table, skill = ctx.table, request.skill
+    if request.target and character.user and ctx.speaker.user == NARRATOR:
+        raise Refusal("coc.stored_only")
     if request.target:
         start = table.total(request.target, character, audience)
     else:

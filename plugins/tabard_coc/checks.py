@@ -55,11 +55,16 @@ def check(ctx: Context, args: Check) -> Result:
     first, reason = attempts[0], describe_reason(request.rest)
     if len(attempts) == 1:
         return Result(
-            lines([first.line, reason], first.working), first.data, receipt=first.line, discloses=True
+            lines([first.line, reason], first.working), first.data, receipt=first.receipt, discloses=True
         )
     rows = (lines(each.verdict, each.working) for each in attempts)
     text = lines([first.subject, reason], *rows)
-    return Result(text, [each.data for each in attempts], discloses=True)
+    return Result(
+        text,
+        [each.data for each in attempts],
+        receipt=lines(*(each.receipt for each in attempts)),
+        discloses=True,
+    )
 
 
 @action("opposed", tool="opposed_check", system="coc", rank=51)
@@ -86,7 +91,12 @@ def opposed(ctx: Context, args: Opposed) -> Result:
         outcome = say("opposed.tie", first=attempts[0].target, second=attempts[1].target)
     text = lines(outcome, *(lines(each.line, each.working) for each in attempts))
     data = {"winner": winner.character.owner if winner else None, "checks": [each.data for each in attempts]}
-    return Result(text, data, discloses=True)
+    return Result(
+        text,
+        data,
+        receipt=lines(*(each.receipt for each in attempts), outcome if winner else ""),
+        discloses=True,
+    )
 
 
 @syntax("opposed", "opposed", "rav", "rcv")

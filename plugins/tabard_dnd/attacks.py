@@ -103,7 +103,7 @@ def attack(ctx: Context, args: Swing) -> Result:
     subject = sheet.phrase("attack.on" if target else "attack.with", name=name, target=target)
     headline = [say("dnd.result", subject=subject, outcome=[verdict, harm]), throw.influences]
     result = report_health(ctx, victim if harm else None, lines(headline, unjudged), data)
-    return replace(result, receipt=headline)
+    return replace(result, receipt=lines(headline, result.receipt or ""))
 
 
 @action("attack add", aliases=["create", "添加"], tool="save_attack", system="dnd")

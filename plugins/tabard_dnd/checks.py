@@ -134,7 +134,7 @@ def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = Fa
         data[0] if len(data) == 1 else data,
         buttons=undo_button(ctx.table),
         also=[Result(working, audience=KEEPERS)] if is_veiled else [],
-        receipt=headline,
+        receipt=lines(headline, "" if is_veiled else working),
         discloses=True,
     )
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tabard.actions import Args, Call, Context, Line, Refusal, Result, Spoken, action, syntax
-from tabard_gm.turn import take_turn
+from tabard_gm.assistant import assist
 
 MAX_TEXT_LENGTH = 4_000
 
@@ -21,7 +21,7 @@ def ask(ctx: Context, args: Ask) -> Result:
         raise Refusal("gm.no_model")
     if not args.text.strip():
         raise Refusal("gm.nothing_said", examples=ask.examples)
-    return Result(job=partial(take_turn, text=args.text))
+    return Result(job=partial(assist, text=args.text))
 
 
 @syntax("gm", addressed=True)

@@ -4,11 +4,12 @@ import json
 import re
 import secrets
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from tabard.text import is_whole
 
 Message = dict[str, Any]
+T = TypeVar("T")
 
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
 _THOUGHT = re.compile(r"<(think(?:ing)?)>.*?</\1>", re.DOTALL | re.IGNORECASE)
@@ -66,6 +67,11 @@ def read_answer(body: Any, used_ids: set[str]) -> Answer:
     return Answer(text, [call for call, _ in read], _sendable({**message, "role": "assistant"}))
 
 
+def json_within(text: str) -> Message:
+    """The JSON object in a model's text, whatever fence or chatter is around it. Empty if there is none."""
+    return _sendable(_read_arguments(text[text.find("{") : text.rfind("}") + 1]) or {})
+
+
 def _read_call(raw: Message, used_ids: set[str]) -> tuple[ToolCall, Message]:
     id = raw.get("id")
     while not id or not isinstance(id, str) or id in used_ids:
@@ -98,7 +104,7 @@ def _visible_text(content: Any) -> str:
     return text.strip()
 
 
-def _sendable(value: Any) -> Any:
+def _sendable(value: T) -> T:
     """Without lone surrogates, which cannot be encoded to be sent anywhere."""
     text = json.dumps(value, ensure_ascii=False)
     return value if is_whole(text) else json.loads(text.encode(errors="replace"))

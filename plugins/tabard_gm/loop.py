@@ -1,90 +1,87 @@
-"""The tool-calling loop. Every call that the model makes is a step of one draft."""
+"""The tool-calling loop: ask, run the calls, and ask again, until the model has its closing words."""
 
 import json
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
-from tabard.actions import Action, Refusal
-from tabard.actions.draft import Draft
-from tabard.actions.failures import explain_failure
-from tabard.actions.tools import tool_call, tool_schema
-from tabard.dice import DiceError
 from tabard.text import clip
-from tabard.wording import plain, render
-from tabard_gm.answer import Answer, Message, ModelError, ToolCall
+from tabard_gm.answer import Answer, Message, ModelError
+from tabard_gm.dialects import dialect_for
 from tabard_gm.endpoint import Endpoint
+from tabard_gm.toolbox import Toolbox
 
-MAX_REQUESTS = 8
-MAX_TOOL_CALLS = 24
 _LONGEST_RESULT = 12_000
 
-_TRY_AGAIN = {
-    "role": "user",
-    "content": "That was not an answer. Call a tool properly, or answer in plain text.",
-}
-_WRAP_UP = {"role": "user", "content": "No more tools can be used. Answer now, from the results so far."}
+_TRY_AGAIN = "That was not an answer. Call a tool properly, or give your closing words."
+_WRAP_UP = "No more tools can be used. Answer now, from the results so far."
+
+
+class Opening(NamedTuple):
+    instructions: str
+    messages: list[Message]
+    shorter: list[Message]
+    """The same with less of the past, for a model that can't read it all."""
 
 
 class Loop:
-    def __init__(
-        self, endpoint: Endpoint, draft: Draft, opening: list[Message], tools: dict[str, Action]
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, toolbox: Toolbox, opening: Opening, spare: int = 0) -> None:
+        """`spare` requests are left for what follows the loop."""
         self._endpoint = endpoint
-        self._draft = draft
-        self._instructions, *self._past, now = opening
-        self._turn = [now]
-        self._tools = tools
-        self._calls_left = MAX_TOOL_CALLS
-        self._requests_left = MAX_REQUESTS
+        self._toolbox = toolbox
+        self._opening = opening
+        self._spare = spare
+        self._dialect = dialect_for(endpoint.settings, toolbox.schemas)
+        self._turn: list[Message] = []
 
-    async def run(self) -> str:
-        """The model's closing words."""
-        offered = [{"type": "function", "function": tool_schema(action)} for action in self._tools.values()]
+    async def run(self, objection: Callable[[str], str | None] = lambda words: None) -> str:
+        """The model's closing words. An `objection` to them is put to it once."""
         rounds: list[object] = []
-        has_fumbled = False
-        while self._requests_left > 1 and self._calls_left > 0:
-            answer = await self._ask(offered)
+        has_fumbled = has_objected = False
+        while self._requests_left > 1 and self._toolbox.calls_left > 0:
+            answer = await self._ask(may_call=True)
             if answer.calls:
-                self._turn.append(answer.message)
-                for call in answer.calls:
-                    result = clip(json.dumps(await self._perform(call), ensure_ascii=False), _LONGEST_RESULT)
-                    self._turn.append({"role": "tool", "tool_call_id": call.id, "content": result})
+                results = await self._toolbox.perform(answer.calls)
+                shown = [clip(json.dumps(each, ensure_ascii=False), _LONGEST_RESULT) for each in results]
+                self._turn += [answer.message, *self._dialect.results(answer.calls, shown)]
                 rounds.append([(call.name, call.arguments) for call in answer.calls])
                 if rounds[-3:] == [rounds[-1]] * 3:  # Twice may be two attacks; three times is a rut.
                     break
-            elif _is_final(answer):
-                return answer.text
-            elif has_fumbled:
-                raise ModelError("no_answer")
-            else:
+            elif not _is_final(answer):
+                if has_fumbled:
+                    raise ModelError("no_answer")
                 has_fumbled = True
-                self._turn.append(_TRY_AGAIN)
-        self._turn.append(_WRAP_UP)
-        if not _is_final(answer := await self._ask([])):
+                self._add(_TRY_AGAIN)
+            elif has_objected or self._requests_left < 2 or not (fault := objection(answer.text)):
+                return answer.text
+            else:
+                has_objected = True
+                self._turn.append(answer.message)
+                self._add(fault)
+        self._add(_WRAP_UP)
+        if not _is_final(answer := await self._ask(may_call=False)):
             raise ModelError("no_answer")
         return answer.text
 
-    async def _ask(self, offered: list[Message]) -> Answer:
-        self._requests_left -= 1
-        try:
-            return await self._endpoint.ask([self._instructions, *self._past, *self._turn], offered)
-        except ModelError as error:
-            if error.kind != "too_long" or not self._past:
-                raise
-        self._past = []
-        return await self._endpoint.ask([self._instructions, *self._turn], offered)
+    @property
+    def _requests_left(self) -> int:
+        return self._endpoint.requests_left - self._spare
 
-    async def _perform(self, call: ToolCall) -> Any:
-        self._calls_left -= 1
-        if self._calls_left < 0:
-            return {"error": f"Not run: a turn has at most {MAX_TOOL_CALLS} tool calls."}
-        if call.name not in self._tools:
-            return {"error": f"There is no such tool. The tools are: {', '.join(self._tools)}."}
-        if call.arguments is None:
-            return {"error": "The arguments are not a valid JSON object. Nothing was done."}
+    def _add(self, text: str) -> None:
+        self._turn.append({"role": "user", "content": text})
+
+    async def _ask(self, may_call: bool) -> Answer:
+        instructions, messages, shorter = self._opening
+        system = {"role": "system", "content": self._dialect.instructions(instructions)}
         try:
-            return (await self._draft.run(tool_call(self._tools[call.name], call.arguments))).value.data
-        except (Refusal, DiceError) as refusal:
-            return {"error": plain(render(explain_failure(refusal), "en"))}
+            fields = self._dialect.fields(may_call)
+            return self._dialect.read(
+                await self._endpoint.ask([system, *messages, *self._turn], fields, self._spare)
+            )
+        except ModelError as error:
+            if error.kind != "too_long" or messages == shorter:
+                raise
+        self._opening = self._opening._replace(messages=shorter)
+        return await self._ask(may_call)
 
 
 def _is_final(answer: Answer) -> bool:

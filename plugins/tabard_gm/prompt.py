@@ -1,4 +1,4 @@
-"""What the model is told. The start is the same at every table, so that providers can cache it."""
+"""What the assistant is told. The start is the same at every table, so that providers can cache it."""
 
 import json
 from itertools import islice
@@ -7,6 +7,9 @@ from typing import Any
 from tabard.actions import Context
 from tabard.game import Record, show_value
 from tabard_gm.answer import Message
+from tabard_gm.loop import Opening
+
+LANGUAGE_NAMES = {"zh": "Chinese", "en": "English"}
 
 _MEMORY = "gm"
 _TURNS_REMEMBERED = 6
@@ -28,25 +31,25 @@ why it cannot be done.
 - End with a short answer in plain text, fit for a phone, in the given `language`."""
 
 
-def opening(ctx: Context, text: str) -> list[Message]:
+def opening(ctx: Context, text: str) -> Opening:
     """The instructions, the last few turns, and then the live state with what the speaker said."""
     table = ctx.table
-    messages = [{"role": "system", "content": INSTRUCTIONS}]
+    messages: list[Message] = []
     for turn in reversed(table.stream(_MEMORY).latest(_TURNS_REMEMBERED)):
         messages.append(_from_table(speaker=turn["name"], says=turn["text"]))
         messages.append({"role": "assistant", "content": turn["answer"]})
     others = islice((user for user in table.roster.players if user != ctx.speaker.user), _MOST_PLAYERS)
     now = _from_table(
-        language={"zh": "Chinese", "en": "English"}[table.lang],
+        language=LANGUAGE_NAMES[table.lang],
         rules=table.system.name,
         other_players=[{"user_id": user, "name": table.cast.active(user).owner} for user in others],
-        group=_glance(table.state),
-        character=_glance(table.character()),
+        group=glance(table.state),
+        character=glance(table.character()),
         speaker_is_keeper=table.is_keeper,
         speaker=table.character().owner,
         says=text,
     )
-    return [*messages, now]
+    return Opening(INSTRUCTIONS, [*messages, now], [now])
 
 
 def remember(ctx: Context, text: str, answer: str) -> None:
@@ -66,7 +69,7 @@ def _from_table(**fields: Any) -> Message:
     return {"role": "user", "content": json.dumps(fields, ensure_ascii=False)}
 
 
-def _glance(record: Record) -> dict[str, Any]:
+def glance(record: Record) -> dict[str, Any]:
     """The first values, long ones cut short. The tools give the rest."""
     return {
         key: value if len(show_value(value)) <= _LONGEST_VALUE else show_value(value, _LONGEST_VALUE)

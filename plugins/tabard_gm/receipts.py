@@ -1,14 +1,14 @@
 """What a turn really did, written by code so that the model's words can be checked against it."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
 
-from tabard.actions import Result, Text, describe_changes, describe_roll, lines, say
-from tabard.actions.play import Outcome
-from tabard.game import Viewer
+from tabard.actions import Result, Text, describe_changes, describe_roll, lines
+from tabard.game import TABLE, Table, Viewer
+from tabard.wording import Lang, Span, render
 
 _MARK = "▸"
-_LIKE_THE_MARK = re.compile("[▶-▻‣⊳⏵➢-➤⮞⯈🞂]\ufe0f?")
+_LIKE_THE_MARK = re.compile("[▶-▻‣⊳⊵⏵⏩⧐➢-➤⮞⮚⯈🞂🢒ᐅᐳ⫸]\ufe0f?")
 
 
 def without_marks(words: str) -> str:
@@ -16,16 +16,22 @@ def without_marks(words: str) -> str:
     return _LIKE_THE_MARK.sub("-", words)
 
 
-def receipts(steps: list[Outcome[Any]], viewer: Viewer) -> Text:
-    rows: list[Text] = []
-    for result, table in steps:
-        if isinstance(result, Result) and result.receipt and all(viewer.sees(who) for _, who in table.rolls):
-            rows.append(result.receipt)
-        else:
-            rows += [
-                describe_roll(roll) if viewer.sees(who) else say("gm.hidden_roll")
-                for roll, who in table.rolls
-            ]
-        rows += [describe_changes([change]) for change in viewer.filter(table.changes)]
-        rows += [notice.text for notice in viewer.filter(table.notices)]
-    return lines(*([f"{_MARK} ", row] for row in rows))
+def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") -> list[Text]:
+    """One step's rolls, changes and notices. `hidden` stands for a roll that the viewer may not see."""
+    seen = [viewer.sees(who) for _, who in table.rolls]
+    # A monster's dice are its keeper's, but its handler may vouch for a receipt that leaves them out.
+    is_vouched = isinstance(result, Result) and result.discloses and result.audience == TABLE
+    rows: list[Text]
+    if isinstance(result, Result) and result.receipt and (all(seen) or is_vouched):
+        rows = [result.receipt]
+    else:
+        rows = [describe_roll(roll) if viewer.sees(who) else hidden for roll, who in table.rolls]
+    rows += [describe_changes([change]) for change in viewer.filter(table.changes)]
+    return [*filter(None, rows), *(notice.text for notice in viewer.filter(table.notices))]
+
+
+def marked(rows: Iterable[Text], lang: Lang) -> Text:
+    """Each line under the mark. The model names keys and values, so the mark is taken out of those too."""
+    spans = render(lines(*rows), lang)
+    body = [span._replace(text=without_marks(span.text).replace("\n", f"\n{_MARK} ")) for span in spans]
+    return [Span(f"{_MARK} "), *body] if body else ""

@@ -47,7 +47,7 @@ def generic_check(ctx: Context, args: Check) -> Result:
     roll = ctx.table.roll(expression, character, ctx.speaker.user if args.hidden else TABLE)
     headline = character.phrase("check.total", total=roll.total)
     text = lines([headline, describe_reason(reason)], describe_roll(roll))
-    return Result(text, {"total": roll.total}, discloses=True)
+    return Result(text, {"skill": args.skill.split()[0], "total": roll.total}, discloses=True)
 
 
 def _is_glued_argument(rest: str) -> bool:

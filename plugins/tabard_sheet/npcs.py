@@ -29,8 +29,9 @@ def list_npcs(ctx: Context, args: Args) -> Result:
     return Result(lines(say("npc.heading"), listed(names)), names)
 
 
-@action("npc new", aliases=["add"], role=Role.KEEPER)
+@action("npc new", aliases=["add"], role=Role.KEEPER, tool="npc_new")
 def new(ctx: Context, args: New) -> Result:
+    """Make an NPC with a secret sheet, from values such as "str 14 dex 12 hp 11"."""
     cast = ctx.table.cast
     if not args.values and len(re.findall(r"\D\d+", args.name)) > 1:
         raise Refusal("npc.values_in_name")

@@ -72,8 +72,21 @@ def history(ctx: Context, args: Search) -> Result:
     entries = ctx.table.ledger.latest(Viewer(), _ENTRIES_SHOWN, is_wanted)
     if not entries:
         return Result(say("history.none_for", key=args.key) if args.key else say("history.none"), [])
-    data = [{"id": e.id, "at": e.at, "user": e.user, "keys": [c.key for c in e.changes]} for e in entries]
-    return Result(lines(*(_row(entry, ctx.now) for entry in entries)), data)
+    rows, undone = [_row(entry, ctx.now) for entry in entries], {id for e in entries for id in e.undoes}
+    data = [
+        {
+            "id": entry.id,
+            "at": entry.at,
+            "user": entry.user,
+            "name": entry.name,
+            "keys": [change.key for change in entry.changes],
+            "text": ctx.worded(row),
+            "undone": entry.id in undone,
+            "undoes": list(entry.undoes),
+        }
+        for entry, row in zip(entries, rows, strict=True)
+    ]
+    return Result(lines(*rows), data)
 
 
 def _row(entry: Entry, now: float) -> Text:

@@ -16,6 +16,7 @@ from tabard.actions import (
     say,
     syntax,
 )
+from tabard.game.people import NARRATOR
 
 
 class Heir(Args):
@@ -26,6 +27,8 @@ class Heir(Args):
 def show(ctx: Context, args: Args) -> Result:
     table, seated = ctx.table, ctx.table.roster.seated
     seat = say("seat.held", name=table.roster.name_of(seated)) if seated else say("seat.empty")
+    if table.is_sealed:
+        seat, seated = say("seat.narrator"), NARRATOR
     data = {"keeper": seated, "locked": table.is_locked}
     return Result(lines(seat, say("seat.locked") if table.is_locked else ""), data)
 

@@ -34,7 +34,7 @@ class Draft:
     def __init__(self, engine: "Engine", origin: Origin, tray: Tray) -> None:
         self.engine = engine
         self.origin = origin
-        self._tray = tray
+        self.tray = tray
         self._entry = secrets.token_hex(6)
         self._work: list[Callable[[Context], Any]] = []
         self._play = self._new_play(Transaction(engine.store))
@@ -48,9 +48,19 @@ class Draft:
     def has_read_secret(self) -> bool:
         return self._play.has_read_secret
 
-    def restart(self, door: str | None = None) -> "Draft":
-        """An empty draft with the same dice, coming by another door if one is named."""
-        return Draft(self.engine, replace(self.origin, door=door or self.origin.door), self._tray)
+    def restart(self, origin: Origin | None = None) -> "Draft":
+        """An empty draft with the same dice, from another origin if one is given."""
+        return Draft(self.engine, origin or self.origin, self.tray)
+
+    async def look(self, step: Callable[[Context], T]) -> T:
+        """What a function makes of the table as it is now. Nothing that it writes is kept."""
+        return (await self.restart().run(step)).value
+
+    async def land(self, step: Callable[[Context], Result]) -> Reply:
+        """Wait for the table's turn, and commit a single step apart from this draft's own."""
+        async with self.engine.lanes.turn(self.origin.chat.table):
+            reply, _ = await self.restart().perform(step)
+        return reply
 
     async def run(self, step: Callable[[Context], T]) -> Outcome[T]:
         """Try a call, or any function of a context. If it is refused, the draft stays as it was."""
@@ -153,7 +163,7 @@ class Draft:
         )
 
     def _new_play(self, transaction: Transaction) -> Play:
-        return Play(self.engine, transaction, self.origin, self._entry, self._tray)
+        return Play(self.engine, transaction, self.origin, self._entry, self.tray)
 
 
 def _overwritten(changes: list[Change]) -> list[object]:

@@ -67,16 +67,19 @@ def report_health(
     elif sheet and (word := health(table, sheet)):
         known["health"], state = word, say("health.of", name=sheet.owner, health=say(f"health.{word}"))
 
+    def rolled(audience: str) -> Text:
+        return lines(*(describe_roll(roll) for roll, whose in table.rolls if whose == audience))
+
     def told(audience: str) -> Text:
         # Effects announce themselves; only what happened to sheets is listed.
         changes = [change for change in table.changes if change.audience == audience and change.owner]
-        rolls = [describe_roll(roll) for roll, whose in table.rolls if whose == audience]
-        return lines(describe_changes(changes), *rolls)
+        return lines(describe_changes(changes), rolled(audience))
 
     return Result(
         lines(headline, state, told(TABLE)),
         known,
         buttons=undo_button(table),
         also=[Result(told(KEEPERS), audience=KEEPERS)],
+        receipt=lines(rolled(TABLE), state),
         discloses=True,
     )

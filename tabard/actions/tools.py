@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from tabard.actions.action import Action, Call
+from tabard.actions.action import Action, Call, Role
 from tabard.actions.registry import registry
 from tabard.game import Table
 from tabard.text import one_line
@@ -15,7 +15,11 @@ _KEPT = ("type", "enum", "minimum", "maximum")
 
 
 def tools(table: Table) -> dict[str, Action]:
-    return {action.tool: action for action in registry if action.tool and action.is_offered_at(table)}
+    """Those of the table's rule system that the speaker may use. None administers a table."""
+    roles = (Role.ANYONE, Role.PLAYER, Role.KEEPER) if table.is_keeper else (Role.ANYONE, Role.PLAYER)
+    return {
+        each.tool: each for each in registry if each.tool and each.role in roles and each.is_offered_at(table)
+    }
 
 
 def tool_call(action: Action, arguments: Mapping[str, Any]) -> Call:

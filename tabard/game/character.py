@@ -57,14 +57,17 @@ class Character(Record):
         unseen[self._table.campaign_id] = unseen.pop(self._table.campaign_id, {})
         self._save({**self._document(), "unseen": dict(list(unseen.items())[-_MOST_CAMPAIGNS_WATCHING:])})
 
-    def take_news(self) -> list[tuple[str, Maybe, Maybe]]:
-        """Each key that other campaigns have changed since this one last asked, before and after."""
-        unseen = self._document().get("unseen", {})
-        if not (olds := unseen.get(self._table.campaign_id)):
-            return []
-        self._save({**self._document(), "unseen": {**unseen, self._table.campaign_id: {}}})
+    def news(self) -> list[tuple[str, Maybe, Maybe]]:
+        """Each key that other campaigns have changed since this one last took the news, before and after."""
+        olds = self._document().get("unseen", {}).get(self._table.campaign_id, {})
         news = [(key, old[0] if old else MISSING, self._stored((key,))) for key, old in olds.items()]
         return [(key, old, new) for key, old, new in news if old != new]
+
+    def take_news(self) -> list[tuple[str, Maybe, Maybe]]:
+        news, unseen = self.news(), self._document().get("unseen", {})
+        if unseen.get(self._table.campaign_id):
+            self._save({**self._document(), "unseen": {**unseen, self._table.campaign_id: {}}})
+        return news
 
     def _before_change(self, key: str) -> Document:
         document, here = self._document(), self._table.campaign_id

@@ -2,13 +2,19 @@
 
 from collections import Counter
 from functools import partial
+from typing import NamedTuple
 
 from tabard import dice
 from tabard.game.formulas import read_formula
 from tabard.game.record import Record
-from tabard.game.tray import Tray
+from tabard.game.tray import SavedDice, Tray
 from tabard.game.values import is_number, show_value
 from tabard.text import fold
+
+
+class SavedCup(NamedTuple):
+    dice: SavedDice
+    times_rolled: list[tuple[str, str, int]]
 
 
 class Cup:
@@ -24,6 +30,16 @@ class Cup:
 
     def for_next_step(self) -> "Cup":
         return Cup(self._tray, self._times_rolled.copy())
+
+    def saved(self) -> SavedCup:
+        times = [(who, spelling, count) for (who, spelling), count in self._times_rolled.items()]
+        return SavedCup(self._tray.saved(), times)
+
+    @classmethod
+    def restored(cls, saved: SavedCup) -> "Cup":
+        tray = Tray(dice.system_dice)
+        tray.take_back(saved.dice)
+        return cls(tray, Counter({(who, spelling): count for who, spelling, count in saved.times_rolled}))
 
     def roll(self, expression: dice.Expression, character: Record, die: int) -> dice.Roll:
         who, spelling = character.address.key, fold(expression.spelling)

@@ -96,6 +96,8 @@ class Rules(BaseModel):
     """Pairs such as `偵侦`: the first character reads as the second."""
     initiative: Initiative = Initiative(die=20)
     conditions: list[Condition] = []
+    gains: dict[str, int] = {}
+    """In a story, the most that a value may rise in one turn unapproved: by its key, or by its section."""
     sections: dict[str, Section] = {}
     values: dict[str, Attribute] = {}
 

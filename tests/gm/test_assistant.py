@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from tabard.actions.reply import as_text
-from tabard_gm import endpoint, loop, turn
+from tabard_gm import endpoint, toolbox
 from tests.support.model import call, calls, says
 from tests.support.transcript import new_terminal
 
@@ -200,21 +200,21 @@ async def test_a_retry_repeats_the_request_and_not_the_call(terminal, model):
     )
 
 
-async def test_a_stalled_model_is_cut_off_and_its_receipts_still_go_out(terminal, model, monkeypatch):
+async def test_a_stalled_model_is_cut_off_and_its_receipts_still_go_out(terminal, model):
     await ask(terminal, model, says("Ready."))
-    monkeypatch.setattr(turn, "TURN_SECONDS", 1.5)
+    terminal.engine.settings = terminal.engine.settings.model_copy(update={"llm_timeout": 1.5})
     answer = await ask(terminal, model, calls(HURT), lambda: asyncio.sleep(60))
     assert answer.startswith("The model took too long")
     assert answer.endswith("▸ A: hp 15 → 10")
 
 
 async def test_the_loop_is_bounded(terminal, model):
-    endless = [calls(call("kv_read", key=f"k{n}")) for n in range(loop.MAX_REQUESTS - 1)]
+    endless = [calls(call("kv_read", key=f"k{n}")) for n in range(endpoint.MAX_REQUESTS - 1)]
     assert await ask(terminal, model, *endless, says("Enough.")) == "Enough."
     assert "tools" not in model.requests[-1]
 
     await ask(terminal, model, calls(*[call("kv_update", key="n", delta=1)] * 100), says("Enough."))
-    assert (await values(terminal))["n"] == loop.MAX_TOOL_CALLS
+    assert (await values(terminal))["n"] == toolbox.MAX_TOOL_CALLS
 
     answer = await ask(terminal, model, *[calls(HURT)] * 20)
     assert answer.count("▸") == 3

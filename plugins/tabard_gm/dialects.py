@@ -1,0 +1,107 @@
+"""The two ways to offer a model tools: natively, or as JSON that a schema constrains."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tabard.settings import Settings
+from tabard_gm.answer import Answer, Message, ToolCall, json_within
+
+_MOST_AT_ONCE = 6
+
+
+class Native:
+    def __init__(self, tools: Sequence[Message]) -> None:
+        self.tools = tools
+
+    def instructions(self, text: str) -> str:
+        return text
+
+    def fields(self, may_call: bool) -> Message:
+        """What a request carries besides its messages."""
+        return {"tools": [{"type": "function", "function": tool} for tool in self.tools]} if may_call else {}
+
+    def read(self, answer: Answer) -> Answer:
+        return answer
+
+    def results(self, calls: Sequence[ToolCall], results: Sequence[str]) -> list[Message]:
+        pairs = zip(calls, results, strict=True)
+        return [{"role": "tool", "tool_call_id": call.id, "content": result} for call, result in pairs]
+
+
+class Constrained(Native):
+    """For small models, whose chat templates often have no place for a call or its result."""
+
+    def instructions(self, text: str) -> str:
+        return f"{text}\n\nTools:\n" + "\n".join(map(_signature, self.tools)) + f"\n\n{_FORMAT}"
+
+    def fields(self, may_call: bool) -> Message:
+        one_call = {"anyOf": [_call_schema(tool) for tool in self.tools]}
+        calls = {"type": "array", "items": one_call, "minItems": 1, "maxItems": _MOST_AT_ONCE}
+        saying = object_schema(say={"type": "string"})
+        return constrained_to({"anyOf": [object_schema(calls=calls), saying]} if may_call else saying)
+
+    def read(self, answer: Answer) -> Answer:
+        reply = json_within(answer.text)
+        listed, said = reply.get("calls"), reply.get("say")
+        calls = [_read_call(each) for each in listed] if isinstance(listed, list) else []
+        text = said.strip() if isinstance(said, str) else ""
+        return Answer(text, calls, {"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
+
+    def results(self, calls: Sequence[ToolCall], results: Sequence[str]) -> list[Message]:
+        rows = (f"{call.name}: {result}" for call, result in zip(calls, results, strict=True))
+        return [{"role": "user", "content": "\n".join(["Results:", *rows, _GO_ON])}]
+
+
+_FORMAT = """\
+Reply with one JSON object, in one of two forms.
+To use tools: {"calls": [{"tool": "NAME", "ARGUMENT": "VALUE"}]}
+When no tool is needed, or after their results: {"say": "your closing words"}"""
+
+_GO_ON = (
+    'These calls are done. Do not repeat them. Unless something still has to be stored, reply with "say".'
+)
+
+
+def dialect_for(settings: Settings, tools: Sequence[Message]) -> Native:
+    return Constrained(tools) if settings.llm_mode == "json" else Native(tools)
+
+
+def constrained_to(schema: Message) -> Message:
+    return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}}
+
+
+def object_schema(**properties: Message) -> Message:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _signature(tool: Message) -> str:
+    parameters = tool["parameters"]
+    names = (
+        name if name in parameters.get("required", ()) else f"{name}?"
+        for name in parameters.get("properties", ())
+    )
+    return f"{tool['name']}({', '.join(names)}): {' '.join(tool['description'].split())}"
+
+
+def _call_schema(tool: Message) -> Message:
+    parameters = tool["parameters"]
+    arguments = {
+        name: {key: value for key, value in schema.items() if key != "description"}
+        for name, schema in parameters.get("properties", {}).items()
+    }
+    schema = object_schema(tool={"type": "string", "enum": [tool["name"]]}, **arguments)
+    return {**schema, "required": ["tool", *parameters.get("required", ())]}
+
+
+def _read_call(written: Any) -> ToolCall:
+    if not isinstance(written, dict):
+        return ToolCall("", "unnamed", None)
+    return ToolCall(
+        "", str(written.get("tool")), {name: value for name, value in written.items() if name != "tool"}
+    )

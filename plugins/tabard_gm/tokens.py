@@ -1,0 +1,22 @@
+"""Estimating tokens, for budgets that must hold before a provider has counted anything."""
+
+from collections.abc import Iterable, Iterator
+
+
+def tokens_in(text: str) -> int:
+    """About four Latin letters make a token, and one Chinese character."""
+    latin = len(text.encode("ascii", "ignore"))
+    return latin // 4 + len(text) - latin + 1
+
+
+def within(budget: int, texts: Iterable[str]) -> Iterator[str]:
+    """The first texts, for as long as they fit."""
+    for text in texts:
+        if (budget := budget - tokens_in(text)) < 0:
+            return
+        yield text
+
+
+def cut_to(budget: int, text: str) -> str:
+    size = tokens_in(text)
+    return text if size <= budget else text[: len(text) * budget // size] + "…"
