@@ -2,9 +2,17 @@
 
 from nonebot.plugin import PluginMetadata
 
+from tabard.actions import load_wording
+from tabard_admin import bans, forgetting, invitations, manners, status
+
+__all__ = ["bans", "forgetting", "invitations", "manners", "status"]
+
 __plugin_meta__ = PluginMetadata(
     name="Tabard hosting",
     description=__doc__,
     usage="/bot",
     type="application",
 )
+
+load_wording(__file__)
+load_wording(__file__, "operator.toml")

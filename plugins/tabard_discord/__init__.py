@@ -24,7 +24,7 @@ if nonebot.get_plugin(__name__) and hosting.engine().settings.discord_token:
 
     nonebot.get_driver().register_adapter(Adapter)
     _adapter = nonebot.get_adapter(Adapter)
-    _door = Door(hosting.engine(), _adapter.rest, _adapter.guilds)
+    _door = hosting.engine().platforms["discord"] = Door(hosting.engine(), _adapter)
 
     # One matcher for every command, button and message: each further one would cost a millisecond an event.
     @nonebot.on_notice(block=False).handle()

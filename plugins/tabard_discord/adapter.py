@@ -14,7 +14,7 @@ from nonebot.drivers import URL, Driver, HTTPClientMixin, Request, Timeout, WebS
 from tabard.actions import registry
 from tabard.app import hosting
 from tabard_discord.commands import slash_commands
-from tabard_discord.events import Interaction, Permission, Post
+from tabard_discord.events import Deletion, Interaction, Move, Permission, Post
 from tabard_discord.gateway import BAD_TOKEN, Gateway, Unwelcome
 from tabard_discord.guilds import Guilds
 from tabard_discord.rest import Rest, RestError
@@ -46,7 +46,9 @@ class Adapter(discord.Adapter):
         session = driver.get_session(timeout=timeout, proxy=settings.discord_proxy)
         self.rest = Rest(session, settings.discord_api, settings.discord_token)
         self.guilds = Guilds(self.rest)
-        self._gateway = Gateway(self._dial, settings.discord_token, self._dispatch)
+        self._gateway = Gateway(self._dial, settings.discord_token, self._dispatch, settings.discord_shard)
+        self.reads_messages = False
+        """Whether talk in a server reaches the bot with its text."""
         self._bot: discord.Bot | None = None
         self._answers: set[asyncio.Task[None]] = set()
         self._is_troubled = False
@@ -55,6 +57,10 @@ class Adapter(discord.Adapter):
     def get_name(cls) -> str:
         """Not the stock name, so a project that has its own Discord bot keeps it beside this one."""
         return "Discord for Tabard"
+
+    @property
+    def accounts(self) -> list[str]:
+        return [f"discord:{self._bot.self_id}"] if self._bot and not self._is_troubled else []
 
     async def startup(self) -> None:
         await self.rest.session.setup()
@@ -77,6 +83,7 @@ class Adapter(discord.Adapter):
                     await self._prepare_session()
                 await self._gateway.listen()
             except Unwelcome as refusal:
+                self._is_troubled = True
                 log.error("%s Until then Discord is off; everything else keeps running.", refusal)
                 return
             except Exception as error:
@@ -99,7 +106,8 @@ class Adapter(discord.Adapter):
             seconds = logins["reset_after"] / 1000
             log.warning("Discord allows this bot no more logins for %.0f minutes. It waits.", seconds / 60)
             await asyncio.sleep(seconds)
-        intents = _INTENTS | (_CONTENT_INTENT if await self._may_read_messages() else 0)
+        self.reads_messages = await self._may_read_messages()
+        intents = _INTENTS | (_CONTENT_INTENT if self.reads_messages else 0)
         await self._gateway.prepare(gateway["url"], intents)
 
     async def _may_read_messages(self) -> bool:
@@ -118,13 +126,21 @@ class Adapter(discord.Adapter):
 
     def _dispatch(self, kind: str, data: Any) -> None:
         if kind in ("READY", "RESUMED"):
+            self.guilds.note(kind, data)
             self._note_connection(data)
         elif kind == "INTERACTION_CREATE" and self._bot:
             _start(self._bot.handle_event(Interaction.model_validate(data)), self._answers)
         elif kind == "MESSAGE_CREATE" and self._bot:
             if (post := Post.model_validate({**data, "self_id": self._bot.self_id})).is_speech:
                 _start(self._bot.handle_event(post), self._answers)
+        elif kind in ("MESSAGE_DELETE", "MESSAGE_DELETE_BULK") and self._bot:
+            ids = data.get("ids") or [data["id"]]
+            deletion = Deletion.model_validate({**data, "id": f"deleted {ids[0]}", "ids": ids})
+            _start(self._bot.handle_event(deletion), self._answers)
         else:
+            if (move := self.guilds.move_in(kind, data)) and self._bot:
+                fields = {"id": f"{move} {time.monotonic()}", "channel_id": data["id"], "kind": move}
+                _start(self._bot.handle_event(Move.model_validate(fields)), self._answers)
             self.guilds.note(kind, data)
 
     def _note_connection(self, ready: Any) -> None:

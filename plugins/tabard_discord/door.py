@@ -3,22 +3,24 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import replace
 
-from tabard.actions import Call, Refusal, registry
+from tabard.actions import Call, Happening, Knock, Refusal, Request, Result, Text, registry, say
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
 from tabard.actions.recent import Recent
-from tabard.actions.reply import Reply
-from tabard.game import Origin
+from tabard.actions.reply import Part, Reply, spoken
+from tabard.game import Origin, UserId
 from tabard.text import fold
+from tabard_discord import errands
+from tabard_discord.adapter import Adapter
 from tabard_discord.buttons import Buttons
-from tabard_discord.events import Arrival, Interaction, InteractionKind, Post
-from tabard_discord.guilds import Guilds
-from tabard_discord.incoming import is_onlooker, origin_of, read_post, read_slash, spoken
+from tabard_discord.events import Arrival, Deletion, Interaction, InteractionKind, Move, Post
+from tabard_discord.incoming import is_onlooker, origin_of, read_post, read_slash, unsigned
 from tabard_discord.options import LONGEST_LABEL, MOST_CHOICES, allowed_values, choice
 from tabard_discord.outgoing import Answer, Outbox
 from tabard_discord.response import Response
-from tabard_discord.rest import Rest, RestError
+from tabard_discord.rest import RestError
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +29,28 @@ _TYPING_SECONDS = 8  # Discord shows the sign for ten.
 
 
 class Door:
-    def __init__(self, engine: Engine, rest: Rest, guilds: Guilds) -> None:
+    """It is also the engine's `Platform` for Discord."""
+
+    def __init__(self, engine: Engine, adapter: Adapter) -> None:
         self._engine = engine
-        self._rest = rest
-        self._guilds = guilds
+        self._adapter = adapter
+        self._rest = adapter.rest
+        self._guilds = adapter.guilds
         self._buttons = Buttons(engine.store)
-        self._outbox = Outbox(rest, self._buttons)
+        self._outbox = Outbox(adapter.rest, self._buttons)
         self._arrivals = Lanes()
         self._events = Recent()
+        self._dm_tables = Recent()
+
+    @property
+    def accounts(self) -> list[str]:
+        return self._adapter.accounts
+
+    async def tell(self, user: UserId, text: Text) -> bool:
+        return await self._outbox.tell(user, text, self._engine.settings.lang or "en")
+
+    async def fulfil(self, request: Request) -> bool:
+        return await errands.fulfil(self._rest, self._guilds, request)
 
     async def admit(self, event: Arrival) -> None:
         if not self._events.is_repeat(event.id):
@@ -48,14 +64,45 @@ class Door:
             elif isinstance(event, Interaction):
                 origin = await origin_of(event, self._guilds, self._engine.settings.lang)
                 respond = self._suggest if event.type == InteractionKind.AUTOCOMPLETE else self._answer
-                await respond(event, origin, Response(self._rest, event))
+                if await self._is_welcome(event, origin):
+                    await respond(event, origin, Response(self._rest, event))
+            elif isinstance(event, Deletion):
+                await self._recall(event)
+            elif isinstance(event, Move):
+                server = f"discord:{event.channel_id}"
+                await self._engine.notify(Happening(event.kind, unsigned(server, server)))
         except RestError as error:
             log.warning("Discord wouldn't say what kind of channel %s is: %s", event.channel_id, error)
+
+    async def _is_welcome(self, event: Arrival, origin: Origin) -> bool:
+        """False in a banned server. The engine knows only channels, so the server is put to it as one."""
+        if not event.guild_id:
+            return True
+        server = f"discord:{event.guild_id}"
+        return await self._engine.admits(
+            Knock(replace(origin, chat=replace(origin.chat, id=server, table=server)))
+        )
+
+    async def _recall(self, deletion: Deletion) -> None:
+        channel, guild = deletion.channel_id, deletion.guild_id
+        async with self._arrivals.turn(channel):
+            home = (
+                f"discord:{await self._guilds.home(guild, channel)}"
+                if guild
+                else self._dm_tables.source(channel)
+            )
+        if home:
+            origin = unsigned(f"discord:{channel}", str(home))
+            await self._engine.notify(Happening("recalled", origin, {"ids": deletion.ids}))
 
     async def _hear(self, post: Post) -> None:
         # Placing a message may mean asking about its channel; later ones keep their place behind it.
         async with self._arrivals.turn(post.channel_id):
             message = read_post(post, await origin_of(post, self._guilds, self._engine.settings.lang))
+            if not await self._is_welcome(post, message.origin):
+                return
+        if not post.guild_id:  # A deletion there will name only the channel.
+            self._dm_tables.first_source(post.channel_id, message.origin.chat.table)
         typing = (
             asyncio.create_task(self._show_typing(post.channel_id)) if registry.recognise(message) else None
         )
@@ -66,7 +113,21 @@ class Door:
                 typing.cancel()
         if reply:
             async for each in reply.with_sequels():
-                await self._outbox.deliver(post.channel_id, each)
+                await self._deliver(post.channel_id, self._with_warning(each))
+
+    async def _deliver(self, channel: str, reply: Reply) -> None:
+        await self._outbox.deliver(channel, reply)
+        await self._fulfil_all(reply)
+
+    async def _fulfil_all(self, reply: Reply) -> None:
+        for request in reply.requests:
+            await self.fulfil(request)
+
+    def _with_warning(self, reply: Reply) -> Reply:
+        is_deaf = not (self._adapter.reads_messages or reply.origin.chat.is_private)
+        if not (is_deaf and any(request.kind == "hear_talk" for request in reply.requests)):
+            return reply
+        return replace(reply, parts=(*reply.parts, Part.worded(Result(say("discord.deaf")), reply.lang)))
 
     async def _show_typing(self, channel: str) -> None:
         await asyncio.sleep(PATIENCE)
@@ -86,7 +147,7 @@ class Door:
                 reply = await self._engine.draft(origin).refuse(error)
             else:
                 quote = spoken(call)
-                reply = await self._engine.run(origin, call)
+                reply = self._with_warning(await self._engine.run(origin, call))
             return reply, await self._outbox.lay_out(reply, quote)
 
         working = asyncio.create_task(work())
@@ -95,9 +156,12 @@ class Door:
             # Who may see the answer isn't known yet, so only what was said aloud waits in public.
             await response.defer(privately=not quote)
         reply, answer = await working
+        if reply.is_silent:
+            return
         await self._outbox.answer(response, interaction.channel_id, reply, answer)
+        await self._fulfil_all(reply)
         if reply.sequel:
-            await self._outbox.deliver(interaction.channel_id, await reply.sequel)
+            await self._deliver(interaction.channel_id, await reply.sequel)
 
     async def _read(self, interaction: Interaction, origin: Origin) -> Call:
         if interaction.type == InteractionKind.COMMAND:

@@ -5,7 +5,7 @@ the whole event. Here a kind is a plain number, and what is not named is never l
 """
 
 from enum import IntEnum, IntFlag
-from typing import Any
+from typing import Any, Literal
 
 from nonebot.adapters.discord.event import NoticeEvent
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
@@ -134,3 +134,13 @@ class Post(Arrival):
     def is_speech(self) -> bool:
         """Kinds 1 to 18 are Discord's own notices, such as a new thread's name."""
         return bool(self.content) and not self.author.bot and not 1 <= self.type <= 18
+
+
+class Deletion(Arrival):
+    ids: list[str]
+
+
+class Move(Arrival):
+    """The bot has joined a server or been removed from one. Its `channel_id` is the server's."""
+
+    kind: Literal["joined", "kicked"]

@@ -26,8 +26,8 @@ BAD_TOKEN = (
 )
 _FINAL_CODES = {
     4004: BAD_TOKEN,
-    4010: "Discord refused the bot's shard (4010).",
-    4011: "The bot is in more servers than one connection may serve (4011).",
+    4010: "Discord refused the bot's shard (4010). Check TABARD_DISCORD_SHARD, then restart.",
+    4011: "The bot is in more servers than one connection may serve (4011). Set TABARD_DISCORD_SHARD.",
     4012: "Discord no longer serves this version of its API (4012). Update Tabard.",
     4013: "Discord doesn't know an intent that the bot asked for (4013). Update Tabard.",
     4014: (
@@ -52,10 +52,12 @@ class Gateway:
         dial: Callable[[URL], AbstractAsyncContextManager[WebSocket]],
         token: str,
         dispatch: Callable[[str, Any], None],
+        shard: tuple[int, int] | None = None,
     ) -> None:
         self._dial = dial
         self._token = token
         self._dispatch = dispatch
+        self._shard = {"shard": shard} if shard else {}
         self._session: str | None = None
         self._sequence: int | None = None
         self._url = ""
@@ -124,7 +126,7 @@ class Gateway:
         else:
             self._next_identify = time.monotonic() + _SECONDS_BETWEEN_IDENTIFIES
             client = {"os": sys.platform, "browser": "Tabard", "device": "Tabard"}
-            wishes = {"intents": self._intents, "properties": client}
+            wishes = {"intents": self._intents, "properties": client, **self._shard}
             await _send(socket, Opcode.IDENTIFY, {"token": self._token, **wishes})
 
     async def _keep_beating(self, socket: WebSocket, interval: float) -> None:

@@ -1,7 +1,7 @@
 """What a typed message doesn't say about itself: its author's rights, its server's locale, its thread."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from tabard_discord.events import Channel, Permission, Post
 from tabard_discord.rest import Rest
@@ -23,12 +23,19 @@ class Guilds:
     def __init__(self, rest: Rest) -> None:
         self._rest = rest
         self._guilds: dict[str, Guild] = {}
+        self.leaving: set[str] = set()
+        """Those that the bot has asked to leave, so that going is not taken for a kick."""
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._guilds
 
     def __getitem__(self, id: str) -> Guild:
         return self._guilds.setdefault(id, Guild())
 
     def note(self, kind: str, data: Any) -> None:
         match kind:
+            case "READY":
+                self._guilds.update({guild["id"]: self[guild["id"]] for guild in data["guilds"]})
             case "GUILD_CREATE" | "GUILD_UPDATE" if not data.get("unavailable"):
                 guild = self[data["id"]]
                 guild.owner, guild.locale = data["owner_id"], data.get("preferred_locale", "")
@@ -37,8 +44,9 @@ class Guilds:
                     Channel.model_validate, data.get("channels", []) + data.get("threads", [])
                 ):
                     guild.homes[channel.id] = channel.home
-            case "GUILD_DELETE":
+            case "GUILD_DELETE" if not data.get("unavailable"):
                 self._guilds.pop(data["id"], None)
+                self.leaving.discard(data["id"])
             case "GUILD_ROLE_CREATE" | "GUILD_ROLE_UPDATE":
                 self[data["guild_id"]].roles[data["role"]["id"]] = int(data["role"]["permissions"])
             case "GUILD_ROLE_DELETE":
@@ -48,6 +56,19 @@ class Guilds:
             case "CHANNEL_DELETE" | "THREAD_DELETE":
                 self[data["guild_id"]].homes.pop(data["id"], None)
 
+    def move_in(self, kind: str, data: Any) -> Literal["joined", "kicked"] | None:
+        """Ask before `note`. The same two events also mark a login and an outage."""
+        if kind not in ("GUILD_CREATE", "GUILD_DELETE") or data.get("unavailable"):
+            return None
+        if kind == "GUILD_CREATE":
+            return None if data["id"] in self else "joined"
+        return None if data["id"] in self.leaving else "kicked"
+
+    def holding(self, chat: str) -> str | None:
+        """The server that a chat is in, or is."""
+        id = chat.removeprefix("discord:")
+        return next((own for own, guild in self._guilds.items() if id == own or id in guild.homes), None)
+
     def permissions(self, guild_id: str, post: Post) -> int:
         """The author's, across the server. No channel can grant or deny the two that make an admin."""
         guild = self[guild_id]
@@ -56,8 +77,9 @@ class Guilds:
             permissions |= guild.roles.get(role, 0)
         return permissions
 
-    async def home(self, guild_id: str, channel_id: str) -> str:
+    async def home(self, guild_id: str, channel_id: str, channel: Channel | None = None) -> str:
         homes = self[guild_id].homes
-        if channel_id not in homes:
-            homes[channel_id] = Channel(**await self._rest.call("GET", f"channels/{channel_id}")).home
+        if channel or channel_id not in homes:
+            channel = channel or Channel(**await self._rest.call("GET", f"channels/{channel_id}"))
+            homes[channel_id] = homes[channel.home] = channel.home
         return homes[channel_id]

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tabard.actions import Call, Refusal, registry
-from tabard.actions.action import is_marked
-from tabard.actions.arguments import Spoken
 from tabard.actions.line import Mention, Message
 from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import MAX_NAME_LENGTH
@@ -41,8 +39,15 @@ async def origin_of(event: Interaction | Post, guilds: Guilds, lang: Lang | None
     if guild is None:
         id = f"discord:private:{author.id}"
         return Origin("discord", Chat(id, id, lang, "dnd", is_private=True), speaker)
-    home = channel.home if channel else await guilds.home(guild, event.channel_id)
+    home = await guilds.home(guild, event.channel_id, channel)
     return Origin("discord", Chat(f"discord:{event.channel_id}", f"discord:{home}", lang, "dnd"), speaker)
+
+
+def unsigned(chat: str, table: str) -> Origin:
+    """For what Discord reports without saying who did it."""
+    return Origin(
+        "discord", Chat(chat, table, "en", "dnd"), Speaker("discord:unknown", "?", is_anonymous=True)
+    )
 
 
 def is_onlooker(interaction: Interaction) -> bool:
@@ -64,7 +69,7 @@ def read_post(post: Post, origin: Origin) -> Message:
     names = {user.id: user.name(user.member) for user in post.mentions}
     quoted = post.referenced_message
     answered = quoted.content if quoted and quoted.author and quoted.author.id == post.self_id else ""
-    return Message(origin, *_name_mentions(text, names), is_addressed, answered)
+    return Message(origin, *_name_mentions(text, names), is_addressed, answered, post.id)
 
 
 def read_slash(given: Input, origin: Origin) -> Slash:
@@ -107,12 +112,6 @@ def _read_typed(line: str, names: Mapping[str, str], origin: Origin) -> Call:
     if not (read := registry.recognise(Message(origin, *_name_mentions(line, names)))):
         raise Refusal("discord.outdated")
     return read()
-
-
-def spoken(call: Call) -> str:
-    """What a call says aloud."""
-    fields = call.action.options
-    return "\n".join(str(call.arguments.get(name, "")) for name in fields if is_marked(fields[name], Spoken))
 
 
 def _value(option: Option, names: Mapping[str, str]) -> Any:

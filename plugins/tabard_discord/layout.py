@@ -34,6 +34,8 @@ class Letter:
     files: list[File] = field(default_factory=list)
     pings: Sequence[str] = ()
     """The only users whom a mention in it may notify."""
+    apology: str = ""
+    """What is sent instead if Discord refuses its file."""
 
     @property
     def body(self) -> Json:
@@ -56,7 +58,7 @@ def letters(
         if file.size <= LARGEST_FILE:
             files.append(file)
         else:
-            text += (Span("\n"), *render(say("discord.file_too_large", name=file.name), lang))
+            text += (Span("\n"), *render(file.unsent(say("discord.file_too_large", name=file.name)), lang))
     pings = list(dict.fromkeys(filter(None, map(mentioned, text))))
     post = [Letter(page, pings=pings) for page in pages(text, LONGEST_MESSAGE, heading)] or [Letter()]
     for number, embeds in enumerate(_embeds(part.fields)):
@@ -73,6 +75,7 @@ def letters(
         if number:
             post.append(Letter())
         post[-1].files = [file]
+        post[-1].apology = notice(file.unsent(say("discord.file_refused", name=file.name)), lang).content
     post[-1].components = _rows(buttons[:_MOST_BUTTONS])
     return [letter for letter in post if letter != Letter()]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tabard.actions import say
+from tabard.actions import Text, say
 from tabard.actions.lanes import Lanes
 from tabard.actions.reply import Part, Reply
 from tabard.game import TABLE, UserId
-from tabard.wording import Span, Style
+from tabard.wording import Lang, Span, Style
 from tabard_discord.buttons import Buttons
 from tabard_discord.layout import LONGEST_MESSAGE, Letter, letters, notice
 from tabard_discord.markup import pages, quotation
@@ -65,6 +65,9 @@ class Outbox:
         missed = await self._whisper(reply, channel, list(private))
         await self._post(channel, [_apology(reply, user) for user in missed])
 
+    async def tell(self, user: UserId, text: Text, lang: Lang) -> bool:
+        return await self._dm(user, [notice(text, lang)])
+
     async def _letters(self, reply: Reply, part: Part, heading: Sequence[str] = ()) -> list[Letter]:
         buttons = await self._buttons.ids(reply.origin.chat.table, part.buttons)
         return letters(part, reply.lang, buttons, heading)
@@ -100,12 +103,13 @@ class Outbox:
 
     async def _post(self, channel: str, post: list[Letter]) -> bool:
         """Send once. A send that failed may still have gone out, so it is never repeated."""
-        try:
-            for letter in post:
+        for letter in post:
+            try:
                 await self._rest.call("POST", f"channels/{channel}/messages", letter.body, letter.files)
-        except RestError as error:
-            log.warning("A message to Discord channel %s could not be sent: %s", channel, error)
-            return False
+            except RestError as error:
+                log.warning("A message to Discord channel %s could not be sent: %s", channel, error)
+                if not letter.apology or not await self._post(channel, [Letter(letter.apology)]):
+                    return False
         return True
 
 

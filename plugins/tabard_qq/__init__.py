@@ -1,7 +1,7 @@
 """The door for QQ, over OneBot v11."""
 
 import nonebot
-from nonebot.adapters.onebot.v11 import Bot, MessageEvent
+from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent, NoticeEvent, RequestEvent
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
@@ -23,10 +23,11 @@ load_wording(__file__)
 if Adapter.get_name() not in nonebot.get_adapters():
     nonebot.get_driver().register_adapter(Adapter)
 
-_door = Door(hosting.engine())
+_door = hosting.engine().platforms["qq"] = Door(hosting.engine())
 
 
-# One matcher for every message: each further one would cost about a millisecond an event.
-@nonebot.on_message(block=False).handle()
-async def _hear(bot: Bot, event: MessageEvent) -> None:
-    await _door.hear(bot, event)
+# One matcher for every event: each further one would cost about a millisecond an event.
+@nonebot.on(block=False).handle()
+async def _admit(bot: Bot, event: Event) -> None:
+    if isinstance(event, MessageEvent | NoticeEvent | RequestEvent):
+        await _door.admit(bot, event)

@@ -43,6 +43,9 @@ class Adapter(v11.Adapter):
     @classmethod
     def json_to_event(cls, json_data: Any) -> v11.Event | None:
         if isinstance(json_data, dict) and json_data.get("post_type") == "message":
+            # Reading an event costs far more than this, and that time would be taken from every table.
+            if hosting.engine().floods.sheds(f"qq:{json_data.get('user_id')}"):
+                return None
             # The stock adapter silently ignores a message that lacks one of these.
             missing = {name: value for name, value in _OPTIONAL_FIELDS.items() if json_data.get(name) is None}
             json_data = {**json_data, **missing}

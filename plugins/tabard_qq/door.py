@@ -1,37 +1,80 @@
 """From an event to its reply, each event once and in order."""
 
-from nonebot.adapters.onebot.v11 import Bot, MessageEvent
+from dataclasses import replace
 
-from tabard.actions import registry
+import nonebot
+from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent
+
+from tabard.actions import Request, Text
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
 from tabard.actions.recent import Recent
-from tabard_qq.incoming import origin_of, read_message
+from tabard.game import UserId
+from tabard.wording import render
+from tabard_qq import errands
+from tabard_qq.incoming import is_official_bot, origin_of, read_message
+from tabard_qq.notices import read_notice
 from tabard_qq.outgoing import Outbox
 
 
 class Door:
+    """It is also the engine's `Platform` for QQ."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._lang = engine.settings.lang or "zh"
         self._arrivals = Lanes()
-        self._outbox = Outbox()
+        self._outbox = Outbox(engine.floods)
         self._events = Recent()
-        self._commands = Recent()
+        self._lines = Recent()
+
+    @property
+    def accounts(self) -> list[str]:
+        return [f"qq:{id}" for id in _bots()]
+
+    async def tell(self, user: UserId, text: Text) -> bool:
+        for bot in _bots().values():  # Only an account that has them as a friend gets through.
+            if await self._outbox.whisper(bot, user, render(text, self._lang)):
+                return True
+        return False
+
+    async def fulfil(self, request: Request) -> bool:
+        bot = _bots().get(str(request.details.get("account")))
+        return bot is not None and await errands.fulfil(bot, request)
+
+    async def admit(self, bot: Bot, event: Event) -> None:
+        with self._engine.in_hand():
+            await (self.hear(bot, event) if isinstance(event, MessageEvent) else self._notice(bot, event))
 
     async def hear(self, bot: Bot, event: MessageEvent) -> None:
-        origin = origin_of(event, self._engine)
-        if event.user_id == event.self_id or self._events.is_repeat(
-            (bot.self_id, origin.chat.id, event.message_id)
-        ):
+        if event.user_id == event.self_id or str(event.user_id) in _bots() or is_official_bot(event.user_id):
             return
-        with self._engine.in_hand():
-            # Reading a message may mean asking the client about its quote; later ones keep their place.
-            async with self._arrivals.turn(origin.chat.id):
-                message = await read_message(bot, event, origin, self._engine, self._outbox.sent)
-            # Two of the bot's accounts in one group both hear a command, under different message ids.
-            said = hash((origin.chat.id, event.user_id, event.time, message.text))
-            if registry.recognise(message) and self._commands.first_source(said, bot.self_id) != bot.self_id:
-                return
-            if reply := await self._engine.hear(message):
-                async for each in reply.with_sequels():
-                    await self._outbox.deliver(bot, each)
+        origin = origin_of(event, self._engine)
+        if self._events.is_repeat((bot.self_id, origin.chat.id, event.message_id)):
+            return
+        # Reading a message may mean asking the client about its quote; later ones keep their place.
+        async with self._arrivals.turn(origin.chat.id):
+            message = await read_message(bot, event, origin, self._engine, self._outbox.sent)
+        # Two of the bot's accounts in one group both hear a line, under different message ids.
+        said = hash((origin.chat.id, event.user_id, event.time, message.text))
+        if self._lines.first_source(said, bot.self_id) != bot.self_id:
+            return
+        if reply := await self._engine.hear(replace(message, id=f"{bot.self_id}/{event.message_id}")):
+            async for each in reply.with_sequels():
+                await self._outbox.deliver(bot, each)
+
+    async def _notice(self, bot: Bot, event: Event) -> None:
+        if not (happening := read_notice(event, self._lang)):
+            return
+        if self._events.is_repeat(hash(event.model_dump_json())):
+            return
+        if happening.kind == "recalled":
+            id = f"{bot.self_id}/{happening.details['id']}"
+            happening = happening._replace(details={"ids": [self._outbox.replies.get(id, id)]})
+        async with self._arrivals.turn(happening.origin.chat.id):
+            pass  # The message that it recalls may still be being read.
+        await self._engine.notify(happening)
+
+
+def _bots() -> dict[str, Bot]:
+    return {id: bot for id, bot in nonebot.get_bots().items() if isinstance(bot, Bot)}

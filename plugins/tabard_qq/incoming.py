@@ -20,6 +20,18 @@ from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import one_line
 
 _QUOTE_SECONDS = 3.0
+# The numbers that QQ keeps for official bots. No event marks one, so LLBot and SealDice go by these too.
+_OFFICIAL_BOTS = (
+    (66_600_000, 66_600_000),
+    (2_854_196_301, 2_854_216_399),
+    (3_328_144_510, 3_328_144_510),
+    (3_889_000_000, 3_889_999_999),
+    (4_010_000_000, 4_019_999_999),
+)
+
+
+def is_official_bot(user: int) -> bool:
+    return any(first <= user <= last for first, last in _OFFICIAL_BOTS)
 
 
 def origin_of(event: MessageEvent, engine: Engine) -> Origin:

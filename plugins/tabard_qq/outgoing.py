@@ -6,71 +6,90 @@ from typing import Any
 
 from nonebot.adapters.onebot.v11 import Bot, Message, MessageSegment
 
+from tabard.actions.floods import Floods
 from tabard.actions.lanes import Lanes
-from tabard.actions.reply import Reply, flowed
+from tabard.actions.reply import Part, Reply, flowed
+from tabard.game import UserId
 from tabard.text import split_text
-from tabard.wording import Spans, plain, render, say
+from tabard.wording import Lang, Spans, plain, render, say
+from tabard_qq import errands
 
 log = logging.getLogger(__name__)
 
 LONGEST_MESSAGE = 1_500  # QQ states no limit, but longer messages are reported to vanish.
-_LONGEST_CARD = 60
 _SENT_REMEMBERED = 2_000
 _START = 60
 
 
 class Outbox:
-    def __init__(self) -> None:
+    def __init__(self, floods: Floods) -> None:
+        self._floods = floods
         self._lanes = Lanes()
         self.sent: dict[str, str] = {}
         """By message id, how each of the latest messages starts, since a quote holds only the id."""
+        self.replies: dict[str, str] = {}
+        """By account and message id, the id of the reply that each carried, in case it is recalled."""
 
     async def deliver(self, bot: Bot, reply: Reply) -> None:
-        chat = reply.origin.chat
-        await self._send(bot, chat.id, flowed(reply.public))
+        chat, speaker = reply.origin.chat, reply.origin.speaker
+        await self._send(bot, chat.id, flowed(reply.public), reply.id)
+        await self._attach(bot, chat.id, reply.public, reply.lang)
         for user, parts in reply.private.items():
-            private_chat = f"qq:private:{user.removeprefix('qq:')}"
-            if not await self._send(bot, private_chat, flowed(parts)) and chat.id != private_chat:
-                name = reply.origin.speaker.name if user == reply.origin.speaker.user else user
+            if await self.whisper(bot, user, flowed(parts)):
+                await self._attach(bot, _private_chat(user), parts, reply.lang)
+            elif chat.id != _private_chat(user):
+                name = speaker.name if user == speaker.user else user
                 await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang))
 
         for request in reply.requests:
-            if request.kind == "set_card":
-                await _set_card(bot, **request.details)
+            await errands.fulfil(bot, request)
 
-    async def _send(self, bot: Bot, chat: str, text: Spans) -> bool:
+    async def whisper(self, bot: Bot, user: UserId, text: Spans) -> bool:
+        """A linked table may have a keeper on another platform, whose id is no QQ number."""
+        return user.startswith("qq:") and await self._send(bot, _private_chat(user), text)
+
+    async def _send(self, bot: Bot, chat: str, text: Spans, reply: str = "") -> bool:
         """Send once. A send that failed may still have gone out, so it is never repeated."""
-        kind, _, number = chat.rpartition(":")
-        # A private message never carries a group_id: NapCat may then post it in that group.
-        api, target = (
-            ("send_private_msg", "user_id") if kind == "qq:private" else ("send_group_msg", "group_id")
-        )
+        kind, target = _target(chat)
         async with self._lanes.turn(chat):
             for message in _messages(text):
-                data: dict[str, Any] = {target: int(number), "message": message}
+                await self._floods.pace(chat)
                 try:
-                    self._remember(await bot.call_api(api, **data), message)
+                    receipt = await bot.call_api(f"send_{kind}_msg", **target, message=message)
                 except Exception as error:
                     log.warning("A message to %s could not be sent: %r", chat, error)
                     return False
+                if isinstance(receipt, dict):
+                    id = str(receipt.get("message_id"))
+                    _remember(self.sent, id, message.extract_plain_text()[:_START])
+                    _remember(self.replies, f"{bot.self_id}/{id}", reply)
         return True
 
-    def _remember(self, receipt: Any, message: Message) -> None:
-        if isinstance(receipt, dict):
-            self.sent[str(receipt.get("message_id"))] = message.extract_plain_text()[:_START]
-        if len(self.sent) > _SENT_REMEMBERED:
-            del self.sent[next(iter(self.sent))]
+    async def _attach(self, bot: Bot, chat: str, parts: list[Part], lang: Lang) -> None:
+        for file in (file for part in parts for file in part.files):
+            kind, target = _target(chat)
+            if not await errands.upload(bot, f"upload_{kind}_file", file, **target):
+                await self._send(bot, chat, render(file.unsent(say("qq.not_uploaded", name=file.name)), lang))
 
 
-async def _set_card(bot: Bot, table: Any, user: Any, name: Any, numbers: Any) -> None:
-    if (group := table.removeprefix("qq:")).isdecimal():
-        # QQ takes 60 bytes. The numbers are what the card is for, so it is the name that gives way.
-        room = max(0, _LONGEST_CARD - len(f" {numbers}".encode()))
-        fitted = f"{name.encode()[:room].decode(errors='ignore')} {numbers}".strip()
-        try:
-            await bot.set_group_card(group_id=int(group), user_id=int(user.removeprefix("qq:")), card=fitted)
-        except Exception as error:
-            log.warning("A card in group %s could not be set, which takes an admin: %r", group, error)
+def _private_chat(user: UserId) -> str:
+    return f"qq:private:{user.removeprefix('qq:')}"
+
+
+def _target(chat: str) -> tuple[str, dict[str, Any]]:
+    """A private message never carries a group_id: NapCat may then post it in that group."""
+    kind, _, number = chat.rpartition(":")
+    return (
+        ("private", {"user_id": int(number)})
+        if kind == "qq:private"
+        else ("group", {"group_id": int(number)})
+    )
+
+
+def _remember(latest: dict[str, str], id: str, value: str) -> None:
+    latest[id] = value
+    if len(latest) > _SENT_REMEMBERED:
+        del latest[next(iter(latest))]
 
 
 def _messages(spans: Spans) -> list[Message]:

@@ -11,6 +11,9 @@ class Recent:
     def is_repeat(self, identity: Hashable) -> bool:
         return self.first_source(identity, source := object()) is not source
 
+    def source(self, identity: Hashable) -> Hashable | None:
+        return self._sources.get(identity)
+
     def first_source(self, identity: Hashable, source: Hashable) -> Hashable:
         """Where this event was first heard from: `source`, unless it is among the latest ones heard."""
         first = self._sources.setdefault(identity, source)

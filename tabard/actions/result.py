@@ -47,6 +47,12 @@ class File(NamedTuple):
         else:
             yield self.content
 
+    def unsent(self, apology: Text) -> Text:
+        """A door's apology for not sending it, and where in the data folder it lies, if anywhere."""
+        if not isinstance(self.content, Path):
+            return apology
+        return [apology, "\n", say("file.kept", path="/".join(self.content.parts[-2:]))]
+
 
 class Button(NamedTuple):
     """A call that whoever presses it makes, with their own rights. Doors without buttons leave it out."""

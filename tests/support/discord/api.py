@@ -63,6 +63,8 @@ class Api:
         """Every message as it ever stood, even those that were then edited or deleted."""
         self.posts = []
         self.closed_dms = set()
+        self.nicknames = {}
+        self.left = []
         self.faults = []
         """Pairs of a path's end and the response that the next such request gets."""
         self.logins_left = {"remaining": 1000, "reset_after": 0}
@@ -80,6 +82,8 @@ class Api:
             ("PATCH", original, self._edit),
             ("DELETE", original, self._delete),
             ("POST", "/users/@me/channels", self._open_dm),
+            ("DELETE", "/users/@me/guilds/{guild}", lambda call: self.left.append(call.where["guild"])),
+            ("PATCH", "/guilds/{guild}/members/{user}", self._rename),
             ("GET", "/channels/{channel}", self._channel),
             ("POST", "/channels/{channel}/typing", lambda call: None),
             ("POST", "/channels/{channel}/messages", self._post),
@@ -154,6 +158,13 @@ class Api:
 
     def _open_dm(self, call):
         return self._discord.channels[self._discord.dm(call.body["recipient_id"])]
+
+    def _rename(self, call):
+        require(call.where["guild"] == payloads.GUILD, "Unknown Guild", 10004, 404)
+        require(call.where["user"] != payloads.OWNER.id, "Missing Permissions", 50013, 403)
+        require(1 <= len(call.body["nick"]) <= 32, "a nickname's length")
+        self.nicknames[call.where["user"]] = call.body["nick"]
+        return call.body
 
     def _channel(self, call):
         require(call.where["channel"] in self._discord.channels, "Unknown Channel", 10003, 404)

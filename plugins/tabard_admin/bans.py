@@ -1,0 +1,147 @@
+"""`/ban`: whom the bot never answers, and whom it never limits.
+
+They are read from the store each time, so a ban made in one process holds in all that share it.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Knock,
+    Line,
+    Named,
+    Refusal,
+    Result,
+    Role,
+    Silence,
+    Text,
+    action,
+    confided,
+    describe_reason,
+    fill,
+    gate,
+    lines,
+    registry,
+    say,
+    syntax,
+)
+from tabard.actions.engine import Engine
+from tabard.game import Json, Origin
+from tabard.settings import Settings
+from tabard.store import BOT, Address, Document, Transaction
+from tabard_admin.ids import read_user, require_id
+
+BANS = "bans"
+MOST_BANS = 10_000
+_MOST_LISTED = 40
+
+Kind = Literal["user", "group"]
+Standing = Literal["banned", "trusted"]
+
+
+class Subject(Args):
+    id: str = Field(max_length=100)
+    kind: Annotated[Kind, Named] = "user"
+
+
+class Judged(Subject):
+    reason: str = Field("", max_length=200)
+
+
+def standing(transaction: Transaction, settings: Settings, origin: Origin) -> Standing | None:
+    """Operators are heard everywhere. For anyone else, a ban on them or on the place outweighs trust."""
+    if origin.speaker.user in settings.operators:
+        return "trusted"
+    groups = {origin.chat.id, origin.chat.table, origin.chat.linked_from or origin.chat.id}
+    addresses = [_address("user", origin.speaker.user), *(_address("group", group) for group in groups)]
+    found = {entry["standing"] for entry in map(transaction.get, addresses) if entry}
+    return "banned" if "banned" in found else "trusted" if found else None
+
+
+def count_banned(transaction: Transaction) -> int:
+    return sum(entry["standing"] == "banned" for entry in _entries(transaction))
+
+
+@gate
+def keep_out(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
+    found = standing(transaction, engine.settings, knock.origin)
+    if found == "banned":
+        raise Silence("ban.barred")
+    return found == "trusted"
+
+
+@action("ban list", aliases=["ls", "show"], role=Role.OPERATOR, default=True, rank=950)
+def list_bans(ctx: Context, args: Args) -> Result:
+    entries = _entries(ctx.table.transaction)[::-1]
+    rows = [_describe(entry) for entry in entries[:_MOST_LISTED]]
+    rest = say("admin.more", count=len(entries) - len(rows)) if len(entries) > len(rows) else ""
+    data: list[Json] = [dict(entry) for entry in entries]
+    return confided(Result(lines(*rows, rest) or say("ban.none"), data), ctx.table.origin)
+
+
+@action("ban add", role=Role.OPERATOR)
+def ban(ctx: Context, args: Judged) -> Result:
+    return _judge(ctx, args, "banned")
+
+
+@action("ban trust", role=Role.OPERATOR)
+def trust(ctx: Context, args: Judged) -> Result:
+    return _judge(ctx, args, "trusted")
+
+
+@action("ban rm", aliases=["del", "remove", "delete"], role=Role.OPERATOR)
+def lift(ctx: Context, args: Subject) -> Result:
+    id = _id(ctx, args)
+    if not ctx.table.transaction.get(address := _address(args.kind, id)):
+        raise Refusal("ban.not_listed", subject=_subject(args.kind, id))
+    ctx.table.transaction.put(address, None)
+    return Result(say("ban.lifted", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
+
+
+@syntax("ban")
+def read_ban(line: Line) -> Call:
+    """`.ban add 123`, `.ban add @Bob spam` and `.ban add group 30001`."""
+    chosen = registry.command("ban").choose(line)
+    if not chosen.options:
+        return fill(chosen, line)
+    kind = "group" if line.keyword("group", "群", "user", "用户") in ("group", "群") else "user"
+    mention = line.mention()
+    return fill(chosen, line, kind=kind, **({"id": mention} if mention else {}))
+
+
+def _judge(ctx: Context, args: Judged, verdict: Standing) -> Result:
+    transaction, id = ctx.table.transaction, _id(ctx, args)
+    if args.kind == "user" and id in ctx.settings.operators:
+        raise Refusal("ban.operator", id=id)
+    if len(transaction.addresses(BOT, BANS)) >= MOST_BANS:
+        raise Refusal("ban.too_many", limit=MOST_BANS)
+    entry = {"kind": args.kind, "id": id, "standing": verdict, "reason": args.reason, "at": ctx.now}
+    transaction.put(_address(args.kind, id), entry)
+    return Result(say(f"ban.{verdict}", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
+
+
+def _id(ctx: Context, args: Subject) -> str:
+    return read_user(ctx, args.id) if args.kind == "user" else require_id(ctx, args.id)
+
+
+def _entries(transaction: Transaction) -> list[Document]:
+    return [transaction.get(address) or {} for address in transaction.addresses(BOT, BANS)]
+
+
+def _describe(entry: Document) -> Text:
+    subject, day = _subject(entry["kind"], entry["id"]), f"{datetime.fromtimestamp(entry['at']):%Y-%m-%d}"
+    return [say(f"ban.row_{entry['standing']}", subject=subject, day=day), describe_reason(entry["reason"])]
+
+
+def _subject(kind: str, id: str) -> Text:
+    return say(f"ban.{kind}", id=id)
+
+
+def _address(kind: Kind, id: str) -> Address:
+    """A QQ user and a QQ group may have the same number."""
+    return Address(BOT, BANS, f"{kind} {id}")

@@ -1,0 +1,192 @@
+"""Friend requests and group invitations, and word to the operators of how the bot is treated."""
+
+import logging
+from functools import partial
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Context,
+    Happening,
+    Refusal,
+    Request,
+    Result,
+    Role,
+    Suggest,
+    Text,
+    action,
+    confided,
+    describe_reason,
+    lines,
+    on,
+    say,
+)
+from tabard.actions.draft import Draft
+from tabard.actions.engine import Engine
+from tabard.actions.reply import Reply
+from tabard.game import Json
+from tabard.store import BOT, Address, Document, Transaction
+from tabard.text import fold, one_line
+from tabard.wording import plain, render
+from tabard_admin.bans import Standing, standing
+
+log = logging.getLogger(__name__)
+
+MOST_WAITING = 200
+_MOST_LISTED = 30
+_WAITING = "invitations"
+
+Policy = Literal["accept", "ask", "decline"]
+
+
+def waiting(transaction: Transaction) -> list[Document]:
+    return [transaction.get(address) or {} for address in transaction.addresses(BOT, _WAITING)]
+
+
+class Numbered(Args):
+    number: Annotated[
+        str,
+        Field(max_length=40),
+        Suggest(lambda ctx, _: (e["number"] for e in waiting(ctx.table.transaction))),
+    ]
+
+
+@on("befriended")
+async def consider_friend(engine: Engine, happening: Happening) -> None:
+    policy, passphrase = engine.settings.friend_requests, engine.settings.friend_passphrase
+    if passphrase and policy != "decline":
+        is_known = fold(passphrase) in fold(one_line(happening.details["comment"], 1_000))
+        policy = "accept" if is_known else "ask" if policy == "ask" else "decline"
+    await _consider(engine, happening, policy, "friend", happening.origin.speaker.user)
+
+
+@on("invited")
+async def consider_group(engine: Engine, happening: Happening) -> None:
+    await _consider(engine, happening, engine.settings.group_invites, "group", happening.origin.chat.id)
+
+
+@on("joined")
+async def consider_staying(engine: Engine, happening: Happening) -> None:
+    """Discord never asks first, and neither does QQ when a friend adds the bot to a small group."""
+    group, found = happening.origin.chat.id, await _standing(engine, happening)
+    is_unwanted = found == "banned" or (found is None and engine.settings.group_invites == "decline")
+    has_left = is_unwanted and await _fulfil(
+        engine, group, Request("leave", {**happening.details, "group": group})
+    )
+    await _tell(engine, _news("left" if has_left else "joined", happening))
+
+
+@on("kicked")
+@on("muted")
+async def report(engine: Engine, happening: Happening) -> None:
+    await _tell(engine, _news(happening.kind, happening))
+
+
+@action("admin requests", aliases=["invites", "申请"], role=Role.OPERATOR)
+def list_requests(ctx: Context, args: Args) -> Result:
+    entries = waiting(ctx.table.transaction)[::-1]
+    rows = [_describe(entry) for entry in entries[:_MOST_LISTED]]
+    rest = say("admin.more", count=len(entries) - len(rows)) if len(entries) > len(rows) else ""
+    text = lines(*rows, rest, say("invite.how", number=entries[0]["number"])) if rows else say("invite.none")
+    data: list[Json] = [{key: entry[key] for key in ("number", "kind", "id", "user")} for entry in entries]
+    return confided(Result(text, data), ctx.table.origin)
+
+
+@action("admin accept", aliases=["approve", "同意"], role=Role.OPERATOR)
+def accept(ctx: Context, args: Numbered) -> Result:
+    return Result(job=partial(_decide, entry=_find(ctx, args.number), approve=True))
+
+
+@action("admin decline", aliases=["reject", "拒绝"], role=Role.OPERATOR)
+def decline(ctx: Context, args: Numbered) -> Result:
+    return Result(job=partial(_decide, entry=_find(ctx, args.number), approve=False))
+
+
+async def _consider(engine: Engine, happening: Happening, policy: Policy, kind: str, id: str) -> None:
+    if found := await _standing(engine, happening):
+        policy = "accept" if found == "trusted" else "decline"
+    entry = {
+        "kind": kind,
+        "id": id,
+        "user": happening.origin.speaker.user,
+        "comment": one_line(happening.details["comment"], 100),
+        "ticket": happening.details["ticket"],
+    }
+    if policy == "ask":
+        if kept := await engine.store.transact(partial(_keep, entry=entry)):
+            await _tell(engine, lines(_describe(kept), say("invite.how", number=kept["number"])))
+    elif await _answer(engine, entry, policy == "accept") and kind == "group" and found != "banned":
+        await _tell(engine, _outcome(entry, policy == "accept"))
+
+
+def _keep(transaction: Transaction, entry: Document) -> Document | None:
+    """Gives the numbered entry, or None if it only renews one, of which the operators have heard."""
+    entries, address = waiting(transaction), _address(entry)
+    earlier = transaction.get(address)
+    # The group's or the user's own number, unless a user and a group share it.
+    number = entry["id"].partition(":")[2]
+    if any(other["number"] == number for other in entries):
+        number = f"{entry['kind']}-{number}"
+    transaction.put(address, kept := {**entry, "number": earlier["number"] if earlier else number})
+    if not earlier and len(entries) >= MOST_WAITING:
+        transaction.put(_address(entries[0]), None)
+    return None if earlier else kept
+
+
+def _find(ctx: Context, number: str) -> Document:
+    for entry in waiting(ctx.table.transaction):
+        if fold(number) in (entry["number"], entry["id"]):
+            return entry
+    raise Refusal("invite.unknown", number=one_line(number, 40))
+
+
+async def _decide(draft: Draft, entry: Document, approve: bool) -> Reply:
+    # One that has expired can't be declined either, and must still be able to leave the list.
+    if not await _answer(draft.engine, entry, approve) and approve:
+        raise Refusal("invite.failed", number=entry["number"])
+    await draft.engine.store.transact(lambda transaction: transaction.put(_address(entry), None))
+    return await draft.commit(lambda _: Result(_outcome(entry, approve), off_record=True))
+
+
+async def _answer(engine: Engine, entry: Document, approve: bool) -> bool:
+    return await _fulfil(engine, entry["id"], Request("answer", {**entry["ticket"], "approve": approve}))
+
+
+async def _fulfil(engine: Engine, id: str, request: Request) -> bool:
+    platform = engine.platforms.get(id.partition(":")[0])
+    return platform is not None and await platform.fulfil(request)
+
+
+async def _standing(engine: Engine, happening: Happening) -> Standing | None:
+    return await engine.store.transact(lambda view: standing(view, engine.settings, happening.origin))
+
+
+async def _tell(engine: Engine, text: Text) -> None:
+    """Every operator, on their own platform. The process's log has it too, in case none can be reached."""
+    log.info("%s", plain(render(text, "en")).replace("\n", " "))
+    for operator in sorted(engine.settings.operators):
+        if platform := engine.platforms.get(operator.partition(":")[0]):
+            await platform.tell(operator, text)
+
+
+def _news(kind: str, happening: Happening) -> Text:
+    origin = happening.origin
+    by = "" if origin.speaker.is_anonymous else say("news.by", user=origin.speaker.user)
+    return say(f"news.{kind}", group=origin.chat.id, by=by)
+
+
+def _describe(entry: Document) -> Text:
+    return [
+        say(f"invite.{entry['kind']}", id=entry["id"], user=entry["user"]),
+        describe_reason(entry["comment"]),
+    ]
+
+
+def _outcome(entry: Document, approve: bool) -> Text:
+    return say("invite.accepted" if approve else "invite.declined", request=_describe(entry))
+
+
+def _address(entry: Document) -> Address:
+    return Address(BOT, _WAITING, f"{entry['kind']} {entry['id']}")

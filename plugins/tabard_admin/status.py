@@ -1,0 +1,44 @@
+"""`/admin status`."""
+
+from typing import Any
+
+from tabard import __version__
+from tabard.actions import Args, Context, Result, Role, action, confided, lines, listed, say
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Reply
+from tabard_admin.bans import count_banned
+from tabard_admin.invitations import waiting
+
+
+@action("admin status", aliases=["状态"], role=Role.OPERATOR, default=True, rank=940)
+def status(ctx: Context, args: Args) -> Result:
+    return Result(job=_report)
+
+
+async def _report(draft: Draft) -> Reply:
+    engine, settings = draft.engine, draft.engine.settings
+    banned, requests = await engine.store.transact(lambda view: (count_banned(view), len(waiting(view))))
+    seconds = int(engine.clock() - engine.started)
+    data: dict[str, Any] = {
+        "version": __version__,
+        "uptime": seconds,
+        "commands": engine.commands_run,
+        "accounts": [account for platform in engine.platforms.values() for account in platform.accounts],
+        "tables": len(await engine.store.owners("tables")),
+        "users": sum(not user.startswith("bot:") for user in await engine.store.owners("users")),
+        "banned": banned,
+        "requests": requests,
+    }
+    uptime = say(
+        "status.uptime", days=seconds // 86_400, hours=seconds // 3600 % 24, minutes=seconds // 60 % 60
+    )
+    text = lines(
+        say("status.running", version=__version__, uptime=uptime, commands=data["commands"]),
+        say("status.accounts", accounts=listed(data["accounts"]) or say("status.none")),
+        say("status.stored", tables=data["tables"], users=data["users"]),
+        say("status.moderation", banned=banned, requests=requests),
+        say("status.policies", friends=settings.friend_requests, groups=settings.group_invites),
+        say("status.limit", limit=settings.rate_limit) if settings.rate_limit else say("status.no_limit"),
+        say("status.model", model=settings.llm_model or say("status.none")),
+    )
+    return await draft.commit(lambda _: confided(Result(text, data), draft.origin))

@@ -1,0 +1,74 @@
+"""What the bot does on QQ besides talking: cards, files, requests and leaving."""
+
+import asyncio
+import base64
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nonebot.adapters.onebot.v11 import ActionFailed, Bot
+
+from tabard.actions import File, Request
+
+log = logging.getLogger(__name__)
+
+_LONGEST_CARD = 60
+_LARGEST_INLINE_FILE = 10 * 2**20
+_UPLOAD_SECONDS = 120
+
+
+async def fulfil(bot: Bot, request: Request) -> bool:
+    """Once only, and False if it failed or is nothing that QQ does."""
+    details: Any = request.details
+    try:
+        match request.kind:
+            case "set_card":
+                await _set_card(bot, **details)
+            case "leave":
+                await bot.set_group_leave(
+                    group_id=int(details["group"].removeprefix("qq:")), is_dismiss=False
+                )
+            case "answer" if details["is_group"]:
+                await bot.set_group_add_request(
+                    flag=details["flag"], sub_type="invite", approve=details["approve"]
+                )
+            case "answer":
+                await bot.set_friend_add_request(flag=details["flag"], approve=details["approve"])
+            case _:
+                return False
+    except Exception as error:
+        hint = ", which takes a group admin" if request.kind == "set_card" else ""
+        log.warning("QQ refused %s%s: %r", request.kind, hint, error)
+        return False
+    return True
+
+
+async def upload(bot: Bot, api: str, file: File, **target: int) -> bool:
+    """By its path, which a client on this machine reads for itself, and failing that by its content."""
+
+    async def send(source: str) -> bool:
+        await bot.call_api(api, **target, file=source, name=file.name, _timeout=_UPLOAD_SECONDS)
+        return True
+
+    try:
+        if isinstance(file.content, Path):
+            with suppress(ActionFailed):  # Only a refusal: after a timeout it may yet arrive.
+                return await send(str(file.content))
+        if file.size <= _LARGEST_INLINE_FILE:
+            return await send(await asyncio.to_thread(_inline, file))
+    except Exception as error:
+        log.warning("A file could not be uploaded to QQ: %r", error)
+    return False
+
+
+def _inline(file: File) -> str:
+    return "base64://" + base64.b64encode(b"".join(file.chunks())).decode()
+
+
+async def _set_card(bot: Bot, table: str, user: str, name: str, numbers: str) -> None:
+    if (group := table.removeprefix("qq:")).isdecimal() and user.startswith("qq:"):
+        # QQ takes 60 bytes. The numbers are what the card is for, so it is the name that gives way.
+        room = max(0, _LONGEST_CARD - len(f" {numbers}".encode()))
+        fitted = f"{name.encode()[:room].decode(errors='ignore')} {numbers}".strip()
+        await bot.set_group_card(group_id=int(group), user_id=int(user.removeprefix("qq:")), card=fitted)
