@@ -62,9 +62,11 @@ class Door:
             if isinstance(event, Post):
                 await self._hear(event)
             elif isinstance(event, Interaction):
-                origin = await origin_of(event, self._guilds, self._engine.settings.lang)
+                async with self._arrivals.turn(f"interactions {event.channel_id}"):
+                    origin = await origin_of(event, self._guilds, self._engine.settings.lang)
+                    is_welcome = await self._is_welcome(event, origin)
                 respond = self._suggest if event.type == InteractionKind.AUTOCOMPLETE else self._answer
-                if await self._is_welcome(event, origin):
+                if is_welcome:
                     await respond(event, origin, Response(self._rest, event))
             elif isinstance(event, Deletion):
                 await self._recall(event)

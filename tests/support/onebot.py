@@ -38,6 +38,17 @@ def event(*parts, user=1, group=None, role="member", **fields):
     }
 
 
+def notice(kind, **fields):
+    return {"time": 1_800_000_000, "self_id": SELF_ID, "post_type": "notice", "notice_type": kind, **fields}
+
+
+def request(user, group=None, comment=""):
+    """A friend request, or with a `group` an invitation to it."""
+    kind = {"request_type": "group", "sub_type": "invite", "group_id": group} if group else {}
+    common = {"time": 1_800_000_000, "self_id": SELF_ID, "post_type": "request", "request_type": "friend"}
+    return {**common, "user_id": user, "comment": comment, "flag": f"flag{next(_message_ids)}", **kind}
+
+
 class OneBotClient:
     def __init__(self):
         self.calls = []
@@ -72,6 +83,16 @@ class OneBotClient:
     async def say(self, *parts, user=1, group=None, **fields):
         await self.post(event(*parts, user=user, group=group, **fields))
         return await self.hear(group, user)
+
+    async def called(self, action, timeout=30, **wanted):
+        """The parameters of the first such call that has not been asked for yet, once it is made."""
+        async with asyncio.timeout(timeout):
+            while True:
+                for call in self.calls:
+                    if call[0] == action and wanted.items() <= call[1].items():
+                        self.calls.remove(call)
+                        return call[1]
+                await asyncio.sleep(0.005)
 
     async def is_silent_after(self, event):
         """Replies keep their order, so a command sent next shows whether this one had any."""
