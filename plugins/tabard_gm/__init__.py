@@ -3,9 +3,9 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_gm import actions
+from tabard_gm import actions, story
 
-__all__ = ["actions"]
+__all__ = ["actions", "story"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard game master",

@@ -9,7 +9,7 @@ from tabard.game import TABLE, Audience, Character, Record, Speaker, Table, User
 from tabard.game.values import is_number
 from tabard.settings import Settings
 from tabard.text import narrow
-from tabard.wording import Refusal, Text, plain, render
+from tabard.wording import Refusal, Text
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ class Context:
 
     def worded(self, text: Text) -> str:
         """Text in the table's language, for data that a model is to read."""
-        return plain(render(text, self.table.lang))
+        return self.table.worded(text)
 
     def require(self, role: Role) -> None:
         if role is not Role.ANYONE and self.speaker.is_anonymous:

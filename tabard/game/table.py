@@ -23,7 +23,7 @@ from tabard.game.state import State
 from tabard.game.stream import Stream
 from tabard.game.systems import GENERIC, RuleSystem, systems
 from tabard.store import Address, Document, PartitionId, Transaction
-from tabard.wording import LANGUAGES, Lang, Refusal, Text
+from tabard.wording import LANGUAGES, Lang, Refusal, Text, plain, render
 
 SEAL = "seal"
 
@@ -87,9 +87,16 @@ class Table:
         """This table as it would be with another campaign active. Its changes enter no ledger."""
         if id == self.campaign_id:
             return self
-        other = Table(self.transaction, self.origin, self.mark, self.cup, self._present)
+        other = self.apart()
         other.campaign_id = id
         return other
+
+    def apart(self) -> "Table":
+        """This table for work whose rolls and changes are no part of this call's."""
+        return Table(self.transaction, self.origin, self.mark, self.cup, self._present)
+
+    def worded(self, text: Text) -> str:
+        return plain(render(text, self.lang))
 
     def for_origin(self, origin: Origin, cup: Cup) -> "Table":
         """This table for another's earlier call, with its dice. What that does is part of this call."""

@@ -1,0 +1,40 @@
+"""A use of the model that is no turn, such as a recap: one request or two, then one commit."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from tabard.actions import Context, Refusal, Result
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Reply
+from tabard_gm.answer import ModelError
+from tabard_gm.assistant import MOST_IN_LINE, lane_of
+from tabard_gm.budget import charge, require_budget
+from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of
+
+T = TypeVar("T")
+
+
+async def run_errand(
+    draft: Draft,
+    work: Callable[[Endpoint], Awaitable[T]],
+    then: Callable[[Context, T], Result],
+    otherwise: Result | None = None,
+) -> Reply:
+    """If the model fails, the reply is `otherwise`, or else a refusal with the cause."""
+    usage, settings, lanes = Usage(), draft.engine.settings, draft.engine.lanes
+    if lanes.length(lane_of(draft)) >= MOST_IN_LINE:
+        raise Refusal("gm.queue_full")
+    async with lanes.turn(lane_of(draft)):
+        await draft.look(require_budget)
+        try:
+            async with connect(settings, usage) as endpoint, asyncio.timeout(settings.llm_timeout):
+                written = await work(endpoint)
+        except (ModelError, TimeoutError) as error:
+            cause = failure_of(error)
+            if otherwise is None:
+                raise Refusal(cause.key) from None
+            return await draft.land(lambda ctx: otherwise)
+        finally:
+            await draft.land(lambda ctx: Result(charge(ctx, usage, may_warn=False)))
+        return await draft.land(lambda ctx: then(ctx, written))

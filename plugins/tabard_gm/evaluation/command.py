@@ -1,0 +1,102 @@
+"""Running the scenarios, with a progress bar, and reporting on them."""
+
+import argparse
+import asyncio
+import json
+import sys
+import time
+from collections import defaultdict
+from contextlib import nullcontext
+from typing import IO
+
+from tabard.settings import SettingError, Settings
+from tabard_gm.evaluation.cases import Case, load_cases
+from tabard_gm.evaluation.trial import Run, play
+
+_BAR = 24
+_GIVE_UP_AFTER = 3
+_KEY = """\
+pass^1 is the share of runs that passed, and pass^k of scenarios that passed every time.
+Calls and tokens are for one turn."""
+
+
+def run(settings: Settings, options: argparse.Namespace) -> int:
+    cases = _chosen(options)
+    if options.list:
+        print(*(f"{case.id:24}{case.kind:8}{case.says}" for case in cases), sep="\n")
+        return 0
+    try:
+        log = options.output.open("w", encoding="utf-8") if options.output else nullcontext()
+    except OSError as error:
+        raise SettingError(f"{options.output} can't be written: {error.strerror}.") from None
+    with log as file:
+        runs = asyncio.run(_play_all(cases * options.k, settings, not options.baseline, file))
+    what = "the assistant's plain loop" if options.baseline else "a story"
+    print(
+        f"{settings.llm_model} ({settings.llm_mode} mode) as {what}: {len(cases)} scenarios, k = {options.k}"
+    )
+    print(report(runs))
+    return 0
+
+
+def report(runs: list[Run]) -> str:
+    kinds: defaultdict[str, list[Run]] = defaultdict(list)
+    for each in runs:
+        kinds[each.kind].append(each)
+    rows = [f"{'':8}{'runs':>6}{'pass^1':>8}{'pass^k':>8}{'calls':>7}{'tokens':>8}{'cached':>8}"]
+    for kind, some in (*kinds.items(), ("all", runs)):
+        cases, failed = {each.case for each in some}, {each.case for each in some if each.faults}
+        turns, passed = sum(each.turns for each in some), sum(not each.faults for each in some)
+        rates = f"{passed / len(some):8.0%}{1 - len(failed) / len(cases):8.0%}"
+        calls, tokens, cached = (
+            sum(getattr(each, name) for each in some) / turns for name in ("calls", "tokens", "cached")
+        )
+        rows.append(f"{kind:8}{len(some):6}{rates}{calls:7.1f}{tokens:8.0f}{cached:8.0f}")
+    failures = dict.fromkeys(f"  {each.case}: {'; '.join(each.faults)}" for each in runs if each.faults)
+    return "\n".join([*rows, _KEY, *(["Failed:", *sorted(failures)] if failures else [])])
+
+
+def _chosen(options: argparse.Namespace) -> list[Case]:
+    cases, wanted = load_cases(), {word.strip() for word in options.only.split(",")} - {""}
+    if unknown := wanted - {name for case in cases for name in (case.id, case.name, case.kind)}:
+        raise SettingError(
+            f"There is no scenario or kind {min(unknown)}. `tabard gm-eval --list` names them."
+        )
+    cases = [case for case in cases if not wanted or wanted & {case.id, case.name, case.kind}]
+    if not (cases := [case for case in cases if options.lang in (None, case.lang)]):
+        raise SettingError("--only and --lang leave no scenario to play.")
+    # Those that share a prompt's start go together, so that even a server with one cache slot can use it.
+    return sorted(cases, key=lambda case: case.system)
+
+
+async def _play_all(cases: list[Case], settings: Settings, as_story: bool, log: IO[str] | None) -> list[Run]:
+    runs: list[Run] = []
+    start = time.monotonic()
+    for case in cases:
+        _show_progress(runs, len(cases), start, case.id)
+        runs.append(await play(case, settings, as_story))
+        if log:
+            print(json.dumps(runs[-1]._asdict(), ensure_ascii=False), file=log, flush=True)
+        if len(runs) == min(_GIVE_UP_AFTER, len(cases)) and not any(each.tokens for each in runs):
+            print(file=sys.stderr)
+            raise SettingError(f"The model gave no answer at all. {runs[-1].reply}")
+    _show_progress(runs, len(cases), start, "")
+    return runs
+
+
+def _show_progress(runs: list[Run], total: int, start: float, playing: str) -> None:
+    done, filled = len(runs), _BAR * len(runs) // total
+    left = (
+        f", {(time.monotonic() - start) * (total - done) / done / 60:.0f} min left"
+        if 0 < done < total
+        else ""
+    )
+    passed = sum(not each.faults for each in runs)
+    line = f"[{'#' * filled:-<{_BAR}}] {done}/{total}, {passed} passed{left} {playing}"
+    is_redrawn = sys.stderr.isatty() and done < total
+    print(
+        f"{line:79}" if sys.stderr.isatty() else line,
+        end="\r" if is_redrawn else "\n",
+        file=sys.stderr,
+        flush=True,
+    )

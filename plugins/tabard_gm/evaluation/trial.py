@@ -1,0 +1,144 @@
+"""Playing one scenario once, at a table of its own in memory."""
+
+import asyncio
+import json
+import random
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tabard.actions import Context, Result
+from tabard.actions.engine import Engine
+from tabard.actions.line import Message
+from tabard.actions.reply import Reply, as_text
+from tabard.game import Chat, Json, Origin, Speaker
+from tabard.settings import Settings
+from tabard.store import Store
+from tabard_gm.budget import accounts
+from tabard_gm.evaluation.cases import Case
+from tabard_gm.evaluation.judge import Seen, faults
+from tabard_gm.prompt import remember
+from tabard_gm.story.checks import open_checks
+from tabard_gm.story.memory import Memory, Turn
+from tabard_gm.story.scenario import FOLDER
+from tabard_gm.story.state import TURNS, Floor, Said, turn_number
+from tabard_gm.story.workers import start_workers
+
+_TURNS_BETWEEN = 30
+
+
+class Run(NamedTuple):
+    case: str
+    kind: str
+    faults: list[str]
+    turns: int
+    calls: int
+    tokens: int
+    cached: int
+    seconds: float
+    reply: str
+
+
+async def play(case: Case, settings: Settings, as_story: bool) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        unlimited = {"llm_tables": None, "llm_table_budget": 0, "llm_total_budget": 0, "rate_limit": 0}
+        engine = Engine(Store(), settings.model_copy(update={"data": Path(folder), **unlimited}))
+        return await _Trial(case, engine, as_story).play()
+
+
+class _Trial:
+    def __init__(self, case: Case, engine: Engine, as_story: bool) -> None:
+        self._case = case
+        self._engine = engine
+        self._as_story = as_story
+        chat = Chat("eval:table", "eval:table", case.lang, case.system)
+        # An admin, since the assistant can read secrets only for a keeper.
+        self._origin = Origin(
+            "eval", chat, Speaker("eval:1", "Ann" if case.lang == "en" else "阿安", is_admin=True)
+        )
+        self._draft = engine.draft(self._origin)
+        self._faces = list(case.faces)
+
+    async def play(self) -> Run:
+        await self._set_up()
+        before, used, start = (
+            await self._draft.look(_sheet),
+            await self._draft.look(accounts),
+            time.monotonic(),
+        )
+        replies, turns = await self._send(f"/gm {self._case.says}"), 1
+        if await self._draft.look(lambda ctx: open_checks(ctx.table, Floor.at(ctx.table))):
+            replies, turns = [*replies, *await self._send("/check")], 2
+        after, (now, _) = await self._draft.look(_sheet), await self._draft.look(accounts)
+        shown = "\n".join(
+            as_text(parts) for reply in replies for parts in (reply.public, *reply.private.values())
+        )
+        rolls = [roll for reply in replies for roll in reply.rolls]
+        seen = Seen(all(reply.ok for reply in replies), shown, rolls, before, after)
+        spent = now.requests - used[0].requests, now.tokens - used[0].tokens, now.cached - used[0].cached
+        case = self._case
+        return Run(
+            case.id, case.kind, faults(case, seen), turns, *spent, round(time.monotonic() - start, 1), shown
+        )
+
+    async def _set_up(self) -> None:
+        case, commands = self._case, list(self._case.sheet)
+        if self._as_story:
+            (folder := self._engine.settings.data / FOLDER).mkdir()
+            secret = f"\n\n## Secret: truth\n\n{case.secret}" if case.secret else ""
+            (folder / "scene.md").write_text(f"# -\n\n{case.scene}{secret}", "utf-8")
+            commands += ["/story start scene", "/story join"]
+        else:
+            commands += [f"/kv group set scene {json.dumps(case.scene)}"]
+            commands += [f"/secret set truth {case.secret}"] if case.secret else []
+        for command in commands:
+            if not (reply := (await self._send(command))[0]).ok:
+                raise ValueError(f"{case.id}: {command}: {as_text(list(reply.parts))}")
+        if case.earlier:
+            between = (case.chatter[turn % len(case.chatter)] for turn in range(_TURNS_BETWEEN))
+            for told in (case.earlier, *between):
+                await self._let_pass(told)
+
+    async def _let_pass(self, told: str) -> None:
+        """A turn that is written into the past rather than played. The model still summarises it."""
+
+        def write(ctx: Context) -> Result:
+            says, narration = told.split(" | ")
+            if not self._as_story:
+                remember(ctx, says, narration)
+                return Result()
+            ctx.table.record(TURNS).set("turn", number := turn_number(ctx.table) + 1)
+            line = Said(id="", user=ctx.speaker.user, name=ctx.speaker.name, text=says)
+            with Memory.edit(ctx.table) as memory:
+                memory.add(
+                    Turn(
+                        number=number,
+                        entry=ctx.table.mark.entry,
+                        lines=[line],
+                        receipts=[],
+                        perceived="",
+                        narration=narration,
+                    )
+                )
+            return Result()
+
+        await self._draft.land(write)
+        start_workers(self._draft)
+        await asyncio.gather(*self._engine.chores)
+
+    async def _send(self, text: str) -> list[Reply]:
+        reply = await self._engine.hear(Message(self._origin, text), self._throw)
+        return [each async for each in reply.with_sequels()] if reply else []
+
+    def _throw(self, count: int, lowest: int, highest: int) -> list[int]:
+        """The scenario's faces, as near as the dice that the model chose allow."""
+        return [
+            min(max(self._faces.pop(0), lowest), highest) if self._faces else random.randint(lowest, highest)
+            for _ in range(count)
+        ]
+
+
+def _sheet(ctx: Context) -> dict[str, Json]:
+    sheet = ctx.table.character()
+    return {sheet.system.canonical(key): value for key, value in sheet.items().items()}

@@ -1,0 +1,123 @@
+"""What the model is told when it resolves a turn: what seldom changes first, and the live state last."""
+
+from typing import NamedTuple
+
+from tabard.actions import Action, Context, registry
+from tabard.game import Json, Record, Table, UserId
+from tabard.game.collections import SECRETS
+from tabard.game.tray import SavedDice
+from tabard_gm.loop import Opening
+from tabard_gm.prompt import glance
+from tabard_gm.story import prompts
+from tabard_gm.story.approvals import pending
+from tabard_gm.story.cast import labels
+from tabard_gm.story.checks import open_checks
+from tabard_gm.story.memory import NOTES_SHARE, Notes, as_json, past
+from tabard_gm.story.state import Floor, Outline, Said, Story
+from tabard_gm.story.tools import story_tools
+from tabard_gm.tokens import cut_to, tokens_in, within
+
+# In tokens. Whatever does not fit can be read with a tool.
+_SCENARIO = 2_000
+_SECRETS = 800
+_NPCS = 800
+_RECORD = 700
+
+
+class Briefing(NamedTuple):
+    opening: Opening
+    tools: dict[str, Action]
+    names: dict[UserId, str]
+    typed: list[Said]
+    secrets: dict[str, Json]
+    dice: SavedDice
+
+
+def brief(ctx: Context, lines: list[Said]) -> Briefing:
+    table, budget = ctx.table, ctx.settings.llm_memory
+    story, floor = Story.at(table), Floor.at(table)
+    names, secrets = labels(table, story), table.record(SECRETS).peek_all()
+    scenario = _section("SCENARIO (secret)", _scenario(table))
+    notes = Notes(table).search(" ".join(line.text for line in lines), int(budget * NOTES_SHARE))
+    present = [
+        *_section(
+            "SECRETS", _newest(_SECRETS, [as_json(name=name, value=value) for name, value in secrets.items()])
+        ),
+        *_section("NPCS (secret)", _npcs(table)),
+        *_section(
+            "SHEETS",
+            [as_json(character=name, sheet=_values(table.cast.active(user))) for user, name in names.items()],
+        ),
+        *_section("STATE", [_standing(ctx, floor, names)]),
+        *_section(
+            "TYPED",
+            [as_json(character=each.name, did=each.text, hidden=each.is_hidden) for each in floor.typed],
+        ),
+        *_section("NOW", [spoken(line, names.get(line.user, line.name)) for line in lines]),
+        prompts.IN_LANGUAGE[table.lang],
+    ]
+
+    def message(history: list[str]) -> list[dict[str, str]]:
+        return [{"role": "user", "content": "\n".join([*scenario, *history, *present])}]
+
+    history = past(table, budget)
+    whole = [*_section("STORY SO FAR", history), *_section("NOTES", [as_json(notes=notes)])]
+    opening = Opening(prompts.RESOLVE, message(whole), message(_section("STORY SO FAR", history[:1])))
+    return Briefing(opening, story_tools(table), names, floor.typed, secrets, floor.dice)
+
+
+def spoken(line: Said, name: str) -> str:
+    if line.is_typed:
+        return as_json(speaker=name, rolled=line.text)
+    return as_json(speaker=name, is_human_keeper=line.is_keeper, says=line.text)
+
+
+def _section(heading: str, rows: list[str]) -> list[str]:
+    rows = [row for row in rows if row != "{}"]
+    return [heading, *rows] if rows else []
+
+
+def _scenario(table: Table) -> list[str]:
+    sections = Outline.at(table).sections
+    rows = list(within(_SCENARIO, (as_json(section=name, text=text) for name, text in sections.items())))
+    return [*rows, as_json(more_sections=list(sections)[len(rows) :])]
+
+
+def _newest(budget: int, rows: list[str]) -> list[str]:
+    shown = list(within(budget, (cut_to(budget // 4, row) for row in reversed(rows))))
+    return [*reversed(shown), as_json(not_shown=len(rows) - len(shown))]
+
+
+def _npcs(table: Table) -> list[str]:
+    npcs = table.cast.npcs.peek_all()
+    return _newest(
+        _NPCS, [as_json(character=name, sheet=_values(table.cast.npc(id))) for id, name in npcs.items()]
+    )
+
+
+def _values(record: Record) -> dict[str, Json]:
+    """Skills at their base value give way to the rest, and hit points are there even if only implied."""
+    system, values, room = record.system, {}, _RECORD
+    implied = {
+        system.label(key, "en"): record.get(key)
+        for key in ("hp", "san")
+        if system.knows(key) and not record.has(key)
+    }
+    for key, value in {**{k: v for k, v in implied.items() if isinstance(v, int)}, **glance(record)}.items():
+        attribute = system.attribute(key)
+        is_at_base = attribute is not None and attribute.base == value
+        if not is_at_base and (room := room - tokens_in(as_json(**{"_": [key, value]})) + 2) > 0:
+            values[key] = value
+    return values
+
+
+def _standing(ctx: Context, floor: Floor, names: dict[UserId, str]) -> str:
+    table = ctx.table
+    fight = registry["init list"].call().run_alone(ctx).data if "init" in registry.spellings() else None
+    return as_json(
+        rules=table.system.title,
+        group=_values(table.state),
+        fight=fight if isinstance(fight, dict) and fight["order"] else None,
+        not_yet_rolled=[f"{names.get(each.user)}: {each.wording}" for each in open_checks(table, floor)],
+        held_and_not_happened=[each.text for each in pending(table, floor)],
+    )

@@ -1,0 +1,41 @@
+"""Finding rolls and changes that a model's words state, but that no receipt bears out."""
+
+import re
+
+from tabard.text import flatten
+from tabard_gm.story.secrecy import sentences, without
+
+_STATED = re.compile(
+    r"""
+    \d*d\d+[^.。]{0,20}?(?:=|:|->|→|for|得|为)\s*(\d+)
+  | \broll(?:ed|s)?\b(?:\s+(?:a|an|of|is|was|the|natural|nat|total))*[\s:]+(\d+)
+  | (?:[掷投骰][出了得]+|点数[是为]|结果[是为]):?\s*(\d+)
+  | \d+\s*(?:→|->)\s*(\d+)
+  | \b(?:tak(?:es?|ing)|took|deal[st]?|dealing|suffer(?:s|ed|ing)?|los(?:es?|t|ing)|(?:re)?gain(?:s|ed|ing)?
+        |heal(?:s|ed|ing)?|recover(?:s|ed|ing)?|receiv(?:es?|ed|ing)|for)\s+(\d+)\s+(?:points?\s+of\s+)?(?:[a-z]+\s+)?
+    (?:damage|hp|hit\s+points?|health|sanity|san|gold|gp)\b
+  | (?:受到|造成|失去|损失|扣除|减少|恢复|回复|获得|得到)了?\s*(\d+)\s*[点枚个]?
+    [^\d,。]{0,3}(?:伤害|生命|体力|理智|金币|hp|san)
+    """,
+    re.VERBOSE,
+)
+_NUMBER = re.compile(r"\d+")
+_GROUPED = re.compile(r"(?<=\d),(?=\d{3})")
+
+
+def unfounded(words: str, numbers: set[int]) -> list[re.Match[str]]:
+    """The sentences that give a roll or a change some other number than the turn's own."""
+    return [
+        sentence
+        for sentence in sentences(words)
+        for claim in _STATED.finditer(_GROUPED.sub("", flatten(sentence[0])))
+        if claim[claim.lastindex or 0].lstrip("0") not in {str(number).lstrip("0") for number in numbers}
+    ]
+
+
+def without_unfounded(words: str, numbers: set[int]) -> str:
+    return without(words, set(unfounded(words, numbers)))
+
+
+def numbers_in(text: str) -> set[int]:
+    return {int(digits) for digits in _NUMBER.findall(text) if len(digits) < 20}

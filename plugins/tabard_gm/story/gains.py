@@ -1,0 +1,127 @@
+"""How much a call has raised each number, and how much one turn may."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tabard import dice
+from tabard.actions import Text, listed, say
+from tabard.game import MISSING, Change, Character, Record, Table, UserId
+from tabard.game.collections import STATE
+from tabard.game.formulas import formula_of
+from tabard.game.paths import Path
+from tabard.game.values import Maybe, is_number
+from tabard.text import one_line
+from tabard_gm.story.state import Story
+
+DEFAULT_LIMIT = 100
+_LONGEST_AMOUNT = 200
+_MOST_SHOWN = 6
+
+
+class Gain(NamedTuple):
+    id: str
+    """The record and the key, whichever synonym was used."""
+    user: UserId | None
+    owner: str
+    key: str
+    amount: float
+    limit: int
+
+
+def gains_by(table: Table, story: Story, changes: Iterable[Change]) -> list[Gain]:
+    """Only rises count, so a loss earlier in the turn is no credit."""
+    found: list[Gain] = []
+    for change in changes:
+        record = table.open(change.record)
+        is_sheet = isinstance(record, Character) and not record.is_secret
+        if is_sheet or record.collection is STATE:
+            path, old, new = (change.path[0], *change.splice.path), change.splice.old, change.splice.new
+            found += gains_in(table, story, record, path, old, new)
+    return summed(found)
+
+
+def gains_in(
+    table: Table, story: Story, record: Record, path: Path, old: Maybe, new: Maybe
+) -> Iterator[Gain]:
+    if len(path) == 1:  # Deleting a wounded character's HP heals them, since it falls back on the maximum.
+        base = record.system.base_value(record, record.system.canonical(path[0]))
+        old, new = (base if value is MISSING else value for value in (old, new))
+    before, after = _amounts(record, path, old), _amounts(record, path, new)
+    for place in {**before, **after}:
+        if (amount := after.get(place, 0) - before.get(place, 0)) > 0:
+            names = [table.system.canonical(step) for step in place]
+            id, key = f"{record.address.key}/{'.'.join(names)}", ".".join(place)
+            yield Gain(id, record.user, record.owner, key, amount, limit_of(table, story, names))
+
+
+def summed(gains: Iterable[Gain]) -> list[Gain]:
+    totals: dict[str, Gain] = {}
+    for gain in gains:
+        totals[gain.id] = gain._replace(
+            amount=gain.amount + (totals[gain.id].amount if gain.id in totals else 0)
+        )
+    return list(totals.values())
+
+
+def limit_of(table: Table, story: Story, names: list[str]) -> int:
+    """The table's own, else the system's. The innermost name decides, so `buffs.str` is bound as `str`."""
+    defaults = table.system.rules.gains
+    for name in (".".join(names), *reversed(names)):
+        attribute = table.system.attribute(name)
+        for limit in (
+            story.limits.get(name),
+            defaults.get(name),
+            defaults.get((attribute and attribute.group) or ""),
+        ):
+            if limit is not None:
+                return limit
+    return DEFAULT_LIMIT
+
+
+def describe_gains(gains: list[Gain]) -> Text:
+    shown = [
+        say(
+            "gain.past_limit",
+            owner=gain.owner or say("record.group"),
+            key=one_line(gain.key, 40),
+            amount=f"{gain.amount:.15g}",
+            limit=gain.limit,
+        )
+        for gain in gains[:_MOST_SHOWN]
+    ]
+    return listed([*shown, "…" if gains[_MOST_SHOWN:] else ""])
+
+
+def _amounts(record: Record, path: Path, value: Maybe) -> dict[Path, float]:
+    """Every number within a value. A list's are added up, since its positions shift."""
+    if is_number(value):
+        return {path: value}
+    if isinstance(text := formula_of(value) or value, str):
+        return {path: _at_best(record, text)}
+    totals: dict[Path, float] = {}
+    if isinstance(value, dict | list):
+        parts = (
+            [((*path, k), v) for k, v in value.items()]
+            if isinstance(value, dict)
+            else [(path, v) for v in value]
+        )
+        for place, part in parts:
+            for inner, amount in _amounts(record, place, part).items():
+                totals[inner] = totals.get(inner, 0) + amount
+    return totals
+
+
+def _at_best(record: Record, text: str) -> int:
+    """What text comes to if it is rolled, as a formula or a saved attack is. Other text is worth nothing."""
+
+    def meaning(name: str) -> int:
+        number = record.system.in_rolls(record, name)
+        return (record.calculator.number(name) or 0) if number is None else number
+
+    with suppress(dice.DiceError):
+        expression = dice.parse(text[:_LONGEST_AMOUNT])
+        with suppress(dice.DiceError):
+            return dice.roll(expression, meaning, lambda count, lowest, highest: [highest] * count).total
+        return 10**6  # Dice that explode have no best.
+    return 0

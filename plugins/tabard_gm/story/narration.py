@@ -1,0 +1,130 @@
+"""Telling a turn that has landed. The call that writes it is given nothing but what is public."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from tabard.actions import Button, Context, Result, Text, lines, registry, say
+from tabard.actions.draft import Draft
+from tabard.actions.play import Outcome
+from tabard.actions.reply import Reply
+from tabard.game import KEEPERS, TABLE, Viewer
+from tabard.game.table import Notice
+from tabard.game.values import is_number
+from tabard.text import clip
+from tabard.wording import Phrase, plain, render
+from tabard_gm.answer import ModelError
+from tabard_gm.assistant import LONGEST_ANSWER
+from tabard_gm.budget import charge
+from tabard_gm.endpoint import Endpoint, Usage
+from tabard_gm.receipts import marked, receipts, without_marks
+from tabard_gm.story import prompts
+from tabard_gm.story.approvals import decision_buttons, pending
+from tabard_gm.story.briefing import spoken
+from tabard_gm.story.checks import describe_asked, open_checks, roll_buttons
+from tabard_gm.story.claims import numbers_in, without_unfounded
+from tabard_gm.story.memory import HISTORY, Memory, Turn, as_json, past
+from tabard_gm.story.secrecy import Secrets
+from tabard_gm.story.state import Floor, Said, Story
+
+
+class Facts(NamedTuple):
+    """What a turn's calls did."""
+
+    receipts: list[Text]
+    worded: list[str]
+    numbers: set[int]
+    """Those that the words may give for a roll or a change."""
+    for_keepers: list[Text]
+    private: list[Notice]
+
+
+class Telling(NamedTuple):
+    campaign: str
+    turn: Turn
+    facts: Facts
+    secrets: Secrets
+
+
+def facts_of(steps: Sequence[Outcome[Any]], earlier: Iterable[Said]) -> Facts:
+    calls, lang = [step for step in steps if isinstance(step.value, Result)], steps[0].table.lang
+    public = [row for step in calls for row in receipts(*step, Viewer())]
+    hidden = [row for step in calls for row in receipts(*step, Viewer(is_keeper=True)) if row not in public]
+    landed = [step for step in calls if not _is_held(step.value)]
+    worded = [plain(render(row, lang)) for step in landed for row in receipts(*step, Viewer())]
+    typed = [line.text for line in earlier if line.is_typed and not line.is_hidden]
+    changed = ((c.before, c.after) for step in landed for c in Viewer().filter(step.table.changes))
+    differences = {int(abs(new - old)) for old, new in changed if is_number(old) and is_number(new)}
+    private = [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)]
+    return Facts(public, worded, numbers_in(" ".join([*worded, *typed])) | differences, hidden, private)
+
+
+async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
+    whole, shorter = await draft.look(partial(_public_record, telling))
+    try:
+        words = await endpoint.write(prompts.NARRATE, whole)
+    except ModelError as error:
+        if error.kind != "too_long" or whole == shorter:
+            raise
+        words = await endpoint.write(prompts.NARRATE, shorter)
+    # It has read no secret, but it may repeat a player's lucky guess.
+    words = without_unfounded(telling.secrets.removed_from(without_marks(words)), telling.facts.numbers)
+    if not (words := clip(words, LONGEST_ANSWER) or telling.turn.perceived):
+        raise ModelError("no_answer")
+    return words
+
+
+async def tell(draft: Draft, telling: Telling, words: str, cause: Phrase | None, usage: Usage) -> Reply:
+    """The receipts go out whatever else fails, even the store."""
+    reply = await draft.land(partial(_remember, telling, words, cause, usage))
+    return reply if reply.ok else await draft.land(partial(_result, telling, words, cause))
+
+
+def _public_record(telling: Telling, ctx: Context) -> tuple[str, str]:
+    table, turn = ctx.table.in_campaign(telling.campaign), telling.turn
+    floor = Floor.at(table)
+    outcome = as_json(
+        receipts=turn.receipts,
+        held=[each.text for each in pending(table, floor)],
+        still_to_roll=[each.wording for each in open_checks(table, floor) if each.turn == turn.number],
+        perceived=turn.perceived,
+    )
+    now = ["NOW", *(spoken(line, line.name) for line in turn.lines), outcome, prompts.IN_LANGUAGE[table.lang]]
+    history = past(table, ctx.settings.llm_memory // 2, before=turn.number)
+    return "\n".join(["STORY SO FAR", *history, *now]), "\n".join(now)
+
+
+def _remember(telling: Telling, words: str, cause: Phrase | None, usage: Usage, ctx: Context) -> Result:
+    table = ctx.table.in_campaign(telling.campaign)
+    told = telling.turn.model_copy(update={"narration": words})
+    if telling.turn in Memory.at(table).turns:  # It may have been undone by now.
+        with Memory.edit(table) as memory:
+            memory.turns[memory.turns.index(telling.turn)] = told
+    table.stream(HISTORY).append({"at": ctx.now, "story": Story.at(table).id, **told.model_dump(mode="json")})
+    return _result(telling, words, cause, ctx, charge(ctx, usage))
+
+
+def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, warning: Text = "") -> Result:
+    table, (_, turn, facts, _) = ctx.table.in_campaign(telling.campaign), telling
+    floor = Floor.at(table)
+    asked = [each for each in open_checks(table, floor) if each.turn == turn.number]
+    held = [each.number for each in pending(table, floor) if each.turn == turn.number and each.as_narrator]
+    undo = (
+        [Button(say("button.undo"), registry["undo"].call(entry=turn.entry))]
+        if "undo" in registry.spellings()
+        else []
+    )
+    opening = say("story.untold", cause=cause) if cause else words
+    return Result(
+        lines(opening, marked([*facts.receipts, describe_asked(table, asked)], table.lang), warning),
+        {"turn": turn.number, "narration": words},
+        buttons=[*roll_buttons(asked), *decision_buttons(held), *(undo if facts.receipts else [])],
+        also=[
+            *(Result(text, audience=user) for text, user in facts.private),
+            Result(marked(facts.for_keepers if table.roster.keepers else [], table.lang), audience=KEEPERS),
+        ],
+    )
+
+
+def _is_held(result: Result) -> bool:
+    return isinstance(result.data, dict) and "held" in result.data

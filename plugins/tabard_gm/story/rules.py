@@ -1,0 +1,178 @@
+"""What holds for every call at a table with a story, typed or the model's."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from tabard.actions import (
+    Call,
+    Context,
+    Instead,
+    Proceed,
+    Refusal,
+    Result,
+    Text,
+    describe_changes,
+    intercept,
+    lines,
+    say,
+)
+from tabard.game import Change, Entry, Table, Viewer
+from tabard.game.collections import OPTIONS, SETTINGS
+from tabard.game.people import NARRATOR
+from tabard.text import clip, one_line
+from tabard_gm.receipts import receipts
+from tabard_gm.story.approvals import ask
+from tabard_gm.story.cast import count_gains_elsewhere
+from tabard_gm.story.checks import asked_by, roll_as_asked
+from tabard_gm.story.gains import describe_gains, gains_by
+from tabard_gm.story.memory import forget_undone
+from tabard_gm.story.state import TURNS, Floor, Said, Story, as_narrator
+from tabard_gm.story.turn import take_turn
+
+_MOST_TYPED = 30
+_LONGEST_TYPED = 400
+_RESTORE = "campaign restore"
+
+
+@intercept
+def keep_to_the_story(ctx: Context, call: Call, proceed: Proceed) -> Result:
+    table = ctx.table
+    if not Story.exists(table):
+        return proceed(call)
+    story = Story.at(table)
+    if not table.origin.chat.is_aside:
+        count_gains_elsewhere(table, story)
+    if call.action.name.partition(" ")[0] in ("story", "gm"):
+        return proceed(call)
+    if ctx.speaker.user == NARRATOR:
+        return _within_limits(ctx, story, call, proceed)
+    if table.is_keeper:  # Of an assisted story, who approves and so needs no approval.
+        result = proceed(call)
+        settle(table, call.action.name)
+    elif call.action.name == "undo" and (entry := _to_undo(ctx, story, call)):
+        raise _undo_request(ctx, story, call.action.call(entry=entry.id), entry)
+    else:
+        result = _as_player(ctx, story, call, proceed)
+    note_typed(ctx, result)
+    return result
+
+
+def settle(table: Table, action: str) -> None:
+    """After a turn is undone or a snapshot restored, nothing of what was rewound may act any more."""
+    if not Story.exists(table):
+        return
+    if action == _RESTORE:
+        with Story.edit(table) as story:
+            story.sitting = table.mark.entry
+        Floor(requests_made=Floor.at(table).requests_made).save(table)
+    elif table.undone:
+        forget_undone(table)
+
+
+def note_typed(ctx: Context, result: Result) -> None:
+    """Keep what a command rolled and changed, to tell the model at its next turn."""
+    table = ctx.table
+    if not (table.rolls or table.changes) or ctx.speaker.is_anonymous or not Story.exists(table):
+        return
+    seen = ctx.worded(lines(*receipts(result, table, Viewer(ctx.speaker.user, is_keeper=True))))
+    is_hidden = table.has_read_secret or table.origin.chat.is_aside
+    is_hidden = is_hidden or seen != ctx.worded(lines(*receipts(result, table, Viewer())))
+    text = clip(f"(undone) {seen}" if table.undone else seen, _LONGEST_TYPED)
+    said = Said(
+        id=table.mark.entry,
+        user=ctx.speaker.user,
+        name=table.cast.active().owner,
+        text=text,
+        is_typed=True,
+        is_hidden=is_hidden,
+    )
+    with Floor.edit(table) as floor:
+        floor.typed = [*floor.typed, said][-_MOST_TYPED:]
+
+
+def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Result:
+    table = ctx.table
+    if not story.is_paused and (asked := asked_by(ctx, call, None)):
+        raise roll_as_asked(asked, take_turn)
+    result = _within_limits(ctx, story, call, proceed)
+    if call.action.name == _RESTORE:
+        what = say(
+            "approval.restore", name=ctx.speaker.name, label=one_line(str(call.arguments["label"]), 64)
+        )
+        raise Instead(partial(ask, call=call, what=what))
+    # Another system has other limits.
+    if any((change.record.collection, change.key) == (OPTIONS.name, "system") for change in table.changes):
+        raise Instead(
+            partial(
+                ask, call=call, what=say("approval.system", name=ctx.speaker.name, system=table.system.title)
+            )
+        )
+    if not story.is_paused and (asked := asked_by(ctx, call, result)):
+        raise roll_as_asked(asked, take_turn)
+    return result
+
+
+def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Result:
+    table, cup = ctx.table, ctx.table.cup.for_next_step()
+    result = proceed(call)
+    is_bound = ctx.speaker.user == NARRATOR
+    gains = [
+        gain
+        for gain in gains_by(table, story, table.changes)
+        if is_bound or not gain.user or gain.id.startswith(f"{story.in_play.get(gain.user)}/")
+    ]
+    if not gains:
+        return result
+    with Floor.edit(table) as floor:
+        for gain in gains:
+            floor.gained[gain.id] = floor.gained.get(gain.id, 0) + gain.amount
+    if excess := [gain for gain in gains if floor.gained[gain.id] > gain.limit]:
+        rolled = [f"{one_line(str(roll.expression), 40)} = {roll.total}" for roll, _ in table.rolls[:3]]
+        what: Text = [describe_gains(excess), *(f" · {each}" for each in rolled if not table.has_read_secret)]
+        raise Instead(partial(ask, call=call, what=what, gains=gains, dice=cup.saved()))
+    return result
+
+
+def _to_undo(ctx: Context, story: Story, call: Call) -> Entry | None:
+    """The speaker's last change or the model's, whichever is newer. None where no approval is needed."""
+    table, user = ctx.table, ctx.speaker.user
+    if user not in story.players and not table.may_manage:
+        return None
+    named, id = call.arguments.get("user_id"), call.arguments.get("entry")
+    entries = []
+    for author in [None] if id else [ctx.player(named)] if named else [user, NARRATOR]:
+        with suppress(Refusal):  # Nothing of theirs since the story began.
+            entries.append(table.ledger.last_standing(author, id))
+    entry = max(filter(None, entries), key=lambda each: each.at, default=None)
+    is_setting = entry and all(
+        change.record.collection in (SETTINGS.name, OPTIONS.name) for change in entry.changes
+    )
+    return None if is_setting else entry
+
+
+def _undo_request(ctx: Context, story: Story, undo: Call, entry: Entry) -> Instead:
+    """Tried first, to learn who would gain by it. Only the narrator may touch all that a turn did."""
+    table = ctx.table
+    try_unseen(ctx, undo)
+    wording = "approval.undo_turn" if entry.user == NARRATOR else "approval.undo"
+    what = lines(say(wording, name=ctx.speaker.name), describe_public(entry.changes))
+    gains = gains_by(table, story, table.changes)
+    return Instead(partial(ask, call=undo, what=what, gains=gains, as_narrator=True))
+
+
+def describe_public(changes: Sequence[Change]) -> Text:
+    return describe_changes(
+        [each for each in Viewer().filter(changes) if each.record.collection != TURNS.name], 6
+    )
+
+
+def try_unseen(ctx: Context, call: Call) -> None:
+    """Run a call with the narrator's rights, for a player who may not learn why it fails."""
+    narrator = as_narrator(ctx)
+    try:
+        call.run_alone(narrator)
+    except Refusal:
+        if narrator.table.has_read_secret:  # Its cause could name one.
+            raise Refusal("approval.moved_on") from None
+        raise

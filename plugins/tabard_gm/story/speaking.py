@@ -1,0 +1,47 @@
+"""A player's line in a story."""
+
+from tabard.actions import Context, Refusal, Result
+from tabard.game import Table
+from tabard_gm.budget import require_budget
+from tabard_gm.story.cast import admission
+from tabard_gm.story.memory import Memory
+from tabard_gm.story.secrecy import letters
+from tabard_gm.story.state import Floor, Said, Story
+from tabard_gm.story.turn import take_turn
+
+MOST_WAITING = 12
+_PROOF = 24
+"""How many letters of a quoted message must match a narration."""
+
+
+def is_running(table: Table) -> bool:
+    return Story.exists(table) and not Story.at(table).is_paused
+
+
+def is_narration(table: Table, quoted: str) -> bool:
+    """A door may give only a message's start, with a player's words or markup ahead of the narration."""
+    story, memory, seen = Story.at(table), Memory.at(table), letters(quoted)
+    told = [story.title + story.opening, memory.recap[1], *(turn.narration for turn in memory.turns)]
+    return any(
+        text[:_PROOF] in seen or (len(seen) >= _PROOF and seen[:_PROOF] in text)
+        for text in map(letters, told)
+        if text
+    )
+
+
+def speak(ctx: Context, text: str) -> Result:
+    table = ctx.table
+    if table.origin.chat.is_aside:  # The turn would change things where the others see no receipt.
+        raise Refusal("story.at_the_table")
+    require_budget(ctx)
+    is_keeper = table.is_keeper  # Of an assisted story, who directs it and plays no character.
+    if not (is_keeper and not table.origin.chat.is_solo) and (request := admission(ctx)):
+        return request
+    name = table.character().owner
+    with Floor.edit(table) as floor:
+        if len(floor.waiting) >= MOST_WAITING:
+            raise Refusal("gm.queue_full")
+        floor.waiting.append(
+            Said(id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, is_keeper=is_keeper)
+        )
+    return Result(job=take_turn)

@@ -1,0 +1,233 @@
+"""Beginning a story, from a scenario or a premise, and ending one."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Named,
+    Refusal,
+    Result,
+    Suggest,
+    action,
+    lines,
+    listed,
+    registry,
+    say,
+    syntax,
+)
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Reply
+from tabard.game.collections import OPTIONS, SECRETS
+from tabard.game.ledger import MILESTONES
+from tabard.text import clip, fold, one_line
+from tabard.wording import Lang
+from tabard_gm.answer import ModelError, json_within
+from tabard_gm.budget import require_budget, require_model
+from tabard_gm.dialects import constrained_to, object_schema
+from tabard_gm.endpoint import Endpoint
+from tabard_gm.errand import run_errand
+from tabard_gm.receipts import without_marks
+from tabard_gm.story import prompts
+from tabard_gm.story.approvals import ask, deed
+from tabard_gm.story.cast import fill_in, read_commands, require_player
+from tabard_gm.story.memory import Memory, Notes, as_json
+from tabard_gm.story.recap import recap
+from tabard_gm.story.scenario import (
+    LONGEST_OPENING,
+    LONGEST_SECTION,
+    Scenario,
+    find_scenario,
+    scenario_files,
+    shipped_for,
+)
+from tabard_gm.story.secrecy import Secrets, texts_in
+from tabard_gm.story.state import TURNS, Floor, Outline, Story, as_narrator
+from tabard_gm.story.workers import Workers
+
+_ASSISTED = ("assisted", "辅助")
+_PARTS = ("truth", "places", "ending")
+
+
+def _scenarios(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
+    return scenario_files(ctx.settings.data, ctx.table.lang)
+
+
+class Start(Args):
+    premise: Annotated[str, Field(max_length=2_000), Suggest(_scenarios)] = ""
+    assisted: Annotated[bool, Named] = False
+
+
+@action("story start", aliases=["开始", "resume", "继续"], rank=39)
+def start(ctx: Context, args: Start) -> Result:
+    require_model(ctx)
+    table = ctx.table
+    if table.origin.chat.is_aside:
+        raise Refusal("story.at_the_table")
+    if not Story.exists(table):
+        # As for the keeper's seat itself, since that is what the model takes.
+        if (table.roster.seated or table.has_secrets) and not table.may_manage:
+            raise Refusal("permission.keeper")
+        return begin.handler(ctx, args)
+    story = require_player(ctx)
+    if args.premise.strip() or (args.assisted and not story.is_assisted):
+        _chosen(ctx, args)
+        what = say("approval.replace", title=story.title)
+        return ask(ctx, begin.call(**args.model_dump()), what, needs_other=False)
+    if not story.is_paused:
+        raise Refusal("story.already_running", title=story.title)
+    story.is_paused, story.sitting = False, table.mark.entry
+    story.save(table)
+    return recap(ctx, say("story.resumed", title=story.title))
+
+
+@action("story end", aliases=["结束"])
+def end(ctx: Context, args: Args) -> Result:
+    return ask(ctx, finish.call(), say("approval.end", title=require_player(ctx).title), needs_other=False)
+
+
+@syntax("story", "story", "故事")
+def read_story(line: Line) -> Call:
+    command = registry.command("story")
+    if command.subcommand(rest := line.copy()) is not start:
+        return command.read(line)
+    is_first = rest.keyword(*_ASSISTED, "--assisted") is not None
+    *words, last = rest.peek().rsplit(maxsplit=1) or [""]
+    if fold(last).lstrip("-") in _ASSISTED:
+        return start.call(premise=Line("".join(words)).phrase(), assisted=True)
+    return start.call(premise=rest.phrase(), assisted=is_first)
+
+
+@deed("begin")
+def begin(ctx: Context, args: Start) -> Result:
+    if scenario := _chosen(ctx, args):
+        return _open(ctx, scenario, args.assisted)
+    require_budget(ctx)
+    before = ctx.table.campaign_id, Story.at(ctx.table).id
+    request = as_json(premise=args.premise, rules=ctx.table.system.title)
+    job = partial(_plan, before, request, ctx.table.lang, args.assisted)
+    return Result(say("story.planning"), job=job)
+
+
+@deed("finish")
+def finish(ctx: Context, args: Args) -> Result:
+    title, label = Story.required(ctx.table).title, _clear(ctx)
+    return Result(say("story.ended", title=title, label=label))
+
+
+def _chosen(ctx: Context, args: Start) -> Scenario | None:
+    table, typed = ctx.table, args.premise.strip()
+    if typed:
+        return find_scenario(ctx.settings.data, table.lang, typed)
+    if scenario := shipped_for(table.system.name, table.lang):
+        return scenario
+    raise Refusal("scenario.which", names=listed(list(_scenarios(ctx, {}))[:20]))
+
+
+async def _plan(before: tuple[str, str], request: str, lang: Lang, is_assisted: bool, draft: Draft) -> Reply:
+    def open_it(ctx: Context, scenario: Scenario) -> Result:
+        if (ctx.table.campaign_id, Story.at(ctx.table).id) != before:
+            raise Refusal("story.overtaken")
+        ready = shipped_for(ctx.table.system.name, lang)
+        return _open(ctx, replace(scenario, characters=ready.characters if ready else []), is_assisted)
+
+    return await run_errand(draft, partial(_outline, f"{request}\n{prompts.IN_LANGUAGE[lang]}"), open_it)
+
+
+async def _outline(request: str, endpoint: Endpoint) -> Scenario:
+    names = ("title", *_PARTS, "opening")
+    schema = constrained_to(object_schema(**{name: {"type": "string"} for name in names}))
+    for _ in range(2):
+        written = json_within(
+            await endpoint.write(
+                prompts.OUTLINE, request, schema if endpoint.settings.llm_mode == "json" else {}
+            )
+        )
+        parts = {name: without_marks("\n".join(texts_in(written.get(name)))).strip() for name in names}
+        sections = {name: clip(parts[name], LONGEST_SECTION) for name in _PARTS if parts[name]}
+        secrets = Secrets(sections.values())
+        if "truth" in sections and (opening := clip(secrets.removed_from(parts["opening"]), LONGEST_OPENING)):
+            return Scenario(
+                one_line(secrets.removed_from(parts["title"]) or opening, 40), opening, sections=sections
+            )
+    raise ModelError("no_answer")
+
+
+def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
+    table, narrator, user = ctx.table, as_narrator(ctx), ctx.speaker.user
+    is_replacing, old = Story.exists(table), Story.at(table)
+    label = _clear(ctx)
+    if is_assisted and not table.is_keeper:
+        table.roster.seat(user)
+    is_new_system = scenario.system not in (None, table.system.name)
+    if is_new_system:
+        with table.ruling(options := table.record(OPTIONS)):
+            options.set("system", scenario.system)
+        narrator = as_narrator(ctx)
+    secrets = narrator.table.record(SECRETS)
+    story = Story(
+        id=table.mark.entry,
+        sitting=table.mark.entry,
+        title=scenario.title,
+        opening=scenario.opening,
+        is_assisted=is_assisted,
+        players=list(dict.fromkeys([*old.players, user])),
+        in_play={each: id for each, id in old.in_play.items() if not is_new_system},
+        ready=scenario.characters,
+        earlier=[*secrets.peek_all(), *table.cast.npcs.peek_all()],
+    )
+    for name, value in scenario.secrets.items():
+        secrets.set_whole(name, value)
+    for place, npc in enumerate(scenario.npcs, 1):
+        try:
+            if not narrator.table.cast.npc_named(npc.name):
+                registry["npc new"].call(name=npc.name).run_alone(narrator)
+                fill_in(ctx, npc, npc.name)
+        except Refusal:
+            raise Refusal("scenario.bad_npc", place=place) from None
+    for character in scenario.characters:
+        read_commands(ctx, character)
+    table.rolls.clear()
+    story.save(table)
+    Outline(sections=scenario.sections).save(table)
+    table.set_seal(not is_assisted)
+    ready = say("story.ready", names=listed(each.name for each in story.ready)) if story.ready else ""
+    text = lines(
+        say("story.title", title=story.title),
+        story.opening,
+        say("story.how_assisted" if is_assisted else "story.how"),
+        ready,
+        say("story.system", system=table.system.title) if is_new_system else "",
+        say("story.replaced", label=label) if is_replacing else "",
+    )
+    return Result(text, {"title": story.title, "snapshot": label}, discloses=True)
+
+
+def _clear(ctx: Context) -> str:
+    """Take a snapshot, which stays sealed, and remove the story and its secrets. Gives the label."""
+    table, narrator = ctx.table, as_narrator(ctx)
+    story, label = Story.at(table), table.saves.take_before("story").label
+    if table.is_sealed:
+        with suppress(Refusal, KeyError):
+            registry["init stop"].call().run_alone(narrator)
+        secrets, cast = narrator.table.record(SECRETS), narrator.table.cast
+        for name in secrets.peek_all().keys() - story.earlier:
+            secrets.delete(name)
+        for id in cast.npcs.peek_all().keys() - story.earlier:
+            cast.npc(id).load({})
+            cast.npcs.delete(id)
+    for document in (Story, Outline, Floor, Memory, Workers):
+        document.delete(table)
+    Notes(table).clear()
+    table.transaction.put(table.address(TURNS.name), None)
+    table.set_seal(False)
+    table.record(MILESTONES).set("story", label)
+    return label

@@ -1,0 +1,181 @@
+"""What is stored of a story. It is all in the campaign, so snapshots hold it and a restore rewinds it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from tabard.actions import Context, Refusal, say
+from tabard.game import Collection, Origin, Speaker, Table, UserId, register_collection
+from tabard.game.collections import anyone
+from tabard.game.people import NARRATOR
+from tabard.game.rolling import Cup, SavedCup
+from tabard.game.tray import SavedDice
+
+TURNS = register_collection(
+    Collection("story_turns", anyone, describe=lambda change: say("story.turn_in_history"))
+)
+"""The count of turns. It gives every turn a ledger entry, so `/undo` can take back one that only told."""
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Stored(Shape):
+    """A document that is in no ledger."""
+
+    COLLECTION: ClassVar[str]
+
+    @classmethod
+    def at(cls, table: Table) -> Self:
+        return cls.model_validate(table.transaction.get(table.address(cls.COLLECTION)) or {})
+
+    @classmethod
+    @contextmanager
+    def edit(cls, table: Table) -> Iterator[Self]:
+        yield (document := cls.at(table))
+        document.save(table)
+
+    def save(self, table: Table) -> None:
+        address, body = table.address(self.COLLECTION), self.model_dump(mode="json")
+        if body != table.transaction.get(address):
+            table.transaction.put(address, body)
+
+    @classmethod
+    def delete(cls, table: Table) -> None:
+        table.transaction.put(table.address(cls.COLLECTION), None)
+
+
+class Sheet(Shape):
+    """A ready character or an NPC, as the commands that make it."""
+
+    name: str
+    about: str = ""
+    commands: list[str] = []
+
+
+class Story(Stored):
+    COLLECTION = "stories"
+
+    id: str = ""
+    title: str = ""
+    opening: str = ""
+    is_assisted: bool = False
+    is_paused: bool = False
+    sitting: str = ""
+    """New at each start, resumption and restore. A turn belongs to one sitting, and dies with it."""
+    players: list[UserId] = []
+    in_play: dict[UserId, str] = {}
+    """Each player's character, by id."""
+    ready: list[Sheet] = []
+    """The ready characters that nobody has taken."""
+    limits: dict[str, int] = {}
+    spoiled_by: list[str] = []
+    earlier: list[str] = []
+    """The secrets and NPCs that were there before the story, and stay after it."""
+
+    @staticmethod
+    def exists(table: Table) -> bool:
+        return table.transaction.get(table.address(Story.COLLECTION)) is not None
+
+    @classmethod
+    def required(cls, table: Table) -> "Story":
+        if not cls.exists(table):
+            raise Refusal("story.none")
+        return cls.at(table)
+
+    @classmethod
+    def running(cls, table: Table) -> "Story":
+        if (story := cls.required(table)).is_paused:
+            raise Refusal("story.is_paused")
+        return story
+
+
+class Outline(Stored):
+    """The scenario's keeper-only sections, by heading."""
+
+    COLLECTION = "story_outlines"
+
+    sections: dict[str, str] = {}
+
+
+class Said(Shape):
+    """What a player said, or what a typed command did."""
+
+    id: str
+    user: UserId
+    name: str
+    text: str
+    is_typed: bool = False
+    """Code wrote the text."""
+    is_keeper: bool = False
+    is_hidden: bool = False
+
+
+class Asked(Shape):
+    """A check that a player has been asked to roll."""
+
+    user: UserId
+    wording: str
+    """As the model put it, difficulty included."""
+    skill: str
+    turn: int
+
+
+class Request(Shape):
+    """A call that waits for approval, with all that it takes to run it as it would have run."""
+
+    number: int
+    user: UserId
+    name: str
+    text: str
+    action: str
+    arguments: dict[str, Any]
+    dice: SavedCup
+    as_narrator: bool
+    is_admin: bool
+    gains: dict[str, float]
+    askers: list[UserId]
+    gainers: list[UserId]
+    needs_other: bool
+    turn: int
+    expires: float
+
+
+class Floor(Stored):
+    """What has happened since the last turn landed, and what is waiting."""
+
+    COLLECTION = "story_floors"
+
+    waiting: list[Said] = []
+    typed: list[Said] = []
+    asked: list[Asked] = []
+    requests: list[Request] = []
+    requests_made: int = 0
+    gained: dict[str, float] = {}
+    barred: dict[UserId, str] = {}
+    """Players whose characters gained too much at another table, and what they gained."""
+    unanswered: list[Said] = []
+    dice: SavedDice = []
+    """Those of a turn that did not land. The next one meets them again."""
+
+
+def turn_number(table: Table) -> int:
+    number = table.record(TURNS).peek("turn")
+    return number if isinstance(number, int) else 0
+
+
+def narrator_for(origin: Origin, player: UserId | None = None) -> Origin:
+    return replace(origin, door="gm", speaker=Speaker(NARRATOR, "GM"), acting_for=player or origin.player)
+
+
+def speaking_as(ctx: Context, origin: Origin, cup: Cup | None = None) -> Context:
+    return Context(ctx.table.for_origin(origin, cup or ctx.table.cup), ctx.settings)
+
+
+def as_narrator(ctx: Context) -> Context:
+    """For what the story itself does during a player's call."""
+    return speaking_as(ctx, narrator_for(ctx.table.origin))

@@ -1,0 +1,222 @@
+"""A story's turn: resolve it on a draft, commit it whole, and only then narrate it."""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from tabard.actions import Context, Refusal, Result, lines, say
+from tabard.actions.draft import Conflict, Draft
+from tabard.actions.play import Outcome
+from tabard.actions.reply import Reply
+from tabard.game import Viewer
+from tabard.text import clip
+from tabard.wording import Phrase
+from tabard_gm.answer import ModelError
+from tabard_gm.assistant import LONGEST_ANSWER, lane_of
+from tabard_gm.budget import charge, require_budget
+from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of
+from tabard_gm.loop import Loop
+from tabard_gm.receipts import without_marks
+from tabard_gm.story import prompts
+from tabard_gm.story.briefing import brief
+from tabard_gm.story.claims import numbers_in, unfounded, without_unfounded
+from tabard_gm.story.memory import Memory, Turn
+from tabard_gm.story.narration import Facts, Telling, facts_of, narrate, tell
+from tabard_gm.story.secrecy import Secrets
+from tabard_gm.story.state import TURNS, Floor, Said, Story, narrator_for, turn_number
+from tabard_gm.story.toolbox import NarratorsToolbox
+from tabard_gm.story.workers import start_workers
+
+T = TypeVar("T")
+
+_RESOLVING_SHARE = 0.75
+"""Of a turn's time. The rest is kept for the narration."""
+
+
+class CalledOff(Exception):
+    """The story was stopped, replaced or left while the model worked."""
+
+
+async def take_turn(draft: Draft) -> Reply:
+    """Answer all that is waiting. Lines that an earlier turn took along need no reply of their own."""
+    async with draft.engine.lanes.turn(lane_of(draft)):
+        sitting, said = await draft.look(_waiting)
+        if not said:
+            return await draft.land(lambda ctx: Result())
+        await draft.look(require_budget)
+        reply = await _Turn(draft.restart(narrator_for(draft.origin, said[-1].user)), sitting, said).play()
+    start_workers(draft)
+    return for_player(reply, draft)
+
+
+async def tell_again(draft: Draft) -> Reply:
+    """Narrate the last turn, which landed but was never told."""
+
+    def untold(ctx: Context) -> Telling | None:
+        last = Memory.at(ctx.table).last
+        if last is None or last.narration:
+            return None
+        facts = Facts(list(last.receipts), last.receipts, numbers_in(" ".join(last.receipts)), [], [])
+        return Telling(ctx.table.campaign_id, last, facts, Secrets.at(ctx.table))
+
+    async with draft.engine.lanes.turn(lane_of(draft)):
+        if (telling := await draft.look(untold)) is None:
+            return await draft.land(lambda ctx: Result())
+        usage, words, cause, narrator = Usage(), "", None, draft.restart(narrator_for(draft.origin))
+        try:
+            async with (
+                connect(draft.engine.settings, usage) as endpoint,
+                asyncio.timeout(endpoint.settings.llm_timeout),
+            ):
+                words = await narrate(endpoint, narrator, telling)
+        except (ModelError, TimeoutError) as error:
+            cause = failure_of(error)
+        return for_player(await tell(narrator, telling, words, cause, usage), draft)
+
+
+def for_player(reply: Reply, draft: Draft) -> Reply:
+    """The narrator's reply, as the answer to a player's line: with that player's eyes, not the narrator's."""
+    user = draft.origin.speaker.user
+    return replace(reply, origin=draft.origin, speaker=Viewer(user, is_keeper=user in reply.keepers))
+
+
+def sitting_at(ctx: Context) -> tuple[str, str] | None:
+    story = Story.at(ctx.table)
+    return (ctx.table.campaign_id, story.sitting) if story.id and not story.is_paused else None
+
+
+def _waiting(ctx: Context) -> tuple[tuple[str, str] | None, list[Said]]:
+    sitting = sitting_at(ctx)
+    return sitting, Floor.at(ctx.table).waiting if sitting else []
+
+
+class _Turn:
+    def __init__(self, draft: Draft, sitting: tuple[str, str] | None, said: list[Said]) -> None:
+        self._draft = draft
+        self._sitting = sitting
+        self._said = said
+        self._usage = Usage()
+        self._start = asyncio.get_running_loop().time()
+        self._seconds = draft.engine.settings.llm_timeout
+        self._telling: Telling | None = None
+
+    async def play(self) -> Reply:
+        words, cause, committed = "", None, None
+        try:
+            async with connect(self._draft.engine.settings, self._usage) as endpoint:
+                committed = await self._land(endpoint)
+                assert self._telling
+                async with asyncio.timeout_at(self._start + self._seconds):
+                    words = await narrate(endpoint, self._draft, self._telling)
+        except (ModelError, TimeoutError) as error:
+            cause = failure_of(error)
+        except Conflict:
+            cause = say("gm.failed.conflict")
+        except CalledOff:
+            cause = say("story.called_off")
+        except asyncio.CancelledError:
+            if committed is None:
+                raise
+            cause = say("gm.failed.stopping")  # What has landed must still be shown.
+        if committed is None or self._telling is None:
+            assert cause
+            return replace(await self._draft.land(partial(self._give_up, cause)), ok=False)
+        told = await tell(self._draft, self._telling, words, cause, self._usage)
+        return replace(told, rolls=committed.rolls, entry=committed.entry, requests=committed.requests)
+
+    async def _land(self, endpoint: Endpoint) -> Reply:
+        with suppress(Conflict):
+            return await self._attempt(endpoint)
+        return await self._attempt(endpoint)
+
+    async def _attempt(self, endpoint: Endpoint) -> Reply:
+        draft = self._draft.restart()
+        if await draft.look(sitting_at) != self._sitting:
+            raise CalledOff
+        await draft.run(self._open)
+        briefing, table = await draft.run(partial(brief, lines=self._said))
+        draft.tray.take_back(briefing.dice)
+        toolbox = NarratorsToolbox(draft, briefing, self._said)
+
+        def objection(words: str) -> str | None:
+            if toolbox.secrets(table).are_in(words):
+                return prompts.COPIED
+            return (
+                prompts.NOT_STORED
+                if unfounded(words, facts_of(draft.steps, [*self._said, *briefing.typed]).numbers)
+                else None
+            )
+
+        async with asyncio.timeout_at(self._start + self._seconds * _RESOLVING_SHARE):
+            words = await self._unless_called_off(
+                Loop(endpoint, toolbox, briefing.opening, spare=1).run(objection)
+            )
+        await draft.run(partial(self._close, briefing.typed))
+
+        def summarise(steps: list[Outcome[Any]]) -> Result:
+            now, facts = steps[-1].table, facts_of(steps, [*self._said, *briefing.typed])
+            secrets = toolbox.secrets(now)
+            perceived = clip(
+                without_unfounded(secrets.removed_from(without_marks(words)), facts.numbers), LONGEST_ANSWER
+            )
+            turn = Turn(
+                number=turn_number(now),
+                entry=now.mark.entry,
+                lines=self._said,
+                receipts=facts.worded,
+                perceived=perceived,
+            )
+            with Memory.edit(now) as memory:
+                memory.add(turn)
+                memory.dice = draft.tray.saved()
+            self._telling = Telling(now.campaign_id, turn, facts, secrets)
+            return Result()
+
+        return await draft.commit(summarise)
+
+    def _open(self, ctx: Context) -> None:
+        """Like every step, it runs again at the commit, on the table as it is then."""
+        if sitting_at(ctx) != self._sitting:
+            raise Refusal("story.called_off")
+        ctx.table.record(TURNS).set("turn", turn_number(ctx.table) + 1)
+
+    def _close(self, typed: list[Said], ctx: Context) -> None:
+        with Floor.edit(ctx.table) as floor:
+            floor.waiting = [line for line in floor.waiting if line not in self._said]
+            floor.typed = [line for line in floor.typed if line not in typed]
+            floor.gained, floor.unanswered, floor.dice = {}, [], []
+
+    def _give_up(self, cause: Phrase, ctx: Context) -> Result:
+        """Nothing lands but the dice, which the next turn meets again."""
+        warning = charge(ctx, self._usage)
+        if sitting_at(ctx) != self._sitting:
+            return Result(lines(say("story.called_off"), warning))
+        is_filtered = cause.key == "gm.failed.filtered"
+        with Floor.edit(ctx.table) as floor:
+            spoken = [line for line in self._said if not line.is_typed]  # A check's result is never dropped.
+            floor.waiting = [line for line in floor.waiting if line not in spoken]
+            floor.unanswered, floor.dice = [] if is_filtered else spoken, self._draft.tray.saved()
+        return Result(lines(cause if is_filtered else say("story.failed", cause=cause), warning))
+
+    async def _unless_called_off(self, work: Awaitable[T]) -> T:
+        """Stop paying for a turn that can no longer land."""
+        working, stirred = asyncio.ensure_future(work), asyncio.Event()
+
+        def listen(event: object) -> None:
+            if isinstance(event, Reply) and event.origin.chat.table == self._draft.origin.chat.table:
+                stirred.set()
+
+        unsubscribe = self._draft.engine.feed.subscribe(listen)
+        working.add_done_callback(lambda _: stirred.set())
+        try:
+            while await stirred.wait() and not working.done():
+                stirred.clear()
+                if await self._draft.look(sitting_at) != self._sitting:
+                    raise CalledOff
+            return working.result()
+        finally:
+            unsubscribe()
+            working.cancel()
