@@ -5,7 +5,7 @@ import os
 import time
 import zipfile
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def folder_of(ctx: Context) -> Folder:
     return _folder(ctx.settings.data)
 
 
-@cache
+@lru_cache
 def _folder(data: Path) -> Folder:
     return Folder(data / "decks")
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from tabard.actions import Call, Context, Proceed, Result, intercept, say
@@ -48,7 +48,7 @@ class PersonaFile:
         return stamp, persona
 
 
-@cache
+@lru_cache
 def persona_file(data: Path) -> PersonaFile:
     return PersonaFile(data / FILE_NAME)
 

@@ -9,13 +9,15 @@ from tabard.store.transaction import NotReady
 
 T = TypeVar("T")
 
+# Threads of its own, so that the store never waits behind a large folder.
+_threads = ThreadPoolExecutor(4, "reading")
+
 
 class Reading(Generic[T]):
-    """The latest value of a blocking function, which runs in a thread of its own."""
+    """The latest value of a blocking function, which runs in a thread, and never twice at once."""
 
     def __init__(self, read: Callable[[], T]) -> None:
         self._read = read
-        self._thread = ThreadPoolExecutor(1, "reading")
         self._latest: Future[T] | None = None
 
     def get(self, is_current: Callable[[T], bool]) -> T:
@@ -29,10 +31,13 @@ class Reading(Generic[T]):
 
     async def afresh(self) -> T:
         """For a job: the files as they are now, even if an earlier reading is under way."""
-        return await _outcome(self._start())
+        if earlier := self._latest:
+            await asyncio.wait([asyncio.wrap_future(earlier)])
+        latest = self._latest
+        return await _outcome(latest if latest and latest is not earlier else self._start())
 
     def _start(self) -> Future[T]:
-        self._latest = self._thread.submit(self._read)
+        self._latest = _threads.submit(self._read)
         return self._latest
 
 
