@@ -6,7 +6,11 @@ from typing import Literal, NamedTuple
 
 from tabard.actions import Cursor, Refusal
 from tabard.game import RuleSystem, read_value
+from tabard.game.values import MAX_KEYS
 from tabard.text import flatten, narrow, one_line
+
+MOST_EDITS = MAX_KEYS + 500
+"""A full sheet, and the synonyms that a paste repeats."""
 
 _LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&\[{]+"""
 _WORDS = rf"{_LETTERS}(?: {_LETTERS}){{0,3}}"
@@ -90,6 +94,8 @@ class _Reader(Cursor):
             if not (found := self.plain_pairs() or self.edit()):
                 raise Refusal("sheet.unreadable", part=one_line(self.text[start:], 20))
             edits += found
+            if len(edits) > MOST_EDITS:
+                raise Refusal("sheet.too_many_keys", limit=MOST_EDITS)
         return edits
 
     def plain_pairs(self) -> list[Edit]:

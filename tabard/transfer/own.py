@@ -6,22 +6,21 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from tabard.game import Table
 from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import standby_address
 from tabard.game.cells import fresh_cells
-from tabard.game.changes import Entry
+from tabard.game.character import CHARACTERS
 from tabard.game.collections import SETTINGS
 from tabard.game.ids import derived_id
 from tabard.game.saves import SAVES, Save
-from tabard.game.state import TEMPLATES
-from tabard.game.templates import Template
 from tabard.store import Address, model, upgraded
 from tabard.store.migrations import refuse_newer
 from tabard.text import fold, one_line
 from tabard.transfer.reading import TransferError, digest
+from tabard.transfer.shapes import Shape, check_document, check_entry
 from tabard.transfer.work import IMPORTS, Work, bar_undo, counted, is_imported, note_import
 from tabard.wording import Refusal
 
@@ -30,34 +29,7 @@ _LOCAL = ("table", "links", IMPORTS)
 """Collections that describe this store's chats and files rather than the game."""
 
 
-class _Shape(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class _Cell(_Shape):
-    value: Any
-    marks: dict[str, tuple[str, float]]
-
-
-class _Player(_Shape):
-    name: str
-    admin: bool
-
-
-class _Campaign(_Shape):
-    name: str
-    system: str
-    roster: dict[str, _Player]
-
-
-class _Record(_Shape):
-    cells: dict[str, _Cell] = {}
-
-
-_SHAPES: dict[str, type[BaseModel]] = {CAMPAIGNS: _Campaign, SAVES: Save, TEMPLATES: Template}
-
-
-class Sheet(_Shape):
+class Sheet(Shape):
     user: str
     id: str
     name: str | None
@@ -65,7 +37,7 @@ class Sheet(_Shape):
     body: dict[str, Any]
 
 
-class Export(_Shape):
+class Export(Shape):
     tabard: int = Field(ge=1)
     """The store's format."""
     table: str
@@ -81,11 +53,11 @@ class Export(_Shape):
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         for collection, _, body in self.documents:
-            _SHAPES.get(collection, _Record).model_validate(upgraded(self.tabard, collection, body))
+            check_document(self.tabard, collection, body)
         for sheet in self.characters:
-            _Record.model_validate(sheet.body)
+            check_document(self.tabard, CHARACTERS.name, sheet.body)
         for item in self.streams.get("ledger", []):
-            Entry.from_json(item)
+            check_entry(item)
         if self.campaigns and self.active not in self.campaigns:
             raise ValueError("its active campaign is missing")
         return self
