@@ -1,0 +1,63 @@
+"""A short, seeded run of `python -m fuzz`, and the kinds of fault that longer ones have found."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from fuzz.watch import Watch
+from tabard.actions.failures import explain_failure
+from tabard.transfer import TransferError, Work, export, read_source
+from tests.support.process import ROOT, environment
+
+
+def test_a_seeded_run_finds_nothing():
+    command = [sys.executable, "-m", "fuzz", "--seed", "1", "--cases", "6", "--stall", "5"]
+    run = subprocess.run(command, cwd=ROOT, env=environment(), capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert len(re.findall(r"[1-9][0-9,]+ inputs, 0 findings", run.stdout)) == 7
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no CPU timer")
+def test_the_fuzzer_notices_a_crash_a_fault_that_was_answered_and_a_pattern_that_backtracks():
+    watch = Watch(stall=0.1)
+    for fault in (lambda: 1 / 0, lambda: explain_failure(KeyError()), lambda: re.match("(a+)+b", "a" * 60)):
+        with watch.case("again"), watch.feeding("input"):
+            fault()
+    assert {kind for kind, _ in watch.findings} == {"ZeroDivisionError", "KeyError", "Stalled"}
+
+
+async def test_a_line_of_endless_edits_is_refused(terminal):
+    reply = await terminal.send(".st " + "hp-6" * 12_000)
+    assert not reply.ok
+    assert "2500" in str(reply.parts)
+
+
+@pytest.mark.parametrize(
+    ("written", "damaged"),
+    [
+        ('"at": 1800000000.0, "user"', '"at": "noon", "user"'),
+        ('"expression": "1d4"', '"expression": []'),
+        ('"settings", {"cells"', '"settings", {"sells"'),
+        ('{"value": "open"', '{"valve": "open"'),
+        ('"format": 1', '"format": 0'),
+        ('"body": {', '"body": {"unseen": {"x": true}, '),
+    ],
+)
+async def test_an_export_that_would_break_a_table_is_refused(terminal, tmp_path, written, damaged):
+    for line in (
+        "/kv group set door open",
+        "/campaign save one",
+        "/kv group del door",
+        ".st hp 1d4",
+        "/set die 6",
+    ):
+        assert (await terminal.send(line)).ok
+    text = json.dumps(await export(Work(terminal.engine, "terminal:main"), "tabard"))
+    (path := tmp_path / "export.json").write_text(text)
+    read_source(path, 0)
+    path.write_text(text.replace(written, damaged))
+    with pytest.raises(TransferError, match="is a damaged export"):
+        read_source(path, 0)
