@@ -60,10 +60,10 @@ class Traces:
     def _scrub(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
             kept = [self._scrub(item) for item in value if not self._is_theirs(item)]
-            is_named = self.user in value
+            is_named = any(map(self.owns, value))
             return [NO_NAME if is_named and self._is_name(item) else item for item in kept]
         if isinstance(value, dict):
-            is_named = self.user in value.values()
+            is_named = any(map(self.owns, value.values()))
             return {
                 key: NO_NAME if self._names_them(value, key, is_named) else self._scrub(item)
                 for key, item in value.items()

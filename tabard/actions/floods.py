@@ -13,7 +13,7 @@ from tabard.wording import Refusal
 USERS_A_TABLE = 5
 """A table may send as much as this many users."""
 _SECONDS_TO_CALM = 15
-_MESSAGES_AT_ONCE = 10
+_MESSAGES_AT_ONCE = 30
 _MOST_BUCKETS = 10_000
 
 
@@ -46,10 +46,13 @@ class _Buckets:
     def take(self, name: str) -> bool:
         """What is ignored costs a token too, so a flood is ignored for as long as it goes on."""
         bucket = self[name]
-        needed = max(1, _SECONDS_TO_CALM * self.a_second) if bucket.is_flooding else 1
-        bucket.is_flooding = bucket.tokens < needed
+        bucket.is_flooding = self.is_short(name)
         bucket.tokens = max(0, bucket.tokens - 1)
         return not bucket.is_flooding
+
+    def is_short(self, name: str) -> bool:
+        bucket = self[name]
+        return bucket.tokens < (max(1, _SECONDS_TO_CALM * self.a_second) if bucket.is_flooding else 1)
 
     def was_flooding(self, name: str) -> bool:
         return name in self.known and self.known[name].is_flooding
@@ -77,7 +80,8 @@ class Floods:
 
     def sheds(self, user: UserId) -> bool:
         """True when a door may drop this user's message unread, since they are flooding and know it."""
-        return self._users.was_flooding(user) and not self._users.take(user)
+        users = self._users
+        return users.was_flooding(user) and users.is_short(user) and not users.take(user)
 
     async def pace(self, chat: str) -> None:
         """Wait until a chat may be sent another message. No chat waits for another."""

@@ -80,9 +80,9 @@ class OneBotClient:
         async with asyncio.timeout(timeout):
             return await self._inboxes[("group", group) if group else ("private", user)].get()
 
-    async def say(self, *parts, user=1, group=None, **fields):
+    async def say(self, *parts, user=1, group=None, timeout=30, **fields):
         await self.post(event(*parts, user=user, group=group, **fields))
-        return await self.hear(group, user)
+        return await self.hear(group, user, timeout)
 
     async def called(self, action, timeout=30, **wanted):
         """The parameters of the first such call that has not been asked for yet, once it is made."""

@@ -1,0 +1,90 @@
+"""Logs, manners and hosting on Discord."""
+
+import pytest
+from aiohttp import web
+
+from tests.support.discord import ANN, BOB, BOT, GUILD, KIM, Person, payloads, until
+from tests.support.model import says
+
+shared = pytest.mark.asyncio(loop_scope="session")
+
+
+@shared
+async def test_a_log_warns_when_talk_cannot_be_read(discord, channel):
+    started = await discord.replies(await discord.send(discord.command("log new", channel, name="One")), 2)
+    assert "Recording" in started[0].content and "can't read talk" in started[1].content
+    await discord.slash("roll", channel, expression="777")
+    await discord.slash("roll", channel, expression="4242", hidden=True)
+    text = (await discord.slash("log end", channel, format="markdown")).files["One.md"].decode()
+    assert "777" in text and "4242" not in text
+
+    refusal = web.json_response({"message": "Missing Permissions", "code": 50013}, status=403)
+    discord.api.faults.append((f"{channel}/messages", refusal))
+    apology = await discord.say(f"{BOT} .log get", channel)
+    assert "Attach Files" in apology.content and ".exports/" in apology.content
+
+
+@shared
+async def test_bot_off_is_told_only_to_whoever_asks(discord, channel):
+    await discord.slash("bot off", channel, KIM)
+    reply = await discord.slash("roll", channel, expression="777")
+    assert reply.is_ephemeral and "/bot on" in reply.content
+    await discord.type(f"{BOT} .r 777", channel)
+    assert "is on" in (await discord.say(f"{BOT} .bot on", channel, KIM)).content
+
+
+@shared
+async def test_a_nickname_follows_the_sheet(discord, channel):
+    person = Person("201", "Bartholomew Quillfeather")
+    await discord.say(f"{BOT} .st hp9 hpmax12 ac15", channel, person)
+    await discord.slash("card", channel, person)
+    await discord.say(f"{BOT} .st hp-1", channel, person)
+    await until(lambda: "HP8/12 AC15" in discord.api.nicknames.get(person.id, ""))
+    assert discord.api.nicknames[person.id].startswith("Bartholomew")
+
+
+async def test_a_hosted_bot(own_discord, start_bot, model):
+    discord, operator = own_discord, Person("300", "Opal")
+    discord.content_is_on = True
+    channel, dm = discord.channel(), discord.dm(operator.id)
+    await start_bot(
+        **discord.settings, **model.settings, SUPERUSERS="discord:300", TABARD_DISCORD_SHARD="0/2"
+    )
+    await discord.ready()
+    assert discord.gateway.identifies[0]["shard"] == [0, 2]
+
+    assert "read talk" not in (await discord.say(".log new One", channel)).content
+    await discord.say(".nn Mira", channel)
+    for id, words in enumerate(["I open the door.", "Oops", "Spam", "More spam"], 1):
+        await discord.type(words, channel, id=str(id))
+    where = {"channel_id": channel, "guild_id": GUILD}
+    await discord.gateway.dispatch("MESSAGE_DELETE", {"id": "2", **where})
+    await discord.gateway.dispatch("MESSAGE_DELETE_BULK", {"ids": ["3", "4"], **where})
+    model.script = [says("It creaks.")]
+    await discord.slash("gm", channel, text="I listen.")
+    text = (await discord.say(".log end", channel)).files["One.txt"].decode()
+    assert [entry.split("\n")[1] for entry in text.split("\n\n")[2:-1]] == [
+        "I open the door.",
+        "I listen.",
+        "It creaks.",
+    ]
+    assert text.count(f"Mira({ANN.id})") == 3
+
+    await discord.say(f".ban add {BOB.id}", dm, operator)
+    ignored = await discord.send(discord.command("roll", channel, BOB))
+    await discord.say(f".ban add group {GUILD}", dm, operator)
+    await discord.type(".r 1", channel)
+    assert "discord:900" in (await discord.say(".admin status", dm, operator)).content
+    await discord.say(f".ban rm group {GUILD}", dm, operator)
+    assert "777" in (await discord.say(".r 777", channel)).content and not ignored.first_answer
+
+    await discord.say(".ban add group 801", dm, operator)
+    for id, word in [("800", "added"), ("801", "left")]:
+        await discord.gateway.dispatch("GUILD_CREATE", {**payloads.guild([]), "id": id})
+        assert word in (await discord.hear(dm)).content
+    for gone in ({"id": "801"}, {"id": GUILD, "unavailable": True}, {"id": "800"}):
+        await discord.gateway.dispatch("GUILD_DELETE", gone)
+    assert "removed from group discord:800" in (await discord.hear(dm)).content.replace("\\", "")
+    assert (await discord.slash("dismiss", channel)).is_ephemeral
+    await discord.slash("dismiss", channel, KIM)
+    await until(lambda: discord.api.left == ["801", GUILD])

@@ -1,0 +1,52 @@
+"""The rate limit, on a clock that the test moves."""
+
+import pytest
+
+from tabard.actions import Refusal, Silence
+from tabard.actions.floods import Floods
+from tabard.game import Chat, Origin, Speaker
+from tests.support.transcript import Clock, new_terminal
+
+
+def outcome(floods, user="qq:1", table="qq:100"):
+    try:
+        floods.count(Origin("qq", Chat(table, table, "en", "dnd"), Speaker(user, user)))
+    except Silence:
+        return "silence"
+    except Refusal as refusal:
+        return refusal.phrase.key
+    return "ok"
+
+
+def test_lively_play_is_never_limited():
+    floods = Floods(60, clock := Clock())
+    for _ in range(2_000):  # Eight players, each sending a command every two seconds.
+        clock.now += 2
+        assert {outcome(floods, f"qq:{player}") for player in range(8)} == {"ok"}
+
+
+@pytest.mark.parametrize("limit", [1, 5, 60])
+def test_a_flood_is_warned_once_however_long_it_lasts(limit):
+    floods, outcomes = Floods(limit, clock := Clock()), []
+    for _ in range(5_000):
+        clock.now += 0.1
+        outcomes.append(outcome(floods))
+    warning = outcomes.index("flood.user")
+    assert limit <= warning <= 1.2 * limit and set(outcomes[warning + 1 :]) == {"silence"}
+    assert floods.sheds("qq:1") and outcome(floods, "qq:2") == "ok"
+    clock.now += 61
+    assert not floods.sheds("qq:1")
+    assert outcome(floods) == "ok"
+
+
+def test_many_users_can_flood_only_their_own_table():
+    floods = Floods(60, Clock())
+    outcomes = [outcome(floods, f"qq:{user}") for user in range(400)]
+    assert outcomes == ["ok"] * 300 + ["flood.table"] + ["silence"] * 99
+    assert outcome(floods, table="qq:200") == "ok"
+
+
+async def test_zero_and_the_terminal_are_unlimited():
+    floods, terminal = Floods(0), new_terminal(TABARD_RATE_LIMIT="1")
+    assert {outcome(floods) for _ in range(1_000)} == {"ok"}
+    assert all([(await terminal.send("/r 1")).ok for _ in range(20)])

@@ -1,0 +1,158 @@
+"""Manners, invitations, bans, floods and forgetting, over OneBot."""
+
+import asyncio
+
+import pytest
+
+from tabard import __version__
+from tests.support.onebot import SELF_ID, at, event, notice, request
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+
+async def test_bot_off_silences_this_table_alone(qq, table, fresh):
+    keeper, ann = table.keeper, table.ann
+    assert "只有主持人" in await ann.say(".bot off")
+    assert await qq.is_silent_after(event(".bot off ", at(555), **keeper.fields))
+    assert await qq.is_silent_after(event(at(555), " .bot off", **keeper.fields))
+    await ann.say(".log new")
+    assert "关闭" in await keeper.say(at(SELF_ID), " .bot off")
+    for line in (".r 7", "闲聊", "/kv set hp 1", ".help"):
+        await qq.post(event(line, **keeper.fields))
+    assert __version__ in await ann.say(".bot")
+    assert "掷出了 7" in await qq.say(".r 7", user=ann.id, group=fresh())
+    assert "开启" in await keeper.say(".bot on ", at(SELF_ID))
+    assert "hp = 1" not in await keeper.say("/kv get hp")
+    assert "闲聊" not in await ann.say(".log read")
+
+
+async def test_dismiss_takes_an_admin(qq, table):
+    await table.ann.say(".kp claim")
+    assert "群主或管理员" in await table.ann.say(".dismiss")
+    assert await qq.is_silent_after(event(".dismiss ", at(555), **table.keeper.fields))
+    assert not any(action == "set_group_leave" for action, _ in qq.calls)
+    for line in (".dismiss", ".bot bye"):
+        assert "再见" in await table.keeper.say(line)
+        assert await qq.called("set_group_leave") == {"group_id": table.group, "is_dismiss": False}
+
+
+async def test_other_bots_cost_no_model_call(host, qq, table):
+    host.model.requests.clear()
+    other = table.bob
+    assert "不再理会" in await table.keeper.say(".botlist add ", at(other.id))
+    for sender in (other.id, 3_889_000_001):
+        assert await qq.is_silent_after(event(at(SELF_ID), " 你好", user=sender, group=table.group))
+        assert await qq.is_silent_after(event(".r", user=sender, group=table.group))
+    assert await qq.is_silent_after(event(".r ", at(other.id), **table.ann.fields))
+    assert not host.model.requests
+    await table.keeper.say(f".botlist del {other.id}")
+    assert "掷出了 7" in await other.say(".r 7")
+
+
+async def test_a_card_follows_the_sheet_without_piling_up(qq, table):
+    ann = table.ann
+    await ann.say(".st san55 hp9 dex60")
+    await ann.say(".sn coc")
+    for line, card in [(".st hp-1", "小安 SAN55 HP8 DEX60"), (".sn off", "小安")]:
+        ann.fields["sender"]["card"] = (await qq.called("set_group_card"))["card"]
+        await ann.say(line)
+        assert (await qq.called("set_group_card", card=card))["user_id"] == ann.id
+        qq.calls.append(("set_group_card", {"card": card}))
+
+
+async def test_friend_requests_need_the_passphrase(qq, fresh):
+    for comment, is_accepted in [("问题1:口令\n回答:芝麻", True), ("加一下", False)]:
+        await qq.post(asked := request(fresh(), comment=comment))
+        assert await qq.called("set_friend_add_request") == {"flag": asked["flag"], "approve": is_accepted}
+
+
+async def test_the_operator_decides_on_invitations_and_hears_of_kicks(host, qq, fresh):
+    operator, inviter = host.operator, fresh()
+    for word, is_accepted in [("accept", True), ("decline", False)]:
+        await qq.post(invitation := request(inviter, group := fresh()))
+        assert f".admin accept {group}" in await qq.hear(user=operator)
+        assert str(inviter) in await qq.say(".admin requests", user=operator)
+        assert "骰主" in await qq.say(f".admin {word} {group}", user=inviter)
+        await qq.say(f".admin {word} {group}", user=operator)
+        answer = await qq.called("set_group_add_request")
+        assert answer == {"flag": invitation["flag"], "sub_type": "invite", "approve": is_accepted}
+    assert "没有待处理" in await qq.say(".admin requests", user=operator)
+
+    ours = {"group_id": group, "user_id": SELF_ID, "operator_id": inviter}
+    for kind, fields, word in [
+        ("group_increase", {"sub_type": "invite"}, "加入了"),
+        ("group_ban", {"sub_type": "ban", "duration": 60}, "禁言"),
+        ("group_decrease", {"sub_type": "kick_me"}, "移出"),
+    ]:
+        await qq.post(notice(kind, **{**ours, "user_id": inviter, **fields, "sub_type": "kick"}))
+        await qq.post(notice(kind, **ours, **fields))
+        news = await qq.hear(user=operator)
+        assert word in news and str(group) in news and str(inviter) in news
+
+
+async def test_the_banned_get_silence_and_no_invitation_through(host, qq, table, fresh):
+    operator, bob = host.operator, table.bob
+    assert "骰主" in await table.keeper.say(f".ban add {bob.id}")
+    assert "已拉黑" in await qq.say(f".ban add {bob.id} 刷屏", user=operator)
+    assert await qq.is_silent_after(event(".r", **bob.fields))
+    await qq.post(request(bob.id, comment="芝麻"))
+    assert not (await qq.called("set_friend_add_request"))["approve"]
+    assert "刷屏" in await qq.say(".ban list", user=operator)
+
+    await qq.say(f".ban add group {table.group}", user=operator)
+    await qq.post(event(".r 1", **table.ann.fields))
+    assert "掷出了 2" in await qq.say(".r 2", user=operator, group=table.group)
+    await qq.post(request(fresh(), table.group))
+    assert not (await qq.called("set_group_add_request"))["approve"]
+    ours = {"group_id": table.group, "user_id": SELF_ID, "operator_id": 1}
+    await qq.post(notice("group_increase", sub_type="invite", **ours))
+    await qq.called("set_group_leave", group_id=table.group)
+    assert "退出" in await qq.hear(user=operator)
+
+    await qq.say(f".ban rm group {table.group}", user=operator)
+    await qq.say(f".ban trust {bob.id}", user=operator)
+    assert "掷出了 3" in await bob.say(".r 3")
+    await qq.post(request(bob.id, fresh()))
+    assert (await qq.called("set_group_add_request"))["approve"]
+    assert "已同意" in await qq.hear(user=operator)
+
+
+async def test_status_is_the_operators_and_private(host, qq, table):
+    assert "骰主" in await table.keeper.say(".admin status")
+    assert "私下回复" in await qq.say(".admin status", user=host.operator, group=table.group)
+    status = await qq.hear(user=host.operator)
+    assert __version__ in status and f"qq:{SELF_ID}" in status and "每分钟 60" in status
+
+
+async def test_a_flood_gets_one_warning_and_holds_up_nobody_else(qq, table, fresh):
+    def sent():
+        return [str(p["message"]) for _, p in qq.calls if p.get("group_id") == table.group]
+
+    for _ in range(300):
+        await qq.post(event(".r 7", **table.bob.fields))
+    await qq.post(event(".r 424242", **table.ann.fields))
+    assert "掷出了 8" in await qq.say(".r 8", user=table.ann.id, group=fresh())
+    assert len(sent()) < 60  # The flooded group's replies are still being paced out.
+    async with asyncio.timeout(60):
+        while not any("424242" in text for text in sent()):
+            await asyncio.sleep(0.1)
+    *rolls, warning, _ = sent()
+    assert 60 <= len(rolls) < 70 and all("掷出了" in text for text in rolls) and "太快" in warning
+
+
+async def test_forget_me_asks_first_and_then_leaves_no_trace(host, qq, table):
+    ann = table.ann
+    await table.keeper.say(".log new")
+    await ann.say(".pc new 神秘侦探")
+    await ann.say(".st 力量77")
+    await qq.post(event("我住在钟楼巷", **ann.fields))
+    await table.keeper.say("/campaign save")
+    await table.keeper.say(".log end")
+    assert "无法撤销" in await ann.say(".forget me confirm")
+    assert "已删除" in await ann.say(".forget me confirm")
+
+    files = (path for path in (host.bot.folder / "data").rglob("*") if path.is_file())
+    stored = "".join(path.read_text("utf-8", "replace") for path in files if "backups" not in path.parts)
+    assert "钟楼巷" not in stored and "神秘侦探" not in stored
+    assert stored.count(f"qq:{ann.id}") == 1  # The header of their file, now empty.
+    assert "77" not in await ann.say(".st show 力量")
