@@ -129,7 +129,11 @@ def _scrub_documents(transaction: Transaction, partition: PartitionId, traces: T
 def _traces(transaction: Transaction, own: PartitionId) -> Traces:
     library = _values(transaction.get(library_address(own.owner)))
     sheets = [address.key for address in transaction.addresses(own, CHARACTERS.name)]
-    return Traces(own.owner, frozenset([*sheets, *library]), frozenset(map(str, library.values())))
+    return Traces(
+        own.owner,
+        frozenset([*sheets, *library, derived_id(own.owner)]),
+        frozenset(map(str, library.values())),
+    )
 
 
 def _known_at(transaction: Transaction, partition: PartitionId, traces: Traces) -> Traces:

@@ -21,7 +21,7 @@ NO_NAME = "?"
 class Traces:
     user: UserId
     characters: frozenset[str] = frozenset()
-    """The ids of their characters, under which other documents are filed."""
+    """The ids of their characters and of their place in a fight, under which other things are filed."""
     names: frozenset[str] = frozenset()
     """What they and their characters are called. A name is replaced only where it stands beside their id."""
 
@@ -67,7 +67,7 @@ class Traces:
             return {
                 key: NO_NAME if self._names_them(value, key, is_named) else self._scrub(item)
                 for key, item in value.items()
-                if key != self.user and not self._is_their_cell(item)
+                if not self.owns(key) and not self._is_their_cell(item)
             }
         return NOBODY if value == self.user else value
 
@@ -75,8 +75,8 @@ class Traces:
         """Among a list's items: their words, a change to their record, or a snapshot's copy of a document."""
         if isinstance(item, dict):
             match item:
-                case {"record": [[_, owner], _, key]}:
-                    return owner == self.user or self.owns(key)
+                case {"record": [[_, owner], _, key], "path": [step, *_]}:
+                    return any(map(self.owns, (owner, key, step)))
                 case {"user": user, "text": _}:
                     return bool(user == self.user)
         match item:

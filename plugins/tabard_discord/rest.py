@@ -67,8 +67,7 @@ class Rest:
         if files:
             request.data = {"payload_json": json.dumps(body)}
             request.files = [
-                (f"files[{number}]", (file.name, b"".join(file.chunks()), None))
-                for number, file in enumerate(files)
+                (f"files[{number}]", (file.name, file.content, None)) for number, file in enumerate(files)
             ]
         else:
             request.json = body

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tabard.actions import File, Happening, on
+from tabard.actions import Happening, SavedFile, on
 from tabard.actions.engine import Engine
 from tabard.settings import Settings
 from tabard.store import Document, PartitionId
@@ -22,7 +22,7 @@ _NOT_IN_A_FILE_NAME = re.compile(r'[\\/:*?"<>|]|^\.')
 _LONGEST_STEM = 50
 
 
-async def export(engine: Engine, table: str, log: Log, format: Format, ooc: bool, lang: Lang) -> File:
+async def export(engine: Engine, table: str, log: Log, format: Format, ooc: bool, lang: Lang) -> SavedFile:
     suffix, lay_out = LAYOUTS[format]
     path = engine.settings.data.absolute() / FOLDER / f"{log.id}{'' if ooc else '-ic'}{suffix}"
     recalls = await engine.store.transact(lambda transaction: Shelf(transaction, table).recalls(log))
@@ -42,7 +42,7 @@ async def export(engine: Engine, table: str, log: Log, format: Format, ooc: bool
             draft.unlink(missing_ok=True)
 
     await engine.store.scan(PartitionId("tables", table), log.stream, write)
-    return File(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, path)
+    return SavedFile(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, path)
 
 
 async def discard(settings: Settings, log: Log | None = None) -> None:

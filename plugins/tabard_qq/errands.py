@@ -4,12 +4,11 @@ import asyncio
 import base64
 import logging
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from nonebot.adapters.onebot.v11 import ActionFailed, Bot
 
-from tabard.actions import File, Request
+from tabard.actions import File, Request, SavedFile
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +51,9 @@ async def upload(bot: Bot, api: str, file: File, **target: int) -> bool:
         return True
 
     try:
-        if isinstance(file.content, Path):
+        if isinstance(file, SavedFile):
             with suppress(ActionFailed):  # Only a refusal: after a timeout it may yet arrive.
-                return await send(str(file.content))
+                return await send(str(file.path))
         if file.size <= _LARGEST_INLINE_FILE:
             return await send(await asyncio.to_thread(_inline, file))
     except Exception as error:
@@ -63,7 +62,7 @@ async def upload(bot: Bot, api: str, file: File, **target: int) -> bool:
 
 
 def _inline(file: File) -> str:
-    return "base64://" + base64.b64encode(b"".join(file.chunks())).decode()
+    return "base64://" + base64.b64encode(file.content).decode()
 
 
 async def _set_card(bot: Bot, table: str, user: str, name: str, numbers: str) -> None:

@@ -24,7 +24,7 @@ from tabard.actions.intercept import Instead, Proceed, intercept
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
 from tabard.actions.report import report, undo_button
-from tabard.actions.result import Button, Field, File, Request, Result, confided
+from tabard.actions.result import Button, Field, File, Request, Result, SavedFile, confided
 from tabard.actions.rolls import describe_reason, describe_roll
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
@@ -52,6 +52,7 @@ __all__ = [
     "Request",
     "Result",
     "Role",
+    "SavedFile",
     "Scope",
     "Silence",
     "Spoken",

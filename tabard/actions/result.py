@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 from tabard.actions.action import Call
 from tabard.game import TABLE, Audience, Json, Origin
@@ -33,25 +33,48 @@ class Field(NamedTuple):
 
 class File(NamedTuple):
     name: str
-    content: bytes | Path
-    """A large file waits on disk. `chunks` reads either kind."""
+    content: bytes
 
     @property
     def size(self) -> int:
-        return self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
+        return len(self.content)
 
     def chunks(self) -> Iterator[bytes]:
-        if isinstance(self.content, Path):
-            with self.content.open("rb") as file:
-                yield from iter(lambda: file.read(_CHUNK), b"")
-        else:
-            yield self.content
+        """How a door reads a file of any size."""
+        yield self.content
 
     def unsent(self, apology: Text) -> Text:
-        """A door's apology for not sending it, and where in the data folder it lies, if anywhere."""
-        if not isinstance(self.content, Path):
-            return apology
-        return [apology, "\n", say("file.kept", path="/".join(self.content.parts[-2:]))]
+        """A door's apology for not sending it, and where it can be found, if anywhere."""
+        return apology
+
+
+class SavedFile(File):
+    """A file that waits in a folder of the data folder. Only `content` and unpacking read it whole."""
+
+    path: Path
+
+    def __new__(cls, name: str, path: Path) -> Self:
+        file = super().__new__(cls, name, b"")
+        file.path = path
+        return file
+
+    @property
+    def content(self) -> bytes:
+        return self.path.read_bytes()
+
+    def __iter__(self) -> Iterator[str | bytes]:
+        return iter((self.name, self.content))
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def chunks(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            yield from iter(lambda: file.read(_CHUNK), b"")
+
+    def unsent(self, apology: Text) -> Text:
+        return [apology, "\n", say("file.kept", path="/".join(self.path.parts[-2:]))]
 
 
 class Button(NamedTuple):
