@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any, cast
 
 from tabard.game.changes import Change, Entry
 from tabard.game.collections import Collection, anyone, register_collection
 from tabard.game.people import UserId, Viewer
 from tabard.game.stream import Stream
-from tabard.store import Document
+from tabard.store import Address, Document, PartitionId, Tag, index_stream
 from tabard.wording import Refusal, Text, say
 
 
@@ -18,6 +19,39 @@ def _describe_milestone(change: Change) -> Text:
 
 MILESTONES = register_collection(Collection("milestones", anyone, describe=_describe_milestone))
 """The last `import`, `upgrade` and `story`, each with the label of its snapshot. No undo passes one."""
+
+
+_MOST_SEARCHES = 4
+
+
+def _tags(item: Document) -> Iterator[Tag]:
+    """What the index knows of an entry: its author or what it undoes, and where it made changes."""
+    campaign = item["campaign"]
+    if not item["undoes"]:
+        yield campaign, "by", item["user"]
+    for undone in item["undoes"]:
+        yield campaign, *_undoing(undone)
+    for change in item["changes"]:
+        (kind, owner), collection, key = change["record"]
+        yield campaign, "at", change["audience"], kind, owner, collection, key, *change["path"]
+        if collection == MILESTONES.name:
+            yield campaign, "milestone"
+
+
+def _undoing(entry: str) -> Tag:
+    """Entries share 256 of these tags, since one each would make the index as long as the ledger."""
+    return "undoes", entry[:2]
+
+
+index_stream("ledger", _tags)
+
+
+class _Place:
+    """As much of a `Change` as a tag holds."""
+
+    def __init__(self, audience: str, kind: Any, owner: str, collection: str, key: str, *path: str) -> None:
+        self.audience, self.path, self.key = audience, path, ".".join(path)
+        self.record = Address(PartitionId(kind, owner), collection, key)
 
 
 class Ledger:
@@ -35,7 +69,13 @@ class Ledger:
                 if changes := tuple(change for change in viewer.filter(entry.changes) if wanted(change)):
                     yield replace(entry, changes=changes, rolls=tuple(viewer.filter(entry.rolls)))
 
-        return self._stream.search(lambda items: list(islice(visible(items), count)))
+        def may_be_wanted(tag: Tag) -> bool:
+            try:
+                return tag[0] == "at" and viewer.sees(tag[1]) and wanted(cast(Change, _Place(*tag[1:])))
+            except AttributeError:  # It asks about more than the place, so only the entry itself can tell.
+                return True
+
+        return self._stream.search(lambda items: list(islice(visible(items), count)), may_be_wanted)
 
     def last_standing(self, user: UserId | None = None, id: str | None = None) -> Entry | None:
         """The newest entry that is no undo and has not been undone, by `user` and with `id` if given."""
@@ -52,8 +92,18 @@ class Ledger:
                     break
             return None
 
-        entry = self._stream.search(pick)
+        entry = self._stream.search(pick) if user is None or id else self._search_own(user, pick)
         for change in entry.changes if entry else ():
             if change.record.collection == MILESTONES.name:
                 raise Refusal("milestone.bars_undo", label=str(change.after))
         return entry
+
+    def _search_own(self, user: UserId, pick: Callable[[Iterator[Document]], Entry | None]) -> Entry | None:
+        """Among one user's entries, and only such undos as could concern the entry that is found."""
+        tags = {("by", user), ("milestone",)}
+        for _ in range(_MOST_SEARCHES):
+            entry = self._stream.search(pick, frozenset(tags).__contains__)
+            if entry is None or _undoing(entry.id) in tags:
+                return entry
+            tags.add(_undoing(entry.id))
+        return self._stream.search(pick, lambda tag: tag in tags or tag[0] == "undoes")

@@ -1,11 +1,11 @@
-"""Something a campaign only adds to, such as its ledger. It is never rewritten, however long it grows."""
+"""Something a campaign only adds to, such as its ledger, however long that grows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from tabard.store import Document, PartitionId, Transaction
+from tabard.store import Document, PartitionId, Tag, Transaction
 
 T = TypeVar("T")
 
@@ -20,10 +20,17 @@ class Stream:
     def append(self, item: Document) -> None:
         self.transaction.append(self.partition, self.name, {**item, "campaign": self.campaign})
 
-    def search(self, pick: Callable[[Iterator[Document]], T]) -> T:
-        """What `pick` makes of the committed items, newest first. It runs in another thread."""
+    def search(self, pick: Callable[[Iterator[Document]], T], wanted: Callable[[Tag], bool] = bool) -> T:
+        """What `pick` makes of the committed items, newest first. It runs in another thread.
+
+        If the stream has an index, whose tags each start with a campaign's id, items may be left out
+        when none of their tags, less that id, is `wanted`.
+        """
         return self.transaction.search(
-            self.partition, self.name, lambda items: pick(i for i in items if i["campaign"] == self.campaign)
+            self.partition,
+            self.name,
+            lambda items: pick(item for item in items if item["campaign"] == self.campaign),
+            lambda tag: tag[0] == self.campaign and wanted(tag[1:]),
         )
 
     def latest(self, count: int) -> list[Document]:

@@ -3,6 +3,8 @@
 from tabard.store.base import Store
 from tabard.store.errors import Damaged, Stale, StoreError, Unavailable
 from tabard.store.folder import FolderStore
+from tabard.store.index import Tag, index_stream
+from tabard.store.lasting import LastingStore
 from tabard.store.migrations import upgraded
 from tabard.store.model import BOT, Address, Document, PartitionId, Progress, unreported
 from tabard.store.opening import open_store
@@ -14,13 +16,16 @@ __all__ = [
     "Damaged",
     "Document",
     "FolderStore",
+    "LastingStore",
     "PartitionId",
     "Progress",
     "Stale",
     "Store",
     "StoreError",
+    "Tag",
     "Transaction",
     "Unavailable",
+    "index_stream",
     "open_store",
     "unreported",
     "upgraded",

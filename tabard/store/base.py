@@ -1,71 +1,63 @@
 """What every store does. On its own it keeps everything in memory."""
 
 import asyncio
-import json
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from tabard.store.errors import Stale
-from tabard.store.items import Editor
+from tabard.store.index import Wanted
 from tabard.store.model import Document, Edit, Owners, PartitionId, Patch
-from tabard.store.partition import Partition, Snapshot
+from tabard.store.partition import Partition, StreamView
+from tabard.store.streams import Editor, Reader
 from tabard.store.transaction import NotReady, Transaction
 
 T = TypeVar("T")
 
 
 class Store:
-    """A commit becomes visible only once it is durable, so nobody can read what a crash would take back.
-
-    A store that keeps its data somewhere overrides `_load`, `_persist`, `_release`, `owners` and
-    `read_stream`.
-    """
+    """A commit becomes visible only once it is durable, so nobody can read what a crash would take back."""
 
     def __init__(self) -> None:
         self._partitions: dict[PartitionId, Partition] = {}
-        self._busy: dict[PartitionId, asyncio.Task[None]] = {}
+        self._busy: dict[PartitionId, asyncio.Task[Any]] = {}
 
     async def transact(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` and commit what it wrote, doing it again for as long as it goes stale."""
         while True:
-            transaction = Transaction(self)
-            result = await transaction.run(lambda: work(transaction))  # noqa: B023 - used before the next
             with suppress(Stale):
-                await self.commit(transaction)
-                return result
+                return await self._attempt(Transaction(self), work)
 
     async def commit(self, transaction: Transaction) -> None:
-        for id, revision in transaction.revisions.items():
-            if id in self._busy or id not in self._partitions or self._partitions[id].revision != revision:
-                raise Stale
+        if any(id in self._busy for id in transaction.revisions) or self._has_changed(transaction):
+            raise Stale
         if patches := transaction.patches():
+            landing = self._land(transaction, [(self._partitions[p.partition], p) for p in patches])
             # Shielded: a commit that may be on disk must reach memory, even if its caller gives up.
-            await asyncio.shield(self._occupy([patch.partition for patch in patches], self._land(patches)))
-
-    def partition(self, id: PartitionId) -> Partition:
-        if id in self._busy or id not in self._partitions:
-            raise NotReady(lambda: self._ready(id))
-        return self._partitions[id]
-
-    def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
-        """A stream's items, newest first."""
-        return map(json.loads, reversed(snapshot.unsaved.get(stream, [])))
+            await asyncio.shield(self._occupy([patch.partition for patch in patches], landing))
 
     async def scan(self, id: PartitionId, stream: str, consume: Callable[[Iterator[Document]], T]) -> T:
         """What `consume` makes, in another thread, of the items that a stream has now, oldest first."""
-        await self._ready(id)
-        with self._open_stream(self._partitions[id].snapshot(), stream) as items:
-            return await asyncio.to_thread(consume, items)
+        view = (await self._ready(id)).stream(stream)
+        opening = self._occupy([id], asyncio.to_thread(self._open_stream, view))
+
+        def read(reader: Reader) -> T:
+            with reader:
+                return consume(reader.items(reader.forwards()))
+
+        async def scan() -> T:
+            return await asyncio.to_thread(read, await opening)
+
+        return await asyncio.shield(scan())
 
     async def rewrite(self, id: PartitionId, stream: str, edit: Edit) -> int:
         """Put a stream's items through `edit`, all or none, and count those changed or removed.
 
         `edit` runs in another thread, while the partition's other users wait.
         """
-        await self._ready(id)
-        editor = Editor(edit)
-        await asyncio.shield(self._occupy([id], self._rewrite(self._partitions[id], stream, editor)))
+        partition, editor = await self._ready(id), Editor(edit)
+        await asyncio.shield(self._occupy([id], self._rewrite(partition, stream, editor)))
         return editor.changed
 
     async def check(self) -> None:
@@ -78,56 +70,87 @@ class Store:
     @asynccontextmanager
     async def batch(self, ids: Sequence[PartitionId]) -> AsyncIterator[None]:
         """For work on very many partitions, some at a time: these are loaded together, and let go after."""
-        absent = [id for id in ids if id not in self._partitions and id not in self._busy]
-        await asyncio.shield(self._occupy(absent, self._bring_in(absent)))
         yield
-        await self._release(absent)
 
     async def close(self) -> None:
         """Finish the commits in hand."""
         while self._busy:
             await asyncio.wait(set(self._busy.values()))
 
-    @contextmanager
-    def _open_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Iterator[Document]]:
-        yield map(json.loads, snapshot.unsaved.get(stream, []))
+    # What a transaction calls
 
-    async def _rewrite(self, partition: Partition, stream: str, editor: Editor) -> None:
-        with self._open_stream(partition.snapshot(), stream) as items:
-            kept = await asyncio.to_thread(lambda: [(stream, line) for line in editor.lines(items)])
-        if editor.changed:
-            partition.apply(Patch(partition.id, partition.revision + 1, [], kept, (stream,)))
+    def partition(self, id: PartitionId, reader: Transaction) -> Partition:
+        if id in self._busy or (partition := self._in_memory(id)) is None:
+            raise NotReady(lambda: self._ready(id))
+        partition.used_at = time.monotonic()
+        return partition
+
+    def search(self, view: StreamView, pick: Callable[[Iterator[Document]], T], wanted: Wanted | None) -> T:
+        with self._open_stream(view) as reader:
+            return pick(reader.items(view.index.search(reader, wanted)))
+
+    # What a store that keeps its data somewhere overrides
 
     async def _load(self, ids: list[PartitionId]) -> list[Partition]:
         return [Partition.empty(id) for id in ids]
 
-    async def _release(self, ids: list[PartitionId]) -> None:
-        """Take partitions out of memory, if they can be loaded again."""
-
-    async def _bring_in(self, ids: list[PartitionId]) -> None:
-        self._partitions.update(zip(ids, await self._load(ids), strict=True))
-
-    async def _persist(self, patches: list[Patch]) -> None:
+    async def _persist(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
         """Return once the patches would survive a crash, or raise having kept none of them."""
 
-    async def _ready(self, id: PartitionId) -> None:
-        while id in self._busy or id not in self._partitions:
+    def _open_stream(self, view: StreamView) -> Reader:
+        """Runs in another thread."""
+        return Reader(view.name, 0, view.unsaved)
+
+    async def _rewrite(self, partition: Partition, stream: str, editor: Editor) -> None:
+        lines = editor.lines(self._open_stream(partition.stream(stream)))
+        kept = await asyncio.to_thread(lambda: [(stream, line) for line in lines])
+        if editor.changed:
+            partition.apply(Patch(partition.id, partition.revision + 1, [], kept, (stream,)))
+
+    def _in_memory(self, id: PartitionId) -> Partition | None:
+        return self._partitions.get(id)
+
+    # How they fit together
+
+    async def _attempt(self, transaction: Transaction, work: Callable[[Transaction], T]) -> T:
+        try:
+            result = await transaction.run(lambda: work(transaction))
+        except Exception as error:
+            if self._has_changed(transaction):  # It may have failed only because of what it read.
+                raise Stale from error
+            raise
+        await self.commit(transaction)
+        return result
+
+    def _has_changed(self, transaction: Transaction) -> bool:
+        for id, revision in transaction.revisions.items():
+            if (partition := self._in_memory(id)) is None or partition.revision != revision:
+                return True
+        return False
+
+    async def _ready(self, id: PartitionId) -> Partition:
+        while True:
             if id in self._busy:
                 await asyncio.wait([self._busy[id]])
+            elif partition := self._in_memory(id):
+                return partition
             else:
                 await asyncio.shield(self._occupy([id], self._bring_in([id])))
 
-    async def _land(self, patches: list[Patch]) -> None:
-        await self._persist(patches)
-        for patch in patches:
-            self._partitions[patch.partition].apply(patch)
+    async def _bring_in(self, ids: list[PartitionId]) -> None:
+        self._partitions.update((partition.id, partition) for partition in await self._load(ids))
 
-    def _occupy(self, ids: list[PartitionId], work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    async def _land(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
+        await self._persist(transaction, changes)
+        for partition, patch in changes:
+            partition.apply(patch)
+
+    def _occupy(self, ids: list[PartitionId], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start work during which nobody else may use these partitions."""
 
-        async def occupy() -> None:
+        async def occupy() -> T:
             try:
-                await work
+                return await work
             finally:
                 for id in ids:
                     del self._busy[id]

@@ -11,6 +11,8 @@ from tabard.store.migrations import refuse_newer
 
 LOCK_WAIT_SECONDS = 5.0
 
+_INNER = ("journal", "users", "tables")
+
 
 def lock(folder: Path, wait: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
     held = FileLock(folder / "lock", thread_local=False)
@@ -38,10 +40,17 @@ def prepare(folder: Path) -> int:
             raise ValueError(version)
     except (ValueError, LookupError, TypeError):
         raise StoreError(f"{marker} is damaged. Put back a copy from a backup, or delete it.") from None
-    for name in ("journal", "users", "tables"):
+    for name in _INNER:
         (folder / name).mkdir(exist_ok=True)
+        disk.sync_folder(folder / name)  # A killed process may have left names that are not yet durable.
     disk.sync_folder(folder)
     return version
+
+
+def require_writable(folder: Path) -> None:
+    for name in _INNER:
+        disk.write_from(probe := folder / name / "probe.tmp", 0, b"")
+        probe.unlink()
 
 
 def mark_current(folder: Path) -> None:

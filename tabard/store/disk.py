@@ -5,9 +5,10 @@ import os
 import re
 import sys
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import IO
+
+BINARY = getattr(os, "O_BINARY", 0)
 
 _UNSAFE = re.compile(r"[^a-z0-9:-]|^(?=(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$).")
 _LONGEST_NAME = 100
@@ -34,16 +35,13 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def write_from(path: Path, offset: int, data: bytes) -> None:
-    """Make `data` the end of a file from `offset` on, whatever was there."""
-    path.touch()
-    with path.open("r+b") as file:
+def write_from(path: Path, offset: int, data: bytes) -> int:
+    """Make `data` the end of a file from `offset` on, whatever was there, and give its size. Not synced."""
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | BINARY, 0o666), "wb") as file:
         # Truncating last means that repeating a write never shortens what the first one saved.
         file.seek(offset)
         file.write(data)
-        file.truncate()
-        file.flush()
-        os.fsync(file.fileno())
+        return file.truncate()
 
 
 def draft_of(path: Path) -> Path:
@@ -85,24 +83,3 @@ def set_aside(path: Path) -> Path:
 def first_line(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.readline(_BLOCK)
-
-
-def lines_forwards(file: IO[bytes], size: int) -> Iterator[bytes]:
-    """The lines in an open file's first `size` bytes."""
-    while size > 0 and (line := file.readline(size)):
-        size -= len(line)
-        yield line
-
-
-def lines_backwards(path: Path, size: int) -> Iterator[bytes]:
-    """The lines in a file's first `size` bytes, last first, reading no more than is asked for."""
-    with path.open("rb") as file:
-        partial = b""
-        while size:
-            start = max(0, size - _BLOCK)
-            file.seek(start)
-            partial, *whole = (file.read(size - start) + partial).split(b"\n")
-            yield from filter(None, reversed(whole))
-            size = start
-        if partial:
-            yield partial

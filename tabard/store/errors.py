@@ -1,6 +1,8 @@
 """What can go wrong with a store. Each message is one line for the operator."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class StoreError(Exception):
@@ -14,10 +16,18 @@ class Damaged(StoreError):
 class Unavailable(StoreError):
     """The disk refused a read or a write."""
 
-    def __init__(self, cause: OSError) -> None:
-        super().__init__(f"The data folder (TABARD_DATA) cannot be used: {cause}")
+    def __init__(self, cause: OSError, note: str = "") -> None:
+        super().__init__(f"The data folder (TABARD_DATA) cannot be used: {cause}. {note}".rstrip())
         self.disk_full = cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Stale(Exception):
     """Something that a transaction read has changed since. Its work must be done again."""
+
+
+@contextmanager
+def as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(error) from error

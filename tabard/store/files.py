@@ -1,25 +1,21 @@
 """A partition on disk: `tables/qq_30001.json` in TinyDB's format, and a `.jsonl` file for each stream."""
 
 import json
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from pydantic_core import to_json
 
-from tabard.store import disk, model
-from tabard.store.errors import Damaged, Unavailable
-from tabard.store.items import Editor, parsed
+from tabard.store import disk, model, stream_files
+from tabard.store.errors import Damaged, Unavailable, as_unavailable
 from tabard.store.migrations import refuse_newer, upgraded
-from tabard.store.model import Document, Owners, PartitionId, Patch
-from tabard.store.partition import Partition, Snapshot
-
-log = logging.getLogger(__name__)
+from tabard.store.model import Owners, PartitionId, Patch
+from tabard.store.partition import Partition, Snapshot, StreamView
+from tabard.store.stream_files import FileReader
+from tabard.store.streams import Editor
 
 _HEADER = "_partition"
 
@@ -30,10 +26,8 @@ class PartitionFiles:
 
     def load(self, id: PartitionId, journalled: Sequence[Patch]) -> Partition:
         """What the files hold, and then those of the patches that they lack."""
-        try:
+        with as_unavailable():
             return self._load(id, journalled)
-        except OSError as error:
-            raise Unavailable(error) from error
 
     def owners(self, kind: Owners) -> set[str]:
         """Read from the files' names, and from the header of one whose name was shortened."""
@@ -52,7 +46,7 @@ class PartitionFiles:
 
     def save(self, snapshots: list[Snapshot]) -> list[dict[str, int]]:
         """Bring the files up to the snapshots, and give the streams' new sizes. Safe to repeat."""
-        sizes = [self._save_streams(snapshot) for snapshot in snapshots]
+        sizes = self.save_streams(snapshots)
         self._save_documents(*(replace(s, stream_sizes=new) for s, new in zip(snapshots, sizes, strict=True)))
         return sizes
 
@@ -69,65 +63,48 @@ class PartitionFiles:
             contents[self._path(snapshot.id, "json")] = to_json({_HEADER: {"1": header}, **snapshot.tables})
         disk.replace_all(contents)
 
-    def _save_streams(self, snapshot: Snapshot) -> dict[str, int]:
-        sizes = dict(snapshot.stream_sizes)
-        for stream in {**snapshot.cleared, **snapshot.unsaved}:
-            path, offset = self._stream_path(snapshot.id, stream), sizes.get(stream, 0)
-            data = b"".join(item + b"\n" for item in snapshot.unsaved.get(stream, []))
-            if not data:
+    def save_streams(self, snapshots: list[Snapshot]) -> list[dict[str, int]]:
+        """Write only the items. Until a header counts them, a restart takes them from the journal."""
+        sizes = [dict(snapshot.stream_sizes) for snapshot in snapshots]
+        grown: dict[Path, tuple[str, int, int]] = {}
+        for snapshot, new in zip(snapshots, sizes, strict=True):
+            for stream in {**snapshot.cleared, **snapshot.unsaved}:
+                lines, old = snapshot.unsaved.get(stream, []), new.get(stream, 0)
                 if stream in snapshot.cleared:
-                    path.unlink(missing_ok=True)
-                continue
-            if stream in snapshot.cleared:
-                disk.replace_all({path: data})  # A new file, since a scan may be reading the old one.
-            else:
-                if offset == 0 and path.exists() and not data.startswith(disk.first_line(path)):
-                    log.warning(
-                        "%s belongs to no stored table, so it is kept as %s.", path, disk.set_aside(path)
-                    )
-                disk.write_from(path, offset, data)
-                if offset == 0:
-                    disk.sync_folder(path.parent)
-            sizes[stream] = offset + len(data)
+                    size = stream_files.start_over(path := self._stream_path(snapshot.id, stream), lines)
+                elif lines:
+                    size = stream_files.extend(path := self._stream_path(snapshot.id, stream), old, lines)
+                if lines:
+                    new[stream], grown[path] = size, (stream, old, size)
+        disk.sync_files(grown)
+        for folder in {path.parent for path, (_, old, _) in grown.items() if not old}:
+            disk.sync_folder(folder)
+        for path, growth in grown.items():
+            stream_files.update_index(path, *growth)
         return sizes
 
-    def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]:
-        """The saved part of a stream, newest first."""
-        if size := snapshot.stream_sizes.get(stream):
-            path = self._stream_path(snapshot.id, stream)
-            try:
-                yield from parsed(disk.lines_backwards(path, size), path)
-            except OSError as error:
-                raise Unavailable(error) from error
-
-    @contextmanager
-    def open_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Iterator[Document]]:
-        """The saved part of a stream, oldest first."""
-        path, size = self._stream_path(snapshot.id, stream), snapshot.stream_sizes.get(stream, 0)
-        try:
-            file = path.open("rb") if size else BytesIO()
-        except OSError as error:
-            raise Unavailable(error) from error
-        with file:
-            yield parsed(disk.lines_forwards(file, size), path)
+    def open_stream(self, view: StreamView) -> FileReader:
+        return FileReader(self._stream_path(view.partition, view.name), view.saved, view.unsaved)
 
     def rewrite(self, snapshot: Snapshot, stream: str, editor: Editor) -> None:
         """Edit a stream of a partition that is wholly saved.
 
         Two files can't be replaced at once, so meanwhile the header says to go by the stream's own size.
         """
-        path = self._stream_path(snapshot.id, stream)
+        path, size = self._stream_path(snapshot.id, stream), snapshot.stream_sizes[stream]
         draft = disk.draft_of(path)
         try:
-            with self.open_stream(snapshot, stream) as items, draft.open("wb") as file:
-                file.writelines(line + b"\n" for line in editor.lines(items))
+            with FileReader(path, size, []) as reader, draft.open("wb") as file:
+                file.writelines(line + b"\n" for line in editor.lines(reader))
             if editor.changed:
-                disk.sync_files([draft])
-                disk.write_from(path, snapshot.stream_sizes[stream], b"")
+                disk.write_from(path, size, b"")
+                disk.sync_files([draft, path])
+                stream_files.drop_index(path)
                 snapshot = replace(snapshot, revision=snapshot.revision + 1)
                 self._save_documents(snapshot, rewriting=stream)
                 draft.replace(path)
                 self._finish_rewrite(snapshot, stream)
+                stream_files.update_index(path, stream, 0, snapshot.stream_sizes[stream])
         finally:
             draft.unlink(missing_ok=True)
 
@@ -157,7 +134,7 @@ class PartitionFiles:
             if patch.revision > partition.revision:
                 partition.apply(patch)
         # Only now, since a stream that the journal empties may have lost its file already.
-        for stream, size in partition.snapshot().stream_sizes.items():
+        for stream, size in partition.stream_sizes.items():
             stream_path = self._stream_path(id, stream)
             if not stream_path.exists() or stream_path.stat().st_size < size:
                 raise Damaged(

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,16 @@ from tabard.store.model import PartitionId, Patch
 
 log = logging.getLogger(__name__)
 
+_PROBE_BYTES = 4096
+_WRITE_BYTES = 1 << 18
+
 
 def encode(patches: list[Patch]) -> bytes:
-    payload = to_json([patch if patch.cleared else patch[:-1] for patch in patches])
+    # Few commits clear a stream, and without that field a line suits every reader of format 1.
+    return _line(to_json([patch if patch.cleared else patch[:-1] for patch in patches]))
+
+
+def _line(payload: bytes) -> bytes:
     return b"%08x %b\n" % (zlib.crc32(payload), payload)
 
 
@@ -35,6 +42,17 @@ def _patch(partition: Any, revision: int, documents: Any, appended: Any, cleared
     return Patch(PartitionId(*partition), revision, documents, items, tuple(cleared))
 
 
+def _gathered(lines: Iterable[bytes]) -> Iterator[bytearray]:
+    """Small lines share a write, but a burst of large ones is never copied whole."""
+    gathered = bytearray()
+    for line in lines:
+        gathered += line
+        if len(gathered) > _WRITE_BYTES:
+            yield gathered
+            gathered = bytearray()
+    yield gathered
+
+
 class Journal:
     """Numbered segments. Commits go on in a new one while the files catch up with the old ones."""
 
@@ -47,6 +65,7 @@ class Journal:
     def replay(self) -> Iterator[Patch]:
         """Every intact commit, oldest first."""
         for path in self._segments():
+            disk.sync_files([path])  # A killed process may have written more than it synced.
             with path.open("rb") as file:
                 for number, line in enumerate(file, 1):
                     if (patches := _decode(line)) is not None:
@@ -59,36 +78,47 @@ class Journal:
                             "Line %d of %s is damaged and its change is lost. See %s.", number, path, copy
                         )
 
-    def append(self, lines: bytes) -> None:
+    def append(self, *lines: bytes) -> None:
         """Write and sync, or raise `OSError` having kept nothing."""
         if self._descriptor is None:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | disk.BINARY
             self._descriptor = os.open(self._folder / f"{self._number:010}.log", flags, 0o666)
         try:
             if self.size == 0:
                 disk.sync_folder(self._folder)
-            rest = memoryview(lines)
-            while rest:
-                rest = rest[os.write(self._descriptor, rest) :]
+            for gathered in _gathered(lines):
+                rest = memoryview(gathered)
+                while rest:
+                    rest = rest[os.write(self._descriptor, rest) :]
             os.fsync(self._descriptor)
         except OSError:
             self._take_back(self._descriptor)
             raise
-        self.size += len(lines)
+        self.size += sum(map(len, lines))
 
-    def rotate(self) -> int:
-        """End the current segment, and give the number that the next will have."""
+    def probe(self) -> None:
+        """Raise `OSError` unless a commit of ordinary size could be appended."""
+        self.append(line := _line(b"[]".ljust(_PROBE_BYTES)))
+        assert self._descriptor is not None
+        os.ftruncate(self._descriptor, self.size - len(line))
+        self.size -= len(line)
+
+    def rotate(self, carrying: list[Patch] | None = None) -> int:
+        """End the current segment, and give the number of the next, which starts with `carrying`."""
         if self._descriptor is not None:
             with suppress(OSError):
                 os.close(self._descriptor)
             self._descriptor, self.size = None, 0
         self._number += 1
+        if carrying:
+            self.append(encode(carrying))
         return self._number
 
     def discard_before(self, number: int) -> None:
         for path in self._segments():
             if int(path.stem) < number:
                 path.unlink()
+        disk.sync_folder(self._folder)
 
     def _take_back(self, descriptor: int) -> None:
         """Remove a failed write, which a restart would otherwise replay although it was refused."""

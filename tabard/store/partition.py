@@ -1,11 +1,13 @@
 """One partition in memory: a TinyDB database, and the ends of its streams."""
 
+import time
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from tinydb import TinyDB
 from tinydb.storages import Storage
 
+from tabard.store.index import Index
 from tabard.store.model import Document, PartitionId, Patch
 
 Tables: TypeAlias = dict[str, dict[str, Any]]
@@ -27,6 +29,17 @@ class Snapshot:
     """Streams whose files are out of date, each with the revision that emptied it."""
 
 
+@dataclass(frozen=True)
+class StreamView:
+    """One stream at one revision, safe to hand to another thread."""
+
+    partition: PartitionId
+    name: str
+    saved: int
+    unsaved: list[bytes]
+    index: Index
+
+
 class _HeldStorage(Storage):
     """Holds the tables in memory. The journal makes a write durable; the file catches up later."""
 
@@ -44,9 +57,11 @@ class Partition:
     def __init__(self, snapshot: Snapshot) -> None:
         self.id = snapshot.id
         self.revision = self.saved_revision = snapshot.revision
-        self._stream_sizes = snapshot.stream_sizes
+        self.stream_sizes = snapshot.stream_sizes
         self._unsaved = snapshot.unsaved
         self._cleared = snapshot.cleared
+        self._indexes: dict[str, Index] = {}
+        self.used_at = time.monotonic()
         self._db = TinyDB(snapshot.tables, storage=_HeldStorage)
         # TinyDB reuses row ids, so they stay in this class and everyone else uses keys.
         self._row_ids = {
@@ -59,6 +74,15 @@ class Partition:
     def empty(cls, id: PartitionId) -> "Partition":
         return cls(Snapshot(id, 0, {}, {}, {}))
 
+    @property
+    def is_saved(self) -> bool:
+        return self.revision == self.saved_revision
+
+    @property
+    def has_items(self) -> bool:
+        """Whether any of its streams' items are still only in memory."""
+        return any(self._unsaved.values())
+
     def get(self, collection: str, key: str) -> Document | None:
         row_id = self._row_ids.get((collection, key))
         row: Any = None if row_id is None else self._db.table(collection).get(doc_id=row_id)
@@ -69,7 +93,13 @@ class Partition:
         return list(self._row_ids)
 
     def streams(self) -> list[str]:
-        return sorted({*self._stream_sizes, *self._unsaved})
+        return sorted({*self.stream_sizes, *self._unsaved})
+
+    def stream(self, name: str) -> StreamView:
+        index = self._indexes.get(name) or self._indexes.setdefault(name, Index(name))
+        return StreamView(
+            self.id, name, self.stream_sizes.get(name, 0), [*self._unsaved.get(name, ())], index
+        )
 
     def apply(self, patch: Patch) -> None:
         for collection, key, body in patch.documents:
@@ -82,12 +112,23 @@ class Partition:
             else:
                 table.update({"body": body}, doc_ids=[row_id])
         for stream in patch.cleared:
-            self._stream_sizes.pop(stream, None)
+            self.stream_sizes.pop(stream, None)
             self._unsaved.pop(stream, None)
+            self._indexes.pop(stream, None)
             self._cleared[stream] = patch.revision
         for stream, item in patch.appended:
             self._unsaved.setdefault(stream, []).append(item)
         self.revision = patch.revision
+
+    def apply_saved(self, patch: Patch, stream_sizes: dict[str, int]) -> None:
+        """For a store that saves everything as it commits."""
+        self.apply(patch)
+        self.saved_revision, self.stream_sizes, self._unsaved, self._cleared = (
+            self.revision,
+            stream_sizes,
+            {},
+            {},
+        )
 
     def snapshot(self) -> Snapshot:
         # TinyDB updates a row in place, so rows are copied. Their bodies are never changed.
@@ -96,15 +137,12 @@ class Partition:
             for collection, rows in (self._db.storage.read() or {}).items()
         }
         unsaved = {stream: list(items) for stream, items in self._unsaved.items()}
-        return Snapshot(
-            self.id, self.revision, tables, dict(self._stream_sizes), unsaved, dict(self._cleared)
-        )
+        return Snapshot(self.id, self.revision, tables, dict(self.stream_sizes), unsaved, dict(self._cleared))
 
-    def mark_saved(self, snapshot: Snapshot, stream_sizes: dict[str, int]) -> None:
-        """Note that the files now hold `snapshot`. Commits made since then stay unsaved."""
-        self.saved_revision = snapshot.revision
+    def mark_items_saved(self, snapshot: Snapshot, stream_sizes: dict[str, int]) -> None:
+        """Note that the files now hold the items of `snapshot`. Those appended since then stay unsaved."""
         self._cleared = {stream: at for stream, at in self._cleared.items() if at > snapshot.revision}
-        self._stream_sizes = {name: size for name, size in stream_sizes.items() if name not in self._cleared}
+        self.stream_sizes = {name: size for name, size in stream_sizes.items() if name not in self._cleared}
         for stream, items in snapshot.unsaved.items():
             if stream not in self._cleared:
                 del self._unsaved[stream][: len(items)]

@@ -6,8 +6,9 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic_core import to_json
 
+from tabard.store.index import Wanted
 from tabard.store.model import Address, Document, PartitionId, Patch
-from tabard.store.partition import Partition, Snapshot
+from tabard.store.partition import Partition, StreamView
 
 T = TypeVar("T")
 
@@ -23,9 +24,11 @@ class NotReady(BaseException):
 
 
 class Partitions(Protocol):
-    def partition(self, id: PartitionId) -> Partition: ...
+    def partition(self, id: PartitionId, reader: "Transaction") -> Partition: ...
 
-    def read_stream(self, snapshot: Snapshot, stream: str) -> Iterator[Document]: ...
+    def search(
+        self, view: StreamView, pick: Callable[[Iterator[Document]], T], wanted: Wanted | None
+    ) -> T: ...
 
 
 class Transaction:
@@ -34,6 +37,7 @@ class Transaction:
     def __init__(self, store: Partitions) -> None:
         self._store = store
         self.revisions: dict[PartitionId, int] = {}
+        self._kept_in_memory: list[Partition] = []
         self._read: dict[Address, Document | None] = {}
         self._written: dict[Address, Document | None] = {}
         # An item of None empties its stream.
@@ -102,16 +106,23 @@ class Transaction:
         self._appended = [each for each in self._appended if each[:2] != (partition, stream)]
         self._appended.append((partition, stream, None))
 
-    def search(self, partition: PartitionId, stream: str, pick: Callable[[Iterator[Document]], T]) -> T:
+    def search(
+        self,
+        partition: PartitionId,
+        stream: str,
+        pick: Callable[[Iterator[Document]], T],
+        wanted: Wanted | None = None,
+    ) -> T:
         """What `pick` makes of a stream's committed items, newest first.
 
         A stream may be years long, so `pick` runs in another thread and must not use the transaction.
+        If the stream has an index, items with no `wanted` tag may be left out.
         """
         if self._next_search == len(self._searches):
-            items = self._store.read_stream(self._open(partition).snapshot(), stream)
+            view = self._open(partition).stream(stream)
 
             async def search() -> None:
-                self._searches.append(await asyncio.to_thread(pick, items))
+                self._searches.append(await asyncio.to_thread(self._store.search, view, pick, wanted))
 
             raise NotReady(search)
         found: T = self._searches[self._next_search]
@@ -134,6 +145,8 @@ class Transaction:
         return list(patches.values())
 
     def _open(self, id: PartitionId) -> Partition:
-        partition = self._store.partition(id)
-        self.revisions.setdefault(id, partition.revision)
+        partition = self._store.partition(id, self)
+        if id not in self.revisions:
+            self.revisions[id] = partition.revision
+            self._kept_in_memory.append(partition)
         return partition

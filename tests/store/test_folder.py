@@ -254,9 +254,3 @@ def test_file_names_are_distinct_and_safe_on_windows(names):
     stems = [disk.file_stem(name) for name in names]
     assert len({stem.lower() for stem in stems}) == len(names)
     assert all(len(stem) <= 100 and stem != "con" and not set(stem) & set('<>:"/\\|?*. ') for stem in stems)
-
-
-def test_lines_are_read_backwards_across_blocks(tmp_path):
-    lines = [b"x" * length for length in (1, 70_000, 5, 65_535, 200_000, 3)]
-    (path := tmp_path / "stream").write_bytes(b"".join(line + b"\n" for line in lines) + b"left over")
-    assert list(disk.lines_backwards(path, path.stat().st_size - len("left over"))) == lines[::-1]

@@ -1,0 +1,113 @@
+"""A store whose data outlasts the process, so that a partition can leave memory and come back."""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from tabard.store.base import Store
+from tabard.store.errors import StoreError
+from tabard.store.model import PartitionId, Progress, unreported
+from tabard.store.partition import Partition
+
+log = logging.getLogger(__name__)
+
+MOST_PARTITIONS = 600
+UNUSED_SECONDS = 600.0
+RETRY_SECONDS = 5.0
+
+
+class LastingStore(Store, ABC):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+        # A transaction keeps alive what it has opened, so however much it needs, none is taken from it.
+        self._evicted: WeakValueDictionary[PartitionId, Partition] = WeakValueDictionary()
+        self._caretaker: asyncio.Task[None] | None = None
+        self._wake_caretaker = asyncio.Event()
+        self._closing = asyncio.Event()
+
+    @abstractmethod
+    async def back_up(self, target: Path, progress: Progress = unreported) -> int:
+        """Write an archive of one moment's data, and count its files. Commits go on meanwhile."""
+
+    @asynccontextmanager
+    async def batch(self, ids: Sequence[PartitionId]) -> AsyncIterator[None]:
+        absent = [id for id in dict.fromkeys(ids) if id not in self._busy and not self._in_memory(id)]
+        if absent:
+            await asyncio.shield(self._occupy(absent, self._bring_in(absent)))
+        kept_alive = [partition for id in absent if (partition := self._in_memory(id))]
+        yield
+        await self._release(kept_alive)
+
+    async def close(self) -> None:
+        self._closing.set()
+        await super().close()
+        if self._caretaker:
+            self._wake_caretaker.set()
+            await self._caretaker
+
+    async def _tidy(self, surplus: list[Partition]) -> None:
+        """The work of every second. `surplus` are the partitions that should leave memory."""
+        await self._release(surplus)
+
+    async def _release(self, partitions: list[Partition]) -> None:
+        for partition in partitions:
+            id = partition.id
+            if partition.is_saved and id not in self._busy and self._partitions.get(id) is partition:
+                self._evicted[id] = self._partitions.pop(id)
+
+    def _forget(self, ids: Iterable[PartitionId]) -> None:
+        """Have these loaded anew when they are next used."""
+        for id in ids:
+            self._partitions.pop(id, None)
+            self._evicted.pop(id, None)
+
+    def _in_memory(self, id: PartitionId) -> Partition | None:
+        partition = self._partitions.get(id)
+        if partition is None and (partition := self._evicted.pop(id, None)):
+            self._partitions[id] = partition
+        return partition
+
+    async def _bring_in(self, ids: list[PartitionId]) -> None:
+        await super()._bring_in(ids)
+        self._start_caretaker()
+        if len(self._partitions) > MOST_PARTITIONS:
+            self._wake_caretaker.set()
+
+    def _start_caretaker(self) -> None:
+        if self._caretaker is None:
+            self._caretaker = asyncio.create_task(self._take_care())
+
+    async def _take_care(self) -> None:
+        while True:
+            await _wait(self._wake_caretaker, 1)
+            self._wake_caretaker.clear()
+            if self._closing.is_set():
+                return
+            try:
+                await self._tidy(self._surplus())
+            except StoreError as error:
+                log.error("%s", error)
+                await _wait(self._closing, RETRY_SECONDS)
+
+    def _surplus(self) -> list[Partition]:
+        if len(self._partitions) > MOST_PARTITIONS:
+            # Half at once, so that one checkpoint serves for many.
+            return sorted(self._partitions.values(), key=lambda each: each.used_at)[: -(MOST_PARTITIONS // 2)]
+        long_ago = time.monotonic() - UNUSED_SECONDS
+        return [partition for partition in self._partitions.values() if partition.used_at < long_ago]
+
+    def _refuse_if_closed(self) -> None:
+        if self._closing.is_set():
+            raise StoreError("The store is closed.")
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
