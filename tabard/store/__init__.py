@@ -1,13 +1,13 @@
 """Documents and append-only streams, in partitions, changed by transactions."""
 
 from tabard.store.base import Store
-from tabard.store.errors import Damaged, Stale, StoreError, Unavailable
+from tabard.store.errors import Damaged, Stale, StoreError, TableHeld, Unavailable, Uncertain
 from tabard.store.folder import FolderStore
 from tabard.store.index import Tag, index_stream
 from tabard.store.lasting import LastingStore
 from tabard.store.migrations import upgraded
 from tabard.store.model import BOT, Address, Document, PartitionId, Progress, unreported
-from tabard.store.opening import open_store
+from tabard.store.opening import open_store, restore_store
 from tabard.store.transaction import Transaction
 
 __all__ = [
@@ -22,11 +22,14 @@ __all__ = [
     "Stale",
     "Store",
     "StoreError",
+    "TableHeld",
     "Tag",
     "Transaction",
     "Unavailable",
+    "Uncertain",
     "index_stream",
     "open_store",
+    "restore_store",
     "unreported",
     "upgraded",
 ]

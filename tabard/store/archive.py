@@ -28,7 +28,7 @@ _UNPACKING, _UNPACKED, _MOVING_IN = ".restore-unpacking", ".restore-unpacked", "
 
 def new_path(folder: Path, kind: str) -> Path:
     """An unused name among a data folder's backups, which sorts by time."""
-    (folder / BACKUPS).mkdir(exist_ok=True)
+    (folder / BACKUPS).mkdir(parents=True, exist_ok=True)
     moment = time.time()
     while (
         path := folder / BACKUPS / time.strftime(f"{kind}-%Y%m%d-%H%M%S.zip", time.gmtime(moment))
@@ -37,15 +37,20 @@ def new_path(folder: Path, kind: str) -> Path:
     return path
 
 
-def pack(folder: Path, target: Path, progress: Progress = unreported) -> int:
-    """Archive a folder whose files stand still, verify the archive, and count its files."""
+def pack(folder: Path, target: Path, progress: Progress = unreported, store: Path | None = None) -> int:
+    """Archive a folder whose files stand still, verify the archive, and count its files.
+
+    With `store`, the store's files come from that folder instead.
+    """
     draft = target.with_name(target.name + ".tmp")
-    paths, sums = [path for path in _contents(folder) if path != target], {}
+    sources = {folder: extras(folder), store: _contents(store)} if store else {folder: _contents(folder)}
+    paths = {path: root for root, found in sources.items() for path in found if path != target}
+    sums = {}
     try:
         draft.touch(0o600)  # It holds every keeper's secrets.
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for done, path in enumerate(paths, 1):
-                name = path.relative_to(folder).as_posix()
+                name = path.relative_to(paths[path]).as_posix()
                 is_large = path.stat().st_size > 1 << 30
                 with path.open("rb") as source, archive.open(name, "w", force_zip64=is_large) as copy:
                     sums[name] = _checksum(source, copy.write)
@@ -98,6 +103,11 @@ def finish_restore(folder: Path) -> None:
             entry.rename(folder / entry.name)
         disk.sync_folder(folder)
         moving.rmdir()
+
+
+def extras(folder: Path) -> Iterator[Path]:
+    """The files that belong in a backup but not to the store, such as templates."""
+    return (path for path in _contents(folder) if path.relative_to(folder).parts[0] not in STORE)
 
 
 def _contents(folder: Path) -> Iterator[Path]:

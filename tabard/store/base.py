@@ -94,7 +94,7 @@ class Store:
     async def _load(self, ids: list[PartitionId]) -> list[Partition]:
         return [Partition.empty(id) for id in ids]
 
-    async def _persist(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
+    async def _persist(self, patches: list[Patch]) -> None:
         """Return once the patches would survive a crash, or raise having kept none of them."""
 
     def _open_stream(self, view: StreamView) -> Reader:
@@ -141,7 +141,7 @@ class Store:
         self._partitions.update((partition.id, partition) for partition in await self._load(ids))
 
     async def _land(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
-        await self._persist(transaction, changes)
+        await self._persist([patch for _, patch in changes])
         for partition, patch in changes:
             partition.apply(patch)
 

@@ -17,8 +17,22 @@ class Unavailable(StoreError):
     """The disk refused a read or a write."""
 
     def __init__(self, cause: OSError, note: str = "") -> None:
-        super().__init__(f"The data folder (TABARD_DATA) cannot be used: {cause}. {note}".rstrip())
+        super().__init__(f"The data folder (TABARD_DATA) cannot be used: {cause}{note and f'. {note}'}")
         self.disk_full = cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class TableHeld(StoreError):
+    """Another process has a table, and has not handed it over."""
+
+    def __init__(self, table: str, holder: str) -> None:
+        super().__init__(
+            f"The table {table} is held by another Tabard process ({holder}), which does not answer. "
+            "Try again, or stop that process."
+        )
+
+
+class Uncertain(StoreError):
+    """The one failure after which a change may have landed."""
 
 
 class Stale(Exception):

@@ -15,7 +15,7 @@ from tabard.store.migrations import refuse_newer, upgraded
 from tabard.store.model import Owners, PartitionId, Patch
 from tabard.store.partition import Partition, Snapshot, StreamView
 from tabard.store.stream_files import FileReader
-from tabard.store.streams import Editor
+from tabard.store.streams import Editor, Reader
 
 _HEADER = "_partition"
 
@@ -82,6 +82,12 @@ class PartitionFiles:
         for path, growth in grown.items():
             stream_files.update_index(path, *growth)
         return sizes
+
+    def write_stream(self, id: PartitionId, stream: str, source: Reader) -> None:
+        """Copy a whole stream from another store. Not synced."""
+        with (path := self._stream_path(id, stream)).open("wb") as file:
+            file.writelines(line + b"\n" for _, line in source.forwards())
+        stream_files.update_index(path, stream, 0, source.size)
 
     def open_stream(self, view: StreamView) -> FileReader:
         return FileReader(self._stream_path(view.partition, view.name), view.saved, view.unsaved)

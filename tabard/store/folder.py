@@ -13,7 +13,6 @@ from tabard.store.migrations import upgraded_patch
 from tabard.store.model import Edit, Owners, PartitionId, Patch, Progress, unreported
 from tabard.store.partition import Partition, StreamView
 from tabard.store.streams import Editor, Reader
-from tabard.store.transaction import Transaction
 from tabard.store.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -126,11 +125,11 @@ class FolderStore(LastingStore):
     def _open_stream(self, view: StreamView) -> Reader:
         return self._files.open_stream(view)
 
-    async def _persist(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
+    async def _persist(self, patches: list[Patch]) -> None:
         self._refuse_if_closed()
         self._start_caretaker()
-        await self._writer.append(journal.encode([patch for _, patch in changes]))
-        for _, patch in changes:
+        await self._writer.append(journal.encode(patches))
+        for patch in patches:
             self._unsaved_item_bytes += sum(len(item) for _, item in patch.appended)
             self._is_erasing |= bool(patch.cleared)
         if self._needs_checkpoint or self._unsaved_item_bytes > UNSAVED_ITEM_BYTES:

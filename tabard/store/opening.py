@@ -1,15 +1,50 @@
 """Choosing the store that the operator's settings name."""
 
+from contextlib import closing
 from pathlib import Path
 
-from tabard.store.base import Store
+from tabard.store import archive, claim
 from tabard.store.claim import LOCK_WAIT_SECONDS
-from tabard.store.errors import StoreError
+from tabard.store.errors import StoreError, as_unavailable
 from tabard.store.folder import FolderStore
+from tabard.store.lasting import LastingStore
+from tabard.store.model import Progress, unreported
 
 
-def open_store(folder: Path, database_url: str | None, lock_wait: float = LOCK_WAIT_SECONDS) -> Store:
-    """The database at the URL if there is one, and otherwise the data folder."""
-    if database_url:
-        raise StoreError("This Tabard has no PostgreSQL store. Unset TABARD_DATABASE_URL.")
-    return FolderStore(folder, lock_wait)
+def open_store(folder: Path, database_url: str | None, lock_wait: float = LOCK_WAIT_SECONDS) -> LastingStore:
+    """The database at the URL if there is one, and otherwise the folder, waiting so long for its lock."""
+    if not database_url:
+        return FolderStore(folder, lock_wait)
+    _require_psycopg()
+    from tabard.store.postgres import PostgresStore
+
+    return PostgresStore(folder, database_url)
+
+
+def restore_store(
+    folder: Path, database_url: str | None, source: Path, progress: Progress = unreported
+) -> Path | None:
+    """Put a backup of either store in place of what this one holds. Gives the backup of what that was."""
+    if not database_url:
+        # Only the lock is taken: a folder too damaged to open is the likeliest to need this.
+        held = claim.lock(folder)
+        try:
+            with as_unavailable():
+                return archive.restore(folder, source, progress)
+        finally:
+            held.release()
+    _require_psycopg()
+    from tabard.store.postgres import copying, database
+
+    with closing(database.Database(database_url)) as target:
+        return copying.restore(target, folder, source, progress)
+
+
+def _require_psycopg() -> None:
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise StoreError(
+            "TABARD_DATABASE_URL is set, but psycopg is not installed. "
+            'In Tabard\'s folder, run: pip install ".[postgres]"'
+        ) from None

@@ -129,6 +129,10 @@ class Transaction:
         self._next_search += 1
         return found
 
+    @property
+    def has_writes(self) -> bool:
+        return bool(self._written or self._appended)
+
     def patches(self) -> list[Patch]:
         patches: dict[PartitionId, Patch] = {}
 

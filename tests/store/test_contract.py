@@ -5,20 +5,84 @@ import threading
 
 import pytest
 
-from tabard.store import FolderStore, PartitionId, Store
+from tabard.store import Address, FolderStore, PartitionId, Stale, Store, Transaction, lasting
+from tests.store.purses import ANN, HARBOUR, assert_paid, gold, pay, purse
 
-HARBOUR = PartitionId("tables", "qq:2")
 
-
-@pytest.fixture(params=["memory", "folder"])
-async def store(request, tmp_path):
-    yield (store := Store() if request.param == "memory" else FolderStore(tmp_path))
-    await store.close()
+@pytest.fixture(params=["memory", "folder", "postgresql"])
+async def store(request, open_lasting):
+    return Store() if request.param == "memory" else open_lasting(request.param)
 
 
 async def settle(store):
     if isinstance(store, FolderStore):
         await store.checkpoint()
+
+
+async def test_contending_commits_lose_no_update(store):
+    await asyncio.gather(*(pay(store) for _ in range(20)))
+    await assert_paid(store, 20)
+    assert (await store.owners("users"), await store.owners("tables")) == (["qq:1"], ["qq:2"])
+
+
+async def test_work_that_fails_changes_nothing(store):
+    def work(view):
+        view.put(purse(ANN), {"金": 9})
+        view.append(HARBOUR, "ledger", {})
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        await store.transact(work)
+    await assert_paid(store, 0)
+    assert await store.owners("users") == []
+
+
+async def test_a_commit_is_refused_if_what_it_only_read_has_changed(store):
+    view = Transaction(store)
+    await view.run(
+        lambda: view.put(Address(PartitionId("users", "b"), "c", "k"), {"saw": view.get(purse(ANN))})
+    )
+    await pay(store)
+    with pytest.raises(Stale):
+        await store.commit(view)
+
+
+async def test_any_text_and_the_order_of_keys_outlast_the_process(kind, open_lasting):
+    odd = "'; DROP TABLE x; --%s\\\"\0\n雾🎲/.."
+    id, body = PartitionId("tables", f"qq:{odd}"), {"z": odd, odd: [1.5, 10**30, None], "a": {}}
+    store = open_lasting(kind)
+    for key, document in [("z", {}), ("gone", {}), (odd, body), ("a", {}), ("z", {"n": 1}), ("gone", None)]:
+        await store.transact(lambda view: view.put(Address(id, odd, key), document))  # noqa: B023
+    await store.transact(lambda view: view.append(id, odd, body))
+    await store.close()
+
+    store = open_lasting(kind)
+    found = await store.transact(lambda view: {each.key: view.get(each) for each in view.addresses(id, odd)})
+    assert repr(found) == repr({"z": {"n": 1}, odd: body, "a": {}})
+    assert await store.scan(id, odd, list) == [body]
+    assert await store.owners("tables") == [id.owner]
+
+
+async def test_items_of_any_length_are_read_both_ways(store):
+    texts = ["雾" * length for length in (1, 70_000, 5, 1362, 200_000, 3)]
+    await say(store, *texts[:4])
+    await settle(store)
+    await say(store, *texts[4:])
+    assert await heard(store) == texts
+
+
+async def test_idle_partitions_leave_memory_but_not_from_under_a_transaction(kind, open_lasting, monkeypatch):
+    monkeypatch.setattr(lasting, "MOST_PARTITIONS", 4)
+    await pay(store := open_lasting(kind))
+    others = [PartitionId("tables", f"t:{number}") for number in range(20)]
+    await store.transact(lambda view: [view.put(purse(id), {"金": len(view.addresses(id))}) for id in others])
+    async with asyncio.timeout(10):
+        while len(store._partitions) > 4:
+            await asyncio.sleep(0.02)
+    async with store.batch(others):
+        assert [await gold(store, id) for id in others] == [0] * 20
+    await pay(store)
+    await assert_paid(store, 2)
 
 
 async def say(store, *numbers, stream="log:a/b"):

@@ -14,8 +14,8 @@ def fixture(version, tmp_path):
     return shutil.copytree(ROOT / "tests/fixtures/stores" / str(version), tmp_path / "data")
 
 
-async def assert_whole(folder, scene="雾港"):
-    terminal = new_terminal(store := FolderStore(folder))
+async def assert_whole(store, scene="雾港"):
+    terminal = new_terminal(store)
 
     async def data(line):
         return (await terminal.send(line)).data
@@ -37,7 +37,7 @@ async def assert_whole(folder, scene="雾港"):
 
 @pytest.mark.parametrize("version", range(1, model.FORMAT + 1))
 async def test_a_store_of_each_format_opens_whole(version, tmp_path):
-    await assert_whole(fixture(version, tmp_path))
+    await assert_whole(FolderStore(fixture(version, tmp_path)))
 
 
 async def test_a_new_format_upgrades_files_journal_and_snapshots_once_after_a_backup(tmp_path, monkeypatch):
@@ -51,7 +51,7 @@ async def test_a_new_format_upgrades_files_journal_and_snapshots_once_after_a_ba
         later.setitem(migrations.STEPS, model.FORMAT, step)
         later.setattr(model, "FORMAT", model.FORMAT + 1)
         await FolderStore(folder).close()
-        await assert_whole(folder, scene="雾港!")
+        await assert_whole(FolderStore(folder), scene="雾港!")
         assert json.loads((folder / "format.json").read_text()) == {"format": model.FORMAT}
     assert len(list(folder.glob("backups/before-migration-*.zip"))) == 1
     with pytest.raises(StoreError, match="newer"):

@@ -1,0 +1,5 @@
+"""The store that several processes share. Importing it needs psycopg."""
+
+from tabard.store.postgres.store import PostgresStore
+
+__all__ = ["PostgresStore"]

@@ -1,0 +1,88 @@
+"""Backups of the database. They are archives of a data folder, so either store restores the other's."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tabard.store import archive, claim
+from tabard.store.errors import as_unavailable
+from tabard.store.files import PartitionFiles
+from tabard.store.folder import FolderStore
+from tabard.store.model import PartitionId, Patch, Progress
+from tabard.store.partition import Partition
+from tabard.store.postgres import rows, schema
+from tabard.store.postgres.database import SNAPSHOT, Connection, Database
+from tabard.store.postgres.stream_rows import RowReader, copy_in
+from tabard.store.streams import Editor
+
+_BATCH = 500
+
+
+def back_up(database: Database, folder: Path, target: Path, progress: Progress) -> int:
+    with database.transaction(SNAPSHOT) as connection:
+        return _back_up(connection, folder, target, progress)
+
+
+def restore(database: Database, folder: Path, source: Path, progress: Progress) -> Path | None:
+    """Replace all that the database holds, in one transaction. Gives the backup of what that was."""
+    schema.prepare(database)
+    with _scratch(folder) as unpacked:
+        archive.restore(unpacked, source, progress)
+        asyncio.run(FolderStore(unpacked).close())  # Which replays its journal, and migrates.
+        files = PartitionFiles(unpacked)
+        ids = [PartitionId(kind, owner) for kind in ("users", "tables") for owner in files.owners(kind)]
+        with database.transaction() as connection:
+            schema.require_sole_use(connection, "a restore")
+            has_data = _stored(connection) or any(archive.extras(folder))
+            if kept := archive.new_path(folder, "before-restore") if has_data else None:
+                _back_up(connection, folder, kept, progress)
+            connection.execute(f"TRUNCATE {schema.DATA_TABLES}")
+            for done, id in enumerate(ids, 1):
+                _insert(connection, files, files.load(id, []))
+                progress("Filling the database", done, len(ids))
+        for path in archive.extras(unpacked):
+            (copy := folder / path.relative_to(unpacked)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    return kept
+
+
+def _back_up(connection: Connection, folder: Path, target: Path, progress: Progress) -> int:
+    with _scratch(folder) as copy:
+        claim.prepare(copy)
+        files, ids = PartitionFiles(copy), _stored(connection)
+        for start in range(0, len(ids), _BATCH):
+            snapshots = rows.read(connection, ids[start : start + _BATCH])
+            for snapshot in snapshots:
+                for stream in snapshot.stream_sizes:
+                    files.write_stream(snapshot.id, stream, RowReader(connection, snapshot.id, stream))
+            files.save(snapshots)
+            progress("Reading the database", start + len(snapshots), len(ids))
+        return archive.pack(folder, target, progress, store=copy)
+
+
+def _stored(connection: Connection) -> list[PartitionId]:
+    return [rows.named(name) for (name,) in connection.execute("SELECT partition FROM tabard_partitions")]
+
+
+def _insert(connection: Connection, files: PartitionFiles, partition: Partition) -> None:
+    sizes = {}
+    for stream in partition.streams():
+        with files.open_stream(partition.stream(stream)) as reader:
+            # Through an editor, which leaves out damaged lines.
+            sizes[stream] = copy_in(connection, partition.id, stream, Editor(lambda item: item).lines(reader))
+    documents = [(*each, partition.get(*each)) for each in partition.keys()]  # noqa: SIM118
+    rows.write(connection, Patch(partition.id, partition.revision, documents, []), sizes)
+    for stream in sizes:
+        RowReader(connection, partition.id, stream).store_index(stream)
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """In the data folder, since the system's temporary one may be small. The dot keeps it out of archives."""
+    with as_unavailable():
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".copying-", dir=folder) as scratch:
+            yield Path(scratch)

@@ -1,0 +1,170 @@
+"""The store in PostgreSQL. Any process may change a user, so each revision read is checked."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from tabard.store import index
+from tabard.store.errors import Stale, StoreError, Uncertain
+from tabard.store.model import Edit, Owners, PartitionId, Patch, Progress, unreported
+from tabard.store.partition import Partition, StreamView
+from tabard.store.postgres import copying, rows, schema, stream_rows
+from tabard.store.postgres.commit import Commit
+from tabard.store.postgres.database import Database, InDoubt
+from tabard.store.postgres.holding import HoldingStore
+from tabard.store.streams import Editor, Reader
+from tabard.store.transaction import NotReady, Transaction
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_ASKING_SECONDS = 0.25
+
+
+class PostgresStore(HoldingStore):
+    def __init__(self, folder: Path, url: str) -> None:
+        """`folder` is only for backups."""
+        super().__init__(folder, Database(url))
+        schema.prepare(self._database)
+        self._spent_receipts: list[uuid.UUID] = []
+        self._refreshed: WeakKeyDictionary[Transaction, set[PartitionId]] = WeakKeyDictionary()
+        self._to_index: set[tuple[PartitionId, str]] = set()
+
+    async def commit(self, transaction: Transaction) -> None:
+        await super().commit(transaction)
+        if not transaction.has_writes:
+            await self._confirm(transaction)
+
+    async def rewrite(self, id: PartitionId, stream: str, edit: Edit) -> int:
+        while True:
+            with suppress(Stale):
+                return await super().rewrite(id, stream, edit)
+
+    async def check(self) -> None:
+        await self._live_tenure()
+        await self._land_commit(Commit(0, {}, [], self._take_spent_receipts()))
+
+    async def owners(self, kind: Owners) -> list[str]:
+        statement = "SELECT partition FROM tabard_partitions WHERE starts_with(partition, %s)"
+        found = await self._call(self._database.query, statement, (f"{kind}/",))
+        return sorted(rows.named(name).owner for (name,) in found)
+
+    async def back_up(self, target: Path, progress: Progress = unreported) -> int:
+        return await asyncio.to_thread(copying.back_up, self._database, self.folder, target, progress)
+
+    # Reading
+
+    def partition(self, id: PartitionId, reader: Transaction) -> Partition:
+        # `transact` confirms all its reads at the end. A draft's steps have no such end.
+        if id.kind == "users" and reader not in self._running:
+            refreshed = self._refreshed.setdefault(reader, set())
+            if id not in refreshed:
+                refreshed.add(id)
+                raise NotReady(lambda: self._refresh([id]))
+        return super().partition(id, reader)
+
+    async def _attempt(self, transaction: Transaction, work: Callable[[Transaction], T]) -> T:
+        try:
+            return await super()._attempt(transaction, work)
+        except (Stale, StoreError):
+            raise
+        except Exception:
+            await self._confirm(transaction)  # A refusal, too, must rest on the latest values.
+            raise
+
+    async def _confirm(self, transaction: Transaction) -> None:
+        read = {id: revision for id, revision in transaction.revisions.items() if id.kind == "users"}
+        if read and await self._refresh(read) != read:
+            raise Stale
+
+    async def _refresh(self, ids: Iterable[PartitionId]) -> dict[PartitionId, int]:
+        """Give the present revisions, and forget the partitions that are behind them."""
+        self._refuse_if_closed()
+        names = {id: rows.name(id) for id in ids}
+        found = dict(await self._call(self._database.query, rows.REVISIONS, (list(names.values()),)))
+        revisions = {id: found.get(name, 0) for id, name in names.items()}
+        self._forget(
+            [id for id in names if (known := self._in_memory(id)) and known.revision != revisions[id]]
+        )
+        return revisions
+
+    async def _load(self, ids: list[PartitionId]) -> list[Partition]:
+        """Many at once are only read ahead, so those that another process holds are left for later."""
+        tenure = await self._live_tenure()
+        claimed = await self._claim(tenure, [id for id in ids if id.kind == "tables"], waits=len(ids) == 1)
+        loaded = await self._call(self._read, [id for id in ids if id.kind == "users" or id in claimed])
+        return loaded if tenure.is_alive else []
+
+    def _read(self, ids: list[PartitionId]) -> list[Partition]:
+        with self._database.transaction() as connection:
+            rows.lock(connection, ids)  # A table's last holder may have a commit under way.
+            return [Partition(snapshot) for snapshot in rows.read(connection, ids)]
+
+    def _open_stream(self, view: StreamView) -> Reader:
+        return stream_rows.RowReader.open(self._database, view.partition, view.name)
+
+    # Writing
+
+    async def _land(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
+        await self._land_commit(self._new_commit(dict(transaction.revisions), changes))
+        for partition, patch in changes:
+            before, after = dict(partition.stream_sizes), rows.sizes_after(patch, partition.stream_sizes)
+            partition.apply_saved(patch, after)
+            due = (stream for stream in after if index.is_due(stream, before.get(stream, 0), after[stream]))
+            self._to_index.update((partition.id, stream) for stream in due)
+
+    async def _rewrite(self, partition: Partition, stream: str, editor: Editor) -> None:
+        patch = Patch(partition.id, partition.revision + 1, [], [], (stream,))
+        commit = self._new_commit({partition.id: partition.revision}, [(partition, patch)])
+        self._forget([partition.id])
+        await self._land_commit(commit, lambda database: stream_rows.rewrite(database, commit, editor))
+
+    def _new_commit(self, read: dict[PartitionId, int], changes: list[tuple[Partition, Patch]]) -> Commit:
+        assert self._tenure
+        sized = [(patch, partition.stream_sizes) for partition, patch in changes]
+        return Commit(self._tenure.holder, read, sized, self._take_spent_receipts())
+
+    def _take_spent_receipts(self) -> list[uuid.UUID]:
+        spent, self._spent_receipts = self._spent_receipts, []
+        return spent
+
+    async def _land_commit(
+        self, commit: Commit, attempt: Callable[[Database], list[PartitionId]] | None = None
+    ) -> None:
+        self._refuse_if_closed()
+        try:
+            if outdated := await self._call(attempt or commit.attempt, self._database):
+                self._forget(outdated)
+                raise Stale
+        except BaseException as error:
+            self._spent_receipts += commit.spent_receipts
+            if not (isinstance(error, InDoubt) and commit.changes):
+                raise
+            log.warning("%s. A commit waits to learn whether it landed.", error)
+            if not await self._has_landed(commit):
+                raise Stale from error
+        self._spent_receipts.append(commit.receipt)
+
+    async def _has_landed(self, commit: Commit) -> bool:
+        """However long the database is away, since until then neither answer would be true."""
+        while True:
+            try:
+                return await self._call(commit.has_landed, self._database)
+            except StoreError as error:
+                if self._closing.is_set():
+                    raise Uncertain(
+                        f"A change to {commit.changes[0][0].partition.owner} landed whole or not at all, "
+                        f"and Tabard stopped before it could learn which. {error}"
+                    ) from error
+            await asyncio.sleep(_ASKING_SECONDS)
+
+    async def _tidy(self, surplus: list[Partition]) -> None:
+        await super()._tidy(surplus)
+        while self._to_index:
+            await asyncio.to_thread(stream_rows.update_index, self._database, *self._to_index.pop())

@@ -1,0 +1,36 @@
+import pytest
+
+from tabard.store import open_store
+from tests.support.postgres import Cluster, require_postgres
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    require_postgres()
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def url(cluster):
+    return cluster.new_url()
+
+
+@pytest.fixture(params=["folder", "postgresql"])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+async def open_lasting(request, tmp_path):
+    """Opens the test's own folder or database, as often as asked."""
+    stores = []
+
+    def open_lasting(kind):
+        url = request.getfixturevalue("url") if kind == "postgresql" else None
+        stores.append(store := open_store(tmp_path / kind, url))
+        return store
+
+    yield open_lasting
+    for store in stores:
+        await store.close()
