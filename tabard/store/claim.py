@@ -1,6 +1,7 @@
 """Taking a data folder for one process, and the file that states its format."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -32,6 +33,9 @@ def prepare(folder: Path) -> int:
     """Make whatever a new folder lacks, and give the folder's format."""
     marker = folder / "format.json"
     if not marker.exists():
+        for parent in folder.absolute().parents:  # Or a power cut could take the whole new folder.
+            with suppress(OSError):
+                disk.sync_folder(parent)
         mark_current(folder)
     try:
         version: int = json.loads(marker.read_bytes())["format"]

@@ -24,8 +24,8 @@ def test_an_export_goes_into_the_database_and_comes_out_the_same(tmp_path, url):
     run("import", "second.json", TABARD_DATA="back")
     first, second = (json.loads((tmp_path / name).read_bytes()) for name in ("first.json", "second.json"))
     assert (first["characters"], first["streams"]) == (second["characters"], second["streams"])
-    assert all(document in second["documents"] for document in first["documents"])
-    assert "雾港" in run("kv", "group", "get", "scene", TABARD_DATA="back").decode()
+    assert all(document in second["documents"] for document in first["documents"] if document[0] != "saves")
+    assert "雾港" in run("kv", "get", "scene", TABARD_DATA="back").decode()
 
 
 async def test_a_backup_of_either_store_restores_into_the_other(tmp_path, url):

@@ -180,7 +180,7 @@ async def test_two_real_bots_share_a_character_and_outlive_each_other(url, tmp_p
         await second.say("/character use Mira", group=3)
 
         async def earn(qq, group):
-            return [re.search(r"\d+$", await qq.say("/kv add gold 1", group=group))[0] for _ in range(30)]
+            return [re.search(r"→ (\d+)", await qq.say("/kv add gold 1", group=group))[1] for _ in range(30)]
 
         totals = await asyncio.gather(earn(first, 2), earn(second, 3))
         assert sorted(map(int, totals[0] + totals[1])) == list(range(1, 61))
