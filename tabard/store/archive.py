@@ -100,9 +100,10 @@ def finish_restore(folder: Path) -> None:
         unpacked.rename(moving)
     if moving.exists():
         for entry in list(moving.iterdir()):
-            entry.rename(folder / entry.name)
+            if not os.path.lexists(folder / entry.name):  # After a power cut it may be in both places.
+                entry.rename(folder / entry.name)
         disk.sync_folder(folder)
-        moving.rmdir()
+        _remove(moving)
 
 
 def extras(folder: Path) -> Iterator[Path]:
