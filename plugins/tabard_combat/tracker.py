@@ -98,11 +98,13 @@ def _row(fight: Fight, fighter: Fighter, start: Text) -> Text:
 
 def _data(fight: Fight, fighter: Fighter) -> Json:
     sheet = fight.sheet_of(fighter)
+    extras = {"vitals": sheet and not sheet.is_secret and vitals(fight.table, sheet), "note": fighter.note}
     return {
         "name": fight.name_of(fighter),
         "initiative": None if fighter.is_veiled else fighter.place,
         "health": health(fight.table, sheet) if sheet else None,
         "effects": [effect.name for effect in fight.effects_on(fighter).all],
+        **{name: text for name, text in extras.items() if text},
     }
 
 

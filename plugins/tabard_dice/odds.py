@@ -4,6 +4,8 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, groupby
+from math import gcd
 
 from tabard import dice
 from tabard.actions import Args, Call, Context, Line, Refusal, Result, action, lines, say, syntax
@@ -13,6 +15,7 @@ from tabard.dice.chance.ranks import kept_ranks
 from tabard.dice.modifiers import Rule, Select, Tally
 from tabard.dice.names import Definitions, define
 from tabard.dice.syntax import Comparison, Dice, Number
+from tabard.game import Json
 from tabard.game.formulas import read_formula
 from tabard.game.rolling import meaning_of
 from tabard.text import one_line
@@ -20,6 +23,8 @@ from tabard_dice.histogram import histogram, percentage, two_places
 
 MOST_IN_LINE = 4
 _LONGEST_SHOWN = 100
+_MOST_BARS = 50
+_TAIL = 2_000
 
 # Threads of its own, so that the store never waits behind a long sum.
 _threads = ThreadPoolExecutor(8, "odds")
@@ -65,11 +70,12 @@ def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:
     summary = say(
         "odds.summary_sampled" if is_sampled and not totals.wide_sum else "odds.summary", mean=mean, **ends
     )
-    data = {
+    data: dict[str, Json] = {
         "method": odds.method,
         "mean": float(totals.mean),
         "lowest": totals.lowest,
         "highest": totals.highest,
+        "bars": _bars(totals),
     }
     if odds.tested:
         chance = say("odds.chance", expression=spelling, chance=percentage(odds.chance(1), odds))
@@ -88,6 +94,26 @@ def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:
         *histogram(totals),
     )
     return Result(text, data)
+
+
+def _bars(odds: dice.Odds) -> list[Json]:
+    """The chances for a chart, in runs of totals of one width. Each end's bar takes a long tail with it."""
+    weights, totals = odds.weights, list(odds.weights)
+    low, high = totals[0], totals[-1]
+    if len(totals) > _MOST_BARS:
+        so_far = dict(zip(totals, accumulate(weights.values()), strict=True))
+        low = next(total for total in totals if so_far[total] * _TAIL > odds.weight)
+        high = next(total for total in totals if (odds.weight - so_far[total]) * _TAIL < odds.weight)
+    step = gcd(*(total - low for total in totals)) or 1
+    width = step * ((high - low) // step // _MOST_BARS + 1) if len(totals) > _MOST_BARS else step
+    runs = [list(run) for _, run in groupby(totals, lambda t: (min(max(t, low), high) - low) // width)]
+    ends = [run[-1] for run in runs]
+    if odds.is_banded and odds.highest is not None:  # Each total stands for those up to the next.
+        ends = [*(run[0] - 1 for run in runs[1:]), odds.highest]
+    return [
+        {"from": run[0], "to": end, "chance": sum(weights[total] for total in run) / odds.weight}
+        for run, end in zip(runs, ends, strict=True)
+    ]
 
 
 def _as_a_count(expression: dice.Expression) -> str:

@@ -8,12 +8,12 @@ from tabard.text import one_line
 from tabard.wording import Lang
 
 _LONGEST_VALUE = 40
+_CHECKED_SECTIONS = (None, "abilities", "characteristics", "combat", "skills")
 
 
 def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Field]:
     """A field for each section, then one for each value that belongs to none."""
     system, sections = record.system, record.system.rules.sections
-    default = next((name for name, section in sections.items() if section.is_default), None)
     attributes = system.rules.values
     implied = {
         system.label(key, lang): value
@@ -29,8 +29,7 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
     cells: dict[str, list[str]] = {name: [] for name in sections}
     loose: list[Field] = []
     for key in sorted(values, key=lambda key: order.get(system.canonical(key), len(order))):
-        attribute, name = system.attribute(key), system.canonical(key)
-        section = attribute.group if attribute else default if is_number(values[key]) else None
+        name, section = system.canonical(key), _section(record, key)
         if section is None:
             loose.append(Field(key, shown_value(record, key)))
         elif isinstance(entries := values[key], dict) and not formula_of(entries):
@@ -46,6 +45,43 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
             cells[section].append(_cell(record, key))
     titles = {name: say("sheet.section", title=getattr(section, lang)) for name, section in sections.items()}
     return [Field(titles[name], " · ".join(row), is_wide=True) for name, row in cells.items() if row] + loose
+
+
+def sheet_form(record: Record, lang: Lang) -> list[Json]:
+    """Each section with its rows, filled in or not. The last has no title, and takes what belongs to none."""
+    system, rules = record.system, record.system.rules
+    known = (record.spelling(system.label(name, lang)) for name in rules.values)
+    rows: dict[str | None, list[Json]] = {name: [] for name in (*rules.sections, None)}
+    for key in dict.fromkeys([*known, *record.items()]):
+        attribute = system.attribute(key)
+        if record.has(key) or not (attribute and attribute.status == "flag"):
+            rows[section := _section(record, key)].append(_row(record, key, section, lang))
+    return [
+        {"name": name, "title": name and getattr(rules.sections[name], lang), "rows": filled}
+        for name, filled in rows.items()
+        if filled
+    ]
+
+
+def _row(record: Record, key: str, section: str | None, lang: Lang) -> Json:
+    system, value, attribute = record.system, record.get(key), record.system.attribute(key)
+    is_checked = section in _CHECKED_SECTIONS and (is_number(value) or value is MISSING)
+    return {
+        "key": key,
+        "label": system.label(key, lang),
+        "value": None if value is MISSING else value,
+        "is_stored": record.has(key),
+        "is_checked": is_checked,
+        "bonus": system.in_rolls(record, key) if is_checked else None,
+        "maximum": attribute and attribute.maximum and record.spelling(system.label(attribute.maximum, lang)),
+    }
+
+
+def _section(record: Record, key: str) -> str | None:
+    if attribute := record.system.attribute(key):
+        return attribute.group
+    defaults = (name for name, section in record.system.rules.sections.items() if section.is_default)
+    return next(defaults, None) if is_number(record.get(key)) else None
 
 
 def _cell(record: Record, key: str) -> str:

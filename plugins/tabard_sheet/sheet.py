@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 from itertools import islice
+from typing import Annotated
 
-from tabard.actions import Context, Field, Refusal, Result, Whose, action, lines, report, say
+from tabard.actions import Context, Field, Refusal, Result, TypedOnly, Whose, action, lines, report, say
 from tabard.game import Character, Kind, read_value
 from tabard.game.formulas import set_formula
 from tabard.game.values import is_number
 from tabard_sheet.edits import Edit, read_edits, split_name, unquoted
-from tabard_sheet.layout import sheet_fields, shown_value
+from tabard_sheet.layout import sheet_fields, sheet_form, shown_value
 from tabard_sheet.names import checked_name, give_nickname, take_up
 
 _MOST_SHOWN = 300
@@ -20,6 +21,8 @@ _NAME = re.compile(r"""["“][^"”]+["”]|[^\s,，|｜;；、]+""")
 
 class SomeKeys(Whose):
     keys: str = ""
+    as_form: Annotated[bool, TypedOnly] = False
+    """Give the data by section, with every value that the rule system knows, for a page to edit."""
 
 
 class Keys(Whose):
@@ -33,6 +36,9 @@ class Edits(Whose):
 @action("sheet show", aliases=["list"], default=True, rank=20)
 def show(ctx: Context, args: SomeKeys) -> Result:
     sheet = ctx.table.character(args.user_id)
+    if args.as_form:
+        form = {"name": sheet.owner, "sections": sheet_form(sheet, ctx.table.lang)}
+        return Result(sheet.phrase("sheet.heading"), form)
     if named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}:
         fields = [Field(key, shown_value(sheet, key)) for key in named]
         return Result(sheet.phrase("sheet.heading"), named, fields=fields)

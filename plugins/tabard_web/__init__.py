@@ -1,6 +1,22 @@
 """The door for browsers and programs: one page, and an HTTP API."""
 
+import logging
+import sys
+
+import nonebot
 from nonebot.plugin import PluginMetadata
+from starlette.applications import Starlette
+from starlette.routing import Match
+
+from tabard.actions import load_wording, on
+from tabard.app import hosting
+from tabard.app.terminal import Terminal
+from tabard_web import actions, site
+from tabard_web.api import Api
+from tabard_web.gate import Gate
+from tabard_web.page import page_routes
+from tabard_web.ranks import Ranks
+from tabard_web.rooms import Rooms
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard in a browser",
@@ -8,3 +24,40 @@ __plugin_meta__ = PluginMetadata(
     usage="/web",
     type="application",
 )
+
+log = logging.getLogger(__name__)
+
+load_wording(__file__)
+
+_engine = hosting.engine()
+
+
+@nonebot.get_driver().on_startup
+async def _open() -> None:
+    """The routes are added only now, so that those of the project around the plugin come first."""
+    app = getattr(nonebot.get_driver(), "server_app", None)
+    if not isinstance(app, Starlette):
+        log.warning("The page and the HTTP API need NoneBot's ~fastapi driver, so they are not served.")
+        return
+    ranks, rooms = Ranks(_engine), Rooms(_engine)
+    _engine.feed.subscribe(ranks.follow)
+    _engine.feed.subscribe(rooms.follow)
+    on("recalled")(rooms.strike_out)
+    on("forgotten")(rooms.forget)
+    root = {"type": "http", "method": "GET", "path": "/", "headers": []}
+    if any(route.matches(root)[0] is Match.FULL for route in app.routes):
+        site.page_path = site.SIDE_PATH
+    app.router.routes += [*Api(_engine, Gate(_engine, ranks), rooms).routes(), *page_routes(_engine)]
+    await _welcome()
+
+
+async def _welcome() -> None:
+    """A link is a key, so it is printed for someone at a terminal, and never into a service's log."""
+    if not log.isEnabledFor(logging.INFO):
+        return
+    if "--chat" in sys.argv or sys.stderr.isatty():
+        reply = await _engine.run(Terminal(_engine).origin, actions.open_table.call())
+        if isinstance(reply.data, dict):
+            log.info("Play in a browser: %s", reply.data["link"])
+    else:
+        log.info("The page is at %s. `/web` in any chat gives a link to it.", site.address(_engine.settings))

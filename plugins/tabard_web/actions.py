@@ -1,0 +1,124 @@
+"""`/web`: handing out access to a table, and taking it back."""
+
+import secrets
+from functools import partial
+from typing import Annotated
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Line,
+    Member,
+    Named,
+    Refusal,
+    Result,
+    Role,
+    Text,
+    action,
+    confided,
+    fill,
+    lines,
+    registry,
+    say,
+    syntax,
+)
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Part, Reply
+from tabard.game import UserId, Viewer
+from tabard.game.people import NARRATOR, OPERATOR
+from tabard_web import site
+from tabard_web.access import DAY, DOOR, GUEST, HOUR, LIFETIMES, MINUTE, Keyring, Kind
+from tabard_web.ranks import lease
+
+
+class Friend(Args):
+    user_id: Member = None
+
+
+class Whom(Friend):
+    everyone: Annotated[bool, Named] = False
+
+
+@action("web link", aliases=["open"], default=True, rank=730)
+def open_table(ctx: Context, args: Args) -> Result:
+    link = site.link(ctx.settings, _own_key(ctx, Kind.LINK))
+    text = lines(say("web.link", link=link, minutes=LIFETIMES[Kind.LINK] // MINUTE), _caveat(ctx))
+    return _off_the_record(ctx, Result(text, {"link": link}))
+
+
+@action("web invite", aliases=["邀请"], role=Role.MANAGER)
+def invite(ctx: Context, args: Friend) -> Result:
+    if ctx.table.origin.chat.is_solo:
+        raise Refusal("web.solo")
+    guest = ctx.player(args.user_id) if args.user_id else GUEST + secrets.token_hex(6)
+    if not guest.startswith(GUEST):
+        raise Refusal("web.not_a_guest", name=ctx.table.roster.name_of(guest))
+    link = site.link(ctx.settings, _issue(ctx, Kind.INVITATION, guest))
+    text = lines(say("web.invitation", link=link, hours=LIFETIMES[Kind.INVITATION] // HOUR), _caveat(ctx))
+    return _off_the_record(ctx, Result(text, {"link": link}))
+
+
+@action("web token")
+def make_token(ctx: Context, args: Args) -> Result:
+    token, api = _own_key(ctx, Kind.TOKEN), f"{site.address(ctx.settings)}/api/v1/openapi.json"
+    text = say("web.token", token=token, days=LIFETIMES[Kind.TOKEN] // DAY, api=api)
+    return _off_the_record(ctx, Result(text, {"token": token}))
+
+
+@action("web revoke", aliases=["撤销", "注销"])
+def revoke(ctx: Context, args: Whom) -> Result:
+    keyring, table = Keyring(ctx.table.transaction, ctx.now), ctx.table.origin.chat.table
+    user = ctx.player(args.user_id)
+    if args.everyone or user != ctx.speaker.user:
+        ctx.require(Role.MANAGER)
+    if args.everyone:
+        keyring.change_lock(table)
+        return Result(say("web.revoked_all"), {"revoked": "everyone"})
+    wording = "web.revoked" if keyring.revoke(user, table) else "web.nothing_to_revoke"
+    return Result(say(wording, name=ctx.table.roster.name_of(user)), {"revoked": user})
+
+
+@syntax("web", "web", "网页")
+def read_web(line: Line) -> Call:
+    chosen = registry.command("web").choose(line)
+    if chosen is revoke and line.keyword("all", "everyone", "全部", "所有人"):
+        return fill(revoke, line, everyone=True)
+    return fill(chosen, line)
+
+
+def _own_key(ctx: Context, kind: Kind) -> str:
+    if ctx.table.origin.door == DOOR:  # Or a stolen token could renew itself for ever.
+        raise Refusal("web.not_here")
+    return _issue(ctx, kind)
+
+
+def _issue(ctx: Context, kind: Kind, guest: UserId | None = None) -> str:
+    origin, user = ctx.table.origin, ctx.speaker.user
+    if user in (NARRATOR, OPERATOR):
+        raise Refusal("web.not_here")
+    keyring = Keyring(ctx.table.transaction, ctx.now)
+    if origin.door != DOOR:  # A page has its seat already, and cannot vouch for its own rank.
+        known = ctx.table.roster.entry(user)
+        keyring.seat(origin, known["name"], lease(origin, known["admin"], ctx.now))
+    return keyring.issue(kind, user, origin.chat.table, guest)
+
+
+def _caveat(ctx: Context) -> Text:
+    origin = ctx.table.origin
+    is_at_hand = origin.door == "terminal"
+    return "" if ctx.settings.public_url or is_at_hand else say("web.local_only")
+
+
+def _off_the_record(ctx: Context, result: Result) -> Result:
+    """Answer privately, and past the feed, so that no log and no open page gets the secret."""
+    origin = ctx.table.origin
+    told = confided(result, origin, say("web.sent", name=origin.speaker.name))
+    parts = tuple(Part.worded(each, ctx.table.lang) for each in told)
+    shown = parts[:1] if origin.door == DOOR else parts
+    reply = Reply(origin, ctx.table.lang, shown, data=result.data, speaker=Viewer(origin.speaker.user))
+    return Result(job=partial(_hand_over, reply))
+
+
+async def _hand_over(reply: Reply, draft: Draft) -> Reply:
+    return reply

@@ -1,0 +1,119 @@
+"""From a caller's request to an action's answer."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import cast
+
+from tabard.actions import Action, Call, Context, Instead, Refusal, Result, Role, registry, say
+from tabard.actions.engine import Engine
+from tabard.actions.line import Message
+from tabard.actions.recent import Recent
+from tabard.actions.reply import Part, Reply
+from tabard.dice import DiceError
+from tabard.game import UserId
+from tabard.store import Document
+from tabard_web.access import GUEST
+from tabard_web.gate import Caller, Gate
+from tabard_web.problems import Problem
+from tabard_web.rooms import Rooms
+from tabard_web.terms import Expectation, Receipt
+from tabard_web.wire import Answer, answer, answer_to_speaker
+
+_BEYOND_THE_TABLE = ("table link", "web link", "web token", "forget me")
+
+
+def is_open(action: Action, user: UserId = GUEST) -> bool:
+    """A token is for one table, so it can do nothing that reaches further, whoever holds it."""
+    if action.name == "forget me" and user.startswith(GUEST):  # An invited friend has no other table or door.
+        return True
+    return action.role is not Role.OPERATOR and action.name not in _BEYOND_THE_TABLE
+
+
+@dataclass
+class Terms:
+    """What must hold for a call to run, and what came of checking that."""
+
+    receipt: Receipt | None = None
+    expectation: Expectation | None = None
+    problem: Problem | None = field(default=None, init=False)
+    earlier: Document | None = field(default=None, init=False)
+
+
+@dataclass(frozen=True)
+class _Held(Call):
+    """A call with a step around it, outside every interceptor and inside its commit."""
+
+    around: Callable[[Call, Context], Result]
+
+    def __call__(self, ctx: Context) -> Result:
+        return self.around(Call(self.action, self.arguments), ctx)
+
+
+class Door:
+    def __init__(self, engine: Engine, gate: Gate, rooms: Rooms) -> None:
+        self._engine = engine
+        self._gate = gate
+        self._rooms = rooms
+        self._talk = Recent()
+
+    async def run(self, caller: Caller, call: Call, terms: Terms) -> Answer:
+        if not is_open(call.action, caller.key.user):
+            raise Problem(403, "beyond_the_table", name=call.action.name)
+        held = _Held(call.action, call.arguments, partial(self._hold, caller, terms))
+        with self._engine.in_hand():
+            reply = await self._engine.run(caller.origin, held)
+            if terms.problem:
+                raise terms.problem
+            if terms.earlier:
+                told = [Part.worded(Result(say("web.repeated")), reply.lang)]
+                return {**cast(Answer, terms.earlier["answer"] or answer(True, told)), "repeated": True}
+            return await self._answer(reply)
+
+    async def hear(self, caller: Caller, text: str, terms: Terms) -> Answer:
+        """A typed command runs as a slash command does. Anything else is said at the table."""
+        message = Message(caller.origin, text)
+        if read := registry.recognise(message):
+            try:
+                call = read()
+            except (Refusal, DiceError):
+                pass  # The engine reads it again, and words the refusal.
+            else:
+                return await self.run(caller, call, terms)
+        elif terms.receipt and self._talk.is_repeat((caller.key, terms.receipt)):
+            return {**answer(None, []), "repeated": True}
+        reply = await self._engine.hear(message)
+        return await self._answer(reply) if reply else answer(None, [])
+
+    def _hold(self, caller: Caller, terms: Terms, call: Call, ctx: Context) -> Result:
+        """A call that its terms stop gives an empty result, so the table hears nothing of it."""
+        terms.problem = terms.earlier = None
+        try:
+            self._gate.origin(ctx.table.transaction, caller.key)
+            terms.earlier = terms.receipt.look_up(ctx) if terms.receipt else None
+            if terms.earlier:
+                return Result()
+            if terms.expectation:
+                terms.expectation.check(ctx, call)
+        except Problem as problem:
+            terms.problem = problem
+            return Result()
+        return _with_receipt(terms.receipt, call, ctx) if terms.receipt else call(ctx)
+
+    async def _answer(self, reply: Reply) -> Answer:
+        whole = answer_to_speaker(reply)
+        if event := self._rooms.id_of(reply):
+            whole["event"] = event
+        if reply.sequel:
+            whole["sequel"] = await self._answer(await asyncio.shield(reply.sequel))
+        return whole
+
+
+def _with_receipt(receipt: Receipt, work: Callable[[Context], Result], ctx: Context) -> Result:
+    try:
+        result = work(ctx)
+    except Instead as instead:
+        raise Instead(partial(_with_receipt, receipt, instead.work)) from None
+    receipt.keep(ctx, result)
+    return result

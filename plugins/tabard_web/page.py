@@ -1,0 +1,61 @@
+"""The page's files. They hold nothing of any table's."""
+
+import gzip
+import tomllib
+from functools import cache, partial
+from pathlib import Path
+
+from pydantic_core import to_json
+from starlette.routing import BaseRoute, Route
+
+from tabard.actions.engine import Engine
+from tabard_web.endpoint import Endpoint, Request, Response
+from tabard_web.site import SIDE_PATH
+from tabard_web.terms import digest
+
+_FOLDER = Path(__file__).with_name("static")
+_TYPES = {
+    ".css": b"text/css; charset=utf-8",
+    ".html": b"text/html; charset=utf-8",
+    ".js": b"text/javascript; charset=utf-8",
+    ".svg": b"image/svg+xml",
+    ".toml": b"application/json",
+}
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    b"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    b"require-trusted-types-for 'script'; trusted-types 'none'"
+)
+
+
+def page_routes(engine: Engine) -> list[BaseRoute]:
+    files = {f"{SIDE_PATH}/{file.name}": file for file in _FOLDER.iterdir() if file.suffix in _TYPES}
+    files[f"{SIDE_PATH}/words.json"] = files.pop(f"{SIDE_PATH}/words.toml")
+    files["/"] = files[SIDE_PATH] = files.pop(f"{SIDE_PATH}/index.html")
+    return [
+        Route(path, Endpoint(engine, partial(_serve, file)), methods=["GET"]) for path, file in files.items()
+    ]
+
+
+async def _serve(file: Path, request: Request) -> Response:
+    whole, packed, tag = _read(file)
+    headers = [
+        (b"content-type", _TYPES[file.suffix]),
+        (b"content-security-policy", _POLICY),
+        (b"referrer-policy", b"same-origin"),
+        (b"cache-control", b"no-cache"),
+        (b"vary", b"accept-encoding"),
+        (b"etag", tag.encode()),
+    ]
+    if request.header(b"if-none-match") == tag:
+        return Response(b"", 304, headers)
+    if "gzip" in (request.header(b"accept-encoding") or ""):
+        return Response(packed, 200, [*headers, (b"content-encoding", b"gzip")])
+    return Response(whole, 200, headers)
+
+
+@cache
+def _read(file: Path) -> tuple[bytes, bytes, str]:
+    text = file.read_text("utf-8")
+    whole = to_json(tomllib.loads(text)) if file.suffix == ".toml" else text.encode()
+    return whole, gzip.compress(whole), f'W/"{digest(text)}"'

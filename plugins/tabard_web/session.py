@@ -1,0 +1,69 @@
+"""What a caller is told of their place at the table, and of the commands that they have."""
+
+from typing_extensions import TypedDict
+
+from tabard.actions import Action, Context, Refusal, registry
+from tabard.wording import Lang
+from tabard_web.door import is_open
+
+
+class Player(TypedDict):
+    user: str
+    name: str
+
+
+class Session(TypedDict):
+    user: str
+    name: str
+    table: str
+    campaign: str
+    system: str
+    die: int
+    lang: Lang
+    is_keeper: bool
+    may_invite: bool
+    players: list[Player]
+
+
+class Hint(TypedDict):
+    name: str
+    spellings: list[str]
+    about: str
+    examples: list[str]
+
+
+def session(ctx: Context) -> Session:
+    table, roster = ctx.table, ctx.table.roster
+    return {
+        "user": ctx.speaker.user,
+        "name": ctx.speaker.name,
+        "table": table.origin.chat.table,
+        "campaign": table.campaign["name"],
+        "system": table.system.title,
+        "die": table.die,
+        "lang": table.lang,
+        "is_keeper": table.is_keeper,
+        "may_invite": table.may_manage and not table.origin.chat.is_solo,
+        "players": [{"user": user, "name": roster.name_of(user)} for user in roster.players],
+    }
+
+
+def hints(ctx: Context) -> list[Hint]:
+    return [
+        {
+            "name": action.name,
+            "spellings": registry.spellings(registry.command(action.name.partition(" ")[0])),
+            "about": ctx.worded(action.about),
+            "examples": ctx.worded(action.examples).splitlines(),
+        }
+        for action in registry
+        if action.is_offered_at(ctx.table) and is_open(action, ctx.speaker.user) and _may_run(ctx, action)
+    ]
+
+
+def _may_run(ctx: Context, action: Action) -> bool:
+    try:
+        ctx.require(action.role)
+    except Refusal:
+        return False
+    return True

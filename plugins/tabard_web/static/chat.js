@@ -1,0 +1,162 @@
+// What is said at the table, and the line to type in.
+
+import { say } from "./api.js";
+import { button, h, isComposing, patch } from "./dom.js";
+import { Hints } from "./hints.js";
+import { part, rolls, styled } from "./reply.js";
+import { t, time } from "./words.js";
+
+const MOST_SHOWN = 500;
+const DOORS = { qq: "QQ", discord: "Discord" };
+const NARRATOR = "gm:narrator";
+
+export class Chat {
+  #table;
+  #hints;
+  #last;
+  #sent = [];
+  #recalled = 0;
+  #waiting = 0;
+  #dice = new Map();
+  #welcome = h(".welcome");
+  #lines = h(".lines", { role: "log" });
+  #pending = h("p.pending", { hidden: true });
+  #scroller = h(".scroller", { tabindex: 0 }, this.#welcome, this.#lines, this.#pending);
+  #above = h(".requests");
+  #shortcuts = h(".shortcuts");
+  #input = h("textarea", { rows: 1, enterkeyhint: "send", autocapitalize: "off", spellcheck: "false" });
+  #submit = button("primary", "", () => this.#send());
+
+  constructor(table) {
+    this.#table = table;
+    this.#hints = new Hints(this.#input, table, (text) => this.#type(text));
+    this.#input.onkeydown = (event) => this.#press(event);
+    this.#input.oninput = () => this.#type(this.#input.value);
+    const line = h(".line", this.#input, this.#submit);
+    this.root = h("section.chat", this.#scroller, h(".composer", this.#hints.root, this.#above, this.#shortcuts, line));
+    // Whoever is reading the newest line goes on seeing it when the keyboard or a request takes room.
+    let isAtEnd = true;
+    this.#scroller.onscroll = () => (isAtEnd = this.#isAtEnd);
+    new ResizeObserver(() => isAtEnd && this.scrollToEnd()).observe(this.#scroller);
+  }
+
+  get #isAtEnd() {
+    const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
+    return scrollHeight - scrollTop - clientHeight < 80;
+  }
+
+  draw() {
+    const { session } = this.#table;
+    const quick = (sides) => button("small", `d${sides}`, () => this.#send(`/roll d${sides}`));
+    const sample = (text) => h("li", button("sample", text, () => this.#type(text)));
+    const samples = t(session.die === 100 ? "samples_percentile" : "samples").split("|");
+    patch(this.#welcome, h("h2", t("chat_welcome")), h("p", t("chat_about")), h("ul", samples.map(sample)));
+    patch(
+      this.#shortcuts,
+      [4, 6, 8, 10, 12, 20, 100].map(quick),
+      button("small.ask", t("ask_gm"), () => this.#type(`/gm ${this.#input.value.replace(/^\/gm\s*/, "")}`)),
+    );
+    this.#input.placeholder = this.#input.ariaLabel = t("say_something");
+    this.#scroller.ariaLabel = t("chat");
+    this.#submit.textContent = t("send");
+    this.#pending.textContent = t("waiting");
+  }
+
+  focus() {
+    this.#input.focus();
+  }
+
+  scrollToEnd() {
+    this.#scroller.scrollTop = this.#scroller.scrollHeight;
+  }
+
+  showAbove(content) {
+    patch(this.#above, content);
+  }
+
+  /** An answer's dice, with their shapes if the socket has brought them already. */
+  rollsOf(answer) {
+    return this.#dice.get(answer.event) ?? (answer.rolls ?? []).map(({ faces }) => ({ dice: faces.slice(0, 100).map((f) => [f]) }));
+  }
+
+  add(event) {
+    const { kind, user, door, at } = event;
+    if (kind === "recall") {
+      for (const id of event.ids) document.getElementById(`event-${id}`)?.remove();
+      this.#last = null;
+      return;
+    }
+    const isNarration = kind === "reply" && (door === "gm" || user === NARRATOR);
+    const name = isNarration ? t("game_master") : event.name;
+    const isSameVoice = this.#last?.voice === `${user} ${door} ${name}` && at - this.#last.at < 180;
+    const voice = h(".voice", h("b", name), !isNarration && DOORS[door] && h("span", DOORS[door]), h("time", time(at)));
+    const body =
+      kind === "talk"
+        ? h("p", styled(event.parts[0].text))
+        : h(".card", rolls(event.rolls), event.parts.map((each) => part(each, this.#table, user)));
+    this.#last = { voice: `${user} ${door} ${name}`, at };
+    this.#dice.set(event.id, event.rolls);
+    if (this.#dice.size > 20) this.#dice.delete(this.#dice.keys().next().value);
+    this.#append(h(`article.${isNarration ? "narration" : kind}`, { id: `event-${event.id}` }, !isSameVoice && voice, body), user === this.#table.session.user);
+  }
+
+  /** Show what came back to this page alone: refusals, files, and replies that the table isn't sent. */
+  addUnheard(answer) {
+    const parts = answer.parts ?? [{ audience: "table", text: [[answer.text, "plain"]] }];
+    const own = answer.event ? parts.filter((each) => each.files).map(({ files }) => ({ audience: "table", text: [], files })) : parts;
+    if (own.length && !(answer.repeated && answer.entry)) {
+      const card = h(answer.ok ? ".card" : ".card.refused", own.map((each) => part(each, this.#table)));
+      this.#append(h("article.reply", card), true);
+      this.#last = null;
+    }
+    if (answer.sequel) this.addUnheard(answer.sequel);
+  }
+
+  #append(article, isOwn) {
+    const follows = isOwn || this.#isAtEnd;
+    this.#lines.append(article);
+    if (this.#lines.childElementCount > MOST_SHOWN) this.#lines.firstChild.remove();
+    if (follows) this.scrollToEnd();
+  }
+
+  #type(text) {
+    if (this.#input.value !== text) this.#input.value = text;
+    this.#input.style.height = "auto";
+    this.#input.style.height = `${this.#input.scrollHeight + 2}px`;
+    this.#input.focus();
+    this.#hints.update();
+  }
+
+  #press(event) {
+    if (isComposing(event)) return;
+    const recall = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const isRecalling = this.#input.value === (this.#sent[this.#recalled] ?? "");
+    if (recall && isRecalling) {
+      this.#recalled = Math.max(0, Math.min(this.#sent.length, this.#recalled + recall));
+      this.#type(this.#sent[this.#recalled] ?? "");
+    } else if (!this.#hints.press(event)) {
+      if (event.key !== "Enter" || event.shiftKey) return;
+      this.#send();
+    }
+    event.preventDefault();
+  }
+
+  async #send(given) {
+    const text = given ?? this.#input.value.trim();
+    if (!text) return;
+    if (!given) {
+      this.#recalled = this.#sent.push(text);
+      this.#type("");
+    }
+    this.#waiting++;
+    const slow = setTimeout(() => {
+      this.#pending.hidden = false;
+      this.scrollToEnd();
+    }, 700);
+    const answer = await say(text);
+    clearTimeout(slow);
+    if (!--this.#waiting) this.#pending.hidden = true;
+    this.addUnheard(answer);
+    if (answer.error && !given && !this.#input.value) this.#type(text);
+  }
+}

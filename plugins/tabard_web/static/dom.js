@@ -1,0 +1,85 @@
+// Building and updating elements. Text only ever becomes a text node, so it can never be markup.
+
+/** `h("button.quiet", {onclick}, "Undo")`. Children that are false, null or undefined are left out. */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag || "div");
+  const { key, ...given } = rest[0]?.constructor === Object ? rest.shift() : {};
+  Object.assign(node, { key, handlers: {} });
+  if (classes.length) node.classList.add(...classes);
+  for (const [name, value] of Object.entries(given)) {
+    if (name.startsWith("on")) node[name] = node.handlers[name] = value;
+    else if (name === "style") Object.entries(value).forEach((pair) => node.style.setProperty(...pair));
+    else if (isShown(value)) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...rest.flat(Infinity).filter(isShown));
+  return node;
+}
+
+const isShown = (value) => value !== false && value !== null && value !== undefined;
+
+/** Give `parent` these children, keeping its own where they match, so focus and typing survive. */
+export function patch(parent, ...children) {
+  const fresh = [...h("", ...[children]).childNodes];
+  const keys = new Set(fresh.map((node) => node.key));
+  for (const old of [...parent.childNodes]) if (old.key && !keys.has(old.key)) old.remove();
+  const keyed = new Map([...parent.childNodes].map((node) => [node.key, node]));
+  fresh.forEach((node, position) => {
+    const here = parent.childNodes[position] ?? null;
+    const old = node.key ? keyed.get(node.key) : here?.key ? null : here;
+    const kept = old?.nodeName === node.nodeName ? update(old, node) : node;
+    if (kept !== here) parent.insertBefore(kept, here);
+  });
+  while (parent.childNodes.length > fresh.length) parent.lastChild.remove();
+}
+
+function update(old, node) {
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== node.data) old.data = node.data;
+    return old;
+  }
+  // What is being typed keeps its handlers too, and with them the version that it started from.
+  if (old.value !== old.defaultValue && "defaultValue" in old) return old;
+  const isNew = "defaultValue" in old && old.value !== node.value;
+  for (const name of new Set([...old.getAttributeNames(), ...node.getAttributeNames()])) {
+    if (name === "style") old.style.cssText = node.style.cssText;
+    else if (name === "open") continue;
+    else if (node.hasAttribute(name)) old.setAttribute(name, node.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  for (const name in { ...old.handlers, ...node.handlers }) old[name] = node.handlers[name] ?? null;
+  old.handlers = node.handlers;
+  patch(old, [...node.childNodes]);
+  if (isNew) old.value = old.defaultValue;
+  if (isNew && old === document.activeElement) old.select();
+  return old;
+}
+
+export const button = (kind, label, onclick, more = {}) =>
+  h(`button.${kind}`, { type: "button", onclick, ...more }, label);
+
+/** A form whose submission gets its fields by name. */
+export const form = (kind, submit, ...children) =>
+  h(
+    `form.${kind}`,
+    {
+      key: `form ${kind}`,
+      onsubmit(event) {
+        event.preventDefault();
+        submit(Object.fromEntries(new FormData(event.target)), event.target);
+      },
+    },
+    children,
+  );
+
+export const field = (name, label, more = {}) =>
+  h("input", { name, placeholder: label, "aria-label": label, autocomplete: "off", ...more });
+
+/** Enter also picks a word in a Chinese input method, which Safari reports only by its key code. */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+export function download(name, blob) {
+  const link = h("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

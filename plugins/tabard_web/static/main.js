@@ -1,0 +1,74 @@
+// The way in: a link to use up, a seat that this browser already has, or word of how to get one.
+
+import { access, request } from "./api.js";
+import { field, form, h } from "./dom.js";
+import { seats } from "./seats.js";
+import { openTable } from "./table.js";
+import { speak, t } from "./words.js";
+
+function porch(title, ...content) {
+  const mark = h("img", { src: "tabard/icon.svg", alt: "", width: 56, height: 56 });
+  document.body.replaceChildren(h("main.porch", mark, h("h1", title), content));
+  document.querySelector("input, button")?.focus();
+}
+
+/** Text in which `backticks` mark what to type. */
+const typed = (text) => h("p", text.split("`").map((run, position) => (position % 2 ? h("code", run) : run)));
+
+function turnAway(title, text) {
+  const others = seats.list();
+  porch(t(title), typed(text), others.length > 0 && h("nav", others.map(seats.link)));
+}
+
+// It takes a press, so that a scanner that runs a link's scripts does not use the link up either.
+async function greet(code) {
+  const link = await request("POST", "link", { code });
+  if (link.error) return link.error === "offline" ? turnAway("offline", link.text) : spent();
+  speak(link.lang);
+  const complaint = h("p.complaint", { role: "alert" });
+
+  async function sit({ name = "" }, { lastChild: submit }) {
+    submit.disabled = true;
+    const answer = await request("POST", "session", { code, name });
+    submit.disabled = false;
+    if (answer.token) {
+      history.replaceState(null, "", location.pathname);
+      enter(answer.token);
+    } else complaint.textContent = answer.text;
+  }
+
+  const name = link.host && field("name", t("your_name"), { value: link.name, required: true, maxlength: 64 });
+  porch(
+    link.host ? t("invited", link) : t("welcome", link),
+    h("p", t(link.host ? "invited_about" : "welcome_about")),
+    form("seat", sit, name, h("button.primary", t("sit"))),
+    complaint,
+  );
+}
+
+function spent() {
+  history.replaceState(null, "", location.pathname);
+  turnAway("spent", t("spent_about"));
+}
+
+async function enter(token) {
+  access.token = token;
+  const session = await request("GET", "session");
+  if (!session.error) return openTable(session);
+  if (!access.token) return;
+  porch(t("offline"), h("p", session.text));
+  setTimeout(enter, 3000, token);
+}
+
+access.onlost = (failure) => {
+  if (!access.token) return;
+  seats.forget(access.token);
+  access.token = null;
+  turnAway("ended", failure.error === "no_access" ? t("spent_about") : failure.text);
+};
+
+addEventListener("hashchange", () => location.reload());
+
+if (location.hash.length > 1) greet(location.hash.slice(1));
+else if (seats.current()) enter(seats.current());
+else turnAway("stranger", t("stranger_about"));

@@ -1,0 +1,42 @@
+// A reply's neutral parts as elements: styled runs, fields, buttons, files and dice.
+
+import { button, download, h } from "./dom.js";
+import { t } from "./words.js";
+
+const TAGS = { strong: "strong", struck: "s", code: "code", mention: "mark" };
+
+export const styled = (runs) =>
+  runs.map(([text, style]) => (TAGS[style] ? h(TAGS[style], style === "mention" ? `@${text}` : text) : text));
+
+export function part({ audience, text, fields, buttons, files }, table, author = table.session.user) {
+  const mayUndo = author === table.session.user || table.session.is_keeper;
+  const offered = (buttons ?? []).filter(({ action }) => action !== "undo" || mayUndo);
+  const cell = ([label, value, isWide]) => h(isWide ? ".wide" : "", h("dt", styled(label)), h("dd", styled(value)));
+  const press = ({ label, action, arguments: given }) => button("small", label, () => table.run(action, given));
+  const save = ({ name, base64 }) =>
+    base64 === undefined ? h("small", t("large_file", { name })) : button("small", `↓ ${name}`, () => download(name, new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))])));
+  return h(
+    audience === "table" ? ".part" : ".part.private",
+    audience !== "table" && h("small", t(audience === "keepers" ? "keepers_only" : "you_only")),
+    paragraphs(text),
+    fields && h("dl", fields.map(cell)),
+    (offered.length > 0 || Boolean(files)) && h(".buttons", offered.map(press), files?.map(save)),
+  );
+}
+
+/** A game master's receipts, which start at its first `▸` line, are set apart from its words. */
+function paragraphs(runs) {
+  const start = runs.findIndex(([text], at) => text.startsWith("▸") && runs[at - 1]?.[0] === "\n");
+  if (start < 0) return h("p", styled(runs));
+  return [h("p", styled(runs.slice(0, start - 1))), h("p.receipts", styled(runs.slice(start)))];
+}
+
+export function rolls(list) {
+  const thrown = list.filter((roll) => roll.dice.length);
+  return thrown.length > 0 && h(".rolls", thrown.map((roll) => h(".roll", { title: roll.expression }, roll.dice.map(die))));
+}
+
+function die([face, sides, isDropped]) {
+  const luck = isDropped ? "dropped" : sides === 20 && { 1: "worst", 20: "best" }[face];
+  return h("span.die", { "data-sides": sides, "data-luck": luck }, String(face).replace("-", "−"));
+}

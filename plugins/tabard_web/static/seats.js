@@ -1,0 +1,28 @@
+// The tokens that this browser holds. Each tab stays at its own table, and a new tab opens the latest.
+
+import { button } from "./dom.js";
+
+const stored = () => JSON.parse(localStorage.getItem("tabard.seats") ?? "[]");
+const store = (list) => localStorage.setItem("tabard.seats", JSON.stringify(list));
+
+export const seats = {
+  list: stored,
+
+  current: () => sessionStorage.getItem("tabard.token") ?? stored()[0]?.token,
+
+  keep(token, { user, table, name }) {
+    sessionStorage.setItem("tabard.token", token);
+    store([{ token, user, table, name }, ...stored().filter((s) => s.user !== user || s.table !== table)]);
+  },
+
+  forget(token) {
+    sessionStorage.removeItem("tabard.token");
+    store(stored().filter((seat) => seat.token !== token));
+  },
+
+  link: (seat) =>
+    button("quiet", `${seat.name} · ${seat.table}`, () => {
+      sessionStorage.setItem("tabard.token", seat.token);
+      location.reload();
+    }),
+};

@@ -1,0 +1,97 @@
+"""The conditions that a request can put on its call. They are checked in the call's own commit."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from tabard.actions import Call, Context, Result
+from tabard.actions.reply import Part
+from tabard.game import MISSING, Record, RollNote, Viewer, show_value
+from tabard.game.collections import SECRETS
+from tabard.store import Address, Document
+from tabard_web.access import DAY, partition_of
+from tabard_web.problems import Problem
+from tabard_web.wire import answer
+
+MOST_RECEIPTS = 256
+_RECEIPTS = "web_receipts"
+_LONGEST_KEPT = 4_000
+EDITS = {"kv set": "key", "kv del": "key", "secret set": "name", "secret del": "name"}
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=12).hexdigest()
+
+
+def record_of(ctx: Context, call: Call) -> Record:
+    """The record that an edit or a listing is about."""
+    ctx.require(call.action.role)
+    if call.action.name.startswith("secret "):
+        return ctx.table.record(SECRETS)
+    given = call.action.validate(call.arguments).model_dump()
+    return ctx.record(given.get("scope", "user"), given["user_id"])
+
+
+def version(record: Record, key: str) -> str:
+    """Changes with the value, and with the character or campaign in play. A path has its first key's."""
+    spelling = key and record.spelling(key)
+    for stored in (spelling, spelling.partition(".")[0]):
+        if (value := record.peek(stored)) is not MISSING:
+            return digest(record.address, stored, value)
+    return digest(record.address)
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """`If-Match`"""
+
+    version: str
+
+    def check(self, ctx: Context, call: Call) -> None:
+        if (argument := EDITS.get(call.action.name)) is None or call.arguments.get("more"):
+            raise Problem(400, "not_an_edit", names=", ".join(EDITS))
+        record, key = record_of(ctx, call), str(call.arguments.get(argument, "")).strip()
+        if self.version != (current := version(record, key)):
+            value = record.get(key)
+            shown = "" if value is MISSING else show_value(value, 60)
+            problem = Problem(412, "gone" if value is MISSING else "stale", key=key, value=shown)
+            problem.version = current
+            raise problem
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """`Idempotency-Key`, and a digest of the request that bears it."""
+
+    key: str
+    request: str
+
+    def look_up(self, ctx: Context) -> Document | None:
+        stored = ctx.table.transaction.get(self._address(ctx))
+        if stored is None or stored["at"] + DAY < ctx.now:
+            return None
+        if stored["request"] != self.request:
+            raise Problem(409, "key_reused")
+        return stored
+
+    def keep(self, ctx: Context, result: Result) -> None:
+        transaction, address = ctx.table.transaction, self._address(ctx)
+        held = transaction.addresses(address.partition, _RECEIPTS)
+        for old in held[: max(0, len(held) + 1 - MOST_RECEIPTS)]:
+            transaction.put(old, None)
+        transaction.put(address, {"at": ctx.now, "request": self.request, "answer": _to_keep(ctx, result)})
+
+    def _address(self, ctx: Context) -> Address:
+        return Address(partition_of(ctx.speaker.user), _RECEIPTS, digest(ctx.table.partition, self.key))
+
+
+def _to_keep(ctx: Context, result: Result) -> Document | None:
+    """The answer, unless it is yet to come or large, or holds what only a keeper may see."""
+    table = ctx.table
+    if result.job or table.has_read_secret or any(each.files for each in result):
+        return None
+    own = Viewer(ctx.speaker.user)
+    parts = [Part.worded(each, table.lang) for each in own.filter(result)]
+    rolls = [RollNote(str(roll.expression), roll.total, roll.faces, whose) for roll, whose in table.rolls]
+    first = answer(True, parts, own.filter(rolls), result.data, table.mark.entry if table.changes else None)
+    return first if len(json.dumps(first, ensure_ascii=False)) <= _LONGEST_KEPT else None

@@ -1,0 +1,128 @@
+"""A table with a QQ group, programs and browsers at it."""
+
+import itertools
+import os
+import re
+import shutil
+from contextlib import asynccontextmanager
+
+import aiohttp
+import pytest
+
+OPERATOR = 7
+
+_numbers = itertools.count(1000)
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+_OFF_THE_NETWORK = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+class Program:
+    """Holds a token."""
+
+    def __init__(self, http, port, token=""):
+        self.http = http
+        self.address = f"http://127.0.0.1:{port}/api/v1"
+        self.token = token
+
+    async def request(self, method, path, headers=None, **options):
+        """The answer, with its HTTP status added."""
+        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        async with self.http.request(
+            method, f"{self.address}/{path}", headers=headers, **options
+        ) as response:
+            return {"status": response.status, **await response.json()}
+
+    async def run(self, action, headers=None, /, **arguments):
+        return await self.request("POST", f"actions/{action.replace(' ', '/')}", headers, json=arguments)
+
+    async def look(self, action, /, **arguments):
+        return await self.request("GET", f"actions/{action.replace(' ', '/')}", params=arguments)
+
+    async def say(self, text, headers=None):
+        return await self.request("POST", "say", headers, json={"text": text})
+
+    async def follow(self, after="", **options):
+        """The live socket, and the events that it opens with."""
+        socket = await self.http.ws_connect(f"{self.address}/live", **options)
+        await socket.send_json({"token": self.token, "after": after})
+        return socket, (await socket.receive_json(timeout=30))["events"]
+
+
+async def heard_until(socket, text):
+    """All that a live socket says, up to the frame with this text in it."""
+    heard = ""
+    while text not in heard:
+        heard += await socket.receive_str(timeout=30)
+    return heard
+
+
+class Group:
+    """A QQ group that no other test uses, with an admin and a member who are new as well."""
+
+    def __init__(self, bot, qq, http):
+        self.bot, self.qq, self.http = bot, qq, http
+        self.id, self.admin, self.member = itertools.islice(_numbers, 3)
+        self.names = {self.admin: "Morgan", self.member: "Ann"}
+        self.admins = {self.admin}
+
+    def sender(self, user):
+        role = "admin" if user in self.admins else "member"
+        return {"user": user, "group": self.id, "sender": {"nickname": self.names.get(user), "role": role}}
+
+    async def say(self, user, text):
+        return await self.qq.say(text, **self.sender(user))
+
+    async def whispered(self, user, text):
+        await self.say(user, text)
+        return await self.qq.hear(user=user)
+
+    async def link(self, user):
+        return re.search(r"http\S+", await self.whispered(user, "/web"))[0]
+
+    async def program(self, user):
+        token = re.search(r"[0-9a-z]{40,}", await self.whispered(user, "/web token"))[0]
+        return Program(self.http, self.bot.port, token)
+
+
+def new_http():
+    return aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
+
+
+@asynccontextmanager
+async def chromium():
+    path = next(filter(None, map(shutil.which, _BROWSERS)), None)
+    if path is None:
+        is_required = os.environ.get("CI") == "true" or os.environ.get("REQUIRE_SERVICES") == "1"
+        (pytest.fail if is_required else pytest.skip)("The page's tests need Chromium, and none is on PATH.")
+    from playwright.async_api import async_playwright
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=path, args=_OFF_THE_NETWORK)
+        yield browser
+        await browser.close()
+
+
+async def sit(browser, link, name=None, faults=None, **options):
+    """Open a link in a browser of its own. Script errors and breaches of the policy go to `faults`."""
+    page = await (await browser.new_context(**options)).new_page()
+    if faults is not None:
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: re.search("Policy|Trusted", line.text) and faults.append(line.text))
+    await page.goto(link)
+    if name:
+        await page.locator("input[name=name]").fill(name)
+    await page.locator(".porch .primary").click()
+    await page.locator(".section").first.wait_for(state="attached")
+    return page
+
+
+async def type_line(page, text):
+    await page.locator(".composer textarea").fill(text)
+    await page.keyboard.press("Enter")

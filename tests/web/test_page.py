@@ -1,0 +1,160 @@
+"""The page in Chromium, beside a QQ group at the same table."""
+
+import pytest
+
+from tests.support.model import call, calls, says
+from tests.support.onebot import event
+from tests.web.support import type_line
+
+expect = pytest.importorskip("playwright.async_api").expect
+expect.set_options(timeout=20_000)
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+MARKUP = '<img src=x onerror="document.title=1"><b>x</b>'
+
+
+def value(page, label):
+    return page.locator(".panel").get_by_role("textbox", name=label, exact=True)
+
+
+def press(page, name):
+    return page.get_by_role("button", name=name, exact=True).last.click()
+
+
+async def edit(page, label, text):
+    await value(page, label).fill(text)
+    await page.keyboard.press("Enter")
+
+
+async def add(page, name, text):
+    await value(page, "Name").first.fill(name)
+    await edit(page, "Value", text)
+
+
+async def test_two_browsers_and_a_group_play_at_one_table(group, visit, narrator):
+    ann, morgan = await visit(await group.link(group.member)), await visit(await group.link(group.admin))
+    await group.say(group.member, ".st 侦查61 hp10/12")
+    await expect(value(ann, "Spot Hidden")).to_have_value("61")
+    await morgan.get_by_label("Whose sheet").select_option(label="Ann")
+
+    await edit(ann, "HP", "7")
+    await expect(value(morgan, "HP")).to_have_value("7")
+    assert "7" in await group.say(group.member, "/kv get hp")
+    await press(morgan, "HP −1")
+    await expect(value(ann, "HP")).to_have_value("6")
+
+    await ann.get_by_role("tab", name="History").click()
+    await morgan.get_by_role("tab", name="History").click()
+    await morgan.locator(".entries li", has_text="7 → 6").get_by_role("button").click()
+    await expect(ann.locator(".undone")).to_contain_text("7 → 6")
+
+    await ann.get_by_role("tab", name="Sheet").click()
+    await press(ann, "Roll Spot Hidden")
+    await expect(morgan.locator("article").last).to_contain_text("61")
+    await group.say(group.admin, "/roll 4d6kh3+1d20")
+    await expect(ann.locator("article").last.locator(".die[data-sides='6']")).to_have_count(4)
+    await expect(ann.locator("article").last.locator(".die[data-luck=dropped]")).to_have_count(1)
+
+    narrator.script = [calls(call("kv_update", key="hp", delta="-2")), says("The stair gives way.")]
+    await type_line(ann, "/gm I go down")
+    await expect(morgan.locator(".narration")).to_contain_text("The stair gives way.")
+    await expect(value(ann, "HP")).to_have_value("5")
+    await expect(ann.locator(".narration")).to_have_count(1)
+
+    await ann.get_by_role("tab", name="Fight").click()
+    await group.say(group.admin, ".ri 12 Ghoul hp13")
+    await group.say(group.admin, "/init next")
+    await expect(ann.locator(".order [aria-current]")).to_contain_text("Ghoul")
+    await expect(ann.locator(".panel")).not_to_contain_text("13")
+
+
+async def test_an_edit_on_a_stale_view_is_refused_and_not_lost(group, visit):
+    await group.say(group.member, ".st 力量50")
+    ann = await visit(await group.link(group.member))
+    await value(ann, "STR").fill("55")
+    await group.say(group.member, ".st 力量80 敏捷33")
+    await expect(value(ann, "DEX")).to_have_value("33")
+    await expect(value(ann, "STR")).to_have_value("55")
+    await ann.keyboard.press("Enter")
+    await expect(ann.locator(".toast")).to_contain_text("is now 80")
+    await expect(value(ann, "STR")).to_have_value("80")
+    await press(ann, "Save 55 anyway")
+    await expect(value(ann, "STR")).to_have_value("55")
+    assert "55" in await group.say(group.member, "/kv get str")
+
+
+async def test_markup_stays_text_and_secrets_stay_with_the_keeper(group, visit):
+    morgan = await visit(await group.link(group.admin))
+    await press(morgan, "Invite")
+    friend = await visit(await morgan.locator("dialog input").input_value(), MARKUP)
+    await morgan.keyboard.press("Escape")
+    await type_line(friend, MARKUP)
+    await friend.get_by_role("tab", name="Group").click()
+    await add(friend, "<i>loot", MARKUP)
+    await morgan.get_by_role("tab", name="Group").click()
+    await expect(value(morgan, "<i>loot")).to_have_value(MARKUP)
+    await expect(morgan.locator(".talk p")).to_have_text(MARKUP)
+    await expect(morgan.locator(".voice b").first).to_have_text(MARKUP)
+
+    await morgan.get_by_role("tab", name="Keeper").click()
+    await expect(morgan.locator(".panel")).to_contain_text("Secrets")
+    await add(morgan, "culprit", "the butler")
+    await expect(value(morgan, "culprit")).to_have_value("the butler")
+    await expect(friend.locator("article").last).to_contain_text("answered privately")
+    await expect(friend.get_by_role("tab", name="Keeper")).to_have_count(0)
+    assert "butler" not in await friend.content()
+    for page in (morgan, friend):
+        assert (await page.title(), await page.locator("img[src=x]").count()) == ("Tabard", 0)
+
+    await group.say(group.admin, "/web revoke all")
+    await expect(friend.locator("h1")).to_have_text("You have left the table")
+
+
+async def test_the_keyboard_reaches_hints_tabs_odds_and_logs(group, visit):
+    await group.say(group.admin, "/log new Night one")
+    await group.qq.post(event("It was a dark night.", **group.sender(group.admin)))
+    ann = await visit(await group.link(group.member))
+    await ann.keyboard.type("/rol")
+    await expect(ann.get_by_role("listbox")).to_contain_text("/roll")
+    await ann.keyboard.press("Tab")
+    await ann.keyboard.type("2d1+5\n")
+    await expect(ann.locator("article").last).to_contain_text("Ann rolled 7")
+    await ann.keyboard.press("ArrowUp")
+    await expect(ann.locator(".composer textarea")).to_have_value("/roll 2d1+5")
+
+    await ann.get_by_role("tab", name="Sheet").focus()
+    await ann.keyboard.press("End")
+    await press(ann, "Read")
+    await expect(ann.locator(".transcript")).to_contain_text("It was a dark night.")
+    async with ann.expect_download() as started:
+        await press(ann, "↓ TXT")
+    download = await started.value
+    assert download.suggested_filename == "Night one.txt"
+    assert "Ann rolled 7" in (await download.path()).read_text("utf-8-sig")
+
+    await ann.get_by_role("tab", name="Logs").press("ArrowLeft")
+    await edit(ann, "Dice, such as 2d6+3", "d20>=16")
+    await expect(ann.locator(".figures")).to_contain_text("25.0%")
+    await expect(ann.locator(".chart li")).to_have_count(20)
+
+
+async def test_it_is_small_and_fits_a_phone_in_either_language(group, visit):
+    await group.say(group.admin, "/kv group set " + "long" * 15 + " " + "word" * 200)
+    phone = await visit(await group.link(group.admin), **PHONE)
+    loaded = await phone.evaluate(
+        "performance.getEntries().filter((entry) => entry.decodedBodySize).map((entry) => entry.toJSON())"
+    )
+    assert 20_000 < sum(entry["decodedBodySize"] for entry in loaded) < 150_000
+    assert all(entry["name"].startswith(f"http://127.0.0.1:{group.bot.port}/") for entry in loaded)
+    for language, first in (("zh", "聊天"), ("en", "Chat")):
+        await group.say(group.admin, f"/set lang {language}")
+        await expect(phone.get_by_role("tab").first).to_have_text(first)
+        for tab in (await phone.get_by_role("tab").all())[1:]:
+            await tab.click()
+            await phone.locator(".panel h2").first.wait_for()
+            for part in ("body", ".panel", ".tabs"):
+                assert await phone.locator(part).evaluate("(box) => box.scrollWidth <= box.clientWidth"), part
+    await phone.reload()
+    await expect(phone.locator(".me")).to_have_text("Morgan")

@@ -1,0 +1,87 @@
+"""Starting, restarting, and living in somebody else's NoneBot project."""
+
+import asyncio
+import re
+
+import pytest
+
+from tests.support.onebot import event
+from tests.support.process import BotProcess
+from tests.web.support import Group, Program, chromium, new_http, sit, type_line
+
+HOST_PROJECT = """
+import nonebot
+
+nonebot.init(fastapi_openapi_url="/openapi.json", fastapi_docs_url="/docs")
+nonebot.load_all_plugins(["tabard_web", "tabard_qq", "tabard_dice", "tabard_kv"], [])
+nonebot.get_app().get("/")(lambda: "theirs")
+nonebot.run()
+"""
+
+
+@pytest.fixture
+async def http():
+    async with new_http() as session:
+        yield session
+
+
+async def test_the_first_command_prints_a_link_and_the_page_outlives_a_restart(tmp_path):
+    bot = BotProcess(tmp_path, TABARD_LANG="en")
+    service, bot.command = bot.command, [bot.command[0], "-m", "tabard", "serve", "--chat"]
+    try:
+        async with chromium() as browser:
+            await bot.start()
+            async with asyncio.timeout(30):
+                while not (link := re.search(r"Play in a browser: (\S+)", bot.log)):
+                    await asyncio.sleep(0.05)
+            page = await sit(browser, link[1])
+            await type_line(page, "/kv add gold 5")
+            await page.get_by_text("gold 0 → 5").wait_for()
+            await bot.stop()
+            await page.get_by_text("Reconnecting…").wait_for()
+            bot.command = service
+            await bot.start()
+            await page.get_by_text("D&D 5e · terminal:main").wait_for()
+            await type_line(page, "/kv add gold 1")
+            await page.get_by_text("gold 5 → 6").wait_for()
+            assert await page.get_by_role("tab", name="Keeper").count() == 1
+    finally:
+        bot.kill()
+    assert bot.log.count("/#") == 1, "A service's log gets no link."
+    assert "Traceback" not in bot.log
+
+
+async def test_a_key_and_a_demotion_outlive_a_crash(start_bot, connect, http):
+    bot = await start_bot(TABARD_LANG="en", TABARD_PUBLIC_URL="https://dice.example/bot")
+    group, once = Group(bot, await connect(bot), http), {"Idempotency-Key": "loot"}
+    assert (await group.link(group.admin)).startswith("https://dice.example/bot/#")
+    morgan = await group.program(group.admin)
+    await morgan.run("secret set", name="culprit", value="butler")
+    group.admins.clear()
+    await group.qq.post(event("hello", **group.sender(group.admin)))
+    await group.say(group.member, "/roll")
+    first = await morgan.run("kv add", once, key="gold", delta="1d1000")
+    bot.kill()
+    await bot.start()
+    assert await morgan.run("kv add", once, key="gold", delta="1d1000") == {**first, "repeated": True}
+    assert (await morgan.look("kv get", key="gold"))["data"] == first["data"]
+    assert not (await morgan.look("secret list"))["ok"]
+    for host in ("dice.example", f"127.0.0.1:{bot.port}"):
+        assert (await morgan.run("roll", {"Host": host, "Origin": "https://dice.example"}))["ok"]
+    assert (await morgan.run("roll", {"Origin": "https://dice.example:8443"}))["status"] == 403
+
+
+async def test_another_project_keeps_its_routes(tmp_path, start_bot, connect, http):
+    (script := tmp_path / "theirs.py").write_text(HOST_PROJECT)
+    bot = await start_bot(script=script)
+    address, named = f"http://127.0.0.1:{bot.port}", {"Host": "bot.internal"}
+    assert await (await http.get(f"{address}/", headers=named)).json() == "theirs"
+    assert "/api/v1" not in await (await http.get(f"{address}/openapi.json")).text()
+    assert "content-security-policy" not in (await http.get(f"{address}/docs")).headers
+
+    group = Group(bot, await connect(bot, **named), http)
+    page, _, code = (await group.link(group.member)).partition("#")
+    assert page == f"{address}/tabard"
+    assert "default-src 'none'" in (await http.get(page)).headers["content-security-policy"]
+    token = (await Program(http, bot.port).request("POST", "session", json={"code": code}))["token"]
+    assert (await Program(http, bot.port, token).run("roll", expression="1d1"))["data"]["total"] == 1
