@@ -32,7 +32,7 @@ class Api:
     def __init__(self, engine: Engine, gate: Gate, rooms: Rooms) -> None:
         self._engine = engine
         self._gate = gate
-        self._door = Door(engine, gate, rooms)
+        self._door = Door(engine, rooms)
         self._live = Live(engine, gate, rooms)
 
     def routes(self) -> list[BaseRoute]:

@@ -15,7 +15,7 @@ from tabard.dice import DiceError
 from tabard.game import UserId
 from tabard.store import Document
 from tabard_web.access import GUEST
-from tabard_web.gate import Caller, Gate
+from tabard_web.gate import Caller, confirm
 from tabard_web.problems import Problem
 from tabard_web.rooms import Rooms
 from tabard_web.terms import Expectation, Receipt
@@ -52,9 +52,8 @@ class _Held(Call):
 
 
 class Door:
-    def __init__(self, engine: Engine, gate: Gate, rooms: Rooms) -> None:
+    def __init__(self, engine: Engine, rooms: Rooms) -> None:
         self._engine = engine
-        self._gate = gate
         self._rooms = rooms
         self._talk = Recent()
 
@@ -90,7 +89,7 @@ class Door:
         """A call that its terms stop gives an empty result, so the table hears nothing of it."""
         terms.problem = terms.earlier = None
         try:
-            self._gate.origin(ctx.table.transaction, caller.key)
+            confirm(caller, ctx)
             terms.earlier = terms.receipt.look_up(ctx) if terms.receipt else None
             if terms.earlier:
                 return Result()

@@ -102,6 +102,14 @@ class Gate:
         return key, grant
 
 
+def confirm(caller: Caller, ctx: Context) -> None:
+    """While a call waited its turn, its token may have been revoked or its chat linked elsewhere."""
+    if ctx.table.origin.chat.linked_from:
+        raise Problem(401, "moved")
+    if ctx.table.transaction.get(caller.key.address) is None:
+        raise Problem(401, "no_access")
+
+
 def _guest_name(ctx: Context, guest: UserId) -> str | None:
     roster = ctx.table.campaign["roster"]
     return str(roster[guest]["name"]) if guest in roster else None

@@ -10,9 +10,10 @@ from tabard.game import Origin
 from tabard_web.terms import record_of, version
 
 _LISTINGS = ("kv list", "secret list", "sheet show")
+_SLOW = ("odds", "log get")
 LOOKS = frozenset(
-    {*_LISTINGS, "kv get", "secret get", "npc list", "init list", "history", "odds", "help", "story status"}
-    | {"log list", "log read", "log get", "keeper show", "table show", "campaign show", "set show"}
+    {*_LISTINGS, *_SLOW, "kv get", "secret get", "npc list", "init list", "history", "help", "story status"}
+    | {"log list", "log read", "keeper show", "table show", "campaign show", "set show"}
 )
 """Nothing that rolls is here, or an attack could be tried out beforehand."""
 
@@ -36,7 +37,7 @@ async def look(engine: Engine, origin: Origin, call: Call) -> Sight:
     draft = engine.draft(_aside(origin))
     try:
         (result, versions), table = await draft.run(read)
-        if result.job:
+        if result.job and call.action.name in _SLOW:
             return Sight(await result.job(draft.restart()))
     except Exception as error:
         return Sight(await draft.refuse(error))

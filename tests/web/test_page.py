@@ -158,3 +158,24 @@ async def test_it_is_small_and_fits_a_phone_in_either_language(group, visit):
                 assert await phone.locator(part).evaluate("(box) => box.scrollWidth <= box.clientWidth"), part
     await phone.reload()
     await expect(phone.locator(".me")).to_have_text("Morgan")
+
+
+async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit, narrator):
+    morgan, ann = await visit(await group.link(group.admin)), await visit(await group.link(group.member))
+    await morgan.get_by_role("tab", name="Keeper").click()
+    narrator.script = [says("Fog lies on the harbour.")] * 6
+    await type_line(morgan, "/story start")
+    await expect(ann.locator(".narration")).to_contain_text("Fog lies on the harbour.")
+    await expect(morgan.get_by_role("tab", name="Keeper")).to_have_count(0)
+    await expect(morgan.locator(".narration")).to_have_count(1)
+    assert not (await (await group.program(group.admin)).look("secret list"))["ok"]
+
+    program, once = await group.program(group.member), {"Idempotency-Key": "greed"}
+    await program.say("/story join")
+    for _ in range(2):
+        await program.run("kv set", once, key="str", value=999)
+    await expect(morgan.locator(".request")).to_contain_text("999")
+    await expect(ann.locator(".request")).to_contain_text("Waiting for another player")
+    await morgan.locator(".request").get_by_role("button", name="Approve").click()
+    await expect(value(ann, "STR")).to_have_value("999")
+    await expect(ann.locator(".request")).to_have_count(0)
