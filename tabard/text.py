@@ -3,10 +3,11 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher, get_close_matches
-from functools import lru_cache
+from functools import lru_cache, wraps
 
+_LONGEST_CACHED = 100
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 _WIDE = re.compile("[\uff01-\uff5e\u3000]+")
 _CAPITALS = re.compile("[A-Z]+")
@@ -24,7 +25,13 @@ def flatten(text: str) -> str:
     return _CAPITALS.sub(lambda run: run[0].lower(), narrow(text))
 
 
-@lru_cache(maxsize=8192)
+def cached_if_short(function: Callable[[str], str]) -> Callable[[str], str]:
+    """A cache of names. Whole messages stay out of it, or typing thousands would fill the memory."""
+    cached = lru_cache(maxsize=8192)(function)
+    return wraps(function)(lambda name: cached(name) if len(name) <= _LONGEST_CACHED else function(name))
+
+
+@cached_if_short
 def fold(name: str) -> str:
     """The form in which two spellings of one name are equal."""
     return unicodedata.normalize("NFKC", name).casefold()

@@ -4,11 +4,13 @@ import json
 import re
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
 from fuzz.watch import Watch
 from tabard.actions.failures import explain_failure
+from tabard.text import fold
 from tabard.transfer import TransferError, Work, export, read_source
 from tests.support.process import ROOT, environment
 
@@ -61,3 +63,12 @@ async def test_an_export_that_would_break_a_table_is_refused(terminal, tmp_path,
     path.write_text(text.replace(written, damaged))
     with pytest.raises(TransferError, match="is a damaged export"):
         read_source(path, 0)
+
+
+def test_whole_messages_are_not_kept_in_the_cache_of_names():
+    tracemalloc.start()
+    for number in range(200):
+        fold(f"{number}{'名' * 20_000}")
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 1_000_000

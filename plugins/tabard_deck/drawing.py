@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
+from pydantic import Field
+
 from tabard.actions import (
     Args,
     Button,
@@ -20,6 +22,7 @@ from tabard.actions import (
 from tabard.game import TABLE
 from tabard.text import closest, fold, one_line
 from tabard_deck.dealer import Dealer
+from tabard_deck.deck import LONGEST_NAME
 from tabard_deck.folder import folder_of
 from tabard_deck.library import Library
 from tabard_deck.listing import mention_faults
@@ -33,7 +36,7 @@ def _deck_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
 
 
 class Draw(Args):
-    deck: Annotated[str, Suggest(_deck_names)]
+    deck: Annotated[str, Field(max_length=2 * LONGEST_NAME), Suggest(_deck_names)]
     count: int | None = None
     hidden: Annotated[bool, Named] = False
 
@@ -68,7 +71,8 @@ def _unknown(ctx: Context, library: Library, name: str) -> Refusal:
     names, typed = [deck.name for deck in library.listed(ctx.table.lang)], fold(name)
     holding = [each for each in names if typed in fold(each)][:5]
     # Comparing is slow, so among very many decks only those that share a character are tried.
-    similar = [each for each in names if not set(typed).isdisjoint(fold(each))][:_MOST_COMPARED]
+    letters = set(typed)
+    similar = [each for each in names if not letters.isdisjoint(fold(each))][:_MOST_COMPARED]
     near = [*dict.fromkeys([*holding, *closest(name, similar, 3)])][:5]
     hint = say("draw.near", decks=listed(near)) if near else say("draw.see_list")
     return Refusal("draw.unknown", deck=one_line(name, 40), hint=lines(hint, mention_faults(library)))

@@ -10,6 +10,7 @@ from tabard.wording.catalog import Template
 from tabard_persona.persona import Persona
 from tabard_persona.templates import write_template
 
+_OTHER_LANGUAGE = 0.5
 _HEADING = """\
 # Every reply, as Tabard words it. Copy a line into persona.toml, under [zh] or [en], and change it there.
 # 这里是 Tabard 的全部默认回复。把想改的行复制到 persona.toml 的 [zh] 或 [en] 下面，再修改即可。
@@ -25,9 +26,9 @@ def find(words: str, lang: Lang, persona: Persona) -> list[tuple[str, Lang]]:
             own = persona.variants.get((key, each))
             templates = [catalog.template(key, each), *(own.templates if own else ())]
             by_key = len(words) / len(key) if words in key and each == lang else 0
-            scores[key, each] = max(by_key, *(_likeness(words, template) for template in templates))
-    found = sorted(filter(scores.__getitem__, scores), key=lambda entry: (-scores[entry], entry[1] != lang))
-    return _once_each(found)
+            likeness = max(by_key, *(_likeness(words, template) for template in templates))
+            scores[key, each] = likeness * (1 if each == lang else _OTHER_LANGUAGE)
+    return _once_each(sorted(filter(scores.__getitem__, scores), key=lambda entry: -scores[entry]))
 
 
 def entry_line(key: str, lang: Lang) -> str:
@@ -58,8 +59,8 @@ def _likeness(words: str, template: Template) -> float:
     if words in (whole := "".join(fixed)):
         return len(words) / len(whole)
     position = 0
-    for text in filter(None, map(str.strip, fixed)):
+    for text in fixed:
         if (position := words.find(text, position)) < 0:
             return 0
         position += len(text)
-    return sum(map(str.isalpha, whole)) / len(words)
+    return sum(1 if each.isalpha() else 0.25 for each in whole if not each.isspace()) / len(words)

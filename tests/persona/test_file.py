@@ -102,6 +102,8 @@ def by_character(template):
         ("Ann rolled 14", ("roll.openly", "en")),
         ("Ann secretly rolled 3", ("roll.secretly", "en")),
         ("小明 掷出了 14\n3d6 = [6, 5, 3] = 14", ("roll.openly", "zh")),
+        ("user1 掷出了 3", ("roll.openly", "zh")),
+        ("hp 15 → 10", ("change.replaced", "en")),
         ("今日人品是", ("fortune.today", "zh")),
         ("roll.open", ("roll.openly", "en")),
         ("Only the bot's operator can do that.", ("permission.operator", "en")),
