@@ -11,7 +11,7 @@ from functools import partial
 
 from tabard import __version__
 from tabard.actions.engine import Engine
-from tabard.app import backup_commands, eval_command, file_commands, kv_command, mcp_command
+from tabard.app import backup_commands, doctor, eval_command, file_commands, kv_command, mcp_command
 from tabard.app.chat import chat
 from tabard.app.config import load_settings
 from tabard.app.errands import Access, take_store
@@ -28,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
+        if options.command == "doctor":  # It reads the settings itself, to report every wrong one.
+            return doctor.run()
         return options.run(load_settings(), options) or 0
     except (SettingError, StoreError, TransferError) as error:
         print(error, file=sys.stderr)
@@ -39,7 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("tabard", description="A tabletop role-playing bot.")
     parser.add_argument("--version", action="version", version=f"Tabard {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=CommandParser)
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", parser_class=CommandParser
+    )
 
     serve = commands.add_parser("serve", help="run the bot")
     serve.add_argument("--chat", action="store_true", help="also open a table in this terminal")
@@ -53,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     kv_command.declare(commands)
     file_commands.declare(commands)
     backup_commands.declare(commands)
+    doctor.declare(commands)
     eval_command.declare(commands)
     return parser
 
@@ -60,6 +65,8 @@ def _parser() -> argparse.ArgumentParser:
 def _serve(settings: Settings, options: argparse.Namespace) -> None:
     from tabard.app.launcher import serve  # The other commands have no use for a web server.
 
+    # Plugins load with another working folder, where a relative path would lead astray.
+    settings = settings.model_copy(update={"data": settings.data.absolute()})
     serve(Engine(take_store(settings), settings), partial(_chat_in_bot, settings) if options.chat else None)
 
 

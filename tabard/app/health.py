@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 
 import nonebot
 from fastapi.responses import JSONResponse
 
+from tabard.actions.engine import Engine
 from tabard.app import hosting
 from tabard.store import Store, StoreError
 
@@ -24,16 +24,15 @@ def serve_health(path: str = "/healthz") -> None:
 
     async def answer() -> JSONResponse:
         status = "stopping" if holder.is_stopping else "ok" if await watch.is_well() else "store-failing"
-        body = {"status": status, "accounts": accounts()}
+        body = {"status": status, "accounts": accounts(holder.engine)}
         return JSONResponse(body, 200 if status == "ok" else 503, {"Cache-Control": "no-store"})
 
     nonebot.get_app().add_api_route(path, answer, methods=["GET", "HEAD"], include_in_schema=False)
 
 
-def accounts() -> dict[str, int]:
-    """How many of the bot's accounts are logged in, by platform."""
-    adapters = Counter(bot.adapter.get_name() for bot in nonebot.get_bots().values())
-    return {"qq": adapters["OneBot V11"], "discord": adapters["Discord for Tabard"]}
+def accounts(engine: Engine) -> dict[str, int]:
+    """How many of the bot's accounts are connected, by platform."""
+    return {"qq": 0, "discord": 0} | {name: len(door.accounts) for name, door in engine.platforms.items()}
 
 
 class _StoreWatch:

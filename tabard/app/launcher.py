@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import ipaddress
 import logging
 import os
 import socket
@@ -19,8 +18,9 @@ from tabard import __version__
 from tabard.actions.engine import Engine
 from tabard.app import hosting
 from tabard.app.health import serve_health
+from tabard.app.listening import listen, unmet_host
 from tabard.app.plugins import FEATURES, PLATFORMS, find_extra
-from tabard.settings import SettingError, Settings
+from tabard.settings import SettingError
 from tabard.store import StoreError
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,9 @@ class _Server(uvicorn.Server):
 
 def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None) -> None:
     """Run until stopped by a signal, or until `companion`, which runs beside the server, returns True."""
-    listener = _listen(engine.settings)
+    if warning := unmet_host(engine.settings):
+        log.warning("%s", warning)
+    listener = listen(engine.settings)
     _start_nonebot(engine)
     # The store's threads wait this long after each system call while the loop is busy. At Python's 5 ms,
     # a checkpoint under load takes many seconds, and unsaved changes pile up in memory meanwhile.
@@ -72,28 +74,7 @@ async def _check_store(engine: Engine) -> None:
         if engine.settings.database_url:  # Nothing could be read either, and the address is likely wrong.
             await engine.store.close()
             raise
-        log.error("%s. Changes are refused until that is put right.", error)
-
-
-def _listen(settings: Settings) -> socket.socket:
-    # Checked only here, since some shells export HOST as the machine's name, and only serving uses it.
-    try:
-        address = ipaddress.ip_address("127.0.0.1" if settings.host.lower() == "localhost" else settings.host)
-    except ValueError:
-        raise SettingError("HOST must be an IP address, such as 127.0.0.1.") from None
-    if not address.is_loopback and not settings.onebot_token:
-        log.warning(
-            "HOST=%s needs ONEBOT_ACCESS_TOKEN. Until that is set, only 127.0.0.1 is listened on.", address
-        )
-        address = ipaddress.ip_address("127.0.0.1")
-    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
-    try:
-        return socket.create_server((str(address), settings.port), family=family)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise SettingError(
-            f"Can't listen on HOST={address} PORT={settings.port}: {cause}. Set another in .env."
-        ) from None
+        log.error("Changes are refused until this is put right. %s", error)
 
 
 def _start_nonebot(engine: Engine) -> None:

@@ -77,3 +77,9 @@ def test_the_example_file_names_every_setting_and_changes_none(load):
     example = (ROOT / ".env.example").read_text("utf-8")
     assert [name for name in Settings.names() if f"{name}=" not in example] == []
     assert load(example) == Settings()
+
+
+def test_the_manual_names_every_setting():
+    manual = (ROOT / "docs/running.md").read_text("utf-8")
+    rows = "".join(line.split("|")[1] for line in manual.splitlines() if line.startswith("| `"))
+    assert [name for name in Settings.names() if f"`{name}`" not in rows] == []

@@ -33,7 +33,6 @@ class Holder:
         self.engine = engine
         self.is_stopping = False
         self._make_way = make_way
-        self._path = card.card_path(engine.settings)
         self._secret = secrets.token_hex(32)
         self._card: card.Card | None = None
         self._server: asyncio.Server | None = None
@@ -49,7 +48,7 @@ class Holder:
             self._server = await asyncio.start_server(self._serve, LOOPBACK, 0)
             port = self._server.sockets[0].getsockname()[1]
             self._card = card.Card(port, self._secret, __version__, is_bot=not self._make_way)
-            card.post(self._path, self._card)
+            card.post(card.card_path(self.engine.settings), self._card)
         except OSError as error:
             log.warning("Other `tabard` commands can't go through this one, and must wait for it: %s", error)
 
@@ -59,7 +58,7 @@ class Holder:
             return
         self.is_stopping = True
         if self._server and self._card:
-            card.withdraw(self._path, only=self._card)
+            card.withdraw(card.card_path(self.engine.settings), only=self._card)
             self._server.close()
         with suppress(TimeoutError):
             async with asyncio.timeout(grace):

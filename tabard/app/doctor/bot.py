@@ -1,0 +1,34 @@
+"""What the doctor learns of a running bot."""
+
+import hashlib
+from collections.abc import Set
+from typing import TypedDict
+
+from tabard.app.errands import Visit, errand
+from tabard.settings import Settings
+
+
+class RunningBot(TypedDict):
+    accounts: dict[str, int]
+    port: int
+    settings: dict[str, str]
+    """A digest of each, to tell which have changed since it started."""
+
+
+@errand
+async def find_bot(visit: Visit) -> RunningBot | None:
+    if not visit.is_at_bot:
+        return None
+    from tabard.app.health import accounts  # It needs the web framework, which only the bot has loaded.
+
+    settings = visit.engine.settings
+    return RunningBot(accounts=accounts(visit.engine), port=settings.port, settings=digests(settings))
+
+
+def digests(settings: Settings) -> dict[str, str]:
+    # The data folder is the same one, however each process spells it.
+    values = settings.model_dump(by_alias=True, exclude={"data"})
+    return {
+        name: hashlib.sha256(ascii(sorted(value) if isinstance(value, Set) else value).encode()).hexdigest()
+        for name, value in values.items()
+    }

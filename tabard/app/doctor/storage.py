@@ -1,0 +1,117 @@
+"""The doctor's look at the store: that it opens, takes writes, reads back whole and is backed up."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tabard.app.doctor.bot import RunningBot, find_bot
+from tabard.app.doctor.findings import Report
+from tabard.app.errands import Access, Visit, errand
+from tabard.app.shell import ProgressLine
+from tabard.settings import Settings
+from tabard.store import FolderStore, PartitionId, Store, StoreError, archive
+from tabard.transfer.work import counted
+
+_BATCH = 200
+_MOST_LISTED = 10
+_LOW_SPACE = 200 << 20
+_OLD_BACKUP_DAYS = 3
+
+
+async def check_store(report: Report, settings: Settings) -> RunningBot | None:
+    """Gives the bot, if it is what holds the store."""
+    folder, bot, progress = settings.data.absolute(), None, ProgressLine()
+    if _is_new(settings):
+        _check_new_folder(report, folder)
+        return None
+    try:
+        async with Access(settings) as access:
+            bot = await access.run(find_bot(), only_reads=True)
+            tables, users, damage = await access.run(_read_all(), lambda news: progress(*news), True)
+            name = "PostgreSQL" if settings.database_url else folder
+            report.ok(f"{name} holds {counted(tables, 'table')} and {counted(users, 'user')}.")
+            for fault in damage[:_MOST_LISTED]:
+                report.fault(fault)
+            if len(damage) > _MOST_LISTED:
+                report.fault(f"{len(damage) - _MOST_LISTED:,} more can't be read.", "Restore a backup.")
+            await access.run(_try_write(), only_reads=True)
+            report.ok("It takes writes.")
+    except StoreError as error:
+        report.fault(str(error), _fix_for(error, settings))
+        return bot
+    if not settings.database_url:
+        with suppress(OSError):
+            _check_upkeep(report, settings, has_data=bool(tables or users))
+    return bot
+
+
+@errand
+async def _try_write(visit: Visit) -> None:
+    await visit.engine.store.check()
+
+
+@errand
+async def _read_all(visit: Visit) -> tuple[int, int, list[str]]:
+    store, damage = visit.engine.store, []
+    tables, users = await store.owners("tables"), await store.owners("users")
+    # A database guards its own rows, and other processes may be playing at its tables.
+    if isinstance(store, FolderStore):
+        ids = [*(PartitionId("tables", id) for id in tables), *(PartitionId("users", id) for id in users)]
+        for start in range(0, len(ids), _BATCH):
+            damage += await _unreadable(store, batch := ids[start : start + _BATCH])
+            visit.progress("Reading the store", start + len(batch), len(ids))
+    return len(tables), len(users), damage
+
+
+async def _unreadable(store: Store, ids: list[PartitionId]) -> list[str]:
+    try:
+        async with store.batch(ids):
+            return []
+    except StoreError as error:
+        if len(ids) == 1:
+            return [str(error)]
+    half = len(ids) // 2
+    return [*await _unreadable(store, ids[:half]), *await _unreadable(store, ids[half:])]
+
+
+def _fix_for(error: StoreError, settings: Settings) -> str:
+    if settings.database_url:
+        return "Check TABARD_DATABASE_URL, and that the database is up and lets this user in."
+    if "cannot be used" in str(error):  # By its words, since it may have come from another process.
+        return "Free some space, or give this user the right to write there, or set TABARD_DATA elsewhere."
+    return ""  # The store's other messages end with their fix.
+
+
+def _is_new(settings: Settings) -> bool:
+    return not settings.database_url and not os.path.lexists(settings.data)
+
+
+def _check_new_folder(report: Report, folder: Path) -> None:
+    parent = next(each for each in folder.parents if os.path.lexists(each))
+    if parent.is_dir() and os.access(parent, os.W_OK | os.X_OK):
+        report.note(
+            f"{folder} does not exist yet, and will be made.",
+            "If you have data already, run this in the bot's folder, or set TABARD_DATA.",
+        )
+    else:
+        report.fault(
+            f"{folder} can't be made in {parent}.", "Set TABARD_DATA to a folder that you may write."
+        )
+
+
+def _check_upkeep(report: Report, settings: Settings, has_data: bool) -> None:
+    if (free := shutil.disk_usage(settings.data).free) < _LOW_SPACE:
+        report.note(f"The disk has only {free >> 20} MB free.", "Free some: a full disk refuses changes.")
+    for torn in sorted((settings.data / "journal").glob("*.damaged*"))[:_MOST_LISTED]:
+        report.note(f"{torn} is a journal that was damaged.", "Check the values named in it, then delete it.")
+    newest = max(
+        (path.stat().st_mtime for path in (settings.data / archive.BACKUPS).glob("*.zip")), default=0
+    )
+    if (days := int(time.time() - newest) // 86_400) < _OLD_BACKUP_DAYS:
+        report.ok(f"The newest backup is {counted(days, 'day') if days > 0 else 'less than a day'} old.")
+    elif has_data:
+        daily = "" if settings.backups else ", and set TABARD_BACKUPS above 0 for daily ones"
+        finding = f"The newest backup is {days:,} days old." if newest else "There is no backup."
+        report.note(finding, f"Run `tabard backup`{daily}.")

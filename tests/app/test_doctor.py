@@ -1,0 +1,129 @@
+"""`tabard doctor`, against stand-ins for Discord and the model."""
+
+import asyncio
+import json
+import os
+
+import pytest
+from aiohttp import web
+
+from tabard.app import doctor
+from tabard.app.errands import Access
+from tabard.app.kv_command import Request, _answer
+from tabard.settings import Settings
+from tests.support.discord import Discord
+from tests.support.model import call, calls, says
+from tests.support.process import free_port, tabard
+
+KEY = "sk-0123456789abcdef"
+CALL = calls(call("roll_dice", expression="2d6"))
+JSON_CALL = says(json.dumps({"calls": [{"tool": "roll_dice", "expression": "2d6"}]}))
+
+
+@pytest.fixture
+def examine(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    async def examine(**settings):
+        monkeypatch.setattr(os, "environ", {"PORT": str(free_port()), "NO_PROXY": "127.0.0.1", **settings})
+        status = await asyncio.to_thread(doctor.run)
+        return status, capsys.readouterr().out
+
+    return examine
+
+
+@pytest.fixture
+async def discord():
+    stand_in = await Discord().start()
+    yield stand_in
+    await stand_in.close()
+
+
+def refused(status, message):
+    return web.json_response({"error": {"message": message}}, status=status)
+
+
+async def test_a_new_installation_is_well_and_is_left_as_it_was(examine, tmp_path):
+    status, report = await examine()
+    assert (status, report.splitlines()[-1]) == (0, "Nothing to fix.")
+    assert "The bot is not running" in report
+    assert not list(tmp_path.iterdir())
+
+
+async def test_every_wrong_setting_is_named_and_the_rest_is_still_checked(examine, tmp_path):
+    wrong = f"TABARD_LANG=fr\nTABARD_BACKUPS={KEY}\nTABARD_LLM_MODEL=m\nTABARD_LANGG=zh\nHOST=0.0.0.0\n"
+    (tmp_path / ".env").write_text(wrong + "TABARD_PLUGINS=absent\n", "utf-16")
+    status, report = await examine()
+    faults = [line.split()[1] for line in report.splitlines() if line.startswith("  FIX")]
+    assert faults == [
+        "TABARD_BACKUPS",
+        "TABARD_LANG",
+        "TABARD_LLM_BASE_URL",
+        "TABARD_PLUGINS",
+        "HOST=0.0.0.0",
+    ]
+    assert (status, KEY in report, "Did you mean TABARD_LANG?" in report) == (1, False, True)
+
+
+async def test_damage_is_found_before_a_player_meets_it(examine, tmp_path):
+    async with Access(Settings()) as access:
+        for number in range(5):
+            await access.run(_answer(f"qq:{number}", Request("set", "k", "v", None)))
+    (tmp_path / "data/tables/qq_3.json").write_text("{")
+    status, report = await examine()
+    assert (status, report.count("FIX")) == (1, 1)
+    assert "5 tables" in report and "qq_3.json is damaged" in report and "tabard backup" in report
+
+
+async def test_a_database_that_is_down_is_reported_without_its_password(examine):
+    status, report = await examine(TABARD_DATABASE_URL=f"postgresql://u:{KEY}@127.0.0.1:{free_port()}/d")
+    assert (status, "Check TABARD_DATABASE_URL" in report, KEY in report) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("mode", "script", "status", "finding"),
+    [
+        ("tools", [says("ready"), CALL], 0, "It can call tools"),
+        ("json", [says("ready"), JSON_CALL], 0, "It can follow a JSON schema"),
+        (
+            "tools",
+            [says("ready"), says("<tool_call>{}</tool_call>"), JSON_CALL],
+            1,
+            "set TABARD_LLM_MODE=json",
+        ),
+        ("tools", [says("ready"), (400, f"{KEY}: no tools"), JSON_CALL], 1, "set TABARD_LLM_MODE=json"),
+        ("json", [says("ready"), (400, "no schemas"), CALL], 1, "set TABARD_LLM_MODE=tools"),
+        ("tools", [says("ready"), says("7"), says("7")], 1, "neither"),
+        ("tools", [(401, f"Wrong key {KEY[:7]}…")], 1, "TABARD_LLM_API_KEY"),
+        ("tools", [(404, "no such model")], 1, "Check TABARD_LLM_MODEL"),
+        ("tools", [(400, "enable_thinking must be false")], 1, "TABARD_LLM_EXTRA_BODY"),
+    ],
+)
+async def test_the_model_is_tried_as_a_turn_would_use_it(examine, model, mode, script, status, finding):
+    model.script = [refused(*step) if isinstance(step, tuple) else step for step in script]
+    given, report = await examine(**model.settings, TABARD_LLM_API_KEY=KEY, TABARD_LLM_MODE=mode)
+    assert (given, finding in report, KEY[:7] in report, model.script) == (status, True, False, [])
+
+
+async def test_discords_token_and_intent(examine, discord):
+    assert "Discord accepts the token" in (await examine(**discord.settings))[1]
+    status, report = await examine(**discord.settings, TABARD_DISCORD_MESSAGE_CONTENT="true")
+    assert (status, "Turn on the message-content intent" in report) == (1, True)
+    status, report = await examine(**discord.settings | {"TABARD_DISCORD_TOKEN": KEY})
+    assert (status, "Reset the token" in report, KEY in report) == (1, True, False)
+
+
+async def test_it_asks_the_running_bot(tmp_path, start_bot, connect):
+    bot = await start_bot(ONEBOT_ACCESS_TOKEN=KEY, SUPERUSERS="1,2,3")
+    await (await connect(bot, KEY)).say(".kv set hp 1", group=8)
+    settings = {**bot.settings, "TABARD_PUBLIC_URL": f"http://127.0.0.1:{bot.port}"}
+    done = await asyncio.to_thread(tabard, tmp_path, "doctor", **settings)
+    report = done.stdout.decode()
+    assert (done.returncode, done.stderr, KEY in report) == (0, b"", False)
+    for finding in [
+        "1 table and 1 user",
+        "1 QQ account",
+        "other values of TABARD_PUBLIC_URL.",
+        "leads to the bot",
+    ]:
+        assert finding in report

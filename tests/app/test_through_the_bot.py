@@ -1,0 +1,86 @@
+"""Commands while the real bot is running, and its health route."""
+
+import asyncio
+import json
+import re
+import shutil
+
+import aiohttp
+
+from tabard.game.templates.template import with_paths
+from tabard.transfer.spire_state import template
+from tests.support.process import tabard
+
+KV = {"user_7": {"luck": 2}, "group_8": {"scene": "磨坊"}}
+KV_STORE = {"memo": {"value": "1.10", "updated_at": "2025-05-04T03:02:01"}}
+COMMANDS = [
+    ("kv set 名字 1.10", ""),
+    ("kv get absent", ""),
+    ("chat --json", "/kv group rule x 0..9\n:as B\n:dice 4\n/rh 1d6\nhello\n/kv set hp 3\n:oops"),
+    ("kv set x 10", ""),
+    ("kv --json --user terminal:B", '{"action": "get", "key": "生命值"}'),
+    ("import kv.json", ""),
+    ("import kv_store.json", ""),
+    ("import runs --table qq:9", ""),
+    ("import runs --table qq:9 --keep-invalid", ""),
+    ("export table.json", ""),
+    ("import table.json --table qq:10", ""),
+    ("export --format kv", ""),
+    ("export --format spire", ""),
+    ("backup mine.zip", ""),
+    ("backup absent/mine.zip", ""),
+]
+
+
+def outputs(folder, **settings):
+    (folder / "runs/one").mkdir(parents=True)
+    run = with_paths(template().starting_state({}, 0), {"version": "2.1.0", "run.floor": "high"})
+    for name, content in [("kv.json", KV), ("kv_store.json", KV_STORE), ("runs/one/state.json", run)]:
+        (folder / name).write_text(json.dumps(content))
+    finished = (tabard(folder, *line.split(), stdin=stdin.encode(), **settings) for line, stdin in COMMANDS)
+    return [
+        (done.returncode, done.stdout.decode(), done.stderr.decode().replace(str(folder), ""))
+        for done in finished
+    ]
+
+
+async def test_commands_say_the_same_whether_or_not_the_bot_runs(tmp_path, start_bot, connect):
+    bot = await start_bot(TABARD_BACKUPS="0")
+    client = await connect(bot)
+    # From another folder than the bot's, so that a relative path means something else to it.
+    through, alone = await asyncio.gather(
+        asyncio.to_thread(outputs, tmp_path / "through", TABARD_DATA="../data"),
+        asyncio.to_thread(outputs, tmp_path / "alone"),
+    )
+    assert through == alone
+    assert [code for code, _, _ in through] == [0, 1, 0, 2, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1]
+    assert "磨坊" in await client.say(".kv group get scene", group=8)
+    assert not list(tmp_path.glob("data/backups/*"))
+
+    refused = await asyncio.to_thread(tabard, tmp_path, "restore", "through/mine.zip")
+    assert (refused.returncode, b"Stop it" in refused.stderr) == (1, True)
+    bot.kill()
+    assert tabard(tmp_path, "kv", "get", "名字").stdout == b"1.10\n"
+    assert tabard(tmp_path, "restore", "through/mine.zip").returncode == 0
+    assert "Traceback" not in bot.log
+
+
+async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, start_bot, connect):
+    bot = await start_bot()
+    async with aiohttp.ClientSession(f"http://127.0.0.1:{bot.port}") as session:
+
+        async def health(status):
+            async with asyncio.timeout(20):
+                while (response := await session.get("/healthz")).status != status:
+                    response.release()
+                    await asyncio.sleep(0.1)
+                return await response.json()
+
+        assert await health(200) == {"status": "ok", "accounts": {"qq": 0, "discord": 0}}
+        await (await connect(bot)).say(".r")
+        assert (await session.head("/healthz")).status == 200
+        shutil.move(tmp_path / "data/users", tmp_path / "aside")
+        assert await health(503) == {"status": "store-failing", "accounts": {"qq": 1, "discord": 0}}
+        shutil.move(tmp_path / "aside", tmp_path / "data/users")
+        assert (await health(200))["status"] == "ok"
+    assert len(re.findall("health check fails.*users", bot.log)) == 1
