@@ -172,8 +172,8 @@ def report(results, memory):
 
 async def main(rounds, each, only):
     async with AsyncExitStack() as stack:
-        echo = await start(stack, script=Path(__file__).with_name("echo_bot.py").resolve())
         tabard = await start(stack, write_long_log)
+        echo = await start(stack, script=Path(__file__).with_name("echo_bot.py").resolve())
         await tabard.measure(Workload("sheets", paste(150, 0), "150"), 1)
         plan = [(echo, ECHO), *((tabard, workload) for workload in WORKLOADS if only in workload.name)]
         results = {workload: [] for _, workload in plan}

@@ -4,7 +4,7 @@ They are noted from each call's data, so those that the game master rolls count 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -20,8 +20,10 @@ from tabard.actions import (
     lines,
     listed,
     say,
+    witness,
 )
 from tabard.game import TABLE, Json, Table, UserId
+from tabard.game.people import NARRATOR
 from tabard.store import Document
 from tabard_log.commands import Which
 from tabard_log.shelf import Shelf
@@ -34,18 +36,31 @@ _ATTACKS = {"hit": True, "critical": True, "miss": False}
 
 @intercept
 def note_checks(ctx: Context, call: Call, proceed: Proceed) -> Result:
-    result, table = proceed(call), ctx.table
-    is_open = result.audience == TABLE and (result.discloses or not table.has_read_secret)
-    if not (table.rolls and is_open) or table.origin.chat.is_aside:
-        return result
-    shelf = Shelf.of(ctx)
-    if log := shelf.recording:
-        for check in _checks(table, call, result.data):
-            table.transaction.append(shelf.partition, log.checks, check)
+    result = proceed(call)
+    # A narrator's bare d20 is for a table of its own, and is nobody's check.
+    if not (ctx.speaker.user == NARRATOR and call.action.name == "roll"):
+        _note(ctx, result, call.arguments)
     return result
 
 
-def _checks(table: Table, call: Call, data: Any) -> Iterator[Document]:
+@witness
+def note_checks_as_asked(ctx: Context, result: Result) -> None:
+    """In a story, the check that the narrator asked for takes the place of the one typed."""
+    _note(ctx, result, {})
+
+
+def _note(ctx: Context, result: Result, arguments: Mapping[str, Any]) -> None:
+    table = ctx.table
+    is_open = result.audience == TABLE and (result.discloses or not table.has_read_secret)
+    if not (table.rolls and is_open) or table.origin.chat.is_aside:
+        return
+    shelf = Shelf.of(ctx)
+    if log := shelf.recording:
+        for check in _checks(table, arguments, result.data):
+            table.transaction.append(shelf.partition, log.checks, check)
+
+
+def _checks(table: Table, arguments: Mapping[str, Any], data: Any) -> Iterator[Document]:
     """A verdict with a `level` is a check, and so is any `total` that one d20 decided."""
     rolls = [roll for roll, audience in table.rolls if audience == TABLE]
     d20s = [roll for roll in rolls if roll.natural is not None]
@@ -58,7 +73,7 @@ def _checks(table: Table, call: Call, data: Any) -> Iterator[Document]:
         if d20 := next((roll for roll in d20s if roll.total == verdict.get("total")), None):
             d20s.remove(d20)
             level = _BY_NATURAL.get(d20.natural or 0, "plain")
-        whose = call.arguments.get("opponent" if is_opposed and position else "user_id")
+        whose = arguments.get("opponent" if is_opposed and position else "user_id")
         if isinstance(level, str) and (user := _player(table, whose)):
             success = verdict.get("success", _ATTACKS.get(str(verdict.get("outcome"))))
             yield {"user": user, "name": table.cast.active(user).owner, "level": level, "success": success}

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from tabard.actions import hooks
 from tabard.actions.action import Call
@@ -14,7 +14,7 @@ from tabard.actions.context import Context
 from tabard.actions.draft import Draft
 from tabard.actions.feed import Backlog, Feed
 from tabard.actions.floods import Floods
-from tabard.actions.hooks import Happening, Knock, Platform, Silence
+from tabard.actions.hooks import Happening, Knock, Platform, Silence, Step
 from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
 from tabard.actions.play import Play
@@ -31,8 +31,6 @@ from tabard.text import fold
 from tabard.wording import Refusal
 
 log = logging.getLogger(__name__)
-
-Step: TypeAlias = Callable[[Context], Result]
 
 _LOCAL_DOORS = ("terminal", "shell", "mcp")
 """Whoever comes by these is at the operator's own machine, and is never limited."""
@@ -163,7 +161,7 @@ class Engine:
             draft = self.draft(origin, dice)
             if self._is_stopping:
                 return await draft.refuse(Refusal("failure.stopping"))
-            reply, job = await draft.perform(step, message)
+            reply, job = await draft.perform(hooks.witnessed(step), message)
         if job is None:
             return reply
         if reply.parts:

@@ -1,11 +1,13 @@
-"""Where a feature meets what is no call: who is heard at all, what is said, and what a platform reports."""
+"""Where a feature meets what no interceptor sees: who is heard, what is said, what a platform reports."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
+from tabard.actions.context import Context
+from tabard.actions.intercept import Instead
 from tabard.actions.line import Message
 from tabard.actions.reply import Reply
-from tabard.actions.result import Request
+from tabard.actions.result import Request, Result
 from tabard.game import Origin, UserId
 from tabard.store import Transaction
 from tabard.wording import Refusal, Text
@@ -49,10 +51,13 @@ class Platform(Protocol):
     async def fulfil(self, request: Request) -> bool: ...
 
 
+Step: TypeAlias = Callable[[Context], Result]
+Witness: TypeAlias = Callable[[Context, Result], None]
 Gate: TypeAlias = Callable[["Engine", Transaction, Knock], bool]
 Scribe: TypeAlias = Callable[["Engine", Sequence[Message | Reply]], Awaitable[None]]
 Reaction: TypeAlias = Callable[["Engine", Happening], Awaitable[None]]
 
+witnesses: list[Witness] = []
 gates: list[Gate] = []
 scribes: list[Scribe] = []
 reactions: dict[str, list[Reaction]] = {}
@@ -68,6 +73,25 @@ def scribe(write: Scribe) -> Scribe:
     """Declare a writer of the feed. It gets one table's events at a time, and that table waits for it."""
     scribes.append(write)
     return write
+
+
+def witness(see: Witness) -> Witness:
+    """Declare what sees the result of work done `Instead` of a call, which no interceptor does."""
+    witnesses.append(see)
+    return see
+
+
+def witnessed(step: Step, is_instead: bool = False) -> Step:
+    def run(ctx: Context) -> Result:
+        try:
+            result = step(ctx)
+        except Instead as instead:
+            raise Instead(witnessed(instead.work, is_instead=True)) from None
+        for see in witnesses if is_instead else ():
+            see(ctx, result)
+        return result
+
+    return run
 
 
 def on(kind: str) -> Callable[[Reaction], Reaction]:

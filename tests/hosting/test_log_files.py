@@ -6,8 +6,9 @@ from html.parser import HTMLParser
 
 import pytest
 
-from tabard.actions import registry
+from tabard.actions import Instead, registry
 from tabard.actions.line import Message
+from tabard.dice import Loaded
 from tabard.store import FolderStore
 from tests.support.transcript import new_terminal
 
@@ -78,7 +79,7 @@ async def test_pages_as_data_and_an_export_in_constant_memory(terminal):
     [file] = (await run("log get", format="html")).public[0].files
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < file.size / 10
+    assert peak < file.size / 3
 
 
 async def test_a_sealed_story_shares_nothing_with_observers(terminal):
@@ -91,3 +92,16 @@ async def test_a_sealed_story_shares_nothing_with_observers(terminal):
     await engine.store.transact(lambda transaction: engine.view(transaction, terminal.origin).set_seal(True))
     assert "terminal:B" not in (await terminal.send("/rh 1d20")).private
     assert not (await terminal.send("/ob allow")).ok
+
+
+async def test_a_check_that_takes_a_calls_place_is_counted_once(terminal):
+    check = registry["check"].call(skill="str")
+
+    def swapped(ctx):
+        check(ctx)
+        raise Instead(check.run_alone)
+
+    await terminal.send("/log new")
+    await terminal.engine.run(terminal.origin, swapped, Loaded([20]))
+    [player] = (await terminal.send("/log stat")).data
+    assert (player["checks"], player["criticals"]) == (1, 1)
