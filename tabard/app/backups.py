@@ -5,7 +5,7 @@ import logging
 import time
 from contextlib import suppress
 
-from tabard.store import FolderStore, StoreError, archive
+from tabard.store import LastingStore, StoreError, archive
 
 log = logging.getLogger(__name__)
 
@@ -13,7 +13,7 @@ _DAY_SECONDS = 24 * 3600
 _CHECK_SECONDS = 600
 
 
-async def back_up_daily(store: FolderStore, kept: int, stopping: asyncio.Event) -> None:
+async def back_up_daily(store: LastingStore, kept: int, stopping: asyncio.Event) -> None:
     """Going by the newest backup's age, so that a bot that is often restarted still makes one a day."""
     while not stopping.is_set():
         try:
@@ -24,15 +24,15 @@ async def back_up_daily(store: FolderStore, kept: int, stopping: asyncio.Event) 
             await asyncio.wait_for(stopping.wait(), _CHECK_SECONDS)
 
 
-async def back_up_if_due(store: FolderStore, kept: int, now: float) -> None:
+async def back_up_if_due(store: LastingStore, kept: int, now: float) -> None:
     earlier = sorted((store.folder / archive.BACKUPS).glob("daily-*.zip"))
     if (earlier and abs(now - earlier[-1].stat().st_mtime) < _DAY_SECONDS) or not await _has_data(store):
         return
     await store.back_up(path := archive.new_path(store.folder, "daily"))
     log.info("Backed up to %s.", path)
     for old in earlier[: max(0, len(earlier) + 1 - kept)]:
-        old.unlink()
+        old.unlink(missing_ok=True)
 
 
-async def _has_data(store: FolderStore) -> bool:
+async def _has_data(store: LastingStore) -> bool:
     return bool(await store.owners("tables") or await store.owners("users"))

@@ -10,7 +10,7 @@ from tabard.app.backups import back_up_daily
 from tabard.app.config import load_settings, read_variables
 from tabard.app.errands import Holder, take_store
 from tabard.settings import Settings
-from tabard.store import FolderStore
+from tabard.store import LastingStore
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def host(engine: Engine) -> Engine:
     @driver.on_startup
     async def start() -> None:
         await holding.listen()
-        if isinstance(engine.store, FolderStore) and engine.settings.backups:
+        if isinstance(engine.store, LastingStore) and engine.settings.backups:
             chores.append(asyncio.create_task(back_up_daily(engine.store, engine.settings.backups, stopping)))
 
     @driver.on_shutdown

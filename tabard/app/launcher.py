@@ -71,9 +71,6 @@ async def _check_store(engine: Engine) -> None:
     try:
         await engine.store.check()
     except StoreError as error:
-        if engine.settings.database_url:  # Nothing could be read either, and the address is likely wrong.
-            await engine.store.close()
-            raise
         log.error("Changes are refused until this is put right. %s", error)
 
 

@@ -9,6 +9,7 @@ import aiohttp
 
 from tabard.game.templates.template import with_paths
 from tabard.transfer.spire_state import template
+from tests.support.postgres import Cluster, require_postgres
 from tests.support.process import tabard
 
 KV = {"user_7": {"luck": 2}, "group_8": {"scene": "磨坊"}}
@@ -84,3 +85,29 @@ async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, s
         shutil.move(tmp_path / "aside", tmp_path / "data/users")
         assert (await health(200))["status"] == "ok"
     assert len(re.findall("health check fails.*users", bot.log)) == 1
+
+
+async def test_commands_with_a_database(tmp_path, start_bot):
+    require_postgres()
+
+    async def shell(*arguments, **settings):
+        done = await asyncio.to_thread(tabard, tmp_path, *arguments, **settings)
+        return done.returncode, (done.stdout + done.stderr).decode()
+
+    with Cluster() as cluster:
+        database = {"TABARD_DATABASE_URL": cluster.new_url()}
+        assert (await shell("kv", "set", "k", "shared", **database))[0] == 0
+        assert (await shell("backup", **database))[0] == 0
+        bot = await start_bot(**database)
+        async with asyncio.timeout(60):
+            while not list(tmp_path.glob("data/backups/daily-*.zip")):
+                await asyncio.sleep(0.05)
+        assert await shell("kv", "get", "k") == (1, "NOT_FOUND\n")  # The folder is another store.
+        code, report = await shell("doctor", PORT=str(bot.port), **database)
+        assert (code, "PostgreSQL holds 1 table" in report, "The bot is running" in report) == (0, True, True)
+        assert (await shell("backup", "mine.zip", **database))[0] == 0
+        assert (await shell("restore", "mine.zip", **database))[0] == 1
+        await bot.stop()
+        other = {"TABARD_DATABASE_URL": cluster.new_url()}
+        assert (await shell("restore", "mine.zip", **other))[0] == 0
+        assert await shell("kv", "get", "k", **other) == (0, "shared\n")

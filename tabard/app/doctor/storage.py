@@ -41,9 +41,8 @@ async def check_store(report: Report, settings: Settings) -> RunningBot | None:
     except StoreError as error:
         report.fault(str(error), _fix_for(error, settings))
         return bot
-    if not settings.database_url:
-        with suppress(OSError):
-            _check_upkeep(report, settings, has_data=bool(tables or users))
+    with suppress(OSError):
+        _check_upkeep(report, settings, has_data=bool(tables or users))
     return bot
 
 
@@ -77,11 +76,12 @@ async def _unreadable(store: Store, ids: list[PartitionId]) -> list[str]:
 
 
 def _fix_for(error: StoreError, settings: Settings) -> str:
+    # Known by its words, since it may have come from another process.
+    if "cannot be used" not in str(error):
+        return ""  # The store's other messages end with their fix.
     if settings.database_url:
         return "Check TABARD_DATABASE_URL, and that the database is up and lets this user in."
-    if "cannot be used" in str(error):  # By its words, since it may have come from another process.
-        return "Free some space, or give this user the right to write there, or set TABARD_DATA elsewhere."
-    return ""  # The store's other messages end with their fix.
+    return "Free some space, or give this user the right to write there, or set TABARD_DATA elsewhere."
 
 
 def _is_new(settings: Settings) -> bool:
@@ -102,7 +102,7 @@ def _check_new_folder(report: Report, folder: Path) -> None:
 
 
 def _check_upkeep(report: Report, settings: Settings, has_data: bool) -> None:
-    if (free := shutil.disk_usage(settings.data).free) < _LOW_SPACE:
+    if settings.data.exists() and (free := shutil.disk_usage(settings.data).free) < _LOW_SPACE:
         report.note(f"The disk has only {free >> 20} MB free.", "Free some: a full disk refuses changes.")
     for torn in sorted((settings.data / "journal").glob("*.damaged*"))[:_MOST_LISTED]:
         report.note(f"{torn} is a journal that was damaged.", "Check the values named in it, then delete it.")

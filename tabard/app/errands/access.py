@@ -106,12 +106,9 @@ class Access:
         if only_reads and not (self._stays or settings.database_url or settings.data.exists()):
             return Holder(Engine(Store(), settings), self._make_way)
         store = open_store(settings.data.absolute(), settings.database_url, 0)
-        holder = Holder(Engine(store, settings), self._make_way)
-        if settings.database_url:
-            await _connect(store)
-        else:
+        self._holder = holder = Holder(Engine(store, settings), self._make_way)
+        if not settings.database_url:
             card.withdraw(self._path)  # The lock was free, so any card is what a crash left.
-        self._holder = holder
         if self._stays:
             await holder.listen()
         return holder
@@ -173,14 +170,6 @@ async def _ask(link: Link, errand: Errand[T], listener: Listener | None) -> T:
             raise StoreError(content)
         if listener:
             listener(content)
-
-
-async def _connect(store: Store) -> None:
-    try:
-        await store.check()
-    except StoreError:
-        await store.close()
-        raise
 
 
 def _is_busy(error: StoreError) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
@@ -24,6 +25,7 @@ MAKE_WAY = b"make way"
 
 WIND_DOWN_SECONDS = 10
 _GRACE_SECONDS = 1
+_FINISHING_SECONDS = 90
 _TRANSFER_SECONDS = 60
 
 
@@ -60,16 +62,14 @@ class Holder:
         if self._server and self._card:
             card.withdraw(card.card_path(self.engine.settings), only=self._card)
             self._server.close()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(grace):
-                await self._until(lambda: not self._in_hand and not self.engine.chores)
+        await self._until(lambda: not self._in_hand and not self.engine.chores, grace)
         await self.engine.wind_down(WIND_DOWN_SECONDS)
 
     async def close(self, grace: float = _GRACE_SECONDS) -> None:
         try:
             await self.wind_down(grace)
-            # However long it takes: a backup's thread, for one, can't be stopped, and needs its files still.
-            await self._until(lambda: not self._in_hand)
+            # Errands are not called off: an import would be left half done, and a backup's thread can't be.
+            await self._until(lambda: not self._in_hand, _FINISHING_SECONDS)
             # Work that ended just now may have left chores behind, and none may outlive the store.
             for chore in (chores := list(self.engine.chores)):
                 chore.cancel()
@@ -121,8 +121,9 @@ class Holder:
             self._in_hand -= 1
 
     @staticmethod
-    async def _until(is_so: Callable[[], bool]) -> None:
-        while not is_so():  # noqa: ASYNC110 - only while stopping, and the engine has no event to wait for
+    async def _until(is_so: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_so() and time.monotonic() < deadline:  # noqa: ASYNC110 - the engine has no such event
             await asyncio.sleep(0.01)
 
 
