@@ -76,9 +76,14 @@ async def dice_text(random: Random, watch: Watch, folder: Path) -> None:
             for expression, _, _ in dice.split_line(text):
                 total = dice.roll(expression, {"str": 3, "db": "1d4", "loop": "loop"}, throw).total
                 assert dice.parse(expression.spelling) == expression, "its spelling reads as something else"
-                if random.random() < 0.02 and not (odds := dice.odds(expression, seconds=0.1)).tested:
-                    assert odds.lowest is None or total >= odds.lowest, "below what the odds allow"
-                    assert odds.highest is None or total <= odds.highest, "above what the odds allow"
+                if random.random() < 0.02:
+                    _check_range(dice.odds(expression, seconds=0.1), total)
+
+
+def _check_range(odds: dice.Odds, total: int) -> None:
+    if odds.method != "sampled":  # A sample knows only the ends that it saw.
+        assert odds.lowest is None or total >= odds.lowest, "below what the odds allow"
+        assert odds.highest is None or total <= odds.highest, "above what the odds allow"
 
 
 async def sheet_edits(random: Random, watch: Watch, folder: Path) -> None:
