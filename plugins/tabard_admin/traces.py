@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from tabard.game import UserId
+from tabard.game.people import NARRATOR
 from tabard.store import Document
 
 NOBODY = "forgotten:?"
@@ -31,7 +32,7 @@ class Traces:
 
     @cached_property
     def _needles(self) -> list[bytes]:
-        return [to_json(id)[1:-1] for id in (self.user, self.private_chat, *self.characters)]
+        return [to_json(id)[1:-1] for id in (self.user, self.private_chat, *self.characters, *self.names)]
 
     def may_be_in(self, stored: Document) -> bool:
         """Far quicker than looking through it, and never wrong when it says no."""
@@ -63,7 +64,10 @@ class Traces:
             is_named = any(map(self.owns, value))
             return [NO_NAME if is_named and self._is_name(item) else item for item in kept]
         if isinstance(value, dict):
-            is_named = any(map(self.owns, value.values()))
+            # The narrator's ledger entries bear the name of the player whom it was answering.
+            is_named = any(map(self.owns, value.values())) or (
+                "changes" in value and value.get("user") == NARRATOR
+            )
             return {
                 key: NO_NAME if self._names_them(value, key, is_named) else self._scrub(item)
                 for key, item in value.items()

@@ -98,10 +98,7 @@ async def strike_out(engine: Engine, happening: Happening) -> None:
                 return log, bool(shelf.open and shelf.open.id == log.id)
         return None
 
-    # In the table's turn, or each new line would send the search back to its start.
-    async with engine.lanes.turn(table):
-        struck = await engine.store.transact(mark)
-    if struck:
+    if struck := await engine.store.transact(mark):
         log, is_open = struck
         await exports.discard(engine.settings, log)
         if not is_open:

@@ -1,11 +1,11 @@
 """The engine: what a door hands a message or a call to, and gets a reply from."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tabard.actions import hooks
@@ -30,8 +30,6 @@ from tabard.store import Store, StoreError, Transaction
 from tabard.text import fold
 from tabard.wording import Refusal
 
-log = logging.getLogger(__name__)
-
 _LOCAL_DOORS = ("terminal", "shell", "mcp")
 """Whoever comes by these is at the operator's own machine, and is never limited."""
 
@@ -51,7 +49,7 @@ class Engine:
         """By the start of their users' ids. Each door that can speak unasked adds itself."""
         self.started = clock()
         self.commands_run = 0
-        self._backlog = Backlog(self._transcribe)
+        self._backlog = Backlog(partial(hooks.transcribe, self))
         self.feed.subscribe(self._backlog)
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self.chores: set[asyncio.Task[None]] = set()
@@ -80,14 +78,9 @@ class Engine:
         return await self._answer(Knock(origin, call.action.name.partition(" ")[0]), call, dice, said)
 
     async def notify(self, happening: Happening) -> None:
-        """Let the features react to what a platform reports, after all that its chat said before."""
+        """Let the features react to what a platform reports, in its table's turn."""
         async with self._turn(happening.origin) as origin:
-            happening = happening._replace(origin=origin)
-        for react in hooks.reactions.get(happening.kind, ()):
-            try:
-                await react(self, happening)
-            except Exception:
-                log.exception("A reaction to “%s” failed.", happening.kind)
+            await hooks.react(self, happening._replace(origin=origin))
 
     async def admits(self, knock: Knock) -> bool:
         """False for someone who is banned or ignored, and at a table where the bot is off."""
@@ -180,15 +173,6 @@ class Engine:
         lang, viewer = await self.draft(origin).language(), Viewer(origin.speaker.user)
         part = Part.worded(Result(refusal.phrase), lang)
         return Reply(origin, lang, (part,), ok=False, speaker=viewer, is_silent=isinstance(refusal, Silence))
-
-    async def _transcribe(self, events: list[Message | Reply]) -> None:
-        for write in hooks.scribes:
-            try:
-                await write(self, events)
-            except StoreError as error:
-                log.error("%s", error)
-            except Exception:
-                log.exception("A scribe failed.")
 
     async def _work(self, job: Job, draft: Draft) -> Reply:
         working = asyncio.ensure_future(job(draft))

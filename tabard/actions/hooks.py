@@ -1,5 +1,6 @@
 """Where a feature meets what no interceptor sees: who is heard, what is said, what a platform reports."""
 
+import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
@@ -9,11 +10,13 @@ from tabard.actions.line import Message
 from tabard.actions.reply import Reply
 from tabard.actions.result import Request, Result
 from tabard.game import Origin, UserId
-from tabard.store import Transaction
+from tabard.store import StoreError, Transaction
 from tabard.wording import Refusal, Text
 
 if TYPE_CHECKING:
     from tabard.actions.engine import Engine
+
+log = logging.getLogger(__name__)
 
 
 class Silence(Refusal):
@@ -95,10 +98,30 @@ def witnessed(step: Step, is_instead: bool = False) -> Step:
 
 
 def on(kind: str) -> Callable[[Reaction], Reaction]:
-    """Declare what is done about a kind of `Happening`."""
+    """Declare what is done about a kind of `Happening`. Its table waits meanwhile."""
 
-    def declare(react: Reaction) -> Reaction:
-        reactions.setdefault(kind, []).append(react)
-        return react
+    def declare(reaction: Reaction) -> Reaction:
+        reactions.setdefault(kind, []).append(reaction)
+        return reaction
 
     return declare
+
+
+async def transcribe(engine: "Engine", events: Sequence[Message | Reply]) -> None:
+    for write in scribes:
+        await _alone(write(engine, events))
+
+
+async def react(engine: "Engine", happening: Happening) -> None:
+    for reaction in reactions.get(happening.kind, ()):
+        await _alone(reaction(engine, happening))
+
+
+async def _alone(hook: Awaitable[None]) -> None:
+    """One that fails stops neither the others nor the table."""
+    try:
+        await hook
+    except StoreError as error:
+        log.error("%s", error)
+    except Exception:
+        log.exception("A plugin's hook failed.")

@@ -1,12 +1,14 @@
 """`/forget me` over every kind of stored thing, and what the table can still do afterwards."""
 
 import json
+import re
 
 import pytest
 
 from tabard.app.terminal import as_screen
 from tabard.store import BOT, Address, FolderStore, PartitionId
 from tabard_admin.forgetting import erase
+from tests.support.model import says
 from tests.support.transcript import new_terminal
 
 TABLE = PartitionId("tables", "terminal:main")
@@ -119,3 +121,19 @@ async def test_a_damaged_table_is_reported_and_the_rest_are_done(tmp_path):
     assert "damaged: 1" in (await play(terminal, ":as Zelda\n/forget me\n/forget me confirm"))[1]
     await terminal.engine.store.close()
     assert not any("Zelda" in path.read_text("utf-8") for path in tmp_path.glob("tables/terminal_main*"))
+
+
+async def test_a_story_is_logged_and_forgets_a_players_words(tmp_path, model):
+    terminal = new_terminal(TABARD_DATA=str(tmp_path), **model.settings)
+    model.script = [says("The door swings open.")] * 4
+    await play(terminal, "/log new\n/story start lighthouse\n:as Zelda\n/gm I knock on Bell Lane")
+    lines = (await terminal.send("/log read")).data["lines"]
+    assert [(line["kind"], line["text"]) for line in lines if line["kind"] != "reply"][-2:] == [
+        ("talk", "I knock on Bell Lane"),
+        ("narration", "The door swings open."),
+    ]
+    model.script = [says("Gulls wheel overhead.")] * 4
+    await play(terminal, "/forget me\n/forget me confirm\n:as A\n/gm I look up")
+    stored = await everything(terminal.engine.store)
+    assert "Gulls" in stored and "door swings" in stored
+    assert re.findall(".{0,150}(?:Bell Lane|Zelda).{0,50}", stored) == []

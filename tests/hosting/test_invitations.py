@@ -1,0 +1,56 @@
+"""Each policy for friend requests and invitations."""
+
+import pytest
+
+from tabard.actions import Happening
+from tabard.game import Chat, Origin, Speaker
+from tests.support.transcript import new_terminal
+
+STRANGER = Origin("qq", Chat("qq:30001", "qq:30001", "zh", "coc"), Speaker("qq:2", "2"))
+
+
+class Platform:
+    def __init__(self):
+        self.answers, self.told = [], []
+
+    async def tell(self, user, text):
+        self.told.append(user)
+        return True
+
+    async def fulfil(self, request):
+        self.answers.append(request.details.get("approve", request.kind))
+        return True
+
+
+async def outcome(kind, comment="", times=1, **settings):
+    engine = new_terminal(
+        SUPERUSERS="7", **{f"TABARD_{name}": text for name, text in settings.items()}
+    ).engine
+    platform = engine.platforms["qq"] = Platform()
+    for _ in range(times):
+        await engine.notify(Happening(kind, STRANGER, {"comment": comment, "ticket": {}}))
+    return platform.answers, platform.told
+
+
+@pytest.mark.parametrize(
+    ("policy", "without", "with_right", "with_wrong"),
+    [("accept", [True], [True], [False]), ("ask", [], [True], []), ("decline", [False], [False], [False])],
+)
+async def test_friend_requests(policy, without, with_right, with_wrong):
+    assert (await outcome("befriended", FRIEND_REQUESTS=policy))[0] == without
+    for comment, answers in (("it is ＳＥＳＡＭＥ", with_right), ("hello", with_wrong)):
+        settings = {"FRIEND_REQUESTS": policy, "FRIEND_PASSPHRASE": "sesame"}
+        assert (await outcome("befriended", comment, **settings))[0] == answers
+
+
+@pytest.mark.parametrize(
+    ("policy", "invited", "joined"),
+    [("accept", [True], []), ("ask", [], []), ("decline", [False], ["leave"])],
+)
+async def test_groups(policy, invited, joined):
+    assert await outcome("invited", GROUP_INVITES=policy) == (invited, ["qq:7"])
+    assert await outcome("joined", GROUP_INVITES=policy) == (joined, ["qq:7"])
+
+
+async def test_asking_again_does_not_pester_the_operator():
+    assert await outcome("invited", times=3) == ([], ["qq:7"])
