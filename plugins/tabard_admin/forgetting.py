@@ -28,7 +28,7 @@ from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import CHOICES, library_address
 from tabard.game.character import CHARACTERS
 from tabard.game.ids import derived_id
-from tabard.store import BOT, Address, Document, PartitionId, Store, StoreError, Transaction
+from tabard.store import BOT, Address, Document, FolderStore, PartitionId, Store, StoreError, Transaction
 from tabard_admin.bans import BANS
 from tabard_admin.manners import MANNERS
 from tabard_admin.traces import Traces
@@ -83,8 +83,9 @@ async def erase(store: Store, user: UserId) -> int:
     others = [*(PartitionId("tables", table) for table in await store.owners("tables")), BOT]
     for start in range(0, len(others), _TABLES_AT_ONCE):
         missed += await _sweep(store, others[start : start + _TABLES_AT_ONCE], traces)
-    async with store.batch([own]):
-        await store.transact(partial(_empty, partition=own))
+    await store.transact(partial(_empty, partition=own))
+    if isinstance(store, FolderStore):
+        await store.checkpoint()  # Until then, the files and the journal still hold what was deleted.
     return missed
 
 

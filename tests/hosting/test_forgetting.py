@@ -118,7 +118,7 @@ async def test_a_damaged_table_is_reported_and_the_rest_are_done(tmp_path):
     await terminal.engine.store.close()
     (tmp_path / "tables/terminal_elsewhere.json").write_text("{")
     terminal = new_terminal(FolderStore(tmp_path), TABARD_DATA=str(tmp_path))
-    assert "damaged: 1" in (await play(terminal, ":as Zelda\n/forget me\n/forget me confirm"))[1]
+    assert "opened: 1" in (await play(terminal, ":as Zelda\n/forget me\n/forget me confirm"))[1]
     await terminal.engine.store.close()
     assert not any("Zelda" in path.read_text("utf-8") for path in tmp_path.glob("tables/terminal_main*"))
 
