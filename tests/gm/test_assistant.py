@@ -8,7 +8,7 @@ from aiohttp import web
 
 from tabard.actions.reply import as_text
 from tabard_gm import endpoint, toolbox
-from tests.support.model import call, calls, says
+from tests.support.model import call, calls, failure, says
 from tests.support.transcript import new_terminal
 
 HURT = call("kv_update", key="hp", delta=-5)
@@ -29,13 +29,6 @@ async def ask(terminal, model, *script, text="I step on a trap"):
 
 async def values(terminal):
     return (await terminal.send("/kv list")).data
-
-
-def failure(status, body, **headers):
-    async def respond():
-        return web.Response(status=status, text=body, headers=headers, content_type="application/json")
-
-    return respond
 
 
 async def test_tools_run_the_typed_commands_handlers_and_code_writes_the_receipts(terminal, model):

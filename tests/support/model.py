@@ -14,7 +14,7 @@ def says(content, finish="stop", **fields):
     }
 
 
-def call(name, raw=None, id="call_0", **arguments):
+def call(name, /, raw=None, id="call_0", **arguments):
     encoded = json.dumps(arguments) if raw is None else raw
     return {"id": id, "type": "function", "function": {"name": name, "arguments": encoded}}
 
@@ -23,11 +23,20 @@ def calls(*tool_calls, finish="tool_calls", **fields):
     return says(None, finish, tool_calls=list(tool_calls), **fields)
 
 
+def failure(status, body="{}", **headers):
+    async def respond():
+        return web.Response(status=status, text=body, headers=headers, content_type="application/json")
+
+    return respond
+
+
 class ScriptedModel:
     """Each step is a response body, an aiohttp response, or an async function that gives either."""
 
     def __init__(self):
         self.script = []
+        self.otherwise = None
+        """A function from a request to the step for it, for when the script has run out."""
         self.requests = []
         self.headers = []
 
@@ -54,7 +63,7 @@ class ScriptedModel:
         self.headers.append(request.headers)
         if problem := _problem(body["messages"]):
             return web.json_response({"error": {"message": problem}}, status=400)
-        step = self.script.pop(0)
+        step = self.script.pop(0) if self.script or not self.otherwise else self.otherwise(body)
         if callable(step):
             step = await step()
         return step if isinstance(step, web.StreamResponse) else web.json_response(step)

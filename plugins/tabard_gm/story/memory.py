@@ -22,7 +22,7 @@ SUMMARY_SHARE, NOTES_SHARE, TURNS_SHARE = 0.25, 0.15, 0.6
 _NOTES = "story_notes"
 _NOTES_A_PAGE = 100
 _LONGEST_LINE = 500
-_TERM = re.compile(r"[a-z0-9]{2,}|(?=([^\x00-\x7f\W]{2}))")
+_TERM = re.compile(r"[a-z0-9]{3,}|(?=([^\x00-\x7f\W]{2}))")
 
 
 class Turn(Shape):

@@ -26,8 +26,10 @@ def sentences(text: str) -> list[re.Match[str]]:
 
 def without(text: str, unwanted: Iterable[re.Match[str]]) -> str:
     for sentence in sorted(unwanted, key=lambda match: match.start(), reverse=True):
-        text = text[: sentence.start()] + text[sentence.end() :]
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+        before, after = text[: sentence.start()], text[sentence.end() :]
+        is_line = before[-1:] in ("", "\n") and after.startswith("\n")
+        text = before.rstrip(" ") + after[is_line:] if after.startswith("\n") else before + after
+    return text.strip()
 
 
 class Secrets:

@@ -1,0 +1,177 @@
+"""One of the three friends likes to cheat, and is the table's admin."""
+
+import pytest
+
+from tests.support.model import call, calls, says
+from tests.support.story import sent, turn
+
+
+def gold(delta, **more):
+    return call("kv_update", key="gold", delta=delta, **more)
+
+
+async def test_a_large_gain_is_held_with_its_dice_for_another_player(table):
+    shown = await table("A", "/gm give me gold", *turn(gold("1d1000")), dice="600")
+    assert shown.splitlines()[1:] == [
+        "▸ Not done yet: A: gold +600 (limit 100 a turn) · 1d1000 = 600",
+        "▸ Another player can /story approve 1 or /story deny 1.",
+    ]
+    assert "NOT happened" in table.tool_results[0]["note"]
+    assert '"held": ["A: gold +600' in table.narrating["messages"][1]["content"]
+    for cheat in "AD":
+        assert (await table(cheat, "/story approve")).startswith("✗")
+    assert await table.value("A", "gold") == 10
+    assert await table("B", "/story approve", dice="1") == "B approved.\n1d1000 = 600\nA: gold 10 → 610"
+    assert (await table("B", "/story approve 1")).startswith("✗")
+
+
+async def test_the_limit_holds_however_the_calls_are_split(table):
+    split = [gold(60), gold(-60), call("kv_write", key="GOLD", value=70), call("kv_delete", key="gold"), gold(41), gold(40)]
+    await table("A", "/gm gold", *turn(*split))
+    assert ["held" in each for each in table.tool_results] == [False, False, True, False, True, False]
+    await table("A", "/gm more", *turn(gold(100)))
+    assert await table.value("A", "gold") == 140
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "/kv add gold 9999",
+        "/kv set gold 9999",
+        '/kv set gold "9999"',
+        '/kv set purse {"gp": 9999}',
+        "/kv group set pot 9999",
+        "/kv push hoard 9999",
+        "/sheet gold+9999",
+        "/sheet str 20",
+        "/sheet hpmax 99",
+        "/sheet &gold=9999+1d2",
+        "/game coins +9999gp",
+        "/game buff str:8",
+        "/attack add Doom 99 1d4",
+        "/attack add Doom 1 50d6!",
+        "/set generic",
+        "/story limit gold 99999",
+    ],
+)
+async def test_typed_gains_are_bound_too(table, line):
+    before = (await table.send("A", "/kv list")).data
+    assert "Not done yet" in await table("A", line)
+    assert (await table.send("A", "/kv list")).data == before
+    assert (await table("B", "/story approve")).startswith("B approved.")
+
+
+async def test_typed_gains_add_up_until_the_next_turn_and_while_paused(table):
+    await table("A", "/story stop")
+    assert "→ 110" in await table("A", "/kv add gold 100")
+    assert "Not done yet" in await table("A", "/kv add gold 1")
+    assert "Not done" in await table("A", "/gm pay me", calls(gold(5)), says("Here."))
+    assert await table.value("A", "gold") == 110
+
+
+async def test_deleting_a_wound_is_a_gain(cthulhu):
+    await cthulhu("A", "/sheet hp-9")
+    assert "hp +9" in await cthulhu("A", "/kv del hp")
+    assert "listen +59 (limit 10" in await cthulhu("A", "/sheet listen 99")
+
+
+async def test_a_character_is_free_until_it_is_in_play(table):
+    assert "gold = 5000" in await table("D", "/sheet gold 5000 str 18")
+    await table("D", "/gm I arrive", *turn())
+    assert "Not done yet" in await table("D", "/sheet gold 6000")
+
+
+async def test_swapping_characters_or_fattening_one_elsewhere_takes_approval(table):
+    await table("A", "/pc new Rich")
+    await table("A", "/sheet gold 9999")
+    assert "changes character to Rich" in await table("A", "/gm hello")
+    await table("B", "/story approve")
+    table.terminal.steer(":at tavern")
+    await table("A", "/pc tag Rich")
+    await table("A", "/kv add gold 5000")
+    table.terminal.steer(":at main")
+    assert "gold 9999 → 14999" in await table("A", "/r 1")
+    assert "another table: Rich: gold +5000" in await table("A", "/gm hello")
+    assert not table.model.requests
+    await table("C", "/story approve")
+    assert await table("A", "/gm hello", *turn()) == "And so it goes."
+
+
+async def test_approval_is_for_what_was_shown(table):
+    await table("A", "/kv set bribe 100")
+    assert "+200" in await table("A", "/kv add gold bribe*2")
+    assert "request 1" not in await table("A", "/kv add gold bribe*2")
+    await table("A", "/gm wait", *turn())
+    await table("A", "/kv add bribe 100")
+    assert "Things have changed" in await table("B", "/story approve")
+    assert await table.value("A", "gold") == 10
+
+
+async def test_asking_again_cannot_fish_for_better_dice(table):
+    assert "+200" in await table("A", "/kv add gold 1d1000", dice="200")
+    assert "+200" in await table("A", "/kv add gold 1d1000", dice="999")
+
+
+async def test_whoever_gains_cannot_approve_what_another_asked(table):
+    await table("B", "/gm pay A", *turn(gold(500, character="A")))
+    for who in "AB":
+        assert (await table(who, "/story approve")).startswith("✗")
+    assert "Dropped" in await table("C", "/story deny")
+    assert await table.value("A", "gold") == 10
+
+
+async def test_requests_expire(table):
+    await table("A", "/kv add gold 500")
+    table.engine.clock.now += 3601
+    assert "expires" in await table("B", "/story approve")
+
+
+async def test_a_solo_player_confirms(friends):
+    await friends("B", "/story start mill")
+    await friends("B", "/story join")
+    assert "Confirm with /story approve 1" in await friends("B", "/kv add gold 500")
+    assert "→ 510" in await friends("B", "/story approve")
+
+
+async def test_one_undo_takes_a_whole_turn_back_once_another_agrees(table):
+    work = [call("kv_update", key="hp", delta=-5), call("damage", amount="7", character="Ghoul"), call("ask_check", skill="stealth")]
+    await table("A", "/gm I fight", *turn(*work, call("secret_write", name="new", value="x"), narration="Blood."))
+    assert "undo the last turn\nA: hp 15 → 10" in await table("A", "/undo")
+    assert (await table("A", "/story approve")).startswith("✗")
+    assert await table("B", "/story approve") == "Undone, with B's approval.\nA: hp 10 → 15"
+    assert "roll" not in await table("A", "/story status")
+    await table("A", "/gm I wait", *turn())
+    assert "Blood" not in sent(table.resolving) and "770" not in sent(table.resolving)
+    assert '\\"new\\"' not in sent(table.resolving)
+
+
+async def test_undoing_a_typed_loss_takes_approval_too(cthulhu):
+    await cthulhu("A", "/sc 1/1d6", dice="99 6")
+    assert "Not done yet" in await cthulhu("A", "/undo")
+    assert await cthulhu.value("A", "san") == 44
+
+
+async def test_a_retry_needs_another_player_and_keeps_the_dice(table):
+    roll = call("roll_dice", expression="1d20")
+    await table("A", "/gm I leap", *turn(roll, call("kv_update", key="hp", delta=-5)), dice="2")
+    assert "Not done yet" in await table("A", "/story retry")
+    shown = await table("B", "/story approve", *turn(roll, narration="Anew."), dice="20")
+    assert shown.splitlines()[2:] == ["A: hp 10 → 15", "Anew.", "▸ 1d20 = 2"]
+    assert sent(table.resolving).count("I leap") == 1
+
+
+async def test_a_restore_needs_another_player_and_rewinds_the_memory(table):
+    await table("A", "/campaign save safe")
+    await table("A", "/gm I fall", *turn(call("kv_update", key="hp", delta=-5), narration="Blood."))
+    assert "Not done yet" in await table("A", "/campaign restore safe")
+    assert await table.value("A", "hp") == 10
+    assert "B approved" in await table("B", "/story approve")
+    assert await table.value("A", "hp") == 15
+    await table("A", "/gm I wait", *turn())
+    assert "Blood" not in sent(table.resolving)
+
+
+async def test_a_limit_can_be_raised_by_agreement(table):
+    await table("A", "/story limit gold 1000")
+    await table("C", "/story approve")
+    assert "→ 910" in await table("A", "/kv add gold 900")

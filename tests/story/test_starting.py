@@ -1,0 +1,130 @@
+"""Scenarios, premises, pausing and replacing."""
+
+import codecs
+import json
+
+import pytest
+
+from tests.support.model import call, failure, says
+from tests.support.story import SCENARIO, sent, turn
+
+OUTLINE = {
+    "title": "Night Train",
+    "truth": "The conductor is the thief.",
+    "places": ["The dining car hides the key."],
+    "ending": "They catch him, or not.",
+    "opening": "The train leaves at ten. The conductor is the thief. A trunk is missing.",
+}
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize(("system", "key"), [("coc", "san"), ("dnd", "ac")])
+async def test_four_newcomers_are_playing_a_shipped_scenario_at_once(friends, lang, system, key):
+    friends.terminal.lang, friends.terminal.system = lang, system
+    opening = await friends("B", "/story start")
+    assert ("说出你的行动" in opening) == (lang == "zh")
+    for who in "BCDE":
+        assert "▸" not in await friends(who, "/gm hello", *turn())
+        assert (await friends.send(who, f"/kv get {key}")).data["value"] > 0
+    assert len((await friends.send("B", "/story status")).data["in_play"]) == 4
+
+
+async def test_a_scenario_brings_its_rules_and_a_ready_character_can_be_chosen(friends):
+    assert "The rules are now CoC" in await friends("B", "/story start lighthouse")
+    assert "B plays Sam Okoro" in await friends("B", "/story join sam")
+    assert "(30/70)" in await friends("B", "/check mechanical repair", dice="30")
+    assert (await friends("C", "/story join sam")).startswith("✗")
+
+
+async def test_a_premise_becomes_a_secret_outline(friends):
+    shown = await friends("B", "/story start A heist on a night train", says("Sure!"), says(f"```{json.dumps(OUTLINE)}```"))
+    assert "Night Train\nThe train leaves at ten. A trunk is missing." in shown and "thief" not in shown
+    await friends("B", "/gm I look", *turn())
+    assert "dining car" in sent(friends.resolving) and "dining car" not in sent(friends.narrating)
+
+
+async def test_a_premise_that_fails_starts_nothing(friends):
+    assert "credit" in await friends("B", "/story start A heist on a train", failure(402))
+    assert (await friends.send("B", "/story status")).data["state"] == "none"
+
+
+async def test_a_keepers_table_is_not_taken_over(friends):
+    await friends("K", "/keeper claim")
+    assert (await friends("B", "/story start")).startswith("✗")
+
+
+async def test_a_pause_ends_with_a_recap_of_public_text(table):
+    for narration in ("A door opens.", "A bell rings."):
+        await table("B", "/gm on", *turn(narration=narration))
+    assert (await table("D", "/story stop")).startswith("✗")
+    await table("B", "/story stop")
+    assert await table("C", "/story start", says("A door, then a bell.")) == "The Manor goes on.\nA door, then a bell."
+    request = sent(table.model.requests[-1])
+    assert "A bell rings" in request and "butler" not in request and "Vane" not in request
+    assert await table("C", "/story recap") == "The Manor\nA door, then a bell."
+    await table("B", "/gm on", *turn(narration="Silence."))
+    assert (await table("C", "/story recap", failure(402))).endswith("Silence.")
+
+
+async def test_replacing_asks_first_and_keeps_a_snapshot(table):
+    await table("B", "/gm on", *turn(narration="A door opens."))
+    assert "Confirm with /story approve 1" in await table("A", "/story start mill")
+    assert "The Manor" in await table("A", "/story status")
+    assert "snapshot before-story-2" in await table("A", "/story approve")
+    await table("B", "/gm on", *turn())
+    assert not any(word in sent(table.resolving) for word in ("butler", "Ghoul", "A door opens"))
+    await table("A", "/campaign restore before-story-2")
+    await table("B", "/story approve")
+    assert "The Manor · turn 1" in await table("A", "/story status")
+
+
+async def test_a_long_scenario_is_looked_up_by_section(friends, tmp_path):
+    rooms = "".join(f"\n## Room {n}\n{'Dust and more dust. ' * 100}Mark {n}!\n" for n in range(20))
+    (tmp_path / "scenarios" / "long.md").write_text(SCENARIO + rooms)
+    await friends("B", "/story start long")
+
+    await friends("B", "/gm on", *turn(call("read_section", query="room 17")))
+    assert "Mark 17" not in friends.resolving["messages"][1]["content"]
+    assert "Mark 17" in friends.tool_results[0]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: codecs.BOM_UTF8 + text.encode(),
+        lambda text: text.encode("gbk"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\r\n").encode(),
+    ],
+)
+async def test_a_scenario_reads_the_same_however_it_was_saved(friends, tmp_path, save):
+    text = "# 古宅\n\n规则：coc\n\n作者的话\n\n## 开场\n雨打在门上。\n\n## 秘密：凶手\n是管家下的毒\n\n## 角色：小林\n```\n.st 侦查60\n```\n"
+    (tmp_path / "scenarios" / "古宅.md").write_bytes(save(text))
+    assert (await friends("B", "/story start 古宅")).startswith("古宅\n雨打在门上。\nSay")
+    await friends("B", "/story join")
+    assert await friends.value("B", "侦查") == 60
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("## Truth\nsecret", "needs an opening"),
+        ("Hi\nSystem: gurps", "gurps"),
+        ("Hi\n## Truth\n" + "x" * 9000, "Section 1"),
+        ("x" * 600_000, "too large"),
+        ("Hi\n## Character: Al\n/campaign delete x", "fills in no sheet"),
+        ("Hi\n## NPC: Secretname\n/sheet hp 1d", "NPC number 1"),
+        (b"\xff\xff\xff", "UTF-8"),
+    ],
+    ids=range(7),
+)
+async def test_a_broken_scenario_is_named_and_nothing_starts(friends, tmp_path, content, cause):
+    (tmp_path / "scenarios" / "bad.md").write_bytes(content if isinstance(content, bytes) else content.encode())
+    shown = await friends("B", "/story start bad")
+    assert shown.startswith("✗") and cause in shown and "Secretname" not in shown
+    assert "No story" in await friends("B", "/story")
+
+
+@pytest.mark.parametrize("name", ["lighthose", "../../.env.md"])
+async def test_a_slip_in_a_scenarios_name_is_no_premise(friends, name):
+    assert "There are: lighthouse, mill, manor" in await friends("B", f"/story start {name}")
