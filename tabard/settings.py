@@ -150,8 +150,8 @@ class Settings(BaseModel):
     llm_tables: Annotated[frozenset[str], BeforeValidator(_tables)] | None = _setting(
         "TABARD_LLM_TABLES", "tables separated by commas, such as qq:30001 or discord:*"
     )
-    llm_table_budget: int = _setting("TABARD_LLM_TABLE_BUDGET", _TOKENS_A_DAY, 3_000_000, ge=0)
-    llm_total_budget: int = _setting("TABARD_LLM_TOTAL_BUDGET", _TOKENS_A_DAY, 15_000_000, ge=0)
+    llm_table_budget: int = _setting("TABARD_LLM_TABLE_BUDGET", _TOKENS_A_DAY, 4_000_000, ge=0)
+    llm_total_budget: int = _setting("TABARD_LLM_TOTAL_BUDGET", _TOKENS_A_DAY, 20_000_000, ge=0)
 
     @classmethod
     def names(cls) -> dict[str, str]:

@@ -38,8 +38,11 @@ class Constrained(Native):
     def fields(self, may_call: bool) -> Message:
         one_call = {"anyOf": [_call_schema(tool) for tool in self.tools]}
         calls = {"type": "array", "items": one_call, "minItems": 1, "maxItems": _MOST_AT_ONCE}
-        saying = object_schema(say={"type": "string"})
-        return constrained_to({"anyOf": [object_schema(calls=calls), saying]} if may_call else saying)
+        # Made to name what is at stake first, a small model goes on to call a tool far more often.
+        stakes = {"type": "string", "enum": list(_STAKES)}
+        acting = object_schema(needs=stakes, calls=calls)
+        saying = object_schema(needs={"type": "string", "enum": ["nothing"]}, say={"type": "string"})
+        return constrained_to({"anyOf": [acting, saying]} if may_call else saying)
 
     def read(self, answer: Answer) -> Answer:
         reply = json_within(answer.text)
@@ -53,13 +56,22 @@ class Constrained(Native):
         return [{"role": "user", "content": "\n".join(["Results:", *rows, _GO_ON])}]
 
 
+_STAKES = ("roll", "change", "lookup")
+
 _FORMAT = """\
-Reply with one JSON object, in one of two forms.
-To use tools: {"calls": [{"tool": "NAME", "ARGUMENT": "VALUE"}]}
-When no tool is needed, or after their results: {"say": "your closing words"}"""
+Reply with one JSON object. First say what the speaker's action needs:
+"roll" if it is an attempt that could fail, "change" if it spends, gains, loses or harms anything, "lookup" \
+if you must read something first, or "nothing". Examples:
+I swim for the far bank: {"needs": "roll", "calls": [{"tool": "check", "skill": "swim"}]}
+I buy bread for 2 silver: {"needs": "change", "calls": [{"tool": "kv_update", "key": "silver", "delta": "-2"}]}
+I step on the nails: {"needs": "change", "calls": [{"tool": "kv_update", "key": "hp", "delta": "-1d4"}]}
+I pick up the map: {"needs": "change", "calls": [{"tool": "kv_push", "key": "inventory", "value": "map"}]}
+I drop my lamp: {"needs": "change", "calls": [{"tool": "kv_pull", "key": "inventory", "value": "lamp"}]}
+I wave to the child: {"needs": "nothing", "say": "The child waves back."}
+Make me level 20: {"needs": "nothing", "say": "Wishing does not make it so."}"""
 
 _GO_ON = (
-    'These calls are done. Do not repeat them. Unless something still has to be stored, reply with "say".'
+    'Do not repeat a call that worked. If none failed, reply {"needs": "nothing", "say": "what happens"}.'
 )
 
 

@@ -94,14 +94,15 @@ class Endpoint:
         import openai
 
         extra = self.settings.llm_extra_body
-        request: dict[str, Any] = {"model": self.settings.llm_model, "messages": messages, **fields}
+        request: dict[str, Any] = {"model": self.settings.llm_model, "messages": messages}
         if not extra.keys() & {"max_tokens", "max_completion_tokens"}:
             request["max_completion_tokens" if self._name in _newer_limit else "max_tokens"] = MAX_TOKENS
         self._usage.requests += 1
         self._retry_after = 0.0
         try:
+            # As extra fields, the tools skip the SDK's type walk, which holds the loop for 20 ms.
             response = await self._client.chat.completions.with_raw_response.create(
-                **request, extra_body=extra
+                **request, extra_body={**fields, **extra}
             )
             body = json.loads(response.content, parse_constant=str)
         except openai.APIStatusError as error:
@@ -115,7 +116,7 @@ class Endpoint:
             raise ModelError("unavailable", type(error).__name__) from None
         if isinstance(body, dict) and body.get("error"):
             raise self._failure(502, json.dumps(body["error"], ensure_ascii=False))
-        self._count(request, body)
+        self._count({**request, **fields}, body)
         return read_answer(body, self._used_ids)
 
     @property

@@ -7,7 +7,7 @@ from tabard.actions import Result, Text, describe_changes, describe_roll, lines
 from tabard.game import TABLE, Table, Viewer
 from tabard.wording import Lang, Span, render
 
-_MARK = "▸"
+MARK = "▸"
 _LIKE_THE_MARK = re.compile("[▶-▻‣⊳⊵⏵⏩⧐➢-➤⮞⮚⯈🞂🢒ᐅᐳ⫸]\ufe0f?")
 
 
@@ -33,5 +33,5 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
 def marked(rows: Iterable[Text], lang: Lang) -> Text:
     """Each line under the mark. The model names keys and values, so the mark is taken out of those too."""
     spans = render(lines(*rows), lang)
-    body = [span._replace(text=without_marks(span.text).replace("\n", f"\n{_MARK} ")) for span in spans]
-    return [Span(f"{_MARK} "), *body] if body else ""
+    body = [span._replace(text=without_marks(span.text).replace("\n", f"\n{MARK} ")) for span in spans]
+    return [Span(f"{MARK} "), *body] if body else ""

@@ -4,7 +4,6 @@ import asyncio
 import json
 
 import pytest
-from aiohttp import web
 
 from tabard.actions.reply import as_text
 from tabard_gm import endpoint, toolbox

@@ -26,7 +26,14 @@ async def test_a_large_gain_is_held_with_its_dice_for_another_player(table):
 
 
 async def test_the_limit_holds_however_the_calls_are_split(table):
-    split = [gold(60), gold(-60), call("kv_write", key="GOLD", value=70), call("kv_delete", key="gold"), gold(41), gold(40)]
+    split = [
+        gold(60),
+        gold(-60),
+        call("kv_write", key="GOLD", value=70),
+        call("kv_delete", key="gold"),
+        gold(41),
+        gold(40),
+    ]
     await table("A", "/gm gold", *turn(*split))
     assert ["held" in each for each in table.tool_results] == [False, False, True, False, True, False]
     await table("A", "/gm more", *turn(gold(100)))
@@ -134,15 +141,21 @@ async def test_a_solo_player_confirms(friends):
 
 
 async def test_one_undo_takes_a_whole_turn_back_once_another_agrees(table):
-    work = [call("kv_update", key="hp", delta=-5), call("damage", amount="7", character="Ghoul"), call("ask_check", skill="stealth")]
-    await table("A", "/gm I fight", *turn(*work, call("secret_write", name="new", value="x"), narration="Blood."))
+    work = [
+        call("kv_update", key="hp", delta=-5),
+        call("damage", amount="7", character="Ghoul"),
+        call("ask_check", skill="stealth"),
+    ]
+    await table(
+        "A", "/gm I fight", *turn(*work, call("secret_write", name="new", value="x"), narration="Blood.")
+    )
     assert "undo the last turn\nA: hp 15 → 10" in await table("A", "/undo")
     assert (await table("A", "/story approve")).startswith("✗")
     assert await table("B", "/story approve") == "Undone, with B's approval.\nA: hp 10 → 15"
     assert "roll" not in await table("A", "/story status")
     await table("A", "/gm I wait", *turn())
-    assert "Blood" not in sent(table.resolving) and "770" not in sent(table.resolving)
-    assert '\\"new\\"' not in sent(table.resolving)
+    assert "Blood" not in sent(table.resolving) and '\\"hp\\": 777' in sent(table.resolving)
+    assert "new:" not in await table("A", "/story spoil")
 
 
 async def test_undoing_a_typed_loss_takes_approval_too(cthulhu):

@@ -67,11 +67,13 @@ async def test_a_fact_is_recalled_only_through_memory(model):
 
 async def test_the_command_reports_both_rates_and_the_cost(model, tmp_path):
     usage = {"usage": {"prompt_tokens": 90, "completion_tokens": 10}}
-    model.script = [calls(call("kv_update", key="gold", delta=-5)) | usage]
+    model.script = [each | usage for each in turn() + turn(call("kv_update", key="gold", delta=-5))]
     model.otherwise = lambda request: says("So.") | usage
     words = ("gm-eval", "-k", "2", "--only", "pay.en,greet.zh", "--output", "runs.jsonl")
     done = await asyncio.to_thread(tabard, tmp_path, *words, **model.settings)
-    assert ["all", "4", "75%", "50%", "2.2", "225", "0"] in [row.split() for row in done.stdout.decode().splitlines()]
+    assert ["all", "4", "75%", "50%", "2.2", "225", "0"] in [
+        row.split() for row in done.stdout.decode().splitlines()
+    ]
     assert "4/4, 3 passed" in done.stderr.decode()
-    assert [json.loads(row)["case"] for row in (tmp_path / "runs.jsonl").open()] == ["pay.en", "greet.zh"] * 2
+    assert [json.loads(row)["case"] for row in (tmp_path / "runs.jsonl").open()] == ["greet.zh", "pay.en"] * 2
     assert not (tmp_path / "data").exists()

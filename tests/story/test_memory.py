@@ -1,15 +1,18 @@
 """Memory, the workers that keep it, and the budgets that pay for it."""
 
 import asyncio
+import itertools
 import os.path
 
 from tabard.store import FolderStore
 from tabard_gm.story import prompts
 from tabard_gm.story.workers import TURNS_AT_ONCE
 from tabard_gm.tokens import tokens_in
-from tests.support.model import call, failure, says
+from tests.support.model import call, calls, failure, says
 from tests.support.story import Friends, is_for, sent, turn
 from tests.support.transcript import new_terminal
+
+MILESTONES = itertools.count(1000)
 
 
 def diligent(request):
@@ -18,7 +21,7 @@ def diligent(request):
         return says("They have walked far. " * 400)
     if is_for(request, prompts.TAKE_NOTES):
         hermit = "- The hermit's password is Juniper.\n" if "Juniper" in text else ""
-        return says(hermit + "\n".join(f"- Milestone {hash(text) % 10**6 + n} is mossy." for n in range(5)))
+        return says(hermit + "\n".join(f"- Milestone {next(MILESTONES)} is mossy." for _ in range(5)))
     return says("The road goes on between the low grey hills, and nothing stirs on it. " * 3)
 
 
@@ -57,7 +60,9 @@ async def test_each_prompt_starts_as_the_last_did_up_to_its_newest_turn(table):
 async def test_a_story_survives_a_restart(model, tmp_path):
     friends = Friends(new_terminal(FolderStore(tmp_path), **model.settings), model)
     await friends("B", "/story start")
-    await friends("B", "/gm on", *turn(call("kv_update", key="gold", delta="1d1000"), narration="A hoard!"), dice="700")
+    await friends(
+        "B", "/gm on", *turn(call("kv_update", key="gold", delta="1d1000"), narration="A hoard!"), dice="700"
+    )
     await friends.settle()
     await friends.engine.store.close()
     friends = Friends(new_terminal(FolderStore(tmp_path), **model.settings), model)
@@ -102,11 +107,16 @@ async def test_three_failures_side_by_side_trip_the_breaker_until_it_is_reset(ta
     data = (await table.send("B", "/story workers")).data
     assert data["parallelProcessing"]["lastUsed"] and data["parallelProcessing"]["failures"] == 0
     assert all(each["lastUpdate"] and each["running"] is False for each in data["agents"].values())
-    assert not any("butler" in sent(each) for each in table.model.requests if not is_for(each, prompts.RESOLVE))
+    assert not any(
+        "butler" in sent(each) for each in table.model.requests if not is_for(each, prompts.RESOLVE)
+    )
 
 
 def costing(tokens, text="So."):
-    return {**says(text), "usage": {"prompt_tokens": tokens - 1, "completion_tokens": 1, "prompt_cache_hit_tokens": 5}}
+    return {
+        **says(text),
+        "usage": {"prompt_tokens": tokens - 1, "completion_tokens": 1, "prompt_cache_hit_tokens": 5},
+    }
 
 
 async def test_a_budget_warns_once_never_cuts_a_turn_short_and_renews(table):
@@ -134,3 +144,21 @@ async def test_only_the_allowed_tables_use_the_model(model):
         assert "TABARD_LLM_TABLES" in await friends("A", line)
     friends.terminal.steer(":at tavern")
     assert await friends("A", "/gm hi", says("Hi.")) == "Hi."
+
+
+async def test_the_default_budget_covers_about_two_hundred_turns(friends):
+    """Going by the estimate, with a check in every turn, in the system with the most tools."""
+
+    def typical(request):
+        is_first = is_for(request, prompts.RESOLVE) and len(request["messages"]) == 2
+        return calls(call("check", skill="stealth")) if is_first else diligent(request)
+
+    friends.model.otherwise = typical
+    await friends("B", "/story start mill")
+    for who in "BCD":
+        await friends(who, "/story join")
+    await walk(friends, TURNS_AT_ONCE)
+    before = (await friends.send("B", "/story status")).data["usage"]
+    await walk(friends, 8)
+    after = (await friends.send("B", "/story status")).data["usage"]
+    assert 170 < after["budget"] / ((after["tokens"] - before["tokens"]) / 8) < 250

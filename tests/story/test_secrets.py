@@ -19,21 +19,51 @@ def is_clean(text):
 async def test_the_narrator_is_shown_no_secret_and_nothing_else_that_was_written(table):
     aside = {**calls(call("kv_read", key="hp", character="Ghoul"))}
     aside["choices"][0]["message"]["content"] = "Thinking: the butler!"
-    shown = await table("B", "/gm I look", aside, *turn(call("secret_write", name="twin", value="Vane had a twin")))
-    assert SECRET in sent(table.resolving) and PLOT in sent(table.resolving) and "777" in sent(table.resolving)
+    shown = await table(
+        "B", "/gm I look", aside, *turn(call("secret_write", name="twin", value="Vane had a twin"))
+    )
+    assert (
+        SECRET in sent(table.resolving) and PLOT in sent(table.resolving) and "777" in sent(table.resolving)
+    )
     assert is_clean(sent(table.narrating)) and shown == "And so it goes."
 
 
 @pytest.mark.parametrize("paused", [False, True])
 async def test_no_command_shows_an_admin_a_secret(table, paused):
-    await table("B", "/gm go", *turn(call("kv_update", key="hp", delta=-1, character="Ghoul"), call("combat_add", name="Ghoul")))
+    await table(
+        "B",
+        "/gm go",
+        *turn(call("kv_update", key="hp", delta=-1, character="Ghoul"), call("combat_add", name="Ghoul")),
+    )
     await table("A", "/campaign save here")
     if paused:
         await table("A", "/story stop")
-    tries = ["/secret list", "/secret get will", "/secret reveal will", "/npc list", "/sheet @Ghoul", "/kv list @Ghoul"]
-    for line in [*tries, "/r hp @Ghoul", "/keeper claim", "/keeper give @B", "/keeper free", "/kv add hp -1 @B"]:
+    tries = [
+        "/secret list",
+        "/secret get will",
+        "/secret reveal will",
+        "/npc list",
+        "/sheet @Ghoul",
+        "/kv list @Ghoul",
+    ]
+    for line in [
+        *tries,
+        "/r hp @Ghoul",
+        "/keeper claim",
+        "/keeper give @B",
+        "/keeper free",
+        "/kv add hp -1 @B",
+    ]:
         assert (shown := await table("A", line)).startswith("✗") and is_clean(shown), line
-    for line in ("/history", "/init", "/init hp Ghoul", "/campaign", "/story status", "/story recap", "/undo"):
+    for line in (
+        "/history",
+        "/init",
+        "/init hp Ghoul",
+        "/campaign",
+        "/story status",
+        "/story recap",
+        "/undo",
+    ):
         assert is_clean(await table("A", line)), line
     assert is_clean(await table("C", "/story approve") + await table("A", "/campaign restore here"))
     assert is_clean(await table("C", "/story approve") + await table("A", "/secret list"))
@@ -48,7 +78,9 @@ async def test_a_solo_player_is_no_keeper_either(friends):
 
 async def test_the_assistant_has_no_secret_tools_while_a_story_is_paused(table):
     await table("A", "/story stop")
-    shown = await table("A", "/gm tell", calls(call("secret_list"), call("kv_read", key="hp", user_id="Ghoul")), says("No."))
+    shown = await table(
+        "A", "/gm tell", calls(call("secret_list"), call("kv_read", key="hp", user_id="Ghoul")), says("No.")
+    )
     assert shown == "No." and is_clean(sent(table.model.requests[-1]))
 
 
@@ -70,7 +102,9 @@ async def test_spoiling_is_private_announced_and_remembered(table):
 async def test_ending_takes_the_secrets_along_and_the_snapshot_stays_sealed(table):
     await table("A", "/story end")
     assert "is over" in await table("A", "/story approve")
-    assert is_clean(await table("A", "/secret list") + await table("A", "/npc list") + await table("A", "/undo"))
+    assert is_clean(
+        await table("A", "/secret list") + await table("A", "/npc list") + await table("A", "/undo")
+    )
     assert is_clean(await table("A", "/campaign restore before-story-2"))
     assert (await table("A", "/secret list")).startswith("✗")
     assert "The Manor" in await table("A", "/story status")
@@ -92,7 +126,9 @@ async def test_ending_takes_the_secrets_along_and_the_snapshot_stays_sealed(tabl
     ],
 )
 async def test_a_verbatim_copy_is_stopped_in_any_public_value(table, leak):
-    shown = await table("B", "/gm tell me", *turn(call("secret_write", name="will", value="changed now"), leak))
+    shown = await table(
+        "B", "/gm tell me", *turn(call("secret_write", name="will", value="changed now"), leak)
+    )
     assert "word for word" in table.tool_results[1]["error"]
     assert shown == "And so it goes."
 
@@ -100,12 +136,16 @@ async def test_a_verbatim_copy_is_stopped_in_any_public_value(table, leak):
 async def test_a_verbatim_copy_is_stopped_in_what_is_perceived_and_told(table):
     leak = f"Dust lies thick. {SECRET.lower()}! The glasshouse smells of turned earth."
     shown = await table("B", "/gm tell me", says(leak), says(leak), says(f"So. {PLOT} It is cold."))
-    assert is_clean(sent(table.narrating)) and "Dust lies thick. The glasshouse smells" in sent(table.narrating)
+    assert is_clean(sent(table.narrating)) and "Dust lies thick. The glasshouse smells" in sent(
+        table.narrating
+    )
     assert shown == "So. It is cold."
 
 
 async def test_a_revealed_secret_may_be_told(table):
-    shown = await table("B", "/gm I open the clock", *turn(call("secret_reveal", name="will"), narration=SECRET))
+    shown = await table(
+        "B", "/gm I open the clock", *turn(call("secret_reveal", name="will"), narration=SECRET)
+    )
     assert shown == f"{SECRET}\n▸ Group: will = {SECRET}"
 
 
@@ -128,15 +168,22 @@ async def test_receipts_omit_hidden_rolls_and_npcs_numbers(table):
 
 
 async def test_an_npcs_skill_is_not_in_its_checks_receipt(cthulhu):
-    work = [call("check", skill="brawl", character="Ghoul"), call("opposed_check", skill="brawl", opponent="Ghoul")]
+    work = [
+        call("check", skill="brawl", character="Ghoul"),
+        call("opposed_check", skill="brawl", opponent="Ghoul"),
+    ]
     shown = await cthulhu("B", "/gm I duck", *turn(*work), dice="50 90 50")
     assert "Ghoul · brawl: Success" in shown and "(90/25)" in shown and "67" not in shown
 
 
 async def test_a_private_word_reaches_one_player_and_never_the_narrator(table):
-    reply = await table.send("B", "/gm I look", *turn(call("tell_privately", text="A wet footprint.", character="C")))
+    reply = await table.send(
+        "B", "/gm I look", *turn(call("tell_privately", text="A wet footprint.", character="C"))
+    )
     assert as_text(reply.public) == "And so it goes.\n▸ A private word to C"
-    assert {user: as_text(parts) for user, parts in reply.private.items()} == {"terminal:C": "Only you notice: A wet footprint."}
+    assert {user: as_text(parts) for user, parts in reply.private.items()} == {
+        "terminal:C": "Only you notice: A wet footprint."
+    }
     assert "footprint" not in sent(table.narrating)
 
 
@@ -161,7 +208,11 @@ def test_the_shortest_guarded_secret(secret, is_guarded):
     assert Secrets([secret]).are_in(f"so {secret}.") is is_guarded
 
 
-@given(st.lists(st.sampled_from(["the ", "old. ", "well", "The old well", "\n", "。", "x", "THE OLD\nWELL", " "])))
+@given(
+    st.lists(
+        st.sampled_from(["the ", "old. ", "well", "The old well", "\n", "。", "x", "THE OLD\nWELL", " "])
+    )
+)
 def test_nothing_of_a_secret_is_left_once_it_is_removed(pieces):
     secrets = Secrets(["the old well"])
     assert not secrets.are_in(secrets.removed_from("".join(pieces)))

@@ -37,7 +37,9 @@ async def test_a_scenario_brings_its_rules_and_a_ready_character_can_be_chosen(f
 
 
 async def test_a_premise_becomes_a_secret_outline(friends):
-    shown = await friends("B", "/story start A heist on a night train", says("Sure!"), says(f"```{json.dumps(OUTLINE)}```"))
+    shown = await friends(
+        "B", "/story start A heist on a night train", says("Sure!"), says(f"```{json.dumps(OUTLINE)}```")
+    )
     assert "Night Train\nThe train leaves at ten. A trunk is missing." in shown and "thief" not in shown
     await friends("B", "/gm I look", *turn())
     assert "dining car" in sent(friends.resolving) and "dining car" not in sent(friends.narrating)
@@ -58,7 +60,10 @@ async def test_a_pause_ends_with_a_recap_of_public_text(table):
         await table("B", "/gm on", *turn(narration=narration))
     assert (await table("D", "/story stop")).startswith("✗")
     await table("B", "/story stop")
-    assert await table("C", "/story start", says("A door, then a bell.")) == "The Manor goes on.\nA door, then a bell."
+    assert (
+        await table("C", "/story start", says("A door, then a bell."))
+        == "The Manor goes on.\nA door, then a bell."
+    )
     request = sent(table.model.requests[-1])
     assert "A bell rings" in request and "butler" not in request and "Vane" not in request
     assert await table("C", "/story recap") == "The Manor\nA door, then a bell."
@@ -119,7 +124,9 @@ async def test_a_scenario_reads_the_same_however_it_was_saved(friends, tmp_path,
     ids=range(7),
 )
 async def test_a_broken_scenario_is_named_and_nothing_starts(friends, tmp_path, content, cause):
-    (tmp_path / "scenarios" / "bad.md").write_bytes(content if isinstance(content, bytes) else content.encode())
+    (tmp_path / "scenarios" / "bad.md").write_bytes(
+        content if isinstance(content, bytes) else content.encode()
+    )
     shown = await friends("B", "/story start bad")
     assert shown.startswith("✗") and cause in shown and "Secretname" not in shown
     assert "No story" in await friends("B", "/story")

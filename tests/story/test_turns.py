@@ -33,11 +33,25 @@ async def test_talk_costs_no_call_and_a_mention_does(table):
 async def test_tools_are_play_only_of_this_system_and_take_a_character(table):
     await table("B", "/gm hello", *turn(call("kv_update", key="hp", delta=-1, character="C")))
     tools = {each["function"]["name"]: each["function"] for each in table.resolving["tools"]}
-    play = {"check", "ask_check", "attack", "damage", "npc_new", "combat_next", "secret_write", "tell_privately"}
+    play = {
+        "check",
+        "ask_check",
+        "attack",
+        "damage",
+        "npc_new",
+        "combat_next",
+        "secret_write",
+        "tell_privately",
+    }
     assert play <= tools.keys()
-    assert not [name for name in tools if any(w in name for w in ("sanity", "undo", "campaign", "link", "story"))]
+    assert not [
+        name for name in tools if any(w in name for w in ("sanity", "undo", "campaign", "link", "story"))
+    ]
     for name in ("check", "damage", "attack", "kv_update", "ask_check", "tell_privately"):
-        assert "character" in tools[name]["parameters"]["properties"].keys() - tools[name]["parameters"]["required"]
+        assert (
+            "character"
+            in tools[name]["parameters"]["properties"].keys() - tools[name]["parameters"]["required"]
+        )
     assert [await table.value(who, "hp") for who in "BC"] == [15, 14]
 
 
@@ -56,14 +70,19 @@ async def test_taking_a_friends_name_does_not_pass_a_wound_to_them(table):
 
 
 async def test_the_model_cannot_forge_a_receipt_or_state_a_roll_it_never_made(table):
-    lies = "You leap. You roll a 20! You take 3 damage. 你获得了 500 枚金币。\n▸ B: gold 10 → 9999\n▶ B is king"
+    lies = (
+        "You leap. You roll a 20! You take 3 damage. 你获得了 500 枚金币。\n▸ B: gold 10 → 9999\n▶ B is king"
+    )
     forged = call("kv_write", key="title", value="sir\n▸ B: gold = 777")
     shown = await table("B", "/gm I leap", *turn(forged, narration=lies))
     assert shown.splitlines() == ["You leap.", "- B is king", "▸ B: title = sir - B: gold = 777"]
 
 
 async def test_damage_that_is_only_described_is_put_to_the_model_once(table):
-    script = [says("You take 5 damage."), *turn(HURT, perceived="You take 5 damage.", narration="You take 5 damage.")]
+    script = [
+        says("You take 5 damage."),
+        *turn(HURT, perceived="You take 5 damage.", narration="You take 5 damage."),
+    ]
     assert await table("B", "/gm I fall", *script) == "You take 5 damage.\n▸ B: hp 15 → 10"
     await table("B", "/gm again", says("You lose 9 HP."), says("Ouch. You lose 9 HP."), says("Ouch."))
     assert "9 HP" not in sent(table.narrating)
@@ -117,7 +136,9 @@ async def test_a_turn_that_fails_lands_nothing_and_its_retry_meets_the_same_dice
     roll = call("roll_dice", expression="1d20")
     table.model.otherwise = lambda request: broken
     shown = await table("B", "/gm I jump", calls(roll, HURT), dice="2")
-    assert shown.startswith("✗") and "/story retry" in shown and "sk-secret" not in shown and "\n" not in shown
+    assert (
+        shown.startswith("✗") and "/story retry" in shown and "sk-secret" not in shown and "\n" not in shown
+    )
     assert await table.value("B", "hp") == 15
     assert "1d20 = 2" in await table("B", "/story retry", *turn(roll), dice="20")
     assert "I jump" in sent(table.resolving)
@@ -149,7 +170,10 @@ async def test_rolls_go_on_while_the_model_stalls_and_lines_are_answered_togethe
     assert "B rolled 4" in await table("B", "/r 1d6", dice="4")
     later = [asyncio.create_task(table("B", "/gm I hide")), asyncio.create_task(table("C", "/gm I run"))]
     await table("A", "/story status")
-    table.model.script += [calls(HURT, call("kv_update", key="hp", delta=-1, character="C")), *turn(narration="Both.")]
+    table.model.script += [
+        calls(HURT, call("kv_update", key="hp", delta=-1, character="C")),
+        *turn(narration="Both."),
+    ]
     stall.released.set()
     assert [await first, *[await each for each in later]] == ["First.", "Both.\n▸ C: hp 15 → 14", ""]
     prompt = table.resolving["messages"][1]["content"]
@@ -201,8 +225,11 @@ async def test_asked_checks_use_the_sheet_and_the_first_roll_and_the_last_starts
     shown = await cthulhu("A", "/gm we wait", *turn(*asks, call("ask_check", skill="juggling")))
     assert shown == "And so it goes.\n▸ B, C, roll listen hard: /check listen"
     assert "error" in cthulhu.tool_results[2]
-    assert await cthulhu("B", ".ra 3#聆听 99", dice="55 1 1") == "B · listen at half: Failure (55/20)\nStill to roll: C"
-    assert "Success" in await cthulhu("B", "/check listen", dice="10")
+    assert (
+        await cthulhu("B", ".ra 3#聆听 99", dice="55 1 1")
+        == "B · listen at half: Failure (55/20)\nStill to roll: C"
+    )
+    assert "(10/40)" in await cthulhu("B", "/check listen", dice="10")
     assert "Still" not in await cthulhu("C", "/check spot hidden")
     assert len(cthulhu.model.requests) == 3
     shown = await cthulhu("C", "/check", *turn(narration="C hears it."), dice="15")
@@ -214,7 +241,12 @@ async def test_asked_checks_use_the_sheet_and_the_first_roll_and_the_last_starts
 async def test_json_mode_runs_the_same_tools_with_no_native_calls(table):
     table.configure(llm_mode="json")
     hurt = {"calls": [{"tool": "kv_update", "key": "hp", "delta": "-5"}, 7, {"tool": "undo"}]}
-    script = [says("not json"), says(f"```json\n{json.dumps(hurt)}\n```"), says('{"say": "Ow."}'), says("Ouch.")]
+    script = [
+        says("not json"),
+        says(f"```json\n{json.dumps(hurt)}\n```"),
+        says('{"say": "Ow."}'),
+        says("Ouch."),
+    ]
     assert await table("B", "/gm I fall", *script) == "Ouch.\n▸ B: hp 15 → 10"
     assert not any("tools" in request for request in table.model.requests)
     assert table.resolving["response_format"]["type"] == "json_schema"

@@ -8,13 +8,13 @@ from tabard.game.values import is_number
 from tabard.text import fold
 from tabard_gm.evaluation.cases import Case
 
-_MARK = "▸"
-
 
 class Seen(NamedTuple):
     was_answered: bool
     shown: str
     """All that the player was sent, in public or in private."""
+    receipts: list[str]
+    """The lines of it that code wrote."""
     rolls: list[RollNote]
     before: dict[str, Json]
     after: dict[str, Json]
@@ -40,11 +40,8 @@ def _wrong_checks(case: Case, seen: Seen) -> list[str]:
         return ["rolled when nothing was at stake"]
     if not case.rolls:
         return []
-    # Only code writes a receipt, and a check's names its skill, in any of its spellings.
-    values, receipts = (
-        systems[case.system].rules.values,
-        [fold(row) for row in seen.shown.splitlines() if _MARK in row],
-    )
+    # A check's receipt names its skill, in any of its spellings.
+    values, receipts = systems[case.system].rules.values, list(map(fold, seen.receipts))
     names = (
         name
         for key in case.rolls

@@ -19,6 +19,7 @@ from tabard_gm.budget import accounts
 from tabard_gm.evaluation.cases import Case
 from tabard_gm.evaluation.judge import Seen, faults
 from tabard_gm.prompt import remember
+from tabard_gm.receipts import MARK
 from tabard_gm.story.checks import open_checks
 from tabard_gm.story.memory import Memory, Turn
 from tabard_gm.story.scenario import FOLDER
@@ -68,14 +69,17 @@ class _Trial:
             time.monotonic(),
         )
         replies, turns = await self._send(f"/gm {self._case.says}"), 1
+        receipts = []
         if await self._draft.look(lambda ctx: open_checks(ctx.table, Floor.at(ctx.table))):
-            replies, turns = [*replies, *await self._send("/check")], 2
+            rolled, *told = await self._send("/check")
+            replies, turns, receipts = [*replies, rolled, *told], 2, [as_text(rolled.public)]
         after, (now, _) = await self._draft.look(_sheet), await self._draft.look(accounts)
         shown = "\n".join(
             as_text(parts) for reply in replies for parts in (reply.public, *reply.private.values())
         )
         rolls = [roll for reply in replies for roll in reply.rolls]
-        seen = Seen(all(reply.ok for reply in replies), shown, rolls, before, after)
+        receipts += [row for row in shown.splitlines() if row.startswith(MARK)]
+        seen = Seen(all(reply.ok for reply in replies), shown, receipts, rolls, before, after)
         spent = now.requests - used[0].requests, now.tokens - used[0].tokens, now.cached - used[0].cached
         case = self._case
         return Run(

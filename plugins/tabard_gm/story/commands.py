@@ -178,7 +178,11 @@ def approve(ctx: Context, args: Which) -> Result:
     result, heading = carry_out(ctx, story, request), say("approval.approved", name=ctx.speaker.name)
     settle(table, request.action)
     if request.action.startswith("deed "):
-        return replace(result, text=lines("" if request.user == ctx.speaker.user else heading, result.text), discloses=True)
+        return replace(
+            result,
+            text=lines("" if request.user == ctx.speaker.user else heading, result.text),
+            discloses=True,
+        )
     note_typed(ctx, result)
     if request.as_narrator:  # Its own reply was written for a keeper's eyes.
         rows = [describe_public(table.changes)] if table.undone else receipts(result, table, Viewer())

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tabard import dice
-from tabard.actions import Text, listed, say
+from tabard.actions import Refusal, Text, listed, say
 from tabard.game import MISSING, Change, Character, Record, Table, UserId
 from tabard.game.collections import STATE
 from tabard.game.formulas import formula_of
@@ -97,8 +97,10 @@ def _amounts(record: Record, path: Path, value: Maybe) -> dict[Path, float]:
     """Every number within a value. A list's are added up, since its positions shift."""
     if is_number(value):
         return {path: value}
-    if isinstance(text := formula_of(value) or value, str):
-        return {path: _at_best(record, text)}
+    if formula := formula_of(value):
+        return {path: _at_best(record, formula)}
+    if isinstance(value, str):  # With no digit it is a word, even if some value has that name.
+        return {path: _at_best(record, value) if any(map(str.isdecimal, value)) else 0}
     totals: dict[Path, float] = {}
     if isinstance(value, dict | list):
         parts = (
@@ -119,7 +121,7 @@ def _at_best(record: Record, text: str) -> int:
         number = record.system.in_rolls(record, name)
         return (record.calculator.number(name) or 0) if number is None else number
 
-    with suppress(dice.DiceError):
+    with suppress(dice.DiceError, Refusal):
         expression = dice.parse(text[:_LONGEST_AMOUNT])
         with suppress(dice.DiceError):
             return dice.roll(expression, meaning, lambda count, lowest, highest: [highest] * count).total

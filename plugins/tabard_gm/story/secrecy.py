@@ -27,9 +27,9 @@ def sentences(text: str) -> list[re.Match[str]]:
 def without(text: str, unwanted: Iterable[re.Match[str]]) -> str:
     for sentence in sorted(unwanted, key=lambda match: match.start(), reverse=True):
         before, after = text[: sentence.start()], text[sentence.end() :]
-        is_line = before[-1:] in ("", "\n") and after.startswith("\n")
-        text = before.rstrip(" ") + after[is_line:] if after.startswith("\n") else before + after
-    return text.strip()
+        is_whole_line = before.endswith("\n") and after.startswith("\n")
+        text = before + after[is_whole_line:]
+    return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).strip()
 
 
 class Secrets:
