@@ -63,7 +63,7 @@ Reply with one JSON object. First say what the speaker's action needs:
 "roll" if it is an attempt that could fail, "change" if it spends, gains, loses or harms anything, "lookup" \
 if you must read something first, or "nothing". Examples:
 I swim for the far bank: {"needs": "roll", "calls": [{"tool": "check", "skill": "swim"}]}
-I buy bread for 2 silver: {"needs": "change", "calls": [{"tool": "kv_update", "key": "silver", "delta": "-2"}]}
+I buy bread, 2 silver: {"needs": "change", "calls": [{"tool": "kv_update", "key": "silver", "delta": "-2"}]}
 I step on the nails: {"needs": "change", "calls": [{"tool": "kv_update", "key": "hp", "delta": "-1d4"}]}
 I pick up the map: {"needs": "change", "calls": [{"tool": "kv_push", "key": "inventory", "value": "map"}]}
 I drop my lamp: {"needs": "change", "calls": [{"tool": "kv_pull", "key": "inventory", "value": "lamp"}]}

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import os.path
 
 from tabard.store import FolderStore
 from tabard_gm.story import prompts
@@ -54,7 +53,8 @@ async def test_each_prompt_starts_as_the_last_did_up_to_its_newest_turn(table):
     for narration in ("One.", "Two.", "Three."):
         await table("B", "/gm on", *turn(call("kv_update", key="hp", delta=-1), narration=narration))
         prompts_sent.append(table.resolving["messages"][1]["content"])
-    assert "One." in os.path.commonprefix(prompts_sent[1:])
+    start = prompts_sent[1][: prompts_sent[1].index("One.") + len("One.")]
+    assert prompts_sent[2].startswith(start)
 
 
 async def test_a_story_survives_a_restart(model, tmp_path):

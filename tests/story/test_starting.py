@@ -103,7 +103,8 @@ async def test_a_long_scenario_is_looked_up_by_section(friends, tmp_path):
     ],
 )
 async def test_a_scenario_reads_the_same_however_it_was_saved(friends, tmp_path, save):
-    text = "# 古宅\n\n规则：coc\n\n作者的话\n\n## 开场\n雨打在门上。\n\n## 秘密：凶手\n是管家下的毒\n\n## 角色：小林\n```\n.st 侦查60\n```\n"
+    text = "# 古宅\n\n规则：coc\n\n作者的话\n\n## 开场\n雨打在门上。\n\n"
+    text += "## 秘密：凶手\n是管家下的毒\n\n## 角色：小林\n```\n.st 侦查60\n```\n"
     (tmp_path / "scenarios" / "古宅.md").write_bytes(save(text))
     assert (await friends("B", "/story start 古宅")).startswith("古宅\n雨打在门上。\nSay")
     await friends("B", "/story join")
