@@ -1,11 +1,11 @@
 """`tabard chat`: each line goes to the store's holder, and its replies come out here."""
 
 import asyncio
-import base64
 import json
 import re
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypedDict
 
 from tabard.actions.reply import Reply
@@ -30,8 +30,7 @@ class Shown(TypedDict):
     object: dict[str, Any]
     screen: str
     lang: Lang
-    files: list[tuple[str, str]]
-    """Each one's name, and its content in base 64."""
+    files: list[dict[str, str]]
 
 
 async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> bool:
@@ -47,7 +46,7 @@ async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> 
         had_input = True
         if not await _steers(runner, seat, line):
             shown = await runner.run(_play(seat.origin, line, seat.take_faces(), as_one=True))
-            (_print_object if as_objects else _print_screen)(shown)
+            (_print_object if as_objects else _print_screen)(shown, settings.data)
     return had_input
 
 
@@ -60,7 +59,7 @@ async def _converse(runner: Runner, seat: Seat, settings: Settings) -> None:
         ):
             if not await _steers(runner, seat, line):
                 playing, answered = _play(seat.origin, line, seat.take_faces(), as_one=False), asyncio.Event()
-                awaited.add(task := asyncio.create_task(_follow(runner, playing, answered)))
+                awaited.add(task := asyncio.create_task(_follow(runner, playing, answered, settings.data)))
                 task.add_done_callback(awaited.discard)
                 await answered.wait()
     finally:
@@ -68,9 +67,9 @@ async def _converse(runner: Runner, seat: Seat, settings: Settings) -> None:
             task.cancel()
 
 
-async def _follow(runner: Runner, playing: Errand[Shown], answered: asyncio.Event) -> None:
+async def _follow(runner: Runner, playing: Errand[Shown], answered: asyncio.Event, data: Path) -> None:
     def show(shown: Shown) -> None:
-        _print_screen(shown)
+        _print_screen(shown, data)
         answered.set()
 
     try:
@@ -102,44 +101,44 @@ async def _language(visit: Visit, origin: Origin) -> Lang:
 @errand
 async def _play(visit: Visit, origin: Origin, line: str, faces: list[int], as_one: bool) -> Shown:
     """Answers with the line's last reply, having told any before it."""
-    reply = await hear(visit.engine, origin, line, faces)
+    reply, data = await hear(visit.engine, origin, line, faces), visit.engine.settings.data
     if reply and reply.sequel and not as_one:
-        visit.tell(_shown(reply))
-        return _shown(await reply.sequel)
-    return _shown(await whole(reply))
+        visit.tell(_shown(reply, data))
+        return _shown(await reply.sequel, data)
+    return _shown(await whole(reply), data)
 
 
-def _shown(reply: Reply | None) -> Shown:
+def _shown(reply: Reply | None, data: Path) -> Shown:
     if reply is None:
         return Shown(object=as_json(None), screen="", lang="en", files=[])
-    seen = [*reply.public, *(part for parts in reply.private.values() for part in parts)]
-    files = dict.fromkeys(file for part in seen for file in part.files)
+    private = [part for parts in reply.private.values() for part in parts]
+    seen = [part for part in reply.parts if part.files and (part in reply.public or part in private)]
     return Shown(
         object=as_json(reply),
         screen=as_screen(reply),
         lang=reply.lang,
-        files=[(name, base64.b64encode(content).decode()) for name, content in files],
+        files=[downloads.pack(file, data) for part in seen for file in part.files],
     )
 
 
-def _print_screen(shown: Shown) -> None:
-    saved = [_worded(say("terminal.saved", path=path), shown["lang"]) for path in _save_files(shown)]
+def _print_screen(shown: Shown, data: Path) -> None:
+    saved = [_worded(say("terminal.saved", path=path), shown["lang"]) for path in _save_files(shown, data)]
     if text := "\n".join(filter(None, [shown["screen"], *saved])):
         print(_CONTROL.sub("�", text), flush=True)
 
 
-def _print_object(shown: Shown) -> None:
-    paths = _save_files(shown)
+def _print_object(shown: Shown, data: Path) -> None:
+    paths = _save_files(shown, data)
     line = json.dumps(shown["object"] | ({"files": paths} if paths else {}), ensure_ascii=False)
     # Some readers also end a line at these three, which JSON leaves as they are.
     print(re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line), flush=True)
 
 
-def _save_files(shown: Shown) -> list[str]:
+def _save_files(shown: Shown, data: Path) -> list[str]:
     paths = []
-    for name, content in shown["files"]:
+    for packed in shown["files"]:
         try:
-            paths.append(str(downloads.save(name, base64.b64decode(content))))
+            paths.append(str(downloads.save(downloads.unpack(packed, data))))
         except (OSError, UnicodeError) as error:
             unsaved = say("terminal.unsaved", folder=str(downloads.FOLDER.absolute()), cause=str(error))
             print(_worded(unsaved, shown["lang"]), file=sys.stderr, flush=True)

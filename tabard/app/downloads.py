@@ -1,10 +1,12 @@
-"""Where the terminal puts the files in a reply."""
+"""The files in a reply: their way from the store's holder, and where the terminal puts them."""
 
+import base64
 import os
 import re
 from itertools import count
 from pathlib import Path
 
+from tabard.actions.result import File, SavedFile
 from tabard.text import one_line
 
 FOLDER = Path("downloads")
@@ -15,23 +17,40 @@ _LONGEST_STEM = 50  # At four bytes a character, still within any file system's 
 _LONGEST_SUFFIX = 10
 
 
-def save(name: str, content: bytes) -> Path:
+def pack(file: File, data: Path) -> dict[str, str]:
+    """A log may be large, and lies in the data folder, where the terminal can fetch it."""
+    if isinstance(file, SavedFile):
+        return {"name": file.name, "path": os.path.relpath(file.path, data)}
+    return {"name": file.name, "content": base64.b64encode(file.content).decode()}
+
+
+def unpack(packed: dict[str, str], data: Path) -> File:
+    if "path" in packed:
+        return SavedFile(packed["name"], data / packed["path"])
+    return File(packed["name"], base64.b64decode(packed["content"]))
+
+
+def save(file: File) -> Path:
     """Under a name that is safe on any system, whoever chose it. No other file is ever replaced."""
-    safe = _UNSAFE.sub("_", one_line(name, len(name))) or "file"
+    safe = _UNSAFE.sub("_", one_line(file.name, len(file.name))) or "file"
     wanted = Path(f"_{safe}" if _DEVICE.match(safe) else safe)
     stem, suffix = wanted.stem[:_LONGEST_STEM], wanted.suffix[:_LONGEST_SUFFIX]
     FOLDER.mkdir(exist_ok=True)
     paths = (FOLDER.absolute() / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-    path = next(path for path in paths if not os.path.lexists(path) or _holds(path, content))
+    path = next(path for path in paths if not os.path.lexists(path) or _holds(path, file))
     if not path.exists():
         path.touch(0o600, exist_ok=False)  # It may hold a keeper's secrets.
         try:
-            path.write_bytes(content)
+            with path.open("wb") as copy:
+                copy.writelines(file.chunks())
         except OSError:
             path.unlink()
             raise
     return path
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+def _holds(path: Path, file: File) -> bool:
+    if not path.is_file() or path.stat().st_size != file.size:
+        return False
+    with path.open("rb") as saved:
+        return all(saved.read(len(chunk)) == chunk for chunk in file.chunks())

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tabard.actions import File
 from tabard.app import downloads
 from tests.support.process import environment, tabard
 
@@ -82,7 +83,7 @@ def test_a_person_can_type_on_until_the_sequel_comes(folder):
 def test_a_files_name_is_only_a_name_and_nothing_is_replaced(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     given = ["log.txt", "log.txt", "/a\\b:c", "..", "", "NUL.txt", "a\nb", "骰" * 300 + ".html"]
-    saved = [downloads.save(name, str(number).encode()) for number, name in enumerate(given)]
+    saved = [downloads.save(File(name, str(number).encode())) for number, name in enumerate(given)]
     assert {path.parent for path in saved} == {tmp_path / "downloads"}
     names = ["log.txt", "log-2.txt", "_a_b_c", "_", "file", "_NUL.txt", "a b", "骰" * 50 + ".html"]
     assert [path.name for path in saved] == names

@@ -17,7 +17,11 @@ KV_STORE = {"memo": {"value": "1.10", "updated_at": "2025-05-04T03:02:01"}}
 COMMANDS = [
     ("kv set 名字 1.10", ""),
     ("kv get absent", ""),
-    ("chat --json", "/kv group rule x 0..9\n:as B\n:dice 4\n/rh 1d6\nhello\n/kv set hp 3\n:oops"),
+    (
+        "chat --json",
+        "/kv group rule x 0..9\n:as B\n:dice 4\n/rh 1d6\nhello\n/kv set hp 3\n:oops"
+        "\n:as A\n/log new night\nIt rains.\n/log export",
+    ),
     ("kv set x 10", ""),
     ("kv --json --user terminal:B", '{"action": "get", "key": "生命值"}'),
     ("import kv.json", ""),
@@ -40,7 +44,7 @@ def outputs(folder, **settings):
         (folder / name).write_text(json.dumps(content))
     finished = (tabard(folder, *line.split(), stdin=stdin.encode(), **settings) for line, stdin in COMMANDS)
     return [
-        (done.returncode, done.stdout.decode(), done.stderr.decode().replace(str(folder), ""))
+        (done.returncode, *(text.decode().replace(str(folder), "") for text in (done.stdout, done.stderr)))
         for done in finished
     ]
 
@@ -49,17 +53,18 @@ async def test_commands_say_the_same_whether_or_not_the_bot_runs(tmp_path, start
     bot = await start_bot(TABARD_BACKUPS="0")
     client = await connect(bot)
     # From another folder than the bot's, so that a relative path means something else to it.
-    through, alone = await asyncio.gather(
+    through, alone, restoring = await asyncio.gather(
         asyncio.to_thread(outputs, tmp_path / "through", TABARD_DATA="../data"),
         asyncio.to_thread(outputs, tmp_path / "alone"),
+        asyncio.to_thread(tabard, tmp_path, "restore", "any.zip"),
     )
     assert through == alone
     assert [code for code, _, _ in through] == [0, 1, 0, 2, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1]
     assert "磨坊" in await client.say(".kv group get scene", group=8)
     assert not list(tmp_path.glob("data/backups/*"))
+    assert "It rains." in (tmp_path / "through/downloads/night.txt").read_text("utf-8")
+    assert (restoring.returncode, b"Stop it" in restoring.stderr) == (1, True)
 
-    refused = await asyncio.to_thread(tabard, tmp_path, "restore", "through/mine.zip")
-    assert (refused.returncode, b"Stop it" in refused.stderr) == (1, True)
     bot.kill()
     assert tabard(tmp_path, "kv", "get", "名字").stdout == b"1.10\n"
     assert tabard(tmp_path, "restore", "through/mine.zip").returncode == 0
