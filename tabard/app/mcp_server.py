@@ -1,7 +1,7 @@
 """The Model Context Protocol over stdio, through the official SDK."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -10,6 +10,7 @@ from mcp.server.stdio import stdio_server
 from tabard import __version__
 from tabard.app.agent import Post, call_tool, describe_table, list_tools
 from tabard.app.errands import Access
+from tabard.app.lines import piped_lines
 from tabard.settings import Settings
 from tabard.store import StoreError
 
@@ -41,7 +42,8 @@ async def serve(settings: Settings, post: Post) -> None:
             on_list_resources=door.list_resources,
             on_read_resource=door.read_resource,
         )
-        async with stdio_server() as (incoming, outgoing):
+        # The SDK's own reader waits in a thread that Ctrl-C can't end. All it needs of another is lines.
+        async with stdio_server(cast(Any, piped_lines())) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
 

@@ -3,6 +3,9 @@
 import asyncio
 import importlib.metadata
 import json
+import os
+import signal
+import subprocess
 import sys
 
 import pytest
@@ -95,6 +98,20 @@ async def test_no_call_is_lost_or_repeated_as_the_bot_starts_and_stops(tmp_path,
         await counting
     assert counts == list(range(1, len(counts) + 1))
     assert await shell(tmp_path, "kv", "get", "n", "--table", "qq:8") == str(len(counts))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_it_outlasts_bad_lines_and_ends_on_ctrl_c(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    # A test run in the background would pass on its own deafness to SIGINT.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    command = [sys.executable, "-m", "tabard", "mcp"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment(), **pipes) as server:
+        server.stdin.write(b'{{ \xff\xff\n{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n')
+        assert next(each for each in map(json.loads, server.stdout) if each["id"] == 7)["result"] == {}
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == 130
+    assert not (tmp_path / "data/.holder").exists()
 
 
 @pytest.mark.parametrize("version", [None, "1.9.0"])
