@@ -27,7 +27,9 @@ class Store:
         """Run `work` and commit what it wrote, doing it again for as long as it goes stale."""
         while True:
             with suppress(Stale):
-                return await self._attempt(Transaction(self), work)
+                result = await self._attempt(transaction := Transaction(self), work)
+                transaction.shed()
+                return result
 
     async def commit(self, transaction: Transaction) -> None:
         if any(id in self._busy for id in transaction.revisions) or self._has_changed(transaction):

@@ -121,7 +121,7 @@ class PartitionFiles:
         self._save_documents(snapshot)
 
     def _path(self, id: PartitionId, suffix: str) -> Path:
-        return self._folder / id.kind / f"{disk.file_stem(id.owner)}.{suffix}"
+        return self._folder / f"{id.kind}/{disk.file_stem(id.owner)}.{suffix}"
 
     def _stream_path(self, id: PartitionId, stream: str) -> Path:
         return self._path(id, f"{quote(stream, safe='')}.jsonl")

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 LONG_JOURNAL_BYTES = 8 << 20
 UNSAVED_ITEM_BYTES = 1 << 20
-IDLE_SECONDS = 30.0
+CHECKPOINT_SECONDS = 30.0
 
 _MANY_PARTITIONS = 100
 
@@ -33,7 +33,7 @@ class FolderStore(LastingStore):
         # Journalled changes to partitions whose files are out of use, kept until those are mended.
         self._held: dict[PartitionId, dict[int, Patch]] = {}
         self._one_checkpoint, self._one_check = asyncio.Lock(), asyncio.Lock()
-        self._checkpoint_at = time.monotonic() + IDLE_SECONDS
+        self._checkpoint_at = time.monotonic() + CHECKPOINT_SECONDS
         self._is_erasing = False
         self._unsaved_item_bytes = 0
         try:
@@ -170,7 +170,7 @@ class FolderStore(LastingStore):
 
     async def _checkpoint(self) -> None:
         held = [patch for patches in self._held.values() for patch in patches.values()]
-        self._checkpoint_at, self._is_erasing = time.monotonic() + IDLE_SECONDS, False
+        self._checkpoint_at, self._is_erasing = time.monotonic() + CHECKPOINT_SECONDS, False
         try:
             segment = await self._writer.between_groups(lambda: self._journal.rotate(carrying=held))
             # Whatever is in the old segments must be in memory before the snapshots are taken.

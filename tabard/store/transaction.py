@@ -148,6 +148,12 @@ class Transaction:
                 patch(partition).appended.append((stream, item))
         return list(patches.values())
 
+    def shed(self) -> None:
+        """Once committed, let go of what it replaced and appended. It may wait long to be collected."""
+        self._appended.clear()
+        for address in self._written:
+            self._read.pop(address, None)
+
     def _open(self, id: PartitionId) -> Partition:
         partition = self._store.partition(id, self)
         if id not in self.revisions:

@@ -118,8 +118,8 @@ async def test_a_commit_that_cannot_be_synced_is_kept_nowhere(open_store, monkey
     await assert_paid(open_store(crash=True), 1)
 
 
-async def test_the_files_catch_up_by_themselves_when_the_bot_is_idle(open_store, monkeypatch):
-    monkeypatch.setattr(folder, "IDLE_SECONDS", 0)
+async def test_the_files_catch_up_by_themselves_before_long(open_store, monkeypatch):
+    monkeypatch.setattr(folder, "CHECKPOINT_SECONDS", 0)
     await pay(store := open_store())
     async with asyncio.timeout(10):
         while any((store.path / "journal").iterdir()):

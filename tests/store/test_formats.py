@@ -5,13 +5,15 @@ import shutil
 
 import pytest
 
-from tabard.store import FolderStore, StoreError, migrations, model
+from tabard.store import FolderStore, PartitionId, StoreError, journal, migrations, model
 from tests.support.process import ROOT
 from tests.support.transcript import new_terminal
 
+STORES = ROOT / "tests/fixtures/stores"
+
 
 def fixture(version, tmp_path):
-    return shutil.copytree(ROOT / "tests/fixtures/stores" / str(version), tmp_path / "data")
+    return shutil.copytree(STORES / str(version), tmp_path / "data")
 
 
 async def assert_whole(store, scene="雾港"):
@@ -56,3 +58,25 @@ async def test_a_new_format_upgrades_files_journal_and_snapshots_once_after_a_ba
     assert len(list(folder.glob("backups/before-migration-*.zip"))) == 1
     with pytest.raises(StoreError, match="newer"):
         FolderStore(folder)
+
+
+@pytest.mark.parametrize("version", range(1, model.FORMAT + 1))
+async def test_a_database_of_each_format_opens_whole(version, url, open_lasting):
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        connection.execute((STORES / f"{version}.sql").read_text("utf-8"))
+    await assert_whole(open_lasting("postgresql"))
+
+
+async def test_a_folder_left_while_clearing_and_rewriting_finishes_both(tmp_path):
+    store = FolderStore(fixture("1-erasing", tmp_path))
+    logs = [await store.scan(PartitionId("tables", table), "log", list) for table in ("qq:2", "qq:3")]
+    assert logs == [[{"text": "new"}], [{"text": "kept"}]]
+    await store.close()
+
+
+def test_an_ordinary_commit_is_journalled_as_it_always_was(tmp_path):
+    [segment] = (fixture(1, tmp_path) / "journal").iterdir()
+    lines = segment.read_bytes().splitlines(keepends=True)
+    assert lines and [journal.encode(journal._decode(line)) for line in lines] == lines
