@@ -4,16 +4,13 @@ import argparse
 import asyncio
 import secrets
 import statistics
-import tempfile
 import time
-from contextlib import ExitStack
 from itertools import cycle, islice
-from pathlib import Path
 
 from benchmarks import machine
+from benchmarks.store import run_on_new_store
 from tabard.app.plugins import import_features
 from tabard.store import PartitionId, open_store
-from tests.support.postgres import Cluster
 from tests.support.transcript import new_terminal
 
 # Who types it, what, and whether it should succeed.
@@ -51,7 +48,7 @@ async def fill(terminal, table, entries):
         await store.transact(lambda view: [view.append(partition, "ledger", entry) for entry in some])
 
 
-async def main(folder, entries, rounds, url):
+async def main(folder, url, entries, rounds):
     import_features()
     terminal = new_terminal(open_store(folder, url), TABARD_RATE_LIMIT="0")
     await fill(terminal, "new", 100)
@@ -80,9 +77,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=30)
-    parser.add_argument("--postgres", action="store_true", help="start a server, and use that store")
-    options = parser.parse_args()
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = stack.enter_context(Cluster()).new_url() if options.postgres else None
-        asyncio.run(main(scratch, options.entries, options.rounds, url))
+    run_on_new_store(main, parser)

@@ -105,7 +105,7 @@ async def start_up(folder):
         await bot.stop()
 
 
-async def main(folder, rounds, writes, url):
+async def main(folder, url, rounds, writes):
     few, many, sqlite = Tabard(folder / "few"), Tabard(folder / "many"), Sqlite(folder / "sqlite")
     for subject, partitions in ((few, FEW), (many, MANY), (sqlite, MANY)):
         await measure(subject, range(partitions // 2), 25)
@@ -140,13 +140,18 @@ async def main(folder, rounds, writes, url):
     print(f"\nStart-up takes {small:.2f} s of CPU, then {large:.2f} s: a ratio of {large / small:.2f}.")
 
 
+def run_on_new_store(benchmark, parser):
+    """Give it a temporary folder, a new database's URL or None, and the parser's other options."""
+    parser.add_argument("--postgres", action="store_true", help="start a server, and measure that store")
+    options = vars(parser.parse_args())
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = stack.enter_context(Cluster()).new_url() if options.pop("postgres") else None
+        asyncio.run(benchmark(scratch, url, **options))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--writes", type=int, default=2000)
-    parser.add_argument("--postgres", action="store_true", help="start a server, and measure that store too")
-    options = parser.parse_args()
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = stack.enter_context(Cluster()).new_url() if options.postgres else None
-        asyncio.run(main(scratch, options.rounds, options.writes, url))
+    run_on_new_store(main, parser)

@@ -18,18 +18,28 @@ from tabard.store.migrations import refuse_newer
 from tabard.store.model import Progress, unreported
 
 BACKUPS = "backups"
+SCRATCH = ".copying-"
+"""Starts the name of a database's passing copy. The dot keeps it out of archives."""
 
 _MANIFEST = "tabard-backup.json"
 _LARGEST_MANIFEST = 500 << 20
+_ABANDONED_SECONDS = 12 * 3600
 STORE = ("format.json", "journal", "tables", "users")
 # A restore's stages. Each begins with one rename, so the next start can tell where to go on.
 _UNPACKING, _UNPACKED, _MOVING_IN = ".restore-unpacking", ".restore-unpacked", ".restore-moving-in"
 
 
 def new_path(folder: Path, kind: str) -> Path:
-    """An unused name among a data folder's backups, which sorts by time."""
+    """An unused name among a data folder's backups, which sorts by time.
+
+    Whatever an interrupted backup left long ago is removed meanwhile.
+    """
     (folder / BACKUPS).mkdir(parents=True, exist_ok=True)
     moment = time.time()
+    for left in (*folder.glob(f"{BACKUPS}/*.zip.tmp"), *folder.glob(f"{SCRATCH}*")):
+        with suppress(OSError):
+            if moment - left.stat().st_mtime > _ABANDONED_SECONDS:
+                _remove(left)
     while (
         path := folder / BACKUPS / time.strftime(f"{kind}-%Y%m%d-%H%M%S.zip", time.gmtime(moment))
     ).exists():

@@ -115,3 +115,13 @@ async def test_there_is_one_backup_a_day_and_only_the_newest_are_kept(tmp_path, 
     await store.close()
     assert len(made) == 3
     assert sorted(tmp_path.glob("backups/*")) == sorted(made)[1:]
+
+
+def test_what_a_killed_backup_left_is_removed_by_a_later_one(tmp_path):
+    for name in ("backups/old.zip.tmp", "backups/old.zip", "backups/new.zip.tmp", ".copying-old/format.json"):
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.touch()
+    for old in tmp_path.rglob("*old*"):
+        os.utime(old, (0, 0))
+    archive.new_path(tmp_path, "daily")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["backups", "new.zip.tmp", "old.zip"]

@@ -81,8 +81,8 @@ def _insert(connection: Connection, files: PartitionFiles, partition: Partition)
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
-    """In the data folder, since the system's temporary one may be small. The dot keeps it out of archives."""
+    """In the data folder, since the system's temporary one may be small."""
     with as_unavailable():
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".copying-", dir=folder) as scratch:
+        with tempfile.TemporaryDirectory(prefix=archive.SCRATCH, dir=folder) as scratch:
             yield Path(scratch)
