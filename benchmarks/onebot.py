@@ -32,6 +32,7 @@ GROUPS = range(1, 51)
 LOGGED, NEW_LOG, LONG_LOG = range(101, 151), range(201, 202), range(202, 203)
 LONG_LOG_LINES = 100_000
 LONGEST_BURST = 50
+PATIENCE = 300  # Seconds for a reply. On a busy machine, setting up fifty fights takes a while.
 TALK = "我举起油灯，慢慢推开地下室的门，听听里面有没有动静。"
 SKILLS = [f"技能{chr(0x4E00 + number)}" for number in range(148)]
 
@@ -100,7 +101,7 @@ class Subject(NamedTuple):
             for turn in range(each):
                 line = workload.line if isinstance(workload.line, str) else workload.line(turn)
                 sent = time.perf_counter()
-                reply = await self.client.say(line, user=group, group=group)
+                reply = await self.client.say(line, user=group, group=group, timeout=PATIENCE)
                 waits.append(1000 * (time.perf_counter() - sent))
                 assert workload.expected in reply, reply
 
@@ -147,7 +148,7 @@ async def export(tabard):
     """Seconds, megabytes of file, and the most that resident memory grew meanwhile."""
     before = peak = tabard.memory
     start = time.perf_counter()
-    sending = asyncio.create_task(tabard.client.say(".log get html", group=LONG_LOG[0], timeout=300))
+    sending = asyncio.create_task(tabard.client.say(".log get html", group=LONG_LOG[0], timeout=PATIENCE))
     while not sending.done():
         peak = max(peak, tabard.memory)
         await asyncio.sleep(0.01)
