@@ -51,7 +51,10 @@ async def test_two_browsers_and_a_group_play_at_one_table(group, visit, narrator
     await expect(ann.locator(".undone")).to_contain_text("7 → 6")
 
     await ann.get_by_role("tab", name="Sheet").click()
+    await ann.get_by_role("searchbox").fill("spot")
+    await expect(ann.locator(".cell")).to_have_count(1)
     await press(ann, "Roll Spot Hidden")
+    await ann.get_by_role("searchbox").clear()
     await expect(morgan.locator("article").last).to_contain_text("61")
     await group.say(group.admin, "/roll 4d6kh3+1d20")
     await expect(ann.locator("article").last.locator(".die[data-sides='6']")).to_have_count(4)
@@ -165,6 +168,8 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
     await morgan.get_by_role("tab", name="Keeper").click()
     narrator.script = [says("Fog lies on the harbour.")] * 6
     await type_line(morgan, "/story start")
+    await expect(ann.locator(".lines")).to_contain_text("/story join")
+    await type_line(morgan, "/gm I step ashore")
     await expect(ann.locator(".narration")).to_contain_text("Fog lies on the harbour.")
     await expect(morgan.get_by_role("tab", name="Keeper")).to_have_count(0)
     await expect(morgan.locator(".narration")).to_have_count(1)
@@ -172,9 +177,9 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
 
     program, once = await group.program(group.member), {"Idempotency-Key": "greed"}
     await program.say("/story join")
-    for _ in range(2):
-        await program.run("kv set", once, key="str", value=999)
-    await expect(morgan.locator(".request")).to_contain_text("999")
+    first, again = [await program.run("kv set", once, key="str", value=999) for _ in range(2)]
+    assert again["repeated"] and again["data"]["held"] == first["data"]["held"]
+    await expect(morgan.locator(".request")).to_contain_text("str +")
     await expect(ann.locator(".request")).to_contain_text("Waiting for another player")
     await morgan.locator(".request").get_by_role("button", name="Approve").click()
     await expect(value(ann, "STR")).to_have_value("999")

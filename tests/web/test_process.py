@@ -18,6 +18,20 @@ nonebot.get_app().get("/")(lambda: "theirs")
 nonebot.run()
 """
 
+WITH_A_CLOCK = """
+import nonebot
+from tabard.app import hosting
+
+nonebot.init()
+nonebot.load_all_plugins(["tabard_web", "tabard_qq", "tabard_dice", "tabard_campaign"], [])
+
+@nonebot.get_app().post("/hours")
+async def move_on(later: float, start=hosting.engine().clock()):
+    hosting.engine().clock = lambda: start + 3600 * later
+
+nonebot.run()
+"""
+
 
 @pytest.fixture
 async def http():
@@ -85,3 +99,24 @@ async def test_another_project_keeps_its_routes(tmp_path, start_bot, connect, ht
     assert "default-src 'none'" in (await http.get(page)).headers["content-security-policy"]
     token = (await Program(http, bot.port).request("POST", "session", json={"code": code}))["token"]
     assert (await Program(http, bot.port, token).run("roll", expression="1d1"))["data"]["total"] == 1
+
+
+async def test_links_ranks_and_tokens_run_out(tmp_path, start_bot, connect, http):
+    (script := tmp_path / "clock.py").write_text(WITH_A_CLOCK)
+    bot = await start_bot(script=script)
+    group = Group(bot, await connect(bot), http)
+    morgan, link = await group.program(group.admin), await group.link(group.admin)
+    invitation = (await morgan.run("web invite"))["data"]["link"]
+
+    async def statuses_after(hours):
+        await http.post(f"http://127.0.0.1:{bot.port}/hours", params={"later": hours})
+        links = [await morgan.request("POST", "link", json={"code": each.partition("#")[2]}) for each in (link, invitation)]
+        return [answer["status"] for answer in (*links, await morgan.look("secret list"))]
+
+    assert await statuses_after(0.4) == [200, 200, 200]
+    assert await statuses_after(0.6) == [410, 200, 200]
+    assert await statuses_after(25) == [410, 410, 422]
+    await group.say(group.admin, "/roll")
+    await morgan.run("roll", {"Idempotency-Key": "a write, which waits for the one before"})
+    assert await statuses_after(26) == [410, 410, 200]
+    assert await statuses_after(31 * 24) == [410, 410, 401]

@@ -61,7 +61,10 @@ export async function fetchFile(action, given) {
 
 /** Follow the table for good, taking up after the last event whenever the line has dropped. */
 export function follow({ onframe, onstatus }) {
-  let socket, timer, after = "", failures = 0;
+  let socket,
+    timer,
+    after = "",
+    failures = 0;
 
   function connect(delay) {
     clearTimeout(timer);

@@ -33,7 +33,11 @@ export class Chat {
     this.#input.onkeydown = (event) => this.#press(event);
     this.#input.oninput = () => this.#type(this.#input.value);
     const line = h(".line", this.#input, this.#submit);
-    this.root = h("section.chat", this.#scroller, h(".composer", this.#hints.root, this.#above, this.#shortcuts, line));
+    this.root = h(
+      "section.chat",
+      this.#scroller,
+      h(".composer", this.#hints.root, this.#above, this.#shortcuts, line),
+    );
     // Whoever is reading the newest line goes on seeing it when the keyboard or a request takes room.
     let isAtEnd = true;
     this.#scroller.onscroll = () => (isAtEnd = this.#isAtEnd);
@@ -48,7 +52,11 @@ export class Chat {
   draw() {
     const { session } = this.#table;
     const quick = (sides) => button("small", `d${sides}`, () => this.#send(`/roll d${sides}`));
-    const sample = (text) => h("li", button("sample", text, () => this.#type(text)));
+    const sample = (text) =>
+      h(
+        "li",
+        button("sample", text, () => this.#type(text)),
+      );
     const samples = t(session.die === 100 ? "samples_percentile" : "samples").split("|");
     patch(this.#welcome, h("h2", t("chat_welcome")), h("p", t("chat_about")), h("ul", samples.map(sample)));
     patch(
@@ -76,7 +84,10 @@ export class Chat {
 
   /** An answer's dice, with their shapes if the socket has brought them already. */
   rollsOf(answer) {
-    return this.#dice.get(answer.event) ?? (answer.rolls ?? []).map(({ faces }) => ({ dice: faces.slice(0, 100).map((f) => [f]) }));
+    return (
+      this.#dice.get(answer.event) ??
+      (answer.rolls ?? []).map(({ faces }) => ({ dice: faces.slice(0, 100).map((f) => [f]) }))
+    );
   }
 
   add(event) {
@@ -89,23 +100,45 @@ export class Chat {
     const isNarration = kind === "reply" && (door === "gm" || user === NARRATOR);
     const name = isNarration ? t("game_master") : event.name;
     const isSameVoice = this.#last?.voice === `${user} ${door} ${name}` && at - this.#last.at < 180;
-    const voice = h(".voice", h("b", name), !isNarration && DOORS[door] && h("span", DOORS[door]), h("time", time(at)));
+    const voice = h(
+      ".voice",
+      h("b", name),
+      !isNarration && DOORS[door] && h("span", DOORS[door]),
+      h("time", time(at)),
+    );
     const body =
       kind === "talk"
         ? h("p", styled(event.parts[0].text))
-        : h(".card", rolls(event.rolls), event.parts.map((each) => part(each, this.#table, user)));
+        : h(
+            ".card",
+            rolls(event.rolls),
+            event.parts.map((each) => part(each, this.#table, user)),
+          );
     this.#last = { voice: `${user} ${door} ${name}`, at };
     this.#dice.set(event.id, event.rolls);
     if (this.#dice.size > 20) this.#dice.delete(this.#dice.keys().next().value);
-    this.#append(h(`article.${isNarration ? "narration" : kind}`, { id: `event-${event.id}` }, !isSameVoice && voice, body), user === this.#table.session.user);
+    this.#append(
+      h(
+        `article.${isNarration ? "narration" : kind}`,
+        { id: `event-${event.id}` },
+        !isSameVoice && voice,
+        body,
+      ),
+      user === this.#table.session.user,
+    );
   }
 
   /** Show what came back to this page alone: refusals, files, and replies that the table isn't sent. */
   addUnheard(answer) {
     const parts = answer.parts ?? [{ audience: "table", text: [[answer.text, "plain"]] }];
-    const own = answer.event ? parts.filter((each) => each.files).map(({ files }) => ({ audience: "table", text: [], files })) : parts;
+    const own = answer.event
+      ? parts.filter((each) => each.files).map(({ files }) => ({ audience: "table", text: [], files }))
+      : parts;
     if (own.length && !(answer.repeated && answer.entry)) {
-      const card = h(answer.ok ? ".card" : ".card.refused", own.map((each) => part(each, this.#table)));
+      const card = h(
+        answer.ok ? ".card" : ".card.refused",
+        own.map((each) => part(each, this.#table)),
+      );
       this.#append(h("article.reply", card), true);
       this.#last = null;
     }

@@ -12,7 +12,11 @@ export function header(table, isOnline) {
   return [
     h("img", { src: "tabard/icon.svg", alt: "", width: 28, height: 28 }),
     h("h1", title),
-    h("p.where", { role: "status" }, isOnline ? `${session.system} · ${session.table}` : h("b", t("reconnecting"))),
+    h(
+      "p.where",
+      { role: "status" },
+      isOnline ? `${session.system} · ${session.table}` : h("b", t("reconnecting")),
+    ),
     session.may_invite && button("plain", t("invite"), () => invite(table), { key: "invite" }),
     button("quiet.me", session.name, () => menu(table), { key: "me", "aria-haspopup": "dialog" }),
   ];
@@ -38,7 +42,12 @@ async function invite(table) {
     await (navigator.clipboard?.writeText(link.value) ?? document.execCommand("copy"));
     copy.textContent = t("copied");
   });
-  dialog(t("invitation"), h("p", t("invitation_about")), h(".line", link, copy), isLocal && h("p.note", t("local_only")));
+  dialog(
+    t("invitation"),
+    h("p", t("invitation_about")),
+    h(".line", link, copy),
+    isLocal && h("p.note", t("local_only")),
+  );
   copy.focus();
 }
 
@@ -52,7 +61,10 @@ function menu({ session }) {
     session.name,
     h("p", t(session.is_keeper ? "you_keep" : "you_play", session)),
     h("h3", t("players")),
-    h("ul.chips", session.players.map((player) => h("li", player.name))),
+    h(
+      "ul.chips",
+      session.players.map((player) => h("li", player.name)),
+    ),
     others.length > 0 && [h("h3", t("other_tables")), h("nav", others.map(seats.link))],
     h(".line.end", button("plain", t("sign_out"), leave)),
   );

@@ -43,7 +43,8 @@ export class Hints {
     const completes = key === "Tab" && !shiftKey && !this.#offered[0]?.isExample;
     if (!count) return false;
     if (step) this.#chosen = (Math.max(this.#chosen, step < 0 ? 0 : -1) + step + count) % count;
-    else if (completes || (key === "Enter" && this.#chosen >= 0)) this.#type(this.#offered[Math.max(this.#chosen, 0)].text);
+    else if (completes || (key === "Enter" && this.#chosen >= 0))
+      this.#type(this.#offered[Math.max(this.#chosen, 0)].text);
     else if (key === "Escape") this.#offered = [];
     else return false;
     this.#show(this.#offered);
@@ -58,14 +59,20 @@ export class Hints {
     if (!gap) {
       const begun = this.#commands.filter(({ spellings }) => spellings.some((each) => each.startsWith(word)));
       const byCommand = new Map([...exact, ...begun].reverse().map((each) => [each.spellings[0], each]));
-      const firsts = [...new Set([...exact, ...begun])].filter((each) => byCommand.get(each.spellings[0]) === each);
+      const firsts = [...new Set([...exact, ...begun])].filter(
+        (each) => byCommand.get(each.spellings[0]) === each,
+      );
       return (firsts.length > 1 ? firsts : begun).map(named);
     }
     const subcommand = ({ name }) => name.split(" ")[1] ?? "";
     const chosen = exact.find((each) => !subcommand(each) || rest.startsWith(`${subcommand(each)} `));
     if (!chosen) return exact.filter((each) => subcommand(each).startsWith(rest)).map(named);
     if (rest.slice(subcommand(chosen).length).trim()) return [];
-    return chosen.examples.map((text, position) => ({ text, about: !position && chosen.about, isExample: true }));
+    return chosen.examples.map((text, position) => ({
+      text,
+      about: !position && chosen.about,
+      isExample: true,
+    }));
   }
 
   #show(offered) {
@@ -73,7 +80,12 @@ export class Hints {
     const option = ({ text, about }, position) =>
       h(
         "li",
-        { id: `hint-${position}`, role: "option", "aria-selected": String(position === this.#chosen), onclick: () => this.#type(text) },
+        {
+          id: `hint-${position}`,
+          role: "option",
+          "aria-selected": String(position === this.#chosen),
+          onclick: () => this.#type(text),
+        },
         h("code", text),
         h("span", about),
       );

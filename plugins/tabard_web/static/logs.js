@@ -17,11 +17,20 @@ export async function logs(table) {
     h(
       "li",
       { key: name },
-      h("", h("p", name), h("small", [time(started), t("log_lines", { lines }), t(`log_${state}`)].join(" · "))),
+      h(
+        "",
+        h("p", name),
+        h("small", [time(started), t("log_lines", { lines }), t(`log_${state}`)].join(" · ")),
+      ),
       button("small", t("log_read"), () => table.open("logs", { log: name, page: 1 })),
     );
   return [
-    heading(t("logs"), open ? [act("plain", open.state === "recording" ? "off" : "on"), act("plain", "end")] : act("plain", "new")),
+    heading(
+      t("logs"),
+      open
+        ? [act("plain", open.state === "recording" ? "off" : "on"), act("plain", "end")]
+        : act("plain", "new"),
+    ),
     answer.data.length ? h("ol.entries", answer.data.map(entry)) : note("logs_none"),
   ];
 }
@@ -39,11 +48,13 @@ async function reader(table, name, page) {
     });
   const turn = (label, to) =>
     button("plain", t(label), () => table.open("logs", { page: to }), { disabled: to < 1 || to > pages });
-  const line = ({ at, name, text, kind }) => h("li", { "data-kind": kind }, h(".voice", h("b", name), h("time", time(at))), h("p", text));
+  const line = ({ at, name, text, kind }) =>
+    h("li", { "data-kind": kind }, h(".voice", h("b", name), h("time", time(at))), h("p", text));
   return [
     heading(name, back),
     h(".buttons", Object.entries(FORMATS).map(save)),
     h("ol.transcript", lines.map(line)),
-    pages > 1 && h(".line.pager", turn("earlier", page - 1), h("span", `${page} / ${pages}`), turn("later", page + 1)),
+    pages > 1 &&
+      h(".line.pager", turn("earlier", page - 1), h("span", `${page} / ${pages}`), turn("later", page + 1)),
   ];
 }

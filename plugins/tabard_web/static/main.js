@@ -13,7 +13,11 @@ function porch(title, ...content) {
 }
 
 /** Text in which `backticks` mark what to type. */
-const typed = (text) => h("p", text.split("`").map((run, position) => (position % 2 ? h("code", run) : run)));
+const typed = (text) =>
+  h(
+    "p",
+    text.split("`").map((run, position) => (position % 2 ? h("code", run) : run)),
+  );
 
 function turnAway(title, text) {
   const others = seats.list();
@@ -37,7 +41,8 @@ async function greet(code) {
     } else complaint.textContent = answer.text;
   }
 
-  const name = link.host && field("name", t("your_name"), { value: link.name, required: true, maxlength: 64 });
+  const name =
+    link.host && field("name", t("your_name"), { value: link.name, required: true, maxlength: 64 });
   porch(
     link.host ? t("invited", link) : t("welcome", link),
     h("p", t(link.host ? "invited_about" : "welcome_about")),

@@ -15,16 +15,27 @@ export async function odds(table) {
   if (choices.answered?.expression !== expression || (hasNames && choices.answered.isQuick)) {
     const start = performance.now();
     const answer = await look("odds", { expression });
-    choices.answered = { expression: answer.error ? null : expression, answer, isQuick: performance.now() - start < 300 };
+    choices.answered = {
+      expression: answer.error ? null : expression,
+      answer,
+      isQuick: performance.now() - start < 300,
+    };
   }
   const { answer } = choices.answered;
   const ask = ({ dice }, fields) => {
     choices.odds = fields.firstChild.defaultValue = dice;
     table.refresh();
   };
-  const dice = field("dice", t("odds_expression"), { value: expression, required: true, autocapitalize: "off" });
+  const dice = field("dice", t("odds_expression"), {
+    value: expression,
+    required: true,
+    autocapitalize: "off",
+  });
   const sample = (text) =>
-    h("li", button("sample", text, () => table.open("odds", { odds: text })));
+    h(
+      "li",
+      button("sample", text, () => table.open("odds", { odds: text })),
+    );
   return [
     heading(t("odds")),
     form("line", ask, dice, h("button.plain", t("work_out"))),
@@ -41,7 +52,12 @@ function chart({ bars, mean, lowest, highest, chance, method }, expression) {
   let atLeast = 1;
   const column = (bar, position) => {
     const total = bar.from === bar.to ? bar.from : `${bar.from}–${bar.to}`;
-    const text = t("odds_bar", { total, from: bar.from, chance: percent(bar.chance), more: percent(Math.max(0, atLeast)) });
+    const text = t("odds_bar", {
+      total,
+      from: bar.from,
+      chance: percent(bar.chance),
+      more: percent(Math.max(0, atLeast)),
+    });
     atLeast -= bar.chance;
     return h(
       "li",

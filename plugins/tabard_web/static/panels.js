@@ -41,8 +41,15 @@ export async function fight(table) {
   return [
     heading(round ? t("round", { round }) : t("fight_title")),
     order.length ? h("ol.order", order.map(fighter)) : note("fight_none"),
-    h(".line", { key: "turns" }, order.length > 0 && act("primary", "next"), act("plain", "join"), order.length > 0 && act("quiet", "end")),
-    numbers && h(".part.private", { key: "numbers" }, h("small", t("keepers_only")), h("p", styled(numbers.text))),
+    h(
+      ".line",
+      { key: "turns" },
+      order.length > 0 && act("primary", "next"),
+      act("plain", "join"),
+      order.length > 0 && act("quiet", "end"),
+    ),
+    numbers &&
+      h(".part.private", { key: "numbers" }, h("small", t("keepers_only")), h("p", styled(numbers.text))),
     table.session.is_keeper && form("line.adder", add, monster, h("button.plain", t("add"))),
   ];
 }
@@ -55,9 +62,17 @@ export async function history(table) {
     const [, change, byline] = text.match(/^(.*) — (.*)$/s) ?? [text, text];
     const mayUndo = !undone && !undoes.length && (is_keeper || user === me);
     const undo = button("small", t("undo"), () => table.run("undo", { entry: id }));
-    return h(undone ? "li.undone" : "li", { key: id }, h("", h("p", change), h("small", byline)), mayUndo && undo);
+    return h(
+      undone ? "li.undone" : "li",
+      { key: id },
+      h("", h("p", change), h("small", byline)),
+      mayUndo && undo,
+    );
   };
-  return [heading(t("history_title")), answer.data.length ? h("ol.entries", answer.data.map(entry)) : note("history_none")];
+  return [
+    heading(t("history_title")),
+    answer.data.length ? h("ol.entries", answer.data.map(entry)) : note("history_none"),
+  ];
 }
 
 export async function keeper(table) {
@@ -66,13 +81,35 @@ export async function keeper(table) {
   const editor = new Editor(table, secrets.versions, {}, "secret");
   const reveal = (name) => confirm(t("reveal_sure", { name })) && table.run("secret reveal", { name });
   const secret = ([name, value]) =>
-    h(".line", { key: name }, editor.tree([name], value), button("small", t("reveal"), () => reveal(name)));
-  const npc = (name) => h("li", { key: name }, button("plain", name, () => table.open("sheet", { sheet: name })));
+    h(
+      ".line",
+      { key: name },
+      editor.tree([name], value),
+      button("small", t("reveal"), () => reveal(name)),
+    );
+  const npc = (name) =>
+    h(
+      "li",
+      { key: name },
+      button("plain", name, () => table.open("sheet", { sheet: name })),
+    );
   const enlist = async (given, fields) => (await table.run("npc new", given)).ok && fields.reset();
   const newcomer = [field("name", t("name"), { required: true }), field("values", "hp 7 ac 15")];
   return [
-    h("section", heading(t("secrets")), note("secrets_about"), h(".pairs", Object.entries(secrets.data).map(secret)), editor.adder()),
-    h("section", heading("NPC"), note("npcs_about"), h("ul.npcs", npcs.data.map(npc)), form("line.adder", enlist, newcomer, h("button.plain", t("add")))),
+    h(
+      "section",
+      heading(t("secrets")),
+      note("secrets_about"),
+      h(".pairs", Object.entries(secrets.data).map(secret)),
+      editor.adder(),
+    ),
+    h(
+      "section",
+      heading("NPC"),
+      note("npcs_about"),
+      h("ul.npcs", npcs.data.map(npc)),
+      form("line.adder", enlist, newcomer, h("button.plain", t("add"))),
+    ),
   ];
 }
 
@@ -81,7 +118,9 @@ export async function approvals(table) {
   const answer = await look("story status");
   const request = ({ id, text, may_decide }) => {
     const decide = (kind, verb) => button(kind, t(verb), () => table.run(`story ${verb}`, { number: id }));
-    const choice = may_decide ? [decide("primary", "approve"), decide("plain", "deny")] : h("small", t("undecided"));
+    const choice = may_decide
+      ? [decide("primary", "approve"), decide("plain", "deny")]
+      : h("small", t("undecided"));
     return h(".request", { key: `request ${id}` }, h("p", text), choice);
   };
   return (answer.data?.requests ?? []).map(request);

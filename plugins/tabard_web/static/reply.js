@@ -11,10 +11,16 @@ export const styled = (runs) =>
 export function part({ audience, text, fields, buttons, files }, table, author = table.session.user) {
   const mayUndo = author === table.session.user || table.session.is_keeper;
   const offered = (buttons ?? []).filter(({ action }) => action !== "undo" || mayUndo);
-  const cell = ([label, value, isWide]) => h(isWide ? ".wide" : "", h("dt", styled(label)), h("dd", styled(value)));
-  const press = ({ label, action, arguments: given }) => button("small", label, () => table.run(action, given));
+  const cell = ([label, value, isWide]) =>
+    h(isWide ? ".wide" : "", h("dt", styled(label)), h("dd", styled(value)));
+  const press = ({ label, action, arguments: given }) =>
+    button("small", label, () => table.run(action, given));
   const save = ({ name, base64 }) =>
-    base64 === undefined ? h("small", t("large_file", { name })) : button("small", `↓ ${name}`, () => download(name, new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))])));
+    base64 === undefined
+      ? h("small", t("large_file", { name }))
+      : button("small", `↓ ${name}`, () =>
+          download(name, new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))])),
+        );
   return h(
     audience === "table" ? ".part" : ".part.private",
     audience !== "table" && h("small", t(audience === "keepers" ? "keepers_only" : "you_only")),
@@ -33,7 +39,13 @@ function paragraphs(runs) {
 
 export function rolls(list) {
   const thrown = list.filter((roll) => roll.dice.length);
-  return thrown.length > 0 && h(".rolls", thrown.map((roll) => h(".roll", { title: roll.expression }, roll.dice.map(die))));
+  return (
+    thrown.length > 0 &&
+    h(
+      ".rolls",
+      thrown.map((roll) => h(".roll", { title: roll.expression }, roll.dice.map(die))),
+    )
+  );
 }
 
 function die([face, sides, isDropped]) {

@@ -68,8 +68,9 @@ class Table {
   async run(action, given, version, { isQuiet = false } = {}) {
     const answer = await api.run(action, given, version);
     if (answer.ok) this.chat.addUnheard(answer);
-    if (!answer.ok && !answer.version) this.toast(answer);
-    else if (answer.ok && !isQuiet && !this.#seesChat && answer.parts.length) this.toast(answer);
+    // An edit that landed shows in its own field. One that waits for approval has made no entry.
+    const isNews = answer.ok && !this.#seesChat && answer.parts.length && !(isQuiet && answer.entry);
+    if (isNews || (!answer.ok && !answer.version)) this.toast(answer);
     this.refresh();
     return answer;
   }
@@ -120,6 +121,7 @@ class Table {
     if (this.#isInChat) this.#hasUnread = false;
     else if (tab !== this.#tab || Object.keys(choices).length) {
       this.#tab = tab;
+      this.choices.sought = "";
       this.#panel.replaceChildren();
     }
     Object.assign(this.choices, choices);

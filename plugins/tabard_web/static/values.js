@@ -30,7 +30,10 @@ export class Editor {
     const answer = await this.table.run(action, given, version, { isQuiet: true });
     if (answer.version) {
       const label = text ? t("save_anyway", { value: text.slice(0, 24) }) : t("delete_anyway");
-      this.table.toast(answer, button("small", label, () => this.save(path, text, answer.version)));
+      this.table.toast(
+        answer,
+        button("small", label, () => this.save(path, text, answer.version)),
+      );
     }
     return answer.ok;
   }
@@ -41,7 +44,9 @@ export class Editor {
     const text = formula ?? (value === null && !isStored ? "" : typed(value));
     const save = async ({ target }) => {
       const wanted = target.value.trim();
-      if (wanted || isStored) await this.save(path, formula && wanted ? JSON.stringify({ formula: wanted }) : wanted);
+      const stored = formula && wanted ? JSON.stringify({ formula: wanted }) : wanted;
+      const isSaved = (wanted !== "" || isStored) && (await this.save(path, stored));
+      if (isSaved) target.defaultValue = wanted;
       if (target.value.trim() === wanted) target.value = target.defaultValue;
       this.table.refresh();
     };
@@ -63,15 +68,25 @@ export class Editor {
     const name = path.at(-1);
     const parts = value && typeof value === "object" && !formulaOf(value) ? Object.entries(value) : [];
     // A dot in a name would be read as a step, and a list of words reads best whole.
-    const isWhole = parts.some(([step]) => step.includes(".")) || (Array.isArray(value) && typed(value).length < 32);
-    if (!parts.length || isWhole) return h("label.pair", { key: name }, h("span", name), this.input(path, value, { isLong: true }));
+    const isWhole =
+      parts.some(([step]) => step.includes(".")) || (Array.isArray(value) && typed(value).length < 32);
+    if (!parts.length || isWhole)
+      return h("label.pair", { key: name }, h("span", name), this.input(path, value, { isLong: true }));
     const branch = ([step, part]) => this.tree([...path, step], part);
     const isSmall = path.length === 1 && parts.length <= 6;
-    return h("details.tree", { key: name, open: isSmall }, h("summary", name, h("small", parts.length)), parts.map(branch));
+    return h(
+      "details.tree",
+      { key: name, open: isSmall },
+      h("summary", name, h("small", parts.length)),
+      parts.map(branch),
+    );
   }
 
   list(values) {
-    return h(".pairs", Object.entries(values).map(([key, value]) => this.tree([key], value)));
+    return h(
+      ".pairs",
+      Object.entries(values).map(([key, value]) => this.tree([key], value)),
+    );
   }
 
   adder() {
@@ -80,7 +95,10 @@ export class Editor {
       fields.reset();
       fields.firstChild.focus();
     };
-    const inputs = [field("key", t("name"), { required: true }), field("value", t("value"), { required: true })];
+    const inputs = [
+      field("key", t("name"), { required: true }),
+      field("value", t("value"), { required: true }),
+    ];
     return form("line.adder", add, inputs, h("button.plain", t("add")));
   }
 }
@@ -92,7 +110,9 @@ function move(event) {
   if (key !== "Enter" || event.shiftKey || isComposing(event)) return;
   event.preventDefault();
   const inputs = [...target.closest(".panel").querySelectorAll(".value")];
-  const next = inputs.slice(inputs.indexOf(target) + 1).find((input) => !input.closest("details:not([open])"));
+  const next = inputs
+    .slice(inputs.indexOf(target) + 1)
+    .find((input) => !input.closest("details:not([open])"));
   if (next) next.focus();
   else target.blur();
 }
