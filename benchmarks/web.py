@@ -25,6 +25,7 @@ from tests.web.support import Group, Program, new_http
 
 TABLES = 20
 PAGES = 200
+SECRET_BYTES = 10_000
 TARGET = 2.0
 
 
@@ -96,13 +97,15 @@ def narrow_socket(address):
 
 
 async def crowd(stack, bot, qq, http, lines):
-    """Every page is at one table. A line is said once the last has reached all the pages that are reading."""
+    """Every page is at one table. The keeper's stops reading, and is sent far more than its socket holds."""
     group = Group(bot, qq, http)
     programs = [await group.program(user) for user in range(1, PAGES // 10 + 1)]
+    keeper = await group.program(group.admin)
+    await keeper.run("secret set", name="tome", value="x" * SECRET_BYTES)
     before = megabytes(bot)
     pages = [(await programs[number % len(programs)].follow())[0] for number in range(PAGES - 1)]
     slow = aiohttp.ClientSession(connector=aiohttp.TCPConnector(socket_factory=narrow_socket))
-    stalled, _ = await Program(await stack.enter_async_context(slow), bot.port, programs[0].token).follow()
+    stalled, _ = await Program(await stack.enter_async_context(slow), bot.port, keeper.token).follow()
 
     async def hear(page, text):
         while text not in await page.receive_str(timeout=60):
@@ -121,15 +124,13 @@ async def crowd(stack, bot, qq, http, lines):
     pages.append(stalled)
     print(f"\n{PAGES} pages at one table{'':8}{'ms to all':>10}{'MB':>6}")
     print(f"{'before they open':30}{'':10}{before:6.0f}")
-    print(f"{'all reading':30}{await say(20):10.0f}{megabytes(bot):6.0f}")
+    print(f"{'all reading':30}{await say(10):10.0f}{megabytes(bot):6.0f}")
     pages.remove(stalled)
     for burst in range(1, 4):
-        for _ in range(lines // 50):
-            for _ in range(50):
-                await programs[1].say(text := secrets.token_hex(2_000))
-            await asyncio.gather(*(hear(page, text) for page in pages))
-        label = f"one stalled, {burst * lines * 4 / 1000:.0f} MB said"
-        print(f"{label:30}{await say(20):10.0f}{megabytes(bot):6.0f}")
+        for _ in range(lines // 20):
+            await asyncio.gather(*(keeper.run("secret get", name="tome") for _ in range(20)))
+        label = f"one stalled, owed {burst * lines * SECRET_BYTES / 1e6:.0f} MB"
+        print(f"{label:30}{await say(10):10.0f}{megabytes(bot):6.0f}")
 
 
 async def main(rounds, each, lines):
@@ -150,5 +151,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--each", type=int, default=100, help="requests from each table in a round")
-    parser.add_argument("--lines", type=int, default=750, help="lines of 4 kB in each burst at the pages")
+    parser.add_argument("--lines", type=int, default=1000, help="replies to the stalled page in each burst")
     asyncio.run(main(**vars(parser.parse_args())))

@@ -43,7 +43,8 @@ class Whom(Friend):
 @action("web link", aliases=["open"], default=True, rank=730)
 def open_table(ctx: Context, args: Args) -> Result:
     link = site.link(ctx.settings, _own_key(ctx, Kind.LINK))
-    text = lines(say("web.link", link=link, minutes=LIFETIMES[Kind.LINK] // MINUTE), _caveat(ctx))
+    caveat = "" if ctx.table.origin.door == "terminal" else _caveat(ctx)
+    text = lines(say("web.link", link=link, minutes=LIFETIMES[Kind.LINK] // MINUTE), caveat)
     return _off_the_record(ctx, Result(text, {"link": link}))
 
 
@@ -105,9 +106,7 @@ def _issue(ctx: Context, kind: Kind, guest: UserId | None = None) -> str:
 
 
 def _caveat(ctx: Context) -> Text:
-    origin = ctx.table.origin
-    is_at_hand = origin.door == "terminal"
-    return "" if ctx.settings.public_url or is_at_hand else say("web.local_only")
+    return "" if ctx.settings.public_url else say("web.local_only")
 
 
 def _off_the_record(ctx: Context, result: Result) -> Result:

@@ -110,7 +110,10 @@ async def test_links_ranks_and_tokens_run_out(tmp_path, start_bot, connect, http
 
     async def statuses_after(hours):
         await http.post(f"http://127.0.0.1:{bot.port}/hours", params={"later": hours})
-        links = [await morgan.request("POST", "link", json={"code": each.partition("#")[2]}) for each in (link, invitation)]
+        links = [
+            await morgan.request("POST", "link", json={"code": each.partition("#")[2]})
+            for each in (link, invitation)
+        ]
         return [answer["status"] for answer in (*links, await morgan.look("secret list"))]
 
     assert await statuses_after(0.4) == [200, 200, 200]
