@@ -127,8 +127,10 @@ async def crowd(stack, bot, qq, http, lines):
     print(f"{'all reading':30}{await say(10):10.0f}{megabytes(bot):6.0f}")
     pages.remove(stalled)
     for burst in range(1, 4):
+        reading = asyncio.gather(*(hear(page, "the burst is over") for page in pages))
         for _ in range(lines // 20):
             await asyncio.gather(*(keeper.run("secret get", name="tome") for _ in range(20)))
+        await asyncio.gather(keeper.say("the burst is over"), reading)
         label = f"one stalled, owed {burst * lines * SECRET_BYTES / 1e6:.0f} MB"
         print(f"{label:30}{await say(10):10.0f}{megabytes(bot):6.0f}")
 
