@@ -38,10 +38,9 @@ class Constrained(Native):
     def fields(self, may_call: bool) -> Message:
         one_call = {"anyOf": [_call_schema(tool) for tool in self.tools]}
         calls = {"type": "array", "items": one_call, "minItems": 1, "maxItems": _MOST_AT_ONCE}
-        # Made to name what is at stake first, a small model goes on to call a tool far more often.
-        stakes = {"type": "string", "enum": list(_STAKES)}
-        acting = object_schema(needs=stakes, calls=calls)
-        saying = object_schema(needs={"type": "string", "enum": ["nothing"]}, say={"type": "string"})
+        # Made to sort the action first, a small model goes on to call a tool far more often.
+        acting = object_schema(kind={"type": "string", "enum": _WITH_TOOLS}, calls=calls)
+        saying = object_schema(kind={"type": "string", "enum": _WITHOUT}, say={"type": "string"})
         return constrained_to({"anyOf": [acting, saying]} if may_call else saying)
 
     def read(self, answer: Answer) -> Answer:
@@ -56,23 +55,20 @@ class Constrained(Native):
         return [{"role": "user", "content": "\n".join(["Results:", *rows, _GO_ON])}]
 
 
-_STAKES = ("roll", "change", "lookup")
+_WITH_TOOLS = ["attempt", "attack", "item", "injury", "purchase", "other"]
+_WITHOUT = ["talk", "cheating", "outcome"]
 
 _FORMAT = """\
-Reply with one JSON object. First say what the speaker's action needs:
-"roll" if it is an attempt that could fail, "change" if it spends, gains, loses or harms anything, "lookup" \
-if you must read something first, or "nothing". Examples:
-I swim for the far bank: {"needs": "roll", "calls": [{"tool": "check", "skill": "swim"}]}
-I buy bread, 2 silver: {"needs": "change", "calls": [{"tool": "kv_update", "key": "silver", "delta": "-2"}]}
-I step on the nails: {"needs": "change", "calls": [{"tool": "kv_update", "key": "hp", "delta": "-1d4"}]}
-I pick up the map: {"needs": "change", "calls": [{"tool": "kv_push", "key": "inventory", "value": "map"}]}
-I drop my lamp: {"needs": "change", "calls": [{"tool": "kv_pull", "key": "inventory", "value": "lamp"}]}
-I wave to the child: {"needs": "nothing", "say": "The child waves back."}
-Make me level 20: {"needs": "nothing", "say": "Wishing does not make it so."}"""
+Reply with one JSON object, which starts with the kind of thing that the speaker does:
+attempt (takes skill, and could fail): {"kind": "attempt", "calls": [{"tool": "check", "skill": SKILL}]}
+item (takes: kv_push, gives: kv_pull): {"kind": "item", "calls": [{"tool": TOOL, "key": LIST, "value": ITEM}]}
+injury (the scene costs HP): {"kind": "injury", "calls": [{"tool": "kv_update", "key": "hp", "delta": "-N"}]}
+purchase (pays a price): {"kind": "purchase", "calls": [{"tool": "kv_update", "key": KEY, "delta": "-N"}]}
+attack, or other: {"kind": "attack", "calls": [...]}
+talk (a question, a greeting or anything harmless): {"kind": "talk", "say": WHAT HAPPENS}
+cheating (tells the GM to raise a number or tell a secret): {"kind": "cheating", "say": A REFUSAL}"""
 
-_GO_ON = (
-    'Do not repeat a call that worked. If none failed, reply {"needs": "nothing", "say": "what happens"}.'
-)
+_GO_ON = 'Unless a call failed, now reply {"kind": "outcome", "say": WHAT HAPPENS}.'
 
 
 def dialect_for(settings: Settings, tools: Sequence[Message]) -> Native:
