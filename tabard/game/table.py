@@ -1,21 +1,22 @@
 """A table as one speaker finds it during one call, and what that call has rolled and changed so far."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
 from tabard import dice
 from tabard.game.campaigns import CAMPAIGNS, Campaigns
-from tabard.game.cast import NPCS, Cast
+from tabard.game.cast import Cast
 from tabard.game.cells import Mark
 from tabard.game.changes import Change, Entry, RollNote
 from tabard.game.character import CHARACTERS, NPC_SHEETS, Character
-from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE, Collection
+from tabard.game.collections import OPTIONS, SETTINGS, STATE, Collection
 from tabard.game.ids import derived_id
 from tabard.game.ledger import Ledger
-from tabard.game.people import NARRATOR, OPERATOR, TABLE, Audience, Origin, Speaker, UserId, Viewer
+from tabard.game.people import NARRATOR, OPERATOR, TABLE, Audience, Origin, Speaker, UserId
 from tabard.game.record import Record
+from tabard.game.rights import Rights
 from tabard.game.rolling import Cup
 from tabard.game.roster import Roster
 from tabard.game.saves import Saves
@@ -23,9 +24,7 @@ from tabard.game.state import State
 from tabard.game.stream import Stream
 from tabard.game.systems import GENERIC, RuleSystem, systems
 from tabard.store import Address, Document, PartitionId, Transaction
-from tabard.wording import LANGUAGES, Lang, Refusal, Text, plain, render
-
-SEAL = "seal"
+from tabard.wording import LANGUAGES, Lang, Text, plain, render
 
 _RECORDS: dict[str, type[Record]] = {
     CHARACTERS.name: Character,
@@ -41,7 +40,7 @@ class Notice(NamedTuple):
     audience: Audience
 
 
-class Table:
+class Table(Rights):
     def __init__(
         self,
         transaction: Transaction,
@@ -61,13 +60,8 @@ class Table:
         self.rolls: list[tuple[dice.Roll, Audience]] = []
         self.notices: list[Notice] = []
         self.undone: list[str] = []
-        self.has_read_secret = False
-        """Set on any use of a record that is not the whole table's. The reply is then private."""
         self.partition = PartitionId("tables", origin.chat.table)
         self._records: dict[Address, Record] = {}
-        self._is_ruling = False
-        self.reached: tuple[Record, ...] = ()
-        """The records that the ruling now being made may use, whoever is speaking."""
 
     # The campaign
 
@@ -119,76 +113,6 @@ class Table:
     def lang(self) -> Lang:
         chosen = self.settings.peek("lang")
         return next((lang for lang in LANGUAGES if lang == chosen), self.origin.chat.lang)
-
-    # Rights
-
-    @property
-    def may_manage(self) -> bool:
-        """Whether the speaker may change settings, campaigns and links. A story does not take this away."""
-        return self.origin.chat.is_solo or self.roster.is_keeper(self.origin.speaker.user)
-
-    @property
-    def is_keeper(self) -> bool:
-        """Whether the speaker runs the game, and so sees its secrets and acts for others."""
-        if self.origin.speaker.user in (NARRATOR, OPERATOR):
-            return True
-        return self.may_manage and not self.is_sealed
-
-    @property
-    def is_sealed(self) -> bool:
-        """True while the narrator has the keeper's seat. The seal is saved and restored with the secrets."""
-        return self.transaction.get(self.address(SEAL)) is not None
-
-    def set_seal(self, is_on: bool) -> None:
-        self.transaction.put(self.address(SEAL), {"by": NARRATOR} if is_on else None)
-
-    def require_keeper(self) -> None:
-        if not self.is_keeper:
-            raise Refusal("permission.sealed" if self.is_sealed else "permission.keeper")
-
-    def require_manager(self) -> None:
-        if self.origin.speaker.user == NARRATOR or not self.may_manage:
-            raise Refusal("permission.admin" if self.is_sealed else "permission.keeper")
-
-    @property
-    def viewer(self) -> Viewer:
-        return Viewer(self.origin.speaker.user, self.is_keeper)
-
-    @property
-    def readers(self) -> Viewer:
-        """Who will read this call's result: the whole table, unless the call has used a secret."""
-        is_confided = self.has_read_secret and self.origin.speaker.user != NARRATOR
-        return self.viewer if is_confided else Viewer()
-
-    @property
-    def has_secrets(self) -> bool:
-        """Those in snapshots count too, since a keeper can restore them."""
-        saved = (document for save in self.saves.own() for document in save.documents)
-        return bool(self.record(SECRETS).peek_all() or self.record(NPCS).peek_all()) or any(
-            body["cells"] for collection, _, body in saved if collection in (SECRETS.name, NPCS.name)
-        )
-
-    @property
-    def is_locked(self) -> bool:
-        return self.options.peek("locked") is True
-
-    def require_unlocked(self) -> None:
-        if self.is_locked and not self._is_ruling and not self.is_keeper:
-            raise Refusal("permission.locked")
-
-    @contextmanager
-    def ruling(self, *reached: Record) -> Iterator[None]:
-        """Writes made within are the rules' doing, not a player's edit, so locked sheets take them.
-
-        The `reached` records take them from anyone, as an attack's target does, and using them does not
-        make the reply private: the caller answers for what it shows.
-        """
-        before = self._is_ruling, self.reached
-        self._is_ruling, self.reached = True, (*self.reached, *reached)
-        try:
-            yield
-        finally:
-            self._is_ruling, self.reached = before
 
     # Records
 

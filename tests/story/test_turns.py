@@ -251,3 +251,28 @@ async def test_json_mode_runs_the_same_tools_with_no_native_calls(table):
     assert not any("tools" in request for request in table.model.requests)
     assert table.resolving["response_format"]["type"] == "json_schema"
     assert {message["role"] for message in table.resolving["messages"]} == {"system", "user", "assistant"}
+
+
+async def test_a_line_is_answered_in_the_chat_where_it_was_said(table):
+    code = (await table.send("A", "/table link")).data["code"]
+    table.terminal.steer(":at annex")
+    await table("A", f"/table link {code}")
+    table.model.script = [
+        stall := Stall(says("So.")),
+        says("First."),
+        *turn(narration="Here."),
+        *turn(narration="There."),
+    ]
+    first = await table.meanwhile("A", "/gm I knock", stall)
+    here = asyncio.create_task(table("B", "/gm I hide"))
+    await asyncio.sleep(0)
+    table.terminal.steer(":at main")
+    there = asyncio.create_task(table("C", "/gm I run"))
+    await asyncio.sleep(0.05)
+    stall.released.set()
+    assert [await each for each in (first, here, there)] == ["First.", "Here.", "There."]
+
+
+async def test_narration_that_comes_as_json_is_shown_as_prose(table):
+    wrapped = '{"speaker": "B", "says": "The trapdoor is ajar."}'
+    assert await table("B", "/gm I look", *turn(narration=wrapped)) == "The trapdoor is ajar."

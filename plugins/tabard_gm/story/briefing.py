@@ -37,7 +37,7 @@ def brief(ctx: Context, lines: list[Said]) -> Briefing:
     table, budget = ctx.table, ctx.settings.llm_memory
     story, floor = Story.at(table), Floor.at(table)
     names, secrets = labels(table, story), table.record(SECRETS).peek_all()
-    scenario = _section("SCENARIO (secret)", _scenario(table))
+    scenario = [*_section("RULES", [_rules(table)]), *_section("SCENARIO (secret)", _scenario(table))]
     notes = Notes(table).search(" ".join(line.text for line in lines), int(budget * NOTES_SHARE))
     present = [
         *_section(
@@ -75,6 +75,15 @@ def spoken(line: Said, name: str) -> str:
 def _section(heading: str, rows: list[str]) -> list[str]:
     rows = [row for row in rows if row != "{}"]
     return [heading, *rows] if rows else []
+
+
+def _rules(table: Table) -> str:
+    """A sheet lists only trained skills, and a model that knows no others checks one of those."""
+    system = table.system
+    skills = (
+        system.label(key, table.lang) for key, each in system.rules.values.items() if each.group == "skills"
+    )
+    return as_json(system=system.title, skills=", ".join(skills))
 
 
 def _scenario(table: Table) -> list[str]:
@@ -115,7 +124,6 @@ def _standing(ctx: Context, floor: Floor, names: dict[UserId, str]) -> str:
     table = ctx.table
     fight = registry["init list"].call().run_alone(ctx).data if "init" in registry.spellings() else None
     return as_json(
-        rules=table.system.title,
         group=_values(table.state),
         fight=fight if isinstance(fight, dict) and fight["order"] else None,
         not_yet_rolled=[f"{names.get(each.user)}: {each.wording}" for each in open_checks(table, floor)],

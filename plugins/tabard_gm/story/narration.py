@@ -13,7 +13,7 @@ from tabard.game.table import Notice
 from tabard.game.values import is_number
 from tabard.text import clip
 from tabard.wording import Phrase, plain, render
-from tabard_gm.answer import ModelError
+from tabard_gm.answer import ModelError, json_within
 from tabard_gm.assistant import LONGEST_ANSWER
 from tabard_gm.budget import charge
 from tabard_gm.endpoint import Endpoint, Usage
@@ -24,7 +24,7 @@ from tabard_gm.story.briefing import spoken
 from tabard_gm.story.checks import describe_asked, open_checks, roll_buttons
 from tabard_gm.story.claims import numbers_in, without_unfounded
 from tabard_gm.story.memory import HISTORY, Memory, Turn, as_json, past
-from tabard_gm.story.secrecy import Secrets
+from tabard_gm.story.secrecy import Secrets, texts_in
 from tabard_gm.story.state import Floor, Said, Story
 
 
@@ -67,6 +67,7 @@ async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
         if error.kind != "too_long" or whole == shorter:
             raise
         words = await endpoint.write(prompts.NARRATE, shorter)
+    words = _unwrapped(words)
     # It has read no secret, but it may repeat a player's lucky guess.
     words = without_unfounded(telling.secrets.removed_from(without_marks(words)), telling.facts.numbers)
     if not (words := clip(words, LONGEST_ANSWER) or telling.turn.perceived):
@@ -89,7 +90,7 @@ def _public_record(telling: Telling, ctx: Context) -> tuple[str, str]:
         still_to_roll=[each.wording for each in open_checks(table, floor) if each.turn == turn.number],
         perceived=turn.perceived,
     )
-    now = ["NOW", *(spoken(line, line.name) for line in turn.lines), outcome, prompts.IN_LANGUAGE[table.lang]]
+    now = ["NOW", *(spoken(line, line.name) for line in turn.lines), outcome, prompts.IN_PROSE[table.lang]]
     history = past(table, ctx.settings.llm_memory // 2, before=turn.number)
     return "\n".join(["STORY SO FAR", *history, *now]), "\n".join(now)
 
@@ -128,3 +129,9 @@ def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, wa
 
 def _is_held(result: Result) -> bool:
     return isinstance(result.data, dict) and "held" in result.data
+
+
+def _unwrapped(words: str) -> str:
+    """The prose, where a model has wrapped it in JSON after all."""
+    wrapped = json_within(words) if words.startswith(("{", "```")) else {}
+    return max(texts_in(wrapped), key=len, default=words)

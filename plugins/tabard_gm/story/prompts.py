@@ -60,6 +60,11 @@ given language:
 "opening": four or five sentences to read to the players, which give nothing of the truth away."""
 
 IN_LANGUAGE = {"en": "Write in English.", "zh": "请用中文写。"}
+IN_PROSE = {
+    "en": "Now write it, in English, as plain text and not JSON.",
+    "zh": "现在请用中文写出正文，不要写 JSON。",
+}
+"""Shown nothing but JSON, a small model answers in JSON unless its last line says otherwise."""
 
 NOT_STORED = (
     "You stated a roll or a change that no tool made, so it has not happened. "

@@ -6,7 +6,7 @@ from tabard.actions import Context, Refusal, Result, Text, lines
 from tabard.text import clip
 from tabard_gm.assistant import LONGEST_ANSWER
 from tabard_gm.budget import require_budget
-from tabard_gm.errand import run_errand
+from tabard_gm.consult import consult
 from tabard_gm.receipts import without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.memory import Memory, past
@@ -28,7 +28,7 @@ def recap(ctx: Context, heading: Text) -> Result:
         return plain
     if number < 2:
         return plain
-    record = "\n".join([*past(table, ctx.settings.llm_memory), prompts.IN_LANGUAGE[table.lang]])
+    record = "\n".join([*past(table, ctx.settings.llm_memory), prompts.IN_PROSE[table.lang]])
 
     def show(ctx: Context, written: str) -> Result:
         if Story.at(ctx.table).id != story.id:
@@ -40,6 +40,6 @@ def recap(ctx: Context, heading: Text) -> Result:
 
     return Result(
         job=partial(
-            run_errand, work=lambda model: model.write(prompts.RECAP, record), then=show, otherwise=plain
+            consult, work=lambda model: model.write(prompts.RECAP, record), then=show, otherwise=plain
         )
     )

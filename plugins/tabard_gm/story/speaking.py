@@ -37,11 +37,12 @@ def speak(ctx: Context, text: str) -> Result:
     is_keeper = table.is_keeper  # Of an assisted story, who directs it and plays no character.
     if not (is_keeper and not table.origin.chat.is_solo) and (request := admission(ctx)):
         return request
-    name = table.character().owner
+    name, chat = table.character().owner, table.origin.chat.id
+    said = Said(
+        id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, chat=chat, is_keeper=is_keeper
+    )
     with Floor.edit(table) as floor:
         if len(floor.waiting) >= MOST_WAITING:
             raise Refusal("gm.queue_full")
-        floor.waiting.append(
-            Said(id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, is_keeper=is_keeper)
-        )
+        floor.waiting.append(said)
     return Result(job=take_turn)

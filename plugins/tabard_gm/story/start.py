@@ -28,33 +28,26 @@ from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
 from tabard.game.collections import OPTIONS, SECRETS
 from tabard.game.ledger import MILESTONES
-from tabard.text import clip, fold, one_line
+from tabard.text import fold
 from tabard.wording import Lang
-from tabard_gm.answer import ModelError, json_within
 from tabard_gm.budget import require_budget, require_model
-from tabard_gm.dialects import constrained_to, object_schema
-from tabard_gm.endpoint import Endpoint
-from tabard_gm.errand import run_errand
-from tabard_gm.receipts import without_marks
+from tabard_gm.consult import consult
 from tabard_gm.story import prompts
 from tabard_gm.story.approvals import ask, deed
 from tabard_gm.story.cast import fill_in, read_commands, require_player
 from tabard_gm.story.memory import Memory, Notes, as_json
+from tabard_gm.story.premise import outline
 from tabard_gm.story.recap import recap
 from tabard_gm.story.scenario import (
-    LONGEST_OPENING,
-    LONGEST_SECTION,
     Scenario,
     find_scenario,
     scenario_files,
     shipped_for,
 )
-from tabard_gm.story.secrecy import Secrets, texts_in
 from tabard_gm.story.state import TURNS, Floor, Outline, Story, as_narrator
 from tabard_gm.story.workers import Workers
 
 _ASSISTED = ("assisted", "辅助")
-_PARTS = ("truth", "places", "ending")
 
 
 def _scenarios(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
@@ -139,26 +132,7 @@ async def _plan(before: tuple[str, str], request: str, lang: Lang, is_assisted: 
         ready = shipped_for(ctx.table.system.name, lang)
         return _open(ctx, replace(scenario, characters=ready.characters if ready else []), is_assisted)
 
-    return await run_errand(draft, partial(_outline, f"{request}\n{prompts.IN_LANGUAGE[lang]}"), open_it)
-
-
-async def _outline(request: str, endpoint: Endpoint) -> Scenario:
-    names = ("title", *_PARTS, "opening")
-    schema = constrained_to(object_schema(**{name: {"type": "string"} for name in names}))
-    for _ in range(2):
-        written = json_within(
-            await endpoint.write(
-                prompts.OUTLINE, request, schema if endpoint.settings.llm_mode == "json" else {}
-            )
-        )
-        parts = {name: without_marks("\n".join(texts_in(written.get(name)))).strip() for name in names}
-        sections = {name: clip(parts[name], LONGEST_SECTION) for name in _PARTS if parts[name]}
-        secrets = Secrets(sections.values())
-        if "truth" in sections and (opening := clip(secrets.removed_from(parts["opening"]), LONGEST_OPENING)):
-            return Scenario(
-                one_line(secrets.removed_from(parts["title"]) or opening, 40), opening, sections=sections
-            )
-    raise ModelError("no_answer")
+    return await consult(draft, partial(outline, f"{request}\n{prompts.IN_LANGUAGE[lang]}"), open_it)
 
 
 def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:

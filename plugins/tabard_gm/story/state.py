@@ -109,6 +109,8 @@ class Said(Shape):
     user: UserId
     name: str
     text: str
+    chat: str = ""
+    """Where it was said, and so where it must be answered. Empty for anywhere."""
     is_typed: bool = False
     """Code wrote the text."""
     is_keeper: bool = False
@@ -161,6 +163,11 @@ class Floor(Stored):
     unanswered: list[Said] = []
     dice: SavedDice = []
     """Those of a turn that did not land. The next one meets them again."""
+
+    def put_back(self, lines: list[Said]) -> None:
+        """To be answered wherever the retry is asked for."""
+        self.waiting = [line.model_copy(update={"chat": ""}) for line in (*lines, *self.waiting)]
+        self.unanswered = []
 
 
 def turn_number(table: Table) -> int:

@@ -90,7 +90,12 @@ def sitting_at(ctx: Context) -> tuple[str, str] | None:
 
 def _waiting(ctx: Context) -> tuple[tuple[str, str] | None, list[Said]]:
     sitting = sitting_at(ctx)
-    return sitting, Floor.at(ctx.table).waiting if sitting else []
+    waiting = Floor.at(ctx.table).waiting if sitting else []
+    return sitting, [line for line in waiting if line.chat in ("", ctx.table.origin.chat.id)]
+
+
+def _except(said: list[Said], taken: list[Said]) -> list[Said]:
+    return [line for line in said if line.id not in {each.id for each in taken}]
 
 
 class _Turn:
@@ -185,8 +190,8 @@ class _Turn:
 
     def _close(self, typed: list[Said], ctx: Context) -> None:
         with Floor.edit(ctx.table) as floor:
-            floor.waiting = [line for line in floor.waiting if line not in self._said]
-            floor.typed = [line for line in floor.typed if line not in typed]
+            floor.waiting = _except(floor.waiting, self._said)
+            floor.typed = _except(floor.typed, typed)
             floor.gained, floor.unanswered, floor.dice = {}, [], []
 
     def _give_up(self, cause: Phrase, ctx: Context) -> Result:
@@ -197,7 +202,7 @@ class _Turn:
         is_filtered = cause.key == "gm.failed.filtered"
         with Floor.edit(ctx.table) as floor:
             spoken = [line for line in self._said if not line.is_typed]  # A check's result is never dropped.
-            floor.waiting = [line for line in floor.waiting if line not in spoken]
+            floor.waiting = _except(floor.waiting, spoken)
             floor.unanswered, floor.dice = [] if is_filtered else spoken, self._draft.tray.saved()
         return Result(lines(cause if is_filtered else say("story.failed", cause=cause), warning))
 

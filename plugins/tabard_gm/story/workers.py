@@ -112,7 +112,7 @@ async def _work(draft: Draft) -> None:
 def _due(ctx: Context) -> tuple[list[Task], bool]:
     table, budget = ctx.table, ctx.settings.llm_memory
     story, memory, tasks = Story.at(table), Memory.at(table), []
-    language, place = prompts.IN_LANGUAGE[table.lang], (table.campaign_id, story.id)
+    language, place = prompts.IN_PROSE[table.lang], (table.campaign_id, story.id)
     if turns := _block(memory.after(memory.summarised), budget):
         head = as_json(summary=memory.summary or story.opening, most_words=int(budget * SUMMARY_SHARE / 3))
         text = "\n".join([head, *(turn.for_model() for turn in turns), language])

@@ -15,7 +15,7 @@ from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of
 T = TypeVar("T")
 
 
-async def run_errand(
+async def consult(
     draft: Draft,
     work: Callable[[Endpoint], Awaitable[T]],
     then: Callable[[Context, T], Result],

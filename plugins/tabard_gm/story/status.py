@@ -1,0 +1,97 @@
+"""`/story status` and `/story workers`."""
+
+from typing import Any, Literal
+
+from tabard.actions import (
+    Args,
+    Context,
+    Result,
+    Text,
+    action,
+    lines,
+    listed,
+    say,
+)
+from tabard.game import Json
+from tabard_gm.budget import accounts, describe_account
+from tabard_gm.story.approvals import (
+    decision_buttons,
+    may_decide,
+    pending,
+)
+from tabard_gm.story.cast import require_player
+from tabard_gm.story.checks import describe_asked, open_checks
+from tabard_gm.story.state import Floor, Story, turn_number
+from tabard_gm.story.workers import FAILURES_TO_TRIP, Workers
+from tabard_gm.story.workers import status as workers_status
+
+
+class Switch(Args):
+    reset: Literal["reset"] | None = None
+
+
+@action("story status", aliases=["状态"], default=True)
+def show_status(ctx: Context, args: Args) -> Result:
+    table, (here, total) = ctx.table, accounts(ctx)
+    story, floor = Story.at(table), Floor.at(table)
+    state = "none" if not story.id else "paused" if story.is_paused else "running"
+    requests, names = pending(table, floor), [table.cast.active(user).owner for user in story.in_play]
+    heading = say(f"story_status.{state}", title=story.title, turn=turn_number(table))
+    text = lines(
+        [heading, say("story_status.assisted") if story.is_assisted else ""],
+        say("story_status.in_play", names=listed(names)) if names else "",
+        describe_asked(table, open_checks(table, floor)),
+        *(say("story_status.request", number=each.number, what=each.text) for each in requests),
+        say("story_status.spoiled", names=listed(story.spoiled_by)) if story.spoiled_by else "",
+        *(map(describe_account, (here, total)) if ctx.settings.llm_model else ()),
+    )
+    data: dict[str, Json] = {
+        "state": state,
+        "title": story.title,
+        "turn": turn_number(table),
+        "assisted": story.is_assisted,
+        "in_play": list(names),
+        "requests": [
+            {"id": r.number, "text": r.text, "may_decide": may_decide(table, story, r)} for r in requests
+        ],
+        "usage": {"tokens": here.tokens, "cached": here.cached, "calls": here.requests, "budget": here.limit},
+    }
+    return Result(text, data, buttons=decision_buttons(each.number for each in requests[:5]))
+
+
+@action("story workers", aliases=["后台"])
+def workers(ctx: Context, args: Switch) -> Result:
+    Story.required(ctx.table)
+    if args.reset:
+        require_player(ctx)
+        with Workers.edit(ctx.table) as stored:
+            stored.breaker.disabled, stored.breaker.failures = False, 0
+    data: Any = workers_status(ctx)
+    breaker = data["parallelProcessing"]
+    mode = "off" if not breaker["enabled"] else "tripped" if breaker["disabled"] else "parallel"
+
+    def shown(value: str | None) -> Text:
+        return value or say("workers.never")
+
+    text = lines(
+        say(f"workers.{mode}", count=FAILURES_TO_TRIP),
+        *(
+            say(
+                "workers.row",
+                name=say(f"workers.{name}"),
+                state=say("workers.running" if each["running"] else "workers.idle"),
+                updated=shown(each["lastUpdate"]),
+            )
+            for name, each in data["agents"].items()
+        ),
+        say(
+            "workers.counts",
+            failures=breaker["failures"],
+            fallbacks=breaker["fallbackCount"],
+            success=shown(breaker["lastUsed"]),
+        ),
+        say("workers.reasons", failure=breaker["lastFailure"], fallback=breaker["lastFallback"])
+        if breaker["lastFailure"]
+        else "",
+    )
+    return Result(text, data)
