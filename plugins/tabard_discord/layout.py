@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tabard.actions import File, Text, say
 from tabard.actions.reply import Part, as_text
 from tabard.text import one_line
-from tabard.wording import Lang, Span, Spans, render
+from tabard.wording import Lang, Span, Spans, render, voice
 from tabard_discord.markup import mentioned, pages, size
 from tabard_discord.options import Json
 
@@ -58,7 +58,10 @@ def letters(
         if file.size <= LARGEST_FILE:
             files.append(file)
         else:
-            text += (Span("\n"), *render(file.unsent(say("discord.file_too_large", name=file.name)), lang))
+            text += (
+                Span("\n"),
+                *render(file.unsent(say("discord.file_too_large", name=file.name)), lang, voice),
+            )
     pings = list(dict.fromkeys(filter(None, map(mentioned, text))))
     post = [Letter(page, pings=pings) for page in pages(text, LONGEST_MESSAGE, heading)] or [Letter()]
     for number, embeds in enumerate(_embeds(part.fields)):
@@ -68,7 +71,8 @@ def letters(
     if len(post) > MOST_MESSAGES + sum(map(size, heading)) // LONGEST_MESSAGE:
         opening = [*heading, *pages(text, LONGEST_MESSAGE // 2)[:1]]
         post = [
-            Letter(page) for page in pages(render(say("discord.attached"), lang), LONGEST_MESSAGE, opening)
+            Letter(page)
+            for page in pages(render(say("discord.attached"), lang, voice), LONGEST_MESSAGE, opening)
         ]
         files.insert(0, File("reply.txt", as_text([part]).encode(errors="replace")[:LARGEST_FILE]))
     for number, file in enumerate(files):
@@ -82,7 +86,7 @@ def letters(
 
 def notice(text: Text, lang: Lang) -> Letter:
     """One of the door's own short sentences. A mention in it shows a name and notifies nobody."""
-    return Letter(pages(render(text, lang), LONGEST_MESSAGE)[0])
+    return Letter(pages(render(text, lang, voice), LONGEST_MESSAGE)[0])
 
 
 def _embeds(fields: Sequence[tuple[Spans, Spans, bool]]) -> Iterator[list[Json]]:

@@ -15,7 +15,7 @@ from tabard.game import TABLE, Table
 from tabard.game.people import NARRATOR
 from tabard.store import Document, PartitionId, Transaction
 from tabard.text import clip, narrow
-from tabard.wording import plain, render
+from tabard.wording import plain, render, voice
 from tabard_log import exports
 from tabard_log.observers import is_observer
 from tabard_log.shelf import Kind, Line, Log, Shelf
@@ -75,7 +75,7 @@ def _said(message: Message, table: Table) -> tuple[Kind, str, str]:
 
 def _answered(reply: Reply) -> tuple[Kind, str, str]:
     is_narration = reply.origin.speaker.user == NARRATOR or reply.origin.door == "gm"
-    name = plain(render(say("log.narrator" if is_narration else "log.bot"), reply.lang))
+    name = plain(render(say("log.narrator" if is_narration else "log.bot"), reply.lang, voice))
     text = plain(flowed([part for part in reply.public if not part.off_record]))
     return "narration" if is_narration else "reply", name, text
 

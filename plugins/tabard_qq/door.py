@@ -10,7 +10,7 @@ from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
 from tabard.actions.recent import Recent
 from tabard.game import UserId
-from tabard.wording import render
+from tabard.wording import render, voice
 from tabard_qq import errands
 from tabard_qq.incoming import is_official_bot, origin_of, read_message
 from tabard_qq.notices import read_notice
@@ -34,7 +34,7 @@ class Door:
 
     async def tell(self, user: UserId, text: Text) -> bool:
         for bot in _bots().values():  # Only an account that has them as a friend gets through.
-            if await self._outbox.whisper(bot, user, render(text, self._lang)):
+            if await self._outbox.whisper(bot, user, render(text, self._lang, voice)):
                 return True
         return False
 

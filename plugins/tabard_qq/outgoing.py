@@ -11,7 +11,7 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.reply import Part, Reply, flowed
 from tabard.game import UserId
 from tabard.text import split_text
-from tabard.wording import Lang, Spans, plain, render, say
+from tabard.wording import Lang, Spans, plain, render, say, voice
 from tabard_qq import errands
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Outbox:
                 await self._attach(bot, _private_chat(user), parts, reply.lang)
             elif chat.id != _private_chat(user):
                 name = speaker.name if user == speaker.user else user
-                await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang))
+                await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang, voice))
 
         for request in reply.requests:
             await errands.fulfil(bot, request)
@@ -69,7 +69,9 @@ class Outbox:
         for file in (file for part in parts for file in part.files):
             kind, target = _target(chat)
             if not await errands.upload(bot, f"upload_{kind}_file", file, **target):
-                await self._send(bot, chat, render(file.unsent(say("qq.not_uploaded", name=file.name)), lang))
+                await self._send(
+                    bot, chat, render(file.unsent(say("qq.not_uploaded", name=file.name)), lang, voice)
+                )
 
 
 def _private_chat(user: UserId) -> str:

@@ -24,6 +24,12 @@ class Context:
         return self.table.origin.speaker
 
     @property
+    def is_operator(self) -> bool:
+        """Whoever is at the terminal has the bot's files anyway, so its admin counts as one."""
+        is_at_terminal = self.table.origin.door == "terminal" and self.speaker.is_admin
+        return is_at_terminal or self.speaker.user in self.settings.operators
+
+    @property
     def now(self) -> float:
         return self.table.mark.at
 
@@ -74,5 +80,5 @@ class Context:
             self.table.require_keeper()
         if role is Role.MANAGER:
             self.table.require_manager()
-        if role is Role.OPERATOR and self.speaker.user not in self.settings.operators:
+        if role is Role.OPERATOR and not self.is_operator:
             raise Refusal("permission.operator")

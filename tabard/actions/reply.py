@@ -10,7 +10,7 @@ from tabard.actions.action import Call, is_marked
 from tabard.actions.arguments import Spoken
 from tabard.actions.result import File, Request, Result
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
-from tabard.wording import Lang, Span, Spans, plain, render
+from tabard.wording import Lang, Span, Spans, plain, render, voice
 
 _LONGEST_ROW = 32  # Characters of fields on one line: about a phone's width.
 _IDS = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count())
@@ -31,12 +31,13 @@ class Part:
     def worded(cls, result: Result, lang: Lang) -> "Part":
         return cls(
             result.audience,
-            render(result.text, lang),
+            render(result.text, lang, voice),
             tuple(
-                (render(label, lang), render(value, lang), is_wide) for label, value, is_wide in result.fields
+                (render(label, lang, voice), render(value, lang, voice), is_wide)
+                for label, value, is_wide in result.fields
             ),
             tuple(result.files),
-            tuple((plain(render(label, lang)), call) for label, call in result.buttons),
+            tuple((plain(render(label, lang, voice)), call) for label, call in result.buttons),
             result.off_record,
         )
 

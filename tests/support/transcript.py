@@ -17,6 +17,7 @@ from tabard.actions.engine import Engine
 from tabard.app.terminal import Terminal, as_screen
 from tabard.settings import Settings
 from tabard.store import Store
+from tests.support.process import ROOT
 
 _EXCHANGE = re.compile(r"^> (.*(?:\n\| .*)*)\n?((?:(?![>:#]).+\n?)*)|^:.*", re.MULTILINE)
 
@@ -30,6 +31,9 @@ class Clock:
 
 
 def new_terminal(store=None, **settings):
+    settings.setdefault(
+        "TABARD_DATA", str(ROOT / "tests" / "no-data")
+    )  # Not the developer's decks and persona.
     terminal = Terminal(Engine(store or Store(), Settings.read(settings), Clock()))
     terminal.lang = "en"
     return terminal
