@@ -72,3 +72,12 @@ def test_whole_messages_are_not_kept_in_the_cache_of_names():
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert kept < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("/attack " + "a " * 20_000, "5000"), (".st " + "a:@B " * 9_000, "too many mentions")],
+    ids=["words", "mentions"],
+)
+async def test_a_line_that_would_take_long_to_read_is_refused(terminal, line, cause):
+    assert cause in str((await terminal.send(line)).parts)

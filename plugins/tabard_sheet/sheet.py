@@ -129,6 +129,6 @@ def _keys(text: str, sheet: Character) -> list[str]:
         name = max(word[0], sheet.system.known_prefix(text[word.start() :]), key=len)
         keys.append(sheet.spelling(unquoted(name)))
         position = word.start() + len(name)
-    if len(keys) > _MOST_SHOWN:
-        raise Refusal("sheet.too_many_keys", limit=_MOST_SHOWN)
+        if len(keys) > _MOST_SHOWN:
+            raise Refusal("sheet.too_many_keys", limit=_MOST_SHOWN)
     return list(dict.fromkeys(keys))

@@ -8,6 +8,7 @@ from tabard.actions.line import Line
 from tabard.text import flatten, narrow, one_line
 from tabard.wording import Refusal
 
+_LONGEST_LINE = 5_000
 _FLAG = re.compile(r"-[a-z]+")
 _SUMMED = ("-b", "-d", "-sb", "-cb")
 _OPERATORS = ("+", "-", "*", "/")
@@ -34,6 +35,8 @@ def read_flags(
     line: Line, valued: Mapping[str, str], switches: Switches | None = None
 ) -> tuple[list[str], dict[str, Any]]:
     """The plain words, and the arguments that options give. An unknown option is never taken for a word."""
+    if len(line.peek()) > _LONGEST_LINE:
+        raise Refusal("line.too_long", limit=_LONGEST_LINE)
     switches = switches or {}
     words: list[str] = []
     given: dict[str, Any] = {}

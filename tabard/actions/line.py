@@ -8,6 +8,7 @@ from tabard.game import Origin, UserId
 from tabard.text import fold, narrow
 from tabard.wording import Refusal
 
+_MOST_MENTIONS = 200  # A parser looks through them for each word that it reads.
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
 # An e-mail address is none.
 _TYPED_MENTION = re.compile(
@@ -40,7 +41,10 @@ def all_mentions(message: Message) -> tuple[Mention, ...]:
     """The platform's mentions, and any `@name` typed as text, which is how an NPC is named."""
     real = message.mentions
     typed = (Mention(match[1] or match[2], *match.span()) for match in _TYPED_MENTION.finditer(message.text))
-    return (*real, *(each for each in typed if not any(m.start <= each.start < m.end for m in real)))
+    mentions = (*real, *(each for each in typed if not any(m.start <= each.start < m.end for m in real)))
+    if len(mentions) > _MOST_MENTIONS:
+        raise Refusal("line.too_many_mentions", limit=_MOST_MENTIONS)
+    return mentions
 
 
 class Line:

@@ -4,7 +4,6 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tabard.game.changes import Kind
 from tabard.game.values import MISSING, Maybe
-from tabard.text import decode, fold
+from tabard.text import cached_if_short, decode, fold
 from tabard.wording import Lang, Text
 
 if TYPE_CHECKING:
@@ -128,7 +127,7 @@ class RuleSystem:
             for spelling in filter(None, (key, attribute.en, attribute.zh, *attribute.also)):
                 if self._names.setdefault(self._bare(spelling), key) != key:
                     raise ValueError(f"In the system {self.name}, {spelling} names two values")
-        self.canonical = lru_cache(maxsize=4096)(self._canonical)
+        self.canonical = cached_if_short(self._canonical)
         """The one name that all spellings and synonyms of a key share."""
 
     @classmethod
