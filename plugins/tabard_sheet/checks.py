@@ -34,7 +34,7 @@ def check(ctx: Context, args: Check) -> Result:
         raise check.missing("skill")
     result = check_handlers.get(ctx.table.system.name, generic_check)(ctx, args)
     if args.hidden:
-        return confided(result, ctx.table.origin, say("check.hidden", name=ctx.speaker.name))
+        return confided(result, ctx.table.origin, say("check.hidden", name=ctx.table.cast.active().owner))
     return result
 
 

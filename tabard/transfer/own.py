@@ -25,7 +25,7 @@ from tabard.transfer.work import IMPORTS, Work, bar_undo, counted, is_imported, 
 from tabard.wording import Refusal
 
 _ID = re.compile(r"\b[0-9a-f]{16}\b")
-_LOCAL = ("table", "links", IMPORTS)
+_LOCAL = ("table", "links", "gm_usage", IMPORTS)
 """Collections that describe this store's chats and files rather than the game."""
 
 
