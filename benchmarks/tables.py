@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks import machine
 from benchmarks.onebot import paste
-from tests.support.onebot import OneBotClient
+from tests.support.onebot import SELF_ID, OneBotClient
 from tests.support.process import BotProcess
 
 AT_ONCE = 50
@@ -24,13 +24,15 @@ async def main(folder, tables, values):
 
         async def play():
             for table in waiting:
-                assert str(values) in await client.say(paste(values, 0), user=table, group=table)
-                assert "→" in await client.say(".st hp-1", user=table, group=table)
+                assert str(values) in await client.say(paste(values, 0), user=SELF_ID + table, group=table)
+                assert "→" in await client.say(".st hp-1", user=SELF_ID + table, group=table)
                 sizes[table] = process.memory_info().rss / 2**20
                 client.calls.clear()
 
         await asyncio.gather(*(play() for _ in range(AT_ONCE)))
-        assert "hp = 19" in await client.say("/kv get hp", user=1, group=1)
+        assert "hp = 19" in await client.say("/kv get hp", user=SELF_ID + 1, group=1)
+    except TimeoutError:
+        raise SystemExit(f"No reply after {len(sizes):,} tables. The bot's log:\n{bot.log}") from None
     finally:
         await client.close()
         bot.kill()
