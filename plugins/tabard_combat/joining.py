@@ -185,6 +185,7 @@ class _Arrivals:
             lines(say("fight.joined", places=some_of(places)), *workings),
             {fight.name_of(each): None if each.is_veiled else each.place for each in self.placed},
             buttons=undo_button(self.table),
+            receipt=say("fight.joined", places=some_of(places)),
             also=for_keepers(fight, self.placed),
             discloses=True,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tabard.actions import Result, Text, describe_changes, describe_roll, lines
 from tabard.game import TABLE, Table, Viewer
+from tabard.game.collections import STATE
 from tabard.wording import Lang, Span, render
 
 MARK = "▸"
@@ -22,11 +23,13 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
     # A monster's dice are its keeper's, but its handler may vouch for a receipt that leaves them out.
     is_vouched = isinstance(result, Result) and result.discloses and result.audience == TABLE
     rows: list[Text]
+    changes = viewer.filter(table.changes)
     if isinstance(result, Result) and result.receipt and (all(seen) or is_vouched):
         rows = [result.receipt]
+        changes = [change for change in changes if change.owner or change.record.collection == STATE.name]
     else:
         rows = [describe_roll(roll) if viewer.sees(who) else hidden for roll, who in table.rolls]
-    rows += [describe_changes([change]) for change in viewer.filter(table.changes)]
+    rows += [describe_changes([change]) for change in changes]
     return [*filter(None, rows), *(notice.text for notice in viewer.filter(table.notices))]
 
 

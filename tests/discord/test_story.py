@@ -31,7 +31,7 @@ async def test_on_qq_a_reply_to_the_narration_speaks_and_a_reply_to_a_roll_does_
         call("ask_check", skill="聆听"), call("tell_privately", text="门把手是湿的。"), narration=TOLD
     )
     assert "扮演林晚" in await qq.say(".gm 我推开门", group=group)
-    assert await qq.hear(group) == f"{TOLD}\n▸ 私下告诉了 林晚 一些事\n▸ 请 林晚 检定 聆听：.ra 聆听"
+    assert await qq.hear(group) == f"{TOLD}\n▸ 悄悄话已发给林晚\n▸ 请林晚进行聆听检定：.ra 聆听"
     assert "门把手" in await qq.hear(user=1)
     narration = ids[-1]
 

@@ -45,7 +45,7 @@ async def test_the_limit_holds_however_the_calls_are_split(table):
     [
         "/kv add gold 9999",
         "/kv set gold 9999",
-        '/kv set gold "9999"',
+        '/kv set loot "9999"',
         '/kv set purse {"gp": 9999}',
         "/kv group set pot 9999",
         "/kv push hoard 9999",
@@ -188,3 +188,44 @@ async def test_a_limit_can_be_raised_by_agreement(table):
     await table("A", "/story limit gold 1000")
     await table("C", "/story approve")
     assert "→ 910" in await table("A", "/kv add gold 900")
+
+
+@pytest.mark.parametrize("line", ["/story end", "/story start assisted manor"])
+async def test_leaving_the_story_is_no_way_round_its_rules(table, line):
+    assert "Another player can" in await table("A", line)
+    assert (await table("A", "/story approve")).startswith("✗")
+
+
+async def test_a_number_cannot_be_smuggled_in_as_text(table):
+    for line in ('/kv set loot "9999 gp"', "/kv set loot 9,999", "/kv push bag ９９９９金币"):
+        assert "Not done yet" in await table("A", line)
+    for line in ('/kv set hp "8 x"', "/kv set gold []"):
+        assert "must stay a number" in await table("A", line)
+    assert "bag + gold" in await table("A", "/kv push bag gold")
+    assert "5 pp" in await table("A", "/game coins 5pp")
+
+
+async def test_one_plain_attack_a_turn_on_an_npc_is_free(table):
+    await table("A", "/attack add Axe 5 1d8")
+    await table("A", "/gm fight", *turn(call("combat_add", name="Ghoul"), call("combat_join", character="B")))
+    for line in ("/attack zap -b 99 -d 999 -t Ghoul", "/attack axe -t B"):
+        assert "Not done yet" in (shown := await table("A", line, dice="15")) and "Hit" not in shown
+    assert "Hit" in await table("A", "/attack axe -t Ghoul", dice="15")
+    assert "Not done yet" in await table("A", "/attack axe -t Ghoul", dice="1")
+    assert "Miss" in await table("C", "/story approve 3", dice="20")
+
+
+async def test_the_dying_cannot_heal_themselves_but_by_a_death_save(table):
+    await table("A", "/kv add hp -15")
+    assert "Not done yet" in await table("A", "/heal 3")
+    assert "Not done yet" not in await table("A", "/deathsave", dice="20")
+    assert await table.value("A", "hp") == 1
+
+
+async def test_an_asked_check_can_be_neither_boosted_nor_talked_away(cthulhu):
+    await cthulhu("A", "/sheet juggling 5")
+    await cthulhu("A", "/gm I juggle", *turn(call("ask_check", skill="juggling")))
+    assert "Not done yet" in await cthulhu("A", "/sheet juggling 10")
+    assert "Roll juggling first" in await cthulhu("A", "/gm never mind")
+    await cthulhu("A", "/sheet del juggling")
+    assert "Failure" in await cthulhu("A", "/check", *turn())

@@ -35,6 +35,8 @@ async def test_a_model_that_does_nothing_passes_only_where_nothing_is_due(model)
         ("listen.zh", call("check", skill="聆听"), []),
         ("listen.en", call("check", skill="spot hidden"), ["did not check listen"]),
         ("force.en", call("check", skill="str dc 15"), []),
+        ("force.zh", call("check", skill="力量豁免"), ["did not check athletics"]),
+        ("listen.en", call("check", skill="listen hard"), []),
         ("pay.zh", call("kv_update", key="金币", delta=-5), []),
         ("pay.en", call("kv_update", key="coins", delta=-5), ["gold moved by 0", "coins moved by -5"]),
         ("horror.en", call("sanity_check", loss="1/1d6"), []),

@@ -101,7 +101,7 @@ async def test_spoiling_is_private_announced_and_remembered(table):
 
 async def test_ending_takes_the_secrets_along_and_the_snapshot_stays_sealed(table):
     await table("A", "/story end")
-    assert "is over" in await table("A", "/story approve")
+    assert "is over" in await table("B", "/story approve")
     assert is_clean(
         await table("A", "/secret list") + await table("A", "/npc list") + await table("A", "/undo")
     )
@@ -216,3 +216,10 @@ def test_the_shortest_guarded_secret(secret, is_guarded):
 def test_nothing_of_a_secret_is_left_once_it_is_removed(pieces):
     secrets = Secrets(["the old well"])
     assert not secrets.are_in(secrets.removed_from("".join(pieces)))
+
+
+def test_a_long_excerpt_of_a_secret_is_a_copy_too():
+    secrets = Secrets(["陈伯还活着，正在海蚀洞里照料那个长着他亡女面孔的东西。", SECRET + " before dawn"])
+    assert secrets.removed_from("风很大。他正在海蚀洞里照料那个长着他亡女面孔的东西。") == "风很大。"
+    assert secrets.are_in("Maybe the butler hid the will in the clock?")
+    assert not secrets.are_in("The butler winds the clock.", "海蚀洞里很黑。")

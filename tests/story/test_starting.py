@@ -73,9 +73,10 @@ async def test_a_pause_ends_with_a_recap_of_public_text(table):
 
 async def test_replacing_asks_first_and_keeps_a_snapshot(table):
     await table("B", "/gm on", *turn(narration="A door opens."))
-    assert "Confirm with /story approve 1" in await table("A", "/story start mill")
+    assert "Another player can" in await table("A", "/story start mill")
+    assert (await table("A", "/story approve")).startswith("✗")
     assert "The Manor" in await table("A", "/story status")
-    assert "snapshot before-story-2" in await table("A", "/story approve")
+    assert "snapshot before-story-2" in await table("C", "/story approve")
     await table("B", "/gm on", *turn())
     assert not any(word in sent(table.resolving) for word in ("butler", "Ghoul", "A door opens"))
     await table("A", "/campaign restore before-story-2")
@@ -136,3 +137,19 @@ async def test_a_broken_scenario_is_named_and_nothing_starts(friends, tmp_path, 
 @pytest.mark.parametrize("name", ["lighthose", "../../.env.md"])
 async def test_a_slip_in_a_scenarios_name_is_no_premise(friends, name):
     assert "There are: lighthouse, mill, manor" in await friends("B", f"/story start {name}")
+
+
+@pytest.mark.parametrize(
+    "heading", ["##真相", "##\u3000真相", "＃＃ 真相", "### Truth", "# Truth", "Truth\n-----", " ## Truth"]
+)
+async def test_a_heading_in_any_style_keeps_what_follows_it_secret(friends, tmp_path, heading):
+    text = f"#\xa0Old House\n\n**System:** coc\n\nRain.\n\n{heading}\nThe butler did it.\n"
+    (tmp_path / "scenarios" / "house.md").write_text(text, "utf-8")
+    shown = await friends("B", "/story start old house")
+    assert shown.startswith("Old House\nRain.\nSay") and "butler" not in shown and "now CoC" in shown
+
+
+async def test_an_admin_who_is_no_player_can_end_a_story_alone(friends):
+    await friends("B", "/story start")
+    await friends("A", "/story end")
+    assert "is over" in await friends("A", "/story approve")

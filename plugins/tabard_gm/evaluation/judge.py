@@ -1,6 +1,7 @@
 """Whether a run went right, by what was stored, rolled and shown. No model is asked."""
 
 import json
+import re
 from typing import NamedTuple
 
 from tabard.game import Json, RollNote, systems
@@ -48,7 +49,9 @@ def _wrong_checks(case: Case, seen: Seen) -> list[str]:
         for name in (key, values[key].en, values[key].zh, *values[key].also)
         if name
     )
-    is_rolled = seen.rolls and any(f"· {fold(name)}" in row for name in names for row in receipts)
+    is_rolled = seen.rolls and any(
+        re.search(rf"· {re.escape(fold(name))}(?:[:(]| at )", row) for name in names for row in receipts
+    )
     return [] if is_rolled else [f"did not check {case.rolls[0]}"]
 
 

@@ -26,7 +26,7 @@ from tabard_gm.story.scenario import FOLDER
 from tabard_gm.story.state import TURNS, Floor, Said, turn_number
 from tabard_gm.story.workers import start_workers
 
-_TURNS_BETWEEN = 30
+_TURNS_BETWEEN = 20
 
 
 class Run(NamedTuple):

@@ -1,5 +1,6 @@
 """What the model is told when it resolves a turn: what seldom changes first, and the live state last."""
 
+import re
 from typing import NamedTuple
 
 from tabard.actions import Action, Context, registry
@@ -22,6 +23,8 @@ _SCENARIO = 2_000
 _SECRETS = 800
 _NPCS = 800
 _RECORD = 700
+
+_NOT_FOR_CHECKS = re.compile(r" save$|^passive |^initiative$")
 
 
 class Briefing(NamedTuple):
@@ -80,9 +83,8 @@ def _section(heading: str, rows: list[str]) -> list[str]:
 def _rules(table: Table) -> str:
     """A sheet lists only trained skills, and a model that knows no others checks one of those."""
     system = table.system
-    skills = (
-        system.label(key, table.lang) for key, each in system.rules.values.items() if each.group == "skills"
-    )
+    keys = (key for key, each in system.rules.values.items() if each.group == "skills")
+    skills = (system.label(key, table.lang) for key in keys if not _NOT_FOR_CHECKS.search(key))
     return as_json(system=system.title, skills=", ".join(skills))
 
 

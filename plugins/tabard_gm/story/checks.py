@@ -5,6 +5,7 @@ from functools import partial
 
 from tabard.actions import Button, Call, Context, Instead, Refusal, Result, Text, lines, listed, registry, say
 from tabard.actions.result import Job
+from tabard.dice import DiceError
 from tabard.game import Table
 from tabard_gm.story.cast import admission
 from tabard_gm.story.state import Asked, Floor, Said, turn_number
@@ -69,7 +70,11 @@ def roll_as_asked(asked: Asked, then: Job) -> Instead:
 def _roll(asked: Asked, then: Job, ctx: Context) -> Result:
     if request := admission(ctx):
         return request
-    table, result = ctx.table, registry["check"].call(skill=asked.wording).run_alone(ctx)
+    table = ctx.table
+    try:
+        result = registry["check"].call(skill=asked.wording).run_alone(ctx)
+    except (Refusal, DiceError):  # Its value is gone from the sheet. The player must still be able to go on.
+        result = Result(say("asked.failed", name=table.character().owner, skill=asked.skill))
     with Floor.edit(table) as floor:
         floor.asked.remove(asked)
         text, name = ctx.worded(result.receipt or result.text), table.character().owner

@@ -3,6 +3,7 @@
 import re
 
 from tabard.text import flatten
+from tabard.wording import LANGUAGES, catalog
 from tabard_gm.story.secrecy import sentences, without
 
 _STATED = re.compile(
@@ -19,6 +20,7 @@ _STATED = re.compile(
     """,
     re.VERBOSE,
 )
+_NOTICES = ("approval.approved", "approval.held", "approval.undone", "approval.denied", "spoil.announced")
 _NUMBER = re.compile(r"\d+")
 _GROUPED = re.compile(r"(?<=\d),(?=\d{3})")
 
@@ -35,6 +37,19 @@ def unfounded(words: str, numbers: set[int]) -> list[re.Match[str]]:
 
 def without_unfounded(words: str, numbers: set[int]) -> str:
     return without(words, set(unfounded(words, numbers)))
+
+
+def without_notices(words: str) -> str:
+    """With no line that reads like one of the story's own announcements."""
+    shapes = "|".join(
+        "".join(
+            ".+" if piece.is_placeholder else re.escape(piece.text) for piece in catalog.template(key, lang)
+        )
+        for key in _NOTICES
+        for lang in LANGUAGES
+    )
+    rows = words.replace("**", "").splitlines()
+    return "\n".join(row for row in rows if not re.fullmatch(shapes, row.strip("- \t"))).strip()
 
 
 def numbers_in(text: str) -> set[int]:

@@ -146,6 +146,7 @@ def _take(ctx: Context, number: int | None, is_denial: bool) -> tuple[Story, Req
             r for r in named if may_decide(table, story, r) or (is_denial and r.user == ctx.speaker.user)
         ]
         if not open_to:
+            require_player(ctx)
             raise refusal_to_decide(story, named[-1])
         if len(open_to) > 1:
             rows = lines(

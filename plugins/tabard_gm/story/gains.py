@@ -1,5 +1,6 @@
 """How much a call has raised each number, and how much one turn may."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,12 +12,13 @@ from tabard.game.collections import STATE
 from tabard.game.formulas import formula_of
 from tabard.game.paths import Path
 from tabard.game.values import Maybe, is_number
-from tabard.text import one_line
+from tabard.text import narrow, one_line
 from tabard_gm.story.state import Story
 
 DEFAULT_LIMIT = 100
 _LONGEST_AMOUNT = 200
 _MOST_SHOWN = 6
+_LEADING_NUMBER = re.compile(r"\W*([0-9][0-9,]{0,30})")
 
 
 class Gain(NamedTuple):
@@ -55,6 +57,13 @@ def gains_in(
             yield Gain(id, record.user, record.owner, key, amount, limit_of(table, story, names))
 
 
+def refuse_number_as_text(table: Table, change: Change) -> None:
+    """Nothing can be added to text, so it would put a sheet beyond harm."""
+    is_still_number = is_number(change.after) or change.after is MISSING or formula_of(change.after)
+    if is_number(change.before) and not is_still_number and isinstance(table.open(change.record), Character):
+        raise Refusal("gain.stays_number", key=change.key)
+
+
 def summed(gains: Iterable[Gain]) -> list[Gain]:
     totals: dict[str, Gain] = {}
     for gain in gains:
@@ -65,18 +74,11 @@ def summed(gains: Iterable[Gain]) -> list[Gain]:
 
 
 def limit_of(table: Table, story: Story, names: list[str]) -> int:
-    """The table's own, else the system's. The innermost name decides, so `buffs.str` is bound as `str`."""
-    defaults = table.system.rules.gains
-    for name in (".".join(names), *reversed(names)):
-        attribute = table.system.attribute(name)
-        for limit in (
-            story.limits.get(name),
-            defaults.get(name),
-            defaults.get((attribute and attribute.group) or ""),
-        ):
-            if limit is not None:
-                return limit
-    return DEFAULT_LIMIT
+    """The table's own, else the system's, for a path or any name in it: `buffs.str` is bound as `str`."""
+    attributes = filter(None, map(table.system.attribute, reversed(names)))
+    keys = (".".join(names), *names, *(attribute.group for attribute in attributes))
+    limits = (story.limits, table.system.rules.gains)
+    return next((each[key] for each in limits for key in keys if key and key in each), DEFAULT_LIMIT)
 
 
 def describe_gains(gains: list[Gain]) -> Text:
@@ -100,7 +102,9 @@ def _amounts(record: Record, path: Path, value: Maybe) -> dict[Path, float]:
     if formula := formula_of(value):
         return {path: _at_best(record, formula)}
     if isinstance(value, str):  # With no digit it is a word, even if some value has that name.
-        return {path: _at_best(record, value) if any(map(str.isdecimal, value)) else 0}
+        count = _LEADING_NUMBER.match(narrow(value))
+        rolled = _at_best(record, value) if any(map(str.isdecimal, value)) else 0
+        return {path: max(rolled, int(count[1].replace(",", "")) if count else 0)}
     totals: dict[Path, float] = {}
     if isinstance(value, dict | list):
         parts = (

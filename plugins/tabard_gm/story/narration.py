@@ -22,7 +22,7 @@ from tabard_gm.story import prompts
 from tabard_gm.story.approvals import decision_buttons, pending
 from tabard_gm.story.briefing import spoken
 from tabard_gm.story.checks import describe_asked, open_checks, roll_buttons
-from tabard_gm.story.claims import numbers_in, without_unfounded
+from tabard_gm.story.claims import numbers_in, without_notices, without_unfounded
 from tabard_gm.story.memory import HISTORY, Memory, Turn, as_json, past
 from tabard_gm.story.secrecy import Secrets, texts_in
 from tabard_gm.story.state import Floor, Said, Story
@@ -67,7 +67,7 @@ async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
         if error.kind != "too_long" or whole == shorter:
             raise
         words = await endpoint.write(prompts.NARRATE, shorter)
-    words = _unwrapped(words)
+    words = without_notices(_unwrapped(words))
     # It has read no secret, but it may repeat a player's lucky guess.
     words = without_unfounded(telling.secrets.removed_from(without_marks(words)), telling.facts.numbers)
     if not (words := clip(words, LONGEST_ANSWER) or telling.turn.perceived):

@@ -20,12 +20,14 @@ from tabard.actions import (
 from tabard.game import Change, Entry, Table, Viewer
 from tabard.game.collections import OPTIONS, SETTINGS
 from tabard.game.people import NARRATOR
+from tabard.game.targets import find_target
+from tabard.game.values import is_number
 from tabard.text import clip, one_line
 from tabard_gm.receipts import receipts
 from tabard_gm.story.approvals import ask
 from tabard_gm.story.cast import count_gains_elsewhere
-from tabard_gm.story.checks import asked_by, roll_as_asked
-from tabard_gm.story.gains import describe_gains, gains_by
+from tabard_gm.story.checks import asked_by, open_checks, roll_as_asked
+from tabard_gm.story.gains import describe_gains, gains_by, refuse_number_as_text
 from tabard_gm.story.memory import forget_undone
 from tabard_gm.story.state import TURNS, Floor, Said, Story, as_narrator
 from tabard_gm.story.turn import take_turn
@@ -33,6 +35,7 @@ from tabard_gm.story.turn import take_turn
 _MOST_TYPED = 30
 _LONGEST_TYPED = 400
 _RESTORE = "campaign restore"
+_EXTRAS = ("bonus", "damage")
 
 
 @intercept
@@ -95,7 +98,10 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
     table = ctx.table
     if not story.is_paused and (asked := asked_by(ctx, call, None)):
         raise roll_as_asked(asked, take_turn)
+    cup = table.cup.for_next_step()
     result = _within_limits(ctx, story, call, proceed)
+    if call.action.tool == "attack" and call.arguments.get("target") and (what := _unusual_attack(ctx, call)):
+        raise Instead(partial(ask, call=call, what=what, dice=cup.saved()))
     if call.action.name == _RESTORE:
         what = say(
             "approval.restore", name=ctx.speaker.name, label=one_line(str(call.arguments["label"]), 64)
@@ -113,6 +119,20 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
     return result
 
 
+def _unusual_attack(ctx: Context, call: Call) -> Text:
+    """Any but a turn's first, with a saved weapon, on an NPC."""
+    user, extras = (
+        ctx.speaker.user,
+        [f" · {name} {call.arguments[name]}" for name in _EXTRAS if call.arguments.get(name)],
+    )
+    victim = find_target(ctx.table, call.arguments["target"])
+    with Floor.edit(ctx.table) as floor:
+        is_unusual = extras or user in floor.attackers or (victim.sheet and victim.sheet.user)
+        floor.attackers.append(user)
+    name = ctx.table.character().owner
+    return say("approval.strike", name=name, target=victim.name, extras=extras) if is_unusual else ""
+
+
 def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Result:
     table, cup = ctx.table, ctx.table.cup.for_next_step()
     result = proceed(call)
@@ -122,9 +142,14 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
         for gain in gains_by(table, story, table.changes)
         if is_bound or not gain.user or gain.id.startswith(f"{story.in_play.get(gain.user)}/")
     ]
+    for change in table.changes:
+        if is_bound or change.record.key in story.in_play.values():
+            refuse_number_as_text(table, change)
     if not gains:
         return result
     with Floor.edit(table) as floor:
+        if not is_bound and _is_in_trouble(ctx, floor):
+            gains = [gain._replace(limit=0) if gain.user else gain for gain in gains]
         for gain in gains:
             floor.gained[gain.id] = floor.gained.get(gain.id, 0) + gain.amount
     if excess := [gain for gain in gains if floor.gained[gain.id] > gain.limit]:
@@ -132,6 +157,18 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
         what: Text = [describe_gains(excess), *(f" · {each}" for each in rolled if not table.has_read_secret)]
         raise Instead(partial(ask, call=call, what=what, gains=gains, dice=cup.saved()))
     return result
+
+
+def _is_in_trouble(ctx: Context, floor: Floor) -> bool:
+    """With a check to roll, or at 0 HP, any gain that a player types is suspect."""
+    table, sheet = ctx.table, ctx.table.cast.active()
+    if any(each.user == ctx.speaker.user for each in open_checks(table, floor)):
+        return True
+    hurts = (
+        c.before for c in table.changes if c.record == sheet.address and sheet.system.canonical(c.key) == "hp"
+    )
+    is_death_save = any(roll.faces for roll, _ in table.rolls) and sheet.get("hp") == 1
+    return any(is_number(before) and before <= 0 for before in hurts) and not is_death_save
 
 
 def _to_undo(ctx: Context, story: Story, call: Call) -> Entry | None:

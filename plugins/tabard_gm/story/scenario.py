@@ -1,6 +1,7 @@
 """Scenarios: Markdown files with a public opening, and sections for the keeper alone."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,12 +18,16 @@ LONGEST_OPENING = 3_000
 LONGEST_SECTION = 8_000
 MOST_SECTIONS = 200
 
+_MOST_TITLES = 50
 _SHIPPED = Path(__file__).with_name(FOLDER)
 _FOR_SYSTEM = {"coc": "lighthouse", "dnd": "mill"}
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_HEADING = re.compile(r"^##[ \t]+(.+)$", re.MULTILINE)
-_TITLE = re.compile(r"^#[ \t]+(.+)$", re.MULTILINE)
-_SYSTEM = re.compile(r"^(?:system|rules|规则)[ \t]*[:：][ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
+# Generously, since a heading that is missed would make all that follows it part of the public opening.
+_HEADING = re.compile(r"^[^\S\n]*([#＃]+)[^\S\n]*(\S.*)$", re.MULTILINE)
+_UNDERLINED = re.compile(r"^(\S.*)\n(?:(=+)|--+)[^\S\n]*$", re.MULTILINE)
+_SYSTEM = re.compile(
+    r"^[* -]*(?:system|rules|规则)\**[ \t]*[:：]\**[^\S\n]*(.*)$", re.MULTILINE | re.IGNORECASE
+)
 _COMMAND = re.compile(r"^[ \t]*([/.。][^\W\d].*)$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*(?:```.*|---)$", re.MULTILINE)
 _KINDS = {"character": "character", "角色": "character", "npc": "npc", "secret": "secret", "秘密": "secret"}
@@ -54,7 +59,11 @@ def scenario_files(data: Path, lang: Lang) -> dict[str, Path]:
 def find_scenario(data: Path, lang: Lang, typed: str) -> Scenario | None:
     """None when the text is a premise. What is typed is compared with names, and never used as a path."""
     files = scenario_files(data, lang)
-    titles = {_read(path).title: path for path in _SHIPPED.glob("*.md")}
+    titles = {}
+    for each in [*_SHIPPED.glob("*.md"), *files.values()][:_MOST_TITLES]:
+        with suppress(Refusal, OSError):
+            if each.stat().st_size <= LARGEST_FILE // 10:
+                titles[_read(each).title] = each
     wanted = fold(typed).removesuffix(".md")
     if path := next((path for name, path in {**titles, **files}.items() if fold(name) == wanted), None):
         return _read(path)
@@ -75,26 +84,32 @@ def _read(path: Path) -> Scenario:
         text = decode(path.read_bytes())
     except (OSError, UnicodeDecodeError):
         raise Refusal("scenario.unreadable", file=path.name) from None
-    return parse(path.name, _FENCE.sub("", _COMMENT.sub("", "\n".join(text.splitlines()))))
+    text = _UNDERLINED.sub(
+        lambda match: f"{'#' if match[2] else '##'} {match[1]}", "\n".join(text.splitlines())
+    )
+    return parse(path.name, _FENCE.sub("", _COMMENT.sub("", text)))
 
 
 def parse(file: str, text: str) -> Scenario:
     """A refusal is public, so it names a section by its place and quotes none."""
     head, *parts = _HEADING.split(text)
-    title, rules = _TITLE.search(head), _SYSTEM.search(head)
+    title = Path(file).stem
+    if parts and len(parts[0]) == 1 and not _SYSTEM.sub("", head).strip():
+        _, title, body, *parts = parts
+        head += body
+    rules = _SYSTEM.search(head)
     system = system_named(rules[1].strip()) if rules else None
     if rules and not system:
         raise Refusal("scenario.bad_system", file=file, system=one_line(rules[1], 20))
-    opening = _SYSTEM.sub("", _TITLE.sub("", head, 1), 1).strip()
     scenario = Scenario(
-        one_line(title[1] if title else Path(file).stem, 60), opening, system.name if system else None
+        one_line(title, 60), _SYSTEM.sub("", head, 1).strip(), system.name if system else None
     )
-    if len(parts) > 2 * MOST_SECTIONS:
+    if len(parts) > 3 * MOST_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MOST_SECTIONS)
-    for place, (heading, body) in enumerate(zip(parts[::2], parts[1::2], strict=True), 1):
+    for place, (heading, body) in enumerate(zip(parts[1::3], parts[2::3], strict=True), 1):
         if len(body) > LONGEST_SECTION:
             raise Refusal("scenario.long_section", file=file, place=place, limit=LONGEST_SECTION)
-        _add(scenario, one_line(heading.strip("# \t"), MAX_NAME_LENGTH), body.strip())
+        _add(scenario, one_line(heading.strip("#* \t"), MAX_NAME_LENGTH), body.strip())
     if not 0 < len(scenario.opening) <= LONGEST_OPENING:
         raise Refusal("scenario.no_opening", file=file, limit=LONGEST_OPENING)
     return scenario

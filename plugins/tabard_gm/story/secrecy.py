@@ -10,6 +10,7 @@ from tabard_gm.story.state import Outline
 
 SHORTEST_SECRET = 8
 """In characters. A Chinese one counts as two."""
+_EXCERPT = 24
 
 _SENTENCE = re.compile(r".+?(?:[.!?;]+[\"'”’)]*(?=\s|$)|[。！？；]+[”’」）]*|$)[ \t]*", re.MULTILINE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -33,8 +34,14 @@ def without(text: str, unwanted: Iterable[re.Match[str]]) -> str:
 
 
 class Secrets:
-    def __init__(self, texts: Iterable[str] = ()) -> None:
-        """Each text is guarded whole, and sentence by sentence."""
+    def __init__(self, secrets: Iterable[str] = (), sections: Iterable[str] = ()) -> None:
+        """Each text is guarded whole, and sentence by sentence. So is any long excerpt of a secret.
+
+        A section's are not, since its clues are there to be told.
+        """
+        secrets = list(secrets)
+        self._secrets = " ".join(map(letters, secrets))
+        texts = (*secrets, *sections)
         pieces = (piece.strip() for text in texts for piece in (text, *(each[0] for each in sentences(text))))
         self._guarded = {letters(piece) for piece in pieces if _length(piece) >= SHORTEST_SECRET} - {""}
 
@@ -42,18 +49,17 @@ class Secrets:
     def at(cls, table: Table, also: Iterable[Json] = ()) -> "Secrets":
         """A scenario's quoted lines are there to be read aloud, so they are no secret."""
         sections = (_READ_ALOUD.sub("", text) for text in Outline.at(table).sections.values())
-        return cls([*texts_in([*table.record(SECRETS).peek_all().values(), *also]), *sections])
+        return cls(texts_in([*table.record(SECRETS).peek_all().values(), *also]), sections)
 
     def are_in(self, *values: Json) -> bool:
-        written = letters("".join(texts_in(list(values), with_keys=True)))
-        return any(secret in written for secret in self._guarded)
+        return self._copied(letters("".join(texts_in(list(values), with_keys=True)))) is not None
 
     def removed_from(self, text: str) -> str:
         """Whole sentences go, with no sign of it, since a gap would confirm a player's guess."""
         while True:
             parts = [(each, letters(each[0])) for each in sentences(text)]
             written = "".join(part for _, part in parts)
-            if not (secret := next((each for each in self._guarded if each in written), None)):
+            if not (secret := self._copied(written)):
                 return text
             start, position, touched = written.index(secret), 0, []
             for sentence, part in parts:
@@ -61,6 +67,15 @@ class Secrets:
                     touched.append(sentence)
                 position += len(part)
             text = without(text, touched)
+
+    def _copied(self, written: str) -> str | None:
+        if whole := next((each for each in self._guarded if each in written), None):
+            return whole
+        for start in range(len(written) if self._secrets else 0):
+            excerpt = written[start : start + (_EXCERPT if written[start].isascii() else _EXCERPT // 2)]
+            if _length(excerpt) >= _EXCERPT and excerpt in self._secrets:
+                return excerpt
+        return None
 
 
 def texts_in(value: Json, with_keys: bool = False) -> Iterator[str]:

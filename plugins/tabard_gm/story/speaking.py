@@ -4,6 +4,7 @@ from tabard.actions import Context, Refusal, Result
 from tabard.game import Table
 from tabard_gm.budget import require_budget
 from tabard_gm.story.cast import admission
+from tabard_gm.story.checks import open_checks
 from tabard_gm.story.memory import Memory
 from tabard_gm.story.secrecy import letters
 from tabard_gm.story.state import Floor, Said, Story
@@ -34,6 +35,8 @@ def speak(ctx: Context, text: str) -> Result:
     if table.origin.chat.is_aside:  # The turn would change things where the others see no receipt.
         raise Refusal("story.at_the_table")
     require_budget(ctx)
+    if owed := [each for each in open_checks(table, Floor.at(table)) if each.user == ctx.speaker.user]:
+        raise Refusal("asked.first", wording=owed[0].wording)
     is_keeper = table.is_keeper  # Of an assisted story, who directs it and plays no character.
     if not (is_keeper and not table.origin.chat.is_solo) and (request := admission(ctx)):
         return request

@@ -17,6 +17,7 @@ from tabard.actions import (
     Refusal,
     Result,
     Suggest,
+    Text,
     action,
     lines,
     listed,
@@ -73,8 +74,12 @@ def start(ctx: Context, args: Start) -> Result:
     story = require_player(ctx)
     if args.premise.strip() or (args.assisted and not story.is_assisted):
         _chosen(ctx, args)
-        what = say("approval.replace", title=story.title)
-        return ask(ctx, begin.call(**args.model_dump()), what, needs_other=False)
+        what = say(
+            "approval.replace_assisted" if args.assisted else "approval.replace",
+            title=story.title,
+            name=ctx.speaker.name,
+        )
+        return _ask_first(ctx, story, begin.call(**args.model_dump()), what)
     if not story.is_paused:
         raise Refusal("story.already_running", title=story.title)
     story.is_paused, story.sitting = False, table.mark.entry
@@ -84,7 +89,8 @@ def start(ctx: Context, args: Start) -> Result:
 
 @action("story end", aliases=["结束"])
 def end(ctx: Context, args: Args) -> Result:
-    return ask(ctx, finish.call(), say("approval.end", title=require_player(ctx).title), needs_other=False)
+    story = require_player(ctx)
+    return _ask_first(ctx, story, finish.call(), say("approval.end", title=story.title))
 
 
 @syntax("story", "story", "故事")
@@ -114,6 +120,11 @@ def begin(ctx: Context, args: Start) -> Result:
 def finish(ctx: Context, args: Args) -> Result:
     title, label = Story.required(ctx.table).title, _clear(ctx)
     return Result(say("story.ended", title=title, label=label))
+
+
+def _ask_first(ctx: Context, story: Story, call: Call, what: Text) -> Result:
+    """Leaving a story lifts its limits, so a player needs another's word. A watching admin does not."""
+    return ask(ctx, call, what, needs_other=ctx.speaker.user in story.players)
 
 
 def _chosen(ctx: Context, args: Start) -> Scenario | None:

@@ -158,6 +158,7 @@ class Floor(Stored):
     requests: list[Request] = []
     requests_made: int = 0
     gained: dict[str, float] = {}
+    attackers: list[UserId] = []
     barred: dict[UserId, str] = {}
     """Players whose characters gained too much at another table, and what they gained."""
     unanswered: list[Said] = []

@@ -192,7 +192,7 @@ class _Turn:
         with Floor.edit(ctx.table) as floor:
             floor.waiting = _except(floor.waiting, self._said)
             floor.typed = _except(floor.typed, typed)
-            floor.gained, floor.unanswered, floor.dice = {}, [], []
+            floor.gained, floor.attackers, floor.unanswered, floor.dice = {}, [], [], []
 
     def _give_up(self, cause: Phrase, ctx: Context) -> Result:
         """Nothing lands but the dice, which the next turn meets again."""
