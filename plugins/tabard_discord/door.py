@@ -95,7 +95,8 @@ class Door:
             )
         if home:
             origin = unsigned(f"discord:{channel}", str(home))
-            await self._engine.notify(Happening("recalled", origin, {"ids": deletion.ids}))
+            ids = [self._outbox.carried_by(id) for id in deletion.ids]
+            await self._engine.notify(Happening("recalled", origin, {"ids": ids}))
 
     async def _hear(self, post: Post) -> None:
         # Placing a message may mean asking about its channel; later ones keep their place behind it.

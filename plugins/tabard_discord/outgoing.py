@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tabard.actions import Text, say
 from tabard.actions.lanes import Lanes
+from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply
 from tabard.game import TABLE, UserId
 from tabard.wording import Lang, Span, Style
@@ -30,6 +31,11 @@ class Outbox:
         self._rest = rest
         self._lanes = Lanes()
         self._dm_channels: dict[UserId, str] = {}
+        self._replies = Recent()
+
+    def carried_by(self, message_id: str) -> str:
+        """What a log calls a message: the id of the reply that it carried, if it is one of the bot's."""
+        return str(self._replies.source(message_id) or message_id)
 
     async def lay_out(self, reply: Reply, said: str) -> Answer:
         """The speaker's own come first, since whoever sees the first can open the options typed."""
@@ -47,8 +53,10 @@ class Outbox:
     async def answer(self, response: Response, channel: str, reply: Reply, answer: Answer) -> None:
         speaker = reply.origin.speaker.user
         unsent = [(letter, alone) for letter, alone in answer if not await response.send(letter, alone)]
+        for message_id in response.message_ids:
+            self._replies.first_source(message_id, reply.id)
         # The dice are rolled and the change is made, so a lost interaction must not lose the result.
-        await self._post(channel, [letter for letter, alone in unsent if not alone])
+        await self._post(channel, [letter for letter, alone in unsent if not alone], reply.id)
         is_told = await self._dm(speaker, [letter for letter, alone in unsent if alone])
         missed = await self._whisper(reply, channel, [user for user in reply.private if user != speaker])
         for user in missed if is_told else [speaker, *missed]:
@@ -61,7 +69,7 @@ class Outbox:
         own = private.pop(reply.origin.speaker.user, []) if reply.origin.chat.is_private else []
         async with self._lanes.turn(channel):
             for part in (*reply.public, *own):
-                await self._post(channel, await self._letters(reply, part))
+                await self._post(channel, await self._letters(reply, part), reply.id)
         missed = await self._whisper(reply, channel, list(private))
         await self._post(channel, [_apology(reply, user) for user in missed])
 
@@ -101,15 +109,20 @@ class Outbox:
                 self._dm_channels[user] = opened["id"]
         return self._dm_channels.get(user)
 
-    async def _post(self, channel: str, post: list[Letter]) -> bool:
+    async def _post(self, channel: str, post: list[Letter], reply: str = "") -> bool:
         """Send once. A send that failed may still have gone out, so it is never repeated."""
         for letter in post:
             try:
-                await self._rest.call("POST", f"channels/{channel}/messages", letter.body, letter.files)
+                sent = await self._rest.call(
+                    "POST", f"channels/{channel}/messages", letter.body, letter.files
+                )
             except RestError as error:
                 log.warning("A message to Discord channel %s could not be sent: %s", channel, error)
                 if not letter.apology or not await self._post(channel, [Letter(letter.apology)]):
                     return False
+            else:
+                if reply and "id" in sent:
+                    self._replies.first_source(sent["id"], reply)
         return True
 
 

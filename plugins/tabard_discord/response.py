@@ -24,6 +24,7 @@ class Response:
         self._deferred_privately: bool | None = None
         """None unless a deferral is waiting to be filled."""
         self._is_lost = False
+        self.message_ids: list[str] = []
 
     async def suggest(self, choices: list[dict[str, Any]]) -> None:
         with suppress(RestError):  # The next keystroke asks again.
@@ -52,17 +53,21 @@ class Response:
         deferred_privately, self._deferred_privately = self._deferred_privately, None
         if not self._has_begun:
             self._has_begun = True
-            await call("POST", self._callback, {"type": _MESSAGE, "data": body}, letter.files)
+            callback, answer = f"{self._callback}?with_response=true", {"type": _MESSAGE, "data": body}
+            receipt = await call("POST", callback, answer, letter.files)
+            sent = (receipt.get("resource") or {}).get("message") or {}
         elif deferred_privately is None:
-            await call("POST", self._webhook, body, letter.files)
+            sent = await call("POST", self._webhook, body, letter.files)
         elif deferred_privately == privately:
-            await call("PATCH", self._original, letter.body, letter.files)
+            sent = await call("PATCH", self._original, letter.body, letter.files)
         else:
             # A follow-up to an unfilled deferral would take its place, and be seen by whoever sees that.
             await call("PATCH", self._original, Letter("…").body)
-            await call("POST", self._webhook, body, letter.files)
+            sent = await call("POST", self._webhook, body, letter.files)
             with suppress(RestError):
                 await call("DELETE", self._original)
+        if "id" in sent and not privately:
+            self.message_ids.append(sent["id"])
 
     def _lose(self, error: RestError) -> None:
         self._is_lost = True

@@ -31,6 +31,7 @@ class Message:
     """Ids, by label."""
     files: dict = field(default_factory=dict)
     pings: set = field(default_factory=set)
+    id: str = field(default_factory=payloads.snowflake)
 
     def fill(self, body, files, parsed_by_default=("users",)):
         check_message(body, files)
@@ -139,6 +140,10 @@ class Api:
             exchange.messages.append(exchange.original)
         exchange.first_answer = call.body
         exchange.answered.set()
+        if call.target.endswith("?with_response=true"):
+            message = {"message": {"id": exchange.original.id}} if kind == 4 else {}
+            return {"interaction": {"id": call.where["id"]}, "resource": {"type": kind, **message}}
+        return None
 
     def _follow_up(self, call):
         exchange = self._answered(call)
@@ -146,11 +151,10 @@ class Api:
         if exchange.original.is_loading:
             return self._edit(call)
         exchange.messages.append(self._fill(self._new_message(exchange, call.body), call.body, call.files))
-        return {"id": payloads.snowflake()}
+        return {"id": exchange.messages[-1].id}
 
     def _edit(self, call):
-        self._fill(self._answered(call).original, call.body, call.files)
-        return {"id": payloads.snowflake()}
+        return {"id": self._fill(self._answered(call).original, call.body, call.files).id}
 
     def _delete(self, call):
         exchange = self._answered(call)
@@ -177,7 +181,7 @@ class Api:
         require(not call.body.get("flags", 0) & EPHEMERAL, "only an interaction's answer can be ephemeral")
         everything = ("users", "roles", "everyone")
         self.posts.append(self._fill(Message(channel["id"]), call.body, call.files, everything))
-        return {"id": payloads.snowflake(), "type": 999}
+        return {"id": self.posts[-1].id, "type": 999}
 
     def _answered(self, call):
         exchange = self.exchanges[call.where["token"]]
