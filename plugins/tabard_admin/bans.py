@@ -3,6 +3,7 @@
 They are read from the store each time, so a ban made in one process holds in all that share it.
 """
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -39,6 +40,7 @@ from tabard_admin.ids import read_user, require_id
 BANS = "bans"
 MOST_BANS = 10_000
 _MOST_LISTED = 40
+_SEALDICE_GROUP = re.compile(r"QQ-Group[:：]([0-9]+)", re.IGNORECASE)
 
 Kind = Literal["user", "group"]
 Standing = Literal["banned", "trusted"]
@@ -110,6 +112,9 @@ def read_ban(line: Line) -> Call:
     if not chosen.options:
         return fill(chosen, line)
     kind = "group" if line.keyword("group", "群", "user", "用户") in ("group", "群") else "user"
+    if group := _SEALDICE_GROUP.fullmatch(line.copy().word()):
+        line.word()
+        return fill(chosen, line, kind="group", id=f"qq:{group[1]}")
     mention = line.mention()
     return fill(chosen, line, kind=kind, **({"id": mention} if mention else {}))
 

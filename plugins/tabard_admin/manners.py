@@ -1,5 +1,6 @@
 """`/bot`, `/dismiss` and `/botlist`: when the bot keeps quiet at a table, and whom it ignores there."""
 
+import re
 from typing import Any
 
 from tabard import __version__
@@ -26,11 +27,13 @@ from tabard.actions import (
 )
 from tabard.actions.engine import Engine
 from tabard.store import Address, Document, PartitionId, Transaction
+from tabard.text import narrow
 from tabard_admin.ids import read_user
 
 MANNERS = "manners"
 MOST_BOTS = 100
 _HEARD_WHILE_OFF = ("bot", "dismiss")
+_GLUED = re.compile(r"(?:on|off|bye)(?![a-z])", re.IGNORECASE)
 
 
 class Other(Args):
@@ -83,10 +86,10 @@ def dismiss(ctx: Context, args: Args) -> Result:
 
 def _names_no_other_bot(rest: str) -> bool:
     """A door takes out a mention of this bot, so one that is left means `.bot off @another`."""
-    return "@" not in rest
+    return "@" not in narrow(rest)
 
 
-@syntax("bot", only_if=_names_no_other_bot)
+@syntax("bot", glued=lambda rest: bool(_GLUED.match(rest)), only_if=_names_no_other_bot)
 def read_bot(line: Line) -> Call:
     return fill(dismiss, line) if line.keyword("bye", "exit", "quit") else registry.command("bot").read(line)
 

@@ -32,12 +32,13 @@ async def _report(draft: Draft) -> Reply:
     uptime = say(
         "status.uptime", days=seconds // 86_400, hours=seconds // 3600 % 24, minutes=seconds // 60 % 60
     )
+    friends, groups = (say(f"status.{each}") for each in (settings.friend_requests, settings.group_invites))
     text = lines(
         say("status.running", version=__version__, uptime=uptime, commands=data["commands"]),
         say("status.accounts", accounts=listed(data["accounts"]) or say("status.none")),
         say("status.stored", tables=data["tables"], users=data["users"]),
         say("status.moderation", banned=banned, requests=requests),
-        say("status.policies", friends=settings.friend_requests, groups=settings.group_invites),
+        say("status.policies", friends=friends, groups=groups),
         say("status.limit", limit=settings.rate_limit) if settings.rate_limit else say("status.no_limit"),
         say("status.model", model=settings.llm_model or say("status.none")),
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tabard.actions import Call, Refusal, registry
@@ -17,6 +18,7 @@ from tabard_discord.options import TEXT, Kind, npc_options, typed_options
 
 _ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
 _MENTION = re.compile(r"<@!?([0-9]{1,20})>")
+_OPENING_MENTIONS = re.compile(rf"^(?:\s*{_MENTION.pattern})+")
 _ENDS_IN_MENTION = re.compile(r'@(?:"[^"]+"|\S+)\s*$')
 
 
@@ -65,11 +67,27 @@ def read_post(post: Post, origin: Origin) -> Message:
     """Mentions of the bot are dropped, and others stay in the text as names."""
     opening = _MENTION.match(post.content.lstrip())
     is_addressed = bool(opening and opening[1] == post.self_id and not post.message_reference)
-    text = _MENTION.sub(lambda match: "" if match[1] == post.self_id else match[0], post.content)
     names = {user.id: user.name(user.member) for user in post.mentions}
     quoted = post.referenced_message
     answered = quoted.content if quoted and quoted.author and quoted.author.id == post.self_id else ""
-    return Message(origin, *_name_mentions(text, names), is_addressed, answered, post.id)
+
+    def read(content: str) -> Message:
+        text = _MENTION.sub(lambda match: "" if match[1] == post.self_id else match[0], content)
+        return Message(origin, *_name_mentions(text, names), is_addressed, answered, post.id)
+
+    message = read(post.content)
+    if not (message.mentions and post.self_id in _MENTION.findall(post.content)):
+        return message
+    # It may name several bots, as in `@another @us .r` or `.bot off @another @us`.
+    rest = _OPENING_MENTIONS.sub("", post.content)
+    addressees = _MENTION.findall(post.content.removesuffix(rest))
+    if addressees and post.self_id not in addressees:
+        return message
+    return next(filter(_is_command, map(read, (rest, _MENTION.sub("", rest)))), message)
+
+
+def _is_command(message: Message) -> bool:
+    return registry.recognise(replace(message, addresses_bot=False, answers="")) is not None
 
 
 def read_slash(given: Input, origin: Origin) -> Slash:

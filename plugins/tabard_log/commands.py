@@ -41,6 +41,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     **{word: {"ooc": False} for word in ("ic", "无场外")},
 }
 _LAST_OPTION = re.compile(rf"(?:^|\s)({'|'.join(_OPTIONS)})\s*$")
+_GLUED = re.compile(r"(?:new|on|off|end|halt|get|del|list|stat)(?![a-z])", re.IGNORECASE)
+_MENTION = re.compile(r"(?:^\s*[a-z]+|(?<![a-z0-9]))@\S", re.IGNORECASE)
 
 
 class New(Args):
@@ -103,11 +105,11 @@ def pause(ctx: Context, args: Args) -> Result:
     return Result(say("log.paused", name=log.name, count=log.length), {"name": log.name}, off_record=True)
 
 
-@action("log end", aliases=["stop", "结束"])
+@action("log end", aliases=["stop", "halt", "结束"])
 def end(ctx: Context, args: Form) -> Result:
     shelf = Shelf.of(ctx)
     if not (log := shelf.open):
-        raise Refusal("log.none_open")
+        raise Refusal("log.none_open" if shelf.all() else "log.none")
     shelf.point_at(None)
     return Result(job=partial(_send, log=log, form=args, has_ended=True))
 
@@ -131,11 +133,18 @@ def delete(ctx: Context, args: One) -> Result:
     return Result(job=partial(_tidy, log=log))
 
 
-@syntax("log")
+def _names_no_other_bot(rest: str) -> bool:
+    """A door takes out a mention of this bot, so one that is left means `.log new @another`."""
+    return not _MENTION.search(rest)
+
+
+@syntax("log", glued=lambda rest: bool(_GLUED.match(rest)), only_if=_names_no_other_bot)
 def read_log(line: Line) -> Call:
     """A format and `ic` may close the line: `.log get Night one html ic`."""
     chosen, given = registry.command("log").choose(line), {}
     text = line.rest()
+    if chosen.name == "log stat":  # SealDice needs this to count everyone.
+        text = text.removesuffix("--all")
     if chosen.name == "log read" and (page := re.search(r"(?:^|\s)#([0-9]{1,9})$", flatten(text))):
         text, given = text[: page.start()], {"page": int(page[1])}
     while "format" in chosen.options and (option := _LAST_OPTION.search(flatten(text[-200:]))):

@@ -23,6 +23,7 @@ from tabard_log.shelf import Kind, Line, Log, Shelf
 LONGEST_LINE = 10_000
 _RECALLABLE_LINES = 5_000
 _RECALLABLE_LOGS = 3
+_LIKE_A_COMMAND = re.compile(rf"[{''.join(PREFIXES)}][A-Za-z]")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -69,8 +70,21 @@ def _said(message: Message, table: Table) -> tuple[Kind, str, str]:
         if not words:
             return "command", name, "" if registry.command_in(message) == "log" else text
         text = words
+    elif _LIKE_A_COMMAND.match(narrow(text[:2])):  # It is mistyped, or another bot's.
+        return "command", name, text
+    elif message.mentions:
+        text = _with_characters(message, table)
     is_aside = text.startswith(("(", "（")) or is_observer(table, message.origin.speaker.user)
     return "ooc" if is_aside else "talk", name, text
+
+
+def _with_characters(message: Message, table: Table) -> str:
+    """Those who are mentioned go by their characters' names too."""
+    text, players = message.text, table.roster.players
+    for user, start, end in reversed(message.mentions):
+        if user in players:
+            text = f"{text[:start]}@{table.cast.active(user).owner}{text[end:]}"
+    return text.strip()
 
 
 def _answered(reply: Reply) -> tuple[Kind, str, str]:

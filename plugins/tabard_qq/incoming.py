@@ -60,7 +60,12 @@ async def read_message(
     addressees = list(dict.fromkeys(str(s.data.get("qq")) for s in opening if s.type == "at"))
     flatten = partial(_flatten, origin, engine.present.at(origin.chat.table), bot.self_id)
 
-    command = flatten(segments[len(opening) :])
+    rest = segments[len(opening) :]
+    command = flatten(rest)
+    if _mentions(rest, bot.self_id) and command.mentions and not registry.recognise(command):
+        # `.bot off @another` is no command of ours, but `.bot off @another @us` is.
+        bare = flatten([segment for segment in rest if segment.type == "text"])
+        command = bare if registry.recognise(bare) else command
     if registry.recognise(command):
         if not addressees or await _is_for_us(bot, event, addressees, quote):
             return command
@@ -78,12 +83,16 @@ async def read_message(
 async def _is_for_us(
     bot: Bot, event: MessageEvent, addressees: list[str], quote: MessageSegment | None
 ) -> bool:
-    """A command that opens by mentioning someone else is another bot's, unless QQ put the mention there."""
+    """A command that opens by mentioning only others is another bot's, unless QQ put the mention there."""
     if quote and len(addressees) > 1:
-        return addressees[1] == bot.self_id
+        return bot.self_id in addressees[1:]
     if quote and addressees[0] != bot.self_id:
         return (await _quoted(bot, event, quote))[0] in (None, addressees[0])
-    return addressees[0] == bot.self_id
+    return bot.self_id in addressees
+
+
+def _mentions(segments: list[MessageSegment], user: str) -> bool:
+    return any(segment.type == "at" and str(segment.data.get("qq")) == user for segment in segments)
 
 
 def _flatten(

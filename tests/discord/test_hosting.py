@@ -34,6 +34,26 @@ async def test_bot_off_is_told_only_to_whoever_asks(discord, channel):
 
 
 @shared
+async def test_a_command_may_name_several_bots(discord, channel):
+    assert "is off" in (await discord.say(f".bot off {BOB} {BOT}", channel, KIM)).content
+    assert "is on" in (await discord.say(f"{BOB} {BOT} .bot on", channel, KIM)).content
+    await discord.say(f"{BOT} .st hp9", channel, BOB)
+    assert "Bob" in (await discord.say(f"{BOT} {ANN} .st hp3 {BOB}", channel, KIM)).content
+
+
+@shared
+async def test_a_deleted_reply_leaves_the_log(discord, channel):
+    await discord.slash("log new", channel, name="One")
+    slashed = await discord.slash("roll", channel, expression="771")
+    typed = await discord.say(f"{BOT} .r 770+2", channel)
+    await discord.slash("roll", channel, expression="773")
+    where = {"channel_id": channel, "guild_id": GUILD}
+    await discord.gateway.dispatch("MESSAGE_DELETE_BULK", {"ids": [slashed.id, typed.id], **where})
+    text = (await discord.say(f"{BOT} .log end", channel)).files["One.txt"].decode()
+    assert [total for total in ("771", "772", "773") if total in text] == ["773"]
+
+
+@shared
 async def test_a_nickname_follows_the_sheet(discord, channel):
     person = Person("201", "Bartholomew Quillfeather")
     await discord.say(f"{BOT} .st hp9 hpmax12 ac15", channel, person)

@@ -26,6 +26,25 @@ async def test_bot_off_silences_this_table_alone(qq, table, fresh):
     assert "闲聊" not in await ann.say(".log read")
 
 
+async def test_a_command_may_name_several_bots(qq, table):
+    keeper, other, us = table.keeper, at(555), at(SELF_ID)
+    assert "已在本桌关闭" in await keeper.say(".bot off ", other, " ", us)
+    assert "已在本桌开启" in await keeper.say(other, " ", us, " .boton")
+    assert "掷出了 7" in await keeper.say(other, us, ".r 7")
+    for line in (".log new 第一夜", ".log new ", ".lognew", ".dismiss ＠555 "):
+        assert await qq.is_silent_after(event(line, other, **keeper.fields))
+    assert await qq.is_silent_after(event(".bottle", **keeper.fields))
+    assert "「第一夜」开始记录" in await keeper.say(".log new 第一夜 ", us, " ", other)
+
+
+async def test_the_operator_may_write_ids_as_in_sealdice(host, qq, fresh):
+    group = fresh()
+    assert f"群 qq:{group}。" in await qq.say(f".ban add QQ-Group:{group} 踢人", user=host.operator)
+    assert "已从名单移除群" in await qq.say(f".ban rm QQ-Group:{group}", user=host.operator)
+    assert "不是号码" in await qq.say(".ban add 小明", user=host.operator)
+    assert "好友申请：自动同意，入群邀请：询问骰主" in await qq.say(".admin status", user=host.operator)
+
+
 async def test_dismiss_takes_an_admin(qq, table):
     await table.ann.say(".kp claim")
     assert "群主或管理员" in await table.ann.say(".dismiss")

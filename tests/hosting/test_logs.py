@@ -65,6 +65,29 @@ async def test_a_log_holds_talk_rolls_and_narration_and_nothing_hidden(host, qq,
     assert name == "第一夜.md" and "我推开门" in text and "倒杯水" not in text and ".r 7" not in text
 
 
+async def test_sealdice_habits(qq, table):
+    ann = table.ann
+    assert "还没有日志" in await ann.say(".log end")
+    assert await qq.is_silent_after(event(".login", **ann.fields))
+    assert "「me@home」开始记录" in await ann.say(".lognew me@home")
+    assert "已暂停" in await ann.say(".logoff")
+    assert "继续记录" in await ann.say("。logon")
+    await ann.say(".ra 侦查 50")
+    assert "小安：检定 1" in await ann.say(".log stat --all")
+    assert "已结束" in await ann.say(".log halt")
+
+
+async def test_in_character_lines_name_characters_and_hold_no_stray_command(qq, table):
+    ann, bob = table.ann, table.bob
+    await ann.say(".nn 林默")
+    await ann.say(".log new")
+    for parts in [(at(ann.id), " 快跑，", at(ann.id), "！", at(555)), (".sett coc",), ("...好吧",)]:
+        await qq.post(event(*parts, **bob.fields))
+    await ann.say(".log end ic")
+    _, text = await uploaded(qq, table)
+    assert entries(text) == [("阿波", "@林默 快跑，@林默！@555"), ("阿波", "...好吧")]
+
+
 async def test_a_recalled_message_leaves_the_log_and_the_disk(host, qq, table):
     async def numbered(params):
         return {"message_id": 987_654}
