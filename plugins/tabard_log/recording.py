@@ -27,7 +27,7 @@ _LIKE_A_COMMAND = re.compile(rf"[{''.join(PREFIXES)}][A-Za-z]")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-@scribe
+@scribe(lambda transaction, table: Shelf(transaction, table).recording is not None)
 async def record(engine: Engine, events: Sequence[Message | Reply]) -> None:
     def write(transaction: Transaction) -> None:
         shelf, now = Shelf(transaction, events[0].origin.chat.table), round(engine.clock(), 3)

@@ -52,7 +52,7 @@ class Action:
     """Other tables can run it all the same, since it needs nothing of theirs."""
 
     def is_offered_at(self, table: Table) -> bool:
-        return self.system in (None, table.system.name)
+        return self.system is None or self.system == table.system.name
 
     @cached_property
     def args(self) -> type[Args]:

@@ -135,7 +135,10 @@ class Draft:
             play = self._new_play(transaction)
             result = work(play)
             # Worded before the commit, so that a change never lands without its reply.
-            return self._reply(play, result, play.enter_in_ledger()), result.job
+            reply = self._reply(play, result, play.enter_in_ledger())
+            if result.job is None:  # A job may have kept hold of the table.
+                play.release()
+            return reply, result.job
 
         reply, job = await self.engine.store.transact(attempt)
         # Only now is it known that the line was no `/secret set …`. A refused one might have been.

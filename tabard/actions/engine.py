@@ -49,7 +49,7 @@ class Engine:
         """By the start of their users' ids. Each door that can speak unasked adds itself."""
         self.started = clock()
         self.commands_run = 0
-        self._backlog = Backlog(partial(hooks.transcribe, self))
+        self._backlog = Backlog(partial(hooks.transcribe, self), partial(hooks.is_transcribed, self))
         self.feed.subscribe(self._backlog)
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self.chores: set[asyncio.Task[None]] = set()

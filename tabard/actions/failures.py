@@ -4,10 +4,12 @@ import logging
 
 from tabard.actions.rolls import describe_dice_error
 from tabard.dice import DiceError
-from tabard.store import Damaged, StoreError, Unavailable
+from tabard.store import Damaged, StoreError, TableHeld, Unavailable, Uncertain
 from tabard.wording import Phrase, Refusal, say
 
 log = logging.getLogger(__name__)
+
+_CAUSES: dict[type[StoreError], str] = {Damaged: "damaged", TableHeld: "held", Uncertain: "uncertain"}
 
 
 def explain_failure(error: Exception) -> Phrase:
@@ -20,6 +22,6 @@ def explain_failure(error: Exception) -> Phrase:
         log.error("%s", error)
         if isinstance(error, Unavailable) and error.disk_full:
             return say("failure.disk_full")
-        return say("failure.damaged" if isinstance(error, Damaged) else "failure.store")
+        return say(f"failure.{_CAUSES.get(type(error), 'store')}")
     log.error("An action failed.", exc_info=error)
     return say("failure.bug")

@@ -44,13 +44,18 @@ class Feed:
 class Backlog:
     """A subscriber that hands each table's events, in order, to a writer that takes its time."""
 
-    def __init__(self, write: Callable[[list[Message | Reply]], Awaitable[None]]) -> None:
+    def __init__(
+        self, write: Callable[[list[Message | Reply]], Awaitable[None]], is_wanted: Callable[[str], bool]
+    ) -> None:
         self._write = write
+        self._is_wanted = is_wanted
         self._events: dict[str, list[Message | Reply]] = {}
         self._writers: dict[str, asyncio.Task[None]] = {}
 
     def __call__(self, event: Message | Reply) -> None:
         table = event.origin.chat.table
+        if table not in self._writers and not self._is_wanted(table):
+            return
         self._events.setdefault(table, []).append(event)
         if table not in self._writers:
             self._writers[table] = asyncio.create_task(self._drain(table))

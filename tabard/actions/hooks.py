@@ -58,11 +58,12 @@ Step: TypeAlias = Callable[[Context], Result]
 Witness: TypeAlias = Callable[[Context, Result], None]
 Gate: TypeAlias = Callable[["Engine", Transaction, Knock], bool]
 Scribe: TypeAlias = Callable[["Engine", Sequence[Message | Reply]], Awaitable[None]]
+AtWork: TypeAlias = Callable[[Transaction, str], bool]
 Reaction: TypeAlias = Callable[["Engine", Happening], Awaitable[None]]
 
 witnesses: list[Witness] = []
 gates: list[Gate] = []
-scribes: list[Scribe] = []
+scribes: dict[Scribe, AtWork] = {}
 reactions: dict[str, list[Reaction]] = {}
 
 
@@ -72,10 +73,22 @@ def gate(check: Gate) -> Gate:
     return check
 
 
-def scribe(write: Scribe) -> Scribe:
-    """Declare a writer of the feed. It gets one table's events at a time, and that table waits for it."""
-    scribes.append(write)
-    return write
+def scribe(is_at_work: AtWork) -> Callable[[Scribe], Scribe]:
+    """Declare a writer of the feed. It gets one table's events at a time, and that table waits for it.
+
+    A table at which no scribe `is_at_work` is spared the wait.
+    """
+
+    def declare(write: Scribe) -> Scribe:
+        scribes[write] = is_at_work
+        return write
+
+    return declare
+
+
+def is_transcribed(engine: "Engine", table: str) -> bool:
+    """When in doubt, yes."""
+    return engine.store.glance(lambda view: any(test(view, table) for test in scribes.values())) is not False
 
 
 def witness(see: Witness) -> Witness:

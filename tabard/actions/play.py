@@ -36,6 +36,7 @@ class Play:
         self._origin = origin
         self._mark = Mark(entry, round(engine.clock(), 3))
         self._tray = tray
+        self._views: list[Table] = []
 
     @property
     def tables(self) -> list[Table]:
@@ -71,7 +72,12 @@ class Play:
     def view(self) -> Table:
         cup = self.tables[-1].cup.for_next_step() if self.tables else Cup(self._tray)
         present = self._engine.present.at(self._origin.chat.table)
-        return Table(self.transaction, self._origin, self._mark, cup, present)
+        self._views.append(Table(self.transaction, self._origin, self._mark, cup, present))
+        return self._views[-1]
+
+    def release(self) -> None:
+        for table in self._views:
+            table.release()
 
     def enter_in_ledger(self) -> Entry | None:
         """One entry for all the steps. Rolls alone make none."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_LENGTH, MAX_PARTS, MAX_ROLLS
@@ -39,6 +39,7 @@ _NO_EXPRESSION = re.compile(
 )
 _DICE_IN_TEXT = re.compile(r"(?<![a-z0-9])([0-9]*d[0-9]+[-+*/0-9a-z]*)")
 _SIGNED_D20 = re.compile(r"\s*([-+])d20(?![0-9])")
+_LONGEST_REMEMBERED = 60
 _REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{DICE}))|(?P<space>\s+)(?![-+\s]))")
 _PRIVATE = re.compile(rf"\s*p\s+(?=[({{]*(?:{DICE}))")
 _LONGEST_NAME = 64
@@ -67,7 +68,25 @@ def parse(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) 
 
 def split(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) -> tuple[Expression, str]:
     """Read an expression and the reason that follows it. With no expression, it is one default die."""
-    return _with_repairs(_with_reason, Parser(text, default_sides, formulas))
+    known = _split_if_plain(text, default_sides) if len(text) <= _LONGEST_REMEMBERED else None
+    return known or _with_repairs(_with_reason, Parser(text, default_sides, formulas))
+
+
+class _NeedsFormulas(Exception):
+    pass
+
+
+@lru_cache(maxsize=1024)
+def _split_if_plain(text: str, default_sides: int) -> tuple[Expression, str] | None:
+    """Tables type the same few rolls all evening. None for one whose meaning depends on who typed it."""
+
+    def formulas(name: str) -> NoReturn:
+        raise _NeedsFormulas
+
+    try:
+        return _with_repairs(_with_reason, Parser(text, default_sides, formulas))
+    except _NeedsFormulas:
+        return None
 
 
 def split_line(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) -> list[Order]:

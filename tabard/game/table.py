@@ -63,6 +63,12 @@ class Table(Rights):
         self.partition = PartitionId("tables", origin.chat.table)
         self._records: dict[Address, Record] = {}
 
+    def release(self) -> None:
+        """End its use. It and its parts refer to each other, so they would wait for the collector."""
+        for record in self._records.values():
+            vars(record).clear()
+        vars(self).clear()
+
     # The campaign
 
     @cached_property

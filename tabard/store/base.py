@@ -31,6 +31,13 @@ class Store:
                 transaction.shed()
                 return result
 
+    def glance(self, read: Callable[[Transaction], T]) -> T | None:
+        """What `read` makes of the store without any wait, or None if it would have to wait."""
+        try:
+            return read(Transaction(self))
+        except NotReady:
+            return None
+
     async def commit(self, transaction: Transaction) -> None:
         if any(id in self._busy for id in transaction.revisions) or self._has_changed(transaction):
             raise Stale
