@@ -97,6 +97,8 @@ async def test_spoiling_is_private_announced_and_remembered(table):
     assert list(reply.private) == ["terminal:B"]
     assert all(word in as_text(reply.private["terminal:B"]) for word in TELLTALES)
     assert "read the secrets: B" in await table("C", "/story status")
+    assert (await table("C", "/gm on", *turn())).endswith("B has read the story's secrets.")
+    assert await table("C", "/gm on", *turn()) == "And so it goes."
 
 
 async def test_ending_takes_the_secrets_along_and_the_snapshot_stays_sealed(table):

@@ -74,6 +74,8 @@ def spoil(ctx: Context, args: Args) -> Result:
     else:
         story.spoiled_by = list(dict.fromkeys([*story.spoiled_by, ctx.speaker.name]))
         story.save(table)
+        with Floor.edit(table) as floor:
+            floor.spoilers = list(dict.fromkeys([*floor.spoilers, ctx.speaker.name]))
     rows: list[Text] = [
         say("spoil.row", name=name, text=text) for name, text in Outline.at(table).sections.items()
     ]

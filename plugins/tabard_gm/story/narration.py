@@ -102,10 +102,13 @@ def _remember(telling: Telling, words: str, cause: Phrase | None, usage: Usage, 
         with Memory.edit(table) as memory:
             memory.turns[memory.turns.index(telling.turn)] = told
     table.stream(HISTORY).append({"at": ctx.now, "story": Story.at(table).id, **told.model_dump(mode="json")})
-    return _result(telling, words, cause, ctx, charge(ctx, usage))
+    with Floor.edit(table) as floor:
+        spoiled = [say("spoil.announced", name=name) for name in floor.spoilers]
+        floor.spoilers = []
+    return _result(telling, words, cause, ctx, lines(*spoiled, charge(ctx, usage)))
 
 
-def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, warning: Text = "") -> Result:
+def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, footer: Text = "") -> Result:
     table, (_, turn, facts, _) = ctx.table.in_campaign(telling.campaign), telling
     floor = Floor.at(table)
     asked = [each for each in open_checks(table, floor) if each.turn == turn.number]
@@ -117,7 +120,7 @@ def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, wa
     )
     opening = say("story.untold", cause=cause) if cause else words
     return Result(
-        lines(opening, marked([*facts.receipts, describe_asked(table, asked)], table.lang), warning),
+        lines(opening, marked([*facts.receipts, describe_asked(table, asked)], table.lang), footer),
         {"turn": turn.number, "narration": words},
         buttons=[*roll_buttons(asked), *decision_buttons(held), *(undo if facts.receipts else [])],
         also=[

@@ -7,7 +7,7 @@ from tabard_gm.story.cast import admission
 from tabard_gm.story.checks import open_checks
 from tabard_gm.story.memory import Memory
 from tabard_gm.story.secrecy import letters
-from tabard_gm.story.state import Floor, Said, Story
+from tabard_gm.story.state import Floor, Said, Story, place_of
 from tabard_gm.story.turn import take_turn
 
 MOST_WAITING = 12
@@ -40,9 +40,9 @@ def speak(ctx: Context, text: str) -> Result:
     is_keeper = table.is_keeper  # Of an assisted story, who directs it and plays no character.
     if not (is_keeper and not table.origin.chat.is_solo) and (request := admission(ctx)):
         return request
-    name, chat = table.character().owner, table.origin.chat.id
+    name, place = table.character().owner, place_of(table.origin)
     said = Said(
-        id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, chat=chat, is_keeper=is_keeper
+        id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, place=place, is_keeper=is_keeper
     )
     with Floor.edit(table) as floor:
         if len(floor.waiting) >= MOST_WAITING:

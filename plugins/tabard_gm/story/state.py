@@ -109,7 +109,7 @@ class Said(Shape):
     user: UserId
     name: str
     text: str
-    chat: str = ""
+    place: str = ""
     """Where it was said, and so where it must be answered. Empty for anywhere."""
     is_typed: bool = False
     """Code wrote the text."""
@@ -158,6 +158,8 @@ class Floor(Stored):
     requests: list[Request] = []
     requests_made: int = 0
     gained: dict[str, float] = {}
+    spoilers: list[str] = []
+    """Named again in the next turn, since not every door shows what was said at another."""
     attackers: list[UserId] = []
     barred: dict[UserId, str] = {}
     """Players whose characters gained too much at another table, and what they gained."""
@@ -167,8 +169,13 @@ class Floor(Stored):
 
     def put_back(self, lines: list[Said]) -> None:
         """To be answered wherever the retry is asked for."""
-        self.waiting = [line.model_copy(update={"chat": ""}) for line in (*lines, *self.waiting)]
+        self.waiting = [line.model_copy(update={"place": ""}) for line in (*lines, *self.waiting)]
         self.unanswered = []
+
+
+def place_of(origin: Origin) -> str:
+    """A page plays in its table's own chat, but its replies are not sent there."""
+    return f"{origin.door} {origin.chat.id}"
 
 
 def turn_number(table: Table) -> int:

@@ -26,7 +26,7 @@ from tabard_gm.story.claims import numbers_in, unfounded, without_unfounded
 from tabard_gm.story.memory import Memory, Turn
 from tabard_gm.story.narration import Facts, Telling, facts_of, narrate, tell
 from tabard_gm.story.secrecy import Secrets
-from tabard_gm.story.state import TURNS, Floor, Said, Story, narrator_for, turn_number
+from tabard_gm.story.state import TURNS, Floor, Said, Story, narrator_for, place_of, turn_number
 from tabard_gm.story.toolbox import NarratorsToolbox
 from tabard_gm.story.workers import start_workers
 
@@ -91,7 +91,7 @@ def sitting_at(ctx: Context) -> tuple[str, str] | None:
 def _waiting(ctx: Context) -> tuple[tuple[str, str] | None, list[Said]]:
     sitting = sitting_at(ctx)
     waiting = Floor.at(ctx.table).waiting if sitting else []
-    return sitting, [line for line in waiting if line.chat in ("", ctx.table.origin.chat.id)]
+    return sitting, [line for line in waiting if line.place in ("", place_of(ctx.table.origin))]
 
 
 def _except(said: list[Said], taken: list[Said]) -> list[Said]:
