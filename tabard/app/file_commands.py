@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -82,14 +83,21 @@ async def _take(
 
 
 @errand
-async def _give(visit: Visit, table: str | None, platform: str, format: str, campaign: str | None) -> Any:
+async def _give(
+    visit: Visit, table: str | None, platform: str, format: str, campaign: str | None
+) -> tuple[Any, bool]:
+    """The file's content, and whether the table that was named is one that the store knows."""
+    is_known = not table or table in await visit.engine.store.owners("tables")
     work = Work(visit.engine, table or DEFAULT_TABLE, platform, progress=visit.progress)
-    return await export(work, format, campaign, is_whole_store=not table)
+    return await export(work, format, campaign, is_whole_store=not table), is_known
 
 
 def _export(settings: Settings, options: argparse.Namespace) -> None:
     giving = _give(options.table, options.platform, options.format, options.campaign)
-    text = json.dumps(run_errand(settings, giving, only_reads=True), ensure_ascii=False, indent=2)
+    content, is_known = run_errand(settings, giving, only_reads=True)
+    if not is_known:
+        print(f"Nothing is stored for {options.table}. Check --table and TABARD_DATA.", file=sys.stderr)
+    text = json.dumps(content, ensure_ascii=False, indent=2)
     if (path := options.output or options.file) in (None, Path("-")):
         with suppress(BrokenPipeError):
             print(text, flush=True)

@@ -4,13 +4,15 @@ import asyncio
 import json
 import re
 import shutil
+import subprocess
+import sys
 
 import aiohttp
 
 from tabard.game.templates.template import with_paths
 from tabard.transfer.spire_state import template
 from tests.support.postgres import Cluster, require_postgres
-from tests.support.process import tabard
+from tests.support.process import environment, tabard
 
 KV = {"user_7": {"luck": 2}, "group_8": {"scene": "磨坊"}}
 KV_STORE = {"memo": {"value": "1.10", "updated_at": "2025-05-04T03:02:01"}}
@@ -31,6 +33,7 @@ COMMANDS = [
     ("export table.json", ""),
     ("import table.json --table qq:10", ""),
     ("export --format kv", ""),
+    ("export --table qq:404", ""),
     ("export --format spire", ""),
     ("backup mine.zip", ""),
     ("backup absent/mine.zip", ""),
@@ -42,10 +45,12 @@ def outputs(folder, **settings):
     run = with_paths(template().starting_state({}, 0), {"version": "2.1.0", "run.floor": "high"})
     for name, content in [("kv.json", KV), ("kv_store.json", KV_STORE), ("runs/one/state.json", run)]:
         (folder / name).write_text(json.dumps(content))
-    finished = (tabard(folder, *line.split(), stdin=stdin.encode(), **settings) for line, stdin in COMMANDS)
+    command = [sys.executable, "-m", "tests.app.in_turn", json.dumps(COMMANDS)]
+    printed = subprocess.check_output(
+        command, cwd=folder, env=environment(**settings), stdin=subprocess.DEVNULL, timeout=300
+    )
     return [
-        (done.returncode, *(text.decode().replace(str(folder), "") for text in (done.stdout, done.stderr)))
-        for done in finished
+        (code, *(text.replace(str(folder), "") for text in texts)) for code, *texts in json.loads(printed)
     ]
 
 
@@ -59,7 +64,10 @@ async def test_commands_say_the_same_whether_or_not_the_bot_runs(tmp_path, start
         asyncio.to_thread(tabard, tmp_path, "restore", "any.zip"),
     )
     assert through == alone
-    assert [code for code, _, _ in through] == [0, 1, 0, 2, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1]
+    assert [code for code, _, _ in through] == [0, 1, 0, 2, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 1]
+    assert [error for _, _, error in through if "Nothing is stored" in error] == [
+        "Nothing is stored for qq:404. Check --table and TABARD_DATA.\n"
+    ]
     assert "磨坊" in await client.say(".kv group get scene", group=8)
     assert not list(tmp_path.glob("data/backups/*"))
     assert "It rains." in (tmp_path / "through/downloads/night.txt").read_text("utf-8")
