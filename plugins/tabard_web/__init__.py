@@ -1,7 +1,6 @@
 """The door for browsers and programs: one page, and an HTTP API."""
 
 import logging
-import sys
 
 import nonebot
 from nonebot.plugin import PluginMetadata
@@ -55,9 +54,9 @@ async def _welcome() -> None:
     """A link is a key, so it is printed for someone at a terminal, and never into a service's log."""
     if not log.isEnabledFor(logging.INFO):
         return
-    if "--chat" in sys.argv or sys.stderr.isatty():
+    if hosting.is_attended():
         reply = await _engine.run(Terminal(_engine).origin, actions.open_table.call())
         if isinstance(reply.data, dict):
             log.info("Play in a browser: %s", reply.data["link"])
     else:
-        log.info("The page is at %s. `/web` in any chat gives a link to it.", site.address(_engine.settings))
+        log.info("The page is at %s and `/web` in any chat gives a link to it.", site.page(_engine.settings))

@@ -45,12 +45,18 @@ class Live:
             return
         await socket.accept()
         # A `RuntimeError` is what a socket raises once its other end has closed it.
-        with suppress(WebSocketDisconnect, TimeoutError, StoreError, RuntimeError):
+        with suppress(WebSocketDisconnect, TimeoutError, RuntimeError):
             try:
                 await self._attend(socket)
+                return
             except Problem as problem:
-                async with asyncio.timeout(_PATIENCE):
-                    await socket.close(4000 + problem.status, problem.code)
+                status, reason = problem.status, problem.code
+            except TimeoutError:
+                status, reason = 408, "too_slow"
+            except StoreError:
+                status, reason = 503, "store"
+            async with asyncio.timeout(_PATIENCE):
+                await socket.close(4000 + status, reason)
 
     async def _attend(self, socket: WebSocket) -> None:
         async with asyncio.timeout(_PATIENCE):

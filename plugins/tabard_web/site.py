@@ -17,9 +17,13 @@ def address(settings: Settings) -> str:
     return settings.public_url or f"http://{_own_host(settings)}:{settings.port}"
 
 
+def page(settings: Settings) -> str:
+    return f"{address(settings)}{page_path}"
+
+
 def link(settings: Settings, secret: str) -> str:
     # A browser never sends the fragment, so no server's log and no link preview gets the secret.
-    return f"{address(settings)}{page_path}#{secret}"
+    return f"{page(settings)}#{secret}"
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 
 import nonebot
 
@@ -15,11 +16,13 @@ from tabard.store import LastingStore
 log = logging.getLogger(__name__)
 
 _holder: Holder | None = None
+_has_terminal_table = False
 
 
-def host(engine: Engine) -> Engine:
+def host(engine: Engine, has_terminal_table: bool = False) -> Engine:
     """Make `engine` the one that doors and other processes' commands use, until NoneBot shuts down."""
-    global _holder
+    global _holder, _has_terminal_table
+    _has_terminal_table = has_terminal_table
     _holder = holding = Holder(engine)
     driver, stopping = nonebot.get_driver(), asyncio.Event()
     chores: list[asyncio.Task[None]] = []
@@ -51,6 +54,11 @@ def holder() -> Holder:
         host(Engine(take_store(settings), settings))
     assert _holder is not None
     return _holder
+
+
+def is_attended() -> bool:
+    """True if a person reads the log as it is written, and False for a service, whose log is kept."""
+    return _has_terminal_table or sys.stderr.isatty()
 
 
 def _warn_of_unread_settings() -> None:

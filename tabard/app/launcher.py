@@ -40,7 +40,7 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     if warning := unmet_host(engine.settings):
         log.warning("%s", warning)
     listener = listen(engine.settings)
-    _start_nonebot(engine)
+    _start_nonebot(engine, has_terminal_table=companion is not None)
     # The store's threads wait this long after each system call while the loop is busy. At Python's 5 ms,
     # a checkpoint under load takes many seconds, and unsaved changes pile up in memory meanwhile.
     sys.setswitchinterval(0.0005)
@@ -74,7 +74,7 @@ async def _check_store(engine: Engine) -> None:
         log.error("Changes are refused until this is put right. %s", error)
 
 
-def _start_nonebot(engine: Engine) -> None:
+def _start_nonebot(engine: Engine, has_terminal_table: bool) -> None:
     # NoneBot's own sink builds a record for every event, and would log what people type.
     nonebot.logger.remove()
     nonebot.logger.add(
@@ -85,7 +85,7 @@ def _start_nonebot(engine: Engine) -> None:
     driver = "~fastapi+~aiohttp" if engine.settings.discord_token else "~fastapi"
     with _hidden_from_nonebot():
         nonebot.init(driver=driver, _env_file=(os.devnull,))
-        hosting.host(engine)
+        hosting.host(engine, has_terminal_table)
         serve_health()
         names = (*FEATURES, *PLATFORMS, *extra)
         # In one batch: loading a plugin that another has already required is an error.

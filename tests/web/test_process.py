@@ -10,8 +10,13 @@ from tests.support.process import BotProcess
 from tests.web.support import Group, Program, chromium, new_http, sit, type_line
 
 HOST_PROJECT = """
+import logging
+import sys
+
 import nonebot
 
+logging.basicConfig(level=logging.INFO)
+sys.argv.append("--chat")  # An option of their own.
 nonebot.init(fastapi_openapi_url="/openapi.json", fastapi_docs_url="/docs")
 nonebot.load_all_plugins(["tabard_web", "tabard_qq", "tabard_dice", "tabard_kv"], [])
 nonebot.get_app().get("/")(lambda: "theirs")
@@ -24,6 +29,7 @@ from tabard.app import hosting
 
 nonebot.init()
 nonebot.load_all_plugins(["tabard_web", "tabard_qq", "tabard_dice", "tabard_campaign"], [])
+nonebot.require("tabard_web").live._PATIENCE = 0.5
 
 @nonebot.get_app().post("/hours")
 async def move_on(later: float, start=hosting.engine().clock()):
@@ -96,12 +102,13 @@ async def test_another_project_keeps_its_routes(tmp_path, start_bot, connect, ht
     group = Group(bot, await connect(bot, **named), http)
     page, _, code = (await group.link(group.member)).partition("#")
     assert page == f"{address}/tabard"
+    assert f"The page is at {page} " in bot.log and "Play in a browser" not in bot.log
     assert "default-src 'none'" in (await http.get(page)).headers["content-security-policy"]
     token = (await Program(http, bot.port).request("POST", "session", json={"code": code}))["token"]
     assert (await Program(http, bot.port, token).run("roll", expression="1d1"))["data"]["total"] == 1
 
 
-async def test_links_ranks_and_tokens_run_out(tmp_path, start_bot, connect, http):
+async def test_links_ranks_tokens_and_patience_run_out(tmp_path, start_bot, connect, http):
     (script := tmp_path / "clock.py").write_text(WITH_A_CLOCK)
     bot = await start_bot(script=script)
     group = Group(bot, await connect(bot), http)
@@ -123,3 +130,5 @@ async def test_links_ranks_and_tokens_run_out(tmp_path, start_bot, connect, http
     await morgan.run("roll", {"Idempotency-Key": "a write, which waits for the one before"})
     assert await statuses_after(26) == [410, 410, 200]
     assert await statuses_after(31 * 24) == [410, 410, 401]
+    silent = await http.ws_connect(f"{morgan.address}/live")
+    assert (await silent.receive(30))[1:] == (4408, "too_slow")
