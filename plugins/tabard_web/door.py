@@ -1,6 +1,7 @@
 """From a caller's request to an action's answer."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,6 +15,7 @@ from tabard.actions.reply import Part, Reply
 from tabard.dice import DiceError
 from tabard.game import UserId
 from tabard.store import Document
+from tabard.text import narrow, nearest
 from tabard_web.access import GUEST
 from tabard_web.gate import Caller, confirm
 from tabard_web.problems import Problem
@@ -22,6 +24,7 @@ from tabard_web.terms import Expectation, Receipt
 from tabard_web.wire import Answer, answer, answer_to_speaker
 
 _BEYOND_THE_TABLE = ("table link", "web link", "web token", "forget me")
+_COMMAND_WORD = re.compile(r"[/.。](?P<word>[a-z]{1,20})(?![a-z/.])")
 
 
 def is_open(action: Action, user: UserId = GUEST) -> bool:
@@ -80,6 +83,8 @@ class Door:
                 pass  # The engine reads it again, and words the refusal.
             else:
                 return await self.run(caller, call, terms)
+        elif slip := _slip(text):
+            raise slip
         elif terms.receipt and self._talk.is_repeat((caller.key, terms.receipt)):
             return {**answer(None, []), "repeated": True}
         reply = await self._engine.hear(message)
@@ -107,6 +112,18 @@ class Door:
         if reply.sequel:
             whole["sequel"] = await self._answer(await asyncio.shield(reply.sequel))
         return whole
+
+
+def _slip(text: str) -> Problem | None:
+    """No other bot shares a page, so `/secrt set …` is a slip, and is not for the table to hear."""
+    found, known = _COMMAND_WORD.match(narrow(text.lstrip()[:64]).lower()), registry.spellings()
+    if not found or (word := found["word"]) in known:
+        return None
+    typed, is_slash = found[0], found[0].startswith("/")
+    if likely := nearest(word, known, cutoff=0.6 if is_slash else 0.8):
+        return Problem(404, "misspelt", typed=typed, likely=typed[0] + likely)
+    # Talk may start with a full stop.
+    return Problem(404, "no_command", typed=typed) if is_slash else None
 
 
 def _with_receipt(receipt: Receipt, work: Callable[[Context], Result], ctx: Context) -> Result:

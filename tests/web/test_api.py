@@ -19,7 +19,8 @@ async def test_an_action_changes_what_the_group_sees(group):
     assert "gold 5 → 7" in await group.say(group.member, "/kv add gold 2")
     [roll] = (await ann.say("/roll 3d6+gold"))["rolls"]
     assert roll["total"] == sum(roll["faces"]) + 7
-    assert (await ann.say("hello"))["ok"] is None
+    for talk in ("hello", "...well", ".maybe not", "/usr/bin is a path", "。好吧", "/ 2"):
+        assert (await ann.say(talk))["ok"] is None, talk
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,9 @@ async def test_an_action_changes_what_the_group_sees(group):
         ("actions/roll", b" " * 400_000, 413, "320000 bytes"),
         ("say", b'{"text": ""}', 400, "Wrong text"),
         ("say", b'{"text": "/kv sett a 1"}', 422, "/kv set"),
+        ("say", b'{"text": "/secrt set culprit butler"}', 404, "Did you mean /secret?"),
+        ("say", '{"text": "。secrt set culprit butler"}'.encode(), 404, "secret?"),
+        ("say", b'{"text": "/zzz"}', 404, "/help lists"),
     ],
     ids=lambda value: value[:24].decode() if isinstance(value, bytes) else None,
 )

@@ -85,7 +85,29 @@ async def test_an_edit_on_a_stale_view_is_refused_and_not_lost(group, visit):
     await expect(value(ann, "STR")).to_have_value("80")
     await press(ann, "Save 55 anyway")
     await expect(value(ann, "STR")).to_have_value("55")
+    await expect(ann.locator(".toast")).to_have_count(0)
     assert "55" in await group.say(group.member, "/kv get str")
+
+
+async def test_a_slip_of_the_finger_changes_nothing_and_is_not_heard(group, visit):
+    morgan, program = await visit(await group.link(group.admin)), await group.program(group.admin)
+    for typed, stored in (("+5", "5"), ("０７", "7"), ("60%", "60"), ("-2", "-2"), ("0", "0")):
+        await edit(morgan, "Listen", typed)
+        await expect(morgan.locator("article strong").last).to_have_text(stored)
+        await expect(value(morgan, "Listen")).to_have_value(stored)
+    await edit(morgan, "Listen", "6o")
+    await expect(morgan.locator(".toast")).to_contain_text("Listen is a number")
+    await expect(value(morgan, "Listen")).to_have_value("0")
+    assert list((await program.look("kv list"))["data"].values()) == [0]
+    await press(morgan, "Save 6o anyway")
+    await expect(value(morgan, "Listen")).to_have_value("6o")
+
+    await morgan.get_by_role("searchbox").fill("juggling")
+    await expect(morgan.locator(".panel")).to_contain_text("Nothing on this sheet")
+    await type_line(morgan, "/secrt set culprit butler")
+    await expect(morgan.locator(".card.refused")).to_contain_text("Did you mean /secret?")
+    await expect(morgan.locator(".composer textarea")).to_have_value("/secrt set culprit butler")
+    assert "butler" not in str((await program.follow())[1])
 
 
 async def test_markup_stays_text_and_secrets_stay_with_the_keeper(group, visit):
@@ -181,6 +203,10 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
     assert again["repeated"] and again["data"]["held"] == first["data"]["held"]
     await expect(morgan.locator(".request")).to_contain_text("str +")
     await expect(ann.locator(".request")).to_contain_text("Waiting for another player")
-    await morgan.locator(".request").get_by_role("button", name="Approve").click()
+    await expect(morgan.locator("article code", has_text="/story approve 1")).to_have_count(1)
+    await morgan.locator(".shortcuts button").first.focus()
+    for key in ("Shift+Tab", "Shift+Tab", "Enter"):  # Past Deny, to Approve.
+        await morgan.keyboard.press(key)
+    await expect(morgan.locator(".composer textarea")).to_be_focused()
     await expect(value(ann, "STR")).to_have_value("999")
     await expect(ann.locator(".request")).to_have_count(0)

@@ -79,7 +79,9 @@ export class Chat {
   }
 
   showAbove(content) {
+    const hadFocus = this.#above.querySelector(":focus-visible");
     patch(this.#above, content);
+    if (hadFocus && !hadFocus.isConnected) this.focus(); // The keyboard goes on from the line.
   }
 
   /** An answer's dice, with their shapes if the socket has brought them already. */

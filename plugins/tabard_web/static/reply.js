@@ -6,7 +6,19 @@ import { t } from "./words.js";
 const TAGS = { strong: "strong", struck: "s", code: "code", mention: "mark" };
 
 export const styled = (runs) =>
-  runs.map(([text, style]) => (TAGS[style] ? h(TAGS[style], style === "mention" ? `@${text}` : text) : text));
+  joined(runs).map(([text, style]) =>
+    TAGS[style] ? h(TAGS[style], style === "mention" ? `@${text}` : text) : text,
+  );
+
+/** A command with a value in it comes as several runs, and is to be drawn in one box. */
+function joined(runs) {
+  const whole = [];
+  for (const [text, style] of runs) {
+    if (style === "code" && whole.at(-1)?.[1] === style) whole.at(-1)[0] += text;
+    else whole.push([text, style]);
+  }
+  return whole;
+}
 
 export function part({ audience, text, fields, buttons, files }, table, author = table.session.user) {
   const mayUndo = author === table.session.user || table.session.is_keeper;

@@ -39,6 +39,7 @@ export async function sheet(table) {
           found.map((row) => cell(row, editor)),
         )
       : sections.map((each) => section(each, editor)),
+    Boolean(sought) && !found.length && h("p.note", { key: "none" }, t("found_none")),
     editor.adder(),
   ];
   return [
@@ -113,7 +114,7 @@ function section({ name, title, rows }, editor) {
 }
 
 const input = (row, editor) =>
-  editor.input([row.key], row.value, { label: row.label, isStored: row.is_stored });
+  editor.input([row.key], row.value, { label: row.label, isStored: row.is_stored, isChecked: row.is_checked });
 
 function cell(row, editor, kind = ".cell") {
   const { table, where } = editor;

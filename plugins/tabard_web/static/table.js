@@ -84,6 +84,11 @@ class Table {
     this.#toastTimer = setTimeout(close, extras.length ? 20_000 : 6000);
   }
 
+  /** Once a value is saved, an offer to save an earlier edit of it is out of date. */
+  dropOffer(key) {
+    if (this.#toast.querySelector("button")?.key === key) this.#toast.replaceChildren();
+  }
+
   /** One round of looking at a time, however often the table changes. */
   async refresh() {
     this.#isStale = true;

@@ -15,6 +15,12 @@ function typed(value) {
   }
 }
 
+/** A number as it is stored, from one written as on a sheet: `+5`, `０５`, `60%`. */
+function asNumber(text) {
+  const [, sign, digits] = text.normalize("NFKC").match(/^([-−+]?)0*(\d+(?:[.。]\d+)?)%?$/) ?? [];
+  return digits && `${sign && sign !== "+" ? "-" : ""}${digits.replace("。", ".")}`;
+}
+
 /** One record on the page: a sheet, the group's values or the secrets. */
 export class Editor {
   /** `where` holds the arguments that reach the record. */
@@ -28,24 +34,30 @@ export class Editor {
     const given = { ...this.where, ...key, ...(text && { value: text }) };
     const action = `${this.command} ${text ? "set" : "del"}`;
     const answer = await this.table.run(action, given, version, { isQuiet: true });
-    if (answer.version) {
-      const label = text ? t("save_anyway", { value: text.slice(0, 24) }) : t("delete_anyway");
-      this.table.toast(
-        answer,
-        button("small", label, () => this.save(path, text, answer.version)),
-      );
-    }
+    if (answer.version) this.#offer(answer, path, text, answer.version);
+    else if (answer.ok) this.table.dropOffer(path.join("."));
     return answer.ok;
   }
 
+  /** Say why an edit was not saved, with a button that saves it after all. */
+  #offer(why, path, text, version) {
+    const label = text ? t("save_anyway", { value: text.slice(0, 24) }) : t("delete_anyway");
+    const insist = () => this.save(path, text, version);
+    this.table.toast(why, button("small", label, insist, { key: path.join(".") }));
+  }
+
   /** A value that is not stored shows its base, faintly. */
-  input(path, value, { label = path.join("."), isStored = true, isLong = false } = {}) {
+  input(path, value, { label = path.join("."), isStored = true, isLong = false, isChecked = false } = {}) {
     const formula = formulaOf(value);
+    const isNumber = typeof value === "number" || (value === null && isChecked);
     const text = formula ?? (value === null && !isStored ? "" : typed(value));
     const save = async ({ target }) => {
       const wanted = target.value.trim();
-      const stored = formula && wanted ? JSON.stringify({ formula: wanted }) : wanted;
-      const isSaved = (wanted !== "" || isStored) && (await this.save(path, stored));
+      const number = isNumber && asNumber(wanted);
+      const stored = formula && wanted ? JSON.stringify({ formula: wanted }) : number || wanted;
+      const isSlip = isNumber && wanted !== "" && !number;
+      if (isSlip) this.#offer({ text: t("not_a_number", { label }) }, path, wanted);
+      const isSaved = !isSlip && (wanted !== "" || isStored) && (await this.save(path, stored));
       if (isSaved) target.defaultValue = wanted;
       if (target.value.trim() === wanted) target.value = target.defaultValue;
       this.table.refresh();
