@@ -91,18 +91,18 @@ class Door:
         return await self._answer(reply) if reply else answer(None, [])
 
     def _hold(self, caller: Caller, terms: Terms, call: Call, ctx: Context) -> Result:
-        """A call that its terms stop gives an empty result, so the table hears nothing of it."""
+        """A call that its terms stop is refused, so the table hears neither it nor what it says aloud."""
         terms.problem = terms.earlier = None
         try:
             confirm(caller, ctx)
             terms.earlier = terms.receipt.look_up(ctx) if terms.receipt else None
             if terms.earlier:
-                return Result()
+                raise Refusal("web.repeated")
             if terms.expectation:
                 terms.expectation.check(ctx, call)
         except Problem as problem:
             terms.problem = problem
-            return Result()
+            raise
         return _with_receipt(terms.receipt, call, ctx) if terms.receipt else call(ctx)
 
     async def _answer(self, reply: Reply) -> Answer:

@@ -64,8 +64,11 @@ async def test_a_retried_change_applies_once(group):
 async def test_a_retried_question_reaches_the_model_once(group, narrator):
     ann, once = await group.program(group.member), {"Idempotency-Key": "ask"}
     narrator.script = [calls(call("kv_update", key="gold", delta="3")), says("You find coins.")]
+    socket, _ = await ann.follow()
     assert "You find coins." in (await ann.say("/gm I search", once))["text"]
     assert (await ann.say("/gm I search", once))["repeated"]
+    await ann.say("the end")
+    assert (await heard_until(socket, "the end")).count("I search") == 1
     assert (await ann.look("kv list"))["data"] == {"gold": 3}
 
 
