@@ -26,6 +26,8 @@ from tabard.store import StoreError
 log = logging.getLogger(__name__)
 
 _SHUTDOWN_SECONDS = 10
+_KEEP_ALIVE_SECONDS = 130
+"""Longer than clients and proxies keep an idle connection. Closing first loses a request on its way."""
 
 
 class _Server(uvicorn.Server):
@@ -46,7 +48,11 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     sys.setswitchinterval(0.0005)
     gc.freeze()  # What is loaded by now stays for good, so no collection need ever look at it again.
     config = uvicorn.Config(
-        nonebot.get_asgi(), log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+        nonebot.get_asgi(),
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
     )
     server = _Server(config)
 

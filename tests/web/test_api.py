@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import closing
 
 import pytest
 
@@ -48,6 +49,15 @@ async def test_a_bad_request_is_told_why(group, path, body, status, words):
     answer = await (await group.program(group.member)).request("POST", path, data=body)
     assert (answer["status"], answer["ok"]) == (status, False)
     assert words in answer["text"]
+
+
+async def test_an_idle_connection_is_not_closed_under_its_client(group):
+    reader, writer = await asyncio.open_connection("127.0.0.1", group.bot.port)
+    with closing(writer):
+        for pause in (0, 5.5):  # The web server's own default is to close after five seconds.
+            await asyncio.sleep(pause)
+            writer.write(b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200")
 
 
 async def test_a_retried_change_applies_once(group):
