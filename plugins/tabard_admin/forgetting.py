@@ -28,7 +28,7 @@ from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import CHOICES, library_address
 from tabard.game.character import CHARACTERS
 from tabard.game.ids import derived_id
-from tabard.store import BOT, Address, Document, FolderStore, PartitionId, Store, StoreError, Transaction
+from tabard.store import BOT, Address, Document, PartitionId, Store, StoreError, Transaction
 from tabard_admin.bans import BANS
 from tabard_admin.manners import MANNERS
 from tabard_admin.traces import Traces
@@ -73,7 +73,7 @@ async def _forget(draft: Draft) -> Reply:
         missed = await erase(engine.store, user)
     await engine.notify(Happening("forgotten", draft.origin))
     text = say("forget.partly", count=missed) if missed else say("forget.done")
-    return await draft.commit(lambda _: Result(text, {"forgotten": not missed}, off_record=True))
+    return await draft.answer(Result(text, {"forgotten": not missed}, off_record=True))
 
 
 async def erase(store: Store, user: UserId) -> int:
@@ -84,8 +84,7 @@ async def erase(store: Store, user: UserId) -> int:
     for start in range(0, len(others), _TABLES_AT_ONCE):
         missed += await _sweep(store, others[start : start + _TABLES_AT_ONCE], traces)
     await store.transact(partial(_empty, partition=own))
-    if isinstance(store, FolderStore):
-        await store.checkpoint()  # Until then, the files and the journal still hold what was deleted.
+    await store.checkpoint()
     return missed
 
 

@@ -25,6 +25,6 @@ def require_id(ctx: Context, typed: str) -> str:
 
 def read_user(ctx: Context, typed: str) -> str:
     """By id or mention, or by name for someone who has played here."""
-    if ctx.table.origin.chat.is_private and not ctx.table.origin.chat.linked_from:
+    if ctx.table.origin.chat.is_solo:
         return require_id(ctx, typed)  # Nobody else plays here.
     return read_id(ctx, typed) or ctx.player(typed)

@@ -147,7 +147,7 @@ async def _decide(draft: Draft, entry: Document, approve: bool) -> Reply:
     if not await _answer(draft.engine, entry, approve) and approve:
         raise Refusal("invite.failed", number=entry["number"])
     await draft.engine.store.transact(lambda transaction: transaction.put(_address(entry), None))
-    return await draft.commit(lambda _: Result(_outcome(entry, approve), off_record=True))
+    return await draft.answer(Result(_outcome(entry, approve), off_record=True))
 
 
 async def _answer(engine: Engine, entry: Document, approve: bool) -> bool:

@@ -42,4 +42,4 @@ async def _report(draft: Draft) -> Reply:
         say("status.limit", limit=settings.rate_limit) if settings.rate_limit else say("status.no_limit"),
         say("status.model", model=settings.llm_model or say("status.none")),
     )
-    return await draft.commit(lambda _: confided(Result(text, data), draft.origin))
+    return await draft.answer(confided(Result(text, data), draft.origin))

@@ -57,7 +57,7 @@ async def _check(folder: Folder, lang: Lang, draft: Draft) -> Reply:
         *library.faults[:_MOST_FAULTS] or [say("decks.no_faults")],
         say("decks.more_faults", count=unshown) if unshown > 0 else "",
     )
-    return await draft.commit(lambda _: Result(text))
+    return await draft.answer(Result(text))
 
 
 def mention_faults(library: Library) -> Text:

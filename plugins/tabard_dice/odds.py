@@ -56,7 +56,7 @@ async def _answer(expression: dice.Expression, definitions: Definitions, draft: 
         result = await asyncio.get_running_loop().run_in_executor(
             _threads, _work_out, expression, definitions
         )
-    return await draft.commit(lambda _: result)
+    return await draft.answer(result)
 
 
 def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:

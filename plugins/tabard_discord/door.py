@@ -12,7 +12,7 @@ from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply, spoken
 from tabard.game import Origin, UserId
 from tabard.text import fold
-from tabard_discord import errands
+from tabard_discord import fulfilling
 from tabard_discord.adapter import Adapter
 from tabard_discord.buttons import Buttons
 from tabard_discord.events import Arrival, Deletion, Interaction, InteractionKind, Move, Post
@@ -50,7 +50,7 @@ class Door:
         return await self._outbox.tell(user, text, self._engine.settings.lang or "en")
 
     async def fulfil(self, request: Request) -> bool:
-        return await errands.fulfil(self._rest, self._guilds, request)
+        return await fulfilling.fulfil(self._rest, self._guilds, request)
 
     async def admit(self, event: Arrival) -> None:
         if not self._events.is_repeat(event.id):

@@ -29,7 +29,7 @@ from tabard.game.cast import free_name
 from tabard.text import flatten
 from tabard_log import exports
 from tabard_log.layouts import Format
-from tabard_log.recording import purge
+from tabard_log.recalls import purge
 from tabard_log.shelf import MOST_LINES, MOST_LOGS, Log, Name, NewName, Shelf
 
 logger = logging.getLogger(__name__)
@@ -173,10 +173,10 @@ async def _send(draft: Draft, log: Log, form: Form, has_ended: bool) -> Reply:
         raise Refusal("log.not_written", name=log.name) from None
     text = say("log.ended" if has_ended else "log.sent", name=log.name, count=log.length)
     data = {"name": log.name, "lines": log.length, "file": file.name}
-    return await draft.commit(lambda _: Result(text, data, files=[file], off_record=True))
+    return await draft.answer(Result(text, data, files=[file], off_record=True))
 
 
 async def _tidy(draft: Draft, log: Log) -> Reply:
     await exports.discard(draft.engine.settings, log)
     result = Result(say("log.deleted", name=log.name), {"deleted": log.name}, off_record=True)
-    return await draft.commit(lambda _: result)
+    return await draft.answer(result)

@@ -1,11 +1,11 @@
-"""From the feed into the log that is recording, and out again when a message is recalled."""
+"""From the feed into the log that is recording."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
-from tabard.actions import Happening, Refusal, on, registry, say, scribe
+from tabard.actions import Refusal, registry, say, scribe
 from tabard.actions.engine import Engine
 from tabard.actions.line import Message
 from tabard.actions.registry import PREFIXES
@@ -13,16 +13,13 @@ from tabard.actions.reply import Reply, flowed, spoken
 from tabard.dice import DiceError
 from tabard.game import TABLE, Table
 from tabard.game.people import NARRATOR
-from tabard.store import Document, PartitionId, Transaction
+from tabard.store import Transaction
 from tabard.text import clip, narrow
 from tabard.wording import plain, render, voice
-from tabard_log import exports
 from tabard_log.observers import is_observer
-from tabard_log.shelf import Kind, Line, Log, Shelf
+from tabard_log.shelf import Kind, Line, Shelf
 
 LONGEST_LINE = 10_000
-_RECALLABLE_LINES = 5_000
-_RECALLABLE_LOGS = 3
 _LIKE_A_COMMAND = re.compile(rf"[{''.join(PREFIXES)}][A-Za-z]")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -92,36 +89,3 @@ def _answered(reply: Reply) -> tuple[Kind, str, str]:
     name = plain(render(say("log.narrator" if is_narration else "log.bot"), reply.lang, voice))
     text = plain(flowed([part for part in reply.public if not part.off_record]))
     return "narration" if is_narration else "reply", name, text
-
-
-@on("recalled")
-async def strike_out(engine: Engine, happening: Happening) -> None:
-    table, ids = happening.origin.chat.table, set(happening.details["ids"])
-
-    def numbers(items: Iterator[Document]) -> list[int]:
-        # Only the newest of each id, since a QQ client may use one again.
-        found = {item["id"]: item["number"] for item in [*islice(items, _RECALLABLE_LINES)][::-1]}
-        return [found[id] for id in ids if id in found]
-
-    def mark(transaction: Transaction) -> tuple[Log, bool] | None:
-        shelf = Shelf(transaction, table)
-        for log in shelf.all()[:_RECALLABLE_LOGS]:
-            if found := transaction.search(shelf.partition, log.stream, numbers):
-                for number in found:
-                    shelf.recall(shelf.get(log.id) or log, number)
-                return log, bool(shelf.open and shelf.open.id == log.id)
-        return None
-
-    if struck := await engine.store.transact(mark):
-        log, is_open = struck
-        await exports.discard(engine.settings, log)
-        if not is_open:
-            await purge(engine, table, log)
-
-
-async def purge(engine: Engine, table: str, log: Log) -> None:
-    """Take recalled lines out of the store. It means rewriting the log, so it waits until that has ended."""
-    if recalls := await engine.store.transact(lambda transaction: Shelf(transaction, table).recalls(log)):
-        await engine.store.rewrite(
-            PartitionId("tables", table), log.stream, lambda item: None if item["number"] in recalls else item
-        )

@@ -64,4 +64,4 @@ async def _write(path: Path, draft: Draft) -> Reply:
         await asyncio.to_thread(lambda: path.write_text(all_entries(), "utf-8"))
     except OSError as error:
         raise Refusal("persona.not_written", file=path.name, cause=error.strerror or "?") from None
-    return await draft.commit(lambda _: Result(say("persona.written", file=path.name, own=FILE_NAME)))
+    return await draft.answer(Result(say("persona.written", file=path.name, own=FILE_NAME)))

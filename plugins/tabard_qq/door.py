@@ -11,7 +11,7 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.recent import Recent
 from tabard.game import UserId
 from tabard.wording import render, voice
-from tabard_qq import errands
+from tabard_qq import fulfilling
 from tabard_qq.incoming import is_official_bot, origin_of, read_message
 from tabard_qq.notices import read_notice
 from tabard_qq.outgoing import Outbox
@@ -40,7 +40,7 @@ class Door:
 
     async def fulfil(self, request: Request) -> bool:
         bot = _bots().get(str(request.details.get("account")))
-        return bot is not None and await errands.fulfil(bot, request)
+        return bot is not None and await fulfilling.fulfil(bot, request)
 
     async def admit(self, bot: Bot, event: Event) -> None:
         with self._engine.in_hand():
@@ -49,7 +49,7 @@ class Door:
     async def hear(self, bot: Bot, event: MessageEvent) -> None:
         if event.user_id == event.self_id or str(event.user_id) in _bots() or is_official_bot(event.user_id):
             return
-        origin = origin_of(event, self._engine)
+        origin = origin_of(event, self._lang)
         if self._events.is_repeat((bot.self_id, origin.chat.id, event.message_id)):
             return
         # Reading a message may mean asking the client about its quote; later ones keep their place.

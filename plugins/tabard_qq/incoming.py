@@ -18,6 +18,7 @@ from tabard.actions.line import Mention, Message
 from tabard.game import Chat, Origin, Speaker, UserId
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import one_line
+from tabard.wording import Lang
 
 _QUOTE_SECONDS = 3.0
 # The numbers that QQ keeps for official bots. No event marks one, so LLBot and SealDice go by these too.
@@ -34,20 +35,23 @@ def is_official_bot(user: int) -> bool:
     return any(first <= user <= last for first, last in _OFFICIAL_BOTS)
 
 
-def origin_of(event: MessageEvent, engine: Engine) -> Origin:
-    sender, lang = event.sender, engine.settings.lang or "zh"
+def chat_of(user: int, group: int | None, lang: Lang) -> Chat:
+    id = f"qq:{group}" if group else f"qq:private:{user}"
+    return Chat(id, id, lang, "coc", is_private=not group)
+
+
+def origin_of(event: MessageEvent, lang: Lang) -> Origin:
+    sender = event.sender
     # A temporary session has a group_id too, so only the kind of message tells a group from a private chat.
     if not isinstance(event, GroupMessageEvent):
-        id = f"qq:private:{event.user_id}"
         speaker = Speaker(f"qq:{event.user_id}", sender.nickname or str(event.user_id))
-        return Origin("qq", Chat(id, id, lang, "coc", is_private=True), speaker)
+        return Origin("qq", chat_of(event.user_id, None, lang), speaker)
     if event.anonymous or event.sub_type == "anonymous":
         speaker = Speaker("qq:anonymous", event.anonymous.name if event.anonymous else "?", is_anonymous=True)
     else:
         name = (sender.card or "").strip() or sender.nickname or str(event.user_id)
         speaker = Speaker(f"qq:{event.user_id}", name, is_admin=sender.role in ("owner", "admin"))
-    id = f"qq:{event.group_id}"
-    return Origin("qq", Chat(id, id, lang, "coc"), speaker)
+    return Origin("qq", chat_of(event.user_id, event.group_id, lang), speaker)
 
 
 async def read_message(

@@ -3,8 +3,9 @@
 from nonebot.adapters.onebot import v11
 
 from tabard.actions import Happening
-from tabard.game import Chat, Origin, Speaker
+from tabard.game import Origin, Speaker
 from tabard.wording import Lang
+from tabard_qq.incoming import chat_of
 
 
 def read_notice(event: v11.Event, lang: Lang) -> Happening | None:
@@ -12,9 +13,8 @@ def read_notice(event: v11.Event, lang: Lang) -> Happening | None:
     account = {"account": str(event.self_id)}
 
     def origin(user: int, group: int | None = None) -> Origin:
-        id = f"qq:{group}" if group else f"qq:private:{user}"
         speaker = Speaker(f"qq:{user}", str(user), is_anonymous=user in (0, event.self_id))
-        return Origin("qq", Chat(id, id, lang, "coc", is_private=not group), speaker)
+        return Origin("qq", chat_of(user, group, lang), speaker)
 
     match event:
         case v11.GroupRecallNoticeEvent():

@@ -12,7 +12,8 @@ from tabard.actions.reply import Part, Reply, flowed
 from tabard.game import UserId
 from tabard.text import split_text
 from tabard.wording import Lang, Spans, plain, render, say, voice
-from tabard_qq import errands
+from tabard_qq.fulfilling import fulfil
+from tabard_qq.uploading import upload
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ class Outbox:
                 await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang, voice))
 
         for request in reply.requests:
-            await errands.fulfil(bot, request)
+            await fulfil(bot, request)
 
     async def whisper(self, bot: Bot, user: UserId, text: Spans) -> bool:
         """A linked table may have a keeper on another platform, whose id is no QQ number."""
@@ -68,7 +69,7 @@ class Outbox:
     async def _attach(self, bot: Bot, chat: str, parts: list[Part], lang: Lang) -> None:
         for file in (file for part in parts for file in part.files):
             kind, target = _target(chat)
-            if not await errands.upload(bot, f"upload_{kind}_file", file, **target):
+            if not await upload(bot, f"upload_{kind}_file", file, **target):
                 await self._send(
                     bot, chat, render(file.unsent(say("qq.not_uploaded", name=file.name)), lang, voice)
                 )

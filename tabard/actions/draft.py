@@ -60,7 +60,12 @@ class Draft:
         """Wait for the table's turn, and commit a single step apart from this draft's own."""
         async with self.engine.lanes.turn(self.origin.chat.table):
             reply, _ = await self.restart().perform(step)
+            await self.engine.backlog.settled(self.origin.chat.table)
         return reply
+
+    async def answer(self, result: Result) -> Reply:
+        """End a job that has run no steps."""
+        return await self.commit(lambda _: result)
 
     async def run(self, step: Callable[[Context], T]) -> Outcome[T]:
         """Try a call, or any function of a context. If it is refused, the draft stays as it was."""

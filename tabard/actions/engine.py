@@ -49,8 +49,8 @@ class Engine:
         """By the start of their users' ids. Each door that can speak unasked adds itself."""
         self.started = clock()
         self.commands_run = 0
-        self._backlog = Backlog(partial(hooks.transcribe, self), partial(hooks.is_transcribed, self))
-        self.feed.subscribe(self._backlog)
+        self.backlog = Backlog(partial(hooks.transcribe, self), partial(hooks.is_transcribed, self))
+        self.feed.subscribe(self.backlog)
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self.chores: set[asyncio.Task[None]] = set()
         """Work that nobody waits for. It is called off when the bot stops, so it must bear being redone."""
@@ -186,7 +186,7 @@ class Engine:
         except Exception as error:
             return await draft.refuse(error)
         finally:
-            await self._backlog.settled(self._jobs.pop(working))
+            await self.backlog.settled(self._jobs.pop(working))
 
     @asynccontextmanager
     async def _turn(self, origin: Origin) -> AsyncIterator[Origin]:
@@ -194,9 +194,9 @@ class Engine:
         async with self.lanes.turn(origin.chat.table):
             origin = await self._follow_link(origin)
             async with self.lanes.turn(origin.chat.table) if origin.chat.linked_from else nullcontext():
-                await self._backlog.settled(origin.chat.table)
+                await self.backlog.settled(origin.chat.table)
                 yield origin
-                await self._backlog.settled(origin.chat.table)
+                await self.backlog.settled(origin.chat.table)
 
     async def _follow_link(self, origin: Origin) -> Origin:
         try:

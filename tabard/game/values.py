@@ -7,6 +7,7 @@ from copy import deepcopy
 from enum import Enum
 from typing import Any, Final, Literal, TypeAlias, TypeGuard, TypeVar
 
+from tabard.store.model import refuse_constant
 from tabard.text import is_one_line, is_whole, narrow, one_line
 from tabard.wording import Refusal
 
@@ -110,8 +111,4 @@ def _whole_number(digits: str) -> int | float:
     return int(digits) if len(digits) < 400 else float(digits)
 
 
-def _not_json(constant: str) -> None:
-    raise ValueError(constant)
-
-
-_DECODER = json.JSONDecoder(parse_constant=_not_json, parse_int=_whole_number)
+_DECODER = json.JSONDecoder(parse_constant=refuse_constant, parse_int=_whole_number)

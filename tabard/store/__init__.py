@@ -1,7 +1,7 @@
 """Documents and append-only streams, in partitions, changed by transactions."""
 
 from tabard.store.base import Store
-from tabard.store.errors import Damaged, Stale, StoreError, TableHeld, Unavailable, Uncertain
+from tabard.store.errors import Busy, Damaged, Stale, StoreError, TableHeld, Unavailable, Uncertain
 from tabard.store.folder import FolderStore
 from tabard.store.index import Tag, index_stream
 from tabard.store.lasting import LastingStore
@@ -13,6 +13,7 @@ from tabard.store.transaction import Transaction
 __all__ = [
     "BOT",
     "Address",
+    "Busy",
     "Damaged",
     "Document",
     "FolderStore",

@@ -69,6 +69,9 @@ class Store:
         await asyncio.shield(self._occupy([id], self._rewrite(partition, stream, editor)))
         return editor.changed
 
+    async def checkpoint(self) -> None:
+        """Bring the files, if there are any, up to date. Until then they still hold what was deleted."""
+
     async def check(self) -> None:
         """Raise `StoreError` if a commit could not be made now."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from tabard.store import disk, model
-from tabard.store.errors import StoreError, Unavailable
+from tabard.store.errors import Busy, StoreError, Unavailable
 from tabard.store.migrations import refuse_newer
 
 LOCK_WAIT_SECONDS = 5.0
@@ -21,7 +21,7 @@ def lock(folder: Path, wait: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
         folder.mkdir(parents=True, exist_ok=True)
         held.acquire(timeout=wait)
     except Timeout:
-        raise StoreError(
+        raise Busy(
             f"Another Tabard process is using {folder}. Stop it, or set TABARD_DATA elsewhere."
         ) from None
     except OSError as error:

@@ -21,6 +21,10 @@ class Unavailable(StoreError):
         self.disk_full = cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+class Busy(StoreError):
+    """Another process has the data folder."""
+
+
 class TableHeld(StoreError):
     """Another process has a table, and has not handed it over."""
 

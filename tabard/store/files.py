@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from tabard.store import disk, model, stream_files
 from tabard.store.errors import Damaged, Unavailable, as_unavailable
 from tabard.store.migrations import refuse_newer, upgraded
-from tabard.store.model import Owners, PartitionId, Patch
+from tabard.store.model import Owners, PartitionId, Patch, refuse_constant
 from tabard.store.partition import Partition, Snapshot, StreamView
 from tabard.store.stream_files import FileReader
 from tabard.store.streams import Editor, Reader
@@ -150,7 +150,7 @@ class PartitionFiles:
         return partition
 
     def _parse(self, id: PartitionId, path: Path) -> Snapshot:
-        tables: Any = json.loads(path.read_bytes(), parse_constant=_not_json)
+        tables: Any = json.loads(path.read_bytes(), parse_constant=refuse_constant)
         header = tables.pop(_HEADER)["1"]
         refuse_newer(path, header["format"])
         for collection, rows in tables.items():
@@ -163,10 +163,6 @@ class PartitionFiles:
         if (stream := header.get("rewriting")) and self._stream_path(id, stream).exists():
             self._finish_rewrite(snapshot, stream)
         return snapshot
-
-
-def _not_json(constant: str) -> None:
-    raise ValueError(constant)
 
 
 def _damaged(path: Path, aside: Path) -> Damaged:

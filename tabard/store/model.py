@@ -49,3 +49,8 @@ class Patch(NamedTuple):
 
 BOT = PartitionId("users", "bot:tabard")
 """What belongs to no one table or user, such as bans. It is a user's, since every process may write to it."""
+
+
+def refuse_constant(constant: str) -> None:
+    """For `parse_constant`: Python reads `NaN` and `Infinity`, which are no JSON and can't be stored."""
+    raise ValueError(constant)

@@ -1,4 +1,4 @@
-"""What the bot does on Discord besides talking: nicknames and leaving."""
+"""A reply's requests on Discord: nicknames and leaving."""
 
 import logging
 from typing import Any

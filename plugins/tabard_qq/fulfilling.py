@@ -1,20 +1,15 @@
-"""What the bot does on QQ besides talking: cards, files, requests and leaving."""
+"""A reply's requests on QQ: cards, leaving, and answers to invitations."""
 
-import asyncio
-import base64
 import logging
-from contextlib import suppress
 from typing import Any
 
-from nonebot.adapters.onebot.v11 import ActionFailed, Bot
+from nonebot.adapters.onebot.v11 import Bot
 
-from tabard.actions import File, Request, SavedFile
+from tabard.actions import Request
 
 log = logging.getLogger(__name__)
 
 _LONGEST_CARD = 60
-_LARGEST_INLINE_FILE = 10 * 2**20
-_UPLOAD_SECONDS = 120
 
 
 async def fulfil(bot: Bot, request: Request) -> bool:
@@ -41,28 +36,6 @@ async def fulfil(bot: Bot, request: Request) -> bool:
         log.warning("QQ refused %s%s: %r", request.kind, hint, error)
         return False
     return True
-
-
-async def upload(bot: Bot, api: str, file: File, **target: int) -> bool:
-    """By its path, which a client on this machine reads for itself, and failing that by its content."""
-
-    async def send(source: str) -> bool:
-        await bot.call_api(api, **target, file=source, name=file.name, _timeout=_UPLOAD_SECONDS)
-        return True
-
-    try:
-        if isinstance(file, SavedFile):
-            with suppress(ActionFailed):  # Only a refusal: after a timeout it may yet arrive.
-                return await send(str(file.path))
-        if file.size <= _LARGEST_INLINE_FILE:
-            return await send(await asyncio.to_thread(_inline, file))
-    except Exception as error:
-        log.warning("A file could not be uploaded to QQ: %r", error)
-    return False
-
-
-def _inline(file: File) -> str:
-    return "base64://" + base64.b64encode(file.content).decode()
 
 
 async def _set_card(bot: Bot, table: str, user: str, name: str, numbers: str) -> None:
