@@ -1,39 +1,43 @@
 """Taking a recalled message out of a log."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from tabard.actions import Happening, on
 from tabard.actions.engine import Engine
 from tabard.store import Document, PartitionId, Transaction
 from tabard_log import exports
-from tabard_log.shelf import Log, Shelf
+from tabard_log.shelf import ANSWERS, Log, Shelf
 
 _RECALLABLE_LINES = 5_000
 _RECALLABLE_LOGS = 3
 
 
+class Recalled(NamedTuple):
+    number: int
+    checks: range
+    """An answer of the bot's shows the checks that were noted after these lines: those since its last."""
+
+
 @on("recalled")
 async def strike_out(engine: Engine, happening: Happening) -> None:
-    table, ids = happening.origin.chat.table, set(happening.details["ids"])
+    table, find = happening.origin.chat.table, partial(_find, ids=set(happening.details["ids"]))
 
-    def numbers(items: Iterator[Document]) -> list[int]:
-        # Only the newest of each id, since a QQ client may use one again.
-        found = {item["id"]: item["number"] for item in [*islice(items, _RECALLABLE_LINES)][::-1]}
-        return [found[id] for id in ids if id in found]
-
-    def mark(transaction: Transaction) -> tuple[Log, bool] | None:
+    def mark(transaction: Transaction) -> tuple[Log, bool, list[Recalled]] | None:
         shelf = Shelf(transaction, table)
         for log in shelf.all()[:_RECALLABLE_LOGS]:
-            if found := transaction.search(shelf.partition, log.stream, numbers):
-                for number in found:
-                    shelf.recall(shelf.get(log.id) or log, number)
-                return log, bool(shelf.open and shelf.open.id == log.id)
+            if found := transaction.search(shelf.partition, log.stream, find):
+                for line in found:
+                    shelf.recall(shelf.get(log.id) or log, line.number)
+                return log, bool(shelf.open and shelf.open.id == log.id), found
         return None
 
     if struck := await engine.store.transact(mark):
-        log, is_open = struck
+        log, is_open, found = struck
         await exports.discard(engine.settings, log)
+        await _uncount(engine, table, log, [line.checks for line in found])
         if not is_open:
             await purge(engine, table, log)
 
@@ -44,3 +48,25 @@ async def purge(engine: Engine, table: str, log: Log) -> None:
         await engine.store.rewrite(
             PartitionId("tables", table), log.stream, lambda item: None if item["number"] in recalls else item
         )
+
+
+def _find(items: Iterator[Document], ids: set[str]) -> list[Recalled]:
+    """Only the newest line of each id, since a QQ client may use one again."""
+    found, recent = {}, [*islice(items, _RECALLABLE_LINES)][::-1]
+    last_answer = recent[0]["number"] - 1 if recent else 0
+    for item in recent:
+        checks = range(0)
+        if item["kind"] in ANSWERS:
+            checks, last_answer = range(last_answer, item["number"]), item["number"]
+        if item["id"] in ids:
+            found[item["id"]] = Recalled(item["number"], checks)
+    return list(found.values())
+
+
+async def _uncount(engine: Engine, table: str, log: Log, spans: list[range]) -> None:
+    def is_struck(check: Document) -> bool:
+        return any(check.get("after", -1) in span for span in spans)
+
+    partition = PartitionId("tables", table)
+    if await engine.store.scan(partition, log.checks, lambda checks: any(map(is_struck, checks))):
+        await engine.store.rewrite(partition, log.checks, lambda check: None if is_struck(check) else check)

@@ -16,6 +16,7 @@ LONGEST_NAME = 64
 
 Kind = Literal["talk", "ooc", "command", "reply", "narration"]
 OUT_OF_CHARACTER = ("ooc", "command")
+ANSWERS = ("reply", "narration")
 
 
 class Line(NamedTuple):

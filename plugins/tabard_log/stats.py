@@ -57,7 +57,7 @@ def _note(ctx: Context, result: Result, arguments: Mapping[str, Any]) -> None:
     shelf = Shelf.of(ctx)
     if log := shelf.recording:
         for check in _checks(table, arguments, result.data):
-            table.transaction.append(shelf.partition, log.checks, check)
+            table.transaction.append(shelf.partition, log.checks, {**check, "after": log.written})
 
 
 def _checks(table: Table, arguments: Mapping[str, Any], data: Any) -> Iterator[Document]:

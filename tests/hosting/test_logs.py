@@ -114,6 +114,28 @@ async def test_a_recalled_message_leaves_the_log_and_the_disk(host, qq, table):
     assert "手机号" not in stream.read_text("utf-8")
 
 
+async def test_a_check_stops_counting_when_its_reply_is_recalled(qq, table):
+    async def check(player, id):
+        async def numbered(params):
+            return {"message_id": id}
+
+        qq.answers["send_group_msg"] = numbered
+        await qq.post(typed := event(".ra 侦查 50", **player.fields))
+        await qq.hear(table.group)
+        qq.answers.clear()
+        await player.say(".log list")
+        return typed["message_id"]
+
+    await table.ann.say(".log new")
+    typed = await check(table.ann, 700_001)
+    await check(table.bob, 700_002)
+    await check(table.ann, 700_003)
+    for id in (typed, 700_002):
+        await qq.post(notice("group_recall", group_id=table.group, user_id=1, operator_id=1, message_id=id))
+    [_, counted] = (await table.ann.say(".log stat")).splitlines()
+    assert re.match(r"小安\D+2\D", counted)
+
+
 async def test_a_file_goes_by_content_if_not_by_path_and_else_its_place_is_told(host, qq, table):
     async def only_inline(params):
         return {} if params["file"].startswith("base64://") else None
