@@ -34,6 +34,7 @@ MANNERS = "manners"
 MOST_BOTS = 100
 _HEARD_WHILE_OFF = ("bot", "dismiss")
 _GLUED = re.compile(r"(?:on|off|bye)(?![a-z])", re.IGNORECASE)
+_ADDRESSEE = re.compile(r"@|[0-9]{4}\s*$")
 
 
 class Other(Args):
@@ -85,8 +86,8 @@ def dismiss(ctx: Context, args: Args) -> Result:
 
 
 def _names_no_other_bot(rest: str) -> bool:
-    """A door takes out a mention of this bot, so one that is left means `.bot off @another`."""
-    return "@" not in narrow(rest)
+    """A door takes out a mention of this bot, or its number, so one that is left is another's."""
+    return not _ADDRESSEE.search(narrow(rest))
 
 
 @syntax("bot", glued=lambda rest: bool(_GLUED.match(rest)), only_if=_names_no_other_bot)

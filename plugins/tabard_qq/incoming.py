@@ -1,6 +1,7 @@
 """A OneBot message event → a neutral message."""
 
 import asyncio
+import string
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +18,7 @@ from tabard.actions.engine import Engine
 from tabard.actions.line import Mention, Message
 from tabard.game import Chat, Origin, Speaker, UserId
 from tabard.game.people import MAX_NAME_LENGTH
-from tabard.text import one_line
+from tabard.text import narrow, one_line
 from tabard.wording import Lang
 
 _QUOTE_SECONDS = 3.0
@@ -70,6 +71,7 @@ async def read_message(
         # `.bot off @another` is no command of ours, but `.bot off @another @us` is.
         bare = flatten([segment for segment in rest if segment.type == "text"])
         command = bare if registry.recognise(bare) else command
+    command = _less_our_number(command, bot.self_id)
     if registry.recognise(command):
         if not addressees or await _is_for_us(bot, event, addressees, quote):
             return command
@@ -82,6 +84,16 @@ async def read_message(
     if not addressees:
         return command
     return replace(flatten(segments), addresses_bot=addressees[0] == bot.self_id and not quote)
+
+
+def _less_our_number(message: Message, self_id: str) -> Message:
+    """As in Dice!, `.bot off 1234` is for the bot whose number is that, or ends in those four digits."""
+    words = narrow(message.text).rstrip()
+    start = len(words.rstrip(string.digits))
+    if words[start:] not in (self_id, self_id[-4:]) or registry.recognise(message):
+        return message
+    bare = replace(message, text=message.text[:start])
+    return bare if registry.recognise(bare) else message
 
 
 async def _is_for_us(

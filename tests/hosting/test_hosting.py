@@ -37,6 +37,15 @@ async def test_a_command_may_name_several_bots(qq, table):
     assert "「第一夜」开始记录" in await keeper.say(".log new 第一夜 ", us, " ", other)
 
 
+async def test_a_command_may_name_a_bot_by_its_number_or_the_last_four_digits(qq, table):
+    keeper, ours = table.keeper, str(SELF_ID)
+    for line in (".bot off 1234", f".bot off 9{ours}", ".dismiss 1234", ".bot 1234"):
+        assert await qq.is_silent_after(event(line, **keeper.fields))
+    assert "已在本桌关闭" in await keeper.say(f".bot off {ours[-4:]}")
+    assert "已在本桌开启" in await keeper.say(f".boton{ours}")
+    assert f"掷出了 {ours}" in await keeper.say(f".r {ours}")
+
+
 async def test_the_operator_may_write_ids_as_in_sealdice(host, qq, fresh):
     group = fresh()
     assert f"群 qq:{group}。" in await qq.say(f".ban add QQ-Group:{group} 踢人", user=host.operator)
