@@ -85,7 +85,7 @@ class RecordView:
     def phrase(self, name: str, /, **values: Text) -> Phrase:
         """A phrase about this record, which may use its `{owner}` and the `{kv}` command that reaches it."""
         is_speakers = self.user == self._table.origin.speaker.user
-        kv = "/kv" if is_speakers else f"/kv @{self.owner}" if self.owner else "/kv group"
+        kv = "kv" if is_speakers else f"kv @{self.owner}" if self.owner else "kv group"
         return say(name, owner=self.owner or say("record.group"), kv=kv, **values)
 
     def refusal(self, name: str, /, **values: Text) -> Refusal:

@@ -45,3 +45,16 @@ def test_a_users_text_is_never_markup_or_a_placeholder():
     typed = "**{after}** `x`"
     spans = render(say("change.new", key=typed, after=typed), "en")
     assert spans == (Span(typed), Span(" = "), Span(typed, Style.STRONG))
+
+
+def test_chinese_shows_commands_with_a_dot():
+    for_other_eyes = ("set.shown", "discord.", "web.")
+    slashed = re.compile(rf"(?<![\w/])/(?:{'|'.join(registry.spellings())}|{{\w+}})(?!\w)", re.ASCII)
+
+    def chinese(key):
+        return "".join(
+            "{value}" if each.is_placeholder else each.text for each in catalog.template(key, "zh")
+        )
+
+    keys = (key for key in catalog if not key.startswith(for_other_eyes))
+    assert [key for key in keys if slashed.search(re.sub(r"}/{", "", chinese(key)))] == []
