@@ -4,6 +4,7 @@ from hypothesis import settings
 from tabard.app.plugins import import_features
 from tests.support.model import ScriptedModel
 from tests.support.onebot import OneBotClient
+from tests.support.postgres import Cluster, require_postgres
 from tests.support.process import BotProcess
 from tests.support.transcript import new_terminal
 
@@ -28,6 +29,18 @@ async def model(monkeypatch):
     scripted = await ScriptedModel().start()
     yield scripted
     await scripted.close()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    require_postgres()
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def url(cluster):
+    return cluster.new_url()
 
 
 @pytest.fixture

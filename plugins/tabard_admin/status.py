@@ -6,6 +6,7 @@ from tabard import __version__
 from tabard.actions import Args, Context, Result, Role, action, confided, lines, listed, say
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
+from tabard.store import BOT
 from tabard_admin.bans import count_banned
 from tabard_admin.invitations import waiting
 
@@ -25,7 +26,7 @@ async def _report(draft: Draft) -> Reply:
         "commands": engine.commands_run,
         "accounts": [account for platform in engine.platforms.values() for account in platform.accounts],
         "tables": len(await engine.store.owners("tables")),
-        "users": sum(not user.startswith("bot:") for user in await engine.store.owners("users")),
+        "users": sum(user != BOT.owner for user in await engine.store.owners("users")),
         "banned": banned,
         "requests": requests,
     }

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -83,3 +84,18 @@ def test_the_manual_names_every_setting():
     manual = (ROOT / "docs/running.md").read_text("utf-8")
     rows = "".join(line.split("|")[1] for line in manual.splitlines() if line.startswith("| `"))
     assert [name for name in Settings.names() if f"`{name}`" not in rows] == []
+
+
+def test_the_manual_gives_the_true_default_of_every_number():
+    manual = (ROOT / "docs/running.md").read_text("utf-8")
+    stated = {
+        name: default
+        for names, defaults in re.findall(r"^\| (`.*?`) \| (`.*?`) \|", manual, re.MULTILINE)
+        for name, default in zip(names.split(", "), defaults.split(", "), strict=False)
+    }
+    numbers = {
+        f"`{f.alias}`": f"`{f.default:.0f}`"
+        for f in Settings.model_fields.values()
+        if type(f.default) in (int, float)
+    }
+    assert numbers and {name: stated.get(name) for name in numbers} == numbers

@@ -2,11 +2,12 @@
 
 import json
 import re
+from contextlib import AsyncExitStack
 
 import pytest
 
 from tabard.app.terminal import as_screen
-from tabard.store import BOT, Address, FolderStore, PartitionId
+from tabard.store import BOT, Address, FolderStore, PartitionId, open_store
 from tabard_admin.forgetting import erase
 from tests.support.model import says
 from tests.support.transcript import new_terminal
@@ -77,6 +78,20 @@ async def test_nothing_of_theirs_is_left_and_play_goes_on(terminal):
         "/log stat\n/campaign restore save-1\n/init\n:as B\n/keeper claim",
     )
     assert "5" in gold and "20" in hp and "gold" in history
+
+
+async def test_in_postgresql_nothing_is_left_even_at_a_table_that_another_process_holds(url, tmp_path):
+    async with AsyncExitStack() as stack:
+        stores = [open_store(tmp_path, url) for _ in range(2)]
+        for store in stores:
+            stack.push_async_callback(store.close)
+        holder, other = (new_terminal(store, TABARD_DATA=str(tmp_path)) for store in stores)
+        await play(holder, EVENING)
+        await play(other, ":at elsewhere\n:as Zelda\n/forget me\n/forget me confirm")
+        *_, log = await play(holder, ":as A\n/log on\n/init next\n/log read")
+        stored = await everything(holder.engine.store)
+    assert "/sheet hp 20" in stored and "/init next" in log
+    assert [word for word in ("Zelda", "Nightjar", "Jarry", "Bell Lane", "31337") if word in stored] == []
 
 
 async def test_it_takes_a_fresh_confirmation(terminal):

@@ -1,19 +1,6 @@
 import pytest
 
 from tabard.store import open_store
-from tests.support.postgres import Cluster, require_postgres
-
-
-@pytest.fixture(scope="session")
-def cluster():
-    require_postgres()
-    with Cluster() as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def url(cluster):
-    return cluster.new_url()
 
 
 @pytest.fixture(params=["folder", "postgresql"])
