@@ -60,12 +60,12 @@ class Door:
         self._rooms = rooms
         self._talk = Recent()
 
-    async def run(self, caller: Caller, call: Call, terms: Terms) -> Answer:
+    async def run(self, caller: Caller, call: Call, terms: Terms, typed: str = "") -> Answer:
         if not is_open(call.action, caller.key.user):
             raise Problem(403, "beyond_the_table", name=call.action.name)
         held = _Held(call.action, call.arguments, partial(self._hold, caller, terms))
         with self._engine.in_hand():
-            reply = await self._engine.run(caller.origin, held)
+            reply = await self._engine.run(caller.origin, held, typed=typed)
             if terms.problem:
                 raise terms.problem
             if terms.earlier:
@@ -82,7 +82,7 @@ class Door:
             except (Refusal, DiceError):
                 pass  # The engine reads it again, and words the refusal.
             else:
-                return await self.run(caller, call, terms)
+                return await self.run(caller, call, terms, text)
         elif slip := _slip(text):
             raise slip
         elif terms.receipt and self._talk.is_repeat((caller.key, terms.receipt)):

@@ -4,20 +4,22 @@ import asyncio
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count, filterfalse, takewhile
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from tabard.actions import Happening
+from tabard.actions import Happening, Refusal, registry
 from tabard.actions.engine import Engine
 from tabard.actions.line import Message
-from tabard.actions.reply import Reply
+from tabard.actions.reply import Reply, spoken
+from tabard.dice import DiceError
 from tabard.game import TABLE, Audience, UserId, Viewer
 from tabard.game.people import NARRATOR
 from tabard.store import Document
 from tabard.text import clip
+from tabard_web.access import DOOR
 from tabard_web.faces import drawn
 from tabard_web.wire import shown_part
 
@@ -126,6 +128,8 @@ class Rooms:
         who = {"user": origin.speaker.user, "name": origin.speaker.name, "door": origin.door}
         head = {"at": self._engine.clock(), **who}
         if isinstance(event, Message):
+            if origin.door == DOOR and not _is_aloud(event):
+                return
             text = clip(event.text, _LONGEST_TALK).encode(errors="replace").decode()
             said = to_json({"audience": TABLE, "text": [(text, "plain")]})
             room.add(
@@ -143,3 +147,11 @@ class Rooms:
                 for r in event.rolls[:_MOST_ROLLS]
             ]
             room.add(origin.speaker.user, event.id, {"kind": "reply", **head}, parts, rolls)
+
+
+def _is_aloud(message: Message) -> bool:
+    """A command typed on a page is shown by its reply alone, since it may ask for a hidden roll."""
+    with suppress(Refusal, DiceError):
+        if read := registry.recognise(message):
+            return bool(spoken(read()))
+    return True

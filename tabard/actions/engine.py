@@ -70,11 +70,14 @@ class Engine:
                 self.feed.publish(replace(message, origin=origin))
         return None
 
-    async def run(self, origin: Origin, call: Step, dice: Source = system_dice) -> Reply:
+    async def run(self, origin: Origin, call: Step, dice: Source = system_dice, *, typed: str = "") -> Reply:
+        """`typed` is the line that a door has read the call from, which then reaches the feed."""
         if not isinstance(call, Call):
             return await self._answer(Knock(origin, ""), call, dice, None)
         # What a call says aloud reaches the feed as if it had been typed.
-        said = Message(origin, f"/{call.action.name} {words}") if (words := spoken(call)) else None
+        if not typed and (words := spoken(call)):
+            typed = f"/{call.action.name} {words}"
+        said = Message(origin, typed) if typed else None
         return await self._answer(Knock(origin, call.action.name.partition(" ")[0]), call, dice, said)
 
     async def notify(self, happening: Happening) -> None:

@@ -82,6 +82,18 @@ async def test_a_retried_question_reaches_the_model_once(group, narrator):
     assert (await ann.look("kv list"))["data"] == {"gold": 3}
 
 
+async def test_a_typed_command_is_logged_once_unless_it_hides_something(group):
+    morgan = await group.program(group.admin)
+    socket, _ = await (await group.program(group.member)).follow()
+    await group.say(group.admin, "/log new Night")
+    for number, line in enumerate(["/roll 2d1", "/secret set culprit butler", "/rh 1d6 butler"] * 2):
+        assert (await morgan.say(line, {"Idempotency-Key": str(number % 3)}))["ok"]
+    await morgan.say("the end")
+    logged, heard = (await morgan.look("log read"))["data"]["lines"], await heard_until(socket, "the end")
+    assert [line["text"] for line in logged if line["kind"] == "command"] == ["/roll 2d1"]
+    assert "butler" not in f"{logged} {heard}" and "/roll 2d1" not in heard
+
+
 async def test_of_edits_made_on_one_view_only_one_lands(group):
     programs = [await group.program(user) for user in (group.admin, group.member)]
     await group.say(group.member, "/kv group set gold 1")
