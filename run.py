@@ -60,7 +60,7 @@ def main(arguments: "list[str]") -> None:
     if arguments[:1] == ["test"]:
         install(".[dev]")
         os.chdir(ROOT)
-        hand_over(["-m", "pytest", *arguments[1:]])
+        hand_over(["-m", "pytest", "-n", "auto", "--dist", "loadfile", *arguments[1:]])
     install(".")
     hand_over(["-m", "tabard", *(arguments or ["serve", "--chat"])])
 

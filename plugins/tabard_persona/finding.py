@@ -21,7 +21,7 @@ def find(words: str, lang: Lang, persona: Persona) -> list[tuple[str, Lang]]:
     """For a part of a key, a part of a reply or a whole reply. The likeliest come first."""
     words = fold(words)
     scores = {}
-    for key in catalog:
+    for key in sorted(catalog):  # Or ties would go by the order in which the plugins happened to load.
         for each in LANGUAGES:
             own = persona.variants.get((key, each))
             templates = [catalog.template(key, each), *(own.templates if own else ())]

@@ -16,16 +16,23 @@ from tests.support.process import BotProcess
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def world(tmp_path_factory):
     async with AsyncExitStack() as stack:
-        discord, model, qq = await Discord().start(), await ScriptedModel().start(), OneBotClient()
-        for each in (discord, model, qq):
+        discord, model = await Discord().start(), await ScriptedModel().start()
+        for each in (discord, model):
             stack.push_async_callback(each.close)
         script = Path(__file__).with_name("later_plugin.py")
         bot = BotProcess(tmp_path_factory.mktemp("discord"), script, **discord.settings, **model.settings)
         stack.callback(bot.kill)
         await bot.start()
-        await qq.connect(bot.port)
         await discord.ready()
-        yield SimpleNamespace(discord=discord, model=model, qq=qq, bot=bot)
+        yield SimpleNamespace(discord=discord, model=model, bot=bot)
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def qq(world):
+    """Connected for one test only, since it answers no ping while other tests' loops are running."""
+    client = await OneBotClient().connect(world.bot.port)
+    yield client
+    await client.close()
 
 
 @pytest.fixture

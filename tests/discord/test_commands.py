@@ -130,7 +130,7 @@ async def test_commands_run_in_the_order_they_arrive(discord, channel):
         assert f"**{total}**" in (await discord.replies(exchange, 1))[0].content
 
 
-async def test_qq_and_discord_are_served_at_once_and_kept_apart(world, discord, channel):
+async def test_qq_and_discord_are_served_at_once_and_kept_apart(qq, discord, channel):
     await discord.slash("kv set", channel, key="gold", value="4242")
-    assert "4242" not in await world.qq.say("/kv get gold", user=int(ANN.id), group=int(channel))
-    assert "777" in await world.qq.say(".r 777", group=1)
+    assert "4242" not in await qq.say("/kv get gold", user=int(ANN.id), group=int(channel))
+    assert "777" in await qq.say(".r 777", group=1)

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 TOLD = "海风灌进小屋，桌上的油灯晃了两下，门后传来一声很轻的咳嗽。[CQ:at,qq=all]"
 
 
-async def test_on_qq_a_reply_to_the_narration_speaks_and_a_reply_to_a_roll_does_not(world):
-    qq, model, group, numbers = world.qq, world.model, 80001, iter(range(70_000, 80_000))
+async def test_on_qq_a_reply_to_the_narration_speaks_and_a_reply_to_a_roll_does_not(world, qq):
+    model, group, numbers = world.model, 80001, iter(range(70_000, 80_000))
     ids = []
 
     async def number(params):
@@ -50,7 +50,6 @@ async def test_on_qq_a_reply_to_the_narration_speaks_and_a_reply_to_a_roll_does_
     for start in ([quote(narration)], [quote(1234), at(SELF_ID)]):  # The second is from before a restart.
         model.script = turn(narration="你进了屋。")
         assert await qq.say(*start, " 我走进去", group=group) == "你进了屋。"
-    qq.answers.clear()
 
 
 async def test_on_discord_a_story_is_played_by_slash_command_button_and_reply(world, discord, channel):
