@@ -8,7 +8,6 @@ from tabard.actions.engine import Engine
 from tabard.actions.reply import as_text
 from tabard.actions.tools import tool_call, tool_schema, tools
 from tabard.app.errands import Visit, errand, portable
-from tabard.app.shell import let_scribes_finish
 from tabard.game import TABLE, Json, Origin, Speaker, UserId
 from tabard.text import one_line
 from tabard.transfer.work import operator_at
@@ -56,9 +55,7 @@ async def call_tool(visit: Visit, post: Post, name: str, arguments: dict[str, An
 
     engine = visit.engine
     # Not `engine.run`, which would seat the operator among the table's players.
-    async with engine.lanes.turn(post.table):
-        reply, _ = await engine.draft(post.enter(engine)).perform(call)
-    await let_scribes_finish(engine, reply.origin)
+    reply = await engine.draft(post.enter(engine)).land(call)
     # Beside a private answer, the public part only says that there is one.
     is_private = bool(reply.parts) and reply.parts[0].audience != TABLE
     parts = [

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tabard.app.errands import Visit, errand
 from tabard.app.shell import ProgressLine, check_target, run_errand
 from tabard.settings import Settings
-from tabard.store import LastingStore, StoreError, archive, disk, restore_store
+from tabard.store import LastingStore, archive, restore_store
 from tabard.store.errors import as_unavailable
 from tabard.transfer import TransferError
 from tabard.transfer.work import counted
@@ -55,21 +55,14 @@ async def _archive(visit: Visit, target: str | None) -> tuple[int, str | None]:
 
 
 def _move(source: Path, target: Path) -> None:
-    """Perhaps to another disk. The target has its old content or all of the new."""
-    draft = target.with_name(target.name + ".tmp")
+    """Perhaps to another disk."""
     try:
-        draft.touch(0o600)
-        shutil.copyfile(source, draft)
-        disk.sync_files([draft])
-        if not filecmp.cmp(source, draft, shallow=False):
-            raise OSError("the copy differs from what was written")
-        draft.replace(target)
-        disk.sync_folder(target.parent)
-    except OSError as error:
-        raise StoreError(f"The backup {target} could not be written: {error}") from error
+        with archive.placing(target) as draft:
+            shutil.copyfile(source, draft)
+            if not filecmp.cmp(source, draft, shallow=False):
+                raise OSError("the copy differs from what was written")
     finally:
         source.unlink(missing_ok=True)
-        draft.unlink(missing_ok=True)
 
 
 def _restore(settings: Settings, options: argparse.Namespace) -> None:

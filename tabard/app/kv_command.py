@@ -12,7 +12,7 @@ from tabard.actions import Context, Result
 from tabard.actions.engine import Engine
 from tabard.actions.reply import as_text as reply_text
 from tabard.app.errands import Visit, errand, portable
-from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, let_scribes_finish, run_errand
+from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, run_errand
 from tabard.game import Change, Json, Record, Table, read_value
 from tabard.game.state import State
 from tabard.game.values import same_value
@@ -84,9 +84,7 @@ async def _answer(visit: Visit, table: str, request: Request) -> dict[str, Any]:
 
 
 async def answer_request(table: str, request: Request, engine: Engine) -> dict[str, Any]:
-    async with engine.lanes.turn(table):
-        reply, _ = await engine.draft(operator_at(table, engine.settings)).perform(partial(_perform, request))
-    await let_scribes_finish(engine, reply.origin)
+    reply = await engine.draft(operator_at(table, engine.settings)).land(partial(_perform, request))
     if not isinstance(reply.data, dict):
         raise TransferError(reply_text(list(reply.parts)))
     return reply.data

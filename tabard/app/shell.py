@@ -11,11 +11,8 @@ from operator import length_hint
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from tabard.actions.engine import Engine
-from tabard.actions.hooks import Happening
 from tabard.app.errands import Access, Errand
 from tabard.app.terminal import FIRST_TABLE
-from tabard.game import Origin
 from tabard.settings import Settings
 from tabard.store import archive
 from tabard.text import is_one_line
@@ -73,11 +70,6 @@ def run_errand(
             return await access.run(errand, lambda news: progress(*news), only_reads)
 
     return asyncio.run(run())
-
-
-async def let_scribes_finish(engine: Engine, origin: Origin) -> None:
-    """After a draft's own commit, so that a command that ends now leaves no line out of a table's log."""
-    await engine.notify(Happening("operator's change", origin))
 
 
 def check_target(path: Path, settings: Settings, kind: str, is_ours: Callable[[Path], bool]) -> str:

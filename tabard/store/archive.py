@@ -52,12 +52,10 @@ def pack(folder: Path, target: Path, progress: Progress = unreported, store: Pat
 
     With `store`, the store's files come from that folder instead.
     """
-    draft = target.with_name(target.name + ".tmp")
     sources = {folder: extras(folder), store: _contents(store)} if store else {folder: _contents(folder)}
     paths = {path: root for root, found in sources.items() for path in found if path != target}
     sums = {}
-    try:
-        draft.touch(0o600)  # It holds every keeper's secrets.
+    with placing(target) as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for done, path in enumerate(paths, 1):
                 name = path.relative_to(paths[path]).as_posix()
@@ -67,6 +65,16 @@ def pack(folder: Path, target: Path, progress: Progress = unreported, store: Pat
                 progress("Archiving files", done, len(paths))
             archive.writestr(_MANIFEST, json.dumps({"format": model.FORMAT, "files": sums}))
         _unpack(draft, None, progress)
+    return len(paths)
+
+
+@contextmanager
+def placing(target: Path) -> Iterator[Path]:
+    """Gives a file to write a backup in. The target keeps its old content until it has all of the new."""
+    draft = disk.draft_of(target)
+    try:
+        draft.touch(0o600)  # It holds every keeper's secrets.
+        yield draft
         disk.sync_files([draft])
         draft.replace(target)
         disk.sync_folder(target.parent)
@@ -74,7 +82,6 @@ def pack(folder: Path, target: Path, progress: Progress = unreported, store: Pat
         raise StoreError(f"The backup {target} could not be written: {error}") from error
     finally:
         draft.unlink(missing_ok=True)
-    return len(paths)
 
 
 def restore(folder: Path, source: Path, progress: Progress = unreported) -> Path | None:

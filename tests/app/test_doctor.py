@@ -11,6 +11,7 @@ from tabard.app import doctor
 from tabard.app.errands import Access
 from tabard.app.kv_command import Request, _answer
 from tabard.settings import Settings
+from tabard.store import BOT, Address, FolderStore
 from tests.support.discord import Discord
 from tests.support.model import call, calls, says
 from tests.support.process import free_port, tabard
@@ -48,6 +49,13 @@ async def test_a_new_installation_is_well_and_is_left_as_it_was(examine, tmp_pat
     assert (status, report.splitlines()[-1]) == (0, "Nothing to fix.")
     assert "The bot is not running" in report
     assert not list(tmp_path.iterdir())
+
+
+async def test_what_the_bot_keeps_for_itself_is_no_user(examine, tmp_path):
+    store = FolderStore(tmp_path / "data")
+    await store.transact(lambda transaction: transaction.put(Address(BOT, "notes", "one"), {"kept": True}))
+    await store.close()
+    assert "holds 0 tables and 0 users" in (await examine())[1]
 
 
 async def test_every_wrong_setting_is_named_and_the_rest_is_still_checked(examine, tmp_path):

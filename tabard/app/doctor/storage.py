@@ -11,7 +11,7 @@ from tabard.app.doctor.findings import Report
 from tabard.app.errands import Access, Visit, errand
 from tabard.app.shell import ProgressLine
 from tabard.settings import Settings
-from tabard.store import FolderStore, PartitionId, Store, StoreError, archive
+from tabard.store import BOT, FolderStore, PartitionId, Store, StoreError, archive
 from tabard.transfer.work import counted
 
 _BATCH = 200
@@ -61,7 +61,7 @@ async def _read_all(visit: Visit) -> tuple[int, int, list[str]]:
         for start in range(0, len(ids), _BATCH):
             damage += await _unreadable(store, batch := ids[start : start + _BATCH])
             visit.progress("Reading the store", start + len(batch), len(ids))
-    return len(tables), len(users), damage
+    return len(tables), len(set(users) - {BOT.owner}), damage
 
 
 async def _unreadable(store: Store, ids: list[PartitionId]) -> list[str]:

@@ -8,8 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import Self, TypeVar
 
-import filelock
-
 from tabard import __version__
 from tabard.actions.engine import Engine
 from tabard.app.errands import card
@@ -18,7 +16,7 @@ from tabard.app.errands.holder import MAKE_WAY, WIND_DOWN_SECONDS, Holder
 from tabard.app.errands.link import BROKEN, Link, dial
 from tabard.app.plugins import find_extra, import_features
 from tabard.settings import Settings
-from tabard.store import Store, StoreError, open_store
+from tabard.store import Busy, Store, StoreError, open_store
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +83,7 @@ class Access:
                     raise StoreError(
                         f"{self._settings.data} (TABARD_DATA) belongs to another user. Run this as that user."
                     ) from None
-                if not _is_busy(error) or time.monotonic() > deadline:
+                if not isinstance(error, Busy) or time.monotonic() > deadline:
                     raise
             await asyncio.sleep(_RETRY_SECONDS)
 
@@ -136,8 +134,8 @@ def take_store(settings: Settings) -> Store:
             return open_store(folder, settings.database_url)
         try:
             return open_store(folder, settings.database_url, 1)
-        except StoreError as error:
-            if not _is_busy(error) or time.monotonic() > deadline:
+        except Busy:
+            if time.monotonic() > deadline:
                 raise
 
 
@@ -170,7 +168,3 @@ async def _ask(link: Link, errand: Errand[T], listener: Listener | None) -> T:
             raise StoreError(content)
         if listener:
             listener(content)
-
-
-def _is_busy(error: StoreError) -> bool:
-    return isinstance(error.__context__, filelock.Timeout)
