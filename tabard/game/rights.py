@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tabard.game.cast import NPCS
-from tabard.game.collections import OPTIONS, SECRETS, Collection
+from tabard.game.collections import SECRETS, Collection
 from tabard.game.people import NARRATOR, OPERATOR, Origin, Viewer
 from tabard.game.record import Record
 from tabard.game.roster import Roster
@@ -32,6 +32,10 @@ class Rights(ABC):
     @property
     @abstractmethod
     def saves(self) -> Saves: ...
+
+    @property
+    @abstractmethod
+    def options(self) -> Record: ...
 
     @abstractmethod
     def address(self, collection: str, part: str | None = None) -> Address: ...
@@ -87,7 +91,7 @@ class Rights(ABC):
 
     @property
     def is_locked(self) -> bool:
-        return self.record(OPTIONS).peek("locked") is True
+        return self.options.peek("locked") is True
 
     def require_unlocked(self) -> None:
         if self.is_locked and not self._is_ruling and not self.is_keeper:

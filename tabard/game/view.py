@@ -122,8 +122,10 @@ class RecordView:
         return Cell.from_json(self._cells().get(path[0]))
 
     def _stored(self, path: Path) -> Maybe:
-        cell = self._cells().get(path[0])
-        return MISSING if cell is None else paths.lookup(cell["value"], path[1:])
+        if (cell := self._cells().get(path[0])) is None:
+            return MISSING
+        value: Json = cell["value"]
+        return value if len(path) == 1 else paths.lookup(value, path[1:])
 
     def _find(self, key: str) -> Path:
         if key in (cells := self._cells()):
