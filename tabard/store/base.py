@@ -149,8 +149,10 @@ class Store:
             else:
                 await asyncio.shield(self._occupy([id], self._bring_in([id])))
 
-    async def _bring_in(self, ids: list[PartitionId]) -> None:
-        self._partitions.update((partition.id, partition) for partition in await self._load(ids))
+    async def _bring_in(self, ids: list[PartitionId]) -> list[Partition]:
+        loaded = await self._load(ids)
+        self._partitions.update((partition.id, partition) for partition in loaded)
+        return loaded
 
     async def _land(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
         await self._persist([patch for _, patch in changes])

@@ -37,12 +37,12 @@ class LastingStore(Store, ABC):
 
     @asynccontextmanager
     async def batch(self, ids: Sequence[PartitionId]) -> AsyncIterator[None]:
-        absent = [id for id in dict.fromkeys(ids) if id not in self._busy and not self._in_memory(id)]
-        if absent:
-            await asyncio.shield(self._occupy(absent, self._bring_in(absent)))
-        kept_alive = [partition for id in absent if (partition := self._in_memory(id))]
+        # Held from the very start. Each that was evicted would make the batch's work begin again.
+        kept_alive = {id: self._in_memory(id) for id in ids}
+        absent = [id for id, partition in kept_alive.items() if partition is None and id not in self._busy]
+        loaded = await asyncio.shield(self._occupy(absent, self._bring_in(absent))) if absent else []
         yield
-        await self._release(kept_alive)
+        await self._release(loaded)
 
     async def close(self) -> None:
         self._closing.set()
@@ -73,11 +73,12 @@ class LastingStore(Store, ABC):
             self._partitions[id] = partition
         return partition
 
-    async def _bring_in(self, ids: list[PartitionId]) -> None:
-        await super()._bring_in(ids)
+    async def _bring_in(self, ids: list[PartitionId]) -> list[Partition]:
+        loaded = await super()._bring_in(ids)
         self._start_caretaker()
         if len(self._partitions) > MOST_PARTITIONS:
             self._wake_caretaker.set()
+        return loaded
 
     def _start_caretaker(self) -> None:
         if self._caretaker is None:

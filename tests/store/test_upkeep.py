@@ -14,7 +14,7 @@ import pytest
 
 from tabard.actions import Result
 from tabard.actions.draft import Conflict
-from tabard.store import FolderStore, PartitionId, Unavailable, folder, lasting
+from tabard.store import Address, FolderStore, PartitionId, Unavailable, folder, lasting
 from tabard.transfer.work import operator_at
 from tests.store.purses import HARBOUR, assert_paid, gold, pay
 from tests.support.transcript import new_terminal
@@ -125,3 +125,23 @@ async def test_a_read_only_folder_refuses_changes_until_it_is_writable():
         await store.close()
         with read_only(store.folder), pytest.raises(Unavailable, match="Permission denied"):
             FolderStore(store.folder)
+
+
+async def test_a_batch_is_loaded_once_however_soon_the_caretaker_looks(tmp_path, monkeypatch):
+    monkeypatch.setattr(lasting, "MOST_PARTITIONS", 4)
+    store, loads = FolderStore(tmp_path), []
+    load = store._load
+
+    async def counted(ids):
+        loads.append(len(ids))
+        return await load(ids)
+
+    monkeypatch.setattr(store, "_load", counted)
+    for start in (0, 50, 100):
+        ids = [PartitionId("users", f"qq:{number}") for number in range(start, start + 50)]
+        await store.transact(lambda view, first=ids[0]: view.get(Address(first, "c", "k")))
+        async with store.batch(ids):
+            await asyncio.sleep(0.05)
+            await store.transact(lambda view, ids=ids: [view.get(Address(id, "c", "k")) for id in ids])
+    await store.close()
+    assert loads == [1, 49] * 3

@@ -40,7 +40,7 @@ def brief(ctx: Context, lines: list[Said]) -> Briefing:
     table, budget = ctx.table, ctx.settings.llm_memory
     story, floor = Story.at(table), Floor.at(table)
     names, secrets = labels(table, story), table.record(SECRETS).peek_all()
-    scenario = [*_section("RULES", [_rules(table)]), *_section("SCENARIO (secret)", _scenario(table))]
+    scenario = [*_section("RULES", [_rules(table)]), *_section(prompts.SCENARIO, _scenario(table))]
     notes = Notes(table).search(" ".join(line.text for line in lines), int(budget * NOTES_SHARE))
     present = [
         *_section(

@@ -71,3 +71,7 @@ NOT_STORED = (
     "Make it with a tool now, or give your closing words without it."
 )
 COPIED = "Your closing words copy a secret. Give only what the characters perceive, in your own words."
+SCENARIO = (
+    "SCENARIO (secret). None of this has happened yet. Go one small step a turn, use only the section for "
+    "where the characters are, and stop as soon as they have something to decide."
+)
