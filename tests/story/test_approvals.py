@@ -217,7 +217,8 @@ async def test_one_plain_attack_a_turn_on_an_npc_is_free(table):
 
 async def test_the_dying_cannot_heal_themselves_but_by_a_death_save(table):
     await table("A", "/kv add hp -15")
-    assert "Not done yet" in await table("A", "/heal 3")
+    for line in ("/heal 3", "/heal 1d1"):
+        assert "Not done yet" in await table("A", line)
     assert "Not done yet" not in await table("A", "/deathsave", dice="20")
     assert await table.value("A", "hp") == 1
 

@@ -31,9 +31,10 @@ from tabard_gm.story.approvals import (
 from tabard_gm.story.cast import require_player
 from tabard_gm.story.gains import gains_by, limit_of
 from tabard_gm.story.memory import Memory, forget_undone
-from tabard_gm.story.rules import describe_public, note_typed, settle, try_unseen
+from tabard_gm.story.rules import note_typed, settle
 from tabard_gm.story.state import Floor, Request, Story
 from tabard_gm.story.turn import take_turn, tell_again
+from tabard_gm.story.undoing import describe_public, try_unseen
 
 
 class Which(Args):

@@ -1,7 +1,5 @@
 """What holds for every call at a table with a story, typed or the model's."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
 from tabard.actions import (
@@ -9,16 +7,14 @@ from tabard.actions import (
     Context,
     Instead,
     Proceed,
-    Refusal,
     Result,
     Text,
-    describe_changes,
     intercept,
     lines,
     say,
 )
-from tabard.game import Change, Entry, Table, Viewer
-from tabard.game.collections import OPTIONS, SETTINGS
+from tabard.game import Table, Viewer
+from tabard.game.collections import OPTIONS
 from tabard.game.people import NARRATOR
 from tabard.game.targets import find_target
 from tabard.game.values import is_number
@@ -29,13 +25,16 @@ from tabard_gm.story.cast import count_gains_elsewhere
 from tabard_gm.story.checks import asked_by, open_checks, roll_as_asked
 from tabard_gm.story.gains import describe_gains, gains_by, refuse_number_as_text
 from tabard_gm.story.memory import forget_undone
-from tabard_gm.story.state import TURNS, Floor, Said, Story, as_narrator
+from tabard_gm.story.state import Floor, Said, Story
 from tabard_gm.story.turn import take_turn
+from tabard_gm.story.undoing import to_undo, undo_request
 
 _MOST_TYPED = 30
 _LONGEST_TYPED = 400
 _RESTORE = "campaign restore"
 _EXTRAS = ("bonus", "damage")
+_SAVES = ("death_save", "saving_throw")
+"""What these gain is the rules' doing, as when a 20 brings the dying round."""
 
 
 @intercept
@@ -53,8 +52,8 @@ def keep_to_the_story(ctx: Context, call: Call, proceed: Proceed) -> Result:
     if table.is_keeper:  # Of an assisted story, who approves and so needs no approval.
         result = proceed(call)
         settle(table, call.action.name)
-    elif call.action.name == "undo" and (entry := _to_undo(ctx, story, call)):
-        raise _undo_request(ctx, story, call.action.call(entry=entry.id), entry)
+    elif call.action.name == "undo" and (entry := to_undo(ctx, story, call)):
+        raise undo_request(ctx, story, call.action.call(entry=entry.id), entry)
     else:
         result = _as_player(ctx, story, call, proceed)
     note_typed(ctx, result)
@@ -121,11 +120,8 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
 
 def _unusual_attack(ctx: Context, call: Call) -> Text:
     """Any but a turn's first, with a saved weapon, on an NPC."""
-    user, extras = (
-        ctx.speaker.user,
-        [f" · {name} {call.arguments[name]}" for name in _EXTRAS if call.arguments.get(name)],
-    )
-    victim = find_target(ctx.table, call.arguments["target"])
+    user, victim = ctx.speaker.user, find_target(ctx.table, call.arguments["target"])
+    extras = [f" · {name} {call.arguments[name]}" for name in _EXTRAS if call.arguments.get(name)]
     with Floor.edit(ctx.table) as floor:
         is_unusual = extras or user in floor.attackers or (victim.sheet and victim.sheet.user)
         floor.attackers.append(user)
@@ -148,7 +144,7 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
     if not gains:
         return result
     with Floor.edit(table) as floor:
-        if not is_bound and _is_in_trouble(ctx, floor):
+        if not is_bound and call.action.tool not in _SAVES and _is_in_trouble(ctx, floor):
             gains = [gain._replace(limit=0) if gain.user else gain for gain in gains]
         for gain in gains:
             floor.gained[gain.id] = floor.gained.get(gain.id, 0) + gain.amount
@@ -167,49 +163,4 @@ def _is_in_trouble(ctx: Context, floor: Floor) -> bool:
     hurts = (
         c.before for c in table.changes if c.record == sheet.address and sheet.system.canonical(c.key) == "hp"
     )
-    is_death_save = any(roll.faces for roll, _ in table.rolls) and sheet.get("hp") == 1
-    return any(is_number(before) and before <= 0 for before in hurts) and not is_death_save
-
-
-def _to_undo(ctx: Context, story: Story, call: Call) -> Entry | None:
-    """The speaker's last change or the model's, whichever is newer. None where no approval is needed."""
-    table, user = ctx.table, ctx.speaker.user
-    if user not in story.players and not table.may_manage:
-        return None
-    named, id = call.arguments.get("user_id"), call.arguments.get("entry")
-    entries = []
-    for author in [None] if id else [ctx.player(named)] if named else [user, NARRATOR]:
-        with suppress(Refusal):  # Nothing of theirs since the story began.
-            entries.append(table.ledger.last_standing(author, id))
-    entry = max(filter(None, entries), key=lambda each: each.at, default=None)
-    is_setting = entry and all(
-        change.record.collection in (SETTINGS.name, OPTIONS.name) for change in entry.changes
-    )
-    return None if is_setting else entry
-
-
-def _undo_request(ctx: Context, story: Story, undo: Call, entry: Entry) -> Instead:
-    """Tried first, to learn who would gain by it. Only the narrator may touch all that a turn did."""
-    table = ctx.table
-    try_unseen(ctx, undo)
-    wording = "approval.undo_turn" if entry.user == NARRATOR else "approval.undo"
-    what = lines(say(wording, name=ctx.speaker.name), describe_public(entry.changes))
-    gains = gains_by(table, story, table.changes)
-    return Instead(partial(ask, call=undo, what=what, gains=gains, as_narrator=True))
-
-
-def describe_public(changes: Sequence[Change]) -> Text:
-    return describe_changes(
-        [each for each in Viewer().filter(changes) if each.record.collection != TURNS.name], 6
-    )
-
-
-def try_unseen(ctx: Context, call: Call) -> None:
-    """Run a call with the narrator's rights, for a player who may not learn why it fails."""
-    narrator = as_narrator(ctx)
-    try:
-        call.run_alone(narrator)
-    except Refusal:
-        if narrator.table.has_read_secret:  # Its cause could name one.
-            raise Refusal("approval.moved_on") from None
-        raise
+    return any(is_number(before) and before <= 0 for before in hurts)
