@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import groupby
 
+from tabard.actions import registry
 from tabard.text import fold
 from tabard.wording import LANGUAGES, Lang, catalog
 from tabard.wording.catalog import Template
@@ -21,7 +22,9 @@ def find(words: str, lang: Lang, persona: Persona) -> list[tuple[str, Lang]]:
     """For a part of a key, a part of a reply or a whole reply. The likeliest come first."""
     words = fold(words)
     scores = {}
-    for key in sorted(catalog):  # Or ties would go by the order in which the plugins happened to load.
+    # Of replies that read alike, the commoner command's comes first, however the plugins were loaded.
+    ranks = {command.name: place for place, command in enumerate(registry.commands)}
+    for key in sorted(catalog, key=lambda key: (ranks.get(key.partition(".")[0], len(ranks)), key)):
         for each in LANGUAGES:
             own = persona.variants.get((key, each))
             templates = [catalog.template(key, each), *(own.templates if own else ())]

@@ -76,9 +76,7 @@ async def test_an_operator_rewords_a_running_bot_over_onebot(tmp_path, start_bot
     qq, file = await connect(bot), tmp_path / "data/persona.toml"
     stock = await qq.say(".r 3", group=1)
     found = await qq.say(f".persona find {stock}", user=OPERATOR)
-    heading, *rows = found.splitlines()
-    [row] = (each for each in rows[:2] if each.startswith('"roll.openly"'))
-    entry = f"{heading}\n{row}".replace("掷出了", "[CQ:at,qq=all] 喵出了")
+    entry = "\n".join(found.splitlines()[:2]).replace("掷出了", "[CQ:at,qq=all] 喵出了")
     file.write_bytes(
         f'{entry}\n"qq.not_delivered" = "加我好友喵"\n"roll.secretly" = "{{骰点}}"'.encode("gbk")
     )
