@@ -1,4 +1,4 @@
-"""Most tests share one real process, connected to QQ, Discord and a model, and each takes a new channel."""
+"""A file's tests share one real process, with Discord and a model, and each takes a new channel."""
 
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -13,7 +13,8 @@ from tests.support.onebot import OneBotClient
 from tests.support.process import BotProcess
 
 
-@pytest_asyncio.fixture(scope="session", loop_scope="session")
+# One for each file: while another file's tests run, this loop answers no ping and the bot hangs up.
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def world(tmp_path_factory):
     async with AsyncExitStack() as stack:
         discord, model = await Discord().start(), await ScriptedModel().start()
@@ -29,7 +30,6 @@ async def world(tmp_path_factory):
 
 @pytest_asyncio.fixture(loop_scope="session")
 async def qq(world):
-    """Connected for one test only, since it answers no ping while other tests' loops are running."""
     client = await OneBotClient().connect(world.bot.port)
     yield client
     await client.close()

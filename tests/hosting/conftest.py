@@ -1,4 +1,4 @@
-"""One real process serves these tests, with its limits on. Each test takes groups and users of its own."""
+"""One real process serves a file's tests, with its limits on. Each test takes groups and users of its own."""
 
 import itertools
 from contextlib import AsyncExitStack
@@ -15,7 +15,8 @@ OPERATOR = 7
 _numbers = itertools.count(40_000)
 
 
-@pytest_asyncio.fixture(scope="session", loop_scope="session")
+# One for each file: while another file's tests run, this loop answers no ping and the bot hangs up.
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def host(tmp_path_factory):
     async with AsyncExitStack() as stack:
         model, qq = await ScriptedModel().start(), OneBotClient()
