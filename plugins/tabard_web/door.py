@@ -20,7 +20,7 @@ from tabard_web.access import GUEST
 from tabard_web.gate import Caller, confirm
 from tabard_web.problems import Problem
 from tabard_web.rooms import Rooms
-from tabard_web.terms import Expectation, Receipt
+from tabard_web.terms import Expectation, Receipt, version_after
 from tabard_web.wire import Answer, answer, answer_to_speaker
 
 _BEYOND_THE_TABLE = ("table link", "web link", "web token", "forget me")
@@ -42,6 +42,8 @@ class Terms:
     expectation: Expectation | None = None
     problem: Problem | None = field(default=None, init=False)
     earlier: Document | None = field(default=None, init=False)
+    version: str | None = field(default=None, init=False)
+    """Of the value that an edit left, for the next edit to expect."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ class Door:
             if terms.earlier:
                 told = [Part.worded(Result(say("web.repeated")), reply.lang)]
                 return {**cast(Answer, terms.earlier["answer"] or answer(True, told)), "repeated": True}
-            return await self._answer(reply)
+            whole = await self._answer(reply)
+            return {**whole, "version": terms.version} if terms.version and reply.ok else whole
 
     async def hear(self, caller: Caller, text: str, terms: Terms) -> Answer:
         """A typed command runs as a slash command does. Anything else is said at the table."""
@@ -92,7 +95,7 @@ class Door:
 
     def _hold(self, caller: Caller, terms: Terms, call: Call, ctx: Context) -> Result:
         """A call that its terms stop is refused, so the table hears neither it nor what it says aloud."""
-        terms.problem = terms.earlier = None
+        terms.problem = terms.earlier = terms.version = None
         try:
             confirm(caller, ctx)
             terms.earlier = terms.receipt.look_up(ctx) if terms.receipt else None
@@ -103,7 +106,10 @@ class Door:
         except Problem as problem:
             terms.problem = problem
             raise
-        return _with_receipt(terms.receipt, call, ctx) if terms.receipt else call(ctx)
+        result = _with_receipt(terms.receipt, call, ctx) if terms.receipt else call(ctx)
+        if terms.expectation:
+            terms.version = version_after(ctx, call)
+        return result
 
     async def _answer(self, reply: Reply) -> Answer:
         whole = answer_to_speaker(reply)

@@ -48,15 +48,24 @@ class Expectation:
     version: str
 
     def check(self, ctx: Context, call: Call) -> None:
-        if (argument := EDITS.get(call.action.name)) is None or call.arguments.get("more"):
-            raise Problem(400, "not_an_edit", names=", ".join(EDITS))
-        record, key = record_of(ctx, call), str(call.arguments.get(argument, "")).strip()
+        record, key = _edited(ctx, call)
         if self.version != (current := version(record, key)):
             value = record.get(key)
             shown = "" if value is MISSING else show_value(value, 60)
-            problem = Problem(412, "gone" if value is MISSING else "stale", key=key, value=shown)
+            label = record.system.label(key, ctx.table.lang)
+            problem = Problem(412, "gone" if value is MISSING else "stale", key=label, value=shown)
             problem.version = current
             raise problem
+
+
+def version_after(ctx: Context, call: Call) -> str:
+    return version(*_edited(ctx, call))
+
+
+def _edited(ctx: Context, call: Call) -> tuple[Record, str]:
+    if (argument := EDITS.get(call.action.name)) is None or call.arguments.get("more"):
+        raise Problem(400, "not_an_edit", names=", ".join(EDITS))
+    return record_of(ctx, call), str(call.arguments.get(argument, "")).strip()
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,6 +74,7 @@ class Answer(TypedDict):
     parts: list[ShownPart]
     event: NotRequired[str]
     sequel: NotRequired["Answer"]
+    version: NotRequired[str]
     versions: NotRequired[dict[str, str]]
     repeated: NotRequired[bool]
 

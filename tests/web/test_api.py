@@ -103,7 +103,9 @@ async def test_of_edits_made_on_one_view_only_one_lands(group):
     assert [answer["status"] for answer in lost] == [412] * 5
     assert f"gold is now {won['data']['value']}" in lost[0]["text"]
     again = await programs[0].run("kv del", {"If-Match": lost[0]["version"]}, scope="group", key="gold")
-    assert again["ok"]
+    assert again["ok"] and won["version"] == lost[0]["version"]
+    anew = await programs[0].run("kv set", {"If-Match": again["version"]}, scope="group", key="gold", value=1)
+    assert anew["ok"]
 
 
 @pytest.mark.parametrize(

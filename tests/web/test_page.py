@@ -1,5 +1,7 @@
 """The page in Chromium, beside a QQ group at the same table."""
 
+import asyncio
+
 import pytest
 
 from tests.support.model import call, calls, says
@@ -31,6 +33,17 @@ async def edit(page, label, text):
 async def add(page, name, text):
     await value(page, "Name").first.fill(name)
     await edit(page, "Value", text)
+
+
+async def hold_back(page, pattern, is_clear):
+    """These requests are carried out, but their answers wait."""
+
+    async def answer(route):
+        response = await route.fetch()
+        await is_clear.wait()
+        await route.fulfill(response=response)
+
+    await page.route(pattern, answer)
 
 
 async def test_two_browsers_and_a_group_play_at_one_table(group, visit, narrator):
@@ -210,3 +223,37 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
     await expect(morgan.locator(".composer textarea")).to_be_focused()
     await expect(value(ann, "STR")).to_have_value("999")
     await expect(ann.locator(".request")).to_have_count(0)
+
+
+@pytest.mark.parametrize("slow", ["**/actions/*/set", "**/actions/*/{show,list}?*"], ids=["saves", "looks"])
+async def test_on_a_slow_line_ones_own_edits_are_never_stale(group, visit, slow):
+    await group.say(group.member, '/sheet set bag={"rope":1,"oil":1}')
+    ann, program = await visit(await group.link(group.member)), await group.program(group.member)
+    await expect(value(ann, "bag.oil")).to_be_attached()
+    await ann.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    await hold_back(ann, slow, is_clear := asyncio.Event())
+    for label, text in (("Listen", "5"), ("Listen", "7"), ("bag.rope", "2"), ("bag.oil", "3")):
+        await edit(ann, label, text)
+    for text in ("40", "", "45"):
+        await edit(ann, "STR", text)
+    is_clear.set()
+    await expect(ann.locator("article").last).to_contain_text("45")
+    assert len((await program.look("history"))["data"]) == 1 + 7
+    assert list((await program.look("kv list"))["data"].values()) == [{"rope": 2, "oil": 3}, 7, 45]
+    await expect(ann.locator(".toast")).to_have_count(0)
+    await ann.unroute_all(behavior="ignoreErrors")
+
+
+async def test_a_form_keeps_what_is_typed_while_its_last_entry_is_on_its_way(group, visit):
+    ann, is_clear = await visit(await group.link(group.member)), asyncio.Event()
+    await ann.get_by_role("tab", name="Group").click()
+    await hold_back(ann, "**/actions/kv/set", is_clear)
+    await add(ann, "oil", "2")
+    await value(ann, "Name").fill("rope")
+    is_clear.set()
+    await expect(value(ann, "oil")).to_have_value("2")
+    await expect(value(ann, "Name")).to_have_value("rope")
+    await edit(ann, "Value", "1")
+    await expect(value(ann, "rope")).to_have_value("1")
+    await expect(value(ann, "Name")).to_have_value("")
+    await ann.unroute_all(behavior="ignoreErrors")

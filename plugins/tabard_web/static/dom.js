@@ -58,19 +58,20 @@ function update(old, node) {
 export const button = (kind, label, onclick, more = {}) =>
   h(`button.${kind}`, { type: "button", onclick, ...more }, label);
 
-/** A form whose submission gets its fields by name. */
-export const form = (kind, submit, ...children) =>
-  h(
-    `form.${kind}`,
-    {
-      key: `form ${kind}`,
-      onsubmit(event) {
-        event.preventDefault();
-        submit(Object.fromEntries(new FormData(event.target)), event.target);
-      },
-    },
-    children,
-  );
+/** A form whose submission gets its fields by name. If that gives `true`, it is made ready for another. */
+export function form(kind, submit, ...children) {
+  async function onsubmit(event) {
+    event.preventDefault();
+    const { target } = event;
+    const read = () => Object.fromEntries(new FormData(target));
+    const given = read();
+    // On a slow line the next may have been begun already.
+    if ((await submit(given, target)) !== true || JSON.stringify(read()) !== JSON.stringify(given)) return;
+    target.reset();
+    if (target.contains(document.activeElement)) target.firstChild.focus();
+  }
+  return h(`form.${kind}`, { key: `form ${kind}`, onsubmit }, children);
+}
 
 export const field = (name, label, more = {}) =>
   h("input", { name, placeholder: label, "aria-label": label, autocomplete: "off", ...more });

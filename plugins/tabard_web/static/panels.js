@@ -33,9 +33,7 @@ export async function fight(table) {
       h("", h("b", name), h("small", [vitals, ...effects, note].filter(Boolean).join(" · "))),
       health && h("span.health", { "data-health": health }, t(health)),
     );
-  const add = async ({ name, hp }, fields) => {
-    if ((await table.run("init add", { name, ...(hp && { hp }) })).ok) fields.reset();
-  };
+  const add = async ({ name, hp }) => (await table.run("init add", { name, ...(hp && { hp }) })).ok;
   const numbers = answer.parts.find(({ audience }) => audience === "keepers");
   const monster = [field("name", t("monster"), { required: true }), field("hp", "HP")];
   return [
@@ -93,7 +91,7 @@ export async function keeper(table) {
       { key: name },
       button("plain", name, () => table.open("sheet", { sheet: name })),
     );
-  const enlist = async (given, fields) => (await table.run("npc new", given)).ok && fields.reset();
+  const enlist = async (given) => (await table.run("npc new", given)).ok;
   const newcomer = [field("name", t("name"), { required: true }), field("values", "hp 7 ac 15")];
   return [
     h(

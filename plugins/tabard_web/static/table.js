@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { Chat } from "./chat.js";
 import { button, h, patch } from "./dom.js";
+import { Edits } from "./edits.js";
 import { header } from "./header.js";
 import { logs } from "./logs.js";
 import { odds } from "./odds.js";
@@ -25,6 +26,7 @@ export function openTable(session) {
 class Table {
   /** What the panels have been set to, such as whose sheet is open. */
   choices = {};
+  edits = new Edits();
   #tab = "sheet";
   #isInChat = true;
   #hasUnread = false;
@@ -115,9 +117,12 @@ class Table {
     }
     speak((this.session = session).lang);
     this.#draw();
+    const { count, settled } = this.edits;
+    await settled;
     const tab = this.#tab;
     const [content, requests] = await Promise.all([PANELS[tab](this), approvals(this)]);
-    if (tab === this.#tab && content) patch(this.#panel, content);
+    if (count !== this.edits.count) this.#isStale = true;
+    else if (tab === this.#tab && content) patch(this.#panel, content);
     this.chat.showAbove(requests);
   }
 

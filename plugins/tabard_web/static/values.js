@@ -25,24 +25,26 @@ function asNumber(text) {
 export class Editor {
   /** `where` holds the arguments that reach the record. */
   constructor(table, versions, where, command = "kv") {
-    Object.assign(this, { table, versions, where, command });
+    Object.assign(this, { table, versions, where, command, versionOf: table.edits.follow(versions) });
   }
 
   /** `path` is the key, then the steps into its value. An empty text deletes. */
-  async save(path, text, version = this.versions[path[0]] ?? this.versions[""]) {
+  async #save(path, text, version = this.versionOf(path[0])) {
     const key = { [this.command === "kv" ? "key" : "name"]: path.join(".") };
     const given = { ...this.where, ...key, ...(text && { value: text }) };
     const action = `${this.command} ${text ? "set" : "del"}`;
     const answer = await this.table.run(action, given, version, { isQuiet: true });
-    if (answer.version) this.#offer(answer, path, text, answer.version);
-    else if (answer.ok) this.table.dropOffer(path.join("."));
+    if (answer.ok) {
+      if (answer.version) this.table.edits.note(path[0], version, answer.version);
+      this.table.dropOffer(path.join("."));
+    } else if (answer.version) this.#offer(answer, path, text, answer.version);
     return answer.ok;
   }
 
   /** Say why an edit was not saved, with a button that saves it after all. */
   #offer(why, path, text, version) {
     const label = text ? t("save_anyway", { value: text.slice(0, 24) }) : t("delete_anyway");
-    const insist = () => this.save(path, text, version);
+    const insist = () => this.table.edits.inTurn(() => this.#save(path, text, version));
     this.table.toast(why, button("small", label, insist, { key: path.join(".") }));
   }
 
@@ -51,23 +53,26 @@ export class Editor {
     const formula = formulaOf(value);
     const isNumber = typeof value === "number" || (value === null && isChecked);
     const text = formula ?? (value === null && !isStored ? "" : typed(value));
-    const save = async ({ target }) => {
-      const wanted = target.value.trim();
+    const save = async (target, wanted) => {
       const number = isNumber && asNumber(wanted);
       const stored = formula && wanted ? JSON.stringify({ formula: wanted }) : number || wanted;
       const isSlip = isNumber && wanted !== "" && !number;
       if (isSlip) this.#offer({ text: t("not_a_number", { label }) }, path, wanted);
-      const isSaved = !isSlip && (wanted !== "" || isStored) && (await this.save(path, stored));
+      const isSaved = !isSlip && (wanted || target.defaultValue) && (await this.#save(path, stored));
       if (isSaved) target.defaultValue = wanted;
       if (target.value.trim() === wanted) target.value = target.defaultValue;
       this.table.refresh();
+    };
+    const onchange = ({ target }) => {
+      const wanted = target.value.trim();
+      this.table.edits.inTurn(() => save(target, wanted));
     };
     const traits = {
       placeholder: !isStored && (text || "–"),
       "aria-label": label,
       autocomplete: "off",
       enterkeyhint: "next",
-      onchange: save,
+      onchange,
       onkeydown: move,
     };
     return isLong
@@ -102,11 +107,8 @@ export class Editor {
   }
 
   adder() {
-    const add = async ({ key, value }, fields) => {
-      if (!(await this.save([key.trim()], value.trim(), this.versions[""]))) return;
-      fields.reset();
-      fields.firstChild.focus();
-    };
+    const add = ({ key, value }) =>
+      this.table.edits.inTurn(() => this.#save([key.trim()], value.trim(), this.versions[""]));
     const inputs = [
       field("key", t("name"), { required: true }),
       field("value", t("value"), { required: true }),
