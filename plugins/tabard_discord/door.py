@@ -52,6 +52,9 @@ class Door:
     async def fulfil(self, request: Request) -> bool:
         return await fulfilling.fulfil(self._rest, self._guilds, request)
 
+    async def post(self, reply: Reply) -> None:
+        await self._deliver(reply.origin.chat.id.removeprefix("discord:"), reply)
+
     async def admit(self, event: Arrival) -> None:
         if not self._events.is_repeat(event.id):
             with self._engine.in_hand():

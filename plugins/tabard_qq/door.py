@@ -9,6 +9,7 @@ from tabard.actions import Request, Text
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
 from tabard.actions.recent import Recent
+from tabard.actions.reply import Reply
 from tabard.game import UserId
 from tabard.wording import render, voice
 from tabard_qq import fulfilling
@@ -27,6 +28,8 @@ class Door:
         self._outbox = Outbox(engine.floods)
         self._events = Recent()
         self._lines = Recent()
+        self._last_account: dict[str, str] = {}
+        """By chat, the account that last answered there."""
 
     @property
     def accounts(self) -> list[str]:
@@ -41,6 +44,11 @@ class Door:
     async def fulfil(self, request: Request) -> bool:
         bot = _bots().get(str(request.details.get("account")))
         return bot is not None and await fulfilling.fulfil(bot, request)
+
+    async def post(self, reply: Reply) -> None:
+        bots = _bots()
+        if bot := bots.get(self._last_account.get(reply.origin.chat.id, ""), next(iter(bots.values()), None)):
+            await self._outbox.deliver(bot, reply)
 
     async def admit(self, bot: Bot, event: Event) -> None:
         with self._engine.in_hand():
@@ -60,6 +68,7 @@ class Door:
         if self._lines.first_source(said, bot.self_id) != bot.self_id:
             return
         if reply := await self._engine.hear(replace(message, id=f"{bot.self_id}/{event.message_id}")):
+            self._last_account[origin.chat.id] = bot.self_id
             async for each in reply.with_sequels():
                 await self._outbox.deliver(bot, each)
 

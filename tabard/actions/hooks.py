@@ -53,6 +53,9 @@ class Platform(Protocol):
 
     async def fulfil(self, request: Request) -> bool: ...
 
+    async def post(self, reply: Reply) -> None:
+        """Deliver a reply, with its requests, as if its call had been typed in its table's own chat."""
+
 
 Step: TypeAlias = Callable[[Context], Result]
 Witness: TypeAlias = Callable[[Context, Result], None]

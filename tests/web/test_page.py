@@ -250,6 +250,7 @@ async def test_a_form_keeps_what_is_typed_while_its_last_entry_is_on_its_way(gro
     await hold_back(ann, "**/actions/kv/set", is_clear)
     await add(ann, "oil", "2")
     await value(ann, "Name").fill("rope")
+    await group.say(group.admin, "/kv group set torch 1")
     is_clear.set()
     await expect(value(ann, "oil")).to_have_value("2")
     await expect(value(ann, "Name")).to_have_value("rope")
@@ -257,3 +258,12 @@ async def test_a_form_keeps_what_is_typed_while_its_last_entry_is_on_its_way(gro
     await expect(value(ann, "rope")).to_have_value("1")
     await expect(value(ann, "Name")).to_have_value("")
     await ann.unroute_all(behavior="ignoreErrors")
+
+
+async def test_the_sheet_picker_stays_put_as_players_arrive(group, visit):
+    await group.say(group.admin, "/kv set hp 1")
+    ann = await visit(await group.link(group.member))
+    for newcomer in (1, 2):
+        await group.say(newcomer, "/kv set hp 1")
+    await expect(ann.get_by_role("option")).to_have_count(4)
+    await expect(ann.get_by_label("Whose sheet")).to_have_value("")

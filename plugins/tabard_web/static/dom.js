@@ -5,7 +5,8 @@ export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag || "div");
   const { key, ...given } = rest[0]?.constructor === Object ? rest.shift() : {};
-  Object.assign(node, { key, handlers: {} });
+  // Not `key`, which on a form would give the field of that name.
+  Object.assign(node, { patchKey: key, handlers: {} });
   if (classes.length) node.classList.add(...classes);
   for (const [name, value] of Object.entries(given)) {
     if (name.startsWith("on")) node[name] = node.handlers[name] = value;
@@ -21,12 +22,12 @@ const isShown = (value) => value !== false && value !== null && value !== undefi
 /** Give `parent` these children, keeping its own where they match, so focus and typing survive. */
 export function patch(parent, ...children) {
   const fresh = [...h("", ...[children]).childNodes];
-  const keys = new Set(fresh.map((node) => node.key));
-  for (const old of [...parent.childNodes]) if (old.key && !keys.has(old.key)) old.remove();
-  const keyed = new Map([...parent.childNodes].map((node) => [node.key, node]));
+  const keys = new Set(fresh.map((node) => node.patchKey));
+  for (const old of [...parent.childNodes]) if (old.patchKey && !keys.has(old.patchKey)) old.remove();
+  const keyed = new Map([...parent.childNodes].map((node) => [node.patchKey, node]));
   fresh.forEach((node, position) => {
     const here = parent.childNodes[position] ?? null;
-    const old = node.key ? keyed.get(node.key) : here?.key ? null : here;
+    const old = node.patchKey ? keyed.get(node.patchKey) : here?.patchKey ? null : here;
     const kept = old?.nodeName === node.nodeName ? update(old, node) : node;
     if (kept !== here) parent.insertBefore(kept, here);
   });
@@ -49,7 +50,9 @@ function update(old, node) {
   }
   for (const name in { ...old.handlers, ...node.handlers }) old[name] = node.handlers[name] ?? null;
   old.handlers = node.handlers;
+  const chosen = node.tagName === "SELECT" ? node.value : null; // Moving its options would choose another.
   patch(old, [...node.childNodes]);
+  if (chosen !== null) old.value = chosen;
   if (isNew) old.value = old.defaultValue;
   if (isNew && old === document.activeElement) old.select();
   return old;

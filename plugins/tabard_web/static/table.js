@@ -88,7 +88,7 @@ class Table {
 
   /** Once a value is saved, an offer to save an earlier edit of it is out of date. */
   dropOffer(key) {
-    if (this.#toast.querySelector("button")?.key === key) this.#toast.replaceChildren();
+    if (this.#toast.querySelector("button")?.patchKey === key) this.#toast.replaceChildren();
   }
 
   /** One round of looking at a time, however often the table changes. */
