@@ -20,7 +20,6 @@ from tabard.actions import (
     lines,
     listed,
     say,
-    witness,
 )
 from tabard.game import TABLE, Json, Table, UserId
 from tabard.game.people import NARRATOR
@@ -41,12 +40,6 @@ def note_checks(ctx: Context, call: Call, proceed: Proceed) -> Result:
     if not (ctx.speaker.user == NARRATOR and call.action.name == "roll"):
         _note(ctx, result, call.arguments)
     return result
-
-
-@witness
-def note_checks_as_asked(ctx: Context, result: Result) -> None:
-    """In a story, the check that the narrator asked for takes the place of the one typed."""
-    _note(ctx, result, {})
 
 
 def _note(ctx: Context, result: Result, arguments: Mapping[str, Any]) -> None:

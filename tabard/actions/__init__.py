@@ -19,7 +19,7 @@ from tabard.actions.command import Command, fill
 from tabard.actions.context import Context
 from tabard.actions.cursor import Cursor
 from tabard.actions.describe import describe_change, describe_changes, describe_time, describe_value
-from tabard.actions.hooks import Happening, Knock, Silence, gate, on, scribe, witness
+from tabard.actions.hooks import Happening, Knock, Silence, gate, on, scribe
 from tabard.actions.intercept import Instead, Proceed, intercept
 from tabard.actions.line import Line
 from tabard.actions.registry import action, registry, syntax
@@ -83,7 +83,6 @@ __all__ = [
     "scribe",
     "syntax",
     "undo_button",
-    "witness",
 ]
 
 load_wording(__file__)

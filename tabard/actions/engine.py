@@ -157,7 +157,7 @@ class Engine:
             draft = self.draft(origin, dice)
             if self._is_stopping:
                 return await draft.refuse(Refusal("failure.stopping"))
-            reply, job = await draft.perform(hooks.witnessed(step), message)
+            reply, job = await draft.perform(step, message)
         if job is None:
             return reply
         if reply.parts:

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from tabard.actions.context import Context
-from tabard.actions.intercept import Instead
 from tabard.actions.line import Message
 from tabard.actions.reply import Reply
 from tabard.actions.result import Request, Result
@@ -58,13 +57,11 @@ class Platform(Protocol):
 
 
 Step: TypeAlias = Callable[[Context], Result]
-Witness: TypeAlias = Callable[[Context, Result], None]
 Gate: TypeAlias = Callable[["Engine", Transaction, Knock], bool]
 Scribe: TypeAlias = Callable[["Engine", Sequence[Message | Reply]], Awaitable[None]]
 AtWork: TypeAlias = Callable[[Transaction, str], bool]
 Reaction: TypeAlias = Callable[["Engine", Happening], Awaitable[None]]
 
-witnesses: list[Witness] = []
 gates: list[Gate] = []
 scribes: dict[Scribe, AtWork] = {}
 reactions: dict[str, list[Reaction]] = {}
@@ -92,25 +89,6 @@ def scribe(is_at_work: AtWork) -> Callable[[Scribe], Scribe]:
 def is_transcribed(engine: "Engine", table: str) -> bool:
     """When in doubt, yes."""
     return engine.store.glance(lambda view: any(test(view, table) for test in scribes.values())) is not False
-
-
-def witness(see: Witness) -> Witness:
-    """Declare what sees the result of work done `Instead` of a call, which no interceptor does."""
-    witnesses.append(see)
-    return see
-
-
-def witnessed(step: Step, is_instead: bool = False) -> Step:
-    def run(ctx: Context) -> Result:
-        try:
-            result = step(ctx)
-        except Instead as instead:
-            raise Instead(witnessed(instead.work, is_instead=True)) from None
-        for see in witnesses if is_instead else ():
-            see(ctx, result)
-        return result
-
-    return run
 
 
 def on(kind: str) -> Callable[[Reaction], Reaction]:

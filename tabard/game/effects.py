@@ -49,13 +49,13 @@ def split_term(text: str) -> tuple[str, str]:
     return str(expression)[1:], rest
 
 
-def _read(stored: Maybe) -> list[Effect]:
+def effects_in(stored: Maybe) -> list[Effect]:
     return [Effect(**each) for each in stored["effects"]] if isinstance(stored, dict) else []
 
 
 def _describe(change: Change) -> Text:
     held: Any = change.before if change.after is MISSING else change.after
-    names = [effect.name for effect in _read(change.after)]
+    names = [effect.name for effect in effects_in(change.after)]
     return say("effects.changed" if names else "effects.cleared", name=held["name"], effects=listed(names))
 
 
@@ -74,7 +74,7 @@ class Effects:
 
     @property
     def all(self) -> list[Effect]:
-        return _read(self._record.peek(self._id))
+        return effects_in(self._record.peek(self._id))
 
     @property
     def concentration(self) -> Effect | None:

@@ -97,6 +97,8 @@ class Rules(BaseModel):
     conditions: list[Condition] = []
     gains: dict[str, int] = {}
     """In a story, the most that a value may rise in one turn unapproved: by its key, or by its section."""
+    guarded: dict[str, Literal["always", "typed"]] = {}
+    """In a story, values that take approval to change, other than by rising: at all, or by a player."""
     sections: dict[str, Section] = {}
     values: dict[str, Attribute] = {}
 

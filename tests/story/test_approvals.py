@@ -207,12 +207,13 @@ async def test_a_number_cannot_be_smuggled_in_as_text(table):
 
 async def test_one_plain_attack_a_turn_on_an_npc_is_free(table):
     await table("A", "/attack add Axe 5 1d8")
+    await table("B", "/story approve")
     await table("A", "/gm fight", *turn(call("combat_add", name="Ghoul"), call("combat_join", character="B")))
     for line in ("/attack zap -b 99 -d 999 -t Ghoul", "/attack axe -t B"):
         assert "Not done yet" in (shown := await table("A", line, dice="15")) and "Hit" not in shown
     assert "Hit" in await table("A", "/attack axe -t Ghoul", dice="15")
     assert "Not done yet" in await table("A", "/attack axe -t Ghoul", dice="1")
-    assert "Miss" in await table("C", "/story approve 3", dice="20")
+    assert "Miss" in await table("C", "/story approve 4", dice="20")
 
 
 async def test_the_dying_cannot_heal_themselves_but_by_a_death_save(table):

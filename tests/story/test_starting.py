@@ -153,3 +153,11 @@ async def test_an_admin_who_is_no_player_can_end_a_story_alone(friends):
     await friends("B", "/story start")
     await friends("A", "/story end")
     assert "is over" in await friends("A", "/story approve")
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+async def test_a_ready_adventurer_can_rest(friends, lang):
+    for line in (f"/set lang {lang}", "/story start mill", "/story join", "/kv add hp -9"):
+        await friends("A", line)
+    await friends("A", "/rest short 1", dice="3")
+    assert (await friends.send("A", "/kv get hp")).data["value"] == 8

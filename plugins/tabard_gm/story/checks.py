@@ -14,6 +14,10 @@ _ANSWERS = ("check", "save")
 _TURNS_OPEN = 3
 
 
+class AsAsked(Call):
+    """A check as the narrator worded it, which the story's own rules let by."""
+
+
 def open_checks(table: Table, floor: Floor) -> list[Asked]:
     return [each for each in floor.asked if 0 <= turn_number(table) - each.turn < _TURNS_OPEN]
 
@@ -72,7 +76,7 @@ def _roll(asked: Asked, then: Job, ctx: Context) -> Result:
         return request
     table = ctx.table
     try:
-        result = registry["check"].call(skill=asked.wording).run_alone(ctx)
+        result = AsAsked(registry["check"], {"skill": asked.wording})(ctx)
     except (Refusal, DiceError):  # Its value is gone from the sheet. The player must still be able to go on.
         result = Result(say("asked.failed", name=table.character().owner, skill=asked.skill))
     with Floor.edit(table) as floor:

@@ -17,6 +17,12 @@ _STATED = re.compile(
     (?:damage|hp|hit\s+points?|health|sanity|san|gold|gp)\b
   | (?:受到|造成|失去|损失|扣除|减少|恢复|回复|获得|得到)了?\s*(\d+)\s*[点枚个]?
     [^\d,。]{0,3}(?:伤害|生命|体力|理智|金币|hp|san)
+  | \b(?:f(?:i|ou)nds?|pocket(?:s|ed)?|loot(?:s|ed)?|earn(?:s|ed)?|w[io]ns?|g[eo]ts?|pick(?:s|ed)?\s+up
+        |(?:g[ai]ves?|hand(?:s|ed)|pays|paid)\s+you|you\s+(?:pay|spend|now\s+have))\s+
+    (?:[$£](\d+)|(\d+)\s+(?:gold|gp|silver|platinum|coins?|dollars?|pounds?)\b)
+  | (?:获得|得到|捡到|找到|拿到|赢得|收到|给了?你们?|花费?|付)了?\s*(\d+)
+    \s*[枚个]?(?:美?元|块|大洋|英镑|[金银]币)
+  | (?:现金|金币|生命值?|理智值?|hp|san)值?(?:增加|减少|上升|下降|[+-])了?\s*(\d+)
     """,
     re.VERBOSE,
 )

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tabard import dice
 from tabard.actions import Refusal, Text, listed, say
-from tabard.game import MISSING, Change, Character, Record, Table, UserId
+from tabard.game import MISSING, Change, Character, Kind, Record, Table, UserId
 from tabard.game.collections import STATE
+from tabard.game.effects import EFFECTS, effects_in
 from tabard.game.formulas import formula_of
 from tabard.game.paths import Path
 from tabard.game.values import Maybe, is_number
@@ -18,7 +19,11 @@ from tabard_gm.story.state import Story
 DEFAULT_LIMIT = 100
 _LONGEST_AMOUNT = 200
 _MOST_SHOWN = 6
-_LEADING_NUMBER = re.compile(r"\W*([0-9][0-9,]{0,30})")
+_NOT_AMOUNTS = dict.fromkeys(["year", "date", "time", "room", "年份", "日期", "时间", "房间号"], 10**9)
+# Not in a date, a place or a rank, as in `1926年的日志` and `221b Baker Street`.
+_LEADING_NUMBER = re.compile(
+    r"\W*([0-9][0-9,]{0,30}+)(?! ?[年号室房路层楼型式]|[-/][0-9]+[-/]|(?:st|nd|rd|th|'?s|b)\b)"
+)
 
 
 class Gain(NamedTuple):
@@ -40,6 +45,8 @@ def gains_by(table: Table, story: Story, changes: Iterable[Change]) -> list[Gain
         if is_sheet or record.collection is STATE:
             path, old, new = (change.path[0], *change.splice.path), change.splice.old, change.splice.new
             found += gains_in(table, story, record, path, old, new)
+        elif record.collection is EFFECTS:
+            found += _gains_in_effects(table, story, change)
     return summed(found)
 
 
@@ -77,7 +84,7 @@ def limit_of(table: Table, story: Story, names: list[str]) -> int:
     """The table's own, else the system's, for a path or any name in it: `buffs.str` is bound as `str`."""
     attributes = filter(None, map(table.system.attribute, reversed(names)))
     keys = (".".join(names), *names, *(attribute.group for attribute in attributes))
-    limits = (story.limits, table.system.rules.gains)
+    limits = (story.limits, table.system.rules.gains, _NOT_AMOUNTS)
     return next((each[key] for each in limits for key in keys if key and key in each), DEFAULT_LIMIT)
 
 
@@ -93,6 +100,27 @@ def describe_gains(gains: list[Gain]) -> Text:
         for gain in gains[:_MOST_SHOWN]
     ]
     return listed([*shown, "…" if gains[_MOST_SHOWN:] else ""])
+
+
+def texts_behind(table: Table, gains: list[Gain]) -> list[str]:
+    """What was written, where a gain was read out of words such as `9999 gold`."""
+    keys = {gain.key for gain in gains}
+    written = (c.operand if c.kind is Kind.PUSH else c.after for c in table.changes if c.key in keys)
+    return [text for text in written if isinstance(text, str)][:_MOST_SHOWN]
+
+
+def _gains_in_effects(table: Table, story: Story, change: Change) -> Iterator[Gain]:
+    """What a character's effects add to rolls and to armour, as if it were on their sheet."""
+    for user in (user for user, id in story.in_play.items() if id == change.key):
+        sheet = table.cast.character(user, change.key)
+        old, new = (
+            {
+                "bonus": sum(max(0, _at_best(sheet, f"0{each.bonus}")) for each in effects_in(held)),
+                "ac": sum(max(0, each.armour) for each in effects_in(held)),
+            }
+            for held in (change.before, change.after)
+        )
+        yield from gains_in(table, story, sheet, ("effects",), dict(old), dict(new))
 
 
 def _amounts(record: Record, path: Path, value: Maybe) -> dict[Path, float]:

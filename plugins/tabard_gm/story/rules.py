@@ -16,14 +16,14 @@ from tabard.actions import (
 from tabard.game import Table, Viewer
 from tabard.game.collections import OPTIONS
 from tabard.game.people import NARRATOR
-from tabard.game.targets import find_target
-from tabard.game.values import is_number
 from tabard.text import clip, one_line
+from tabard.wording import joined
 from tabard_gm.receipts import receipts
 from tabard_gm.story.approvals import ask
 from tabard_gm.story.cast import count_gains_elsewhere
-from tabard_gm.story.checks import asked_by, open_checks, roll_as_asked
-from tabard_gm.story.gains import describe_gains, gains_by, refuse_number_as_text
+from tabard_gm.story.checks import AsAsked, asked_by, open_checks, roll_as_asked
+from tabard_gm.story.favours import SAVES, favours_in, is_plain_save, was_down
+from tabard_gm.story.gains import Gain, describe_gains, gains_by, refuse_number_as_text, texts_behind
 from tabard_gm.story.memory import forget_undone
 from tabard_gm.story.state import Floor, Said, Story
 from tabard_gm.story.turn import take_turn
@@ -32,15 +32,12 @@ from tabard_gm.story.undoing import to_undo, undo_request
 _MOST_TYPED = 30
 _LONGEST_TYPED = 400
 _RESTORE = "campaign restore"
-_EXTRAS = ("bonus", "damage")
-_SAVES = ("death_save", "saving_throw")
-"""What these gain is the rules' doing, as when a 20 brings the dying round."""
 
 
 @intercept
 def keep_to_the_story(ctx: Context, call: Call, proceed: Proceed) -> Result:
     table = ctx.table
-    if not Story.exists(table):
+    if isinstance(call, AsAsked) or not Story.exists(table):
         return proceed(call)
     story = Story.at(table)
     if not table.origin.chat.is_aside:
@@ -97,10 +94,7 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
     table = ctx.table
     if not story.is_paused and (asked := asked_by(ctx, call, None)):
         raise roll_as_asked(asked, take_turn)
-    cup = table.cup.for_next_step()
     result = _within_limits(ctx, story, call, proceed)
-    if call.action.tool == "attack" and call.arguments.get("target") and (what := _unusual_attack(ctx, call)):
-        raise Instead(partial(ask, call=call, what=what, dice=cup.saved()))
     if call.action.name == _RESTORE:
         what = say(
             "approval.restore", name=ctx.speaker.name, label=one_line(str(call.arguments["label"]), 64)
@@ -118,17 +112,6 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
     return result
 
 
-def _unusual_attack(ctx: Context, call: Call) -> Text:
-    """Any but a turn's first, with a saved weapon, on an NPC."""
-    user, victim = ctx.speaker.user, find_target(ctx.table, call.arguments["target"])
-    extras = [f" · {name} {call.arguments[name]}" for name in _EXTRAS if call.arguments.get(name)]
-    with Floor.edit(ctx.table) as floor:
-        is_unusual = extras or user in floor.attackers or (victim.sheet and victim.sheet.user)
-        floor.attackers.append(user)
-    name = ctx.table.character().owner
-    return say("approval.strike", name=name, target=victim.name, extras=extras) if is_unusual else ""
-
-
 def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Result:
     table, cup = ctx.table, ctx.table.cup.for_next_step()
     result = proceed(call)
@@ -141,26 +124,29 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
     for change in table.changes:
         if is_bound or change.record.key in story.in_play.values():
             refuse_number_as_text(table, change)
-    if not gains:
+    favours, excess = favours_in(ctx, story, call), _excess(ctx, call, gains) if gains else []
+    if not (favours or excess):
         return result
+    # Whoever could see how an attack or a save fell would withdraw it unless it fell well.
+    is_blind = bool(favours and table.rolls) and call.action.tool in ("attack", *SAVES)
+    rolls = [] if is_blind or table.has_read_secret else table.rolls[:3]
+    what: list[Text] = [
+        *favours,
+        *([describe_gains(excess)] if excess and not is_blind else []),
+        *(f"“{one_line(text, 40)}”" for text in texts_behind(table, excess)),
+        *(f"{one_line(str(roll.expression), 40)} = {roll.total}" for roll, _ in rolls),
+    ]
+    raise Instead(partial(ask, call=call, what=joined(what, " · "), gains=gains, dice=cup.saved()))
+
+
+def _excess(ctx: Context, call: Call, gains: list[Gain]) -> list[Gain]:
+    """Count gains into the turn's, and give those that pass a limit."""
+    table, user = ctx.table, ctx.speaker.user
     with Floor.edit(table) as floor:
-        if not is_bound and call.action.tool not in _SAVES and _is_in_trouble(ctx, floor):
-            gains = [gain._replace(limit=0) if gain.user else gain for gain in gains]
         for gain in gains:
             floor.gained[gain.id] = floor.gained.get(gain.id, 0) + gain.amount
-    if excess := [gain for gain in gains if floor.gained[gain.id] > gain.limit]:
-        rolled = [f"{one_line(str(roll.expression), 40)} = {roll.total}" for roll, _ in table.rolls[:3]]
-        what: Text = [describe_gains(excess), *(f" · {each}" for each in rolled if not table.has_read_secret)]
-        raise Instead(partial(ask, call=call, what=what, gains=gains, dice=cup.saved()))
-    return result
-
-
-def _is_in_trouble(ctx: Context, floor: Floor) -> bool:
-    """With a check to roll, or at 0 HP, any gain that a player types is suspect."""
-    table, sheet = ctx.table, ctx.table.cast.active()
-    if any(each.user == ctx.speaker.user for each in open_checks(table, floor)):
-        return True
-    hurts = (
-        c.before for c in table.changes if c.record == sheet.address and sheet.system.canonical(c.key) == "hp"
-    )
-    return any(is_number(before) and before <= 0 for before in hurts)
+    # With a check to roll, or at 0 HP, any gain that a player types is suspect.
+    is_typed = user != NARRATOR and not is_plain_save(table, call)
+    if is_typed and (was_down(table) or any(each.user == user for each in open_checks(table, floor))):
+        gains = [gain._replace(limit=0) if gain.user else gain for gain in gains]
+    return [gain for gain in gains if floor.gained[gain.id] > gain.limit]
