@@ -76,7 +76,8 @@ async def measure(server, programs, workload, each):
 async def compare(bot, qq, http, echo, rounds, each):
     groups = [Group(bot, qq, http) for _ in range(TABLES)]
     programs = [await group.program(group.member) for group in groups]
-    for program in programs:
+    for group, program in zip(groups, programs, strict=True):
+        await group.say(group.admin, "/web relay off")  # Or a message to QQ would be measured too.
         await program.run("kv set", key="gold", value=0)
     echoes = [Program(http, echo.port, program.token) for program in programs]
     plan = [(echo, echoes, ECHO), *((bot, programs, workload) for workload in WORKLOADS)]

@@ -19,6 +19,7 @@ from tabard.text import narrow, nearest
 from tabard_web.access import GUEST
 from tabard_web.gate import Caller, confirm
 from tabard_web.problems import Problem
+from tabard_web.relay import Relay, Share, share_of
 from tabard_web.rooms import Rooms
 from tabard_web.terms import Expectation, Receipt, version_after
 from tabard_web.wire import Answer, answer, answer_to_speaker
@@ -44,6 +45,7 @@ class Terms:
     earlier: Document | None = field(default=None, init=False)
     version: str | None = field(default=None, init=False)
     """Of the value that an edit left, for the next edit to expect."""
+    share: Share = field(default=Share.NONE, init=False)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Door:
     def __init__(self, engine: Engine, rooms: Rooms) -> None:
         self._engine = engine
         self._rooms = rooms
+        self._relay = Relay(engine)
         self._talk = Recent()
 
     async def run(self, caller: Caller, call: Call, terms: Terms, typed: str = "") -> Answer:
@@ -73,7 +76,7 @@ class Door:
             if terms.earlier:
                 told = [Part.worded(Result(say("web.repeated")), reply.lang)]
                 return {**cast(Answer, terms.earlier["answer"] or answer(True, told)), "repeated": True}
-            whole = await self._answer(reply)
+            whole = await self._answer(reply, terms.share, call)
             return {**whole, "version": terms.version} if terms.version and reply.ok else whole
 
     async def hear(self, caller: Caller, text: str, terms: Terms) -> Answer:
@@ -98,6 +101,7 @@ class Door:
         terms.problem = terms.earlier = terms.version = None
         try:
             confirm(caller, ctx)
+            terms.share = share_of(ctx, call)
             terms.earlier = terms.receipt.look_up(ctx) if terms.receipt else None
             if terms.earlier:
                 raise Refusal("web.repeated")
@@ -111,12 +115,13 @@ class Door:
             terms.version = version_after(ctx, call)
         return result
 
-    async def _answer(self, reply: Reply) -> Answer:
+    async def _answer(self, reply: Reply, share: Share = Share.NONE, call: Call | None = None) -> Answer:
+        self._relay.pass_on(reply, share, call)
         whole = answer_to_speaker(reply)
         if event := self._rooms.id_of(reply):
             whole["event"] = event
         if reply.sequel:
-            whole["sequel"] = await self._answer(await asyncio.shield(reply.sequel))
+            whole["sequel"] = await self._answer(await asyncio.shield(reply.sequel), share)
         return whole
 
 

@@ -69,6 +69,7 @@ async def test_two_browsers_and_a_group_play_at_one_table(group, visit, narrator
     await press(ann, "Roll Spot Hidden")
     await ann.get_by_role("searchbox").clear()
     await expect(morgan.locator("article").last).to_contain_text("61")
+    assert "61" in await group.qq.hear(group.id)
     await group.say(group.admin, "/roll 4d6kh3+1d20")
     await expect(ann.locator("article").last.locator(".die[data-sides='6']")).to_have_count(4)
     await expect(ann.locator("article").last.locator(".die[data-luck=dropped]")).to_have_count(1)
@@ -78,6 +79,7 @@ async def test_two_browsers_and_a_group_play_at_one_table(group, visit, narrator
     await expect(morgan.locator(".narration")).to_contain_text("The stair gives way.")
     await expect(value(ann, "HP")).to_have_value("5")
     await expect(ann.locator(".narration")).to_have_count(1)
+    assert "The stair gives way." in await group.qq.hear(group.id)
 
     await ann.get_by_role("tab", name="Fight").click()
     await group.say(group.admin, ".ri 12 Ghoul hp13")
@@ -215,6 +217,7 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
     first, again = [await program.run("kv set", once, key="str", value=999) for _ in range(2)]
     assert again["repeated"] and again["data"]["held"] == first["data"]["held"]
     await expect(morgan.locator(".request")).to_contain_text("str +")
+    await expect(morgan.locator(".welcome")).to_contain_text("/story recap")
     await expect(ann.locator(".request")).to_contain_text("Waiting for another player")
     await expect(morgan.locator("article code", has_text="/story approve 1")).to_have_count(1)
     await morgan.locator(".shortcuts button").first.focus()

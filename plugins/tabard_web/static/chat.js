@@ -14,6 +14,7 @@ export class Chat {
   #table;
   #hints;
   #last;
+  #story;
   #sent = [];
   #recalled = 0;
   #waiting = 0;
@@ -57,8 +58,13 @@ export class Chat {
         "li",
         button("sample", text, () => this.#type(text)),
       );
-    const samples = t(session.die === 100 ? "samples_percentile" : "samples").split("|");
-    patch(this.#welcome, h("h2", t("chat_welcome")), h("p", t("chat_about")), h("ul", samples.map(sample)));
+    const kind = this.#story ? "samples_story" : session.die === 100 ? "samples_percentile" : "samples";
+    patch(
+      this.#welcome,
+      h("h2", this.#story || t("chat_welcome")),
+      h("p", t(this.#story ? "story_about" : "chat_about")),
+      h("ul", t(kind).split("|").map(sample)),
+    );
     patch(
       this.#shortcuts,
       [4, 6, 8, 10, 12, 20, 100].map(quick),
@@ -78,9 +84,11 @@ export class Chat {
     this.#scroller.scrollTop = this.#scroller.scrollHeight;
   }
 
-  showAbove(content) {
+  showStory({ title, requests }) {
+    this.#story = title;
+    this.draw();
     const hadFocus = this.#above.querySelector(":focus-visible");
-    patch(this.#above, content);
+    patch(this.#above, requests);
     if (hadFocus && !hadFocus.isConnected) this.focus(); // The keyboard goes on from the line.
   }
 

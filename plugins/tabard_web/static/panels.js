@@ -111,15 +111,17 @@ export async function keeper(table) {
   ];
 }
 
-/** They are shown above the chat's line, since the story waits for them. */
-export async function approvals(table) {
-  const answer = await look("story status");
+/** The story's title, and its requests, which are shown above the chat's line since it waits for them. */
+export async function story(table) {
+  const { data } = await look("story status");
   const request = ({ id, text, may_decide }) => {
     const decide = (kind, verb) => button(kind, t(verb), () => table.run(`story ${verb}`, { number: id }));
     const choice = may_decide
       ? [decide("primary", "approve"), decide("plain", "deny")]
       : h("small", t("undecided"));
-    return h(".request", { key: `request ${id}` }, h("p", text), choice);
+    return h(".request", { key: `request ${id}` }, h("p", text), h(".line", choice));
   };
-  return (answer.data?.requests ?? []).map(request);
+  const requests = (data?.requests ?? []).map(request);
+  const count = requests.length > 2 && h("small", { key: "count" }, t("requests", { count: requests.length }));
+  return { title: data?.title, requests: [count, requests] };
 }

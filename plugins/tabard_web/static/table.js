@@ -7,7 +7,7 @@ import { Edits } from "./edits.js";
 import { header } from "./header.js";
 import { logs } from "./logs.js";
 import { odds } from "./odds.js";
-import { approvals, fight, group, history, keeper } from "./panels.js";
+import { fight, group, history, keeper, story } from "./panels.js";
 import { rolls, styled } from "./reply.js";
 import { seats } from "./seats.js";
 import { sheet } from "./sheet.js";
@@ -120,10 +120,10 @@ class Table {
     const { count, settled } = this.edits;
     await settled;
     const tab = this.#tab;
-    const [content, requests] = await Promise.all([PANELS[tab](this), approvals(this)]);
+    const [content, told] = await Promise.all([PANELS[tab](this), story(this)]);
     if (count !== this.edits.count) this.#isStale = true;
     else if (tab === this.#tab && content) patch(this.#panel, content);
-    this.chat.showAbove(requests);
+    this.chat.showStory(told);
   }
 
   open(tab, choices = {}) {

@@ -1,0 +1,91 @@
+"""Play on a page, shown in the table's own chat, where the rest of the group is."""
+
+from dataclasses import replace
+from enum import Enum, auto
+from typing import Literal
+
+from tabard.actions import Args, Call, Context, Result, Role, action, report, say
+from tabard.actions.engine import Engine
+from tabard.actions.hooks import Platform
+from tabard.actions.reply import Part, Reply, spoken
+from tabard.game import KEEPERS, TABLE, Viewer
+from tabard.text import one_line
+from tabard_web.looks import LOOKS
+
+_MOST_WAITING = 50
+_LONGEST_SAID = 500
+_WITH_THE_MODEL = ("gm", "story")
+
+
+class Switch(Args):
+    state: Literal["on", "off"] | None = None
+
+
+@action("web relay", aliases=["转发"])
+def set_relay(ctx: Context, args: Switch) -> Result:
+    if args.state:
+        ctx.require(Role.MANAGER)
+        ctx.table.settings.set("relay", args.state == "on")
+    is_on = _is_on(ctx)
+    return report(ctx, {"relay": is_on}, say("web.relay_on" if is_on else "web.relay_off"))
+
+
+class Share(Enum):
+    """Which of a call's replies the chat gets."""
+
+    NONE = auto()
+    ROLLS = auto()
+    ALL = auto()
+
+
+def share_of(ctx: Context, call: Call) -> Share:
+    """A story's rules rest on everyone seeing what is done, so no setting keeps it from the chat."""
+    command = call.action.name.partition(" ")[0]
+    if call.action.name in LOOKS or command == "web":
+        return Share.NONE
+    if ctx.table.is_sealed:
+        return Share.ALL
+    return Share.NONE if not _is_on(ctx) else Share.ALL if command in _WITH_THE_MODEL else Share.ROLLS
+
+
+class Relay:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def pass_on(self, reply: Reply, share: Share, call: Call | None) -> None:
+        """`call` is given with its first reply. The page never waits for the chat."""
+        chat = reply.origin.chat
+        name = chat.table.partition(":")[0]
+        if chat.is_solo or not reply.ok or (platform := self._engine.platforms.get(name)) is None:
+            return
+        is_shown = share is Share.ALL or (share is Share.ROLLS and any(r.faces for r in reply.rolls))
+        parts = _parts(reply, call, f"{name}:") if is_shown else []
+        lane = f"relay {chat.table}"
+        if (parts or reply.requests) and self._engine.lanes.length(lane) < _MOST_WAITING:
+            # The speaker has their private parts on the page.
+            keepers = tuple(user for user in reply.keepers if user.startswith(f"{name}:"))
+            copy = replace(reply, parts=tuple(parts), keepers=keepers, speaker=Viewer(), sequel=None)
+            self._engine.in_background(self._post(platform, lane, copy))
+
+    async def _post(self, platform: Platform, lane: str, reply: Reply) -> None:
+        async with self._engine.lanes.turn(lane):
+            await platform.post(reply)
+
+
+def _is_on(ctx: Context) -> bool:
+    return ctx.table.settings.peek("relay") is not False
+
+
+def _parts(reply: Reply, call: Call | None, prefix: str) -> list[Part]:
+    """Those that the platform can deliver, after the words that they answer."""
+    parts = [
+        replace(part, files=())
+        for part in reply.parts
+        if part.audience in (TABLE, KEEPERS) or part.audience.startswith(prefix)
+    ]
+    words = one_line(spoken(call), _LONGEST_SAID) if call else ""
+    # The feed's rule too: a line that was answered privately may itself be a secret.
+    if words and (reply.public or not reply.parts):
+        said = say("web.said", name=reply.origin.speaker.name, text=words)
+        return [Part.worded(Result(said), reply.lang), *parts]
+    return parts
