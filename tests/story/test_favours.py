@@ -91,3 +91,9 @@ async def test_a_date_is_no_fortune_and_a_fortune_in_words_is_quoted(table):
 )
 def test_money_in_a_narration_needs_a_receipt(words):
     assert unfounded(words, {5}) and not unfounded(words, {9999})
+
+
+async def test_the_model_can_leave_a_small_debt_but_not_a_huge_one(table):
+    await table("A", "/gm pay", *turn(*(call("kv_update", key="gold", delta=by) for by in (-9999, -15))))
+    assert "gold is only 10" in str(table.tool_results[0])
+    assert await table.value("A", "gold") == -5

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tabard import dice
 from tabard.actions import Refusal, Text, listed, say
-from tabard.game import MISSING, Change, Character, Kind, Record, Table, UserId
+from tabard.game import MISSING, TABLE, Change, Character, Kind, Record, Table, UserId
 from tabard.game.collections import STATE
 from tabard.game.effects import EFFECTS, effects_in
 from tabard.game.formulas import formula_of
@@ -69,6 +69,14 @@ def refuse_number_as_text(table: Table, change: Change) -> None:
     is_still_number = is_number(change.after) or change.after is MISSING or formula_of(change.after)
     if is_number(change.before) and not is_still_number and isinstance(table.open(change.record), Character):
         raise Refusal("gain.stays_number", key=change.key)
+
+
+def refuse_overdraft(table: Table, story: Story, change: Change) -> None:
+    """Asked for 9,999 gold, a small model may take that much away. A debt within the limit is play."""
+    if is_number(change.after) and not table.system.knows(change.key) and change.audience == TABLE:
+        had = change.before if is_number(change.before) else 0
+        if change.after < min(had, -limit_of(table, story, list(map(table.system.canonical, change.path)))):
+            raise Refusal("gain.overdrawn", key=change.key, had=f"{had:.15g}")
 
 
 def summed(gains: Iterable[Gain]) -> list[Gain]:

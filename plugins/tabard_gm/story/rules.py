@@ -23,7 +23,14 @@ from tabard_gm.story.approvals import ask
 from tabard_gm.story.cast import count_gains_elsewhere
 from tabard_gm.story.checks import AsAsked, asked_by, open_checks, roll_as_asked
 from tabard_gm.story.favours import SAVES, favours_in, is_plain_save, was_down
-from tabard_gm.story.gains import Gain, describe_gains, gains_by, refuse_number_as_text, texts_behind
+from tabard_gm.story.gains import (
+    Gain,
+    describe_gains,
+    gains_by,
+    refuse_number_as_text,
+    refuse_overdraft,
+    texts_behind,
+)
 from tabard_gm.story.memory import forget_undone
 from tabard_gm.story.state import Floor, Said, Story
 from tabard_gm.story.turn import take_turn
@@ -124,6 +131,8 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
     for change in table.changes:
         if is_bound or change.record.key in story.in_play.values():
             refuse_number_as_text(table, change)
+        if is_bound and change.owner:
+            refuse_overdraft(table, story, change)
     favours, excess = favours_in(ctx, story, call), _excess(ctx, call, gains) if gains else []
     if not (favours or excess):
         return result
