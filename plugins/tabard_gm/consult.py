@@ -1,6 +1,5 @@
 """A use of the model that is no turn, such as a recap: one request or two, then one commit."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -10,7 +9,7 @@ from tabard.actions.reply import Reply
 from tabard_gm.answer import ModelError
 from tabard_gm.assistant import MOST_IN_LINE, lane_of
 from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of
+from tabard_gm.endpoint import Endpoint, Usage, failure_of, in_time
 
 T = TypeVar("T")
 
@@ -28,13 +27,12 @@ async def consult(
     async with lanes.turn(lane_of(draft)):
         await draft.look(require_budget)
         try:
-            async with connect(settings, usage) as endpoint, asyncio.timeout(settings.llm_timeout):
-                written = await work(endpoint)
-        except (ModelError, TimeoutError) as error:
+            written = await in_time(settings, usage, work)
+        except ModelError as error:
             cause = failure_of(error)
             if otherwise is None:
                 raise Refusal(cause.key) from None
-            return await draft.land(lambda ctx: otherwise)
+            return await draft.answer(otherwise)
         finally:
             await draft.land(lambda ctx: Result(charge(ctx, usage, may_warn=False)))
         return await draft.land(lambda ctx: then(ctx, written))

@@ -5,10 +5,10 @@ import importlib
 import json
 import logging
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tabard.settings import Settings
 from tabard.text import one_line
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 MAX_REQUESTS = 8
 MAX_TOKENS = 4_096
@@ -170,3 +172,12 @@ async def connect(settings: Settings, usage: Usage) -> AsyncIterator[Endpoint]:
     # Importing the SDK takes about a second, which must not be a second in which no table is served.
     async with await asyncio.to_thread(build) as client:
         yield Endpoint(client, settings, usage)
+
+
+async def in_time(settings: Settings, usage: Usage, work: Callable[[Endpoint], Awaitable[T]]) -> T:
+    """Work with a connection and a time limit of its own. Whatever goes wrong is a `ModelError`."""
+    try:
+        async with connect(settings, usage) as endpoint, asyncio.timeout(settings.llm_timeout):
+            return await work(endpoint)
+    except TimeoutError:
+        raise ModelError("timeout") from None

@@ -64,8 +64,8 @@ class Draft:
         return reply
 
     async def answer(self, result: Result) -> Reply:
-        """End a job that has run no steps."""
-        return await self.commit(lambda _: result)
+        """End a job that has nothing to store."""
+        return await self.land(lambda ctx: result)
 
     async def run(self, step: Callable[[Context], T]) -> Outcome[T]:
         """Try a call, or any function of a context. If it is refused, the draft stays as it was."""

@@ -17,7 +17,7 @@ from tabard.wording import Phrase
 from tabard_gm.answer import ModelError
 from tabard_gm.assistant import LONGEST_ANSWER, lane_of
 from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of
+from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of, in_time
 from tabard_gm.loop import Loop
 from tabard_gm.receipts import without_marks
 from tabard_gm.story import prompts
@@ -45,7 +45,7 @@ async def take_turn(draft: Draft) -> Reply:
     async with draft.engine.lanes.turn(lane_of(draft)):
         sitting, said = await draft.look(_waiting)
         if not said:
-            return await draft.land(lambda ctx: Result())
+            return await draft.answer(Result())
         await draft.look(require_budget)
         reply = await _Turn(draft.restart(narrator_for(draft.origin, said[-1].user)), sitting, said).play()
     start_workers(draft)
@@ -64,15 +64,13 @@ async def tell_again(draft: Draft) -> Reply:
 
     async with draft.engine.lanes.turn(lane_of(draft)):
         if (telling := await draft.look(untold)) is None:
-            return await draft.land(lambda ctx: Result())
+            return await draft.answer(Result())
         usage, words, cause, narrator = Usage(), "", None, draft.restart(narrator_for(draft.origin))
         try:
-            async with (
-                connect(draft.engine.settings, usage) as endpoint,
-                asyncio.timeout(endpoint.settings.llm_timeout),
-            ):
-                words = await narrate(endpoint, narrator, telling)
-        except (ModelError, TimeoutError) as error:
+            words = await in_time(
+                draft.engine.settings, usage, lambda model: narrate(model, narrator, telling)
+            )
+        except ModelError as error:
             cause = failure_of(error)
         return for_player(await tell(narrator, telling, words, cause, usage), draft)
 

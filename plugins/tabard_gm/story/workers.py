@@ -16,7 +16,7 @@ from tabard.store import StoreError
 from tabard.text import one_line
 from tabard_gm.answer import ModelError
 from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Usage, connect
+from tabard_gm.endpoint import Usage, in_time
 from tabard_gm.receipts import without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.memory import SUMMARY_SHARE, TURNS_SHARE, Memory, Notes, Turn, as_json
@@ -140,11 +140,10 @@ async def _do(draft: Draft, task: Task) -> str | None:
     words, cause = "", None
     _running.add(key := (draft.origin.chat.table, task.worker))
     try:
-        async with connect(settings, usage) as endpoint, asyncio.timeout(settings.llm_timeout):
-            words = await endpoint.write(task.instructions, task.text)
-    except (ModelError, TimeoutError) as error:
-        cause = error.kind if isinstance(error, ModelError) else "timeout"
-        log.warning("A story's %s failed, and will try again (%s).", task.worker, error or cause)
+        words = await in_time(settings, usage, lambda model: model.write(task.instructions, task.text))
+    except ModelError as error:
+        cause = error.kind
+        log.warning("A story's %s failed, and will try again (%s).", task.worker, error)
     finally:
         _running.discard(key)
     await draft.land(partial(_keep, task, without_marks(words), cause, usage))
