@@ -4,6 +4,7 @@ import nonebot
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
+from tabard.actions.intake import at_the_door
 from tabard.app import hosting
 
 __plugin_meta__ = PluginMetadata(
@@ -29,4 +30,5 @@ if nonebot.get_plugin(__name__) and hosting.engine().settings.discord_token:
     # One matcher for every command, button and message: each further one would cost a millisecond an event.
     @nonebot.on_notice(block=False).handle()
     async def _admit(event: Arrival) -> None:
+        at_the_door()
         await _door.admit(event)

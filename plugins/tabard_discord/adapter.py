@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Coroutine, Iterator
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Any
 
 from nonebot.adapters import discord
@@ -12,9 +13,10 @@ from nonebot.adapters.discord.config import BotInfo
 from nonebot.drivers import URL, Driver, HTTPClientMixin, Request, Timeout, WebSocket
 
 from tabard.actions import registry
+from tabard.actions.intake import Intake
 from tabard.app import hosting
 from tabard_discord.commands import slash_commands
-from tabard_discord.events import Deletion, Interaction, Move, Permission, Post
+from tabard_discord.events import Arrival, Deletion, Interaction, Move, Permission, Post
 from tabard_discord.gateway import BAD_TOKEN, Gateway, Unwelcome
 from tabard_discord.guilds import Guilds
 from tabard_discord.rest import Rest, RestError
@@ -50,7 +52,7 @@ class Adapter(discord.Adapter):
         self.reads_messages = False
         """Whether talk in a server reaches the bot with its text."""
         self._bot: discord.Bot | None = None
-        self._answers: set[asyncio.Task[None]] = set()
+        self._intake = Intake(hosting.engine())
         self._is_troubled = False
 
     @classmethod
@@ -68,9 +70,9 @@ class Adapter(discord.Adapter):
 
     async def shutdown(self) -> None:
         await super().shutdown()
-        if unfinished := self.tasks | self._answers:
+        if unfinished := self.tasks | self._intake.tasks:
             await asyncio.wait(unfinished, timeout=_PARTING_SECONDS)
-        for answer in self._answers:
+        for answer in self._intake.tasks:
             answer.cancel()
         await self.rest.session.close()
 
@@ -128,20 +130,23 @@ class Adapter(discord.Adapter):
         if kind in ("READY", "RESUMED"):
             self.guilds.note(kind, data)
             self._note_connection(data)
-        elif kind == "INTERACTION_CREATE" and self._bot:
-            _start(self._bot.handle_event(Interaction.model_validate(data)), self._answers)
+        elif kind == "INTERACTION_CREATE":
+            self._take_in(Interaction.model_validate(data))
         elif kind == "MESSAGE_CREATE" and self._bot:
             if (post := Post.model_validate({**data, "self_id": self._bot.self_id})).is_speech:
-                _start(self._bot.handle_event(post), self._answers)
-        elif kind in ("MESSAGE_DELETE", "MESSAGE_DELETE_BULK") and self._bot:
+                self._take_in(post)
+        elif kind in ("MESSAGE_DELETE", "MESSAGE_DELETE_BULK"):
             ids = data.get("ids") or [data["id"]]
-            deletion = Deletion.model_validate({**data, "id": f"deleted {ids[0]}", "ids": ids})
-            _start(self._bot.handle_event(deletion), self._answers)
+            self._take_in(Deletion.model_validate({**data, "id": f"deleted {ids[0]}", "ids": ids}))
         else:
-            if (move := self.guilds.move_in(kind, data)) and self._bot:
+            if move := self.guilds.move_in(kind, data):
                 fields = {"id": f"{move} {time.monotonic()}", "channel_id": data["id"], "kind": move}
-                _start(self._bot.handle_event(Move.model_validate(fields)), self._answers)
+                self._take_in(Move.model_validate(fields))
             self.guilds.note(kind, data)
+
+    def _take_in(self, event: Arrival) -> None:
+        if self._bot:
+            self._intake.offer(event.channel_id, partial(self._bot.handle_event, event))
 
     def _note_connection(self, ready: Any) -> None:
         if self._bot is None:

@@ -5,6 +5,7 @@ from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent, NoticeEvent, R
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
+from tabard.actions.intake import at_the_door
 from tabard.app import hosting
 from tabard_qq.adapter import Adapter
 from tabard_qq.door import Door
@@ -29,5 +30,6 @@ _door = hosting.engine().platforms["qq"] = Door(hosting.engine())
 # One matcher for every event: each further one would cost about a millisecond an event.
 @nonebot.on(block=False).handle()
 async def _admit(bot: Bot, event: Event) -> None:
+    at_the_door()
     if isinstance(event, MessageEvent | NoticeEvent | RequestEvent):
         await _door.admit(bot, event)

@@ -2,12 +2,16 @@
 
 import logging
 import secrets
+from functools import partial
 from typing import Any
 
+import nonebot
 from nonebot.adapters.onebot import v11
 from nonebot.drivers import Driver, Request, Response
 
+from tabard.actions.intake import Intake
 from tabard.app import hosting
+from tabard_qq.incoming import looks_like_command
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +22,7 @@ _OPTIONAL_FIELDS = {"font": 0, "raw_message": "", "sub_type": "normal", "sender"
 class Adapter(v11.Adapter):
     def __init__(self, driver: Driver, **kwargs: Any) -> None:
         super().__init__(driver, **kwargs)
+        self._intake = Intake(hosting.engine())
         config = self.onebot_config
         config.onebot_access_token = hosting.engine().settings.onebot_token or config.onebot_access_token
         # The POST routes ignore the access token and check only this, so without one they are open to all.
@@ -42,10 +47,22 @@ class Adapter(v11.Adapter):
 
     @classmethod
     def json_to_event(cls, json_data: Any) -> v11.Event | None:
-        if isinstance(json_data, dict) and json_data.get("post_type") == "message":
-            # Reading an event costs far more than this, and that time would be taken from every table.
-            if hosting.engine().floods.sheds(f"qq:{json_data.get('user_id')}"):
+        """Whatever this returns, the stock loop dispatches at once, so a chat's events go by the intake."""
+        if isinstance(json_data, dict) and json_data.get("post_type") in ("message", "notice", "request"):
+            bot = nonebot.get_bots().get(str(json_data.get("self_id")))
+            if isinstance(bot, v11.Bot) and isinstance(bot.adapter, cls):
+                bot.adapter._intake.offer(_chat(json_data), partial(cls._dispatch, bot, json_data))
                 return None
+        return cls._read(json_data)
+
+    @classmethod
+    async def _dispatch(cls, bot: v11.Bot, json_data: dict[str, Any]) -> None:
+        if (event := cls._read(json_data)) and not _is_shed(event):
+            await bot.handle_event(event)
+
+    @classmethod
+    def _read(cls, json_data: Any) -> v11.Event | None:
+        if isinstance(json_data, dict) and json_data.get("post_type") == "message":
             # The stock adapter silently ignores a message that lacks one of these.
             missing = {name: value for name, value in _OPTIONAL_FIELDS.items() if json_data.get(name) is None}
             json_data = {**json_data, **missing}
@@ -54,3 +71,16 @@ class Adapter(v11.Adapter):
             # With the quote left in, the adapter would fetch it first and let later messages overtake.
             event.message = event.message.exclude("reply")
         return event
+
+
+def _chat(json_data: dict[str, Any]) -> str:
+    group = json_data.get("message_type") != "private" and json_data.get("group_id")
+    return str(group or f"private:{json_data.get('user_id')}")
+
+
+def _is_shed(event: v11.Event) -> bool:
+    """Only commands are, since a log may want even a flooder's talk."""
+    if not isinstance(event, v11.MessageEvent):
+        return False
+    floods, user = hosting.engine().floods, f"qq:{event.user_id}"
+    return floods.has_warned(user) and looks_like_command(event) and floods.sheds(user)

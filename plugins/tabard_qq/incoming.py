@@ -55,6 +55,11 @@ def origin_of(event: MessageEvent, lang: Lang) -> Origin:
     return Origin("qq", chat_of(event.user_id, event.group_id, lang), speaker)
 
 
+def looks_like_command(event: MessageEvent) -> bool:
+    """By its text alone, whichever bot it is for."""
+    return registry.recognise(Message(origin_of(event, "zh"), event.get_plaintext())) is not None
+
+
 async def read_message(
     bot: Bot, event: MessageEvent, origin: Origin, engine: Engine, sent: Mapping[str, str]
 ) -> Message:

@@ -78,8 +78,11 @@ class Floods:
             if not buckets.take(name):
                 raise refusal(key, name=speaker.name)
 
+    def has_warned(self, user: UserId) -> bool:
+        return self._users.was_flooding(user)
+
     def sheds(self, user: UserId) -> bool:
-        """True when a door may drop this user's message unread, since they are flooding and know it."""
+        """True when a door may drop this user's command unread, since they are flooding and know it."""
         users = self._users
         return users.was_flooding(user) and users.is_short(user) and not users.take(user)
 
