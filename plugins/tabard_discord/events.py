@@ -10,6 +10,8 @@ from typing import Any, Literal
 from nonebot.adapters.discord.event import NoticeEvent
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
 
+from tabard.game.group_cards import without_numbers
+
 
 class Permission(IntFlag):
     ADMINISTRATOR = 1 << 3
@@ -43,7 +45,7 @@ class User(BaseModel):
     member: Member | None = None
 
     def name(self, member: Member | None) -> str:
-        return (member and member.nick) or self.global_name or self.username
+        return without_numbers((member and member.nick) or "") or self.global_name or self.username
 
 
 class Channel(BaseModel):

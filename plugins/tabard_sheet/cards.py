@@ -1,11 +1,12 @@
 """`.sn`: a player's name in the group follows their sheet, where the platform lets the bot set it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tabard.actions import Args, Context, Request, Result, action, registry, report, say
-from tabard.game import MISSING, Change, Character, Table, UserId
+from tabard.game import MISSING, Change, Character, RuleSystem, Table, UserId
+from tabard.game.group_cards import card_label, without_numbers
 from tabard.game.systems import system_named
 from tabard.text import fold
 from tabard_sheet.layout import gauge, shown_value
@@ -17,48 +18,66 @@ class Switch(Args):
     style: str = "on"
 
 
+class Style(NamedTuple):
+    system: RuleSystem | None
+    """Whose numbers the card shows, or None for the table's own rules."""
+    is_lower_case: bool = False
+
+
 @action("card", aliases=["sn"], rank=24)
 def card(ctx: Context, args: Switch) -> Result:
-    choices, style = ctx.table.cast.choices(ctx.speaker.user), fold(args.style)
-    if style in _OFF:
-        plain_name = [_request(ctx.table, ctx.speaker.user, numbers=False)] if choices.has("card") else []
+    table, user, word = ctx.table, ctx.speaker.user, fold(args.style)
+    choices = table.cast.choices(user)
+    if word in _OFF:
+        plain_name = [_request(table, user, None)] if choices.has("card") else []
         if plain_name:
             choices.delete("card")
         return replace(report(ctx, {"card": None}, say("card.off")), requests=plain_name)
-    if style != "on" and not system_named(style):
+    if not (style := _style(word)):
         raise card.invalid("style")
-    choices.set("card", True)
-    character = ctx.table.character()
-    text = f"{_name(character)} {_numbers(character)}".strip()
+    # Naming the table's own rules pins nothing, so the card follows a later `/set`.
+    choices.set("card", {"name": _own_name(ctx), "style": "on" if style == Style(table.system) else word})
+    character = table.character()
+    text = f"{without_numbers(character.owner)} {_numbers(character, style)}".strip()
     return report(ctx, {"card": text}, say("card.on", card=text))
 
 
 @registry.after_changes
 def keep_cards_current(table: Table, changes: Sequence[Change]) -> Iterator[Request]:
     for user in {table.open(address).user for address in {change.record for change in changes}}:
-        if user and table.cast.choices(user).peek("card") is True:
-            yield _request(table, user)
+        if user and (chosen := table.cast.choices(user).peek("card")) is not MISSING:
+            style = _style(str(chosen["style"])) if isinstance(chosen, dict) else None
+            yield _request(table, user, style or Style(None))
 
 
-def _request(table: Table, user: UserId, numbers: bool = True) -> Request:
+def _style(word: str) -> Style | None:
+    """As in SealDice, `cocL` is `coc` in lower case."""
+    if word == "on" or system_named(word):
+        return Style(system_named(word))
+    system = system_named(word.removesuffix("l"))
+    return Style(system, is_lower_case=True) if system else None
+
+
+def _own_name(ctx: Context) -> str:
+    """The speaker's present name, unless that is only what the bot last wrote on their card."""
+    speaker, cast = ctx.speaker, ctx.table.cast
+    is_ours = cast.choices(speaker.user).has("card") and cast.active().owner.startswith(speaker.name)
+    return ctx.table.roster.name_of(speaker.user) if is_ours or speaker.is_visitor else speaker.name
+
+
+def _request(table: Table, user: UserId, style: Style | None) -> Request:
     character = table.cast.active(user)
-    card = {"name": _name(character), "numbers": _numbers(character) if numbers else ""}
+    card = {"name": without_numbers(character.owner), "numbers": _numbers(character, style) if style else ""}
     return Request("set_card", {"table": table.origin.chat.table, "user": user, **card})
 
 
-def _name(character: Character) -> str:
-    """A character with no name goes by its player's, which by now is the card, old numbers and all."""
-    labels = (character.system.label(key, "en").replace(" ", "") for key in character.system.rules.card)
-    return re.sub(rf"(?: (?:{'|'.join(['HP', *map(re.escape, labels)])})-?[0-9]\S*)+$", "", character.owner)
-
-
-def _numbers(character: Character) -> str:
+def _numbers(character: Character, style: Style) -> str:
     """`SAN55 HP9/12 DEX60`. Only hit points are given with their maximum, to keep it short."""
-    parts = []
-    for key in character.system.rules.card:
-        if character.get(key) is not MISSING:
+    system, parts = style.system or character.system, []
+    for name in system.rules.card:
+        # Under another system's rules, a value may be stored by any of its names.
+        spellings = (name, system.label(name, "en"), system.label(name, "zh"))
+        if key := next((each for each in spellings if character.get(each) is not MISSING), None):
             full = gauge(character, key) if key == "hp" else None
-            parts.append(
-                (full or character.system.label(key, "en") + shown_value(character, key)).replace(" ", "")
-            )
-    return " ".join(parts)
+            parts.append((full or card_label(system, name) + shown_value(character, key)).replace(" ", ""))
+    return " ".join(parts).lower() if style.is_lower_case else " ".join(parts)

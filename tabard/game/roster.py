@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tabard.game.changes import Change
 from tabard.game.collections import Collection, register_collection
+from tabard.game.group_cards import without_numbers
 from tabard.game.people import Speaker, UserId
 from tabard.game.record import Record
 from tabard.game.values import Maybe
@@ -72,8 +73,12 @@ class Roster:
         return self._known(user).is_admin or self.seated == user
 
     def name_of(self, user: UserId) -> str:
-        """The person's own name, whatever their character is called."""
-        return self._known(user).name
+        """The person's own name, whatever their character is called.
+
+        While the bot writes their group card, the platform only echoes that, perhaps cut short.
+        """
+        card = self._table.cast.choices(user).peek("card")
+        return str(card["name"]) if isinstance(card, dict) else without_numbers(self._known(user).name)
 
     def with_id(self, reference: str) -> UserId | None:
         """The player whose id is `qq:123` or `123`."""
@@ -99,8 +104,7 @@ class Roster:
 
     def entry(self, user: UserId) -> dict[str, Any]:
         """What the campaign keeps of a player."""
-        known = self._known(user)
-        return {"name": known.name, "admin": known.is_admin}
+        return {"name": self.name_of(user), "admin": self._known(user).is_admin}
 
     def _known(self, user: UserId) -> Speaker:
         """A user as last heard in the table's own chat. What they are in a linked chat counts for nothing."""
