@@ -22,6 +22,7 @@ from tabard.actions import (
     syntax,
 )
 from tabard.actions.draft import Draft
+from tabard.actions.manners import MANNERS
 from tabard.actions.reply import Reply
 from tabard.game import UserId
 from tabard.game.campaigns import CAMPAIGNS
@@ -30,7 +31,6 @@ from tabard.game.character import CHARACTERS
 from tabard.game.ids import derived_id
 from tabard.store import BOT, Address, Document, PartitionId, Store, StoreError, Transaction
 from tabard_admin.bans import BANS
-from tabard_admin.manners import MANNERS
 from tabard_admin.traces import Traces
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,8 @@ _MOST_IN_LINE = 10
 _TABLES_AT_ONCE = 100
 _LANE = "forgetting"
 _KEPT = (BANS, MANNERS)  # Or being forgotten would be a way out of a ban.
+
+Streams = list[tuple[PartitionId, str]]
 
 
 class Confirmation(Args):
@@ -66,42 +68,44 @@ def read_forget(line: Line) -> Call:
 
 async def _forget(draft: Draft) -> Reply:
     engine, user = draft.engine, draft.origin.speaker.user
+    rewritten: Streams = []
     if engine.lanes.length(_LANE) >= _MOST_IN_LINE:
         raise Refusal("forget.busy")
     async with engine.lanes.turn(_LANE):
         engine.present.forget(user)
-        missed = await erase(engine.store, user)
-    await engine.notify(Happening("forgotten", draft.origin))
+        missed = await erase(engine.store, user, rewritten)
+    await engine.notify(Happening("forgotten", draft.origin, {"streams": rewritten}))
     text = say("forget.partly", count=missed) if missed else say("forget.done")
     return await draft.answer(Result(text, {"forgotten": not missed}, off_record=True))
 
 
-async def erase(store: Store, user: UserId) -> int:
+async def erase(store: Store, user: UserId, rewritten: Streams | None = None) -> int:
     """Count the tables that could not be read. Their own partition goes last, so a rerun finds the rest."""
     own, missed = PartitionId("users", user), 0
+    rewritten = [] if rewritten is None else rewritten
     traces = await store.transact(partial(_traces, own=own))
     others = [*(PartitionId("tables", table) for table in await store.owners("tables")), BOT]
     for start in range(0, len(others), _TABLES_AT_ONCE):
-        missed += await _sweep(store, others[start : start + _TABLES_AT_ONCE], traces)
+        missed += await _sweep(store, others[start : start + _TABLES_AT_ONCE], traces, rewritten)
     await store.transact(partial(_empty, partition=own))
     await store.checkpoint()
     return missed
 
 
-async def _sweep(store: Store, partitions: list[PartitionId], traces: Traces) -> int:
+async def _sweep(store: Store, partitions: list[PartitionId], traces: Traces, rewritten: Streams) -> int:
     try:
         async with store.batch(partitions):
             for partition in partitions:
-                await _clean(store, partition, traces)
+                await _clean(store, partition, traces, rewritten)
     except StoreError as error:
         if len(partitions) > 1:  # One damaged table must not keep the user in the others.
-            return sum([await _sweep(store, [partition], traces) for partition in partitions])
+            return sum([await _sweep(store, [partition], traces, rewritten) for partition in partitions])
         log.error("A user could not be forgotten at %s: %s", partitions[0].owner, error)
         return 1
     return 0
 
 
-async def _clean(store: Store, partition: PartitionId, traces: Traces) -> None:
+async def _clean(store: Store, partition: PartitionId, traces: Traces, rewritten: Streams) -> None:
     if partition.owner == traces.private_chat:
         await store.transact(partial(_empty, partition=partition))
         return
@@ -114,6 +118,7 @@ async def _clean(store: Store, partition: PartitionId, traces: Traces) -> None:
     for stream in await store.transact(lambda transaction: transaction.streams(partition)):
         if await store.scan(partition, stream, has_traces):
             await store.rewrite(partition, stream, here.without)
+            rewritten.append((partition, stream))
     await store.transact(partial(_scrub_documents, partition=partition, traces=here))
 
 

@@ -104,7 +104,8 @@ class Door:
     async def _hear(self, post: Post) -> None:
         # Placing a message may mean asking about its channel; later ones keep their place behind it.
         async with self._arrivals.turn(post.channel_id):
-            message = read_post(post, await origin_of(post, self._guilds, self._engine.settings.lang))
+            origin = await origin_of(post, self._guilds, self._engine.settings.lang)
+            message = read_post(post, origin, self._guilds.names_in(post.guild_id))
             if not await self._is_welcome(post, message.origin):
                 return
         if not post.guild_id:  # A deletion there will name only the channel.
@@ -171,7 +172,7 @@ class Door:
 
     async def _read(self, interaction: Interaction, origin: Origin) -> Call:
         if interaction.type == InteractionKind.COMMAND:
-            return read_slash(interaction.data, origin).call
+            return read_slash(interaction.data, origin, self._guilds.names_in(interaction.guild_id)).call
         if is_onlooker(interaction):
             raise Refusal("discord.onlooker")
         return await self._buttons.call(origin.chat.table, interaction.data.custom_id)
@@ -179,7 +180,7 @@ class Door:
     async def _suggest(self, interaction: Interaction, origin: Origin, response: Response) -> None:
         choices = []
         try:
-            call, option = read_slash(interaction.data, origin)
+            call, option = read_slash(interaction.data, origin, {})
             if option and option.name in call.action.options:
                 async with asyncio.timeout(PATIENCE):
                     names = await self._engine.suggest(origin, call, option.name)

@@ -1,5 +1,6 @@
 """What a typed message doesn't say about itself: its author's rights, its server's locale, its thread."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +16,11 @@ class Guild:
     """Each role's permissions. The role that everyone has shares the server's id."""
     homes: dict[str, str] = field(default_factory=dict)
     """For each channel or thread, the channel whose table it plays at."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Its channels' and roles', by id."""
+
+    def name(self, things: Iterable[Any]) -> None:
+        self.names.update({thing["id"]: thing["name"] for thing in things if thing.get("name")})
 
 
 class Guilds:
@@ -40,20 +46,24 @@ class Guilds:
                 guild = self[data["id"]]
                 guild.owner, guild.locale = data["owner_id"], data.get("preferred_locale", "")
                 guild.roles = {role["id"]: int(role["permissions"]) for role in data["roles"]}
-                for channel in map(
-                    Channel.model_validate, data.get("channels", []) + data.get("threads", [])
-                ):
+                channels = data.get("channels", []) + data.get("threads", [])
+                guild.name(channels + data["roles"])
+                for channel in map(Channel.model_validate, channels):
                     guild.homes[channel.id] = channel.home
             case "GUILD_DELETE" if not data.get("unavailable"):
                 self._guilds.pop(data["id"], None)
                 self.leaving.discard(data["id"])
             case "GUILD_ROLE_CREATE" | "GUILD_ROLE_UPDATE":
                 self[data["guild_id"]].roles[data["role"]["id"]] = int(data["role"]["permissions"])
+                self[data["guild_id"]].name([data["role"]])
             case "GUILD_ROLE_DELETE":
+                self[data["guild_id"]].names.pop(data["role_id"], None)
                 self[data["guild_id"]].roles.pop(data["role_id"], None)
-            case "CHANNEL_CREATE" | "THREAD_CREATE" | "THREAD_UPDATE":
+            case "CHANNEL_CREATE" | "CHANNEL_UPDATE" | "THREAD_CREATE" | "THREAD_UPDATE":
+                self[data["guild_id"]].name([data])
                 self[data["guild_id"]].homes[data["id"]] = Channel.model_validate(data).home
             case "CHANNEL_DELETE" | "THREAD_DELETE":
+                self[data["guild_id"]].names.pop(data["id"], None)
                 self[data["guild_id"]].homes.pop(data["id"], None)
 
     def move_in(self, kind: str, data: Any) -> Literal["joined", "kicked"] | None:
@@ -63,6 +73,9 @@ class Guilds:
         if kind == "GUILD_CREATE":
             return None if data["id"] in self else "joined"
         return None if data["id"] in self.leaving else "kicked"
+
+    def names_in(self, id: str | None) -> dict[str, str]:
+        return self[id].names if id else {}
 
     def holding(self, chat: str) -> str | None:
         """The server that a chat is in, or is."""

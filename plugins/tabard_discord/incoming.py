@@ -1,6 +1,7 @@
 """A Discord event → who is speaking where, and the call or the message that they mean."""
 
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from tabard_discord.options import TEXT, Kind, npc_options, typed_options
 _ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
 _MENTION = re.compile(r"<@!?([0-9]{1,20})>")
 _OPENING_MENTIONS = re.compile(rf"^(?:\s*{_MENTION.pattern})+")
+_CODE = re.compile(r"<(?:a?(?P<emoji>:\w{1,32}:)[0-9]{1,20}|(?P<sign>#|@&)(?P<id>[0-9]{1,20}))>")
 _ENDS_IN_MENTION = re.compile(r'@(?:"[^"]+"|\S+)\s*$')
 
 
@@ -63,11 +65,11 @@ def is_onlooker(interaction: Interaction) -> bool:
     )
 
 
-def read_post(post: Post, origin: Origin) -> Message:
+def read_post(post: Post, origin: Origin, in_guild: dict[str, str]) -> Message:
     """Mentions of the bot are dropped, and others stay in the text as names."""
     opening = _MENTION.match(post.content.lstrip())
     is_addressed = bool(opening and opening[1] == post.self_id and not post.message_reference)
-    names = {user.id: user.name(user.member) for user in post.mentions}
+    names = ChainMap({user.id: user.name(user.member) for user in post.mentions}, in_guild)
     quoted = post.referenced_message
     answered = quoted.content if quoted and quoted.author and quoted.author.id == post.self_id else ""
 
@@ -90,7 +92,7 @@ def _is_command(message: Message) -> bool:
     return registry.recognise(replace(message, addresses_bot=False, answers="")) is not None
 
 
-def read_slash(given: Input, origin: Origin) -> Slash:
+def read_slash(given: Input, origin: Origin, in_guild: dict[str, str]) -> Slash:
     """Raises what a command's own parser raises, or `Refusal` for one that Discord still shows in vain."""
     path: tuple[str, ...] = ()
     options = given.options
@@ -101,9 +103,8 @@ def read_slash(given: Input, origin: Origin) -> Slash:
     except KeyError:
         raise Refusal("discord.outdated") from None
     resolved = given.resolved
-    names = (
-        {id: user.name(resolved.members.get(id)) for id, user in resolved.users.items()} if resolved else {}
-    )
+    people = {id: u.name(resolved.members.get(id)) for id, u in resolved.users.items()} if resolved else {}
+    names = ChainMap(people, in_guild)
 
     if not action or typed_options(action) is None:
         text = next((option.value for option in options if option.name == TEXT), "")
@@ -135,16 +136,24 @@ def _read_typed(line: str, names: Mapping[str, str], origin: Origin) -> Call:
 def _value(option: Option, names: Mapping[str, str]) -> Any:
     if option.type == Kind.USER:
         return f"discord:{option.value}"
-    return _name_mentions(option.value, names)[0] if names and option.type == Kind.STRING else option.value
+    if option.type != Kind.STRING:
+        return option.value
+    is_resolved = any(id in names for id in _MENTION.findall(option.value))
+    return _name_mentions(option.value, names)[0] if is_resolved else _as_shown(option.value, names)
 
 
 def _name_mentions(source: str, names: Mapping[str, str]) -> tuple[str, tuple[Mention, ...]]:
     text, mentions = "", []
     for position, piece in enumerate(_MENTION.split(source)):
         if position % 2 == 0:
-            text += piece
+            text += _as_shown(piece, names)
         else:
             name = "@" + one_line(names.get(piece, piece), MAX_NAME_LENGTH)
             mentions.append(Mention(f"discord:{piece}", len(text), len(text) + len(name)))
             text += name
     return text, tuple(mentions)
+
+
+def _as_shown(text: str, names: Mapping[str, str]) -> str:
+    """A custom emoji, a channel or a role as people see it, in place of its id."""
+    return _CODE.sub(lambda code: code["emoji"] or code["sign"][0] + names.get(code["id"], code["id"]), text)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from tabard.actions import (
     Text,
     action,
     fill,
+    lines,
     registry,
     say,
     syntax,
@@ -70,7 +72,7 @@ class Wanted(Form, Which):
 def new(ctx: Context, args: New) -> Result:
     shelf = Shelf.of(ctx)
     logs = shelf.all()
-    if shelf.open:
+    if shelf.open and (shelf.recording or not args.name):
         raise Refusal("log.another_open", name=shelf.open.name)
     if taken := shelf.named(args.name):
         raise Refusal("log.taken", name=taken.name)
@@ -87,7 +89,7 @@ def resume(ctx: Context, args: Which) -> Result:
     if not args.name and not shelf.open:
         raise Refusal("log.nothing_to_resume")
     log = shelf.find(args.name)
-    if shelf.open not in (None, log):
+    if shelf.recording not in (None, log):
         raise Refusal("log.another_open", name=shelf.find("").name)
     if log.written >= MOST_LINES:
         raise Refusal("log.full", name=log.name, limit=MOST_LINES)
@@ -101,7 +103,7 @@ def pause(ctx: Context, args: Args) -> Result:
     shelf = Shelf.of(ctx)
     if not (log := shelf.recording):
         raise Refusal("log.not_recording")
-    shelf.point_at(log, is_on=False)
+    shelf.point_at(log, ctx.now, is_on=False)
     return Result(say("log.paused", name=log.name, count=log.length), {"name": log.name}, off_record=True)
 
 
@@ -110,7 +112,7 @@ def end(ctx: Context, args: Form) -> Result:
     shelf = Shelf.of(ctx)
     if not (log := shelf.open):
         raise Refusal("log.none_open" if shelf.all() else "log.none")
-    shelf.point_at(None)
+    shelf.point_at(None, ctx.now)
     return Result(job=partial(_send, log=log, form=args, has_ended=True))
 
 
@@ -156,9 +158,19 @@ def _record(ctx: Context, log: Log, text: Text) -> Result:
     if ctx.table.origin.chat.is_aside:  # Those who are to be recorded would not be told.
         raise Refusal("log.start_at_the_table")
     shelf = Shelf.of(ctx)
+    paused = shelf.open
     shelf.put(log)
-    shelf.point_at(log)
-    return Result(text, {"name": log.name}, requests=[Request("hear_talk", {})], off_record=True)
+    shelf.point_at(log, ctx.now)
+    result = Result(text, {"name": log.name}, requests=[Request("hear_talk", {})], off_record=True)
+    if paused is None or paused.id == log.id:
+        return result
+    result = replace(result, text=lines(text, say("log.set_aside", name=paused.name)))
+    return Result(job=partial(_set_aside, log=paused, result=result))
+
+
+async def _set_aside(draft: Draft, log: Log, result: Result) -> Reply:
+    await purge(draft.engine, draft.origin.chat.table, log)
+    return await draft.answer(result)
 
 
 async def _send(draft: Draft, log: Log, form: Form, has_ended: bool) -> Reply:
@@ -167,12 +179,13 @@ async def _send(draft: Draft, log: Log, form: Form, has_ended: bool) -> Reply:
         await purge(engine, table, log)
     try:
         async with engine.lanes.turn(f"export {table}"):
-            file = await exports.export(engine, table, log, form.format, form.ooc, await draft.language())
+            lang = await draft.language()
+            file, count = await exports.export(engine, table, log, form.format, form.ooc, lang)
     except OSError as error:
         logger.error("A log could not be written to %s: %s", engine.settings.data / exports.FOLDER, error)
         raise Refusal("log.not_written", name=log.name) from None
-    text = say("log.ended" if has_ended else "log.sent", name=log.name, count=log.length)
-    data = {"name": log.name, "lines": log.length, "file": file.name}
+    text = say("log.ended" if has_ended else "log.sent", name=log.name, count=count)
+    data = {"name": log.name, "lines": count, "file": file.name}
     return await draft.answer(Result(text, data, files=[file], off_record=True))
 
 

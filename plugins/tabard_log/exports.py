@@ -22,27 +22,36 @@ _NOT_IN_A_FILE_NAME = re.compile(r'[\\/:*?"<>|]|^\.')
 _LONGEST_STEM = 50
 
 
-async def export(engine: Engine, table: str, log: Log, format: Format, ooc: bool, lang: Lang) -> SavedFile:
+async def export(
+    engine: Engine, table: str, log: Log, format: Format, ooc: bool, lang: Lang
+) -> tuple[SavedFile, int]:
+    """The file, and how many lines it holds."""
     suffix, lay_out = LAYOUTS[format]
     path = engine.settings.data.absolute() / FOLDER / f"{log.id}{'' if ooc else '-ic'}{suffix}"
     recalls = await engine.store.transact(lambda transaction: Shelf(transaction, table).recalls(log))
+    count = 0
+
+    def wanted(items: Iterator[Document]) -> Iterator[Line]:
+        nonlocal count
+        for item in items:
+            if item["number"] not in recalls and (ooc or item["kind"] not in OUT_OF_CHARACTER):
+                count += 1
+                yield Line(**item)
 
     def write(items: Iterator[Document]) -> None:
-        lines = (Line(**item) for item in items if item["number"] not in recalls)
-        wanted = (line for line in lines if ooc or line.kind not in OUT_OF_CHARACTER)
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove(path.parent, "*", time.time() - _KEPT_SECONDS)
         # Under another name until it is whole, since the last one may still be on its way to a chat.
         draft = path.with_suffix(f".{secrets.token_hex(4)}")
         try:
             with draft.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(lay_out(log.name, wanted, lang))
+                file.writelines(lay_out(log.name, wanted(items), lang))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
 
     await engine.store.scan(PartitionId("tables", table), log.stream, write)
-    return SavedFile(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, path)
+    return SavedFile(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, path), count
 
 
 async def discard(settings: Settings, log: Log | None = None) -> None:

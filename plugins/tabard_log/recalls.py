@@ -1,4 +1,4 @@
-"""Taking a recalled message out of a log."""
+"""Taking a recalled message out of a log, and counting what a forgotten user leaves."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -40,6 +40,31 @@ async def strike_out(engine: Engine, happening: Happening) -> None:
         await _uncount(engine, table, log, [line.checks for line in found])
         if not is_open:
             await purge(engine, table, log)
+
+
+@on("forgotten")
+async def recount(engine: Engine, happening: Happening) -> None:
+    for partition, stream in happening.details.get("streams", ()):
+        if stream.startswith("log-"):
+            await _recount(engine, partition, stream.removeprefix("log-"))
+
+
+async def _recount(engine: Engine, partition: PartitionId, id: str) -> None:
+    if not (
+        log := await engine.store.transact(lambda transaction: Shelf(transaction, partition.owner).get(id))
+    ):
+        return
+    numbers = range(1, log.written + 1)
+    gone = await engine.store.scan(
+        partition, log.stream, lambda items: set(numbers).difference(item["number"] for item in items)
+    )
+
+    def amend(transaction: Transaction) -> None:
+        shelf = Shelf(transaction, partition.owner)
+        if present := shelf.get(id):
+            shelf.put(present._replace(recalled=len(gone | shelf.recalls(present))))
+
+    await engine.store.transact(amend)
 
 
 async def purge(engine: Engine, table: str, log: Log) -> None:

@@ -1,91 +1,134 @@
-"""From the feed into the log that is recording."""
+"""From the feed into the log that is recording, at once or when the store is back."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import zip_longest
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
 
-from tabard.actions import Refusal, registry, say, scribe
+from tabard.actions import Happening, Knock, Refusal, gate, on, say, scribe
 from tabard.actions.engine import Engine
+from tabard.actions.hooks import gates
 from tabard.actions.line import Message
-from tabard.actions.registry import PREFIXES
-from tabard.actions.reply import Reply, flowed, spoken
-from tabard.dice import DiceError
-from tabard.game import TABLE, Table
-from tabard.game.people import NARRATOR
-from tabard.store import Transaction
-from tabard.text import clip, narrow
-from tabard.wording import plain, render, voice
-from tabard_log.observers import is_observer
-from tabard_log.shelf import Kind, Line, Shelf
+from tabard.actions.reply import Reply
+from tabard.store import StoreError, Transaction, Uncertain
+from tabard.store.transaction import NotReady
+from tabard_log.holding import Heard, has_held, held_by, hold
+from tabard_log.lines import entry_for, on_record, worded
+from tabard_log.shelf import Line, Log, Shelf
 
-LONGEST_LINE = 10_000
-_LIKE_A_COMMAND = re.compile(rf"[{''.join(PREFIXES)}][A-Za-z]")
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 3.0
+_AT_ONCE = 50
 
 
-@scribe(lambda transaction, table: Shelf(transaction, table).recording is not None)
+@scribe(lambda transaction, table: has_held(table) or Shelf(transaction, table).recording is not None)
 async def record(engine: Engine, events: Sequence[Message | Reply]) -> None:
+    table, now = events[0].origin.chat.table, round(engine.clock(), 3)
+    heard = [Heard(event, now) for event in on_record(events)]
+
     def write(transaction: Transaction) -> None:
-        shelf, now = Shelf(transaction, events[0].origin.chat.table), round(engine.clock(), 3)
-        if not (log := shelf.recording):
-            return
-        number = log.written
-        for event in _on_record(events):
-            table = engine.view(transaction, event.origin)
-            kind, name, text = _said(event, table) if isinstance(event, Message) else _answered(event)
-            if text := _UNWRITABLE.sub("", clip(text, LONGEST_LINE)).strip():
-                number += 1
-                line = Line(number, now, kind, event.origin.speaker.user, name, text, event.id)
-                transaction.append(shelf.partition, log.stream, line._asdict())
-        if number > log.written:
-            shelf.put(log._replace(written=number, latest=now))
+        shelf = Shelf(transaction, table)
+        if log := shelf.recording:
+            _append(engine, shelf, log, heard)
 
-    await engine.store.transact(write)
-
-
-def _on_record(events: Sequence[Message | Reply]) -> Iterator[Message | Reply]:
-    """A command is followed at once by its reply, which shows whether it asked for something hidden."""
-    for event, following in zip_longest(events, events[1:]):
-        if isinstance(event, Reply):
-            if event.ok:
-                yield event
-        elif not (isinstance(following, Reply) and following.origin is event.origin and _hides(following)):
-            yield event
+    if table in held_by(engine):
+        async with engine.lanes.turn(f"held {table}"):
+            hold(engine, table, heard)
+        await catch_up(engine, table)
+        return
+    try:
+        await engine.store.transact(write)
+    except StoreError as error:
+        logger.error("What is said at %s waits in memory for its log, if it has one. %s", table, error)
+        hold(engine, table, heard)
+        held_by(engine)[table].may_have_landed = isinstance(error, Uncertain)
+        engine.in_background(_keep_trying(engine, table))
 
 
-def _hides(reply: Reply) -> bool:
-    return reply.ok and any(part.audience != TABLE or part.off_record for part in reply.parts)
+@gate
+def catch_up_first(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
+    """A command might change what is recorded, so the lines that were said before it go first."""
+    held = held_by(engine).get(table := knock.origin.chat.table) if knock.command is not None else None
+    if held and transaction not in held.tried_for:
+        held.tried_for.add(transaction)
+        raise NotReady(partial(catch_up, engine, table))
+    return False
 
 
-def _said(message: Message, table: Table) -> tuple[Kind, str, str]:
-    name, text = table.cast.active().owner, message.text.strip()
-    if narrow(text[:1]) in PREFIXES and (read := registry.recognise(message)):
-        words = ""
-        with suppress(Refusal, DiceError):
-            words = spoken(read())
-        if not words:
-            return "command", name, "" if registry.command_in(message) == "log" else text
-        text = words
-    elif _LIKE_A_COMMAND.match(narrow(text[:2])):  # It is mistyped, or another bot's.
-        return "command", name, text
-    elif message.mentions:
-        text = _with_characters(message, table)
-    is_aside = text.startswith(("(", "（")) or is_observer(table, message.origin.speaker.user)
-    return "ooc" if is_aside else "talk", name, text
+@on("recalled")
+async def drop_recalled(engine: Engine, happening: Happening) -> None:
+    async with engine.lanes.turn(f"held {happening.origin.chat.table}"):
+        if held := held_by(engine).get(happening.origin.chat.table):
+            held.drop(lambda event: event.id in happening.details["ids"])
 
 
-def _with_characters(message: Message, table: Table) -> str:
-    """Those who are mentioned go by their characters' names too."""
-    text, players = message.text, table.roster.players
-    for user, start, end in reversed(message.mentions):
-        if user in players:
-            text = f"{text[:start]}@{table.cast.active(user).owner}{text[end:]}"
-    return text.strip()
+@on("forgotten")
+async def drop_forgotten(engine: Engine, happening: Happening) -> None:
+    for table, held in list(held_by(engine).items()):
+        async with engine.lanes.turn(f"held {table}"):
+            held.drop(lambda event: event.origin.speaker.user == happening.origin.speaker.user)
 
 
-def _answered(reply: Reply) -> tuple[Kind, str, str]:
-    is_narration = reply.origin.speaker.user == NARRATOR or reply.origin.door == "gm"
-    name = plain(render(say("log.narrator" if is_narration else "log.bot"), reply.lang, voice))
-    text = plain(flowed([part for part in reply.public if not part.off_record]))
-    return "narration" if is_narration else "reply", name, text
+async def _keep_trying(engine: Engine, table: str) -> None:
+    """A quiet table has no next line to do it."""
+    while table in held_by(engine):
+        await asyncio.sleep(RETRY_SECONDS)
+        await catch_up(engine, table)
+
+
+async def catch_up(engine: Engine, table: str) -> None:
+    """Write what a table has waiting, if the store now takes it."""
+    async with engine.lanes.turn(f"held {table}"):
+        held = held_by(engine).get(table)
+        while held and held.lines:
+            write = partial(_write_late, engine, table, held.lines[:_AT_ONCE], held.may_have_landed)
+            try:
+                await engine.store.transact(write)
+            except StoreError as error:
+                held.may_have_landed |= isinstance(error, Uncertain)
+                return
+            del held.lines[:_AT_ONCE]
+            held.may_have_landed = False
+        held_by(engine).pop(table, None)
+
+
+def _write_late(
+    engine: Engine, table: str, heard: list[Heard], may_have_landed: bool, transaction: Transaction
+) -> None:
+    """A store that is down may not even say who is heard, or whether a log is on, so that is asked now."""
+    shelf = Shelf(transaction, table)
+    for line in heard:
+        if not ((log := shelf.recording_at(line.at)) and _is_admitted(engine, transaction, line)):
+            continue
+        if may_have_landed and line.event.id:
+            latest = transaction.search(shelf.partition, log.stream, lambda items: [*islice(items, _AT_ONCE)])
+            if any((item["at"], item["id"]) == (line.at, line.event.id) for item in latest):
+                continue
+        _append(engine, shelf, log, [line])
+
+
+def _is_admitted(engine: Engine, transaction: Transaction, line: Heard) -> bool:
+    try:
+        for check in () if line.lost else gates:
+            check(engine, transaction, Knock(line.event.origin))
+    except Refusal:
+        return False
+    return True
+
+
+def _append(engine: Engine, shelf: Shelf, log: Log, heard: list[Heard]) -> None:
+    number = log.written
+    for event, at, lost in heard:
+        table, user = engine.view(shelf.transaction, event.origin), event.origin.speaker.user
+        kind, name, text = entry_for(event, table)
+        if lost:
+            kind, user = "reply", ""
+            name, text = worded(say("log.bot"), table.lang), worded(say("log.gap", count=lost), table.lang)
+        if text:
+            number += 1
+            line = Line(number, at, kind, user, name, text, event.id)
+            shelf.transaction.append(shelf.partition, log.stream, line._asdict())
+    if number > log.written:
+        shelf.put(log._replace(written=number, latest=max(log.latest, heard[-1].at)))

@@ -40,6 +40,7 @@ class Log(NamedTuple):
     written: int = 0
     """Recalled lines count too, so that every line has a number of its own."""
     recalled: int = 0
+    """With those that left because their author was forgotten."""
 
     @property
     def length(self) -> int:
@@ -59,6 +60,7 @@ class Shelf:
         self.transaction = transaction
         self.partition = PartitionId("tables", table)
         self._pointer = Address(self.partition, "open_log", "log")
+        self._stretch = Address(self.partition, "open_log", "stretch")
 
     @classmethod
     def of(cls, ctx: Context) -> "Shelf":
@@ -74,6 +76,15 @@ class Shelf:
     def recording(self) -> Log | None:
         pointer = self.transaction.get(self._pointer)
         log = self.get(pointer["id"]) if pointer and pointer["is_on"] else None
+        return log if log and log.written < MOST_LINES else None
+
+    def recording_at(self, at: float) -> Log | None:
+        """The log that was recording then, as far back as the last time that one was switched on."""
+        if not (stretch := self.transaction.get(self._stretch)):
+            return self.recording
+        if at < stretch["since"] or at > stretch.get("until", at):
+            return None
+        log = self.get(stretch["id"])
         return log if log and log.written < MOST_LINES else None
 
     def get(self, id: str) -> Log | None:
@@ -101,7 +112,12 @@ class Shelf:
     def put(self, log: Log) -> None:
         self.transaction.put(Address(self.partition, "logs", log.id), log._asdict())
 
-    def point_at(self, log: Log | None, is_on: bool = True) -> None:
+    def point_at(self, log: Log | None, now: float, is_on: bool = True) -> None:
+        if log and is_on:
+            self.transaction.put(self._stretch, {"id": log.id, "since": now})
+        elif stopped := self.recording:
+            stretch = self.transaction.get(self._stretch) or {"id": stopped.id, "since": stopped.started}
+            self.transaction.put(self._stretch, {**stretch, "until": now})
         self.transaction.put(self._pointer, {"id": log.id, "is_on": is_on} if log else None)
 
     def recalls(self, log: Log) -> frozenset[int]:

@@ -11,15 +11,18 @@ from typing import Any
 from tabard.actions import (
     Call,
     Context,
+    Line,
     Proceed,
     Refusal,
     Result,
     Text,
     action,
+    fill,
     intercept,
     lines,
     listed,
     say,
+    syntax,
 )
 from tabard.game import TABLE, Json, Table, UserId
 from tabard.game.people import NARRATOR
@@ -89,6 +92,13 @@ def stat(ctx: Context, args: Which) -> Result:
     data: list[Json] = [*players]
     rows = map(_describe, players[:_MOST_LISTED])
     return Result(lines(say("log.checks_in", name=log.name), *rows), data, off_record=True)
+
+
+@syntax("log", "stat")
+def read_stat(line: Line) -> Call:
+    """SealDice's `.stat log 第一夜 --all`."""
+    line.keyword("log")
+    return fill(stat, Line(line.rest().removesuffix("--all")))
 
 
 def _tally(checks: Iterator[Document]) -> list[dict[str, Any]]:

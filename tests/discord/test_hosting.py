@@ -61,6 +61,20 @@ async def test_a_nickname_follows_the_sheet(discord, channel):
     await discord.say(f"{BOT} .st hp-1", channel, person)
     await until(lambda: "HP8/12 AC15" in discord.api.nicknames.get(person.id, ""))
     assert discord.api.nicknames[person.id].startswith("Bartholomew")
+    renamed = Person(person.id, discord.api.nicknames[person.id])
+    reply = await discord.say(f"{BOT} .st hp-1", channel, renamed)
+    assert "Bartholomew Quillfeather" in reply.content and "AC15" not in reply.content
+
+
+@shared
+async def test_a_log_names_emoji_channels_and_roles(discord, channel):
+    await discord.gateway.dispatch("CHANNEL_UPDATE", {**discord.channels[channel], "name": "tavern"})
+    role = {"id": "77", "name": "Party", "permissions": "0"}
+    await discord.gateway.dispatch("GUILD_ROLE_CREATE", {"guild_id": GUILD, "role": role})
+    await discord.slash("log new", channel, name="One")
+    await discord.say(f"{BOT} .r 7 <:smile:123456789012345678> <a:wave:12> <#{channel}> <@&77>", channel)
+    text = (await discord.say(f"{BOT} .log end", channel)).files["One.txt"].decode()
+    assert text.count(":smile: :wave: #tavern @Party") == 2
 
 
 async def test_a_hosted_bot(own_discord, start_bot, model):

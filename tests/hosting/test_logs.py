@@ -74,7 +74,33 @@ async def test_sealdice_habits(qq, table):
     assert "继续记录" in await ann.say("。logon")
     await ann.say(".ra 侦查 50")
     assert "小安：检定 1" in await ann.say(".log stat --all")
-    assert "已结束" in await ann.say(".log halt")
+    assert "小安：检定 1" in await ann.say(".stat log --all")
+    assert "还没结束" in await ann.say(".log new 第二夜")
+    await ann.say(".log off")
+    assert "还没结束" in await ann.say(".log new")
+    assert "「me@home」已结束" in await ann.say(".log new 第二夜")
+    assert "「第二夜」已结束" in await ann.say(".log halt")
+    assert "共 2 条" in await ann.say(".log get me@home")
+
+
+async def test_a_stray_command_leaves_only_its_first_word(qq, table):
+    other = {"type": "at", "data": {"qq": "555", "name": "Other Bot"}}
+    kept = {
+        "@Other Bot .rh …": (other, " .rh 凶手是厨师"),
+        "@别的骰子 。rah …": ("@别的骰子 。rah 凶手",),
+        ".rhh …": (".rhh凶手是管家",),
+        "/secrt …": ("/secrt set 凶手\n园丁",),
+        "！ｒｈ …": ("！ｒｈ 凶手",),
+        ". rh …": (". rh 凶手",),
+        ".暗骰 …": (".暗骰 凶手",),
+        ".ping": (".ping",),
+        "。。。好吧 .rh 是暗骰": ("。。。好吧 .rh 是暗骰",),
+    }
+    await table.ann.say(".log new")
+    for parts in kept.values():
+        await qq.post(event(*parts, **table.keeper.fields))
+    await table.ann.say(".log end")
+    assert [text for _, text in entries((await uploaded(qq, table))[1])] == [*kept]
 
 
 async def test_in_character_lines_name_characters_and_hold_no_stray_command(qq, table):

@@ -1,0 +1,93 @@
+"""What a log keeps of a message or a reply."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+
+from tabard.actions import Refusal, Text, registry, say
+from tabard.actions.line import Message
+from tabard.actions.registry import PREFIXES
+from tabard.actions.reply import Reply, flowed, spoken
+from tabard.dice import DiceError
+from tabard.game import TABLE, Table
+from tabard.game.people import NARRATOR
+from tabard.text import clip, narrow
+from tabard.wording import Lang, plain, render, voice
+from tabard_log.observers import is_observer
+from tabard_log.shelf import Kind
+
+LONGEST_LINE = 10_000
+_TYPED_MENTIONS = r"\s*(?:@[^\s@]{1,64}\s+){0,5}"
+# Other bots also take `!`, Chinese names, and a space after the dot.
+_COMMAND_WORD = r"[A-Za-z]{1,12}| +(?:r[a-z]?|draw)h(?![A-Za-z])|暗[骰投抽]|秘密"
+_LIKE_A_COMMAND = re.compile(rf"{_TYPED_MENTIONS}[{''.join(PREFIXES)}!](?:{_COMMAND_WORD})")
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def on_record(events: Sequence[Message | Reply]) -> Iterator[Message | Reply]:
+    """A command is followed at once by its reply, which shows whether it asked for something hidden."""
+    for event, following in zip_longest(events, events[1:]):
+        if isinstance(event, Reply):
+            if event.ok and not all(part.off_record for part in event.public):
+                yield event
+        elif not (isinstance(following, Reply) and following.origin is event.origin and _hides(following)):
+            yield event
+
+
+def entry_for(event: Message | Reply, table: Table) -> tuple[Kind, str, str]:
+    """Its kind, its speaker's name and its text, which is empty if there is nothing to keep."""
+    kind, name, text = _said(event, table) if isinstance(event, Message) else _answered(event)
+    return kind, name, _UNWRITABLE.sub("", clip(text, LONGEST_LINE)).strip()
+
+
+def worded(text: Text, lang: Lang) -> str:
+    return plain(render(text, lang, voice))
+
+
+def _hides(reply: Reply) -> bool:
+    return reply.ok and any(part.audience != TABLE or part.off_record for part in reply.parts)
+
+
+def _said(message: Message, table: Table) -> tuple[Kind, str, str]:
+    name, text = table.cast.active().owner, message.text.strip()
+    if narrow(text[:1]) in PREFIXES and (read := registry.recognise(message)):
+        words = ""
+        with suppress(Refusal, DiceError):
+            words = spoken(read())
+        if not words:
+            return "command", name, "" if registry.command_in(message) == "log" else text
+        text = words
+    elif stray := _stray_command(message):
+        return "command", name, stray
+    elif message.mentions:
+        text = _with_characters(message, table)
+    is_aside = text.startswith(("(", "（")) or is_observer(table, message.origin.speaker.user)
+    return "ooc" if is_aside else "talk", name, text
+
+
+def _stray_command(message: Message) -> str:
+    """The first word of a command that is mistyped or another bot's. The rest might be a secret."""
+    text, start = message.text, 0
+    for mention in message.mentions:
+        if not text[start : mention.start].strip():
+            start = mention.end
+    if not (command := _LIKE_A_COMMAND.match(narrow(text[: start + 400]), start)):
+        return ""
+    return text[: command.end()] + (" …" if text[command.end() :].strip() else "")
+
+
+def _with_characters(message: Message, table: Table) -> str:
+    """Those who are mentioned go by their characters' names too."""
+    text, players = message.text, table.roster.players
+    for user, start, end in reversed(message.mentions):
+        if user in players:
+            text = f"{text[:start]}@{table.cast.active(user).owner}{text[end:]}"
+    return text.strip()
+
+
+def _answered(reply: Reply) -> tuple[Kind, str, str]:
+    is_narration = reply.origin.speaker.user == NARRATOR or reply.origin.door == "gm"
+    name = worded(say("log.narrator" if is_narration else "log.bot"), reply.lang)
+    text = plain(flowed([part for part in reply.public if not part.off_record]))
+    return "narration" if is_narration else "reply", name, text
