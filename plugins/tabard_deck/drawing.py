@@ -1,5 +1,6 @@
 """`/draw`."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from tabard.actions import (
     Refusal,
     Result,
     Suggest,
+    Text,
     action,
     confided,
     lines,
@@ -22,7 +24,7 @@ from tabard.actions import (
 from tabard.game import TABLE
 from tabard.text import closest, fold, one_line
 from tabard_deck.dealer import Dealer
-from tabard_deck.deck import LONGEST_NAME
+from tabard_deck.deck import LONGEST_NAME, Deck
 from tabard_deck.folder import folder_of
 from tabard_deck.library import Library
 from tabard_deck.listing import mention_faults
@@ -43,14 +45,8 @@ class Draw(Args):
 
 @action("draw", rank=600)
 def draw(ctx: Context, args: Draw) -> Result:
-    library, name, count = folder_of(ctx).library(), args.deck.strip(), args.count
-    if not (deck := library.find(name)):
-        # `/draw Room 101` is a name if a deck has it, and otherwise a name and a count.
-        head, _, tail = name.rpartition(" ")
-        if count is None and tail.isdecimal() and len(tail) < 10:
-            name, count = head.strip() or name, int(tail)
-        if not (deck := library.find(name)):
-            raise _unknown(ctx, library, name)
+    library = folder_of(ctx).library()
+    deck, count, reason = _read(ctx, library, args.deck.strip(), args.count)
     count = 1 if count is None else count
     if not 1 <= count <= MOST_CARDS:
         raise Refusal("draw.bad_count", limit=MOST_CARDS, deck=deck.name)
@@ -59,12 +55,28 @@ def draw(ctx: Context, args: Draw) -> Result:
     cards = [dealer.deal() for _ in range(count)]
     player = ctx.table.cast.active().owner
     rows = [say("draw.row", number=number, card=card) for number, card in enumerate(cards, 1)]
+    drawn: dict[str, Text] = {
+        "name": player,
+        "deck": deck.name,
+        "cards": lines(*rows) if count > 1 else cards[0],
+    }
     result = Result(
-        say("draw.drawn", name=player, deck=deck.name, cards=lines(*rows) if count > 1 else cards[0]),
+        say("draw.drawn_for", reason=reason, **drawn) if reason else say("draw.drawn", **drawn),
         data={"deck": deck.name, "cards": [ctx.worded(card) for card in cards]},
         buttons=[Button(say("draw.again"), draw.call(**args.model_dump(exclude_unset=True)))],
     )
     return confided(result, ctx.table.origin, say("draw.in_secret", name=player)) if args.hidden else result
+
+
+def _read(ctx: Context, library: Library, typed: str, count: int | None) -> tuple[Deck, int | None, str]:
+    """The longest start that names a deck, then a count and a reason: `Room 101 2 what lies ahead`."""
+    for end in reversed([word.end() for word in re.finditer(r"\S+", typed)]):
+        if deck := library.find(typed[:end]):
+            first, _, after = (rest := " ".join(typed[end:].split())).partition(" ")
+            if count is None and re.fullmatch(r"[-+]?\d{1,9}", first):
+                count, rest = int(first), after
+            return deck, count, one_line(rest, LONGEST_NAME)
+    raise _unknown(ctx, library, re.sub(r"\s+\d{1,9}$", "", typed))
 
 
 def _unknown(ctx: Context, library: Library, name: str) -> Refusal:
@@ -75,4 +87,6 @@ def _unknown(ctx: Context, library: Library, name: str) -> Refusal:
     similar = [each for each in names if not letters.isdisjoint(fold(each))][:_MOST_COMPARED]
     near = [*dict.fromkeys([*holding, *closest(name, similar, 3)])][:5]
     hint = say("draw.near", decks=listed(near)) if near else say("draw.see_list")
-    return Refusal("draw.unknown", deck=one_line(name, 40), hint=lines(hint, mention_faults(library)))
+    # A player hears only of a broken file that may be what they asked for.
+    faulty = [file for file in library.faulty_files if ctx.is_operator or typed in fold(file)]
+    return Refusal("draw.unknown", deck=one_line(name, 40), hint=lines(hint, mention_faults(faulty)))

@@ -7,7 +7,7 @@ from tabard.text import fold, one_line
 from tabard.wording import Lang, Phrase, listed, say
 from tabard_deck.deck import Deck, DeckFile, Reach
 
-PLAYER_NAMES = ("player", "nick", "pc", "t玩家", "t玩家_RAW")
+PLAYER_NAMES = ("player", "nick", "pc", "at", "t玩家", "t玩家_RAW")
 """The ways in which a card names whoever draws it."""
 BOT_NAME = "self"
 BREAKS = ("SPLIT", "FormFeed")
@@ -28,6 +28,9 @@ class Library:
         self._folded = {fold(name): deck for name, deck in reversed(self._offered.items())}
         self.endless = self._find_endless()
         self.faults = [*faults, *(fault for file in files for fault in self._faults_in(file))]
+        self.faulty_files = list(dict.fromkeys(str(fault.values["file"]) for fault in self.faults))
+        self.warned: set[str] = set()
+        """The tables that have been told of those."""
 
     def find(self, name: str) -> Deck | None:
         """The deck that a player asks for."""

@@ -1,6 +1,7 @@
 """`/decks`: what can be drawn, the files behind it, and what is wrong with them."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 from tabard.actions import Args, Context, Refusal, Result, Text, action, lines, listed, say
@@ -29,7 +30,7 @@ def list_decks(ctx: Context, args: Search) -> Result:
     if not names:
         raise Refusal("decks.none", search=one_line(args.search, 40))
     shown = say("decks.names", decks=listed(names[:_MOST_NAMES]))
-    return Result(lines(shown, _more(len(names) - _MOST_NAMES, "list"), mention_faults(library)), names)
+    return _with_faults(ctx, library, Result(lines(shown, _more(len(names) - _MOST_NAMES, "list")), names))
 
 
 @action("decks files")
@@ -40,7 +41,7 @@ def list_files(ctx: Context, args: Search) -> Result:
         raise Refusal("decks.none", search=one_line(args.search, 40))
     counts = Counter(deck.file for deck in library.listed(lang))
     rows = [_describe(file, counts[file]) for file in files[:_MOST_FILES]]
-    return Result(lines(*rows, _more(len(files) - _MOST_FILES, "files"), mention_faults(library)))
+    return _with_faults(ctx, library, Result(lines(*rows, _more(len(files) - _MOST_FILES, "files"))))
 
 
 @action("decks check", aliases=["reload"])
@@ -60,11 +61,23 @@ async def _check(folder: Folder, lang: Lang, draft: Draft) -> Reply:
     return await draft.answer(Result(text))
 
 
-def mention_faults(library: Library) -> Text:
-    if not library.faults:
-        return ""
-    files = list(dict.fromkeys(str(fault.values["file"]) for fault in library.faults))
-    return say("decks.has_faults", files=listed([*files[:3], "…" if files[3:] else ""]))
+def mention_faults(files: list[str]) -> Text:
+    return say("decks.has_faults", files=listed([*files[:3], "…" if files[3:] else ""])) if files else ""
+
+
+def _with_faults(ctx: Context, library: Library, listing: Result) -> Result:
+    """Players can mend nothing, so a table hears of a broken file once. The operator always does."""
+    table = ctx.table.origin.chat.table
+    if not library.faults or (table in library.warned and not ctx.is_operator):
+        return listing
+
+    async def warn(draft: Draft) -> Reply:
+        library.warned.add(table)
+        return await draft.answer(
+            replace(listing, text=lines(listing.text, mention_faults(library.faulty_files)))
+        )
+
+    return Result(data=listing.data, job=warn)
 
 
 def _matches(file: DeckFile, word: str) -> bool:

@@ -40,6 +40,9 @@ def read_draw(line: Line, **given: object) -> Call:
 
 
 syntax("draw")(read_draw)
+syntax("decks", "deck", only_if=lambda rest: not rest.strip() or bool(Line(rest).keyword(*_LISTINGS)))(
+    read_draw
+)
 syntax("draw", "drawh")(partial(read_draw, hidden=True))
 
 

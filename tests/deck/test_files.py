@@ -179,3 +179,19 @@ async def test_every_shipped_deck_draws_clean_text(desk):
         desk.terminal.lang = lang
         for name in (await desk.terminal.send("/decks")).data:
             assert not set(await desk.draw(f"{name} 20")) & set("{}[]✗"), name
+
+
+async def test_players_hear_of_a_broken_file_once_and_the_operator_always(desk):
+    desk.put("bad.json", "{")
+    desk.terminal.steer(":as B")
+    told = ["bad.json" in await desk.say(line) for line in ("/decks", "/decks", ".deck list", "/draw xyzzy")]
+    assert told == [True, False, False, False]
+    assert "bad.json" in await desk.say("/draw bad")
+    desk.terminal.steer(":as A")
+    assert all(["bad.json" in await desk.say(line) for line in ("/decks", "/draw xyzzy", ".deck reload")])
+
+
+async def test_a_reason_may_follow_the_deck_and_the_count(desk):
+    desk.put("a.json", {"Room": ["empty"], "Room 101": ["{at} sees rats"]})
+    assert await desk.say(".draw Room 101 what now") == "A drew from Room 101 · what now\nA sees rats"
+    assert await desk.say(".draw Room 2 今天运势") == "A drew from Room · 今天运势\n1. empty\n2. empty"
