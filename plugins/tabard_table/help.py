@@ -1,5 +1,6 @@
 """`/help`, derived from the declared actions."""
 
+import math
 import re
 
 from tabard.actions import (
@@ -18,7 +19,11 @@ from tabard.actions import (
     say,
 )
 from tabard.text import narrow, nearest, one_line
-from tabard.wording import Lang, plain, render
+from tabard.wording import LANGUAGES, Lang, plain, render
+
+_SECTIONS = {"dice": 20, "sheet": 39, "play": 600, "extras": 690, "campaign": 900, "table": math.inf}
+"""Each holds the commands whose rank is below its number, but for the operator's."""
+_MOST_FOUND = 10
 
 
 class Topic(Args):
@@ -29,23 +34,60 @@ class Topic(Args):
 def show_help(ctx: Context, args: Topic) -> Result:
     line = Line(narrow(args.command).lower().lstrip("/.。"))
     if not line:
-        offered = (
-            c for c in registry.commands if any(a.is_offered_at(ctx.table) for a in c.actions.values())
-        )
-        rows = [
-            say("help.row", name=_name(command, ctx.table.lang), about=command.about) for command in offered
-        ]
-        return Result(lines(*rows, say("help.footer")))
+        return Result(_index(ctx))
     word = line.word()
     if word not in registry.spellings():
-        if likely := nearest(word, registry.spellings()):
-            raise Refusal("help.near", word=one_line(word, 20), likely=likely)
-        raise Refusal("help.unknown", word=one_line(word, 20))
+        found = _about(ctx, word)
+        return Result(_page(found[0]) if len(found) == 1 else _rows(found, ctx.table.lang))
     command = registry.command(word)
     if line and "" not in command.actions:
         chosen = command.choose(line)
         return Result(lines(say("help.row", name=chosen.name, about=chosen.about), _examples(chosen)))
     return Result(_page(command))
+
+
+def _index(ctx: Context) -> Text:
+    offered, rows = _offered(ctx), []
+    for section in (*_SECTIONS, "operator") if ctx.is_operator else _SECTIONS:
+        names = [say("help.name", name=_name(c, ctx.table.lang)) for c in offered if _section(c) == section]
+        if names:
+            spaced = [part for name in names for part in (" ", name)][1:]
+            rows.append(say("help.index", title=say(f"help.title.{section}"), commands=spaced))
+    return lines(*rows, say("help.footer"))
+
+
+def _about(ctx: Context, word: str) -> list[Command]:
+    """The commands of the section with that title, or else those whose description has the word."""
+    offered = _offered(ctx)
+    if word in ("all", "全部"):
+        return [command for command in offered if ctx.is_operator or _section(command) != "operator"]
+    if found := [c for c in offered if word in _in_each_language(say(f"help.title.{_section(c)}"))]:
+        return found
+    whole = re.compile(rf"(?<![a-z]){re.escape(word)}s?(?![a-z])" if word.isascii() else re.escape(word))
+    found = [c for c in offered if any(map(whole.search, _in_each_language(c.about)))]
+    if 0 < len(found) <= _MOST_FOUND:
+        return found
+    if likely := nearest(word, registry.spellings()):
+        raise Refusal("help.near", word=one_line(word, 20), likely=likely)
+    raise Refusal("help.unknown", word=one_line(word, 20))
+
+
+def _offered(ctx: Context) -> list[Command]:
+    return [c for c in registry.commands if any(a.is_offered_at(ctx.table) for a in c.actions.values())]
+
+
+def _section(command: Command) -> str:
+    if all(each.role is Role.OPERATOR for each in command.actions.values()):
+        return "operator"
+    return next(section for section, end in _SECTIONS.items() if command.rank < end)
+
+
+def _in_each_language(text: Text) -> list[str]:
+    return [plain(render(text, lang)).lower() for lang in LANGUAGES]
+
+
+def _rows(commands: list[Command], lang: Lang) -> Text:
+    return lines(*(say("help.row", name=_name(command, lang), about=command.about) for command in commands))
 
 
 def _name(command: Command, lang: Lang) -> str:
