@@ -46,6 +46,10 @@ Kind = Literal["user", "group"]
 Standing = Literal["banned", "trusted"]
 
 
+class Query(Args):
+    id: str = Field("", max_length=100)
+
+
 class Subject(Args):
     id: str = Field(max_length=100)
     kind: Annotated[Kind, Named] = "user"
@@ -77,13 +81,15 @@ def keep_out(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     return found == "trusted"
 
 
-@action("ban list", aliases=["ls", "show"], role=Role.OPERATOR, default=True, rank=950)
-def list_bans(ctx: Context, args: Args) -> Result:
-    entries = _entries(ctx.table.transaction)[::-1]
+@action("ban list", aliases=["ls", "show", "query"], role=Role.OPERATOR, default=True, rank=950)
+def list_bans(ctx: Context, args: Query) -> Result:
+    id = args.id and read_user(ctx, args.id)
+    entries = [entry for entry in _entries(ctx.table.transaction)[::-1] if id in ("", entry["id"])]
     rows = [_describe(entry) for entry in entries[:_MOST_LISTED]]
     rest = say("admin.more", count=len(entries) - len(rows)) if len(entries) > len(rows) else ""
     data: list[Json] = [dict(entry) for entry in entries]
-    return confided(Result(lines(*rows, rest) or say("ban.none"), data), ctx.table.origin)
+    nobody = say("ban.unlisted", id=id) if id else say("ban.none")
+    return confided(Result(lines(*rows, rest) or nobody, data), ctx.table.origin)
 
 
 @action("ban add", role=Role.OPERATOR)
@@ -109,14 +115,13 @@ def lift(ctx: Context, args: Subject) -> Result:
 def read_ban(line: Line) -> Call:
     """`.ban add 123`, `.ban add @Bob spam` and `.ban add group 30001`."""
     chosen = registry.command("ban").choose(line)
-    if not chosen.options:
-        return fill(chosen, line)
     kind = "group" if line.keyword("group", "群", "user", "用户") in ("group", "群") else "user"
     if group := _SEALDICE_GROUP.fullmatch(line.copy().word()):
         line.word()
-        return fill(chosen, line, kind="group", id=f"qq:{group[1]}")
-    mention = line.mention()
-    return fill(chosen, line, kind=kind, **({"id": mention} if mention else {}))
+    given = {"kind": "group" if group else kind, "id": f"qq:{group[1]}" if group else line.mention()}
+    return fill(
+        chosen, line, **{name: text for name, text in given.items() if text and name in chosen.options}
+    )
 
 
 def _judge(ctx: Context, args: Judged, verdict: Standing) -> Result:

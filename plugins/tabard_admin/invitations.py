@@ -116,9 +116,24 @@ async def _consider(engine: Engine, happening: Happening, policy: Policy, kind: 
     }
     if policy == "ask":
         if kept := await engine.store.transact(partial(_keep, entry=entry)):
-            await _tell(engine, lines(_describe(kept), say("invite.how", number=kept["number"])))
+            await _ask(engine, kept)
     elif await _answer(engine, entry, policy == "accept") and kind == "group" and found != "banned":
         await _tell(engine, _outcome(entry, policy == "accept"))
+
+
+async def _ask(engine: Engine, entry: Document) -> None:
+    number, is_group = entry["number"], entry["kind"] == "group"
+    if engine.settings.operators:
+        await _tell(engine, lines(_describe(entry), say("invite.how", number=number)))
+        return
+    setting = "TABARD_GROUP_INVITES" if is_group else "TABARD_FRIEND_REQUESTS"
+    advice = lines(_describe(entry), say("invite.no_operator", number=number, setting=setting))
+    log.warning("%s", _for_the_log(advice))
+    # Whoever invites a bot that has no operator is most likely setting it up.
+    platform, _, user = entry["user"].partition(":")
+    if is_group and platform in engine.platforms:
+        text = say("invite.unattended", id=entry["id"], user=user, number=number)
+        await engine.platforms[platform].tell(entry["user"], text)
 
 
 def _keep(transaction: Transaction, entry: Document) -> Document | None:
@@ -165,10 +180,14 @@ async def _standing(engine: Engine, happening: Happening) -> Standing | None:
 
 async def _tell(engine: Engine, text: Text) -> None:
     """Every operator, on their own platform. The process's log has it too, in case none can be reached."""
-    log.info("%s", plain(render(text, "en")).replace("\n", " "))
+    log.info("%s", _for_the_log(text))
     for operator in sorted(engine.settings.operators):
         if platform := engine.platforms.get(operator.partition(":")[0]):
             await platform.tell(operator, text)
+
+
+def _for_the_log(text: Text) -> str:
+    return plain(render(text, "en")).replace("\n", ". ")
 
 
 def _news(kind: str, happening: Happening) -> Text:

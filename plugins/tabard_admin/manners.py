@@ -1,7 +1,9 @@
 """`/bot`, `/dismiss` and `/botlist`: when the bot keeps quiet at a table, and whom it ignores there."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from tabard import __version__
 from tabard.actions import (
@@ -16,6 +18,7 @@ from tabard.actions import (
     Result,
     Role,
     Silence,
+    TypedOnly,
     action,
     fill,
     gate,
@@ -26,15 +29,24 @@ from tabard.actions import (
     syntax,
 )
 from tabard.actions.engine import Engine
-from tabard.store import Address, Document, PartitionId, Transaction
+from tabard.actions.manners import amend_manners, answers_in, manners_at
+from tabard.store import Document, Transaction
 from tabard.text import narrow
+from tabard_admin import remote
 from tabard_admin.ids import read_user
 
-MANNERS = "manners"
 MOST_BOTS = 100
 _HEARD_WHILE_OFF = ("bot", "dismiss")
 _GLUED = re.compile(r"(?:on|off|bye)(?![a-z])", re.IGNORECASE)
-_ADDRESSEE = re.compile(r"@|[0-9]{4}\s*$")
+_NUMBER = re.compile(r"(?:[a-z]+:)?[0-9]{4,20}$")
+_DOORS_WITH_GROUPS = ("qq", "discord")
+
+
+class Accounts(Args):
+    accounts: Annotated[list[Annotated[str, Field(max_length=20)]], TypedOnly] = Field(
+        [], max_length=MOST_BOTS
+    )
+    """Those that the line names, if the bot has others too."""
 
 
 class Other(Args):
@@ -44,7 +56,7 @@ class Other(Args):
 @gate
 def mind_manners(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     chat, speaker = knock.origin.chat, knock.origin.speaker
-    manners = _manners(transaction, chat.table)
+    manners = manners_at(transaction, chat.table)
     # A linked chat can always be taken back, and an admin can always get off the list.
     is_heard = knock.command in _HEARD_WHILE_OFF or (knock.command == "table" and chat.linked_from)
     if manners["is_off"] and not is_heard:
@@ -54,31 +66,49 @@ def mind_manners(engine: Engine, transaction: Transaction, knock: Knock) -> bool
     mentioned = knock.message.mentions if knock.message and knock.command not in (None, "botlist") else ()
     if any(mention.user in manners["bots"] for mention in mentioned):
         raise Silence("botlist.ignored")
+    if _names_another_number(knock):
+        raise Silence("botlist.ignored")
     return False
 
 
+def _names_another_number(knock: Knock) -> bool:
+    """In a group `.dismiss 1234` is for another bot, since a door takes out this one's number."""
+    is_group = knock.origin.door in _DOORS_WITH_GROUPS and not knock.origin.chat.is_private
+    text = knock.message.text if is_group and knock.message and knock.command in _HEARD_WHILE_OFF else ""
+    return bool(_NUMBER.search(narrow(text[-100:]).rstrip()))
+
+
 @action("bot show", role=Role.ANYONE, default=True, rank=910)
-def show(ctx: Context, args: Args) -> Result:
-    is_off = _own(ctx)["is_off"]
+def show(ctx: Context, args: Accounts) -> Result:
+    transaction, chat = ctx.table.transaction, ctx.table.origin.chat.id
+    is_off = _own(ctx)["is_off"] or not all(answers_in(transaction, chat, id) for id in args.accounts)
     text = lines(say("bot.version", version=__version__), say("bot.is_off" if is_off else "bot.is_on"))
     return Result(text, {"version": __version__, "on": not is_off})
 
 
-@action("bot on", aliases=["开启"], role=Role.MANAGER)
-def switch_on(ctx: Context, args: Args) -> Result:
+@action("bot on", aliases=["开启"])
+def switch_on(ctx: Context, args: Accounts) -> Result:
+    _require_say(ctx)
+    others = {"*": False} if _own(ctx)["is_off"] else _accounts(ctx)
     _amend(ctx, is_off=False)
-    return Result(say("bot.on"), {"on": True})
+    _set_accounts(ctx, {**others, **dict.fromkeys(args.accounts, True)} if args.accounts else {})
+    text = say("bot.account_on", accounts=listed(args.accounts)) if args.accounts else say("bot.on")
+    return Result(text, {"on": True})
 
 
-@action("bot off", aliases=["关闭"], role=Role.MANAGER)
-def switch_off(ctx: Context, args: Args) -> Result:
+@action("bot off", aliases=["关闭"])
+def switch_off(ctx: Context, args: Accounts) -> Result:
+    _require_say(ctx)
+    if args.accounts:
+        _set_accounts(ctx, {**_accounts(ctx), **dict.fromkeys(args.accounts, False)})
+        return Result(say("bot.account_off", accounts=listed(args.accounts)), {"on": False})
     _amend(ctx, is_off=True)
     return Result(say("bot.off"), {"on": False})
 
 
 @action("dismiss", rank=911)
 def dismiss(ctx: Context, args: Args) -> Result:
-    if ctx.table.origin.chat.is_private or ctx.table.origin.door not in ("qq", "discord"):
+    if ctx.table.origin.chat.is_private or ctx.table.origin.door not in _DOORS_WITH_GROUPS:
         raise Refusal("dismiss.no_group")
     if not (ctx.speaker.is_admin or ctx.speaker.user in ctx.settings.operators):
         raise Refusal("dismiss.admins_only")
@@ -86,18 +116,23 @@ def dismiss(ctx: Context, args: Args) -> Result:
 
 
 def _names_no_other_bot(rest: str) -> bool:
-    """A door takes out a mention of this bot, or its number, so one that is left is another's."""
-    return not _ADDRESSEE.search(narrow(rest))
+    """A door takes out a mention of this bot, so one that is left is another's."""
+    return "@" not in narrow(rest)
 
 
 @syntax("bot", glued=lambda rest: bool(_GLUED.match(rest)), only_if=_names_no_other_bot)
 def read_bot(line: Line) -> Call:
-    return fill(dismiss, line) if line.keyword("bye", "exit", "quit") else registry.command("bot").read(line)
+    """With a group's number, it is the operator's word from outside that group."""
+    if line.keyword("bye", "exit", "quit"):
+        return read_dismiss(line)
+    chosen = registry.command("bot").choose(line)
+    afar = {switch_on: remote.switch_on, switch_off: remote.switch_off}
+    return fill(afar.get(chosen, chosen) if _NUMBER.match(narrow(line.peek())) else chosen, line)
 
 
 @syntax("dismiss", only_if=_names_no_other_bot)
 def read_dismiss(line: Line) -> Call:
-    return fill(dismiss, line)
+    return fill(remote.leave if _NUMBER.match(narrow(line.peek())) else dismiss, line)
 
 
 @action("botlist show", aliases=["list", "ls"], default=True, rank=912)
@@ -106,8 +141,9 @@ def list_bots(ctx: Context, args: Args) -> Result:
     return Result(say("botlist.listed", bots=listed(bots)) if bots else say("botlist.none"), list(bots))
 
 
-@action("botlist add", role=Role.MANAGER)
+@action("botlist add")
 def add_bot(ctx: Context, args: Other) -> Result:
+    _require_say(ctx)
     if not args.user_id:
         raise add_bot.missing("user_id")
     bot, bots = read_user(ctx, args.user_id), _own(ctx)["bots"]
@@ -119,8 +155,9 @@ def add_bot(ctx: Context, args: Other) -> Result:
     return Result(say("botlist.added", bot=bot), {"added": bot})
 
 
-@action("botlist del", aliases=["rm", "delete", "remove"], role=Role.MANAGER)
+@action("botlist del", aliases=["rm", "delete", "remove"])
 def remove_bot(ctx: Context, args: Other) -> Result:
+    _require_say(ctx)
     if not args.user_id:
         raise remove_bot.missing("user_id")
     bot, bots = read_user(ctx, args.user_id), _own(ctx)["bots"]
@@ -136,18 +173,27 @@ def read_botlist(line: Line) -> Call:
     return fill(chosen, line, user_id=line.mention() or line.word()) if chosen.options else fill(chosen, line)
 
 
-def _manners(transaction: Transaction, table: str) -> Document:
-    return transaction.get(_address(table)) or {"is_off": False, "bots": []}
+def _require_say(ctx: Context) -> None:
+    """Where the bot speaks is up to the keepers, and to whoever hosts it."""
+    if not ctx.is_operator:
+        ctx.require(Role.MANAGER)
 
 
 def _own(ctx: Context) -> Document:
-    return _manners(ctx.table.transaction, ctx.table.origin.chat.table)
+    return manners_at(ctx.table.transaction, ctx.table.origin.chat.table)
 
 
 def _amend(ctx: Context, **fields: Any) -> None:
-    """Manners are no part of the game, so they are in no ledger and no snapshot."""
-    ctx.table.transaction.put(_address(ctx.table.origin.chat.table), {**_own(ctx), **fields})
+    amend_manners(ctx.table.transaction, ctx.table.origin.chat.table, **fields)
 
 
-def _address(table: str) -> Address:
-    return Address(PartitionId("tables", table), MANNERS, MANNERS)
+def _accounts(ctx: Context) -> dict[str, bool]:
+    """These are the chat's own, even if it plays at another table."""
+    return dict(manners_at(ctx.table.transaction, ctx.table.origin.chat.id)["accounts"])
+
+
+def _set_accounts(ctx: Context, accounts: dict[str, bool]) -> None:
+    if len(accounts) > MOST_BOTS:
+        raise Refusal("botlist.too_many", limit=MOST_BOTS)
+    if accounts != _accounts(ctx):
+        amend_manners(ctx.table.transaction, ctx.table.origin.chat.id, accounts=accounts)

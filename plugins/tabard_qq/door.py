@@ -8,11 +8,13 @@ from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent
 from tabard.actions import Request, Text
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
+from tabard.actions.line import Message
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Reply
 from tabard.game import UserId
 from tabard.wording import render, voice
 from tabard_qq import fulfilling
+from tabard_qq.accounts import about_accounts, named_in, switched_on, takers_of, words_of
 from tabard_qq.incoming import is_official_bot, origin_of, read_message
 from tabard_qq.notices import read_notice
 from tabard_qq.outgoing import Outbox
@@ -28,8 +30,8 @@ class Door:
         self._outbox = Outbox(engine.floods)
         self._events = Recent()
         self._lines = Recent()
-        self._last_account: dict[str, str] = {}
-        """By chat, the account that last answered there."""
+        self._heard_by: dict[str, list[str]] = {}
+        """By chat, the accounts that have heard a line there, the latest first."""
 
     @property
     def accounts(self) -> list[str]:
@@ -42,13 +44,16 @@ class Door:
         return False
 
     async def fulfil(self, request: Request) -> bool:
-        bot = _bots().get(str(request.details.get("account")))
-        return bot is not None and await fulfilling.fulfil(bot, request)
+        """By the account that it names, or else by each."""
+        account = request.details.get("account")
+        bots = [bot for id, bot in _bots().items() if account in (None, id)]
+        return any([await fulfilling.fulfil(bot, request) for bot in bots])
 
     async def post(self, reply: Reply) -> None:
-        bots = _bots()
-        if bot := bots.get(self._last_account.get(reply.origin.chat.id, ""), next(iter(bots.values()), None)):
-            await self._outbox.deliver(bot, reply)
+        chat, bots = reply.origin.chat.id, _bots()
+        present = [id for id in self._heard_by.get(chat, ()) if id in bots] or list(bots)
+        if on := await switched_on(self._engine, chat, present):
+            await self._outbox.deliver(bots[on[0]], reply)
 
     async def admit(self, bot: Bot, event: Event) -> None:
         with self._engine.in_hand():
@@ -60,17 +65,30 @@ class Door:
         origin = origin_of(event, self._lang)
         if self._events.is_repeat((bot.self_id, origin.chat.id, event.message_id)):
             return
+        chat, account, ours = origin.chat.id, bot.self_id, list(_bots())
+        self._heard_by[chat] = list(dict.fromkeys([account, *self._heard_by.get(chat, ())]))
         # Reading a message may mean asking the client about its quote; later ones keep their place.
-        async with self._arrivals.turn(origin.chat.id):
+        async with self._arrivals.turn(chat):
             message = await read_message(bot, event, origin, self._engine, self._outbox.sent)
-        # Two of the bot's accounts in one group both hear a line, under different message ids.
-        said = hash((origin.chat.id, event.user_id, event.time, message.text))
-        if self._lines.first_source(said, bot.self_id) != bot.self_id:
+            on = await switched_on(self._engine, chat, {account, *ours})
+        named = [] if origin.chat.is_private else named_in(event, message, ours)
+        takers = takers_of(event, message, named, on)
+        if takers is not None and account not in takers:
             return
-        if reply := await self._engine.hear(replace(message, id=f"{bot.self_id}/{event.message_id}")):
-            self._last_account[origin.chat.id] = bot.self_id
+        # Two of the bot's accounts in one group both hear a line, under different message ids.
+        said = hash((chat, event.user_id, event.time, words_of(event), *named))
+        if self._lines.first_source(said, account) != account:
+            return
+        message = replace(message, id=f"{account}/{event.message_id}")
+        if reply := await self._answer(message, account, named if len(named) < len(ours) else []):
             async for each in reply.with_sequels():
                 await self._outbox.deliver(bot, each)
+
+    async def _answer(self, message: Message, account: str, singled_out: list[str]) -> Reply | None:
+        if not (call := about_accounts(message, account, singled_out)):
+            return await self._engine.hear(message)
+        reply = await self._engine.run(message.origin, call, typed=message.text)
+        return None if reply.is_silent else reply
 
     async def _notice(self, bot: Bot, event: Event) -> None:
         if not (happening := read_notice(event, self._lang)):

@@ -17,10 +17,12 @@ from tabard.actions import registry
 from tabard.actions.engine import Engine
 from tabard.actions.line import Mention, Message
 from tabard.game import Chat, Origin, Speaker, UserId
+from tabard.game.group_cards import without_numbers
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import narrow, one_line
 from tabard.wording import Lang
 
+MANNERS_COMMANDS = ("bot", "dismiss")
 _QUOTE_SECONDS = 3.0
 # The numbers that QQ keeps for official bots. No event marks one, so LLBot and SealDice go by these too.
 _OFFICIAL_BOTS = (
@@ -50,7 +52,7 @@ def origin_of(event: MessageEvent, lang: Lang) -> Origin:
     if event.anonymous or event.sub_type == "anonymous":
         speaker = Speaker("qq:anonymous", event.anonymous.name if event.anonymous else "?", is_anonymous=True)
     else:
-        name = (sender.card or "").strip() or sender.nickname or str(event.user_id)
+        name = without_numbers((sender.card or "").strip()) or sender.nickname or str(event.user_id)
         speaker = Speaker(f"qq:{event.user_id}", name, is_admin=sender.role in ("owner", "admin"))
     return Origin("qq", chat_of(event.user_id, event.group_id, lang), speaker)
 
@@ -91,14 +93,17 @@ async def read_message(
     return replace(flatten(segments), addresses_bot=addressees[0] == bot.self_id and not quote)
 
 
-def _less_our_number(message: Message, self_id: str) -> Message:
+def number_at_end(message: Message) -> str:
     """As in Dice!, `.bot off 1234` is for the bot whose number is that, or ends in those four digits."""
     words = narrow(message.text).rstrip()
-    start = len(words.rstrip(string.digits))
-    if words[start:] not in (self_id, self_id[-4:]) or registry.recognise(message):
+    number = words[len(words.rstrip(string.digits)) :]
+    return number if number and registry.command_in(message) in MANNERS_COMMANDS else ""
+
+
+def _less_our_number(message: Message, self_id: str) -> Message:
+    if (number := number_at_end(message)) not in (self_id, self_id[-4:]):
         return message
-    bare = replace(message, text=message.text[:start])
-    return bare if registry.recognise(bare) else message
+    return replace(message, text=message.text.rstrip()[: -len(number)])
 
 
 async def _is_for_us(
@@ -125,7 +130,7 @@ def _flatten(
             text += str(segment.data.get("text", ""))
         elif (qq := str(segment.data.get("qq"))) != self_id:
             speaker = present.get(f"qq:{qq}")
-            known = speaker.name if speaker else str(segment.data.get("name") or qq)
+            known = speaker.name if speaker else without_numbers(str(segment.data.get("name") or qq))
             name = "@" + one_line(known, MAX_NAME_LENGTH).removeprefix("@")
             mentions.append(Mention(f"qq:{qq}", len(text), len(text) + len(name)))
             text += name

@@ -1,9 +1,13 @@
 """The rate limit, on a clock that the test moves."""
 
+import asyncio
+from functools import partial
+
 import pytest
 
 from tabard.actions import Refusal, Silence
 from tabard.actions.floods import Floods
+from tabard.actions.intake import Intake, at_the_door
 from tabard.game import Chat, Origin, Speaker
 from tests.support.transcript import Clock, new_terminal
 
@@ -50,3 +54,25 @@ async def test_zero_and_the_terminal_are_unlimited():
     floods, terminal = Floods(0), new_terminal(TABARD_RATE_LIMIT="1")
     assert {outcome(floods) for _ in range(1_000)} == {"ok"}
     assert all([(await terminal.send("/r 1")).ok for _ in range(20)])
+
+
+async def test_a_burst_waits_behind_itself_and_loses_nothing():
+    intake, arrivals, replies_sent = Intake(new_terminal().engine), [], asyncio.Event()
+
+    async def dispatch(event):
+        await asyncio.sleep(0)
+        if event == 7:  # Shed, or kept from the door by another plugin.
+            return
+        arrivals.append(event)
+        at_the_door()
+        await replies_sent.wait()
+
+    for event in range(400):
+        intake.offer("loud", partial(dispatch, event))
+    intake.offer("quiet", partial(dispatch, "honest"))
+    async with asyncio.timeout(30):
+        while len(arrivals) < 400:
+            await asyncio.sleep(0)
+    replies_sent.set()
+    await asyncio.gather(*intake.tasks)
+    assert arrivals == [0, "honest", *range(1, 7), *range(8, 400)]

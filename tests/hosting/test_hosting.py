@@ -1,11 +1,14 @@
 """Manners, invitations, bans, floods and forgetting, over OneBot."""
 
 import asyncio
+import itertools
+import re
+from pathlib import Path
 
 import pytest
 
 from tabard import __version__
-from tests.support.onebot import SELF_ID, at, event, notice, request
+from tests.support.onebot import SELF_ID, OneBotClient, at, event, notice, request
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -49,6 +52,8 @@ async def test_a_command_may_name_a_bot_by_its_number_or_the_last_four_digits(qq
 async def test_the_operator_may_write_ids_as_in_sealdice(host, qq, fresh):
     group = fresh()
     assert f"群 qq:{group}。" in await qq.say(f".ban add QQ-Group:{group} 踢人", user=host.operator)
+    assert "踢人" in await qq.say(f".ban query {group}", user=host.operator)
+    assert "不在黑名单" in await qq.say(".ban query 51", user=host.operator)
     assert "已从名单移除群" in await qq.say(f".ban rm QQ-Group:{group}", user=host.operator)
     assert "不是号码" in await qq.say(".ban add 小明", user=host.operator)
     assert "好友申请：自动同意，入群邀请：询问骰主" in await qq.say(".admin status", user=host.operator)
@@ -86,6 +91,79 @@ async def test_a_card_follows_the_sheet_without_piling_up(qq, table):
         await ann.say(line)
         assert (await qq.called("set_group_card", card=card))["user_id"] == ann.id
         qq.calls.append(("set_group_card", {"card": card}))
+
+
+async def test_a_card_never_becomes_its_players_name(qq, table):
+    ann = table.ann
+
+    async def say(line):
+        reply = await ann.say(line)
+        ann.fields["sender"]["card"] = (await qq.called("set_group_card", user_id=ann.id))["card"]
+        return reply
+
+    await ann.say(".st hp10 san50 敏捷60 ac15")
+    await ann.say(".log new")
+    await say(".sn coc")
+    assert await say(".st hp-1") == "小安：hp 10 → 9"
+    assert (await ann.say(".jrrp")).startswith("小安 的")
+    assert "小安 san50 hp9 dex60" in await say(".sn cocL")
+    assert "小安 HP9 AC15" in await say(".sn dnd")
+    await say(".nn 林默")
+    await say(".sn coc")
+    assert "林默" in ann.fields["sender"]["card"]
+    await say(".nn clr")
+    assert ann.fields["sender"]["card"] == "小安 SAN50 HP9 DEX60"
+    await ann.say(".log end")
+    text = Path((await qq.called("upload_group_file"))["file"]).read_text("utf-8")
+    assert set(re.findall(rf"^(.*)\({ann.id}\)", text, re.MULTILINE)) == {"小安", "林默"}
+
+
+async def test_the_operator_runs_a_group_from_inside_or_outside(host, qq, table):
+    operator, group = host.operator, table.group
+    assert "已在本桌关闭" in await qq.say(".bot off", user=operator, group=group)
+    assert "骰主" in await qq.say(f".bot on {group}", user=table.keeper.id)
+    assert "开启" in await qq.say(f".bot on {group}", user=operator)
+    assert await qq.is_silent_after(event(f".dismiss {group}", user=operator, group=group))
+    assert "关闭" in await qq.say(f".bot off {group}", user=operator)
+    assert "已关闭" in await table.ann.say(".bot")
+    assert "骰主" in await qq.say(f".dismiss {group}", user=table.keeper.id)
+    assert not any(action == "set_group_leave" for action, _ in qq.calls)
+    for line in (".dismiss", ".bot bye", ".admin leave"):
+        assert "已退出" in await qq.say(f"{line} {group}", user=operator)
+        await qq.called("set_group_leave", group_id=group)
+
+    async def fail(params):
+        return None
+
+    qq.answers["set_group_leave"] = fail
+    assert "没能退出" in await qq.say(f".dismiss {group}", user=operator)
+
+
+async def test_one_of_two_accounts_can_be_switched_off(host, qq, table):
+    second = await OneBotClient().connect(host.bot.port, **{"X-Self-ID": "10001"})
+    clients, times = {SELF_ID: qq, 10001: second}, itertools.count()
+
+    async def answer(*parts, by):
+        """Both hear the line, the other account first: its next reply must be the one to `.bot`."""
+        [other], time = clients.keys() - {by}, next(times)
+        await clients[other].post(event(*parts, **table.keeper.fields, self_id=other, time=time))
+        probe = {**table.ann.fields, "self_id": other, "time": time}
+        assert __version__ in await clients[other].say(".bot", **probe)
+        return await clients[by].say(*parts, **table.keeper.fields, self_id=by, time=time)
+
+    try:
+        assert "10001 已在本群关闭" in await answer(".bot off ", at(10001), by=10001)
+        assert "掷出了 7" in await answer(".r 7", by=SELF_ID)
+        assert "已关闭" in await answer(at(10001), " .bot", by=10001)
+        assert "10001 已在本群开启" in await answer(".bot on 0001", by=10001)
+        assert "掷出了 8" in await answer(at(10001), " .r 8", by=10001)
+        await table.keeper.say(".bot off")
+        await answer(".bot on ", at(10001), by=10001)
+        assert "掷出了 9" in await answer(".r 9", by=10001)
+        await table.keeper.say(".bot on")
+        assert "掷出了 6" in await table.ann.say(".r 6")
+    finally:
+        await second.close()
 
 
 async def test_friend_requests_need_the_passphrase(qq, fresh):
@@ -156,8 +234,11 @@ async def test_a_flood_gets_one_warning_and_holds_up_nobody_else(qq, table, fres
     def sent():
         return [str(p["message"]) for _, p in qq.calls if p.get("group_id") == table.group]
 
+    await table.keeper.say(".log new")
+    qq.calls.clear()
     for _ in range(300):
         await qq.post(event(".r 7", **table.bob.fields))
+    await qq.post(event("手滑了", **table.bob.fields))
     await qq.post(event(".r 424242", **table.ann.fields))
     assert "掷出了 8" in await qq.say(".r 8", user=table.ann.id, group=fresh())
     assert len(sent()) < 60  # The flooded group's replies are still being paced out.
@@ -166,6 +247,8 @@ async def test_a_flood_gets_one_warning_and_holds_up_nobody_else(qq, table, fres
             await asyncio.sleep(0.1)
     *rolls, warning, _ = sent()
     assert 60 <= len(rolls) < 70 and all("掷出了" in text for text in rolls) and "太快" in warning
+    await qq.post(event(".log end", **table.keeper.fields))
+    assert "手滑了" in Path((await qq.called("upload_group_file"))["file"]).read_text("utf-8")
 
 
 async def test_forget_me_asks_first_and_then_leaves_no_trace(host, qq, table):
@@ -184,3 +267,7 @@ async def test_forget_me_asks_first_and_then_leaves_no_trace(host, qq, table):
     assert "钟楼巷" not in stored and "神秘侦探" not in stored
     assert stored.count(f"qq:{ann.id}") == 1  # The header of their file, now empty.
     assert "77" not in await ann.say(".st show 力量")
+    for line in (".log list", ".log get"):
+        assert " 2 条" in await table.keeper.say(line)
+    text = Path((await qq.called("upload_group_file"))["file"]).read_text("utf-8")
+    assert text.count("\n\n") == 2

@@ -54,3 +54,15 @@ async def test_groups(policy, invited, joined):
 
 async def test_asking_again_does_not_pester_the_operator():
     assert await outcome("invited", times=3) == ([], ["qq:7"])
+
+
+async def test_with_no_operator_the_inviter_and_the_log_are_told_what_to_do(caplog):
+    engine = new_terminal().engine
+    platform = engine.platforms["qq"] = Platform()
+    for _ in range(2):
+        await engine.notify(Happening("invited", STRANGER, {"comment": "", "ticket": {}}))
+    assert (platform.answers, platform.told) == ([], ["qq:2"])
+    [warning] = caplog.messages
+    assert all(
+        way in warning for way in ("SUPERUSERS=", ".admin accept 30001", "TABARD_GROUP_INVITES=accept")
+    )
