@@ -156,4 +156,8 @@ def _name_mentions(source: str, names: Mapping[str, str]) -> tuple[str, tuple[Me
 
 def _as_shown(text: str, names: Mapping[str, str]) -> str:
     """A custom emoji, a channel or a role as people see it, in place of its id."""
-    return _CODE.sub(lambda code: code["emoji"] or code["sign"][0] + names.get(code["id"], code["id"]), text)
+
+    def shown(code: re.Match[str]) -> str:
+        return code["sign"][0] + names[code["id"]] if code["id"] in names else code["emoji"] or code[0]
+
+    return _CODE.sub(shown, text)
