@@ -99,7 +99,7 @@ async def test_a_check_that_takes_a_calls_place_is_counted_once(terminal):
 
     def swapped(ctx):
         check(ctx)
-        raise Instead(check.run_alone)
+        raise Instead(check)
 
     await terminal.send("/log new")
     await terminal.engine.run(terminal.origin, swapped, Loaded([20]))
