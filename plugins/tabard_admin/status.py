@@ -3,12 +3,14 @@
 from typing import Any
 
 from tabard import __version__
-from tabard.actions import Args, Context, Result, Role, action, confided, lines, listed, say
+from tabard.actions import Args, Context, Result, Role, Text, action, confided, lines, listed, say
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
-from tabard.store import BOT
+from tabard.store import BOT, layout
 from tabard_admin.bans import count_banned
 from tabard_admin.invitations import waiting
+
+_MOST_NAMED = 5
 
 
 @action("admin status", aliases=["状态"], role=Role.OPERATOR, default=True, rank=940)
@@ -27,6 +29,7 @@ async def _report(draft: Draft) -> Reply:
         "accounts": [account for platform in engine.platforms.values() for account in platform.accounts],
         "tables": len(await engine.store.owners("tables")),
         "users": sum(user != BOT.owner for user in await engine.store.owners("users")),
+        "damaged": sorted(map(layout.owner_in, engine.store.damage())),
         "banned": banned,
         "requests": requests,
     }
@@ -36,6 +39,7 @@ async def _report(draft: Draft) -> Reply:
     friends, groups = (say(f"status.{each}") for each in (settings.friend_requests, settings.group_invites))
     text = lines(
         say("status.running", version=__version__, uptime=uptime, commands=data["commands"]),
+        _damage(data["damaged"]),
         say("status.accounts", accounts=listed(data["accounts"]) or say("status.none")),
         say("status.stored", tables=data["tables"], users=data["users"]),
         say("status.moderation", banned=banned, requests=requests),
@@ -44,3 +48,8 @@ async def _report(draft: Draft) -> Reply:
         say("status.model", model=settings.llm_model or say("status.none")),
     )
     return await draft.answer(confided(Result(text, data), draft.origin))
+
+
+def _damage(owners: list[str]) -> Text:
+    names = listed([*owners[:_MOST_NAMED], "…" if owners[_MOST_NAMED:] else ""])
+    return say("status.damaged", count=len(owners), names=names) if owners else ""

@@ -3,13 +3,15 @@
 import argparse
 import filecmp
 import shutil
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from tabard.app.backups import listing
 from tabard.app.errands import Visit, errand
-from tabard.app.shell import ProgressLine, check_target, run_errand
+from tabard.app.shell import ProgressLine, check_target, full_id, run_errand
 from tabard.settings import Settings
-from tabard.store import LastingStore, archive, restore_store
+from tabard.store import FolderStore, LastingStore, PartitionId, archive, restore_store, salvage
 from tabard.store.errors import as_unavailable
 from tabard.transfer import TransferError
 from tabard.transfer.work import counted
@@ -25,33 +27,40 @@ def declare(commands: "Commands") -> None:
 
     restore = commands.add_parser("restore", help="put a backup in the store, keeping what was there")
     restore.add_argument("file", type=Path)
+    for kind, example in (("table", "qq:30001"), ("user", "qq:20001")):
+        about = f"restore only this {kind}, such as {example}; the bot may be running"
+        restore.add_argument(f"--{kind}", type=full_id, action="append", default=[], help=about)
     restore.set_defaults(run=_restore)
 
 
-def _backup(settings: Settings, options: argparse.Namespace) -> None:
+def _backup(settings: Settings, options: argparse.Namespace) -> int:
     if not settings.database_url and not settings.data.is_dir():
         raise TransferError(f"There is nothing to back up: {settings.data} (TABARD_DATA) does not exist.")
     wanted: Path | None = options.file
     replacing = check_target(wanted, settings, "backup", archive.is_backup) if wanted else ""
-    count, name = run_errand(settings, _archive(str(wanted.absolute()) if wanted else None), only_reads=True)
+    count, name, damage = run_errand(
+        settings, _archive(str(wanted.absolute()) if wanted else None), only_reads=True
+    )
     written = settings.data.absolute() / archive.BACKUPS / name if name else None
     if wanted and written:
         _move(written, wanted.absolute())
-    print(f"Backed up {counted(count, 'file')} to {wanted or written}{replacing}, and verified it.")
+    verdict = "" if damage else ", and verified it"
+    print(f"Backed up {counted(count, 'file')} to {wanted or written}{replacing}{verdict}.", flush=True)
+    return _report(damage, "Part of the store is damaged, and so is its copy in this backup:")
 
 
 @errand
-async def _archive(visit: Visit, target: str | None) -> tuple[int, str | None]:
-    """Gives the count of files, and the archive's name if it was left among the folder's backups."""
+async def _archive(visit: Visit, target: str | None) -> tuple[int, str | None, dict[str, str]]:
+    """Gives the count of files, the archive's name if it is among the folder's backups, and its damage."""
     store = visit.engine.store
     assert isinstance(store, LastingStore)
     # A bot in a sandbox may see another /tmp or no /home, so it writes only inside the data folder.
     if target and not visit.is_remote:
-        return await store.back_up(Path(target), visit.progress), None
+        return await store.back_up(Path(target), visit.progress), None, store.damage()
     async with visit.engine.lanes.turn("manual backup"):  # Two at once would choose the same name.
         with as_unavailable():
             path = archive.new_path(store.folder, "manual")
-        return await store.back_up(path, visit.progress), path.name
+        return await store.back_up(path, visit.progress), path.name, store.damage()
 
 
 def _move(source: Path, target: Path) -> None:
@@ -65,6 +74,42 @@ def _move(source: Path, target: Path) -> None:
         source.unlink(missing_ok=True)
 
 
-def _restore(settings: Settings, options: argparse.Namespace) -> None:
+def _restore(settings: Settings, options: argparse.Namespace) -> int:
+    ids = [PartitionId("tables", id) for id in options.table] + [
+        PartitionId("users", id) for id in options.user
+    ]
+    if ids:
+        _restore_some(settings, options.file, list(dict.fromkeys(ids)))
+        return 0
     kept = restore_store(settings.data.absolute(), settings.database_url, options.file, ProgressLine())
     print(f"Restored {options.file}." + (f" What it replaced is in {kept}." if kept else ""))
+    damage = {} if settings.database_url else salvage.damage_in(options.file, ProgressLine())
+    return _report(damage, "Part of the store was damaged when that backup was made, and still is:")
+
+
+def _restore_some(settings: Settings, source: Path, ids: list[PartitionId]) -> None:
+    if settings.database_url:
+        raise TransferError(
+            "--table and --user work on a data folder, not on PostgreSQL. Restore the backup into another "
+            "TABARD_DATA, then use `tabard export --table` there and `tabard import` here."
+        )
+    # Unpacked here, since the bot may not see the archive.
+    with salvage.taken_out(source, ids, settings.data.absolute()) as copy:
+        kept = run_errand(settings, _put_back(copy.name, [tuple(id) for id in ids]))
+    names = ", ".join(id.owner for id in ids)
+    print(f"Restored {names} from {source}. What it replaced is in {settings.data / archive.BACKUPS / kept}.")
+
+
+@errand
+async def _put_back(visit: Visit, copy: str, ids: list[Any]) -> str:
+    store = visit.engine.store
+    assert isinstance(store, FolderStore)
+    return (await store.put_back([PartitionId(*id) for id in ids], store.folder / copy, visit.progress)).name
+
+
+def _report(damage: dict[str, str], heading: str) -> int:
+    """Gives the exit code, so that a script which deletes older backups can tell."""
+    if damage:
+        print(heading, *listing(damage), sep="\n  ", file=sys.stderr)
+        print("Run `tabard doctor`, and keep your earlier backups.", file=sys.stderr)
+    return 1 if damage else 0

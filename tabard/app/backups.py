@@ -5,12 +5,13 @@ import logging
 import time
 from contextlib import suppress
 
-from tabard.store import LastingStore, StoreError, archive
+from tabard.store import Damaged, LastingStore, StoreError, archive, salvage
 
 log = logging.getLogger(__name__)
 
 _DAY_SECONDS = 24 * 3600
 _CHECK_SECONDS = 600
+_MOST_LISTED = 10
 
 
 async def back_up_daily(store: LastingStore, kept: int, stopping: asyncio.Event) -> None:
@@ -29,10 +30,25 @@ async def back_up_if_due(store: LastingStore, kept: int, now: float) -> None:
     if (earlier and abs(now - earlier[-1].stat().st_mtime) < _DAY_SECONDS) or not await _has_data(store):
         return
     await store.back_up(path := archive.new_path(store.folder, "daily"))
-    log.info("Backed up to %s.", path)
+    if damage := store.damage():
+        faults = " ".join(listing(damage))
+        log.error("Backed up to %s, but part of the store is damaged. Run `tabard doctor`. %s", path, faults)
+    else:
+        log.info("Backed up to %s.", path)
+    last_whole = await asyncio.to_thread(salvage.newest_whole, earlier, damage)
     for old in earlier[: max(0, len(earlier) + 1 - kept)]:
-        old.unlink(missing_ok=True)
+        if old not in last_whole.values():
+            old.unlink(missing_ok=True)
+
+
+def listing(damage: dict[str, str]) -> list[str]:
+    faults = sorted(damage.values())
+    rest = len(faults) - _MOST_LISTED
+    return [*faults[:_MOST_LISTED], *([f"…and {rest:,} more."] if rest > 0 else [])]
 
 
 async def _has_data(store: LastingStore) -> bool:
-    return bool(await store.owners("tables") or await store.owners("users"))
+    try:
+        return bool(await store.owners("tables") or await store.owners("users"))
+    except Damaged:
+        return True

@@ -24,7 +24,8 @@ def serve_health(path: str = "/healthz") -> None:
 
     async def answer() -> JSONResponse:
         status = "stopping" if holder.is_stopping else "ok" if await watch.is_well() else "store-failing"
-        body = {"status": status, "accounts": accounts(holder.engine)}
+        damaged = len(holder.engine.store.damage())  # No failure: a restart would mend none of them.
+        body = {"status": status, "accounts": accounts(holder.engine), "damaged": damaged}
         return JSONResponse(body, 200 if status == "ok" else 503, {"Cache-Control": "no-store"})
 
     nonebot.get_app().add_api_route(path, answer, methods=["GET", "HEAD"], include_in_schema=False)

@@ -10,9 +10,17 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from tabard.store import disk
 from tabard.text import decode
 
 _LARGEST_SCRIPT = 100 << 20
+
+
+def _make_private(history: Path) -> None:
+    """Secrets are typed at the prompt too."""
+    with suppress(OSError):
+        disk.make_private(history.parent)
+        history.touch(0o600)
 
 
 async def typed_lines(prompt: Callable[[], str], history: Path) -> AsyncIterator[str]:
@@ -31,6 +39,7 @@ async def typed_lines(prompt: Callable[[], str], history: Path) -> AsyncIterator
         else:
             event.app.exit(exception=EOFError)
 
+    _make_private(history)
     session: PromptSession[str] = PromptSession(key_bindings=keys, history=FileHistory(history))
     while True:
         try:

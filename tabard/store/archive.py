@@ -4,22 +4,23 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
 import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from tabard.store import disk, model
-from tabard.store.errors import StoreError
+from tabard.store.errors import StoreError, as_unavailable
 from tabard.store.migrations import refuse_newer
 from tabard.store.model import Progress, unreported
 
 BACKUPS = "backups"
 SCRATCH = ".copying-"
-"""Starts the name of a database's passing copy. The dot keeps it out of archives."""
+"""Starts the name of a passing copy. The dot keeps it out of archives."""
 
 _MANIFEST = "tabard-backup.json"
 _LARGEST_MANIFEST = 500 << 20
@@ -29,12 +30,18 @@ STORE = ("format.json", "journal", "tables", "users")
 _UNPACKING, _UNPACKED, _MOVING_IN = ".restore-unpacking", ".restore-unpacked", ".restore-moving-in"
 
 
+class Manifest(NamedTuple):
+    format: int
+    sums: dict[str, str]
+
+
 def new_path(folder: Path, kind: str) -> Path:
     """An unused name among a data folder's backups, which sorts by time.
 
     Whatever an interrupted backup left long ago is removed meanwhile.
     """
-    (folder / BACKUPS).mkdir(parents=True, exist_ok=True)
+    disk.make_private(folder)
+    disk.make_private(folder / BACKUPS)
     moment = time.time()
     for left in (*folder.glob(f"{BACKUPS}/*.zip.tmp"), *folder.glob(f"{SCRATCH}*")):
         with suppress(OSError):
@@ -45,6 +52,15 @@ def new_path(folder: Path, kind: str) -> Path:
     ).exists():
         moment += 1
     return path
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """In the data folder, since the system's temporary one may be small."""
+    with as_unavailable():
+        disk.make_private(folder)
+        with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=folder) as made:
+            yield Path(made)
 
 
 def pack(folder: Path, target: Path, progress: Progress = unreported, store: Path | None = None) -> int:
@@ -64,7 +80,7 @@ def pack(folder: Path, target: Path, progress: Progress = unreported, store: Pat
                     sums[name] = _checksum(source, copy.write)
                 progress("Archiving files", done, len(paths))
             archive.writestr(_MANIFEST, json.dumps({"format": model.FORMAT, "files": sums}))
-        _unpack(draft, None, progress)
+        unpack(draft, None, progress)
     return len(paths)
 
 
@@ -86,13 +102,13 @@ def placing(target: Path) -> Iterator[Path]:
 
 def restore(folder: Path, source: Path, progress: Progress = unreported) -> Path | None:
     """Put an archive's files in a folder that the caller has locked. Gives the backup of what was there."""
-    _unpack(source, None, progress)
+    unpack(source, None, progress)
     finish_restore(folder)
     kept = new_path(folder, "before-restore") if any(_contents(folder)) else None
     if kept:
         pack(folder, kept, progress)
     try:
-        _unpack(source, folder / _UNPACKING, progress)
+        unpack(source, folder / _UNPACKING, progress)
         (folder / _UNPACKING).rename(folder / _UNPACKED)
         disk.sync_folder(folder)
     finally:
@@ -101,7 +117,7 @@ def restore(folder: Path, source: Path, progress: Progress = unreported) -> Path
 
 
 def is_backup(path: Path) -> bool:
-    with suppress(StoreError), _opened(path) as archive:
+    with suppress(StoreError), opened(path) as archive:
         return _MANIFEST in archive.namelist()
     return False
 
@@ -143,15 +159,20 @@ def _belongs(name: str) -> bool:
     return is_inside and is_data and not name.startswith(".")
 
 
-def _unpack(source: Path, into: Path | None, progress: Progress) -> None:
+def unpack(
+    source: Path, into: Path | None, progress: Progress = unreported, wanted: Callable[[str], bool] = bool
+) -> None:
     """Read every file against the manifest, and write it too if told where."""
-    with _opened(source) as archive:
-        sums = _manifest(source, archive)
-        if into and sum(info.file_size for info in archive.infolist()) > shutil.disk_usage(into.parent).free:
+    with opened(source) as archive:
+        sums = {name: each for name, each in manifest(source, archive).sums.items() if wanted(name)}
+        if (
+            into
+            and sum(archive.getinfo(name).file_size for name in sums) > shutil.disk_usage(into.parent).free
+        ):
             raise StoreError(f"{source} unpacks to more than the disk has free.")
         for done, (name, expected) in enumerate(sums.items(), 1):
             if into:
-                (into / name).parent.mkdir(parents=True, exist_ok=True)
+                disk.make_private((into / name).parent)
             with archive.open(name) as file, (into / name).open("wb") if into else nullcontext() as copy:
                 if _checksum(file, copy.write if copy else len) != expected:
                     raise StoreError(f"{source} is damaged: {name} does not match its checksum.")
@@ -163,7 +184,7 @@ def _unpack(source: Path, into: Path | None, progress: Progress) -> None:
 
 
 @contextmanager
-def _opened(source: Path) -> Iterator[zipfile.ZipFile]:
+def opened(source: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with source.open("rb") as file:
             if file.read(2) != b"PK":
@@ -185,18 +206,18 @@ def _opened(source: Path) -> Iterator[zipfile.ZipFile]:
         raise StoreError(f"{source} is cut short or damaged ({error}).") from error
 
 
-def _manifest(source: Path, archive: zipfile.ZipFile) -> dict[str, str]:
+def manifest(source: Path, archive: zipfile.ZipFile) -> Manifest:
     names = set(archive.namelist())
     if _MANIFEST not in names or archive.getinfo(_MANIFEST).file_size > _LARGEST_MANIFEST:
         raise StoreError(f"{source} is not a Tabard backup: it has no usable {_MANIFEST}.")
-    manifest = json.loads(archive.read(_MANIFEST))
-    refuse_newer(source, manifest["format"])
-    sums = dict(manifest["files"])
+    stored = json.loads(archive.read(_MANIFEST))
+    refuse_newer(source, stored["format"])
+    sums = dict(stored["files"])
     if strays := [name for name in names - {_MANIFEST} if not _belongs(name)]:
         raise StoreError(f"{source} holds {min(strays)!r}, which is no file of a data folder.")
     if odd := (names - {_MANIFEST}) ^ sums.keys():
         raise StoreError(f"{source} is damaged: its files and its manifest differ over {min(odd)!r}.")
-    return sums
+    return Manifest(stored["format"], sums)
 
 
 def _checksum(source: IO[bytes], write: Callable[[bytes], object]) -> str:

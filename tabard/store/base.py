@@ -75,6 +75,10 @@ class Store:
     async def check(self) -> None:
         """Raise `StoreError` if a commit could not be made now."""
 
+    def damage(self) -> dict[str, str]:
+        """What is known to be wrong with partitions, by names such as `tables/qq_30001`."""
+        return {}
+
     async def owners(self, kind: Owners) -> list[str]:
         """Every user, or every table, for which something has been written."""
         return sorted(id.owner for id, each in self._partitions.items() if id.kind == kind and each.revision)

@@ -18,7 +18,7 @@ _INNER = ("journal", "users", "tables")
 def lock(folder: Path, wait: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
     held = FileLock(folder / "lock", thread_local=False)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        disk.make_private(folder)
         held.acquire(timeout=wait)
     except Timeout:
         raise Busy(
@@ -45,7 +45,7 @@ def prepare(folder: Path) -> int:
     except (ValueError, LookupError, TypeError):
         raise StoreError(f"{marker} is damaged. Put back a copy from a backup, or delete it.") from None
     for name in _INNER:
-        (folder / name).mkdir(exist_ok=True)
+        disk.make_private(folder / name)  # The data folder itself may have come with a checkout.
         disk.sync_folder(folder / name)  # A killed process may have left names that are not yet durable.
     disk.sync_folder(folder)
     return version

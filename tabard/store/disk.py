@@ -25,6 +25,11 @@ def file_stem(name: str) -> str:
     return stem
 
 
+def make_private(folder: Path) -> None:
+    """Make a folder that only its owner may enter. One that exists is left as its owner has set it."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+
+
 def sync_folder(folder: Path) -> None:
     """Make new names in a folder durable. Windows has no such call; NTFS journals names itself."""
     if sys.platform != "win32":

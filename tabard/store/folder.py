@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 
-from tabard.store import archive, claim, journal, model
+from tabard.store import archive, claim, journal, layout, model, salvage
 from tabard.store.errors import StoreError, Unavailable, as_unavailable
 from tabard.store.files import PartitionFiles
 from tabard.store.lasting import LastingStore
@@ -63,13 +65,51 @@ class FolderStore(LastingStore):
                 await self._writer.between_groups(self._journal.probe)
                 claim.require_writable(self.folder)
 
+    def damage(self) -> dict[str, str]:
+        return dict(self._files.damaged)
+
     async def owners(self, kind: Owners) -> list[str]:
         return sorted({*await super().owners(kind), *await asyncio.to_thread(self._files.owners, kind)})
 
     async def back_up(self, target: Path, progress: Progress = unreported) -> int:
-        await self.checkpoint()
+        """Afterwards, `damage` is what the archive holds damaged."""
+        await self.audit()
         async with self._one_checkpoint:  # So only the journal grows meanwhile.
-            return await asyncio.to_thread(archive.pack, self.folder, target, progress)
+            count = await asyncio.to_thread(archive.pack, self.folder, target, progress)
+            self._files.damaged = await asyncio.to_thread(salvage.damage_in, target, progress)
+        return count
+
+    async def audit(self) -> None:
+        """A checkpoint that also looks at the files of what is in memory, where damage would go unseen.
+
+        A document is written anew. With a damaged stream, the partition's next use finds that.
+        """
+        await self.checkpoint()  # Or a stream that was just emptied would seem to be missing.
+        async with self._one_checkpoint:
+            ids = [id for id, partition in self._partitions.items() if partition.saved_revision]
+            for id in await asyncio.to_thread(lambda: list(filterfalse(self._files.is_whole, ids))):
+                if partition := self._in_memory(id):
+                    log.warning("The files of %s were changed while in use. It is saved anew.", id.owner)
+                    partition.saved_revision = -1
+                    self._files.damaged[layout.name_of(id)] = f"The files of {id.owner} changed while in use."
+        if self._files.damaged:
+            await self.checkpoint()
+
+    async def put_back(
+        self, ids: Sequence[PartitionId], source: Path, progress: Progress = unreported
+    ) -> Path:
+        """Replace partitions with those of `salvage.taken_out`. Gives the backup of what was there."""
+
+        async def put_back() -> Path:
+            async with self._one_checkpoint:
+                self._refuse_if_closed()
+                await self._checkpoint()
+                async with self._reserving(ids):
+                    kept = await self._put_back(ids, source, progress)
+                await self._checkpoint()  # The journal still holds what was replaced.
+                return kept
+
+        return await asyncio.shield(put_back())
 
     async def checkpoint(self) -> None:
         """Let the files catch up with the journal. Commits go on meanwhile."""
@@ -144,6 +184,19 @@ class FolderStore(LastingStore):
                 self._forget([partition.id])  # However this ends, the files will have the truth.
                 await asyncio.to_thread(self._files.rewrite, partition.snapshot(), stream, editor)
 
+    async def _put_back(self, ids: Sequence[PartitionId], source: Path, progress: Progress) -> Path:
+        revisions = {id: max(self._held.get(id, [0])) for id in ids}
+        revisions |= {id: partition.revision for id in ids if (partition := self._in_memory(id))}
+        with as_unavailable():
+            await self._save([each for each in self._unsaved() if each.id in ids])
+            self._forget(ids)  # However this ends, the files will have the truth.
+            kept = await asyncio.to_thread(
+                salvage.move_in, source, self.folder, self._files, revisions, progress
+            )
+        for id in ids:
+            self._held.pop(id, None)
+        return kept
+
     # Catching up
 
     @property
@@ -179,8 +232,14 @@ class FolderStore(LastingStore):
             self._unsaved_item_bytes = 0
             await self._save(self._unsaved())
             await asyncio.to_thread(self._journal.discard_before, segment)
+            if self._files.damaged:
+                self._forget_damaged()
         except OSError as error:
             raise Unavailable(error, "Every answered change is safe in the journal.") from error
+
+    def _forget_damaged(self) -> None:
+        idle = [id for id, each in self._partitions.items() if each.is_saved and id not in self._busy]
+        self._forget(id for id in idle if layout.name_of(id) in self._files.damaged)
 
     async def _save(self, partitions: list[Partition]) -> None:
         snapshots = [partition.snapshot() for partition in partitions]

@@ -30,7 +30,7 @@ def _line(payload: bytes) -> bytes:
     return b"%08x %b\n" % (zlib.crc32(payload), payload)
 
 
-def _decode(line: bytes) -> list[Patch] | None:
+def decode(line: bytes) -> list[Patch] | None:
     checksum, _, payload = line.removesuffix(b"\n").partition(b" ")
     if checksum != b"%08x" % zlib.crc32(payload):
         return None
@@ -68,7 +68,7 @@ class Journal:
             disk.sync_files([path])  # A killed process may have written more than it synced.
             with path.open("rb") as file:
                 for number, line in enumerate(file, 1):
-                    if (patches := _decode(line)) is not None:
+                    if (patches := decode(line)) is not None:
                         yield from patches
                     elif not line.endswith(b"\n"):
                         log.warning("%s ends in a write that was cut short and never answered.", path)

@@ -61,6 +61,21 @@ class LastingStore(Store, ABC):
             if partition.is_saved and id not in self._busy and self._partitions.get(id) is partition:
                 self._evicted[id] = self._partitions.pop(id)
 
+    @asynccontextmanager
+    async def _reserving(self, ids: Iterable[PartitionId]) -> AsyncIterator[None]:
+        """Keep everyone else from these partitions, taking each as it comes free."""
+        done, holds = asyncio.Event(), []
+        try:
+            for id in ids:
+                while id in self._busy:
+                    with suppress(Exception):
+                        await self._busy[id]  # Directly, to resume before the next command in line does.
+                holds.append(self._occupy([id], done.wait()))
+            yield
+        finally:
+            done.set()
+            await asyncio.gather(*holds)
+
     def _forget(self, ids: Iterable[PartitionId]) -> None:
         """Have these loaded anew when they are next used."""
         for id in ids:

@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from tabard.store import disk, index
 from tabard.store.errors import as_unavailable
@@ -49,7 +50,21 @@ def start_over(path: Path, lines: list[bytes]) -> int:
         disk.replace_all({path: data})
     else:
         path.unlink(missing_ok=True)
+        disk.sync_folder(path.parent)  # Or a power cut could leave it, unknown to the next header.
     return len(data)
+
+
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def ends_a_line(file: IO[bytes], size: int) -> bool:
+    """Whether a file can be the stream of which a header counts so many bytes."""
+    file.seek(max(0, size - 1))
+    return not size or file.read(1) == b"\n"
 
 
 def update_index(path: Path, stream: str, old_size: int, size: int) -> None:

@@ -3,11 +3,14 @@
 import asyncio
 import json
 import os
+import re
+import shlex
 
 import pytest
 from aiohttp import web
 
 from tabard.app import doctor
+from tabard.app.cli import main
 from tabard.app.errands import Access
 from tabard.app.kv_command import Request, _answer
 from tabard.settings import Settings
@@ -81,6 +84,42 @@ async def test_damage_is_found_before_a_player_meets_it(examine, tmp_path):
     status, report = await examine()
     assert (status, report.count("FIX")) == (1, 1)
     assert "5 tables" in report and "qq_3.json is damaged" in report and "tabard backup" in report
+
+
+async def test_the_command_that_it_advises_mends_a_table(examine, tmp_path, capsys):
+    async def shell(*arguments):
+        return await asyncio.to_thread(main, arguments)
+
+    await examine()
+    assert await shell("kv", "set", "k", "v") == await shell("backup") == 0
+    [good] = tmp_path.glob("data/backups/*")
+    (tmp_path / "data/tables/terminal_main.ledger.jsonl").unlink()
+    assert await shell("backup", "bad.zip") == await shell("restore", "bad.zip") == 1
+    assert capsys.readouterr().err.count("terminal_main.ledger.jsonl is missing") == 2
+    _, *advised = shlex.split(re.search("tabard restore .*", (await examine())[1])[0])
+    assert advised == ["restore", str(good), "--table", "terminal:main"]
+    assert await shell(*advised[:-1], "qq:404") == 1
+    assert await shell(*advised) == await shell("kv", "get", "k") == (await examine())[0] == 0
+
+
+async def test_the_operators_own_files_are_read(examine, tmp_path):
+    files = {
+        "persona.toml": ("[zh", ""),
+        "decks/x.json": ("{bad", '{"x": ["a"]}'),
+        "scenarios/x.zh.md": ("# Only a title", "# Title\nIt is night."),
+        "templates/x.json": ("[", None),
+    }
+    for name, (broken, _) in files.items():
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "data" / name).write_text(broken)
+    status, report = await examine()
+    faults = [line for line in report.splitlines() if line.startswith("  FIX")]
+    assert status == 1
+    assert all(name.rpartition("/")[2] in fault for name, fault in zip(files, faults, strict=True))
+    for name, (_, mended) in files.items():
+        path = tmp_path / "data" / name
+        path.unlink() if mended is None else path.write_text(mended)
+    assert (await examine())[0] == 0
 
 
 async def test_a_database_that_is_down_is_reported_without_its_password(examine):

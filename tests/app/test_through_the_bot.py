@@ -90,13 +90,31 @@ async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, s
                     await asyncio.sleep(0.1)
                 return await response.json()
 
-        assert await health(200) == {"status": "ok", "accounts": {"qq": 0, "discord": 0}}
-        await (await connect(bot)).say(".r")
+        assert await health(200) == {"status": "ok", "accounts": {"qq": 0, "discord": 0}, "damaged": 0}
+        await (qq := await connect(bot)).say(".r")
         assert (await session.head("/healthz")).status == 200
         shutil.move(tmp_path / "data/users", tmp_path / "aside")
-        assert await health(503) == {"status": "store-failing", "accounts": {"qq": 1, "discord": 0}}
+        assert await health(503) == {
+            "status": "store-failing",
+            "accounts": {"qq": 1, "discord": 0},
+            "damaged": 0,
+        }
         shutil.move(tmp_path / "aside", tmp_path / "data/users")
         assert (await health(200))["status"] == "ok"
+
+        async def shell(*arguments):
+            done = await asyncio.to_thread(tabard, tmp_path, *arguments)
+            return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+        await qq.say(".kv group set gold 1", group=8)
+        assert (await shell("backup", "good.zip"))[0] == 0
+        (tmp_path / "data/tables/qq_8.ledger.jsonl").unlink()
+        code, done, warning = await shell("backup")
+        assert (code, "verified" in done, "qq_8.ledger.jsonl is missing" in warning) == (1, False, True)
+        assert (await health(200))["damaged"] == 1
+        assert (await shell("restore", "good.zip", "--table", "qq:8"))[0] == 0
+        assert (await health(200))["damaged"] == 0
+        assert "1 → 2" in await qq.say(".kv group add gold 1", group=8)
     assert len(re.findall("health check fails.*users", bot.log)) == 1
 
 

@@ -197,7 +197,8 @@ async def test_starting_a_table_afresh_keeps_its_old_streams(open_store):
     store = open_store()
     await store.transact(lambda transaction: transaction.append(HARBOUR, "ledger", {"new": True}))
     await store.close()
-    assert (store.path / "tables/qq_2.ledger.jsonl.damaged").read_bytes() == b'{"total":1}\n'
+    [kept] = store.path.glob("tables/qq_2.aside-*-ledger.jsonl")
+    assert kept.read_bytes() == b'{"total":1}\n'
 
 
 async def test_a_newer_format_is_refused_and_left_alone(open_store):

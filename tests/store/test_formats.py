@@ -79,4 +79,4 @@ async def test_a_folder_left_while_clearing_and_rewriting_finishes_both(tmp_path
 def test_an_ordinary_commit_is_journalled_as_it_always_was(tmp_path):
     [segment] = (fixture(1, tmp_path) / "journal").iterdir()
     lines = segment.read_bytes().splitlines(keepends=True)
-    assert lines and [journal.encode(journal._decode(line)) for line in lines] == lines
+    assert lines and [journal.encode(journal.decode(line)) for line in lines] == lines

@@ -7,6 +7,7 @@ from tabard.app.doctor.configuration import check_settings
 from tabard.app.doctor.connections import check_connections
 from tabard.app.doctor.findings import Report
 from tabard.app.doctor.model import check_model
+from tabard.app.doctor.own_files import check_own_files
 from tabard.app.doctor.storage import check_store
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ async def _examine() -> int:
     if settings := check_settings(report):
         report.begin("Store")
         bot = await check_store(report, settings)
+        await check_own_files(report, settings.data.absolute())
         report.begin("Connections")
         await check_connections(report, settings, bot)
         report.begin("Model")

@@ -1,23 +1,31 @@
 """The doctor's look at the store: that it opens, takes writes, reads back whole and is backed up."""
 
 import os
+import shlex
 import shutil
+import stat
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeAlias
 
 from tabard.app.doctor.bot import RunningBot, find_bot
 from tabard.app.doctor.findings import Report
 from tabard.app.errands import Access, Visit, errand
 from tabard.app.shell import ProgressLine
 from tabard.settings import Settings
-from tabard.store import BOT, FolderStore, PartitionId, Store, StoreError, archive
+from tabard.store import BOT, FolderStore, PartitionId, Store, StoreError, archive, aside, layout, salvage
+from tabard.store.loading import TO_GO_BACK, restore_command
+from tabard.store.model import Owners
 from tabard.transfer.work import counted
 
 _BATCH = 200
 _MOST_LISTED = 10
 _LOW_SPACE = 200 << 20
 _OLD_BACKUP_DAYS = 3
+
+_Fault: TypeAlias = tuple[Owners, str, str]
+"""A partition's kind and owner, and why it can't be read."""
 
 
 async def check_store(report: Report, settings: Settings) -> RunningBot | None:
@@ -32,8 +40,7 @@ async def check_store(report: Report, settings: Settings) -> RunningBot | None:
             tables, users, damage = await access.run(_read_all(), lambda news: progress(*news), True)
             name = "PostgreSQL" if settings.database_url else folder
             report.ok(f"{name} holds {counted(tables, 'table')} and {counted(users, 'user')}.")
-            for fault in damage[:_MOST_LISTED]:
-                report.fault(fault)
+            _report_damage(report, folder, damage[:_MOST_LISTED])
             if len(damage) > _MOST_LISTED:
                 report.fault(f"{len(damage) - _MOST_LISTED:,} more can't be read.", "Restore a backup.")
             await access.run(_try_write(), only_reads=True)
@@ -42,6 +49,8 @@ async def check_store(report: Report, settings: Settings) -> RunningBot | None:
         report.fault(str(error), _fix_for(error, settings))
         return bot
     with suppress(OSError):
+        _check_privacy(report, folder)
+        _check_leftovers(report, folder)
         _check_upkeep(report, settings, has_data=bool(tables or users))
     return bot
 
@@ -52,11 +61,12 @@ async def _try_write(visit: Visit) -> None:
 
 
 @errand
-async def _read_all(visit: Visit) -> tuple[int, int, list[str]]:
+async def _read_all(visit: Visit) -> tuple[int, int, list[_Fault]]:
     store, damage = visit.engine.store, []
     tables, users = await store.owners("tables"), await store.owners("users")
     # A database guards its own rows, and other processes may be playing at its tables.
     if isinstance(store, FolderStore):
+        await store.audit()
         ids = [*(PartitionId("tables", id) for id in tables), *(PartitionId("users", id) for id in users)]
         for start in range(0, len(ids), _BATCH):
             damage += await _unreadable(store, batch := ids[start : start + _BATCH])
@@ -64,15 +74,29 @@ async def _read_all(visit: Visit) -> tuple[int, int, list[str]]:
     return len(tables), len(set(users) - {BOT.owner}), damage
 
 
-async def _unreadable(store: Store, ids: list[PartitionId]) -> list[str]:
+async def _unreadable(store: Store, ids: list[PartitionId]) -> list[_Fault]:
     try:
         async with store.batch(ids):
             return []
     except StoreError as error:
         if len(ids) == 1:
-            return [str(error)]
+            return [(*ids[0], str(error))]
     half = len(ids) // 2
     return [*await _unreadable(store, ids[:half]), *await _unreadable(store, ids[half:])]
+
+
+def _report_damage(report: Report, folder: Path, damage: list[_Fault]) -> None:
+    faults = {PartitionId(kind, owner): fault for kind, owner, fault in damage}
+    backups = salvage.newest_whole((folder / archive.BACKUPS).glob("*.zip"), [*map(layout.name_of, faults)])
+    for id, fault in faults.items():
+        # The store's message ends with the command, but it can't know which backup to name.
+        finding, _, command = fault.partition(f" {TO_GO_BACK} ")
+        if backup := backups.get(layout.name_of(id)):
+            made = time.strftime("%Y-%m-%d %H:%M", time.localtime(backup.stat().st_mtime))
+            advice = f"To go back to its newest whole backup, of {made}: {restore_command(id, backup)}"
+        else:
+            advice = f"{folder / archive.BACKUPS} has no whole copy. With a backup from elsewhere: {command}"
+        report.fault(finding, advice if command else "")
 
 
 def _fix_for(error: StoreError, settings: Settings) -> str:
@@ -101,11 +125,38 @@ def _check_new_folder(report: Report, folder: Path) -> None:
         )
 
 
+def _check_privacy(report: Report, folder: Path) -> None:
+    inner = [path for name in ("tables", "users", archive.BACKUPS) if (path := folder / name).exists()]
+    if os.name == "posix" and any(
+        path.stat().st_mode & folder.stat().st_mode & stat.S_IXOTH for path in inner
+    ):
+        report.note(
+            f"Other users of this machine may read the secrets and logs in {folder}.",
+            f"Run: chmod 700 {shlex.quote(str(folder))}",
+        )
+
+
+def _check_leftovers(report: Report, folder: Path) -> None:
+    for torn in sorted(folder.glob("journal/*.damaged*"))[:_MOST_LISTED]:
+        report.note(f"{torn} is a journal that was damaged.", "Check the values named in it, then delete it.")
+    for kind in ("tables", "users"):
+        for path in sorted(folder.glob(f"{kind}/*.{aside.PREFIX}*.jsonl"))[:_MOST_LISTED]:
+            report.note(
+                f"{path} holds lines that were set aside, as its .json file did not know of them.",
+                "Play does not use them. Copy what you want of them, then delete the file.",
+            )
+        # While its document is missing, such a file is what keeps the partition from being read as empty.
+        copies = folder.glob(f"{kind}/*.damaged*")
+        spent = (path for path in copies if path.with_name(f"{path.name.partition('.')[0]}.json").exists())
+        for path in sorted(spent)[:_MOST_LISTED]:
+            report.note(
+                f"{path} is left from earlier damage.", "Delete it: `/forget me` can't reach into it."
+            )
+
+
 def _check_upkeep(report: Report, settings: Settings, has_data: bool) -> None:
     if settings.data.exists() and (free := shutil.disk_usage(settings.data).free) < _LOW_SPACE:
         report.note(f"The disk has only {free >> 20} MB free.", "Free some: a full disk refuses changes.")
-    for torn in sorted((settings.data / "journal").glob("*.damaged*"))[:_MOST_LISTED]:
-        report.note(f"{torn} is a journal that was damaged.", "Check the values named in it, then delete it.")
     newest = max(
         (path.stat().st_mtime for path in (settings.data / archive.BACKUPS).glob("*.zip")), default=0
     )

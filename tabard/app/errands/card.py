@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tabard.settings import Settings
+from tabard.store import disk
 
 # The dot keeps it out of backups.
 _FOLDER = ".holder"
@@ -33,7 +34,7 @@ def card_path(settings: Settings) -> Path:
 
 
 def post(path: Path, card: Card) -> None:
-    path.parent.parent.mkdir(parents=True, exist_ok=True)
+    disk.make_private(path.parent.parent)
     # Windows ignores a file's mode, but for a folder with this one Python sets an owner-only access list.
     path.parent.mkdir(0o700, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}.tmp")

@@ -2,13 +2,10 @@
 
 import asyncio
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from tabard.store import archive, claim
-from tabard.store.errors import as_unavailable
+from tabard.store import archive, claim, salvage
+from tabard.store.errors import StoreError
 from tabard.store.files import PartitionFiles
 from tabard.store.folder import FolderStore
 from tabard.store.model import PartitionId, Patch, Progress
@@ -29,8 +26,13 @@ def back_up(database: Database, folder: Path, target: Path, progress: Progress) 
 def restore(database: Database, folder: Path, source: Path, progress: Progress) -> Path | None:
     """Replace all that the database holds, in one transaction. Gives the backup of what that was."""
     schema.prepare(database)
-    with _scratch(folder) as unpacked:
+    with archive.scratch(folder) as unpacked:
         archive.restore(unpacked, source, progress)
+        if damage := salvage.damage_in(source, progress):
+            raise StoreError(
+                f"In {source}, {min(damage.values())} A database takes only a whole backup: restore this "
+                "one into a data folder, mend it there with `tabard doctor`, and back that up."
+            )
         asyncio.run(FolderStore(unpacked).close())  # Which replays its journal, and migrates.
         files = PartitionFiles(unpacked)
         ids = [PartitionId(kind, owner) for kind in ("users", "tables") for owner in files.owners(kind)]
@@ -50,7 +52,7 @@ def restore(database: Database, folder: Path, source: Path, progress: Progress) 
 
 
 def _back_up(connection: Connection, folder: Path, target: Path, progress: Progress) -> int:
-    with _scratch(folder) as copy:
+    with archive.scratch(folder) as copy:
         claim.prepare(copy)
         files, ids = PartitionFiles(copy), _stored(connection)
         for start in range(0, len(ids), _BATCH):
@@ -77,12 +79,3 @@ def _insert(connection: Connection, files: PartitionFiles, partition: Partition)
     rows.write(connection, Patch(partition.id, partition.revision, documents, []), sizes)
     for stream in sizes:
         RowReader(connection, partition.id, stream).store_index(stream)
-
-
-@contextmanager
-def _scratch(folder: Path) -> Iterator[Path]:
-    """In the data folder, since the system's temporary one may be small."""
-    with as_unavailable():
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=archive.SCRATCH, dir=folder) as scratch:
-            yield Path(scratch)

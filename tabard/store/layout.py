@@ -1,0 +1,61 @@
+"""What a partition's files are called and what they hold, in a data folder and in a backup alike."""
+
+import json
+from typing import Any
+from urllib.parse import quote, unquote
+
+from pydantic_core import to_json
+
+from tabard.store import disk, model
+from tabard.store.migrations import refuse_newer, upgraded
+from tabard.store.model import PartitionId, refuse_constant
+from tabard.store.partition import Snapshot
+
+HEADER = "_partition"
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What `decode` raises for a damaged file."""
+
+
+def name_of(id: PartitionId) -> str:
+    """`tables/qq_30001`. A dot and a suffix make it the path of one of the partition's files."""
+    return f"{id.kind}/{disk.file_stem(id.owner)}"
+
+
+def owner_in(name: str) -> str:
+    """Of a partition's or a file's name. Only the start of it, if the name was shortened with `~`."""
+    return unquote(name.rpartition("/")[2].partition(".")[0].replace("_", ":"))
+
+
+def stream_suffix(stream: str) -> str:
+    return f"{quote(stream, safe='')}.jsonl"
+
+
+def stream_in(suffix: str) -> str | None:
+    return unquote(suffix.removesuffix(".jsonl")) if suffix.endswith(".jsonl") else None
+
+
+def encode(snapshot: Snapshot, **notes: str) -> bytes:
+    header = {
+        "format": model.FORMAT,
+        "owner": snapshot.id.owner,
+        "revision": snapshot.revision,
+        "streams": snapshot.stream_sizes,
+        **notes,
+    }
+    return to_json({HEADER: {"1": header}, **snapshot.tables})
+
+
+def decode(id: PartitionId, source: object, content: bytes) -> tuple[Snapshot, str | None]:
+    """Also gives the stream that was being rewritten, whose size in the snapshot may be the old one."""
+    tables: Any = json.loads(content, parse_constant=refuse_constant)
+    header = tables.pop(HEADER)["1"]
+    refuse_newer(str(source), header["format"])
+    for collection, rows in tables.items():
+        for row in rows.values():
+            if not isinstance(row["body"], dict) or not isinstance(row["key"], str):
+                raise TypeError("a row is not a key and an object")
+            row["body"] = upgraded(header["format"], collection, row["body"])
+        if not all(map(str.isdecimal, rows)):
+            raise ValueError("a row's id is not a number")
+    sizes = {stream: int(size) for stream, size in header["streams"].items()}
+    return Snapshot(id, int(header["revision"]), tables, sizes, {}), header.get("rewriting")
