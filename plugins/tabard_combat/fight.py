@@ -1,11 +1,14 @@
 """A campaign's fight: who is in it, and whose turn it is."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from types import GenericAlias
+from typing import Any, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from tabard.actions import Refusal, Text, say
 from tabard.game import MISSING, Change, Character, Collection, Table, UserId, register_collection
-from tabard.game.collections import anyone
+from tabard.game.collections import anyone, register_shape
 from tabard.game.effects import Effects
 from tabard.game.targets import Target, pick, register_scene
 from tabard.text import fold
@@ -39,6 +42,23 @@ class Fighter(NamedTuple):
         return "?" if self.is_veiled else str(self.place)
 
 
+class _Turn(BaseModel):
+    """As it is stored. Before the first turn it has only a round, of 0."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    round: int
+    id: str = ""
+    name: str = ""
+    rank: tuple[int, int] = (0, 0)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.round or self.id) and self.model_fields_set != {"round", "id", "name", "rank"}:
+            raise ValueError("a turn needs an id, a name and a rank")
+        return self
+
+
 def _describe_fighter(change: Change) -> Text:
     stored: Any = change.before if change.after is MISSING else change.after
     fighter = Fighter(*stored)
@@ -56,6 +76,8 @@ def _describe_turn(change: Change) -> Text:
 # The actions decide who may do what. The turn is a document of its own, so that passing it writes little.
 FIGHTERS = register_collection(Collection("fighters", anyone, describe=_describe_fighter))
 TURN = register_collection(Collection("turn", anyone, describe=_describe_turn))
+register_shape(FIGHTERS.name, GenericAlias(tuple, (*Fighter.__annotations__.values(),)), key_at=0)
+register_shape(TURN.name, _Turn)
 
 
 class Fight:

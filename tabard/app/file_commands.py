@@ -61,7 +61,9 @@ def _import(settings: Settings, options: argparse.Namespace) -> None:
     source = read_source(options.path, time.time(), options.platform, ProgressLine())
     table = options.table or DEFAULT_TABLE
     taking = _take(source, table, options.platform, options.dry_run, options.keep_invalid)
-    done, notes, why_unchanged = run_errand(settings, taking, only_reads=options.dry_run)
+    done, notes, why_unchanged = run_errand(
+        settings, taking, options.dry_run, needs_features=isinstance(source, OwnFile)
+    )
     if done:
         verb = "Dry run, so nothing was changed. It would import" if options.dry_run else "Imported"
         print(f"{verb} {source.title}:", *done, sep="\n  ")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tabard.game.changes import Change
 from tabard.game.people import KEEPERS, TABLE, Audience
@@ -45,6 +45,7 @@ class Collection:
 
 
 _collections: dict[str, Collection] = {}
+_shapes: dict[str, tuple[Any, str | int | None]] = {}
 
 
 def register_collection(collection: Collection) -> Collection:
@@ -55,6 +56,18 @@ def register_collection(collection: Collection) -> Collection:
 def collection_named(name: str) -> Collection:
     """One whose plugin is no longer loaded is treated as the keepers' own."""
     return _collections.get(name) or Collection(name, keepers, KEEPERS)
+
+
+def register_shape(collection: str, shape: Any, key_at: str | int | None = None) -> None:
+    """The type of each value in a collection's records, or else of each of its plain documents.
+
+    An import is held to it. `key_at` is the place in a value that must repeat the value's key.
+    """
+    _shapes[collection] = shape, key_at
+
+
+def shape_of(collection: str) -> tuple[Any, str | int | None]:
+    return _shapes.get(collection, (Any, None))
 
 
 STATE = register_collection(Collection("state", anyone))

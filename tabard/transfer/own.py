@@ -1,9 +1,10 @@
 """Tabard's own export: one table whole, with its snapshots, its streams and its players' characters."""
 
+import asyncio
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -16,11 +17,12 @@ from tabard.game.character import CHARACTERS
 from tabard.game.collections import SETTINGS
 from tabard.game.ids import derived_id
 from tabard.game.saves import SAVES, Save
-from tabard.store import Address, model, upgraded
+from tabard.store import Address, aside, model, upgraded
 from tabard.store.migrations import refuse_newer
 from tabard.text import fold, one_line
 from tabard.transfer.reading import TransferError, digest
 from tabard.transfer.shapes import Shape, check_document, check_entry
+from tabard.transfer.value_shapes import faults_in_document, faults_in_entry
 from tabard.transfer.work import IMPORTS, Work, bar_undo, counted, is_imported, note_import
 from tabard.wording import Refusal
 
@@ -62,6 +64,12 @@ class Export(Shape):
             raise ValueError("its active campaign is missing")
         return self
 
+    def value_faults(self) -> Iterator[str]:
+        for collection, _, body in self.documents:
+            yield from faults_in_document(self.tabard, collection, body)
+        for item in self.streams.get("ledger", []):
+            yield from faults_in_entry(item)
+
     def moved_to(self, table: str) -> "Export":
         """With ids of that table's own, or the two tables would share their unnamed characters."""
         if table == self.table:
@@ -101,7 +109,9 @@ def export(table: Table) -> Export:
         documents=sorted(documents, key=lambda document: document[0]),
         characters=list(sheets.values()),
         streams={
-            name: transaction.search(partition, name, list)[::-1] for name in transaction.streams(partition)
+            name: transaction.search(partition, name, list)[::-1]
+            for name in transaction.streams(partition)
+            if not aside.is_aside(name)
         },
     )
 
@@ -118,14 +128,16 @@ class OwnFile:
             raise TransferError(f"{name} is a damaged export: {where}: {error['msg']}.") from None
         except (LookupError, TypeError, Refusal) as error:
             raise TransferError(f"{name} is a damaged export: {error!r}.") from None
-        self._digest = digest(content)
+        self._name, self._digest = name, digest(content)
 
     @property
     def title(self) -> str:
         return f"an export of {self._export.table} with {counted(len(self._export.campaigns), 'campaign')}"
 
     async def faults(self, work: Work) -> list[str]:
-        """None: a store has held all of it already."""
+        """None that `--keep-invalid` could pass: a value of the wrong shape would break its command."""
+        if fault := await asyncio.to_thread(next, self._export.value_faults(), ""):
+            raise TransferError(f"{self._name} is a damaged export: {one_line(fault, 300)}.")
         return []
 
     async def store(self, work: Work) -> None:

@@ -1,19 +1,21 @@
 """What stored documents look like. An export goes into the store as it is, so it is held to these first.
 
-A plugin's own documents, and the values in its own records, are the plugin's business and are not checked.
+What only a plugin knows the shape of is checked in `value_shapes`.
 """
 
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt, TypeAdapter
+from pydantic_core import to_json
 
 from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import CHOICES, LIBRARY, NPCS
 from tabard.game.changes import Entry, Kind
 from tabard.game.character import CHARACTERS, NPC_SHEETS
-from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE
+from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE, register_shape
+from tabard.game.effects import EFFECTS, Effect
 from tabard.game.ledger import MILESTONES
 from tabard.game.roster import SEAT
 from tabard.game.saves import SAVES, Save
@@ -78,6 +80,26 @@ class _Entry(Shape):
     undoes: list[str]
 
 
+class _Seat(Shape):
+    user: str | None = None
+    name: str | None = None
+    last: str | None = None
+
+
+def _check_effect(stored: dict[str, Any]) -> None:
+    if unknown := stored.keys() - Effect._fields:
+        raise ValueError(f"an effect has no {min(unknown)}")
+    adapter(Effect).validate_json(to_json(stored), strict=True)
+
+
+class _Effects(Shape):
+    name: str
+    effects: list[Annotated[dict[str, Any], AfterValidator(_check_effect)]]
+
+
+register_shape(SEAT.name, _Seat | None)
+register_shape(EFFECTS.name, _Effects)
+
 _RECORDS: dict[str, Any] = {
     **{each.name: str for each in (LIBRARY, NPCS, KEY_RULES)},
     **{each.name: Any for each in (CHARACTERS, NPC_SHEETS, STATE, SECRETS, SETTINGS, OPTIONS)},
@@ -97,7 +119,7 @@ def check_document(format: int, collection: str, stored: Mapping[str, Any]) -> N
         _check_save(body)
     elif "cells" in body or (body and collection in _RECORDS):
         _cells_of(_RECORDS.get(collection, Any)).validate_python(body["cells"])
-        _adapter(dict[str, dict[str, list[Any]]]).validate_python(body.get("unseen", {}))
+        adapter(dict[str, dict[str, list[Any]]]).validate_python(body.get("unseen", {}))
 
 
 def check_entry(stored: Mapping[str, Any]) -> None:
@@ -107,7 +129,7 @@ def check_entry(stored: Mapping[str, Any]) -> None:
 
 def _check_save(body: Mapping[str, Any]) -> None:
     save = Save.model_validate(body)
-    _adapter(tuple[_Time, Annotated[StrictInt, Field(ge=1)]]).validate_python((body["at"], body["format"]))
+    adapter(tuple[_Time, Annotated[StrictInt, Field(ge=1)]]).validate_python((body["at"], body["format"]))
     refuse_newer(f"The snapshot {save.label}", save.format)
     if [collection for collection, key, _ in save.documents if key == save.campaign].count(CAMPAIGNS) != 1:
         raise ValueError(f"the snapshot {save.label} has lost its campaign")
@@ -120,9 +142,9 @@ def _check_save(body: Mapping[str, Any]) -> None:
 
 
 def _cells_of(value: Any) -> TypeAdapter[Any]:
-    return _adapter(dict[str, _Cell[value]])
+    return adapter(dict[str, _Cell[value]])
 
 
 @cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
+def adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
