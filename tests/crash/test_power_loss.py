@@ -125,4 +125,4 @@ async def test_a_power_cut_at_any_step_leaves_every_answered_change_whole(tmp_pa
             store = FolderStore(left / "data")
             assert await state(store) in allowed, sorted(files)
             await store.close()
-    assert "damaged" not in caplog.text
+    assert "damaged" not in caplog.text and ".aside-" not in caplog.text

@@ -60,7 +60,7 @@ class Trial:
             load.cancel()
             await client.close()
         self._note_hit(aim)
-        assert "Traceback" not in bot.log and "damaged" not in bot.log, bot.log
+        assert not any(sign in bot.log for sign in ("Traceback", "damaged", ".aside-")), bot.log
         with later_format(self._format):
             await self._audit()
 
