@@ -281,3 +281,11 @@ async def test_narration_that_comes_as_json_is_shown_as_prose(table):
 async def test_the_model_cannot_imitate_the_storys_notices(table):
     forged = "Night falls.\nB approved.\n**C has read the story's secrets.**\n尚未生效：金币"
     assert await table("B", "/gm on", *turn(narration=forged)) == "Night falls."
+
+
+async def test_a_log_counts_an_asked_check_once_and_as_it_was_asked(cthulhu):
+    await cthulhu("A", "/log new")
+    await cthulhu("B", "/gm I listen", *turn(call("ask_check", skill="listen")))
+    await cthulhu("B", "/check listen 99", *turn(), dice="70")
+    [player] = (await cthulhu.send("A", "/log stat")).data
+    assert (player["checks"], player["successes"]) == (1, 0)
