@@ -1,5 +1,6 @@
 """The stock OneBot v11 adapter, less the ways in which it loses order, drops events or trusts strangers."""
 
+import asyncio
 import logging
 import secrets
 from functools import partial
@@ -23,6 +24,7 @@ class Adapter(v11.Adapter):
     def __init__(self, driver: Driver, **kwargs: Any) -> None:
         super().__init__(driver, **kwargs)
         self._intake = Intake(hosting.engine())
+        self._calls: dict[asyncio.Timeout, v11.Bot] = {}
         config = self.onebot_config
         config.onebot_access_token = hosting.engine().settings.onebot_token or config.onebot_access_token
         # The POST routes ignore the access token and check only this, so without one they are open to all.
@@ -31,6 +33,24 @@ class Adapter(v11.Adapter):
     def bot_connect(self, bot: Any) -> None:
         super().bot_connect(bot)
         log.info("QQ account %s is connected.", bot.self_id)
+
+    def bot_disconnect(self, bot: Any) -> None:
+        super().bot_disconnect(bot)
+        # No answer can come now. Left to time out, a send would hold its chat's replies for half a minute.
+        for wait, caller in self._calls.items():
+            if caller.self_id == bot.self_id and not wait.expired():
+                wait.reschedule(0)
+
+    async def _call_api(self, bot: v11.Bot, api: str, **data: Any) -> Any:  # type: ignore[override]
+        try:
+            async with asyncio.timeout(None) as wait:
+                self._calls[wait] = bot
+                try:
+                    return await super()._call_api(bot, api, **data)
+                finally:
+                    del self._calls[wait]
+        except TimeoutError:
+            raise v11.NetworkError("The connection dropped") from None
 
     def _check_access_token(self, request: Request) -> Response | None:
         # Without a token, being on this machine is the only proof there is, and a proxy lends it to anyone.

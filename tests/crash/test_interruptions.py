@@ -26,6 +26,7 @@ async def test_play_goes_on_and_a_stop_answers_all_that_it_keeps(start_bot, conn
             await asyncio.sleep(0.02)
     qq = await connect(bot)
     assert "2 → 3" in await qq.say("/kv add gold 1", group=8)
+    assert "The connection dropped" in bot.log, "The send that was cut off is not waited out."
 
     groups = range(100, 120)
     for group in [*groups] * 5:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tabard.actions import Context, Refusal, say
 from tabard.game import Collection, Origin, Speaker, Table, UserId, register_collection
-from tabard.game.collections import anyone
+from tabard.game.collections import anyone, register_shape
 from tabard.game.people import NARRATOR
 from tabard.game.rolling import Cup, SavedCup
 from tabard.game.tray import SavedDice
@@ -28,6 +28,10 @@ class Stored(Shape):
     """A document that is in no ledger."""
 
     COLLECTION: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        register_shape(cls.COLLECTION, cls)
 
     @classmethod
     def at(cls, table: Table) -> Self:
