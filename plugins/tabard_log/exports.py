@@ -39,7 +39,7 @@ async def export(
                 yield Line(**item)
 
     def write(items: Iterator[Document]) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         _remove(path.parent, "*", time.time() - _KEPT_SECONDS)
         # Under another name until it is whole, since the last one may still be on its way to a chat.
         draft = path.with_suffix(f".{secrets.token_hex(4)}")

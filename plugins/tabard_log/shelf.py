@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from tabard.actions import Context, Refusal, Suggest
 from tabard.game import UserId
+from tabard.game.collections import register_shape
 from tabard.store import Address, PartitionId, Transaction
 from tabard.text import fold, nearest, one_line
 
@@ -53,6 +54,9 @@ class Log(NamedTuple):
     @property
     def checks(self) -> str:
         return f"checks-{self.id}"
+
+
+register_shape("logs", Log)
 
 
 class Shelf:

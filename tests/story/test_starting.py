@@ -1,12 +1,16 @@
 """Scenarios, premises, pausing and replacing."""
 
 import codecs
+import copy
 import json
 
 import pytest
 
+from tabard.transfer import TransferError
 from tests.support.model import call, failure, says
 from tests.support.story import SCENARIO, sent, turn
+from tests.support.transcript import new_terminal
+from tests.transfer.test_files import give, take, write
 
 OUTLINE = {
     "title": "Night Train",
@@ -161,3 +165,18 @@ async def test_a_ready_adventurer_can_rest(friends, lang):
         await friends("A", line)
     await friends("A", "/rest short 1", dice="3")
     assert (await friends.send("A", "/kv get hp")).data["value"] == 8
+
+
+async def test_a_story_and_its_log_move_by_export_unless_damaged(table, tmp_path):
+    for line in ("/log new", "/kv add gold 1d1000+100"):
+        await table("A", line)
+    await table("B", "/gm I look", *turn(call("roll_dice", expression="1d6"), call("ask_check", skill="dex")))
+    whole, target = await give(table.terminal, "tabard"), new_terminal()
+    for collection, field in (("story_floors", "requests"), ("story_memories", "turns"), ("logs", "written")):
+        damaged = copy.deepcopy(whole)
+        next(body for name, _, body in damaged["documents"] if name == collection)[field] = "many"
+        with pytest.raises(TransferError, match=collection):
+            await take(target, write(tmp_path / "in.json", damaged), keep=True)
+    await take(target, write(tmp_path / "in.json", whole), keep=True)
+    here, there = [(await each.send("/story status")).data for each in (table.terminal, target)]
+    assert there["turn"] == 1 and there["requests"][0]["text"] == here["requests"][0]["text"]
