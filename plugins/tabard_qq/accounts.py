@@ -9,13 +9,16 @@ from tabard.actions import Call, Refusal, registry
 from tabard.actions.engine import Engine
 from tabard.actions.line import Message
 from tabard.actions.manners import answers_in
-from tabard.store import StoreError
+from tabard.store import StoreError, Transaction
 from tabard_qq.incoming import MANNERS_COMMANDS, number_at_end
 
 
 async def switched_on(engine: Engine, chat: str, accounts: Collection[str]) -> list[str]:
+    def read(view: Transaction) -> list[str]:
+        return [id for id in accounts if answers_in(view, chat, id)]
+
     try:
-        return await engine.store.transact(lambda view: [id for id in accounts if answers_in(view, chat, id)])
+        return engine.store.glance(read) or await engine.store.transact(read)
     except StoreError:
         return list(accounts)
 

@@ -71,18 +71,24 @@ class Door:
         async with self._arrivals.turn(chat):
             message = await read_message(bot, event, origin, self._engine, self._outbox.sent)
             on = await switched_on(self._engine, chat, {account, *ours})
-        named = [] if origin.chat.is_private else named_in(event, message, ours)
-        takers = takers_of(event, message, named, on)
-        if takers is not None and account not in takers:
-            return
-        # Two of the bot's accounts in one group both hear a line, under different message ids.
-        said = hash((chat, event.user_id, event.time, words_of(event), *named))
-        if self._lines.first_source(said, account) != account:
+        is_shared = len(ours) > 1 and not origin.chat.is_private
+        named = named_in(event, message, ours) if is_shared else []
+        if (is_shared or account not in on) and not self._takes(account, event, message, named, on):
             return
         message = replace(message, id=f"{account}/{event.message_id}")
         if reply := await self._answer(message, account, named if len(named) < len(ours) else []):
             async for each in reply.with_sequels():
                 await self._outbox.deliver(bot, each)
+
+    def _takes(
+        self, account: str, event: MessageEvent, message: Message, named: list[str], on: list[str]
+    ) -> bool:
+        takers = takers_of(event, message, named, on)
+        if takers is not None and account not in takers:
+            return False
+        # Two of the bot's accounts in one group both hear a line, under different message ids.
+        said = hash((message.origin.chat.id, event.user_id, event.time, words_of(event), *named))
+        return self._lines.first_source(said, account) == account
 
     async def _answer(self, message: Message, account: str, singled_out: list[str]) -> Reply | None:
         if not (call := about_accounts(message, account, singled_out)):

@@ -1,10 +1,10 @@
-"""Letting each chat's events in one at a time, so that a flood waits behind itself and nobody else does.
+"""Letting each chat's events in a few at a time, so that a flood waits behind itself and nobody else does.
 
 The framework spends a millisecond on an event before any door sees it, and would start on all at once.
 """
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Dispatch: TypeAlias = Callable[[], Awaitable[None]]
 
+AT_ONCE = 8
+"""With one, a busy chat would pay for a turn of the event loop at every step of every event."""
 _LONGEST_TURN = 1.0  # Seconds. Another plugin may keep an event from the door while it waits for the next.
 _end_turn: ContextVar[Callable[[], None]] = ContextVar("end_turn", default=lambda: None)
 
@@ -29,36 +31,43 @@ class Intake:
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         self._queues: dict[Hashable, deque[Dispatch]] = {}
+        self._on_their_way: Counter[Hashable] = Counter()
         self.tasks: set[asyncio.Task[None]] = set()
 
     def offer(self, chat: Hashable, dispatch: Dispatch) -> None:
-        queue = self._queues.setdefault(chat, deque())
-        queue.append(dispatch)
-        if len(queue) == 1:
-            self._start(chat)
+        if self._on_their_way[chat] < AT_ONCE:
+            self._on_their_way[chat] += 1
+            self._start(chat, dispatch)
+        else:
+            self._queues.setdefault(chat, deque()).append(dispatch)
 
-    def _start(self, chat: Hashable) -> None:
-        self.tasks.add(task := asyncio.create_task(self._let_in(chat)))
+    def _start(self, chat: Hashable, dispatch: Dispatch) -> None:
+        self.tasks.add(task := asyncio.create_task(self._let_in(chat, dispatch)))
         task.add_done_callback(self.tasks.discard)
 
-    async def _let_in(self, chat: Hashable) -> None:
-        queue, has_turn = self._queues[chat], True
+    async def _let_in(self, chat: Hashable, dispatch: Dispatch) -> None:
+        has_turn = True
 
         def end_turn() -> None:
             nonlocal has_turn
             if has_turn:
                 has_turn = False
                 patience.cancel()
-                queue.popleft()
-                if queue:
-                    self._start(chat)
-                else:
-                    del self._queues[chat]
+                self._pass_turn(chat)
 
         patience = asyncio.get_running_loop().call_later(_LONGEST_TURN, end_turn)
         _end_turn.set(end_turn)
         try:
             with self._engine.in_hand():
-                await queue[0]()
+                await dispatch()
         finally:
             end_turn()
+
+    def _pass_turn(self, chat: Hashable) -> None:
+        if queue := self._queues.get(chat):
+            self._start(chat, queue.popleft())
+        elif self._on_their_way[chat] > 1:
+            self._on_their_way[chat] -= 1
+        else:
+            del self._on_their_way[chat]
+            self._queues.pop(chat, None)

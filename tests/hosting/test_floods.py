@@ -7,7 +7,7 @@ import pytest
 
 from tabard.actions import Refusal, Silence
 from tabard.actions.floods import Floods
-from tabard.actions.intake import Intake, at_the_door
+from tabard.actions.intake import AT_ONCE, Intake, at_the_door
 from tabard.game import Chat, Origin, Speaker
 from tests.support.transcript import Clock, new_terminal
 
@@ -61,7 +61,7 @@ async def test_a_burst_waits_behind_itself_and_loses_nothing():
 
     async def dispatch(event):
         await asyncio.sleep(0)
-        if event == 7:  # Shed, or kept from the door by another plugin.
+        if event == 77:  # Shed, or kept from the door by another plugin.
             return
         arrivals.append(event)
         at_the_door()
@@ -75,4 +75,4 @@ async def test_a_burst_waits_behind_itself_and_loses_nothing():
             await asyncio.sleep(0)
     replies_sent.set()
     await asyncio.gather(*intake.tasks)
-    assert arrivals == [0, "honest", *range(1, 7), *range(8, 400)]
+    assert arrivals == [*range(AT_ONCE), "honest", *range(AT_ONCE, 77), *range(78, 400)]
