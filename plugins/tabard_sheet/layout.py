@@ -8,7 +8,7 @@ from tabard.text import one_line
 from tabard.wording import Lang
 
 _LONGEST_VALUE = 40
-_CHECKED_SECTIONS = (None, "abilities", "characteristics", "combat", "skills")
+_CHECKED_SECTIONS = ("abilities", "characteristics", "combat", "skills")
 
 
 def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Field]:
@@ -65,7 +65,9 @@ def sheet_form(record: Record, lang: Lang) -> list[Json]:
 
 def _row(record: Record, key: str, section: str | None, lang: Lang) -> Json:
     system, value, attribute = record.system, record.get(key), record.system.attribute(key)
-    is_checked = section in _CHECKED_SECTIONS and (is_number(value) or value is MISSING)
+    # Where a system has its own skills, a number that is in none of its sections is most likely money.
+    is_checkable = section in _CHECKED_SECTIONS or not system.rules.sections
+    is_checked = is_checkable and (is_number(value) or value is MISSING)
     return {
         "key": key,
         "label": system.label(key, lang),
