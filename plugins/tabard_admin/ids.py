@@ -11,7 +11,7 @@ _DOORS_WITH_NAMES = ("terminal:", "web:")
 
 def read_id(ctx: Context, typed: str) -> str | None:
     """`qq:123` as it is. A bare number is on Discord if the speaker is, and otherwise on QQ."""
-    if match := _ID.fullmatch(narrow(typed).strip().lower()):
+    if match := _ID.fullmatch(narrow(typed).strip().lower().replace("qq-group:", "qq:")):
         own = "discord" if ctx.speaker.user.startswith("discord:") else "qq"
         return f"{match[1] or own}:{int(match[2])}"
     return one_line(typed, 100) if typed.startswith(_DOORS_WITH_NAMES) else None

@@ -49,7 +49,8 @@ def advance(ctx: Context, args: Args) -> Result:
     try:
         fight.require_control(current)
     except Refusal:
-        raise Refusal("fight.not_your_turn", name=fight.name_of(current)) from None
+        wording = "fight.narrators_turn" if fight.table.is_sealed else "fight.not_your_turn"
+        raise Refusal(wording, name=fight.name_of(current)) from None
     return _start_turn(fight, *fight.after(current), *_expire(fight, current, at_end=True))
 
 

@@ -12,7 +12,7 @@ from tabard.actions.reply import Reply, flowed, spoken
 from tabard.dice import DiceError
 from tabard.game import TABLE, Table
 from tabard.game.people import NARRATOR
-from tabard.text import clip, narrow
+from tabard.text import clip, narrow, nearest
 from tabard.wording import Lang, plain, render, voice
 from tabard_log.observers import is_observer
 from tabard_log.shelf import Kind
@@ -20,8 +20,11 @@ from tabard_log.shelf import Kind
 LONGEST_LINE = 10_000
 _TYPED_MENTIONS = r"\s*(?:@[^\s@]{1,64}\s+){0,5}"
 # Other bots also take `!`, Chinese names, and a space after the dot.
-_COMMAND_WORD = r"[A-Za-z]{1,12}| +(?:r[a-z]?|draw)h(?![A-Za-z])|暗[骰投抽]|秘密"
-_LIKE_A_COMMAND = re.compile(rf"{_TYPED_MENTIONS}[{''.join(PREFIXES)}!](?:{_COMMAND_WORD})")
+_COMMAND_WORD = r"[A-Za-z]{1,12}| +(?:r[a-z]?|draw)h(?![A-Za-z])|暗.|秘密"
+_LIKE_A_COMMAND = re.compile(rf"{_TYPED_MENTIONS}[{''.join(PREFIXES)}!](?P<word>{_COMMAND_WORD})")
+_HIDING = re.compile(r" *(?:r[a-z]?h[a-z]{0,2}|hr|drawh|sch|暗.|秘密)")
+_HIDING_WORDS = ("secret", "hidden", "npc")
+_ROLE_PLAY: dict[str, Kind] = {"me": "talk", "em": "talk", "ooc": "ooc"}
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -59,22 +62,23 @@ def _said(message: Message, table: Table) -> tuple[Kind, str, str]:
             return "command", name, "" if registry.command_in(message) == "log" else text
         text = words
     elif stray := _stray_command(message):
-        return "command", name, stray
+        word, rest = stray["word"].lower(), message.text[stray.end() :].strip()
+        if _HIDING.fullmatch(word) or nearest(word, _HIDING_WORDS, cutoff=0.75):
+            return "command", name, message.text[: stray.end()] + (" …" if rest else "")
+        return _ROLE_PLAY.get(word, "command"), name, text
     elif message.mentions:
         text = _with_characters(message, table)
     is_aside = text.startswith(("(", "（")) or is_observer(table, message.origin.speaker.user)
     return "ooc" if is_aside else "talk", name, text
 
 
-def _stray_command(message: Message) -> str:
-    """The first word of a command that is mistyped or another bot's. The rest might be a secret."""
+def _stray_command(message: Message) -> re.Match[str] | None:
+    """One that is mistyped or another bot's. If it looks like a hidden one, its rest may be a secret."""
     text, start = message.text, 0
     for mention in message.mentions:
         if not text[start : mention.start].strip():
             start = mention.end
-    if not (command := _LIKE_A_COMMAND.match(narrow(text[: start + 400]), start)):
-        return ""
-    return text[: command.end()] + (" …" if text[command.end() :].strip() else "")
+    return _LIKE_A_COMMAND.match(narrow(text[: start + 400]), start)
 
 
 def _with_characters(message: Message, table: Table) -> str:

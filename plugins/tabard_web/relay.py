@@ -14,7 +14,9 @@ from tabard_web.looks import LOOKS
 
 _MOST_WAITING = 50
 _LONGEST_SAID = 500
-_WITH_THE_MODEL = ("gm", "story")
+_EDITING = ("kv", "sheet", "secret", "npc")
+"""Filling in a sheet would be sixty messages."""
+_ANNOUNCED = ("log", "bot", "dismiss")
 
 
 class Switch(Args):
@@ -39,13 +41,15 @@ class Share(Enum):
 
 
 def share_of(ctx: Context, call: Call) -> Share:
-    """A story's rules rest on everyone seeing what is done, so no setting keeps it from the chat."""
+    """No setting keeps the chat from knowing that it is recorded, or what is done in a story."""
     command = call.action.name.partition(" ")[0]
     if call.action.name in LOOKS or command == "web":
         return Share.NONE
-    if ctx.table.is_sealed:
+    if command in _ANNOUNCED or ctx.table.is_sealed:
         return Share.ALL
-    return Share.NONE if not _is_on(ctx) else Share.ALL if command in _WITH_THE_MODEL else Share.ROLLS
+    if not _is_on(ctx):
+        return Share.NONE
+    return Share.ROLLS if command in _EDITING and call.action.name != "secret reveal" else Share.ALL
 
 
 class Relay:
@@ -84,8 +88,8 @@ def _parts(reply: Reply, call: Call | None, prefix: str) -> list[Part]:
         if part.audience in (TABLE, KEEPERS) or part.audience.startswith(prefix)
     ]
     words = one_line(spoken(call), _LONGEST_SAID) if call else ""
-    # The feed's rule too: a line that was answered privately may itself be a secret.
-    if words and (reply.public or not reply.parts):
+    # A line that was answered privately may itself be a secret.
+    if words and not any(part.audience in (KEEPERS, reply.origin.speaker.user) for part in reply.parts):
         said = say("web.said", name=reply.origin.speaker.name, text=words)
         return [Part.worded(Result(said), reply.lang), *parts]
     return parts

@@ -47,7 +47,8 @@ class Context:
         """The character to roll as: the speaker's own, or for a keeper anyone's."""
         character = self.table.character(player)
         if character.user != self.speaker.user and not self.table.is_keeper:
-            raise Refusal("permission.other_roll", owner=character.owner)
+            wording = "permission.sealed" if self.table.is_sealed else "permission.other_roll"
+            raise Refusal(wording, owner=character.owner)
         return character
 
     def roll(

@@ -30,7 +30,9 @@ def managers(table: "Table", record: "Record") -> None:
 
 def owner_or_keepers(table: "Table", record: "Record") -> None:
     if record.user != table.origin.speaker.user and not table.is_keeper:
-        raise Refusal("permission.other_character", owner=record.owner)
+        raise Refusal(
+            "permission.sealed" if table.is_sealed else "permission.other_character", owner=record.owner
+        )
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,10 @@ async def fight(table):
         ("/init effect A godly -b 50 -ac 50", "A gets the effect godly +50 AC+50"),
         ("/init effect A blessed", "blessed +1d4"),
         ("/init effect Ghoul poisoned", "Ghoul gets the effect poisoned dis"),
+        ("/init effect A sly -b -1*-9", "sly"),
         ("/sheet immune:all", "all"),
-        ("/sheet gold+101 resist:fire", "fire · A: gold +101"),
-        ("/attack add Nuke 20 20", "Nuke"),
+        ("/sheet gold+101 resist:fire", "gold +101 (limit"),
+        ("/attack add Nuke 20 20", "A: attacks.Nuke = +20 20"),
         ("/kv set attacks.Axe.damage 9", "damage"),
     ],
 )
@@ -38,7 +39,12 @@ async def test_a_player_cannot_type_an_edge(fight, line, shown):
 
 async def test_a_mere_label_and_a_passing_turn_need_nobody(fight):
     await fight("A", "/gm bless me", *turn(call("combat_effect", name="A", effect="blessed", rounds=3)))
-    for line in ("/init effect A muddy", "/init next"):
+    for line in (
+        "/init effect A muddy",
+        "/init effect A poisoned",
+        "/init effect A lame -b -2",
+        "/init next",
+    ):
         assert HELD not in await fight("A", line)
 
 
@@ -61,7 +67,7 @@ async def test_death_cannot_be_typed_away(fight):
 
 async def test_a_wound_leaves_its_mark_freely_and_loses_it_by_agreement(cthulhu):
     assert HELD not in await cthulhu("A", "/sheet hp-6")
-    assert HELD in await cthulhu("A", "/sheet hp+6")
+    assert "Major wound cleared · A: hp 4 → 10" in await cthulhu("A", "/sheet hp+6")
     await cthulhu("A", "/gm I rest for a month", *turn(call("kv_update", key="hp", delta=6)))
     assert await cthulhu.value("A", "hp") == 10
 
@@ -97,3 +103,30 @@ async def test_the_model_can_leave_a_small_debt_but_not_a_huge_one(table):
     await table("A", "/gm pay", *turn(*(call("kv_update", key="gold", delta=by) for by in (-9999, -15))))
     assert "gold is only 10" in str(table.tool_results[0])
     assert await table.value("A", "gold") == -5
+
+
+async def test_dying_takes_nobodys_leave_and_a_granted_blessing_counts(fight):
+    blessing = call("combat_effect", name="A", effect="blessed")
+    await fight("A", "/gm ouch", *turn(blessing, call("kv_update", key="hp", delta=-15)))
+    assert HELD not in await fight("A", "/deathsave", dice="2 1")
+    assert HELD not in await fight("A", "/deathsave fail")
+    assert "dead" in (died := await fight("A", "/damage 1")).lower() and HELD not in died
+    assert HELD in await fight("A", "/sheet dead 0 death failures 1")
+
+
+async def test_a_held_rest_says_what_it_is_and_what_the_turn_has_given(table):
+    for line in ("/damage 14", "/heal 8"):
+        await table("A", line)
+    assert "a rest · A: hp +11 (+19 this turn, limit 10)" in await table("A", "/rest long")
+
+
+async def test_what_a_player_cannot_do_points_to_the_game_master(fight):
+    await fight("A", "/gm on", *turn(call("combat_next")))
+    for line in ("/init next", "/heal 3 A"):
+        assert "/gm" in await fight("B", line)
+
+
+async def test_a_request_that_can_no_longer_run_says_how_to_drop_it(table):
+    for line in ("/damage 5", "/undo", "/damage 1"):
+        await table("A", line)
+    assert (await table("B", "/story approve")).endswith("Drop the request with /story deny 1.")

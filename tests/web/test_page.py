@@ -62,6 +62,7 @@ async def test_two_browsers_and_a_group_play_at_one_table(group, visit, narrator
     await morgan.get_by_role("tab", name="History").click()
     await morgan.locator(".entries li", has_text="7 → 6").get_by_role("button").click()
     await expect(ann.locator(".undone")).to_contain_text("7 → 6")
+    assert "Undone" in await group.qq.hear(group.id)
 
     await ann.get_by_role("tab", name="Sheet").click()
     await ann.get_by_role("searchbox").fill("spot")

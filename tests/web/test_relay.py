@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model import call
+from tests.support.model import call, calls, says
 from tests.support.story import turn
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -49,3 +49,21 @@ async def test_no_setting_hides_a_story_from_the_group(group, narrator):
     assert "/story approve 1" in await group.qq.hear(group.id)
     await ann.say("/story spoil")
     assert await group.qq.hear(group.id) == "Ann has read the story's secrets."
+
+
+async def test_the_group_always_knows_that_it_is_recorded(group):
+    await group.say(group.admin, "/web relay off")
+    ann = await group.program(group.member)
+    for line, told in (("/log new Quiet", "Recording Quiet"), ("/log end", "Quiet has ended")):
+        await ann.say(line)
+        assert told in await group.qq.hear(group.id)
+
+
+async def test_a_secret_reaches_the_group_only_when_it_is_revealed(group, narrator):
+    morgan = await group.program(group.admin)
+    narrator.script = [calls(call("secret_write", name="culprit", value="the vicar")), says("Noted.")]
+    await morgan.say("/gm note that the vicar did it")
+    assert await group.qq.hear(group.id) == "The game master answered Morgan privately."
+    await morgan.say("/secret set motive greed")
+    await morgan.say("/secret reveal culprit")
+    assert "the vicar" in await group.qq.hear(group.id)

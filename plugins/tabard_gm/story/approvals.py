@@ -124,10 +124,10 @@ def carry_out(ctx: Context, story: Story, request: Request) -> Result:
         raise Refusal("approval.outdated", number=request.number) from None
     try:
         result = Call(action, request.arguments).run_alone(inner)
-    except Refusal:
+    except Refusal as refusal:
         if inner.table.has_read_secret:  # Its cause could quote one.
             raise Refusal("approval.outdated", number=request.number) from None
-        raise
+        raise Refusal("approval.failed", cause=refusal.phrase, number=request.number) from None
     if request.action not in _deeds:
         for gain in gains_by(ctx.table, story, ctx.table.changes):
             if gain.amount > max(request.gains.get(gain.id, 0), gain.limit):

@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator
 
 from tabard.actions import Call, Context, Text, describe_changes, say
-from tabard.game import MISSING, Change, Table
+from tabard.game import MISSING, Change, Table, Viewer
 from tabard.game.effects import EFFECTS, Effect, effects_in
 from tabard.game.people import NARRATOR
 from tabard.game.targets import find_target
 from tabard.game.values import is_number
 from tabard.text import one_line
+from tabard_gm.story.secrecy import texts_in
 from tabard_gm.story.state import Floor, Story
 
 SAVES = ("death_save", "saving_throw")
 
 _EXTRAS = ("bonus", "damage")
+_MOST_SHOWN = 4
+_PENALTY = re.compile(r"(?:-[0-9]+(?:d[0-9]+)?)*")
 _BARE_DIE = re.compile(r"1?d[0-9]+")
 
 
@@ -25,14 +28,24 @@ def favours_in(ctx: Context, story: Story, call: Call) -> list[Text]:
         return list(_unusual_attack(ctx, story, call))
     if is_typed and call.action.tool in SAVES and table.rolls:
         return [] if is_plain_save(table, call) or not table.changes else [_boosted(table)]
-    guarded = [change for change in table.changes if _is_guarded(table, story, change, is_typed)]
-    return [*([describe_changes(guarded)] if guarded else []), *(_effects(table) if is_typed else ())]
+    effects = list(_effects(table, story)) if is_typed else []
+    if not (guarded := [change for change in table.changes if _is_guarded(table, story, change, is_typed)]):
+        return effects
+    # With the rest, such as the healing that closes a wound, since approval is for all of it.
+    return [*map(_describe, guarded[:_MOST_SHOWN]), *effects, *_others(table, guarded)]
 
 
 def is_plain_save(table: Table, call: Call) -> bool:
     """What it gains is the rules' doing, as when a 20 brings the dying round."""
-    dice = [str(roll.expression) for roll, _ in table.rolls]
-    return call.action.tool in SAVES and bool(dice) and all(map(_BARE_DIE.fullmatch, dice))
+    if call.action.tool not in SAVES or not table.rolls:
+        return False
+    granted = table.cast.active().effects.bonus("save")
+    return all(_BARE_DIE.fullmatch(str(roll.expression).removesuffix(granted)) for roll, _ in table.rolls)
+
+
+def is_mark(table: Table, key: str) -> bool:
+    """Whether a rise in this number is a wound's doing, as with `dead`, and so no gain."""
+    return table.system.canonical(key) in table.system.rules.guarded
 
 
 def was_down(table: Table) -> bool:
@@ -68,24 +81,51 @@ def _is_guarded(table: Table, story: Story, change: Change, is_typed: bool) -> b
     if change.record.key not in story.in_play.values():
         return False
     guard = table.system.rules.guarded.get(table.system.canonical(change.path[0]))
-    before = 0 if change.before is MISSING else change.before
-    # A mark that a wound leaves, such as `dead`. Rises are for the limits to judge.
-    is_mark = (
-        len(change.path) == 1 and is_number(before) and is_number(change.after) and change.after > before
-    )
-    return not is_mark and (guard == "always" or (guard == "typed" and is_typed))
+    if guard is None or (guard == "typed" and not is_typed):
+        return False
+    before, after = (0 if value is MISSING else value for value in (change.before, change.after))
+    if len(change.path) == 1 and is_number(before) and is_number(after):
+        return after < before and not _has_died(table)  # Death wipes the count of failed saves.
+    return True
 
 
-def _effects(table: Table) -> Iterator[Text]:
+def _has_died(table: Table) -> bool:
+    deaths = [change for change in table.changes if table.system.canonical(change.key) == "dead"]
+    return bool(deaths) and all(change.before is MISSING and change.after == 1 for change in deaths)
+
+
+def _describe(change: Change) -> Text:
+    if isinstance(change.after, dict):
+        words = one_line(" ".join(filter(None, texts_in(change.after))), 80)
+        return say("approval.entry", name=change.owner, key=change.key, value=words)
+    return describe_changes([change])
+
+
+def _others(table: Table, guarded: list[Change]) -> list[Text]:
+    others = [change for change in Viewer().filter(table.changes) if change not in guarded[:_MOST_SHOWN]]
+    return [describe_changes(others, _MOST_SHOWN)] if others else []
+
+
+def _effects(table: Table, story: Story) -> Iterator[Text]:
+    own = story.in_play.get(table.origin.speaker.user)
     for change in table.changes:
         if change.record.collection == EFFECTS.name and isinstance(change.after, dict):
             known = list(map(_working, effects_in(change.before)))
             for effect in effects_in(change.after):
-                if (effect.bonus or effect.edge or effect.armour) and _working(effect) not in known:
-                    edge = {1: "adv", -1: "dis"}.get(effect.edge, "")
-                    parts = (effect.name, effect.bonus, edge, f"AC{effect.armour:+}" if effect.armour else "")
-                    shown = " ".join(filter(None, parts))
+                is_free = _hinders(effect) if change.key == own else not _shown(effect)
+                if not is_free and _working(effect) not in known:
+                    shown = f"{effect.name} {_shown(effect)}"
                     yield say("approval.effect", name=str(change.after["name"]), effect=shown)
+
+
+def _hinders(effect: Effect) -> bool:
+    """Or does nothing at all."""
+    return effect.edge <= 0 and effect.armour <= 0 and bool(_PENALTY.fullmatch(effect.bonus))
+
+
+def _shown(effect: Effect) -> str:
+    edge = {1: "adv", -1: "dis"}.get(effect.edge, "")
+    return " ".join(filter(None, (effect.bonus, edge, f"AC{effect.armour:+}" if effect.armour else "")))
 
 
 def _working(effect: Effect) -> Effect:

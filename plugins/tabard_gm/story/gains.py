@@ -34,6 +34,8 @@ class Gain(NamedTuple):
     key: str
     amount: float
     limit: int
+    so_far: float = 0
+    """With the turn's earlier gains, once they have been counted."""
 
 
 def gains_by(table: Table, story: Story, changes: Iterable[Change]) -> list[Gain]:
@@ -99,10 +101,11 @@ def limit_of(table: Table, story: Story, names: list[str]) -> int:
 def describe_gains(gains: list[Gain]) -> Text:
     shown = [
         say(
-            "gain.past_limit",
+            "gain.past_total" if gain.so_far > gain.amount and gain.limit else "gain.past_limit",
             owner=gain.owner or say("record.group"),
             key=one_line(gain.key, 40),
             amount=f"{gain.amount:.15g}",
+            total=f"{gain.so_far:.15g}",
             limit=gain.limit,
         )
         for gain in gains[:_MOST_SHOWN]

@@ -22,7 +22,7 @@ from tabard_gm.receipts import receipts
 from tabard_gm.story.approvals import ask
 from tabard_gm.story.cast import count_gains_elsewhere
 from tabard_gm.story.checks import AsAsked, asked_by, open_checks, roll_as_asked
-from tabard_gm.story.favours import SAVES, favours_in, is_plain_save, was_down
+from tabard_gm.story.favours import SAVES, favours_in, is_mark, is_plain_save, was_down
 from tabard_gm.story.gains import (
     Gain,
     describe_gains,
@@ -140,6 +140,7 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
     is_blind = bool(favours and table.rolls) and call.action.tool in ("attack", *SAVES)
     rolls = [] if is_blind or table.has_read_secret else table.rolls[:3]
     what: list[Text] = [
+        *([say("approval.rest")] if call.action.name.startswith("rest ") else []),
         *favours,
         *([describe_gains(excess)] if excess and not is_blind else []),
         *(f"“{one_line(text, 40)}”" for text in texts_behind(table, excess)),
@@ -158,4 +159,5 @@ def _excess(ctx: Context, call: Call, gains: list[Gain]) -> list[Gain]:
     is_typed = user != NARRATOR and not is_plain_save(table, call)
     if is_typed and (was_down(table) or any(each.user == user for each in open_checks(table, floor))):
         gains = [gain._replace(limit=0) if gain.user else gain for gain in gains]
-    return [gain for gain in gains if floor.gained[gain.id] > gain.limit]
+    counted = (gain._replace(so_far=floor.gained[gain.id]) for gain in gains if not is_mark(table, gain.key))
+    return [gain for gain in counted if gain.so_far > gain.limit]
