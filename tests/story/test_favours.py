@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabard_gm.story.claims import unfounded
+from tabard_gm.story.claims import Numbers, unfounded
 from tests.support.model import call
 from tests.support.story import turn
 
@@ -96,7 +96,7 @@ async def test_a_date_is_no_fortune_and_a_fortune_in_words_is_quoted(table):
     ],
 )
 def test_money_in_a_narration_needs_a_receipt(words):
-    assert unfounded(words, {5}) and not unfounded(words, {9999})
+    assert unfounded(words, Numbers({9999}, {5})) and not unfounded(words, Numbers(set(), {9999}))
 
 
 async def test_the_model_can_leave_a_small_debt_but_not_a_huge_one(table):

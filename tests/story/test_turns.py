@@ -289,3 +289,9 @@ async def test_a_log_counts_an_asked_check_once_and_as_it_was_asked(cthulhu):
     await cthulhu("B", "/check listen 99", *turn(), dice="70")
     [player] = (await cthulhu.send("A", "/log stat")).data
     assert (player["checks"], player["successes"]) == (1, 0)
+
+
+async def test_a_checks_bonus_bears_out_no_damage(table):
+    script = turn(call("check", skill="dex"), narration="You roll 12. You take 2 damage. Smoke clings.")
+    shown = await table("B", "/gm I leap the fire", *script, dice="10")
+    assert shown.startswith("You roll 12. Smoke clings.\n")

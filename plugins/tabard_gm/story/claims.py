@@ -1,17 +1,23 @@
 """Finding rolls and changes that a model's words state, but that no receipt bears out."""
 
 import re
+from typing import NamedTuple
 
 from tabard.text import flatten
 from tabard.wording import LANGUAGES, catalog
 from tabard_gm.story.secrecy import sentences, without
 
-_STATED = re.compile(
+_ROLLS = re.compile(
     r"""
     \d*d\d+[^.。]{0,20}?(?:=|:|->|→|for|得|为)\s*(\d+)
   | \broll(?:ed|s)?\b(?:\s+(?:a|an|of|is|was|the|natural|nat|total))*[\s:]+(\d+)
   | (?:[掷投骰][出了得]+|点数[是为]|结果[是为]):?\s*(\d+)
-  | \d+\s*(?:→|->)\s*(\d+)
+    """,
+    re.VERBOSE,
+)
+_CHANGES = re.compile(
+    r"""
+    \d+\s*(?:→|->)\s*(\d+)
   | \b(?:tak(?:es?|ing)|took|deal[st]?|dealing|suffer(?:s|ed|ing)?|los(?:es?|t|ing)|(?:re)?gain(?:s|ed|ing)?
         |heal(?:s|ed|ing)?|recover(?:s|ed|ing)?|receiv(?:es?|ed|ing)|for)\s+(\d+)\s+(?:points?\s+of\s+)?(?:[a-z]+\s+)?
     (?:damage|hp|hit\s+points?|health|sanity|san|gold|gp)\b
@@ -31,17 +37,25 @@ _NUMBER = re.compile(r"\d+")
 _GROUPED = re.compile(r"(?<=\d),(?=\d{3})")
 
 
-def unfounded(words: str, numbers: set[int]) -> list[re.Match[str]]:
+class Numbers(NamedTuple):
+    """Those that the words may give. The 3 in a check's `1d20+3` bears out no 3 damage."""
+
+    rolled: set[int]
+    changed: set[int]
+
+
+def unfounded(words: str, numbers: Numbers) -> list[re.Match[str]]:
     """The sentences that give a roll or a change some other number than the turn's own."""
     return [
         sentence
         for sentence in sentences(words)
-        for claim in _STATED.finditer(_GROUPED.sub("", flatten(sentence[0])))
-        if claim[claim.lastindex or 0].lstrip("0") not in {str(number).lstrip("0") for number in numbers}
+        for pattern, known in ((_ROLLS, numbers.rolled), (_CHANGES, numbers.changed))
+        for claim in pattern.finditer(_GROUPED.sub("", flatten(sentence[0])))
+        if claim[claim.lastindex or 0].lstrip("0") not in {str(number).lstrip("0") for number in known}
     ]
 
 
-def without_unfounded(words: str, numbers: set[int]) -> str:
+def without_unfounded(words: str, numbers: Numbers) -> str:
     return without(words, set(unfounded(words, numbers)))
 
 

@@ -22,7 +22,7 @@ from tabard_gm.story import prompts
 from tabard_gm.story.approvals import decision_buttons, pending
 from tabard_gm.story.briefing import spoken
 from tabard_gm.story.checks import describe_asked, open_checks, roll_buttons
-from tabard_gm.story.claims import numbers_in, without_notices, without_unfounded
+from tabard_gm.story.claims import Numbers, numbers_in, without_notices, without_unfounded
 from tabard_gm.story.memory import HISTORY, Memory, Turn, as_json, past
 from tabard_gm.story.secrecy import Secrets, texts_in
 from tabard_gm.story.state import Floor, Said, Story
@@ -33,8 +33,7 @@ class Facts(NamedTuple):
 
     receipts: list[Text]
     worded: list[str]
-    numbers: set[int]
-    """Those that the words may give for a roll or a change."""
+    numbers: Numbers
     for_keepers: list[Text]
     private: list[Notice]
 
@@ -56,7 +55,11 @@ def facts_of(steps: Sequence[Outcome[Any]], earlier: Iterable[Said]) -> Facts:
     changed = ((c.before, c.after) for step in landed for c in Viewer().filter(step.table.changes))
     differences = {int(abs(new - old)) for old, new in changed if is_number(old) and is_number(new)}
     private = [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)]
-    return Facts(public, worded, numbers_in(" ".join([*worded, *typed])) | differences, hidden, private)
+    effects = [
+        plain(render(row, lang)) for step in filter(_has_effect, landed) for row in receipts(*step, Viewer())
+    ]
+    rolled, stored = (numbers_in(" ".join([*rows, *typed])) | differences for rows in (worded, effects))
+    return Facts(public, worded, Numbers(rolled, stored), hidden, private)
 
 
 async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
@@ -128,6 +131,11 @@ def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, fo
             Result(marked(facts.for_keepers if table.roster.keepers else [], table.lang), audience=KEEPERS),
         ],
     )
+
+
+def _has_effect(step: Outcome[Result]) -> bool:
+    """An attack's damage counts even against a foe who has no sheet to store it on."""
+    return bool(step.table.changes) or (isinstance(step.value.data, dict) and "damage" in step.value.data)
 
 
 def _is_held(result: Result) -> bool:

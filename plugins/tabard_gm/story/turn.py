@@ -22,7 +22,7 @@ from tabard_gm.loop import Loop
 from tabard_gm.receipts import without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.briefing import brief
-from tabard_gm.story.claims import numbers_in, unfounded, without_unfounded
+from tabard_gm.story.claims import Numbers, numbers_in, unfounded, without_unfounded
 from tabard_gm.story.memory import Memory, Turn
 from tabard_gm.story.narration import Facts, Telling, facts_of, narrate, tell
 from tabard_gm.story.secrecy import Secrets
@@ -59,7 +59,8 @@ async def tell_again(draft: Draft) -> Reply:
         last = Memory.at(ctx.table).last
         if last is None or last.narration:
             return None
-        facts = Facts(list(last.receipts), last.receipts, numbers_in(" ".join(last.receipts)), [], [])
+        numbers = numbers_in(" ".join(last.receipts))
+        facts = Facts(list(last.receipts), last.receipts, Numbers(numbers, numbers), [], [])
         return Telling(ctx.table.campaign_id, last, facts, Secrets.at(ctx.table))
 
     async with draft.engine.lanes.turn(lane_of(draft)):
