@@ -3,7 +3,6 @@
 They are read from the store each time, so a ban made in one process holds in all that share it.
 """
 
-import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -35,12 +34,11 @@ from tabard.actions.engine import Engine
 from tabard.game import Json, Origin
 from tabard.settings import Settings
 from tabard.store import BOT, Address, Document, Transaction
-from tabard_admin.ids import read_user, require_id
+from tabard_admin.ids import SEALDICE_GROUP, read_user, require_id
 
 BANS = "bans"
 MOST_BANS = 10_000
 _MOST_LISTED = 40
-_SEALDICE_GROUP = re.compile(r"QQ-Group[:：]([0-9]+)", re.IGNORECASE)
 
 Kind = Literal["user", "group"]
 Standing = Literal["banned", "trusted"]
@@ -116,7 +114,7 @@ def read_ban(line: Line) -> Call:
     """`.ban add 123`, `.ban add @Bob spam` and `.ban add group 30001`."""
     chosen = registry.command("ban").choose(line)
     kind = "group" if line.keyword("group", "群", "user", "用户") in ("group", "群") else "user"
-    if group := _SEALDICE_GROUP.fullmatch(line.copy().word()):
+    if group := SEALDICE_GROUP.fullmatch(line.copy().word()):
         line.word()
     given = {"kind": "group" if group else kind, "id": f"qq:{group[1]}" if group else line.mention()}
     return fill(

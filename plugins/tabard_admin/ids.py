@@ -5,13 +5,15 @@ import re
 from tabard.actions import Context, Refusal
 from tabard.text import narrow, one_line
 
+SEALDICE_GROUP = re.compile(r"QQ-Group[:：]([0-9]+)", re.IGNORECASE)
+
 _ID = re.compile(r"(?:([a-z]{1,20}):)?([0-9]{1,20})")
 _DOORS_WITH_NAMES = ("terminal:", "web:")
 
 
 def read_id(ctx: Context, typed: str) -> str | None:
     """`qq:123` as it is. A bare number is on Discord if the speaker is, and otherwise on QQ."""
-    if match := _ID.fullmatch(narrow(typed).strip().lower().replace("qq-group:", "qq:")):
+    if match := _ID.fullmatch(SEALDICE_GROUP.sub(r"qq:\1", narrow(typed)).strip().lower()):
         own = "discord" if ctx.speaker.user.startswith("discord:") else "qq"
         return f"{match[1] or own}:{int(match[2])}"
     return one_line(typed, 100) if typed.startswith(_DOORS_WITH_NAMES) else None

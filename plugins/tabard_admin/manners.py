@@ -29,14 +29,13 @@ from tabard.actions import (
     syntax,
 )
 from tabard.actions.engine import Engine
-from tabard.actions.manners import amend_manners, answers_in, manners_at
+from tabard.actions.manners import MANNERS_COMMANDS, amend_manners, answers_in, manners_at
 from tabard.store import Document, Transaction
 from tabard.text import narrow
 from tabard_admin import remote
 from tabard_admin.ids import read_user
 
 MOST_BOTS = 100
-_HEARD_WHILE_OFF = ("bot", "dismiss")
 _GLUED = re.compile(r"(?:on|off|bye)(?![a-z])", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:[a-z]+:)?[0-9]{4,20}$")
 _DOORS_WITH_GROUPS = ("qq", "discord")
@@ -58,7 +57,7 @@ def mind_manners(engine: Engine, transaction: Transaction, knock: Knock) -> bool
     chat, speaker = knock.origin.chat, knock.origin.speaker
     manners = manners_at(transaction, chat.table)
     # A linked chat can always be taken back, and an admin can always get off the list.
-    is_heard = knock.command in _HEARD_WHILE_OFF or (knock.command == "table" and chat.linked_from)
+    is_heard = knock.command in MANNERS_COMMANDS or (knock.command == "table" and chat.linked_from)
     if manners["is_off"] and not is_heard:
         raise Silence("bot.is_off") if knock.message else Refusal("bot.is_off")
     if speaker.user in manners["bots"] and not (speaker.is_admin and knock.command == "botlist"):
@@ -74,7 +73,7 @@ def mind_manners(engine: Engine, transaction: Transaction, knock: Knock) -> bool
 def _names_another_number(knock: Knock) -> bool:
     """In a group `.dismiss 1234` is for another bot, since a door takes out this one's number."""
     is_group = knock.origin.door in _DOORS_WITH_GROUPS and not knock.origin.chat.is_private
-    text = knock.message.text if is_group and knock.message and knock.command in _HEARD_WHILE_OFF else ""
+    text = knock.message.text if is_group and knock.message and knock.command in MANNERS_COMMANDS else ""
     return bool(_NUMBER.search(narrow(text[-100:]).rstrip()))
 
 

@@ -12,6 +12,7 @@ from tabard.actions import Happening, SavedFile, on
 from tabard.actions.engine import Engine
 from tabard.settings import Settings
 from tabard.store import Document, PartitionId
+from tabard.store.disk import make_private
 from tabard.wording import Lang
 from tabard_log.layouts import LAYOUTS, Format
 from tabard_log.shelf import OUT_OF_CHARACTER, Line, Log, Shelf
@@ -39,7 +40,7 @@ async def export(
                 yield Line(**item)
 
     def write(items: Iterator[Document]) -> None:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        make_private(path.parent)
         _remove(path.parent, "*", time.time() - _KEPT_SECONDS)
         # Under another name until it is whole, since the last one may still be on its way to a chat.
         draft = path.with_suffix(f".{secrets.token_hex(4)}")

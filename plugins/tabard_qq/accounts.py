@@ -8,9 +8,9 @@ from nonebot.adapters.onebot.v11 import MessageEvent
 from tabard.actions import Call, Refusal, registry
 from tabard.actions.engine import Engine
 from tabard.actions.line import Message
-from tabard.actions.manners import answers_in
+from tabard.actions.manners import MANNERS_COMMANDS, answers_in
 from tabard.store import StoreError, Transaction
-from tabard_qq.incoming import MANNERS_COMMANDS, number_at_end
+from tabard_qq.incoming import number_at_end
 
 
 async def switched_on(engine: Engine, chat: str, accounts: Collection[str]) -> list[str]:
@@ -18,7 +18,8 @@ async def switched_on(engine: Engine, chat: str, accounts: Collection[str]) -> l
         return [id for id in accounts if answers_in(view, chat, id)]
 
     try:
-        return engine.store.glance(read) or await engine.store.transact(read)
+        on = engine.store.glance(read)
+        return await engine.store.transact(read) if on is None else on
     except StoreError:
         return list(accounts)
 

@@ -16,13 +16,13 @@ from pydantic import TypeAdapter
 from tabard.actions import registry
 from tabard.actions.engine import Engine
 from tabard.actions.line import Mention, Message
+from tabard.actions.manners import MANNERS_COMMANDS
 from tabard.game import Chat, Origin, Speaker, UserId
 from tabard.game.group_cards import without_numbers
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import narrow, one_line
 from tabard.wording import Lang
 
-MANNERS_COMMANDS = ("bot", "dismiss")
 _QUOTE_SECONDS = 3.0
 # The numbers that QQ keeps for official bots. No event marks one, so LLBot and SealDice go by these too.
 _OFFICIAL_BOTS = (

@@ -7,6 +7,7 @@ from typing import Literal
 from tabard.actions import Args, Call, Context, Result, Role, action, report, say
 from tabard.actions.engine import Engine
 from tabard.actions.hooks import Platform
+from tabard.actions.manners import MANNERS_COMMANDS
 from tabard.actions.reply import Part, Reply, spoken
 from tabard.game import KEEPERS, TABLE, Viewer
 from tabard.text import one_line
@@ -16,7 +17,7 @@ _MOST_WAITING = 50
 _LONGEST_SAID = 500
 _EDITING = ("kv", "sheet", "secret", "npc")
 """Filling in a sheet would be sixty messages."""
-_ANNOUNCED = ("log", "bot", "dismiss")
+_ANNOUNCED = ("log", *MANNERS_COMMANDS)
 
 
 class Switch(Args):

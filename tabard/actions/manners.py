@@ -5,6 +5,8 @@ from typing import Any
 from tabard.store import Address, Document, PartitionId, Transaction
 
 MANNERS = "manners"
+MANNERS_COMMANDS = ("bot", "dismiss")
+"""They are heard even where the bot is off."""
 
 
 def manners_at(transaction: Transaction, table: str) -> Document:

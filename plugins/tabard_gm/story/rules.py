@@ -122,20 +122,25 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
 def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Result:
     table, cup = ctx.table, ctx.table.cup.for_next_step()
     result = proceed(call)
-    is_bound = ctx.speaker.user == NARRATOR
+    is_narrator = ctx.speaker.user == NARRATOR
     gains = [
         gain
         for gain in gains_by(table, story, table.changes)
-        if is_bound or not gain.user or gain.id.startswith(f"{story.in_play.get(gain.user)}/")
+        if is_narrator or not gain.user or gain.id.startswith(f"{story.in_play.get(gain.user)}/")
     ]
     for change in table.changes:
-        if is_bound or change.record.key in story.in_play.values():
+        if is_narrator or change.record.key in story.in_play.values():
             refuse_number_as_text(table, change)
-        if is_bound and change.owner:
+        if is_narrator and change.owner:
             refuse_overdraft(table, story, change)
     favours, excess = favours_in(ctx, story, call), _excess(ctx, call, gains) if gains else []
     if not (favours or excess):
         return result
+    what = _describe_request(table, call, favours, excess)
+    raise Instead(partial(ask, call=call, what=what, gains=gains, dice=cup.saved()))
+
+
+def _describe_request(table: Table, call: Call, favours: list[Text], excess: list[Gain]) -> Text:
     # Whoever could see how an attack or a save fell would withdraw it unless it fell well.
     is_blind = bool(favours and table.rolls) and call.action.tool in ("attack", *SAVES)
     rolls = [] if is_blind or table.has_read_secret else table.rolls[:3]
@@ -146,7 +151,7 @@ def _within_limits(ctx: Context, story: Story, call: Call, proceed: Proceed) -> 
         *(f"“{one_line(text, 40)}”" for text in texts_behind(table, excess)),
         *(f"{one_line(str(roll.expression), 40)} = {roll.total}" for roll, _ in rolls),
     ]
-    raise Instead(partial(ask, call=call, what=joined(what, " · "), gains=gains, dice=cup.saved()))
+    return joined(what, " · ")
 
 
 def _excess(ctx: Context, call: Call, gains: list[Gain]) -> list[Gain]:
