@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Final, Protocol, TypeAlias, TypeVar
 
 from tabard.text import one_line
@@ -22,6 +23,15 @@ OPERATOR: Final[UserId] = "operator:shell"
 """Whoever runs the `tabard` command. They change tables without playing at them."""
 NARRATOR: Final[UserId] = "gm:narrator"
 """The model while it runs a story. It has a keeper's rights over play, and no character."""
+
+
+class Membership(StrEnum):
+    """What a platform says that a user is in a group chat."""
+
+    NONE = "none"
+    """Not in the group, or on Discord unable to see the channel."""
+    MEMBER = "member"
+    ADMIN = "admin"
 
 
 class Addressed(Protocol):
