@@ -11,8 +11,9 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply, spoken
 from tabard.game import Origin, UserId
+from tabard.game.people import Membership
 from tabard.text import fold
-from tabard_discord import fulfilling
+from tabard_discord import fulfilling, members
 from tabard_discord.adapter import Adapter
 from tabard_discord.buttons import Buttons
 from tabard_discord.events import Arrival, Deletion, Interaction, InteractionKind, Move, Post
@@ -25,6 +26,7 @@ from tabard_discord.rest import RestError
 log = logging.getLogger(__name__)
 
 PATIENCE = 1.5  # Seconds. The other half of Discord's three is for the way here and back.
+MAX_LOOK_UP_SECONDS = 5
 _TYPING_SECONDS = 8  # Discord shows the sign for ten.
 
 
@@ -51,6 +53,15 @@ class Door:
 
     async def fulfil(self, request: Request) -> bool:
         return await fulfilling.fulfil(self._rest, self._guilds, request)
+
+    async def membership(self, chat: str, user: UserId) -> Membership | None:
+        channel, id = chat.removeprefix("discord:"), user.removeprefix("discord:")
+        # Roles and overwrites come by the gateway, so they are current only while it is connected.
+        if self.accounts and channel.isdecimal() and id.isdecimal():
+            with suppress(RestError, TimeoutError):
+                async with asyncio.timeout(MAX_LOOK_UP_SECONDS):
+                    return await members.look_up(self._rest, self._guilds, channel, id)
+        return None
 
     async def post(self, reply: Reply) -> None:
         await self._deliver(reply.origin.chat.id.removeprefix("discord:"), reply)

@@ -20,7 +20,12 @@ class Permission(IntFlag):
     SEND_MESSAGES = 1 << 11
     EMBED_LINKS = 1 << 14
     ATTACH_FILES = 1 << 15
+    MANAGE_THREADS = 1 << 34
     SEND_MESSAGES_IN_THREADS = 1 << 38
+
+
+ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
+"""Either makes a table's admin."""
 
 
 class InteractionKind(IntEnum):
@@ -48,14 +53,33 @@ class User(BaseModel):
         return without_numbers((member and member.nick) or "") or self.global_name or self.username
 
 
+class Overwrite(BaseModel):
+    id: str
+    """A role's or a user's."""
+    allow: int
+    deny: int
+
+
 class Channel(BaseModel):
     id: str
     type: int = 0
+    guild_id: str | None = None
     parent_id: str | None = None
+    flags: int = 0
+    permission_overwrites: tuple[Overwrite, ...] = ()
+
+    @property
+    def is_obfuscated(self) -> bool:
+        """The bot can't see it, so Discord gives made-up overwrites that shut everyone out."""
+        return bool(self.flags & 1 << 17)
 
     @property
     def is_thread(self) -> bool:
         return self.type in (10, 11, 12)
+
+    @property
+    def is_private_thread(self) -> bool:
+        return self.type == 12
 
     @property
     def home(self) -> str:

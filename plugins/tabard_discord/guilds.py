@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tabard_discord.events import Channel, Permission, Post
+from tabard_discord.events import Channel, Member, Permission
 from tabard_discord.rest import Rest
 
 
@@ -16,11 +16,16 @@ class Guild:
     """Each role's permissions. The role that everyone has shares the server's id."""
     homes: dict[str, str] = field(default_factory=dict)
     """For each channel or thread, the channel whose table it plays at."""
+    channels: dict[str, Channel] = field(default_factory=dict)
+    """Those that the gateway has described, and so keeps current."""
     names: dict[str, str] = field(default_factory=dict)
     """Its channels' and roles', by id."""
 
     def name(self, things: Iterable[Any]) -> None:
         self.names.update({thing["id"]: thing["name"] for thing in things if thing.get("name")})
+
+    def place(self, channel: Channel) -> None:
+        self.channels[channel.id], self.homes[channel.id] = channel, channel.home
 
 
 class Guilds:
@@ -48,8 +53,8 @@ class Guilds:
                 guild.roles = {role["id"]: int(role["permissions"]) for role in data["roles"]}
                 channels = data.get("channels", []) + data.get("threads", [])
                 guild.name(channels + data["roles"])
-                for channel in map(Channel.model_validate, channels):
-                    guild.homes[channel.id] = channel.home
+                for channel in channels:
+                    guild.place(Channel.model_validate({**channel, "guild_id": data["id"]}))
             case "GUILD_DELETE" if not data.get("unavailable"):
                 self._guilds.pop(data["id"], None)
                 self.leaving.discard(data["id"])
@@ -61,10 +66,11 @@ class Guilds:
                 self[data["guild_id"]].roles.pop(data["role_id"], None)
             case "CHANNEL_CREATE" | "CHANNEL_UPDATE" | "THREAD_CREATE" | "THREAD_UPDATE":
                 self[data["guild_id"]].name([data])
-                self[data["guild_id"]].homes[data["id"]] = Channel.model_validate(data).home
+                self[data["guild_id"]].place(Channel.model_validate(data))
             case "CHANNEL_DELETE" | "THREAD_DELETE":
                 self[data["guild_id"]].names.pop(data["id"], None)
                 self[data["guild_id"]].homes.pop(data["id"], None)
+                self[data["guild_id"]].channels.pop(data["id"], None)
 
     def move_in(self, kind: str, data: Any) -> Literal["joined", "kicked"] | None:
         """Ask before `note`. The same two events also mark a login and an outage."""
@@ -82,17 +88,21 @@ class Guilds:
         id = chat.removeprefix("discord:")
         return next((own for own, guild in self._guilds.items() if id == own or id in guild.homes), None)
 
-    def permissions(self, guild_id: str, post: Post) -> int:
-        """The author's, across the server. No channel can grant or deny the two that make an admin."""
+    def permissions(self, guild_id: str, user: str, member: Member | None) -> int:
+        """A member's, across the server. No channel can grant or deny the two that make an admin."""
         guild = self[guild_id]
-        permissions = int(Permission.ADMINISTRATOR) if post.author.id == guild.owner else 0
-        for role in (guild_id, *(post.member.roles if post.member else ())):
+        permissions = int(Permission.ADMINISTRATOR) if user == guild.owner else 0
+        for role in (guild_id, *(member.roles if member else ())):
             permissions |= guild.roles.get(role, 0)
         return permissions
+
+    async def channel(self, id: str) -> Channel:
+        described = (guild.channels[id] for guild in self._guilds.values() if id in guild.channels)
+        return next(described, None) or Channel(**await self._rest.call("GET", f"channels/{id}"))
 
     async def home(self, guild_id: str, channel_id: str, channel: Channel | None = None) -> str:
         homes = self[guild_id].homes
         if channel or channel_id not in homes:
-            channel = channel or Channel(**await self._rest.call("GET", f"channels/{channel_id}"))
+            channel = channel or await self.channel(channel_id)
             homes[channel_id] = homes[channel.home] = channel.home
         return homes[channel_id]

@@ -13,11 +13,10 @@ from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import one_line
 from tabard.wording import Lang
 from tabard_discord.commands import action_at
-from tabard_discord.events import Input, Interaction, Option, Permission, Post
+from tabard_discord.events import ADMIN, Input, Interaction, Option, Permission, Post
 from tabard_discord.guilds import Guilds
 from tabard_discord.options import TEXT, Kind, npc_options, typed_options
 
-_ADMIN = int(Permission.ADMINISTRATOR | Permission.MANAGE_GUILD)
 _MENTION = re.compile(r"<@!?([0-9]{1,20})>")
 _OPENING_MENTIONS = re.compile(rf"^(?:\s*{_MENTION.pattern})+")
 _CODE = re.compile(r"<(?:a?(?P<emoji>:\w{1,32}:)[0-9]{1,20}|(?P<sign>#|@&)(?P<id>[0-9]{1,20}))>")
@@ -37,8 +36,8 @@ async def origin_of(event: Interaction | Post, guilds: Guilds, lang: Lang | None
         permissions = event.member.permissions if event.member else 0
     else:
         locale, channel = guilds[guild].locale if guild else "", None
-        permissions = guilds.permissions(guild, event) if guild else 0
-    speaker = Speaker(f"discord:{author.id}", author.name(event.member), bool(permissions & _ADMIN))
+        permissions = guilds.permissions(guild, author.id, event.member) if guild else 0
+    speaker = Speaker(f"discord:{author.id}", author.name(event.member), bool(permissions & ADMIN))
     lang = lang or ("zh" if locale.startswith("zh") else "en")
     if guild is None:
         id = f"discord:private:{author.id}"

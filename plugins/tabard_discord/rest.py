@@ -24,9 +24,11 @@ _EVERY_ROUTE = ""
 class RestError(Exception):
     """A request failed. The message leaves out its path, which may hold an interaction's token."""
 
-    def __init__(self, cause: str, status: int | None = None) -> None:
+    def __init__(self, cause: str, status: int | None = None, code: int | None = None) -> None:
         super().__init__(cause)
         self.status = status
+        self.code = code
+        """Discord's own number for the cause."""
 
     @property
     def may_pass(self) -> bool:
@@ -60,7 +62,7 @@ class Rest:
             if answer.get("global"):
                 self._hold(_EVERY_ROUTE, wait)
             self._hold(path, wait)
-        raise RestError(f"HTTP {status} {json.dumps(answer, ensure_ascii=False)}", status)
+        raise RestError(f"HTTP {status} {json.dumps(answer, ensure_ascii=False)}", status, answer.get("code"))
 
     async def _send(self, method: str, path: str, body: Any, files: Sequence[File]) -> Response:
         request = Request(method, f"{self._base_url}/{path}", headers=self._headers)

@@ -1,5 +1,7 @@
 """From an event to its reply, each event once and in order."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import replace
 
 import nonebot
@@ -12,12 +14,15 @@ from tabard.actions.line import Message
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Reply
 from tabard.game import UserId
+from tabard.game.people import Membership
 from tabard.wording import render, voice
-from tabard_qq import fulfilling
+from tabard_qq import fulfilling, members
 from tabard_qq.accounts import about_accounts, named_in, switched_on, takers_of, words_of
 from tabard_qq.incoming import is_official_bot, origin_of, read_message
 from tabard_qq.notices import read_notice
 from tabard_qq.outgoing import Outbox
+
+MAX_LOOK_UP_SECONDS = 6
 
 
 class Door:
@@ -48,6 +53,18 @@ class Door:
         account = request.details.get("account")
         bots = [bot for id, bot in _bots().items() if account in (None, id)]
         return any([await fulfilling.fulfil(bot, request) for bot in bots])
+
+    async def membership(self, chat: str, user: UserId) -> Membership | None:
+        """By the first account that can say, starting with those that have been heard there."""
+        group, number, bots = chat.removeprefix("qq:"), user.removeprefix("qq:"), _bots()
+        if not (group.isdecimal() and number.isdecimal()):
+            return None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(MAX_LOOK_UP_SECONDS):
+                for id in dict.fromkeys([*self._heard_by.get(chat, ()), *bots]):
+                    if id in bots and (found := await members.look_up(bots[id], int(group), int(number))):
+                        return found
+        return None
 
     async def post(self, reply: Reply) -> None:
         chat, bots = reply.origin.chat.id, _bots()
@@ -99,7 +116,8 @@ class Door:
     async def _notice(self, bot: Bot, event: Event) -> None:
         if not (happening := read_notice(event, self._lang)):
             return
-        if self._events.is_repeat(hash(event.model_dump_json())):
+        # Two alike in one second may have had their opposite between them, and a repeat does no harm.
+        if happening.kind != "membership" and self._events.is_repeat(hash(event.model_dump_json())):
             return
         if happening.kind == "recalled":
             id = f"{bot.self_id}/{happening.details['id']}"

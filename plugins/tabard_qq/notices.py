@@ -4,17 +4,21 @@ from nonebot.adapters.onebot import v11
 
 from tabard.actions import Happening
 from tabard.game import Origin, Speaker
+from tabard.game.people import Membership
 from tabard.wording import Lang
 from tabard_qq.incoming import chat_of
 
 
 def read_notice(event: v11.Event, lang: Lang) -> Happening | None:
-    """None for all that concerns neither the bot's account nor a log."""
+    """None for all that concerns neither the bot's account, a member's rights nor a log."""
     account = {"account": str(event.self_id)}
 
     def origin(user: int, group: int | None = None) -> Origin:
         speaker = Speaker(f"qq:{user}", str(user), is_anonymous=user in (0, event.self_id))
         return Origin("qq", chat_of(user, group, lang), speaker)
+
+    def became(user: int, group: int, membership: Membership) -> Happening:
+        return Happening("membership", origin(user, group), {"membership": membership})
 
     match event:
         case v11.GroupRecallNoticeEvent():
@@ -34,6 +38,13 @@ def read_notice(event: v11.Event, lang: Lang) -> Happening | None:
             return Happening("joined", origin(event.operator_id, event.group_id), account)
         case v11.GroupDecreaseNoticeEvent(sub_type="kick_me"):
             return Happening("kicked", origin(event.operator_id, event.group_id))
+        case v11.GroupIncreaseNoticeEvent():
+            return became(event.user_id, event.group_id, Membership.MEMBER)
+        case v11.GroupDecreaseNoticeEvent() if event.user_id not in (0, event.self_id):
+            return became(event.user_id, event.group_id, Membership.NONE)
+        case v11.GroupAdminNoticeEvent() if event.user_id != event.self_id:
+            rank = Membership.ADMIN if event.sub_type == "set" else Membership.MEMBER
+            return became(event.user_id, event.group_id, rank)
         case v11.GroupBanNoticeEvent(sub_type="ban") if event.user_id == event.self_id:
             return Happening("muted", origin(event.operator_id, event.group_id))
     return None

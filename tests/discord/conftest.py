@@ -41,6 +41,7 @@ def discord(world):
     api, rejections = world.discord.api, world.discord.rejections[:]
     for leftovers in (api.posts, api.closed_dms, api.faults, world.discord.rejections):
         leftovers.clear()
+    world.discord.can_look_up = True
     assert not rejections
     assert "Traceback" not in world.bot.log
 

@@ -18,6 +18,7 @@ from tabard.actions import (
     Role,
     Suggest,
     action,
+    on,
     syntax,
 )
 from tabard.app.cli import main
@@ -121,6 +122,26 @@ def grid(ctx: Context, args: Telling) -> Result:
 def where(ctx: Context, args: Args) -> Result:
     table = ctx.table
     return Result(f"{table.lang} {table.system.name}")
+
+
+class Asking(Args):
+    chat: str
+    user: str
+
+
+@declare("member")
+def member(ctx: Context, args: Asking) -> Result:
+    async def ask(draft):
+        platform = draft.engine.platforms[args.chat.partition(":")[0]]
+        return await draft.answer(Result(str(await platform.membership(args.chat, args.user))))
+
+    return Result(job=ask)
+
+
+@on("membership")
+async def announce(engine, happening):
+    news = f"{happening.origin.chat.id} {happening.details['membership']}"
+    await engine.platforms["qq"].tell(happening.origin.speaker.user, news)
 
 
 if __name__ == "__main__":

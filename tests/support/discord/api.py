@@ -85,7 +85,9 @@ class Api:
             ("POST", "/users/@me/channels", self._open_dm),
             ("DELETE", "/users/@me/guilds/{guild}", lambda call: self.left.append(call.where["guild"])),
             ("PATCH", "/guilds/{guild}/members/{user}", self._rename),
+            ("GET", "/guilds/{guild}/members/{user}", self._member),
             ("GET", "/channels/{channel}", self._channel),
+            ("GET", "/channels/{channel}/thread-members/{user}", self._thread_member),
             ("POST", "/channels/{channel}/typing", lambda call: None),
             ("POST", "/channels/{channel}/messages", self._post),
         ]
@@ -169,6 +171,17 @@ class Api:
         require(1 <= len(call.body["nick"]) <= 32, "a nickname's length")
         self.nicknames[call.where["user"]] = call.body["nick"]
         return call.body
+
+    def _member(self, call):
+        require(self._discord.can_look_up, "Internal Server Error", 0, 500)
+        require(call.where["guild"] == payloads.GUILD, "Unknown Guild", 10004, 404)
+        require(call.where["user"] in self._discord.members, "Unknown Member", 10007, 404)
+        return {**self._discord.members[call.where["user"]], "user": {"id": call.where["user"]}}
+
+    def _thread_member(self, call):
+        thread, user = self._channel(call)["id"], call.where["user"]
+        require((thread, user) in self._discord.thread_members, "Unknown Member", 10007, 404)
+        return {"id": thread, "user_id": user, "join_timestamp": payloads.WHEN, "flags": 0}
 
     def _channel(self, call):
         require(call.where["channel"] in self._discord.channels, "Unknown Channel", 10003, 404)

@@ -28,7 +28,7 @@ class Gateway:
 
     async def dispatch(self, kind, data):
         self._events.append(event := {"op": 0, "t": kind, "s": len(self._events) + 1, "d": data})
-        if self.socket:
+        if self.socket is not None:
             with suppress(ConnectionError):
                 await self.socket.send_json(event)
 
@@ -92,7 +92,8 @@ class Gateway:
         }
         await self.dispatch("READY", ready)
         if self.intents & 1:
-            await self.dispatch("GUILD_CREATE", payloads.guild(list(self._discord.channels.values())))
+            channels = [self._discord.as_the_bot_sees(id) for id in self._discord.channels]
+            await self.dispatch("GUILD_CREATE", payloads.guild(channels))
 
     async def _resume(self, socket, data):
         self.resumes.append(data)

@@ -4,7 +4,8 @@ import itertools
 from typing import NamedTuple
 
 ADMINISTRATOR, MANAGE_GUILD = 1 << 3, 1 << 5
-EVERYONE = 1 << 10 | 1 << 11 | 1 << 31 | 1 << 38  # To view, send, use commands and send in threads.
+VIEW_CHANNEL, MANAGE_THREADS = 1 << 10, 1 << 34
+EVERYONE = VIEW_CHANNEL | 1 << 11 | 1 << 31 | 1 << 38  # To view, send, use commands and send in threads.
 APPLICATION, GUILD, CATEGORY = "900", "700", "701"
 WHEN = "2026-01-01T00:00:00+00:00"
 
@@ -37,10 +38,33 @@ class Person(NamedTuple):
 
 BOT, OWNER = Person(APPLICATION, "Tabard"), Person("100", "Olga")
 ANN, BOB, KIM = Person("101", "Ann"), Person("102", "Bob"), Person("103", "Kim", MANAGE_GUILD)
+EVERYBODY = (BOT, OWNER, ANN, BOB, KIM)
+
+
+def obfuscated(channel):
+    """A channel as the gateway gives it to a bot that can't see it."""
+    shut = {"id": GUILD, "type": 0, "allow": "0", "deny": str(VIEW_CHANNEL)}
+    return {**channel, "name": "___hidden___", "flags": 1 << 17, "permission_overwrites": [shut]}
+
+
+def permissions(user, member, channel):
+    """What a member may do in a channel that is no thread."""
+    granted = EVERYONE
+    for role in member["roles"]:
+        granted |= int(role)
+    if user == OWNER.id or granted & ADMINISTRATOR:
+        return 2**53 - 1
+    overwrites = {each["id"]: each for each in channel.get("permission_overwrites", [])}
+    for ids in ([GUILD], member["roles"], [user]):
+        allow = deny = 0
+        for each in filter(None, map(overwrites.get, ids)):
+            allow, deny = allow | int(each["allow"]), deny | int(each["deny"])
+        granted = granted & ~deny | allow
+    return granted if granted & VIEW_CHANNEL else 0
 
 
 def guild(channels):
-    roles = {GUILD: EVERYONE, str(MANAGE_GUILD): MANAGE_GUILD, str(ADMINISTRATOR): ADMINISTRATOR}
+    roles = {GUILD: EVERYONE, **{str(each): each for each in (MANAGE_GUILD, ADMINISTRATOR, MANAGE_THREADS)}}
     return {
         "id": GUILD,
         "owner_id": OWNER.id,
@@ -48,7 +72,7 @@ def guild(channels):
         "features": ["GUILD_TAGS"],
         "roles": [{"id": id, "permissions": str(permissions)} for id, permissions in roles.items()],
         "channels": [channel for channel in channels if channel["type"] == 0],
-        "threads": [channel for channel in channels if channel["type"] == 11],
+        "threads": [channel for channel in channels if channel["type"] in (11, 12)],
     }
 
 

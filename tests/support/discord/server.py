@@ -26,6 +26,12 @@ class Discord:
         self.content_is_on = False
         """The portal's switch for the message-content intent."""
         self.channels = {}
+        self.members = {person.id: person.member for person in payloads.EVERYBODY}
+        """By user id. It follows what people send, and the gateway says nothing of it."""
+        self.thread_members = set()
+        """Pairs of a private thread's id and a user's."""
+        self.can_look_up = True
+        """False makes every question about members fail."""
         self.rejections = []
         """What was refused as malformed. A correct bot leaves this empty."""
         self.api = Api(self)
@@ -46,7 +52,7 @@ class Discord:
         await self._runner.cleanup()
 
     async def ready(self, registrations=1):
-        await until(lambda: self.gateway.socket and len(self.api.registrations) >= registrations)
+        await until(lambda: self.gateway.socket is not None and len(self.api.registrations) >= registrations)
 
     def channel(self, parent=None, **fields):
         """A new channel, or with a `parent` a thread, of which the gateway says nothing."""
@@ -54,6 +60,39 @@ class Discord:
         id = payloads.snowflake()
         self.channels[id] = {"id": id, "guild_id": GUILD, **place, **fields}
         return id
+
+    def kick(self, person):
+        del self.members[person.id]
+
+    def set_rights(self, person, rights):
+        """Their later commands must come from the person that this gives."""
+        changed = person._replace(rights=rights)
+        self.members[person.id] = changed.member
+        return changed
+
+    async def overwrite(self, channel, id, allow=0, deny=0):
+        """Set what a channel allows and denies a role or a user."""
+        others = [
+            each for each in self.channels[channel].get("permission_overwrites", []) if each["id"] != id
+        ]
+        overwrite = {"id": id, "type": int(id in self.members), "allow": str(allow), "deny": str(deny)}
+        self.channels[channel]["permission_overwrites"] = [*others, overwrite]
+        await self.gateway.dispatch("CHANNEL_UPDATE", self.as_the_bot_sees(channel))
+
+    def permissions(self, channel, user=BOT.id):
+        """A thread has its parent's, and a private one only for those who are in it."""
+        place = self.channels[channel]
+        home = self.channels[place["parent_id"]] if place["type"] in (11, 12) else place
+        granted = payloads.permissions(user, self.members[user], home)
+        is_outside = place["type"] == 12 and (channel, user) not in self.thread_members
+        return 0 if is_outside and not granted & payloads.MANAGE_THREADS else granted
+
+    def as_the_bot_sees(self, channel):
+        place = self.channels[channel]
+        return place if place["type"] == 1 or self.permissions(channel) else payloads.obfuscated(place)
+
+    async def hide(self, channel, person):
+        await self.overwrite(channel, person.id, deny=payloads.VIEW_CHANNEL)
 
     def dm(self, user_id):
         return self.channels.setdefault(f"5{user_id}", {"id": f"5{user_id}", "type": 1})["id"]
@@ -91,6 +130,8 @@ class Discord:
         return payloads.interaction(3, data, by, self.channels[message.channel])
 
     async def send(self, event):
+        if member := event.get("member"):
+            self.members[member["user"]["id"]] = member
         exchange = self.api.exchanges.setdefault(event["token"], Exchange(event))
         await self.gateway.dispatch("INTERACTION_CREATE", event)
         return exchange
@@ -122,6 +163,8 @@ class Discord:
         is_dm, intents = "guild_id" not in self.channels[channel], self.gateway.intents
         is_readable = is_dm or BOT in mentions or intents & MESSAGE_CONTENT
         event = payloads.message(content if is_readable else "", by, self.channels[channel], mentions)
+        if not is_dm:
+            self.members[by.id] = by.member
         if intents & (1 << 12 if is_dm else 1 << 9):
             await self.gateway.dispatch("MESSAGE_CREATE", {**event, **fields})
 

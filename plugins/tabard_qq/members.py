@@ -1,0 +1,37 @@
+"""Asking a OneBot client what a user is in a group."""
+
+import asyncio
+from contextlib import suppress
+
+from nonebot.adapters.onebot.v11 import Bot
+from nonebot.exception import AdapterException
+
+from tabard.game.people import Membership
+
+MAX_MEMBER_SECONDS = 2  # NapCat can look for seven before it says that a member isn't there.
+_REFRESH_SECONDS = 1
+_ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
+_NO_ANSWER = (AdapterException, LookupError, TypeError, ValueError)
+
+
+async def look_up(bot: Bot, group: int, user: int) -> Membership | None:
+    """None when the client can't say."""
+    with suppress(TimeoutError, *_NO_ANSWER):
+        async with asyncio.timeout(MAX_MEMBER_SECONDS):
+            member = await bot.get_group_member_info(group_id=group, user_id=user, no_cache=True)
+        return _ROLES[member["role"]]
+    # NapCat gives one error both for a stranger and for a look-up that failed, so only the list can tell.
+    with suppress(*_NO_ANSWER):
+        # Even with `no_cache` it answers with the list that it had, and then fetches a new one.
+        await _members(bot, group)
+        await asyncio.sleep(_REFRESH_SECONDS)
+        members = await _members(bot, group)
+        # A list that lacks the bot itself is not the whole group's.
+        if int(bot.self_id) in members and user not in members:
+            return Membership.NONE
+    return None
+
+
+async def _members(bot: Bot, group: int) -> set[int]:
+    listed = await bot.call_api("get_group_member_list", group_id=group, no_cache=True)
+    return {int(member["user_id"]) for member in listed}
