@@ -39,7 +39,7 @@ class Renamed(Args):
     name: CampaignName | None = None
 
 
-@action("campaign show", default=True, rank=690)
+@action("campaign show", default=True, rank=690, only_reads=True)
 def show(ctx: Context, args: Args) -> Result:
     table = ctx.table
     template, name = table.state.template, table.campaign["name"]

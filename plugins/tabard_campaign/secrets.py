@@ -31,7 +31,15 @@ class New(One):
     value: Value
 
 
-@action("secret list", aliases=["ls"], role=Role.KEEPER, tool="secret_list", default=True, rank=705)
+@action(
+    "secret list",
+    aliases=["ls"],
+    role=Role.KEEPER,
+    tool="secret_list",
+    default=True,
+    rank=705,
+    only_reads=True,
+)
 def list_secrets(ctx: Context, args: Args) -> Result:
     """Give every secret."""
     secrets = _secrets(ctx).items()
@@ -48,7 +56,7 @@ def write(ctx: Context, args: New) -> Result:
     return report(ctx, {"name": change.key}, lines(say("secret.kept", name=change.key), reminder))
 
 
-@action("secret get", role=Role.KEEPER, tool="secret_read")
+@action("secret get", role=Role.KEEPER, tool="secret_read", only_reads=True)
 def read(ctx: Context, args: One) -> Result:
     """Read one secret in full."""
     name, value = _find(ctx, args.name)

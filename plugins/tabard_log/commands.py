@@ -116,7 +116,7 @@ def end(ctx: Context, args: Form) -> Result:
     return Result(job=partial(_send, log=log, form=args, has_ended=True))
 
 
-@action("log get", aliases=["export", "导出"])
+@action("log get", aliases=["export", "导出"], only_reads=True)
 def get(ctx: Context, args: Wanted) -> Result:
     return Result(job=partial(_send, log=Shelf.of(ctx).find(args.name), form=args, has_ended=False))
 

@@ -24,7 +24,7 @@ class Page(Which):
     size: Annotated[int, Named] = Field(10, ge=1, le=500)
 
 
-@action("log list", aliases=["ls", "列表"], default=True)
+@action("log list", aliases=["ls", "列表"], default=True, only_reads=True)
 def list_logs(ctx: Context, args: Args) -> Result:
     """Its data is a list, the one used last first: `name`, `state`, `lines`, `started` and `latest`."""
     shelf = Shelf.of(ctx)
@@ -51,7 +51,7 @@ def list_logs(ctx: Context, args: Args) -> Result:
     return Result(lines(*rows, rest) or say("log.none"), data, off_record=True)
 
 
-@action("log read", aliases=["show", "查看"])
+@action("log read", aliases=["show", "查看"], only_reads=True)
 def read(ctx: Context, args: Page) -> Result:
     """Its data is `name`, `page`, `pages` and that page's `lines`, oldest first."""
     shelf = Shelf.of(ctx)

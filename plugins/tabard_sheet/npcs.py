@@ -21,7 +21,7 @@ class Renamed(One):
     new_name: Name
 
 
-@action("npc list", aliases=["ls"], role=Role.KEEPER, default=True, rank=700)
+@action("npc list", aliases=["ls"], role=Role.KEEPER, default=True, rank=700, only_reads=True)
 def list_npcs(ctx: Context, args: Args) -> Result:
     if not ctx.table.cast.npcs.peek_all():
         return Result(say("npc.none"), [])

@@ -33,7 +33,7 @@ class Edits(Whose):
     values: str
 
 
-@action("sheet show", aliases=["list"], default=True, rank=20)
+@action("sheet show", aliases=["list"], default=True, rank=20, only_reads=True)
 def show(ctx: Context, args: SomeKeys) -> Result:
     sheet = ctx.table.character(args.user_id)
     if args.as_form:

@@ -30,7 +30,7 @@ class Topic(Args):
     command: str = ""
 
 
-@action("help", aliases=["帮助"], role=Role.ANYONE, rank=1000)
+@action("help", aliases=["帮助"], role=Role.ANYONE, rank=1000, only_reads=True)
 def show_help(ctx: Context, args: Topic) -> Result:
     line = Line(narrow(args.command).lower().lstrip("/.。"))
     if not line:

@@ -56,7 +56,7 @@ def undo(ctx: Context, args: Which) -> Result:
     )
 
 
-@action("history", aliases=["历史"], rank=810)
+@action("history", aliases=["历史"], rank=810, only_reads=True)
 def history(ctx: Context, args: Search) -> Result:
     system = ctx.table.system
     wanted = [system.canonical(step) for step in args.key.split(".")] if args.key else []

@@ -42,7 +42,7 @@ class Die(Args):
     sides: str
 
 
-@action("set show", default=True, rank=900)
+@action("set show", default=True, rank=900, only_reads=True)
 def show(ctx: Context, args: Args) -> Result:
     table = ctx.table
     data = {"lang": table.lang, "system": table.system.name, "die": table.die}

@@ -50,6 +50,8 @@ class Action:
     """Only the tables of this rule system see it in help and among the tools, or can run it."""
     runs_anywhere: bool = False
     """Other tables can run it all the same, since it needs nothing of theirs."""
+    only_reads: bool = False
+    """It changes nothing and rolls nothing, so a door may run it without the table hearing of it."""
 
     def is_offered_at(self, table: Table) -> bool:
         return self.system is None or self.system == table.system.name

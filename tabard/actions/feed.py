@@ -1,14 +1,12 @@
 """What happens at the tables, for whatever wants to follow it."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
+from tabard import background
 from tabard.actions.line import Message
 from tabard.actions.reply import Reply
-
-log = logging.getLogger(__name__)
 
 Subscriber: TypeAlias = Callable[[Message | Reply], None]
 
@@ -37,8 +35,8 @@ class Feed:
         for subscriber in tuple(self._subscribers):
             try:
                 subscriber(event)
-            except Exception:
-                log.exception("A subscriber to the feed failed.")
+            except Exception as error:
+                background.report("feed-subscriber", error)
 
 
 class Backlog:
@@ -58,7 +56,7 @@ class Backlog:
             return
         self._events.setdefault(table, []).append(event)
         if table not in self._writers:
-            self._writers[table] = asyncio.create_task(self._drain(table))
+            self._writers[table] = background.start(self._drain(table))
 
     async def settled(self, table: str) -> None:
         """Return once all that the table has published is written."""

@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
 
+from tabard import background
+
 if TYPE_CHECKING:
     from tabard.actions.engine import Engine
 
@@ -42,7 +44,7 @@ class Intake:
             self._queues.setdefault(chat, deque()).append(dispatch)
 
     def _start(self, chat: Hashable, dispatch: Dispatch) -> None:
-        self.tasks.add(task := asyncio.create_task(self._let_in(chat, dispatch)))
+        self.tasks.add(task := background.start(self._let_in(chat, dispatch)))
         task.add_done_callback(self.tasks.discard)
 
     async def _let_in(self, chat: Hashable, dispatch: Dispatch) -> None:

@@ -67,6 +67,7 @@ class Registry:
         rank: int | None = None,
         system: str | None = None,
         runs_anywhere: bool = False,
+        only_reads: bool = False,
     ) -> Callable[[Handler], Action]:
         """Declare an action. Its typed command, tool and help follow from the handler and its wording.
 
@@ -76,7 +77,8 @@ class Registry:
 
         def declare(handler: Handler) -> Action:
             word, _, subcommand = name.partition(" ")
-            command, action = self._command(word), Action(name, handler, role, tool, system, runs_anywhere)
+            command = self._command(word)
+            action = Action(name, handler, role, tool, system, runs_anywhere, only_reads)
             if subcommand in command.actions:
                 raise ValueError(f"The action {name} is declared twice")
             command.actions[subcommand] = action
