@@ -10,8 +10,9 @@ from tabard.game.cast import LIBRARY, free_name, library_address
 from tabard.game.cells import fresh_cells
 from tabard.game.changes import Change
 from tabard.game.character import CHARACTERS, Character
+from tabard.game.collections import collection_named
 from tabard.game.ids import derived_id
-from tabard.game.people import Viewer
+from tabard.game.people import TABLE, UserId, Viewer
 from tabard.game.record import Record
 from tabard.game.roster import SEAT
 from tabard.game.values import MISSING, same_value
@@ -44,6 +45,14 @@ class Save(BaseModel):
     """Owner, id and body."""
     libraries: dict[str, dict[str, Any]] = {}
     """By owner, the document that names their characters."""
+    by: UserId | None = None
+    """Who took it, if that is known."""
+
+    @property
+    def has_secrets(self) -> bool:
+        """Whether it holds a value that only keepers may see, such as a secret or an NPC."""
+        filled = {collection for collection, _, body in self.documents if body.get("cells")}
+        return any(collection_named(name).audience != TABLE for name in filled)
 
 
 class Saves:
@@ -91,6 +100,7 @@ class Saves:
             name=table.campaign["name"],
             at=table.mark.at,
             kind=kind,
+            by=table.origin.player,
             format=model.FORMAT,
             documents=[(address.collection, address.key, dict(body)) for address, body in documents.items()],
             characters=[(str(each.user), each.id, dict(body)) for each, body in sheets.items() if body],
