@@ -1,10 +1,14 @@
 """`/ban`: whom the bot never answers, and whom it never limits.
 
 They are read from the store each time, so a ban made in one process holds in all that share it.
+Each is kept twice, in two partitions, so that one damaged file lifts none.
 """
 
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal
+from weakref import WeakSet
 
 from pydantic import Field
 
@@ -30,15 +34,20 @@ from tabard.actions import (
     say,
     syntax,
 )
+from tabard.actions.acceptance import accepts
 from tabard.actions.engine import Engine
+from tabard.actions.hooks import fallback_for
 from tabard.game import Json, Origin
 from tabard.settings import Settings
-from tabard.store import BOT, Address, Document, Transaction
+from tabard.store import BOT, Address, Document, PartitionId, StoreError, Transaction
 from tabard_admin.ids import SEALDICE_GROUP, read_user, require_id
 
 BANS = "bans"
 MOST_BANS = 10_000
 _MOST_LISTED = 40
+_COPY = PartitionId("users", "bot:bans")
+
+_copied: WeakSet[Engine] = WeakSet()
 
 Kind = Literal["user", "group"]
 Standing = Literal["banned", "trusted"]
@@ -57,13 +66,16 @@ class Judged(Subject):
     reason: str = Field("", max_length=200)
 
 
-def standing(transaction: Transaction, settings: Settings, origin: Origin) -> Standing | None:
+def standing(
+    transaction: Transaction, settings: Settings, origin: Origin, source: PartitionId = BOT
+) -> Standing | None:
     """Operators are heard everywhere. For anyone else, a ban on them or on the place outweighs trust."""
     if origin.speaker.user in settings.operators:
         return "trusted"
     groups = {origin.chat.id, origin.chat.table, origin.chat.linked_from or origin.chat.id}
     addresses = [_address("user", origin.speaker.user), *(_address("group", group) for group in groups)]
-    found = {entry["standing"] for entry in map(transaction.get, addresses) if entry}
+    entries = (transaction.get(address._replace(partition=source)) for address in addresses)
+    found = {entry["standing"] for entry in entries if entry}
     return "banned" if "banned" in found else "trusted" if found else None
 
 
@@ -73,10 +85,21 @@ def count_banned(transaction: Transaction) -> int:
 
 @gate
 def keep_out(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
-    found = standing(transaction, engine.settings, knock.origin)
-    if found == "banned":
-        raise Silence("ban.barred")
-    return found == "trusted"
+    if engine not in _copied:
+        _copied.add(engine)
+        engine.in_background(_complete_copies(engine))
+    return _let_in(standing(transaction, engine.settings, knock.origin))
+
+
+@fallback_for(keep_out)
+def keep_out_by_copy(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
+    return _let_in(standing(transaction, engine.settings, knock.origin, _COPY))
+
+
+@accepts
+def is_trusted(transaction: Transaction, settings: Settings, origin: Origin) -> bool:
+    player = replace(origin, speaker=replace(origin.speaker, user=origin.player))
+    return standing(transaction, settings, player) == "trusted"
 
 
 @action("ban list", aliases=["ls", "show", "query"], role=Role.OPERATOR, default=True, rank=950)
@@ -105,7 +128,7 @@ def lift(ctx: Context, args: Subject) -> Result:
     id = _id(ctx, args)
     if not ctx.table.transaction.get(address := _address(args.kind, id)):
         raise Refusal("ban.not_listed", subject=_subject(args.kind, id))
-    ctx.table.transaction.put(address, None)
+    _store(ctx.table.transaction, address, None)
     return Result(say("ban.lifted", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
 
 
@@ -129,8 +152,32 @@ def _judge(ctx: Context, args: Judged, verdict: Standing) -> Result:
     if len(transaction.addresses(BOT, BANS)) >= MOST_BANS:
         raise Refusal("ban.too_many", limit=MOST_BANS)
     entry = {"kind": args.kind, "id": id, "standing": verdict, "reason": args.reason, "at": ctx.now}
-    transaction.put(_address(args.kind, id), entry)
+    _store(transaction, _address(args.kind, id), entry)
     return Result(say(f"ban.{verdict}", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
+
+
+def _let_in(found: Standing | None) -> bool:
+    if found == "banned":
+        raise Silence("ban.barred")
+    return found == "trusted"
+
+
+def _store(transaction: Transaction, address: Address, entry: Document | None) -> None:
+    for partition in (BOT, _COPY):
+        transaction.put(address._replace(partition=partition), entry)
+
+
+async def _complete_copies(engine: Engine) -> None:
+    """Give each copy what only the other has, as after an upgrade or once a damaged file is replaced."""
+
+    def complete(transaction: Transaction) -> None:
+        for source, target in ((BOT, _COPY), (_COPY, BOT)):
+            for address in transaction.addresses(source, BANS):
+                if transaction.get(twin := address._replace(partition=target)) is None:
+                    transaction.put(twin, transaction.get(address))
+
+    with suppress(StoreError):  # The store reports damage itself, and the next start tries again.
+        await engine.store.transact(complete)
 
 
 def _id(ctx: Context, args: Subject) -> str:

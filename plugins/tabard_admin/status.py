@@ -6,7 +6,7 @@ from tabard import __version__
 from tabard.actions import Args, Context, Result, Role, Text, action, confided, lines, listed, say
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
-from tabard.store import BOT, layout
+from tabard.store import layout
 from tabard_admin.bans import count_banned
 from tabard_admin.invitations import waiting
 
@@ -28,7 +28,7 @@ async def _report(draft: Draft) -> Reply:
         "commands": engine.commands_run,
         "accounts": [account for platform in engine.platforms.values() for account in platform.accounts],
         "tables": len(await engine.store.owners("tables")),
-        "users": sum(user != BOT.owner for user in await engine.store.owners("users")),
+        "users": sum(not user.startswith("bot:") for user in await engine.store.owners("users")),
         "damaged": sorted(map(layout.owner_in, engine.store.damage())),
         "banned": banned,
         "requests": requests,

@@ -23,7 +23,7 @@ class Heir(Args):
     user_id: Member
 
 
-@action("keeper show", default=True, rank=710)
+@action("keeper show", default=True, rank=710, only_reads=True)
 def show(ctx: Context, args: Args) -> Result:
     table, seated = ctx.table, ctx.table.roster.seated
     seat = say("seat.held", name=table.roster.name_of(seated)) if seated else say("seat.empty")

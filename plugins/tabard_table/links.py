@@ -10,7 +10,7 @@ class Code(Args):
     code: str | None = Field(None, max_length=64)
 
 
-@action("table show", default=True, rank=720)
+@action("table show", default=True, rank=720, only_reads=True)
 def show(ctx: Context, args: Args) -> Result:
     chat, count = ctx.table.origin.chat, len(Links(ctx.table).chats)
     where = say("table.linked" if chat.linked_from else "table.own", table=chat.table)

@@ -1,6 +1,7 @@
 """The engine: what a door hands a message or a call to, and gets a reply from."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
@@ -8,13 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tabard import background
 from tabard.actions import hooks
 from tabard.actions.action import Call
 from tabard.actions.context import Context
 from tabard.actions.draft import Draft
 from tabard.actions.feed import Backlog, Feed
 from tabard.actions.floods import Floods
-from tabard.actions.hooks import Happening, Knock, Platform, Silence, Step
+from tabard.actions.hooks import Gate, Happening, Knock, Platform, Silence, Step
 from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
 from tabard.actions.play import Play
@@ -26,9 +28,11 @@ from tabard.dice import Source, system_dice
 from tabard.game import Origin, Table, Viewer, links
 from tabard.game.tray import Tray
 from tabard.settings import Settings
-from tabard.store import Store, StoreError, Transaction
+from tabard.store import Damaged, Store, StoreError, Transaction
 from tabard.text import fold
-from tabard.wording import Refusal
+from tabard.wording import Refusal, Text, plain, render
+
+log = logging.getLogger(__name__)
 
 _LOCAL_DOORS = ("terminal", "shell", "mcp")
 """Whoever comes by these is at the operator's own machine, and is never limited."""
@@ -85,6 +89,13 @@ class Engine:
         async with self._turn(happening.origin) as origin:
             await hooks.react(self, happening._replace(origin=origin))
 
+    async def tell_operators(self, text: Text) -> None:
+        """Write to each operator on their own platform, and to the log in case none can be reached."""
+        log.info("%s", plain(render(text, "en")).replace("\n", ". "))
+        for operator in sorted(self.settings.operators):
+            if platform := self.platforms.get(operator.partition(":")[0]):
+                await platform.tell(operator, text)
+
     async def admits(self, knock: Knock) -> bool:
         """False for someone who is banned or ignored, and at a table where the bot is off."""
         try:
@@ -118,7 +129,7 @@ class Engine:
         return Play(self, transaction, origin, "", Tray(system_dice)).view()
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> None:
-        self.chores.add(task := asyncio.create_task(work))
+        self.chores.add(task := background.start(work))
         task.add_done_callback(self.chores.discard)
 
     @contextmanager
@@ -169,7 +180,22 @@ class Engine:
         try:
             return any(await self.store.transact(lambda view: [g(self, view, knock) for g in hooks.gates]))
         except StoreError:
-            return False  # One damaged file must not silence the bot, least of all about that file.
+            # One gate's damaged file must open no other gate.
+            return any([await self._pass_alone(gate, knock) for gate in hooks.gates])
+
+    async def _pass_alone(self, gate: Gate, knock: Knock) -> bool:
+        """A gate that can't read the store stays open, or the bot could not even report the fault."""
+        with suppress(StoreError):
+            return await self.store.transact(lambda view: gate(self, view, knock))
+        if (fallback := hooks.fallbacks.get(gate)) is None:
+            return False
+        try:
+            return await self.store.transact(lambda view: fallback(self, view, knock))
+        except Damaged as error:
+            log.error("%s", error)
+            raise Refusal("failure.damaged") from None
+        except StoreError:
+            return False
 
     async def _turn_away(self, origin: Origin, refusal: Refusal) -> Reply:
         """Unlike other refusals, it stays off the feed, which a flood would fill."""

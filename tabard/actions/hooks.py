@@ -4,11 +4,13 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
+from tabard import background
 from tabard.actions.context import Context
 from tabard.actions.line import Message
 from tabard.actions.reply import Reply
 from tabard.actions.result import Request, Result
 from tabard.game import Origin, UserId
+from tabard.game.people import Membership
 from tabard.store import StoreError, Transaction
 from tabard.wording import Refusal, Text
 
@@ -50,6 +52,9 @@ class Platform(Protocol):
     async def tell(self, user: UserId, text: Text) -> bool:
         """Send a private message, and say whether it went."""
 
+    async def membership(self, chat: str, user: UserId) -> Membership | None:
+        """What a user is in a group chat just now. None if the platform can't say, within a few seconds."""
+
     async def fulfil(self, request: Request) -> bool: ...
 
     async def post(self, reply: Reply) -> None:
@@ -63,6 +68,7 @@ AtWork: TypeAlias = Callable[[Transaction, str], bool]
 Reaction: TypeAlias = Callable[["Engine", Happening], Awaitable[None]]
 
 gates: list[Gate] = []
+fallbacks: dict[Gate, Gate] = {}
 scribes: dict[Scribe, AtWork] = {}
 reactions: dict[str, list[Reaction]] = {}
 
@@ -71,6 +77,16 @@ def gate(check: Gate) -> Gate:
     """Declare a check on every line and call. It raises `Refusal`, or with True lifts the rate limit."""
     gates.append(check)
     return check
+
+
+def fallback_for(check: Gate) -> Callable[[Gate], Gate]:
+    """Declare what stands in for a gate that can't read the store. If its file is damaged too, it refuses."""
+
+    def declare(fallback: Gate) -> Gate:
+        fallbacks[check] = fallback
+        return fallback
+
+    return declare
 
 
 def scribe(is_at_work: AtWork) -> Callable[[Scribe], Scribe]:
@@ -117,5 +133,5 @@ async def _alone(hook: Awaitable[None]) -> None:
         await hook
     except StoreError as error:
         log.error("%s", error)
-    except Exception:
-        log.exception("A plugin's hook failed.")
+    except Exception as error:
+        background.report("plugin-hook", error)

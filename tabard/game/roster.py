@@ -10,7 +10,7 @@ from tabard.game.people import Speaker, UserId
 from tabard.game.record import Record
 from tabard.game.values import Maybe
 from tabard.text import fold, one_line
-from tabard.wording import Refusal, Span, Style, Text, say
+from tabard.wording import Refusal, Text, say
 
 if TYPE_CHECKING:
     from tabard.game.table import Table
@@ -97,10 +97,9 @@ class Roster:
             if named:
                 return named[0]
         platform, _, name = one_line(wanted, 100).rpartition(":")
-        is_mention = self._player.startswith(f"{platform}:") and name.isdecimal()
-        if is_mention:
-            raise Refusal("player.unknown", name=Span(name, Style.MENTION, wanted))
-        raise Refusal("player.nobody", name=name)
+        # An id may have been typed as text, so the refusal must not ping its owner.
+        is_id = self._player.startswith(f"{platform}:") and name.isdecimal()
+        raise Refusal("player.unknown" if is_id else "player.nobody", name=name)
 
     def entry(self, user: UserId) -> dict[str, Any]:
         """What the campaign keeps of a player."""
