@@ -44,7 +44,7 @@ async def test_a_line_of_endless_edits_is_refused(terminal):
         ('"expression": "1d4"', '"expression": []'),
         ('"settings", {"cells"', '"settings", {"sells"'),
         ('{"value": "open"', '{"valve": "open"'),
-        ('"format": 1', '"format": 0'),
+        ('"format": 2', '"format": 0'),
         ('"body": {', '"body": {"unseen": {"x": true}, '),
     ],
 )

@@ -84,9 +84,8 @@ class Rights(ABC):
     @property
     def has_secrets(self) -> bool:
         """Those in snapshots count too, since a keeper can restore them."""
-        saved = (document for save in self.saves.own() for document in save.documents)
         return bool(self.record(SECRETS).peek_all() or self.record(NPCS).peek_all()) or any(
-            body["cells"] for collection, _, body in saved if collection in (SECRETS.name, NPCS.name)
+            save.has_secrets for save in self.saves.own()
         )
 
     @property

@@ -1,6 +1,10 @@
-"""Snapshots: a copy of a campaign's documents, and of the characters who play in it."""
+"""Snapshots: a copy of a campaign's documents, and of the characters who play in it.
 
-from collections.abc import Iterable, Iterator
+The table's documents hold only a summary of each. The copy is a stream of its own, with a line for each
+document, so that nothing but a restore or an export reads it, and no single step of that is long.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -18,18 +22,19 @@ from tabard.game.roster import SEAT
 from tabard.game.values import MISSING, same_value
 from tabard.store import Address, Document, model, upgraded
 from tabard.text import fold
+from tabard.wording import Refusal
 
 if TYPE_CHECKING:
     from tabard.game.table import Table
 
 SAVES = "saves"
 MOST_AUTOMATIC = 20
-MOST_DELETED_CAMPAIGNS = 20
+STREAM_PREFIX = "save-"
 
 Kind = Literal["manual", "automatic", "imported"]
 
 
-class Save(BaseModel):
+class _Heading(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     label: str
@@ -39,20 +44,44 @@ class Save(BaseModel):
     at: float
     kind: Kind
     format: int
+    by: UserId | None = None
+    """Who took it, if that is known."""
+
+    @property
+    def id(self) -> str:
+        return derived_id(self.campaign, fold(self.label))
+
+    @property
+    def stream(self) -> str:
+        return STREAM_PREFIX + self.id
+
+    def heading(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in _Heading.model_fields}
+
+
+class Save(_Heading):
+    """A snapshot's summary, which is kept with the table."""
+
+    records: list[str]
+    """The collections in which it holds a value."""
+    parts: int
+    """How many lines its stream has, so that a restore notices a damaged one."""
+
+    @property
+    def has_secrets(self) -> bool:
+        """Whether it holds a value that only keepers may see, such as a secret or an NPC."""
+        return any(collection_named(name).audience != TABLE for name in self.records)
+
+
+class FullSave(_Heading):
+    """A snapshot with all that it holds, as a restore uses it and an export has it."""
+
     documents: list[tuple[str, str, dict[str, Any]]]
     """Collection, key and body."""
     characters: list[tuple[str, str, dict[str, Any]]] = []
     """Owner, id and body."""
     libraries: dict[str, dict[str, Any]] = {}
     """By owner, the document that names their characters."""
-    by: UserId | None = None
-    """Who took it, if that is known."""
-
-    @property
-    def has_secrets(self) -> bool:
-        """Whether it holds a value that only keepers may see, such as a secret or an NPC."""
-        filled = {collection for collection, _, body in self.documents if body.get("cells")}
-        return any(collection_named(name).audience != TABLE for name in filled)
 
 
 class Saves:
@@ -63,10 +92,9 @@ class Saves:
         self._transaction = table.transaction
 
     def all(self) -> list[Save]:
-        """Oldest first."""
+        """In the order in which they came to the table, whatever the clock said."""
         addresses = self._transaction.addresses(self._table.partition, SAVES)
-        saves = (Save.model_construct(**self._transaction.get(address) or {}) for address in addresses)
-        return sorted(saves, key=lambda save: save.at)
+        return [Save.model_construct(**self._transaction.get(address) or {}) for address in addresses]
 
     def own(self) -> list[Save]:
         return [save for save in self.all() if save.campaign == self._table.campaign_id]
@@ -74,8 +102,10 @@ class Saves:
     def of_deleted(self) -> list[Save]:
         """The last of each deleted campaign."""
         living = set(self._table.campaigns.ids())
-        last = {save.campaign: save for save in self.all() if save.campaign not in living}
-        return sorted(last.values(), key=lambda save: save.at)
+        last: dict[str, Save] = {}
+        for save in reversed(self.all()):
+            last.setdefault(save.campaign, save)
+        return [save for save in reversed(last.values()) if save.campaign not in living]
 
     def find(self, label: str) -> Save | None:
         return next((s for s in (*self.own(), *self.of_deleted()) if fold(s.label) == fold(label)), None)
@@ -94,7 +124,7 @@ class Saves:
         libraries = {
             str(each.user): self._transaction.get(library_address(str(each.user))) for each in sheets
         }
-        save = Save(
+        save = FullSave.model_construct(
             label=label,
             campaign=table.campaign_id,
             name=table.campaign["name"],
@@ -106,27 +136,47 @@ class Saves:
             characters=[(str(each.user), each.id, dict(body)) for each, body in sheets.items() if body],
             libraries={user: dict(body or {"cells": {}}) for user, body in libraries.items()},
         )
-        self.put(save)
-        return save
+        return self.put(save)
 
     def take_before(self, event: str, also: Iterable[Character] = ()) -> Save:
-        """An automatic snapshot, which pushes out the oldest."""
+        """Take an automatic snapshot.
+
+        Each is the only way back from something, so it pushes out none but the speaker's own oldest,
+        and only if the speaker may do what can't be undone. The quota bounds the rest.
+        """
         save = self.take(self.free_label(f"before-{event}"), "automatic", also)
-        for old in [each for each in self.own() if each.kind == "automatic"][:-MOST_AUTOMATIC]:
-            self.drop(old)
-        forgotten = {each.campaign for each in self.of_deleted()[:-MOST_DELETED_CAMPAIGNS]}
-        for old in self.all() if forgotten else ():
-            if old.campaign in forgotten:
-                self.drop(old)
+        if self._table.may_manage:
+            own = [each for each in self.own() if each.kind == "automatic" and each.by in (save.by, None)]
+            for old in own[:-MOST_AUTOMATIC]:
+                self._delete(old)
         return save
 
-    def put(self, save: Save) -> None:
+    def put(self, full: FullSave) -> Save:
+        """Store a snapshot under a label that its campaign does not use."""
+        parts: list[Document] = [
+            *({"documents": [each]} for each in full.documents),
+            *({"characters": [each]} for each in full.characters),
+            *({"libraries": {user: body}} for user, body in full.libraries.items()),
+        ]
+        records = sorted({collection for collection, _, body in full.documents if body.get("cells")})
+        save = Save(**full.heading(), records=records, parts=len(parts))
         self._transaction.put(self._address(save), save.model_dump())
+        for part in parts:
+            self._transaction.append(self._table.partition, save.stream, part)
+        return save
+
+    def load(self, saves: Sequence[Save]) -> list[FullSave]:
+        """Read what these snapshots hold. Refuses if one is damaged."""
+        streams = [save.stream for save in saves]
+        return list(map(_joined, saves, self._transaction.search_each(self._table.partition, streams, list)))
 
     def drop(self, save: Save) -> None:
-        self._transaction.put(self._address(save), None)
+        """Delete a snapshot. The last of a deleted campaign takes that campaign's earlier ones along."""
+        is_deleted = save.campaign not in self._table.campaigns.ids()
+        for each in self._table.in_campaign(save.campaign).saves.own() if is_deleted else [save]:
+            self._delete(each)
 
-    def played_elsewhere(self, save: Save) -> list[Character]:
+    def played_elsewhere(self, save: FullSave) -> list[Character]:
         """The characters that a restore would rewind, although another campaign has changed them since."""
         cast = self._table.cast
 
@@ -139,14 +189,14 @@ class Saves:
 
         return [character for character, saved in self._named(save) if has_travelled(character, saved)]
 
-    def deleted_since(self, save: Save) -> list[Character]:
+    def deleted_since(self, save: FullSave) -> list[Character]:
         return [character for character, _ in self._named(save) if not self._table.cast.given_name(character)]
 
-    def name_of(self, save: Save, character: Character) -> str:
+    def name_of(self, save: FullSave, character: Character) -> str:
         """Its present name, or once it is deleted, the one that it had."""
         return self._table.cast.given_name(character) or _names(save, character)[character.id]["value"]
 
-    def restore(self, save: Save, leave: Iterable[Character] = ()) -> Save | None:
+    def restore(self, save: FullSave, leave: Iterable[Character] = ()) -> Save | None:
         """Put the campaign back, but for the characters to `leave`. Gives the snapshot taken beforehand."""
         table, left = self._table, set(leave)
         named = [(character, saved) for character, saved in self._named(save) if character not in left]
@@ -165,23 +215,24 @@ class Saves:
         sheets = dict(self._sheets(save))
         for user in table.campaign["roster"] if save.kind != "imported" else ():
             unnamed = table.cast.unnamed(user)
-            self._transaction.put(unnamed.address, sheets.get(unnamed))
+            if self._transaction.get(unnamed.address) != sheets.get(unnamed):
+                self._transaction.put(unnamed.address, sheets.get(unnamed))
         for character, saved in named:
             character.restore(saved["cells"])
             if not table.cast.given_name(character):
                 self._list_again(save, character)
         return before
 
-    def _list_again(self, save: Save, character: Character) -> None:
+    def _list_again(self, save: FullSave, character: Character) -> None:
         library, cell = self._table.cast.library(str(character.user)), _names(save, character)[character.id]
         name = free_name(cell["value"], map(str, library.peek_all().values()))
         library.restore({**library.stored_cells(), character.id: {**cell, "value": name}})
 
-    def _sheets(self, save: Save) -> Iterator[tuple[Character, Document]]:
+    def _sheets(self, save: FullSave) -> Iterator[tuple[Character, Document]]:
         for user, id, body in save.characters:
             yield self._table.cast.character(user, id), upgraded(save.format, CHARACTERS.name, body)
 
-    def _named(self, save: Save) -> list[tuple[Character, Document]]:
+    def _named(self, save: FullSave) -> list[tuple[Character, Document]]:
         """Those that had a name then. Where a snapshot holds no names, those that have one now."""
         cast, sheets = self._table.cast, dict(self._sheets(save))
         if not save.libraries:
@@ -207,11 +258,27 @@ class Saves:
         values = {c.key: c.before for c in last if c.record != library and c.before is not MISSING}
         return {**(self._transaction.get(character.address) or {}), "cells": fresh_cells(values, table.mark)}
 
+    def _delete(self, save: Save) -> None:
+        self._transaction.put(self._address(save), None)
+        self._transaction.clear(self._table.partition, save.stream)
+
     def _address(self, save: Save) -> Address:
-        return Address(self._table.partition, SAVES, derived_id(save.campaign, fold(save.label)))
+        return Address(self._table.partition, SAVES, save.id)
 
 
-def _names(save: Save, character: Character) -> Document:
+def _joined(save: Save, newest_first: list[Document]) -> FullSave:
+    if len(newest_first) != save.parts:
+        raise Refusal("snapshot.damaged", label=save.label)
+    parts = newest_first[::-1]
+    return FullSave.model_construct(
+        **save.heading(),
+        documents=[tuple(each) for part in parts for each in part.get("documents", ())],
+        characters=[tuple(each) for part in parts for each in part.get("characters", ())],
+        libraries={user: body for part in parts for user, body in part.get("libraries", {}).items()},
+    )
+
+
+def _names(save: FullSave, character: Character) -> Document:
     names: Document = upgraded(save.format, LIBRARY.name, save.libraries[str(character.user)])["cells"]
     return names
 

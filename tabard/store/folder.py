@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
 
@@ -149,7 +150,18 @@ class FolderStore(LastingStore):
         self._journal.discard_before(self._journal.rotate())
         self._partitions.clear()
         claim.mark_current(self.folder)
+        with suppress(StoreError):
+            self._upgrade_tables()
         log.info("The data folder now has format %d. What it held before is in %s.", model.FORMAT, kept)
+
+    def _upgrade_tables(self) -> None:
+        """Upgrade the tables' files now, since a large one would hold up play when it is first loaded."""
+        for owner in self._files.owners("tables"):
+            try:
+                if not (partition := self._read(PartitionId("tables", owner))).is_saved:
+                    self._files.save([partition.snapshot()])
+            except StoreError as error:
+                log.error("%s", error)
 
     # Reading and writing
 

@@ -22,7 +22,7 @@ _WRITE_BYTES = 1 << 18
 
 
 def encode(patches: list[Patch]) -> bytes:
-    # Few commits clear a stream, and without that field a line suits every reader of format 1.
+    # Few commits clear a stream, so the others leave that field out.
     return _line(to_json([patch if patch.cleared else patch[:-1] for patch in patches]))
 
 

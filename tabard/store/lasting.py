@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from tabard import background
 from tabard.store.base import Store
 from tabard.store.errors import StoreError
 from tabard.store.model import PartitionId, Progress, unreported
@@ -97,11 +98,11 @@ class LastingStore(Store, ABC):
 
     def _start_caretaker(self) -> None:
         if self._caretaker is None:
-            self._caretaker = asyncio.create_task(self._take_care())
+            self._caretaker = background.keep_running("store-upkeep", self._take_care, self._closing)
 
     async def _take_care(self) -> None:
         while True:
-            await _wait(self._wake_caretaker, 1)
+            await background.wait(self._wake_caretaker, 1)
             self._wake_caretaker.clear()
             if self._closing.is_set():
                 return
@@ -109,7 +110,8 @@ class LastingStore(Store, ABC):
                 await self._tidy(self._surplus())
             except StoreError as error:
                 log.error("%s", error)
-                await _wait(self._closing, RETRY_SECONDS)
+                background.note_failure("store-upkeep", str(error))
+                await background.wait(self._closing, RETRY_SECONDS)
 
     def _surplus(self) -> list[Partition]:
         if len(self._partitions) > MOST_PARTITIONS:
@@ -121,9 +123,3 @@ class LastingStore(Store, ABC):
     def _refuse_if_closed(self) -> None:
         if self._closing.is_set():
             raise StoreError("The store is closed.")
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 from pydantic_core import to_json
 
 from tabard.store import disk, model
-from tabard.store.migrations import refuse_newer, upgraded
+from tabard.store.migrations import refuse_newer
 from tabard.store.model import PartitionId, refuse_constant
 from tabard.store.partition import Snapshot
 
@@ -36,7 +36,7 @@ def stream_in(suffix: str) -> str | None:
 
 def encode(snapshot: Snapshot, **notes: str) -> bytes:
     header = {
-        "format": model.FORMAT,
+        "format": snapshot.format,
         "owner": snapshot.id.owner,
         "revision": snapshot.revision,
         "streams": snapshot.stream_sizes,
@@ -50,12 +50,14 @@ def decode(id: PartitionId, source: object, content: bytes) -> tuple[Snapshot, s
     tables: Any = json.loads(content, parse_constant=refuse_constant)
     header = tables.pop(HEADER)["1"]
     refuse_newer(str(source), header["format"])
-    for collection, rows in tables.items():
+    if header["format"] not in range(1, model.FORMAT + 1):
+        raise ValueError("no such format")
+    for rows in tables.values():
         for row in rows.values():
             if not isinstance(row["body"], dict) or not isinstance(row["key"], str):
                 raise TypeError("a row is not a key and an object")
-            row["body"] = upgraded(header["format"], collection, row["body"])
         if not all(map(str.isdecimal, rows)):
             raise ValueError("a row's id is not a number")
     sizes = {stream: int(size) for stream, size in header["streams"].items()}
-    return Snapshot(id, int(header["revision"]), tables, sizes, {}), header.get("rewriting")
+    snapshot = Snapshot(id, int(header["revision"]), tables, sizes, {}, format=header["format"])
+    return snapshot, header.get("rewriting")

@@ -4,10 +4,12 @@ import json
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from tabard.store import aside, disk, layout, stream_files
+from tabard.store import aside, disk, layout, model, stream_files
 from tabard.store.errors import Damaged, StoreError, Unavailable, as_unavailable
+from tabard.store.migrations import upgraded_patch
 from tabard.store.model import Owners, PartitionId, Patch
 from tabard.store.partition import Partition, Snapshot
 
@@ -76,8 +78,15 @@ class PartitionLoader:
         return self._path(id, layout.stream_suffix(stream))
 
     def _load(self, id: PartitionId, journalled: Sequence[Patch]) -> Partition:
-        partition = Partition(self._read(id))
-        patches = [patch for patch in journalled if patch.revision > partition.revision]
+        snapshot = self._read(id)
+        patches = [patch for patch in journalled if patch.revision > snapshot.revision]
+        if snapshot.format == model.FORMAT:
+            partition = Partition(snapshot)
+        else:
+            partition = Partition(replace(snapshot, tables={}))
+            patches.insert(0, self._upgrade(snapshot))
+            if patches[0] != snapshot.as_patch():
+                partition.saved_revision = -1
         for patch in patches:
             partition.apply(patch)
         # Only now, since a stream that the journal empties may have lost its file already.
@@ -95,6 +104,13 @@ class PartitionLoader:
             elif kept := aside.move_uncounted(path, sizes.get(stream, 0), partition.stream(stream).unsaved):
                 self._take_in(id, kept, sizes)
         return partition
+
+    def _upgrade(self, snapshot: Snapshot) -> Patch:
+        try:
+            return upgraded_patch(snapshot.format, snapshot.as_patch())
+        except layout.UNREADABLE as error:
+            path = self._path(snapshot.id, "json")
+            raise _unreadable(snapshot.id, path, disk.set_aside(path)) from error
 
     def _read(self, id: PartitionId) -> Snapshot:
         path = self._path(id, "json")

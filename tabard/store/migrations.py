@@ -7,11 +7,13 @@ To change the format, raise `model.FORMAT`, add a step here, and add a store to 
 from collections.abc import Callable
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from tabard.store import model
 from tabard.store.errors import StoreError
 from tabard.store.model import Document, Patch
 
-STEPS: dict[int, Callable[[str, Document], Document]] = {}
+STEPS: dict[int, Callable[[str, Document], Document]] = {1: lambda collection, document: document}
 """For each earlier format: given a collection's name and one of its documents, the next format's."""
 
 
@@ -29,8 +31,43 @@ def upgraded(version: int, collection: str, document: Document) -> Document:
 
 
 def upgraded_patch(version: int, patch: Patch) -> Patch:
+    """A journalled commit, or a patch that holds a whole partition, in the present format."""
+    if version == 1 and patch.partition.kind == "tables":
+        patch = _accept_group(_move_snapshots_out(patch))
     documents = [
         (collection, key, None if body is None else upgraded(version, collection, body))
         for collection, key, body in patch.documents
     ]
     return patch._replace(documents=documents)
+
+
+def _move_snapshots_out(patch: Patch) -> Patch:
+    """Format 1 held each snapshot whole in a document. Format 2 keeps a summary there, and a stream."""
+    documents, appended, cleared = [], list(patch.appended), list(patch.cleared)
+    for collection, key, body in patch.documents:
+        if collection == "saves":
+            cleared.append(stream := f"save-{key}")
+            if body is not None:
+                body, parts = _split_snapshot(body)
+                appended += [(stream, to_json(part)) for part in parts]
+        documents.append((collection, key, body))
+    return Patch(patch.partition, patch.revision, documents, appended, tuple(cleared))
+
+
+def _split_snapshot(whole: Document) -> tuple[Document, list[Document]]:
+    summary = dict(whole)
+    documents = summary.pop("documents")
+    parts: list[Document] = [
+        *({"documents": [each]} for each in documents),
+        *({"characters": [each]} for each in summary.pop("characters", [])),
+        *({"libraries": {user: body}} for user, body in summary.pop("libraries", {}).items()),
+    ]
+    records = sorted({collection for collection, _, body in documents if body.get("cells")})
+    return {**summary, "records": records, "parts": len(parts)}, parts
+
+
+def _accept_group(patch: Patch) -> Patch:
+    """A group that played before tables had to be accepted counts as accepted."""
+    if ":private:" in patch.partition.owner:
+        return patch
+    return patch._replace(documents=[*patch.documents, ("accepted", "accepted", {"is_accepted": True})])

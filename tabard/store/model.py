@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-FORMAT = 1
+FORMAT = 2
 """The version of everything on disk. A store with a higher one is refused."""
 
 Document: TypeAlias = Mapping[str, Any]

@@ -1,12 +1,14 @@
 """One partition in memory: a TinyDB database, and the ends of its streams."""
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from tinydb import TinyDB
 from tinydb.storages import Storage
 
+from tabard.store import model
 from tabard.store.index import Index
 from tabard.store.model import Document, PartitionId, Patch
 
@@ -27,6 +29,14 @@ class Snapshot:
     """What follows those bytes."""
     cleared: dict[str, int] = field(default_factory=dict)
     """Streams whose files are out of date, each with the revision that emptied it."""
+    format: int = field(default_factory=lambda: model.FORMAT)
+
+    def as_patch(self) -> Patch:
+        """The patch that would put all its documents in an empty partition."""
+        documents = [
+            (name, row["key"], row["body"]) for name in self.tables for row in self.tables[name].values()
+        ]
+        return Patch(self.id, self.revision, documents, [])
 
 
 @dataclass(frozen=True)
@@ -102,15 +112,11 @@ class Partition:
         )
 
     def apply(self, patch: Patch) -> None:
+        by_collection: defaultdict[str, dict[str, Document | None]] = defaultdict(dict)
         for collection, key, body in patch.documents:
-            table, row_id = self._db.table(collection), self._row_ids.get((collection, key))
-            if body is None:
-                if row_id is not None:
-                    table.remove(doc_ids=[self._row_ids.pop((collection, key))])
-            elif row_id is None:
-                self._row_ids[collection, key] = table.insert({"key": key, "body": body})
-            else:
-                table.update({"body": body}, doc_ids=[row_id])
+            by_collection[collection][key] = body
+        for collection, bodies in by_collection.items():
+            self._write(collection, bodies)
         for stream in patch.cleared:
             self.stream_sizes.pop(stream, None)
             self._unsaved.pop(stream, None)
@@ -119,6 +125,26 @@ class Partition:
         for stream, item in patch.appended:
             self._unsaved.setdefault(stream, []).append(item)
         self.revision = patch.revision
+
+    def _write(self, collection: str, bodies: dict[str, Document | None]) -> None:
+        """Each call to TinyDB copies the whole collection, so all of a kind of change share one."""
+        table, ids = self._db.table(collection), self._row_ids
+        gone, changed, new = [], [], []
+        for key, body in bodies.items():
+            if (collection, key) not in ids:
+                new += [] if body is None else [{"key": key, "body": body}]
+            elif body is None:
+                gone.append(ids.pop((collection, key)))
+            else:
+                changed.append(ids[collection, key])
+        if gone:
+            table.remove(doc_ids=gone)
+        if changed:
+            table.update(lambda row: row.update(body=bodies[row["key"]]), doc_ids=changed)
+        if new:
+            ids.update(
+                zip(((collection, row["key"]) for row in new), table.insert_multiple(new), strict=True)
+            )
 
     def apply_saved(self, patch: Patch, stream_sizes: dict[str, int]) -> None:
         """For a store that saves everything as it commits."""

@@ -1,7 +1,7 @@
 """A private view of the store, whose writes land together or not at all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 from pydantic_core import to_json
@@ -118,14 +118,25 @@ class Transaction:
         A stream may be years long, so `pick` runs in another thread and must not use the transaction.
         If the stream has an index, items with no `wanted` tag may be left out.
         """
+        return self.search_each(partition, [stream], pick, wanted)[0]
+
+    def search_each(
+        self,
+        partition: PartitionId,
+        streams: Sequence[str],
+        pick: Callable[[Iterator[Document]], T],
+        wanted: Wanted | None = None,
+    ) -> list[T]:
+        """`search` for several streams, which interrupts the work only once."""
         if self._next_search == len(self._searches):
-            view = self._open(partition).stream(stream)
+            views = list(map(self._open(partition).stream, streams))
 
             async def search() -> None:
-                self._searches.append(await asyncio.to_thread(self._store.search, view, pick, wanted))
+                each = (self._store.search(view, pick, wanted) for view in views)
+                self._searches.append(await asyncio.to_thread(lambda: [*each]))
 
             raise NotReady(search)
-        found: T = self._searches[self._next_search]
+        found: list[T] = self._searches[self._next_search]
         self._next_search += 1
         return found
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from tabard import background
 from tabard.store.errors import Unavailable
 from tabard.store.journal import Journal
 
@@ -24,7 +25,7 @@ class Writer:
         durable = asyncio.get_running_loop().create_future()
         self._queue.append((line, durable))
         if self._task is None:
-            self._task = asyncio.create_task(self._write())
+            self._task = background.start(self._write())
         return durable
 
     def between_groups(self, work: Callable[[], T]) -> asyncio.Future[T]:
@@ -41,9 +42,9 @@ class Writer:
             self._queue = []
             try:
                 await loop.run_in_executor(self._thread, self._journal.append, *lines)
-            except OSError as error:
+            except Exception as error:
                 for durable in waiting:
-                    durable.set_exception(Unavailable(error))
+                    durable.set_exception(Unavailable(error) if isinstance(error, OSError) else error)
             else:
                 for durable in waiting:
                     durable.set_result(None)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from tabard.actions.acceptance import ACCEPTED
 from tabard.game import Table
 from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import standby_address
@@ -16,7 +17,7 @@ from tabard.game.cells import fresh_cells
 from tabard.game.character import CHARACTERS
 from tabard.game.collections import SETTINGS
 from tabard.game.ids import derived_id
-from tabard.game.saves import SAVES, Save
+from tabard.game.saves import SAVES, STREAM_PREFIX, FullSave, Save
 from tabard.store import Address, aside, model, upgraded
 from tabard.store.migrations import refuse_newer
 from tabard.text import fold, one_line
@@ -27,7 +28,7 @@ from tabard.transfer.work import IMPORTS, Work, bar_undo, counted, is_imported, 
 from tabard.wording import Refusal
 
 _ID = re.compile(r"\b[0-9a-f]{16}\b")
-_LOCAL = ("table", "links", "gm_usage", IMPORTS)
+_LOCAL = ("table", "links", "members", "gm_usage", ACCEPTED, IMPORTS)
 """Collections that describe this store's chats and files rather than the game."""
 
 
@@ -100,20 +101,26 @@ def export(table: Table) -> Export:
     documents = [
         (address.collection, address.key, dict(transaction.get(address) or {}))
         for address in transaction.addresses(partition)
-        if address.collection not in _LOCAL
+        if address.collection not in (*_LOCAL, SAVES)
     ]
+    documents += [
+        (SAVES, each.id, each.model_dump(exclude_none=True)) for each in table.saves.load(table.saves.all())
+    ]
+    names = [name for name in transaction.streams(partition) if _is_exported(name)]
+    streams = transaction.search_each(partition, names, lambda items: list(items)[::-1])
     return Export.model_construct(
         tabard=model.FORMAT,
         table=partition.owner,
         active=table.campaign_id,
         documents=sorted(documents, key=lambda document: document[0]),
         characters=list(sheets.values()),
-        streams={
-            name: transaction.search(partition, name, list)[::-1]
-            for name in transaction.streams(partition)
-            if not aside.is_aside(name)
-        },
+        streams=dict(zip(names, streams, strict=True)),
     )
+
+
+def _is_exported(stream: str) -> bool:
+    """A snapshot's stream is not, since the export has each snapshot whole among its documents."""
+    return not aside.is_aside(stream) and not stream.startswith(STREAM_PREFIX)
 
 
 class OwnFile:
@@ -149,8 +156,12 @@ class OwnFile:
     def _add(self, table: Table, file: Export) -> tuple[list[str], list[str]]:
         if is_imported(table.in_campaign(file.active), self._digest) or not file.campaigns:
             return [], []
-        if digest(export(table).model_dump()) == digest(file.model_dump()):
+        if digest(export(table).model_dump(exclude={"tabard"})) == digest(
+            file.model_dump(exclude={"tabard"})
+        ):
             return [], []
+        streams = {name: items for name, items in file.streams.items() if _is_exported(name)}
+        digests = table.transaction.search_each(table.partition, [*streams], lambda old: {*map(digest, old)})
         by_owner: defaultdict[str, dict[Address, Any]] = defaultdict(dict)
         for collection, key, stored in (each for each in file.documents if each[0] not in _LOCAL):
             body = upgraded(file.tabard, collection, stored)
@@ -160,8 +171,7 @@ class OwnFile:
             _add_table_documents(table, documents)
         saves = {id: _add_campaign(table.in_campaign(id), by_owner[id]) for id in file.campaigns}
         notes = [note for sheet in file.characters if (note := _add_character(table, sheet, file.tabard))]
-        for name, items in file.streams.items():
-            present = table.transaction.search(table.partition, name, lambda old: set(map(digest, old)))
+        for (name, items), present in zip(streams.items(), digests, strict=True):
             for item in items:
                 if digest(item) not in present:
                     table.transaction.append(table.partition, name, item)
@@ -178,7 +188,7 @@ class OwnFile:
 def _add_table_documents(table: Table, documents: Mapping[Address, Any]) -> None:
     for address, body in documents.items():
         if address.collection == SAVES:
-            save = Save.model_validate(body)
+            save = FullSave.model_validate(body)
             own = table.in_campaign(save.campaign).saves.own()
             if (twin := next((s for s in own if fold(s.label) == fold(save.label)), None)) is None:
                 table.saves.put(save)

@@ -18,7 +18,7 @@ from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE, register_
 from tabard.game.effects import EFFECTS, Effect
 from tabard.game.ledger import MILESTONES
 from tabard.game.roster import SEAT
-from tabard.game.saves import SAVES, Save
+from tabard.game.saves import SAVES, FullSave
 from tabard.game.state import KEY_RULES, TEMPLATES
 from tabard.game.templates import Template
 from tabard.store import upgraded
@@ -84,6 +84,8 @@ class _Seat(Shape):
     user: str | None = None
     name: str | None = None
     last: str | None = None
+    stay: tuple[str, StrictInt, StrictBool] | None = None
+    by_admin: StrictBool = False
 
 
 def _check_effect(stored: dict[str, Any]) -> None:
@@ -128,7 +130,7 @@ def check_entry(stored: Mapping[str, Any]) -> None:
 
 
 def _check_save(body: Mapping[str, Any]) -> None:
-    save = Save.model_validate(body)
+    save = FullSave.model_validate(body)
     adapter(tuple[_Time, Annotated[StrictInt, Field(ge=1)]]).validate_python((body["at"], body["format"]))
     refuse_newer(f"The snapshot {save.label}", save.format)
     if [collection for collection, key, _ in save.documents if key == save.campaign].count(CAMPAIGNS) != 1:

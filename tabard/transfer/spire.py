@@ -7,7 +7,7 @@ from tabard.game import Json, Table
 from tabard.game.campaigns import LONGEST_NAME
 from tabard.game.cells import Mark, fresh_cells
 from tabard.game.ids import derived_id
-from tabard.game.saves import Save
+from tabard.game.saves import FullSave
 from tabard.game.state import TEMPLATES
 from tabard.game.templates.template import timestamp
 from tabard.store import Document, Progress, model
@@ -101,7 +101,7 @@ def _add_run(table: Table, id: str, run: Run) -> str | None:
     backups = {_plain(state.path.stem.removeprefix("state-")): state for state in run.backups}
     if new := [label for label in backups if label not in labels]:
         parts.append(f"{counted(len(new), 'backup')} as snapshots")
-    for label in new:
+    for label in sorted(new, key=lambda label: backups[label].at):
         campaign.saves.put(_as_save(campaign, label, backups[label]))
     return f"{campaign.campaign['name']}: {', '.join(parts)}" if parts else None
 
@@ -126,13 +126,13 @@ def _provenance(state: RunState, now: float) -> dict[str, str]:
     return {"migratedFrom": "legacy", "migratedAt": timestamp(now)} if is_legacy else {}
 
 
-def _as_save(campaign: Table, label: str, state: RunState) -> Save:
+def _as_save(campaign: Table, label: str, state: RunState) -> FullSave:
     documents = {
         **campaign.campaigns.documents(campaign.campaign_id),
         campaign.state.address: {"cells": _cells(state)},
         campaign.address(TEMPLATES): template().model_dump(),
     }
-    return Save(
+    return FullSave(
         label=label,
         campaign=campaign.campaign_id,
         name=campaign.campaign["name"],

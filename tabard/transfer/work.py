@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
+from tabard.actions.acceptance import accept
 from tabard.actions.engine import Engine
 from tabard.actions.play import Play
 from tabard.dice import system_dice
@@ -55,13 +56,18 @@ class Work:
         return await transaction.run(lambda: work(transaction))
 
     async def at(self, table: str, work: Callable[[Table], T]) -> T:
-        """Run `work` at a table, in its turn among the players' commands."""
+        """Run `work` at a table, in its turn among the players' commands. Writing accepts a group."""
         origin = operator_at(table, self.engine.settings)
+
+        def run(transaction: Transaction) -> T:
+            result = work(Play(self.engine, transaction, origin, IMPORT_ENTRY, Tray(system_dice)).view())
+            if transaction.has_writes and ":private:" not in table:
+                accept(transaction, table)
+            return result
+
         try:
             async with self.engine.lanes.turn(table):
-                return await self.transact(
-                    lambda t: work(Play(self.engine, t, origin, IMPORT_ENTRY, Tray(system_dice)).view())
-                )
+                return await self.transact(run)
         except Refusal as refusal:
             raise TransferError(f"{table}: {refusal}") from None
 

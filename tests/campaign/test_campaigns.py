@@ -112,3 +112,18 @@ async def test_an_upgrade_overwrites_nothing_and_no_undo_passes_it(obstacle, tmp
         terminal.steer(f":as {player}")
         assert "/campaign restore before-upgrade-1" in await said(terminal, "/undo")
     assert (await said(terminal, "/kv group add crew.heat 1", "/undo")).endswith("crew.heat 8 → 7")
+
+
+async def test_a_restore_keeps_its_way_back_after_the_clock_has_gone_back(terminal):
+    await said(terminal, "/campaign save s", *["/campaign restore s"] * MOST_AUTOMATIC)
+    terminal.engine.clock.now -= 3600
+    await said(terminal, "/kv group set a precious", "/campaign restore s")
+    assert (await terminal.send("/campaign saves")).data[0] == "before-restore-21"
+    assert "precious" in await said(terminal, "/campaign restore before-restore-21", "/kv group get a")
+
+
+async def test_no_number_of_deletions_pushes_out_a_deleted_campaign(terminal):
+    await said(terminal, "/kv group set a precious", "/campaign new z0", "/campaign delete default")
+    for number in range(1, 25):
+        await said(terminal, f"/campaign new z{number}", f"/campaign delete z{number - 1}")
+    assert "precious" in await said(terminal, "/campaign restore before-delete-1", "/kv group get a")

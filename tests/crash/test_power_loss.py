@@ -116,9 +116,8 @@ async def test_a_power_cut_at_any_step_leaves_every_answered_change_whole(tmp_pa
         (left := tmp_path / str(number)).mkdir()
         for path, content in files.items():
             (left / path).mkdir() if content is None else (left / path).write_bytes(content)
-        is_later = any(
-            b'"format": 2' in content for path, content in files.items() if path.name == "format.json"
-        )
+        later = b'"format": %d' % (model.FORMAT + 1)
+        is_later = any(later in content for path, content in files.items() if path.name == "format.json")
         with later_format(
             model.FORMAT + (is_later or any("before-migration" in path.name for path in files))
         ):

@@ -205,7 +205,7 @@ async def test_a_newer_format_is_refused_and_left_alone(open_store):
     await pay(store := open_store())
     await store.close()
     user = store.path / "users/qq_1.json"
-    user.write_bytes(user.read_bytes().replace(b'"format":1', b'"format":99'))
+    user.write_bytes(user.read_bytes().replace(b'"format":2', b'"format":99'))
     with pytest.raises(StoreError, match="format 99"):
         await gold(store := open_store(), ANN)
     await store.close()

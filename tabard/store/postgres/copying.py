@@ -1,19 +1,28 @@
-"""Backups of the database. They are archives of a data folder, so either store restores the other's."""
+"""Work on the whole database: backing it up, restoring it and migrating it.
+
+A backup is an archive of a data folder, so either store restores the other's.
+"""
 
 import asyncio
+import json
+import logging
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
-from tabard.store import archive, claim, salvage
+from tabard.store import archive, claim, model, salvage
 from tabard.store.errors import StoreError
 from tabard.store.files import PartitionFiles
 from tabard.store.folder import FolderStore
-from tabard.store.model import PartitionId, Patch, Progress
+from tabard.store.migrations import upgraded_patch
+from tabard.store.model import PartitionId, Patch, Progress, unreported
 from tabard.store.partition import Partition
 from tabard.store.postgres import rows, schema
 from tabard.store.postgres.database import SNAPSHOT, Connection, Database
 from tabard.store.postgres.stream_rows import RowReader, copy_in
 from tabard.store.streams import Editor
+
+log = logging.getLogger(__name__)
 
 _BATCH = 500
 
@@ -42,6 +51,7 @@ def restore(database: Database, folder: Path, source: Path, progress: Progress) 
             if kept := archive.new_path(folder, "before-restore") if has_data else None:
                 _back_up(connection, folder, kept, progress)
             connection.execute(f"TRUNCATE {schema.DATA_TABLES}")
+            schema.mark_current(connection)
             for done, id in enumerate(ids, 1):
                 _insert(connection, files, files.load(id, []))
                 progress("Filling the database", done, len(ids))
@@ -51,16 +61,34 @@ def restore(database: Database, folder: Path, source: Path, progress: Progress) 
     return kept
 
 
+def migrate(database: Database, folder: Path) -> None:
+    """Back up a database of an earlier format, and bring it up to the present one in one transaction."""
+    with database.transaction() as connection:
+        connection.execute("SELECT pg_advisory_xact_lock(%s, %s)", (schema.STORE_LOCKS, schema.PREPARING))
+        if (version := schema.read_format(connection)) == model.FORMAT:
+            return  # Another process has just done it.
+        schema.require_sole_use(connection, "this newer Tabard upgrades it")
+        _back_up(connection, folder, kept := archive.new_path(folder, "before-migration"), unreported)
+        ids = _stored(connection)
+        for start in range(0, len(ids), _BATCH):
+            for snapshot in rows.read(connection, ids[start : start + _BATCH]):
+                if (patch := upgraded_patch(version, old := snapshot.as_patch())) != old:
+                    rows.write(connection, patch, snapshot.stream_sizes)
+        schema.mark_current(connection)
+    log.info("The database now has format %d. What it held before is in %s.", model.FORMAT, kept)
+
+
 def _back_up(connection: Connection, folder: Path, target: Path, progress: Progress) -> int:
     with archive.scratch(folder) as copy:
         claim.prepare(copy)
-        files, ids = PartitionFiles(copy), _stored(connection)
+        files, ids, version = PartitionFiles(copy), _stored(connection), schema.read_format(connection)
+        (copy / "format.json").write_text(json.dumps({"format": version}))
         for start in range(0, len(ids), _BATCH):
             snapshots = rows.read(connection, ids[start : start + _BATCH])
             for snapshot in snapshots:
                 for stream in snapshot.stream_sizes:
                     files.write_stream(snapshot.id, stream, RowReader(connection, snapshot.id, stream))
-            files.save(snapshots)
+            files.save([replace(snapshot, format=version) for snapshot in snapshots])
             progress("Reading the database", start + len(snapshots), len(ids))
         return archive.pack(folder, target, progress, store=copy)
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tabard import background
 from tabard.store.errors import StoreError, TableHeld
 from tabard.store.lasting import LastingStore
 from tabard.store.model import PartitionId
@@ -105,7 +106,7 @@ class HoldingStore(LastingStore):
 
     def _hear_request(self, table: PartitionId, asker: int) -> None:
         if table not in self._handovers and not self._closing.is_set():
-            self._handovers[table] = task = asyncio.create_task(self._hand_over(table, asker))
+            self._handovers[table] = task = background.start(self._hand_over(table, asker))
             task.add_done_callback(lambda _: self._handovers.pop(table))
 
     async def _hand_over(self, table: PartitionId, asker: int) -> None:

@@ -1,10 +1,8 @@
 """Tabard's tables in the database, and its advisory locks."""
 
-from pydantic_core import to_json
-
 from tabard.store import model
 from tabard.store.errors import StoreError
-from tabard.store.migrations import refuse_newer, upgraded
+from tabard.store.migrations import refuse_newer
 from tabard.store.postgres.database import UNHURRIED, Connection, Database
 
 # The first half of each advisory lock's key. The numbers mean nothing.
@@ -34,8 +32,8 @@ CREATE TABLE tabard_receipts (receipt uuid PRIMARY KEY, at timestamptz NOT NULL 
 DATA_TABLES = "tabard_partitions, tabard_documents, tabard_items, tabard_indexes"
 
 
-def prepare(database: Database) -> None:
-    """Make the tables in an empty database, and bring an older one up to the present format."""
+def prepare(database: Database) -> int:
+    """Make the tables in an empty database, and give the format that the database has."""
     with database.transaction() as connection:
         if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
             raise StoreError(
@@ -46,8 +44,7 @@ def prepare(database: Database) -> None:
         if connection.execute("SELECT to_regclass('tabard_format')").fetchall() == [(None,)]:
             connection.execute(_TABLES)
             connection.execute("INSERT INTO tabard_format VALUES (%s)", (model.FORMAT,))
-        if (version := read_format(connection)) < model.FORMAT:
-            _migrate(connection, version)
+        return read_format(connection)
 
 
 def read_format(connection: Connection) -> int:
@@ -64,13 +61,5 @@ def require_sole_use(connection: Connection, doing: str) -> None:
         raise StoreError(f"Other Tabard processes are using the database. Stop them all before {doing}.")
 
 
-def _migrate(connection: Connection, version: int) -> None:
-    require_sole_use(connection, "this newer Tabard upgrades it")
-    with connection.cursor("documents") as documents:
-        documents.execute("SELECT partition, collection, key, body FROM tabard_documents")
-        for partition, collection, key, body in documents:
-            connection.execute(
-                "UPDATE tabard_documents SET body = %s WHERE (partition, collection, key) = (%s, %s, %s)",
-                (to_json(upgraded(version, collection, body)).decode(), partition, collection, key),
-            )
+def mark_current(connection: Connection) -> None:
     connection.execute("UPDATE tabard_format SET format = %s", (model.FORMAT,))

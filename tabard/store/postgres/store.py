@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from tabard.store import index
+from tabard.store import index, model
 from tabard.store.errors import Stale, StoreError, Uncertain
 from tabard.store.model import Edit, Owners, PartitionId, Patch, Progress, unreported
 from tabard.store.partition import Partition, StreamView
@@ -31,7 +31,8 @@ class PostgresStore(HoldingStore):
     def __init__(self, folder: Path, url: str) -> None:
         """`folder` is only for backups."""
         super().__init__(folder, Database(url))
-        schema.prepare(self._database)
+        if schema.prepare(self._database) < model.FORMAT:
+            copying.migrate(self._database, folder)
         self._spent_receipts: list[uuid.UUID] = []
         self._refreshed: WeakKeyDictionary[Transaction, set[PartitionId]] = WeakKeyDictionary()
         self._to_index: set[tuple[PartitionId, str]] = set()
