@@ -1,12 +1,16 @@
 """Text as people type and save it."""
 
 import codecs
+import heapq
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache, wraps
 
+from tabard.work import spend
+
+MAX_COMPARED_NAMES = 30
 _LONGEST_CACHED = 100
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 _WIDE = re.compile("[\uff01-\uff5e\u3000]+")
@@ -60,7 +64,13 @@ def closest(word: str, choices: Iterable[str], count: int, cutoff: float = 0.5) 
     """The choices that `word` is most likely a slip for, likeliest first."""
     typed = fold(word[:64])
     spellings = {fold(choice): choice for choice in choices}
-    close = get_close_matches(typed, spellings, n=count + 5, cutoff=cutoff)
+    # A full comparison is slow, so only the names with the most letters in common get one.
+    letters = set(typed)
+    alike = heapq.nlargest(
+        MAX_COMPARED_NAMES, spellings, key=lambda c: len(letters & set(c)) / (len(letters | set(c)) or 1)
+    )
+    spend(3 * len(spellings) + len(typed) * sum(map(len, alike)) / 2)
+    close = get_close_matches(typed, alike, n=count + 5, cutoff=cutoff)
     # Among equals, the same letters in another order are the likeliest slip: "ste" is "set".
     close.sort(
         key=lambda c: (SequenceMatcher(None, c, typed).ratio(), sorted(c) == sorted(typed)), reverse=True

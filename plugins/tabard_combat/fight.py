@@ -1,6 +1,8 @@
 """A campaign's fight: who is in it, and whose turn it is."""
 
-from collections.abc import Iterator
+from bisect import insort
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from types import GenericAlias
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +14,7 @@ from tabard.game.collections import anyone, register_shape
 from tabard.game.effects import Effects
 from tabard.game.targets import Target, pick, register_scene
 from tabard.text import fold
+from tabard.work import spend
 
 MAX_FIGHTERS = 200
 
@@ -119,17 +122,22 @@ class Fight:
         return Fighter._make(stored) if isinstance(stored, list) else None
 
     def named(self, name: str) -> Fighter | None:
-        return next((each for each in self.order if fold(self.name_of(each)) == fold(name)), None)
+        return self._by_name.get(fold(name))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Fighter]:
+        """Of two with one name, the earlier in the order."""
+        return {fold(self.name_of(each)): each for each in reversed(self.order)}
 
     def find(self, reference: str) -> Fighter:
         """By a name, a part of one, or a mention of the player."""
         wanted, roster = reference.removeprefix("@"), self.table.roster
         if fighter := self.named(wanted):
             return fighter
+        spend(8 * len(self.order))
+        user = roster.with_id(wanted)
         for each in self.order:
-            if each.is_player and (
-                each.by == roster.with_id(wanted) or fold(roster.name_of(each.by)) == fold(wanted)
-            ):
+            if each.is_player and (each.by == user or fold(roster.name_of(each.by)) == fold(wanted)):
                 return each
         return pick(wanted, [(self.name_of(each), each) for each in self.order])
 
@@ -142,10 +150,15 @@ class Fight:
 
     def after(self, fighter: Fighter, steps: int = 1) -> tuple[Fighter, int]:
         """Who acts that many turns on, and in which round."""
+        return next(self.turns_after(fighter, [steps]))
+
+    def turns_after(self, fighter: Fighter, steps: Iterable[int]) -> Iterator[tuple[Fighter, int]]:
         rank = self.standing(fighter)
         this_round = sorted(self.order, key=lambda each: rank if each.id == fighter.id else each.rank)
-        laps, position = divmod(this_round.index(fighter) + steps, len(self.order))
-        return (self.order if laps else this_round)[position], self.round + laps
+        start, round = this_round.index(fighter), self.round
+        for step in steps:
+            laps, position = divmod(start + step, len(self.order))
+            yield (self.order if laps else this_round)[position], round + laps
 
     def sheet_of(self, fighter: Fighter) -> Character | None:
         cast = self.table.cast
@@ -178,7 +191,9 @@ class Fight:
         if len(others) >= MAX_FIGHTERS:
             raise Refusal("fight.full", limit=MAX_FIGHTERS)
         self._fighters.set(fighter.id, list(fighter))
-        self.order = sorted([*others, fighter], key=lambda each: each.rank)
+        insort(others, fighter, key=lambda each: each.rank)
+        self.order = others
+        self._by_name[fold(self.name_of(fighter))] = fighter
 
     def drop(self, fighter: Fighter) -> None:
         """Rounds stop counting for them, so their timed effects end. So does an NPC made for the fight."""
@@ -187,9 +202,10 @@ class Fight:
         self.effects_on(fighter).end(lambda effect: is_gone or effect.until is not None)
         self._fighters.delete(fighter.id)
         self.order.remove(fighter)
+        vars(self).pop("_by_name", None)
         if sheet and fighter.is_passing:
             with self.table.ruling(sheet, npcs):
-                sheet.load({})
+                sheet.replace({})
                 npcs.delete(sheet.id)
 
     def open(self) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import count, islice
 from typing import Annotated, Literal
 
@@ -31,6 +32,7 @@ from tabard.game.effects import as_term
 from tabard.game.ids import derived_id
 from tabard.game.targets import reach, some_of
 from tabard.text import fold, is_one_line
+from tabard.work import spend
 from tabard_combat.fight import Fight, Fighter
 from tabard_combat.tracker import for_keepers
 
@@ -79,6 +81,12 @@ class _Arrivals:
         self.fight = Fight(ctx.table)
         self.placed: list[Fighter] = []
 
+    @cached_property
+    def players(self) -> dict[str, Character]:
+        """Their active characters, by folded name."""
+        sheets = map(self.table.cast.active, reversed(self.table.roster.players))
+        return {fold(sheet.owner): sheet for sheet in sheets}
+
     def character(self, sheet: Character, args: Placing) -> None:
         if sheet.user:
             self.place(Fighter(derived_id(sheet.user), sheet.owner, 0, 0, sheet.user, True), args)
@@ -98,8 +106,7 @@ class _Arrivals:
             self.ctx.require(Role.KEEPER)
         cast = self.table.cast
         if copies == 1 and stem == name and not typed:
-            players = (cast.active(user) for user in self.table.roster.players)
-            player = next((sheet for sheet in players if fold(sheet.owner) == fold(name)), None)
+            player = self.players.get(fold(name))
             if player and not args.hp and args.ac is None:
                 self.character(self.ctx.actor(player.user), args)
             else:
@@ -109,8 +116,9 @@ class _Arrivals:
         if self.table.is_keeper:
             taken |= {fold(str(each)) for each in cast.npcs.peek_all().values()}
         free = (f"{stem}{number}" for number in count(1) if fold(f"{stem}{number}") not in taken)
+        model = cast.npc_named(stem)
         for each in islice(free, copies):
-            self.monster(each, args, cast.npc_named(stem))
+            self.monster(each, args, model)
 
     def monster(self, name: str, args: Monsters, model: Character | None = None) -> None:
         """A keeper's gets a secret sheet: the NPC of that name, or a new one, copied from any `model`."""
@@ -119,13 +127,14 @@ class _Arrivals:
         self.fight.require_control(fighter)
         sheet = self.fight.sheet_of(fighter)
         if table.is_keeper and not sheet:
+            spend(len(cast.npcs.peek_all()))
             known = cast.npc_named(name)
             sheet = known or cast.npc(fighter.id)
             fighter = fighter._replace(npc=sheet.id, is_passing=not known)
             if not known:
                 with table.ruling(cast.npcs, sheet, *filter(None, [model])):
                     cast.npcs.set(sheet.id, name)
-                    sheet.load(model.items() if model else {})
+                    sheet.replace(model.items() if model else {})
         if sheet and (args.hp or args.ac is not None):
             with reach(table, sheet):
                 if args.hp:
@@ -137,6 +146,7 @@ class _Arrivals:
 
     def place(self, fighter: Fighter, args: Placing) -> None:
         """A second entry replaces the first."""
+        spend(100)
         fight, sheet = self.fight, self.fight.sheet_of(fighter)
         if any(each.id == fighter.id for each in self.placed):
             raise Refusal("fight.named_twice", name=fighter.name)

@@ -23,7 +23,9 @@ class Several(Who):
     more: Annotated[Sequence[TargetName], TypedOnly] = ()
 
 
-@action("init list", aliases=["ls", "show", "列表"], tool="combat_status", default=True, rank=60)
+@action(
+    "init list", aliases=["ls", "show", "列表"], tool="combat_status", default=True, rank=60, only_reads=True
+)
 def show(ctx: Context, args: Viewing) -> Result:
     """Give the fight's round, whose turn it is, and everyone's place, health and effects."""
     fight = Fight(ctx.table)
@@ -81,8 +83,8 @@ def remove(ctx: Context, args: Several) -> Result:
     names, current = [fight.name_of(each) for each in leaving], fight.current
     heir = None
     if current and current in leaving:
-        waiting = (fight.after(current, steps) for steps in range(1, 2 * len(fight.order)))
-        heir = next((turn for turn in waiting if turn[0] not in leaving), None)
+        gone, waiting = set(leaving), fight.turns_after(current, range(1, 2 * len(fight.order)))
+        heir = next((turn for turn in waiting if turn[0] not in gone), None)
     for each in leaving:
         fight.require_control(each)
         fight.drop(each)

@@ -12,6 +12,7 @@ from tabard.actions import Action, Call, Context, Line, Refusal, Result, fill, r
 from tabard.actions.flags import COUNT, EDGES, is_talk, read_count, read_flags
 from tabard.game.effects import as_term, split_term
 from tabard.text import flatten, narrow, one_line
+from tabard.work import spend
 from tabard_combat.conditions import add_effect, annotate, change_points
 from tabard_combat.fight import Fight
 from tabard_combat.joining import MAX_COPIES, add, join
@@ -146,6 +147,7 @@ def read_entries(line: Line) -> Call:
 
 def _read_entry(text: str) -> dict[str, Any]:
     """`优势+2 3#地精 hp7`, `17 地精` or `=1d10+3`."""
+    spend(10 * len(text))
     entry: dict[str, Any] = {"is_bare": True}
     text = text.strip()
     if edge := _EDGE.match(flatten(text)) or _LATE_EDGE.search(flatten(text)):

@@ -6,6 +6,7 @@ from itertools import accumulate
 from tabard import dice
 from tabard.actions import Context, Refusal, Text, say
 from tabard.game import Audience
+from tabard.game.formulas import parse_dice
 from tabard.text import flatten
 from tabard.wording import Span
 from tabard_deck.deck import ESCAPE, REFERENCE, Deck, DeckFile
@@ -109,7 +110,7 @@ class Dealer:
         if not _LIKE_DICE.fullmatch(flatten(written)):
             return []
         try:
-            expression = dice.parse(written, self._ctx.table.die)
+            expression = parse_dice(written, self._ctx.table.die)
             if not expression.has_names:
                 return [str(self._ctx.table.total(expression, self._ctx.table.state, self._audience))]
         except dice.DiceError as error:

@@ -34,7 +34,7 @@ class Question(Args):
     expression: str
 
 
-@action("odds", rank=12)
+@action("odds", rank=12, only_reads=True)
 def ask(ctx: Context, args: Question) -> Result:
     character, die = ctx.record(), ctx.table.die
     expression = dice.parse(args.expression, die, partial(read_formula, character, die))

@@ -25,7 +25,7 @@ from tabard.dice.names import define
 from tabard.dice.syntax import Brackets, Chain, Dice, Function, Group, Labelled, Name, Signed
 from tabard.game import Character, Json, Record, Table
 from tabard.game.effects import as_term
-from tabard.game.formulas import read_formula
+from tabard.game.formulas import parse_dice, read_formula
 from tabard.game.targets import find_target, matching, pick, reach
 from tabard.text import one_line
 from tabard_dnd import wounds
@@ -90,7 +90,7 @@ def attack(ctx: Context, args: Swing) -> Result:
     terms = as_term(weapon["damage"]) + as_term(args.damage)
     harm: Text = ""
     if outcome != "miss" and terms:
-        damage = dice.parse((terms + sheet.effects.bonus("damage")).removeprefix("+"))
+        damage = parse_dice((terms + sheet.effects.bonus("damage")).removeprefix("+"))
         if outcome == "critical":
             define(damage, lambda name: read_formula(sheet, table.die, name) or 0)  # Refuses a cycle.
             damage = _doubled(damage, sheet, table.die)

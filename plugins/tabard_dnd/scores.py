@@ -5,6 +5,7 @@ from typing import Any
 from tabard.game import Record
 from tabard.game.values import is_number
 from tabard.wording import Lang
+from tabard.work import spend
 
 ABILITIES = ("str", "dex", "con", "int", "wis", "cha")
 SKILLS = {
@@ -30,7 +31,7 @@ def entries(sheet: Record, key: str) -> dict[str, Any]:
 
 
 def buff(sheet: Record, key: str) -> int:
-    buffs = entries(sheet, "buffs").items()
+    spend(len(buffs := entries(sheet, "buffs").items()))
     return sum(int(by) for name, by in buffs if sheet.system.canonical(name) == key and is_number(by))
 
 

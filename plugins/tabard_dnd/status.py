@@ -23,7 +23,15 @@ class Changes(Whose):
     change: str = Field("", max_length=500)
 
 
-@action("game status", aliases=["summary"], tool="character_status", system="dnd", default=True, rank=48)
+@action(
+    "game status",
+    aliases=["summary"],
+    tool="character_status",
+    system="dnd",
+    default=True,
+    rank=48,
+    only_reads=True,
+)
 def status(ctx: Context, args: Whose) -> Result:
     """Give a character's HP, AC, passive Perception, spell slots, counters and effects."""
     sheet, lang = ctx.table.character(args.user_id), ctx.table.lang

@@ -55,11 +55,12 @@ class Prefix(Where):
 def write(ctx: Context, args: Pairs) -> Result:
     """Store a number, text, list or object, replacing the old value. To add or subtract, use kv_update."""
     record = ctx.record(args.scope, args.user_id)
-    changes = [record.set(key, value) for key, value in [(args.key, args.value), *args.more]]
+    with record.in_bulk():
+        changes = [record.set(key, value) for key, value in [(args.key, args.value), *args.more]]
     return _changed(ctx, changes[0])
 
 
-@action("kv get", aliases=["read"], tool="kv_read")
+@action("kv get", aliases=["read"], tool="kv_read", only_reads=True)
 def read(ctx: Context, args: At) -> Result:
     """Read one stored value."""
     record = ctx.record(args.scope, args.user_id)
@@ -84,7 +85,7 @@ def delete(ctx: Context, args: At) -> Result:
     return report(ctx, data={"deleted": change.key})
 
 
-@action("kv list", aliases=["ls"], tool="kv_list")
+@action("kv list", aliases=["ls"], tool="kv_list", only_reads=True)
 def list_values(ctx: Context, args: Prefix) -> Result:
     """Give all stored keys and values, as one object."""
     record = ctx.record(args.scope, args.user_id)

@@ -84,7 +84,9 @@ def delete(ctx: Context, args: Keys) -> Result:
 @action("sheet clear", aliases=["clr", "清空"])
 def clear(ctx: Context, args: Whose) -> Result:
     sheet = ctx.table.character(args.user_id)
-    if not (keys := [sheet.delete(key).key for key in sheet.items()]):
+    with sheet.in_bulk():
+        keys = [sheet.delete(key).key for key in sheet.items()]
+    if not keys:
         return Result(sheet.phrase("sheet.empty"), data={"deleted": []})
     return report(ctx, {"deleted": list(keys)}, sheet.phrase("sheet.cleared", count=len(keys)))
 
@@ -92,15 +94,16 @@ def clear(ctx: Context, args: Whose) -> Result:
 def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
     """Make a line's edits, and give the keys that they touched."""
     latest: dict[str, Edit] = {}
-    for each in read_edits(text, sheet.system):
-        if (key := sheet.system.take_marks(sheet, each.key)) != each.key:
-            each = each._replace(key=key)
-        name = sheet.system.canonical(each.key)
-        earlier = latest.get(name)
-        # A pasted sheet repeats each number under all its synonyms. Once is enough.
-        if not (earlier and earlier[1:] == each[1:] and each.kind == "set" and each.text.isdecimal()):
-            _apply(ctx, sheet, each)
-            latest[name] = each
+    with sheet.in_bulk():
+        for each in read_edits(text, sheet.system):
+            if (key := sheet.system.take_marks(sheet, each.key)) != each.key:
+                each = each._replace(key=key)
+            name = sheet.system.canonical(each.key)
+            earlier = latest.get(name)
+            # A pasted sheet repeats each number under all its synonyms. Once is enough.
+            if not (earlier and earlier[1:] == each[1:] and each.kind == "set" and each.text.isdecimal()):
+                _apply(ctx, sheet, each)
+                latest[name] = each
     return [sheet.spelling(each.key) for each in latest.values()]
 
 

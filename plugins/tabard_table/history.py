@@ -47,7 +47,8 @@ def undo(ctx: Context, args: Which) -> Result:
         raise Refusal("undo.not_yours", name=entry.name)
     reverted = table.undo(entry)
     changes = table.readers.filter(reverted)
-    unseen = dict.fromkeys(c.owner for c in reverted if c.owner and not table.readers.sees(c.audience))
+    named = {"", *(change.owner for change in changes)}
+    unseen = dict.fromkeys(change.owner for change in reverted if change.owner not in named)
     veiled = say("change.veiled", owners=listed(list(unseen)[:_CHANGES_SHOWN])) if unseen else ""
     text = say("undo.done", changes=lines(describe_changes(changes), veiled))
     rolls = table.readers.filter(entry.rolls)

@@ -6,6 +6,7 @@ from tabard import dice
 from tabard.actions.action import Role
 from tabard.dice.syntax import Number
 from tabard.game import TABLE, Audience, Character, Record, Speaker, Table, UserId, read_value
+from tabard.game.formulas import parse_dice
 from tabard.game.values import is_number
 from tabard.settings import Settings
 from tabard.text import narrow
@@ -63,7 +64,7 @@ class Context:
         number = read_value(narrow(text).removeprefix("+"))
         if is_number(number):
             return number
-        expression = dice.parse(text, self.table.die)
+        expression = parse_dice(text, self.table.die)
         return (
             expression.value
             if isinstance(expression, Number)

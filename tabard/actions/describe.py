@@ -25,6 +25,10 @@ def describe_value(value: Json, limit: int | None = None) -> str:
 
 def describe_change(change: Change) -> Text:
     """`hp 15 → 10`"""
+    if change.kind in (Kind.REPLACE, Kind.NOTE) and change.operand is MISSING:
+        return say("change.as_before")
+    if change.kind is Kind.REPLACE:
+        return say("change.all")
     if describe := collection_named(change.record.collection).describe:
         return describe(change)
     before = change.operand if change.kind is Kind.ADD else change.before

@@ -1,5 +1,6 @@
 """A draft: one or many calls that land as one ledger entry, or not at all."""
 
+import asyncio
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
@@ -69,7 +70,11 @@ class Draft:
 
     async def run(self, step: Callable[[Context], T]) -> Outcome[T]:
         """Try a call, or any function of a context. If it is refused, the draft stays as it was."""
-        outcome = await self._play.transaction.run(lambda: self._play.step(step))
+        try:
+            outcome = await self._play.transaction.run(lambda: self._play.step(step))
+        except (Refusal, DiceError):
+            await asyncio.sleep(0)  # Its work goes back to the budget, so other tables go before the next.
+            raise
         self._work.append(step)
         return outcome
 

@@ -12,7 +12,17 @@ from tabard.actions.describe import describe_changes
 from tabard.actions.report import undo_button
 from tabard.actions.result import Result
 from tabard.actions.rolls import describe_roll
-from tabard.game import KEEPERS, TABLE, Character, Json, Table
+from tabard.game import (
+    KEEPERS,
+    TABLE,
+    Change,
+    Character,
+    Collection,
+    Json,
+    Record,
+    Table,
+    register_collection,
+)
 from tabard.game.targets import reach, targets
 from tabard.text import narrow, one_line
 from tabard.wording import Refusal, Text, lines, say
@@ -23,6 +33,20 @@ def _target_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
 
 
 TargetName = Annotated[str, Field(max_length=100), Suggest(_target_names)]
+
+
+def _may_undo_hit(table: Table, record: Record) -> None:
+    """Hitting and undoing at will would tell a player a monster's hit points."""
+    if not table.is_keeper:
+        raise Refusal("health.keepers_undo", name=table.roster.name_of(table.origin.player))
+
+
+def _describe_hit(change: Change) -> Text:
+    return say("health.now", health=say(f"health.{change.operand}"))
+
+
+HITS = register_collection(Collection("hits", _may_undo_hit, describe=_describe_hit))
+"""It holds nothing. Its notes are how the table's history shows a change to a monster in the scene."""
 
 
 def health(table: Table, sheet: Character) -> str | None:
@@ -62,17 +86,21 @@ def report_health(
     """Tell the table what happened to a character. Secret changes and dice go to the keepers alone."""
     table, known = ctx.table, dict(data)
     state: Text = ""
+    # Effects announce themselves; only what happened to sheets is listed.
+    on_sheets = [change for change in table.changes if change.owner]
     if sheet and not sheet.is_secret:
         known["hp"] = sheet.calculator.number("hp")
     elif sheet and (word := health(table, sheet)):
         known["health"], state = word, say("health.of", name=sheet.owner, health=say(f"health.{word}"))
+        is_changed = any(change.record == sheet.address for change in on_sheets)
+        if is_changed and any(target.sheet is sheet for target in targets(table)):
+            table.record(HITS).note(sheet.owner, "hp", word)
 
     def rolled(audience: str) -> Text:
         return lines(*(describe_roll(roll) for roll, whose in table.rolls if whose == audience))
 
     def told(audience: str) -> Text:
-        # Effects announce themselves; only what happened to sheets is listed.
-        changes = [change for change in table.changes if change.audience == audience and change.owner]
+        changes = [change for change in on_sheets if change.audience == audience]
         return lines(describe_changes(changes), rolled(audience))
 
     return Result(

@@ -11,6 +11,8 @@ from tabard.game.cells import Mark
 from tabard.game.rolling import Cup
 from tabard.game.tray import Tray
 from tabard.store import Transaction
+from tabard.wording import Refusal
+from tabard.work import MAX_WORK_STEPS, Budget, OutOfWork
 
 if TYPE_CHECKING:
     from tabard.actions.engine import Engine
@@ -37,6 +39,7 @@ class Play:
         self._mark = Mark(entry, round(engine.clock(), 3))
         self._tray = tray
         self._views: list[Table] = []
+        self._work_left: float = MAX_WORK_STEPS
 
     @property
     def tables(self) -> list[Table]:
@@ -55,13 +58,26 @@ class Play:
         ]
 
     def step(self, work: Callable[[Context], T]) -> Outcome[T]:
-        """Run one step. A step that fails uses up no dice, so asking again meets the same ones."""
+        """Run one step. A step that fails uses up no dice, so asking again meets the same ones.
+
+        The steps that succeed share one budget of work, because a commit replays them all at once.
+        """
+        budget = Budget(self._work_left)
+        try:
+            with budget:
+                outcome = self._step(work)
+        except OutOfWork:
+            raise Refusal("failure.too_much_work") from None
+        self._work_left = budget.left
+        return outcome
+
+    def _step(self, work: Callable[[Context], T]) -> Outcome[T]:
         table, rewind = self.view(), self.transaction.savepoint()
         try:
             value = work(Context(table, self._engine.settings))
         except Instead as instead:
             rewind()
-            return self.step(cast(Callable[[Context], T], instead.work))
+            return self._step(cast(Callable[[Context], T], instead.work))
         finally:
             self.has_read_secret |= table.has_read_secret
         if table.has_read_secret and not (isinstance(value, Result) and value.discloses):

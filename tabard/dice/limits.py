@@ -27,8 +27,8 @@ class Budget:
             raise DiceError("too_many_dice", limit=MAX_DICE)
         self.dice -= count
 
-    def spend_text(self, text: str) -> None:
+    def spend_text(self, length: int) -> None:
         """Arithmetic is paid for by its length, each time that it is repeated or named."""
-        if len(text) > self.characters:
+        if length > self.characters:
             raise DiceError("too_much", limit=MAX_EXPANDED)
-        self.characters -= len(text)
+        self.characters -= length

@@ -1,12 +1,12 @@
 """Looking up the names in an expression, and the names in their formulas."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_DEPTH, Budget
 from tabard.dice.reading import parse
-from tabard.dice.syntax import Expression, Name, Node
+from tabard.dice.syntax import Expression, Node
 
 Meaning: TypeAlias = int | str | Expression
 Values: TypeAlias = Mapping[str, Meaning] | Callable[[str], Meaning]
@@ -17,27 +17,45 @@ Definitions: TypeAlias = dict[str, int | Expression]
 _MOST_LEVELS = 128  # Of nodes, through all formulas: more than any one expression has, and safe to recurse.
 
 
+class _Size(NamedTuple):
+    """How large an expression is with its formulas written out."""
+
+    characters: int
+    levels: int
+    formulas_deep: int
+
+
 def define(expression: Expression, values: Values | None, budget: Budget | None = None) -> Definitions:
-    """Every value that rolling the expression would read. Refuses a cycle, and formulas that balloon."""
+    """Every value that rolling the expression would read. Refuses a cycle, and formulas that balloon.
+
+    A formula is measured once, however often it is named.
+    """
     definitions: Definitions = {}
+    sizes: dict[str, _Size] = {}
     allowance = budget or Budget()
 
-    def visit(node: Expression, path: tuple[str, ...], level: int) -> None:
-        if level > _MOST_LEVELS or len(path) > MAX_DEPTH:
+    def measure(node: Expression, path: tuple[str, ...]) -> _Size:
+        if len(path) > MAX_DEPTH:
             raise DiceError("too_deep", limit=MAX_DEPTH)
-        for child in node.children:
-            visit(child, path, level + 1)
-        if not isinstance(node, Name):
-            return
-        if (name := node.name) in path:
-            raise DiceError("cycle", path=" → ".join((*path[path.index(name) :], name)))
-        if name not in definitions:
-            definitions[name] = _look_up(name, values or {})
-        if not isinstance(formula := definitions[name], int):
-            allowance.spend_text(formula.spelling)
-            visit(formula, (*path, name), level + 1)
+        left, levels, deep = allowance.characters, 0, 0
+        allowance.spend_text(len(node.spelling) if path else 0)
+        for name in node.outline.names:
+            if name in path:
+                raise DiceError("cycle", path=" → ".join((*path[path.index(name) :], name)))
+            if name not in definitions:
+                definitions[name] = _look_up(name, values or {})
+            if isinstance(formula := definitions[name], int):
+                continue
+            if name in sizes:
+                allowance.spend_text(sizes[name].characters)
+            else:
+                sizes[name] = measure(formula, (*path, name))
+            levels, deep = max(levels, sizes[name].levels), max(deep, sizes[name].formulas_deep + 1)
+        return _Size(left - allowance.characters, node.outline.levels + levels, deep)
 
-    visit(expression, (), 0)
+    size = measure(expression, ())
+    if size.levels > _MOST_LEVELS or size.formulas_deep > MAX_DEPTH:
+        raise DiceError("too_deep", limit=MAX_DEPTH)
     return definitions
 
 

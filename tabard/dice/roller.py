@@ -74,7 +74,7 @@ def roll(
     if isinstance(expression, str):
         expression = parse(expression)
     budget = budget or Budget()
-    budget.spend_text(expression.spelling)
+    budget.spend_text(len(expression.spelling))
     roller = _Roller(define(expression, values, budget) if expression.has_names else {}, source, budget)
     tree = roller.roll(expression, WHOLE)
     return Roll(expression, tree.total, tuple(roller.faces), tree)

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tabard.dice.modifiers import Modifier, Rule, Select, Tally
 
 FATE: Literal["F"] = "F"
+
+
+class Outline(NamedTuple):
+    """The names in an expression from left to right, repeats included, and how deep its tree is."""
+
+    names: tuple[str, ...]
+    levels: int
 
 
 class Node:
@@ -16,7 +23,7 @@ class Node:
     def children(self) -> tuple[Expression, ...]:
         return ()
 
-    # Parsed trees are cached, so these two are worked out once for an expression however often it is rolled.
+    # Parsed trees are cached, so these are worked out once for an expression however often it is rolled.
 
     @cached_property
     def spelling(self) -> str:
@@ -28,6 +35,19 @@ class Node:
         for node in nodes:
             nodes += node.children
         return Name in map(type, nodes)
+
+    @cached_property
+    def outline(self) -> Outline:
+        names: list[str] = []
+        waiting: list[tuple[Node, int]] = [(self, 1)]
+        levels = 0
+        while waiting:
+            node, level = waiting.pop()
+            levels = max(levels, level)
+            waiting += [(child, level + 1) for child in reversed(node.children)]
+            if isinstance(node, Name):
+                names.append(node.name)
+        return Outline(tuple(names), levels)
 
 
 @dataclass(frozen=True)

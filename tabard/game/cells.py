@@ -36,6 +36,10 @@ class Splice(NamedTuple):
     """The marks around that part beforehand."""
 
 
+NO_SPLICE = Splice((), MISSING, MISSING, {})
+"""That of a change which is to no one cell."""
+
+
 class Cell(NamedTuple):
     value: Maybe
     marks: Marks
@@ -46,6 +50,8 @@ class Cell(NamedTuple):
 
     def marks_around(self, path: Path) -> Marks:
         """The marks on, above and below a place: those of every write that had a say in its value."""
+        if not path:
+            return self.marks
         here = _place(path)
         return {at: mark for at, mark in self.marks.items() if _is_within(at, here) or _is_within(here, at)}
 
@@ -71,6 +77,33 @@ class Cell(NamedTuple):
         return cell, Splice(splice.path, splice.new, splice.old, self.marks_around(splice.path))
 
 
+class CellsEdit:
+    """A copy of a record's cells, which many writes change in place."""
+
+    def __init__(self, before: Document) -> None:
+        self.before = before
+        self.cells = dict(before)
+        self.keys: dict[str, None] = {}
+        """Those that were written, in order."""
+        self._order: list[str] | None = None
+        """Kept once a key is put at a position, which a dictionary can do only by being built again."""
+
+    def put(self, key: str, cell: Cell, position: int | None = None) -> None:
+        self.keys[key] = None
+        if self._order is None and position is not None:
+            self._order = list(self.cells)
+        if cell.value is MISSING:
+            if self.cells.pop(key, None) and self._order is not None:
+                self._order.remove(key)
+            return
+        if self._order is not None and key not in self.cells:
+            self._order.insert(len(self._order) if position is None else position, key)
+        self.cells[key] = {"value": cell.value, "marks": cell.marks}
+
+    def in_order(self) -> Document:
+        return self.cells if self._order is None else {key: self.cells[key] for key in self._order}
+
+
 def fresh_cells(values: Mapping[str, Json], mark: Mark) -> dict[str, Document]:
     """Stored cells for values that arrive whole."""
     return {key: {"value": value, "marks": {"": list(mark)}} for key, value in values.items()}
@@ -79,7 +112,7 @@ def fresh_cells(values: Mapping[str, Json], mark: Mark) -> dict[str, Document]:
 def _marked(marks: Marks, path: Path, mark: Mark | None) -> Marks:
     """A write supersedes the marks on and below its place. A deletion leaves none of its own."""
     here = _place(path)
-    kept = {at: old for at, old in marks.items() if not _is_within(at, here)}
+    kept = {at: old for at, old in marks.items() if not _is_within(at, here)} if path else {}
     return kept if mark is None else {**kept, here: tuple(mark)}
 
 

@@ -19,6 +19,10 @@ class Kind(StrEnum):
     PUSH = "push"
     PULL = "pull"
     RESTORE = "restore"
+    REPLACE = "replace"
+    """Every value was replaced at once. The operand has the `old` cells, and the `count` of new ones."""
+    NOTE = "note"
+    """The table was told the operand, and no value changed. An undo repeats either with no operand."""
 
 
 class Change(NamedTuple):

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tabard.game.cells import CellsEdit
 from tabard.game.collections import Collection, keepers, owner_or_keepers, register_collection
 from tabard.game.effects import Effects
 from tabard.game.people import KEEPERS
@@ -69,11 +70,14 @@ class Character(Record):
             self._save({**self._document(), "unseen": {**unseen, self._table.campaign_id: {}}})
         return news
 
-    def _before_change(self, key: str) -> Document:
+    def _forget_names(self) -> None:
+        """No name is kept on a sheet."""
+
+    def _after_edit(self, edit: CellsEdit) -> Document:
         document, here = self._document(), self._table.campaign_id
-        if not (unseen := document.get("unseen")) or not (
-            others := [campaign for campaign, olds in unseen.items() if campaign != here and key not in olds]
-        ):
+        if not (unseen := document.get("unseen")):
             return document
-        old = [] if (value := self._stored((key,))) is MISSING else [value]
-        return {**document, "unseen": unseen | {other: {**unseen[other], key: old} for other in others}}
+        olds = {key: [edit.before[key]["value"]] if key in edit.before else [] for key in edit.keys}
+        # A campaign keeps the value that it last saw, however often the key changes after that.
+        noted = {other: kept | olds | kept for other, kept in unseen.items() if other != here}
+        return {**document, "unseen": unseen | noted}

@@ -1,20 +1,19 @@
 """Working out values that follow from others, with no dice."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from tabard import dice
-from tabard.game.formulas import formula_of
+from tabard.game.formulas import formula_of, parse_dice
 from tabard.game.values import is_number
 from tabard.wording import Refusal
+from tabard.work import spend
 
 if TYPE_CHECKING:
     from tabard.game.record import Record
 
 _MOST_LOOKUPS = 200
-_MOST_NESTED = 16
-
-_parse = lru_cache(maxsize=1024)(dice.parse)
+_MOST_NESTED = 32  # A value and its formula are a level each.
+MAX_QUESTION_CHARACTERS = 2_000
 
 
 class _NoAnswer(Exception):
@@ -26,18 +25,43 @@ def _no_dice(count: int, lowest: int, highest: int) -> list[int]:
 
 
 class Calculator:
-    """A player's formula and a system's can lead to each other, so the work on one question is bounded."""
+    """Answers questions about one record's numbers.
+
+    A player's formula and a system's can lead to each other. One question gets a small part of a command's
+    work, so that one sheet can't use up a command that reads everyone's.
+    """
 
     def __init__(self, record: "Record") -> None:
         self._record = record
         self._depth = 0
-        self._lookups = 0
+        self._numbers: dict[str, int | None] = {}
+        self._characters = 0
 
     def number(self, key: str) -> int | None:
         """What a value comes to. None if it is missing, is no whole number, or needs dice."""
-        self._lookups = self._lookups + 1 if self._depth else 0
-        if self._depth > _MOST_NESTED or self._lookups > _MOST_LOOKUPS:
+        if not self._depth:
+            self._numbers, self._characters = {}, 0
+        if key not in self._numbers and self._depth <= _MOST_NESTED and len(self._numbers) <= _MOST_LOOKUPS:
+            self._numbers[key] = None  # What a formula finds if it leads back to itself.
+            self._numbers[key] = self._work_out(key)
+        return self._numbers.get(key)
+
+    def evaluate(self, formula: str) -> int | None:
+        if not self._depth:
+            self._numbers, self._characters = {}, 0
+        self._characters += len(formula)
+        if self._characters > MAX_QUESTION_CHARACTERS:
             return None
+        spend(10 + len(formula))
+        self._depth += 1
+        try:
+            return dice.roll(parse_dice(formula), self._required, _no_dice).total
+        except (_NoAnswer, dice.DiceError, Refusal):
+            return None
+        finally:
+            self._depth -= 1
+
+    def _work_out(self, key: str) -> int | None:
         self._depth += 1
         try:
             value = self._record.get(key)
@@ -46,12 +70,6 @@ class Calculator:
             return int(value) if is_number(value) and value == int(value) else None
         finally:
             self._depth -= 1
-
-    def evaluate(self, formula: str) -> int | None:
-        try:
-            return dice.roll(_parse(formula), self._required, _no_dice).total
-        except (_NoAnswer, dice.DiceError, Refusal):
-            return None
 
     def _required(self, key: str) -> int:
         number = self._record.system.in_rolls(self._record, key)

@@ -7,6 +7,7 @@ from tabard import dice
 from tabard.dice.syntax import Comparison
 from tabard.game.changes import Change
 from tabard.game.collections import Collection, anyone, register_collection
+from tabard.game.formulas import parse_dice
 from tabard.game.systems import RollKind
 from tabard.game.values import MISSING, Maybe
 from tabard.text import fold
@@ -38,7 +39,7 @@ def as_term(text: str) -> str:
     """Dice or a number, checked and spelled so that it can follow any sum: `+1d4`, `-2`."""
     if not text.strip():
         return ""
-    expression = dice.parse(text)
+    expression = parse_dice(text)
     spelling = f"({expression})" if isinstance(expression, Comparison) else str(expression)
     return spelling if spelling.startswith(("+", "-")) else f"+{spelling}"
 

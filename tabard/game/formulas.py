@@ -4,11 +4,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tabard import dice
+from tabard.dice.limits import MAX_LENGTH
 from tabard.dice.names import define
 from tabard.dice.syntax import Name
 from tabard.game.changes import Change
 from tabard.game.values import MAX_KEY_LENGTH, MISSING, Json, Maybe, check_key
 from tabard.text import one_line
+from tabard.work import spend, spend_once
 
 if TYPE_CHECKING:
     from tabard.game.record import Record
@@ -26,6 +28,17 @@ def as_formula(text: str) -> Json:
     return {"formula": text}
 
 
+def parse_dice(text: str, die: int = 20) -> dice.Expression:
+    """`dice.parse`, counted as work. Use it wherever one command may read many expressions."""
+    steps = 10 + 4 * min(len(text), MAX_LENGTH)
+    spend_once(text, steps)
+    try:
+        return dice.parse(text, die)
+    except dice.DiceError:
+        spend(5 * steps)  # A failure is not cached, and repairs were tried.
+        raise
+
+
 def read_formula(record: "Record", die: int, name: str) -> dice.Expression | None:
     """A record's formula of that name, or if it holds nothing there, the group's. `die` is the default."""
     if len(name) > MAX_KEY_LENGTH:
@@ -33,8 +46,9 @@ def read_formula(record: "Record", die: int, name: str) -> dice.Expression | Non
     own = record.get(name)
     if (text := formula_of(record.shared.get(name) if own is MISSING else own)) is None:
         return None
+    spend(len(text) / 4)  # For following its names.
     try:
-        return dice.parse(text, die)
+        return parse_dice(text, die)
     except dice.DiceError:
         # It was stored as a plain value, which nothing checks.
         raise dice.DiceError("bad_formula", name=name, formula=one_line(text, 40)) from None
@@ -45,11 +59,12 @@ def set_formula(table: "Table", record: "Record", key: str, text: str, must_be_a
     check_key(key)
     if must_be_a_name and not _reads_as_name(key):
         raise dice.DiceError("bad_name", name=key)
-    expression, canonical = dice.parse(text, table.die), record.system.canonical
+    expression, canonical = parse_dice(text, table.die), record.system.canonical
 
     def meaning(name: str) -> int | dice.Expression:
         return expression if canonical(name) == canonical(key) else read_formula(record, table.die, name) or 0
 
+    spend(20 + len(text) / 4)
     define(Name(key), meaning)
     return record.set(key, as_formula(text.strip()))
 

@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tabard.game.paths import Path
 from tabard.game.values import Json, is_number, read_value, show_value
 from tabard.text import fold, narrow, one_line
 from tabard.wording import Refusal, Text, joined, say
+from tabard.work import spend, spend_once
 
 LOCKED = "locked"
 ANY = "*"
@@ -66,16 +67,29 @@ class Choice(NamedTuple):
         return show_value(self.value, 40)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rule:
     forms: tuple[Range | OfType | Choice, ...]
     """A value must fit one of them, if there are any."""
     is_locked: bool = False
 
     def admits(self, value: Json) -> bool:
-        return not self.forms or any(form.admits(value) for form in self.forms)
+        if not self.forms or (_is_single(value) and (is_number(value), value) in self._single_choices):
+            return True
+        spend(len(self._other_forms))
+        return any(form.admits(value) for form in self._other_forms)
 
-    @property
+    @cached_property
+    def _single_choices(self) -> set[tuple[bool, Json]]:
+        """Each with whether it is a number, since Python takes `true` for 1."""
+        chosen = (form.value for form in self.forms if isinstance(form, Choice))
+        return {(is_number(value), value) for value in chosen if _is_single(value)}
+
+    @cached_property
+    def _other_forms(self) -> list[Range | OfType | Choice]:
+        return [form for form in self.forms if not (isinstance(form, Choice) and _is_single(form.value))]
+
+    @cached_property
     def allowed(self) -> Text:
         return joined((form.describe() for form in self.forms), " | ")
 
@@ -83,8 +97,17 @@ class Rule:
         return joined([self.allowed, say("rule.keepers_only") if self.is_locked else ""], say("comma"))
 
 
-@lru_cache(maxsize=1024)
+def _is_single(value: Json) -> bool:
+    return not isinstance(value, list | dict)
+
+
 def read_rule(text: str) -> Rule:
+    spend_once(("rule", text), 3 * len(text))
+    return _read_rule(text)
+
+
+@lru_cache(maxsize=1024)
+def _read_rule(text: str) -> Rule:
     forms, locks = _LOCK.subn("", text.strip())
     parts = [part.strip() for part in re.split("[|｜]", forms)] if forms or not locks else []
     rule = Rule(tuple(map(_read_form, parts)), bool(locks))
@@ -133,6 +156,7 @@ def find_faults(rules: Mapping[str, str], values: Mapping[str, Json]) -> list[Fa
                 faults.setdefault(path, Fault(pattern, path, value, rule.allowed))
             elif steps_left and rule.forms and (parent := ".".join(steps[:-steps_left])) not in rules:
                 faults.setdefault(path, Fault(parent, path, value, OfType("object").describe()))
+    spend(3 * len(rules) + 5 * len(faults))
     return list(faults.values())
 
 
@@ -141,16 +165,24 @@ def reach(
 ) -> Iterator[tuple[Path, Json, int]]:
     """The values that a pattern leads to, each with the steps that could not be taken from there."""
     step, _, rest = pattern.partition(".")
+    children: Iterable[tuple[str, Json]]
     if isinstance(value, Mapping):
-        children = list(value.items())
-    elif isinstance(value, list) and (step == ANY or step.isdecimal()):
-        children = [(str(position), item) for position, item in enumerate(value)]
+        spend(2 + len(value) * (2 if step == ANY else 0.3))
+        # An imported key may have dots of its own, and so stand for the whole pattern.
+        names = (fold(step), fold(pattern))
+        children = (
+            value.items() if step == ANY else [(key, value[key]) for key in value if fold(key) in names]
+        )
+    elif isinstance(value, list) and step == ANY:
+        spend(2 + 2 * len(value))
+        children = ((str(position), item) for position, item in enumerate(value))
+    elif isinstance(value, list) and step.isdecimal():
+        children = [(str(int(step)), value[int(step)])] if int(step) < len(value) else []
     else:
         yield path, value, pattern.count(".") + 1
         return
     for key, child in children:
-        # An imported key may have dots of its own, and so stand for the whole pattern.
-        if fold(key) == fold(pattern) or (not rest and step == ANY):
+        if not rest or ("." in key and fold(key) == fold(pattern)):
             yield (*path, key), child, 0
-        elif step == ANY or fold(key) == fold(step):
+        else:
             yield from reach(child, rest, (*path, key))

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property
+from operator import indexOf
 
-from tabard.game.cells import Cell
+from tabard.game.cells import NO_SPLICE, Cell, CellsEdit, fresh_cells
 from tabard.game.changes import Change, Kind
 from tabard.game.derived import Calculator
 from tabard.game.paths import DeadEnd, Path
@@ -26,12 +27,15 @@ from tabard.game.view import RecordView
 from tabard.store import Document
 from tabard.text import fold
 from tabard.wording import Refusal
+from tabard.work import spend
 
 
 class Record(RecordView):
     """Every change goes through `_write`: permission, the rule system's hook, the key's rules, the ledger."""
 
     _is_unhooked = False
+    _is_in_bulk = False
+    _edit: CellsEdit | None = None
 
     @cached_property
     def calculator(self) -> Calculator:
@@ -57,6 +61,11 @@ class Record(RecordView):
         path = self._find(key)
         return self._write(Kind.SET, path if len(path) == 1 else (key,), copied(value))
 
+    def note(self, owner: str, key: str, told: Json) -> None:
+        """Enter in the ledger what the table was told about someone's secret value. Nothing is stored."""
+        audience = self.collection.audience
+        self._table.changes.append(Change(self.address, owner, audience, Kind.NOTE, (key,), NO_SPLICE, told))
+
     def note_source(self, key: str, source: Json) -> None:
         """Keep how a value was spelled outside Tabard, until it is next written."""
         cells = self._cells()
@@ -66,19 +75,35 @@ class Record(RecordView):
         """Replace every value and mark, past all rules and the ledger. A snapshot is the way back."""
         old = self._cells()
         if self.address.partition.kind == "users":  # Other campaigns are to hear of each change.
-            for key in {**old, **cells}:
-                if old.get(key) != cells.get(key):
-                    self._store(key, Cell.from_json(cells.get(key)))
+            with self.in_bulk():
+                for key in {**old, **cells}:
+                    if old.get(key) != cells.get(key):
+                        self._store(key, Cell.from_json(cells.get(key)))
         self._save({**self._document(), "cells": dict(cells)})
+        self._edit = None
         self._spellings = None
 
     def load(self, values: Mapping[str, Json]) -> None:
         """Replace everything with values from elsewhere."""
-        with self.importing():
+        with self.importing(), self.in_bulk():
             for key in list(self._cells()):
                 self.delete(key)
             for key, value in values.items():
                 self.set_whole(key, value)
+
+    def replace(self, values: Mapping[str, Json]) -> None:
+        """Like `load` for values that are known to be sound, but as one change, which is far less work."""
+        self._authorise()
+        if not (old := dict(self._cells())) and not values:
+            return
+        spend(2 * len(values))
+        self.restore(fresh_cells(copied(dict(values)), self._table.mark))
+        audience, is_reached = self.collection.audience, self in self._table.reached
+        operand = {"old": old, "count": len(values)}
+        change = Change(
+            self.address, self.owner, audience, Kind.REPLACE, ("*",), NO_SPLICE, operand, is_reached
+        )
+        self._table.changes.append(change)
 
     @contextmanager
     def importing(self) -> Iterator[None]:
@@ -88,6 +113,21 @@ class Record(RecordView):
             yield
         finally:
             self._is_unhooked = was_unhooked
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """The writes made within copy the record once, and not once each. Take no snapshot meanwhile."""
+        if self._is_in_bulk:
+            yield
+            return
+        self._is_in_bulk = True
+        try:
+            yield
+        finally:
+            if self._edit:
+                self._settle()
+                self._finish(self._edit)
+            self._is_in_bulk, self._edit = False, None
 
     def add(self, key: str, delta: float) -> Change:
         start = self.get(key)
@@ -101,7 +141,7 @@ class Record(RecordView):
     def delete(self, key: str) -> Change:
         if self._stored(path := self._find(key)) is MISSING:
             raise self.missing(key, "key.nothing_to_delete")
-        position = list(self._cells()).index(path[0]) if len(path) == 1 else MISSING
+        position = indexOf(self._cells(), path[0]) if len(path) == 1 else MISSING
         return self._write(Kind.DELETE, path, MISSING, position)
 
     def push(self, key: str, item: Json) -> Change:
@@ -114,6 +154,7 @@ class Record(RecordView):
         """Take out the first item that is written like `item`, minding case only to choose between two."""
         check_value(key, item)
         items, wanted = self._list(key), show_value(item)
+        spend(5 * len(items))
         shown = [show_value(each) for each in items]
         matches = [position for position, text in enumerate(shown) if fold(text) == fold(wanted)]
         if not matches:
@@ -124,6 +165,8 @@ class Record(RecordView):
     def revert(self, change: Change, entry: str) -> Change:
         """Put back the value and the marks that `change` found, unless something has been written since."""
         self._authorise()
+        if change.kind in (Kind.REPLACE, Kind.NOTE):
+            return self._revert_whole(change, entry)
         key, cell = change.path[0], self._cell(change.path)
         spliced = (key, *change.splice.path)
         is_respelled = "." not in key and self._find(".".join(spliced)) != spliced
@@ -132,22 +175,33 @@ class Record(RecordView):
         cell, splice = cell.reverted(change.splice)
         is_deletion = change.kind is Kind.DELETE
         self._admit_undo(change.path, cell)
-        self._store(key, cell, change.operand if is_deletion else MISSING)
-        self._settle()
+        self._store(key, cell, change.operand if is_deletion and isinstance(change.operand, int) else None)
         # Once an item is back in a list, its position no longer says what changed.
         path = spliced if is_deletion else change.path
-        restored = Change(
-            self.address, self.owner, change.audience, Kind.RESTORE, path, splice, self._base(path)
-        )
+        base = self._base(path) if splice.new is MISSING else MISSING
+        restored = Change(self.address, self.owner, change.audience, Kind.RESTORE, path, splice, base)
         self._table.changes.append(restored)
+        return restored
+
+    def _revert_whole(self, change: Change, entry: str) -> Change:
+        if change.kind is Kind.REPLACE and isinstance(change.operand, dict):
+            cells = self._cells()
+            written = [key for key in cells if any(by != entry for by, _ in cells[key]["marks"].values())]
+            if written or len(cells) != change.operand["count"]:
+                raise self.refusal("change.superseded", key=written[0] if written else change.key)
+            self.restore(change.operand["old"])
+        self._table.changes.append(restored := change._replace(operand=MISSING, is_reached=False))
         return restored
 
     def _write(self, kind: Kind, path: Path, after: Maybe, operand: Maybe = MISSING) -> Change:
         self._authorise()
         changes, start = self._table.changes, len(self._table.changes)
         after = self._run_hook(kind, path, after)
+        old = self._cell(path)
+        # An undo of this write spends nothing, so that it is never refused. Its work is counted here.
+        spend((14 if kind is Kind.DELETE else 24) + (3 * len(old.marks) if path[1:] else 0))
         try:
-            cell, splice = self._cell(path).written(path[1:], after, self._table.mark)
+            cell, splice = old.written(path[1:], after, self._table.mark)
         except DeadEnd as end:
             key, step = ".".join(path[: -end.steps_left]), path[-end.steps_left]
             if isinstance(end.obstacle, list):
@@ -155,7 +209,6 @@ class Record(RecordView):
             raise self.refusal("path.not_an_object", key=key) from None
         self._admit(path, cell)
         self._store(path[0], cell)
-        self._settle()
         audience, is_reached = self.collection.audience, self in self._table.reached
         change = Change(self.address, self.owner, audience, kind, path, splice, operand, is_reached)
         # A cause reads best ahead of its side effects, but an undo needs the true order for one key.
@@ -191,31 +244,41 @@ class Record(RecordView):
     def _settle(self) -> None:
         """Bring up to date whatever follows from the values."""
 
-    def _store(self, key: str, cell: Cell, position: Maybe = MISSING) -> None:
-        cells = dict(self._cells())
-        if cell.value is MISSING:
-            cells.pop(key, None)
+    def _store(self, key: str, cell: Cell, position: int | None = None) -> None:
+        if not self._is_in_bulk:
+            with self.in_bulk():
+                self._store(key, cell, position)
+            return
+        if self._edit is None:
+            self._edit = CellsEdit(self._cells())
+            self._save({**self._document(), "cells": self._edit.cells})
+        self._edit.put(key, cell, position)
+        self._respell(key, is_stored=cell.value is not MISSING)
+        self._forget_names()
+
+    def _respell(self, key: str, is_stored: bool) -> None:
+        if self._spellings is None:
+            return
+        name = self.system.canonical(key)
+        if is_stored:
+            self._spellings.setdefault(name, key)
+        elif len(self._spellings) > len(self._cells()):
+            self._spellings.pop(name, None)
+        elif self._spellings.get(name) == key:  # Another system may have stored it under a synonym too.
             self._spellings = None
-        else:
-            cells[key] = {"value": cell.value, "marks": cell.marks}
-            if isinstance(position, int):
-                *others, last = cells.items()
-                cells = dict([*others[:position], last, *others[position:]])
-            if self._spellings is not None:
-                self._spellings.setdefault(self.system.canonical(key), key)
-        document = {**self._before_change(key), "cells": cells}
-        writers, campaign, entry = (
-            document.get("writers", {}),
-            self._table.campaign_id,
-            self._table.mark.entry,
-        )
-        if self.address.partition.kind == "users" and writers.get(campaign) != entry:
-            document["writers"] = {**writers, campaign: entry}
+
+    def _finish(self, edit: CellsEdit) -> None:
+        document = {**self._after_edit(edit), "cells": edit.in_order()}
+        if self.address.partition.kind == "users":
+            writer = {self._table.campaign_id: self._table.mark.entry}
+            document["writers"] = {**document.get("writers", {}), **writer}
         self._save(document)
 
-    def _before_change(self, key: str) -> Document:
-        """The document into which a change to `key` goes."""
+    def _forget_names(self) -> None:
         self._table.cast.forget_names()
+
+    def _after_edit(self, edit: CellsEdit) -> Document:
+        """The document into which the edited cells go."""
         return self._document()
 
     def _authorise(self) -> None:

@@ -10,6 +10,7 @@ from tabard.game.record import Record
 from tabard.game.tray import SavedDice, Tray
 from tabard.game.values import is_number, show_value
 from tabard.text import fold
+from tabard.work import spend
 
 
 class SavedCup(NamedTuple):
@@ -45,7 +46,10 @@ class Cup:
         who, spelling = character.address.key, fold(expression.spelling)
         source = self._tray.dice_for(who, spelling, self._times_rolled[who, spelling])
         self._times_rolled[who, spelling] += 1
-        return dice.roll(expression, partial(meaning_of, character, die), source, self._budget)
+        characters = self._budget.characters
+        roll = dice.roll(expression, partial(meaning_of, character, die), source, self._budget)
+        spend(20 + characters - self._budget.characters + 8 * len(roll.faces))
+        return roll
 
 
 def meaning_of(character: Record, die: int, name: str) -> int | dice.Expression:

@@ -1,8 +1,8 @@
 """A campaign's shared values, held to the keeper's rules on keys and to the campaign's template."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from tabard.game.cells import Cell
@@ -14,8 +14,10 @@ from tabard.game.record import Record
 from tabard.game.templates import Template
 from tabard.game.templates.template import MAX_SECTION_LENGTH
 from tabard.game.values import MAX_VALUE_LENGTH, MISSING, Json, Maybe, same_value, show_value
+from tabard.store import Address
 from tabard.text import fold
 from tabard.wording import Refusal, Text, say
+from tabard.work import MAX_WORK_STEPS, Budget, OutOfWork, spend
 
 TEMPLATES = "templates"
 
@@ -29,7 +31,26 @@ def _describe_rule(change: Change) -> Text:
 KEY_RULES = register_collection(Collection("key_rules", keepers, describe=_describe_rule))
 
 
+class _Rules:
+    """The template's rules and the keeper's, by the first step of their paths. A key meets only its own."""
+
+    def __init__(self, *sets: Mapping[str, str]) -> None:
+        self.are_any = any(sets)
+        self._sets: list[dict[str, dict[str, str]]] = [{} for _ in sets]
+        for rules, by_start in zip(sets, self._sets, strict=True):
+            for pattern, rule in rules.items():
+                by_start.setdefault(_start(pattern), {})[pattern] = rule
+
+    def on(self, key: str) -> list[dict[str, str]]:
+        return [rules for each in self._sets if (rules := each.get(ANY, {}) | each.get(_start(key), {}))]
+
+    def faults(self, values: Mapping[str, Json]) -> list[Fault]:
+        return [f for key in values for rules in self.on(key) for f in find_faults(rules, {key: values[key]})]
+
+
 class State(Record):
+    _indexed: tuple[object, object, _Rules] | None = None
+
     @cached_property
     def template(self) -> Template | None:
         stored = self._table.transaction.get(self._table.address(TEMPLATES))
@@ -64,30 +85,40 @@ class State(Record):
         return [fault for rules in self._rule_sets() for fault in find_faults(rules, values)]
 
     @contextmanager
-    def undoing(self) -> Iterator[None]:
+    def undoing(self, changes: Sequence[Change]) -> Iterator[None]:
         """An undo is judged by its whole result, since it may put back several values, or a rule."""
-        before = self.faults(self.peek_all())
+        rules, before = self._current_rules(), self.peek_all()
         yield
-        if fault := _first_new(before, self.faults(self.peek_all())):
-            raise Refusal("rule.bars_undo", cause=fault.refusal().phrase)
+        after = self.peek_all()
+        if not any(change.record.collection == KEY_RULES.name for change in changes):
+            same = {key for key in after if after[key] is before.get(key, MISSING)}
+            before, after = ({key: each[key] for key in each if key not in same} for each in (before, after))
+        # Values that were stored once can always come back, even if it is too much work to judge them.
+        with suppress(OutOfWork), Budget(MAX_WORK_STEPS / 2):
+            if (faults := self._current_rules().faults(after)) and (
+                fault := _first_new(rules.faults(before), faults)
+            ):
+                raise Refusal("rule.bars_undo", cause=fault.refusal().phrase)
 
     def _admit(self, path: Path, cell: Cell) -> None:
         super()._admit(path, cell)
-        if not any(self._rule_sets()):
+        if not (rules := self._current_rules()).are_any:
             return
         before, after = self._around(path[0], cell)
         self._refuse_locked(path, before, after)
         if self.template:
+            spend(50 + 5 * len(self.template.rules))
             if derived := next((p for p in self._derived_paths() if _is_within(path, p)), None):
                 raise Refusal("rule.derived", key=derived)
             after = self.template.derive(after, self._table.mark.at)
-        if fault := _first_new(self.faults(before), self.faults(after)):
+        if (faults := rules.faults(after)) and (fault := _first_new(rules.faults(before), faults)):
             raise fault.refusal()
         if self.template and (lost := self.template.first_lost(before, after)):
             raise Refusal("rule.required", key=lost, template=self.template.name)
 
     def _admit_undo(self, path: Path, cell: Cell) -> None:
-        self._refuse_locked(path, *self._around(path[0], cell))
+        if self._current_rules().are_any:
+            self._refuse_locked(path, *self._around(path[0], cell))
 
     def _settle(self) -> None:
         """Derived values leave no mark and enter no ledger, so they never stand in an undo's way."""
@@ -101,6 +132,16 @@ class State(Record):
         yield self.template.rules if self.template else {}
         yield self.rules
 
+    def _current_rules(self) -> _Rules:
+        stored = self._table.transaction.get(self._rules_address)
+        if not self._indexed or self._indexed[0] is not stored or self._indexed[1] is not self.template:
+            self._indexed = stored, self.template, _Rules(*self._rule_sets())
+        return self._indexed[2]
+
+    @cached_property
+    def _rules_address(self) -> Address:
+        return self._table.address(KEY_RULES.name)
+
     def _derived_paths(self) -> list[str]:
         return list(filter(None, [*self.template.lengths, self.template.updated])) if self.template else []
 
@@ -110,10 +151,16 @@ class State(Record):
         return {} if old is MISSING else {key: old}, {} if new is MISSING else {key: new}
 
     def _refuse_locked(self, path: Path, before: Mapping[str, Json], after: Mapping[str, Json]) -> None:
-        locked = (p for rules in self._rule_sets() for p, rule in rules.items() if read_rule(rule).is_locked)
-        for pattern in () if self._table.is_keeper else locked:
+        if not (sets := self._current_rules().on(path[0])) or self._table.is_keeper:
+            return
+        spend(sum(map(len, sets)))
+        for pattern in (p for rules in sets for p, rule in rules.items() if read_rule(rule).is_locked):
             if _is_within(path, pattern) or not same_value(_held(before, pattern), _held(after, pattern)):
                 raise Refusal("rule.locked", key=pattern)
+
+
+def _start(path: str) -> str:
+    return fold(path).partition(".")[0]
 
 
 def _is_within(path: Path, pattern: str) -> bool:
@@ -122,7 +169,9 @@ def _is_within(path: Path, pattern: str) -> bool:
 
 
 def _held(values: Mapping[str, Json], pattern: str) -> Maybe:
-    return [value for _, value, steps_left in reach(values, pattern) if not steps_left]
+    held = [value for _, value, steps_left in reach(values, pattern) if not steps_left]
+    spend(15 + len(show_value(held)) / 10)  # For comparing them.
+    return held
 
 
 def _first_new(before: list[Fault], after: list[Fault]) -> Fault | None:

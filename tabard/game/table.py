@@ -1,7 +1,7 @@
 """A table as one speaker finds it during one call, and what that call has rolled and changed so far."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from tabard.game.cells import Mark
 from tabard.game.changes import Change, Entry, RollNote
 from tabard.game.character import CHARACTERS, NPC_SHEETS, Character
 from tabard.game.collections import OPTIONS, SETTINGS, STATE, Collection
+from tabard.game.formulas import parse_dice
 from tabard.game.ids import derived_id
 from tabard.game.ledger import Ledger
 from tabard.game.people import NARRATOR, OPERATOR, TABLE, Audience, Origin, Speaker, UserId
@@ -175,7 +176,7 @@ class Table(Rights):
     ) -> dice.Roll:
         """Roll with a character's values, by default the speaker's."""
         if isinstance(expression, str):
-            expression = dice.parse(expression, self.die)
+            expression = parse_dice(expression, self.die)
         roll = self.cup.roll(expression, character or self.character(), self.die)
         self.rolls.append((roll, audience))
         return roll
@@ -199,7 +200,9 @@ class Table(Rights):
     def undo(self, entry: Entry) -> list[Change]:
         self.undone.append(entry.id)
         reverted = []
-        with self.state.undoing():
+        with self.state.undoing(entry.changes), ExitStack() as records:
+            for address in {change.record: None for change in entry.changes}:
+                records.enter_context(self.open(address).in_bulk())
             for change in reversed(entry.changes):
                 record = self.open(change.record)
                 with self.ruling(record) if change.is_reached else nullcontext():

@@ -1,15 +1,16 @@
 """What a stored value may be, and how typed text becomes one."""
 
 import json
+import pickle
 import re
 import sys
-from copy import deepcopy
 from enum import Enum
 from typing import Any, Final, Literal, TypeAlias, TypeGuard, TypeVar
 
 from tabard.store.model import refuse_constant
 from tabard.text import is_one_line, is_whole, narrow, one_line
 from tabard.wording import Refusal
+from tabard.work import spend
 
 MAX_KEY_LENGTH = 64
 MAX_VALUE_LENGTH = 10_000
@@ -53,12 +54,19 @@ def read_value(text: str) -> Json:
 
 def show_value(value: Json, limit: int | None = None) -> str:
     """The text that `read_value` turns back into this value, or with a limit, one line's worth of it."""
+    if limit is not None and isinstance(value, list | dict):
+        return one_line(_start_as_json(value, limit), limit)
     text = value if isinstance(value, str) and _reads_as_itself(value) else _as_json(value)
     return text if limit is None else one_line(text, limit)
 
 
 def copied(value: T) -> T:
-    return deepcopy(value) if isinstance(value, list | dict) else value
+    if not isinstance(value, list | dict):
+        return value
+    pickled = pickle.dumps(value)  # With `loads`, it is ten times as fast as `deepcopy`.
+    spend(2 + len(pickled) / 20)
+    copy: T = pickle.loads(pickled)
+    return copy
 
 
 def same_value(one: object, other: object) -> bool:
@@ -79,6 +87,7 @@ def check_value(key: str, value: Json, longest: int = MAX_VALUE_LENGTH) -> None:
     _check_parts(key, value, MAX_NESTING)
     if isinstance(value, str | list | dict):
         text = value if isinstance(value, str) else _as_json(value, compact=True)
+        spend(len(text) / 50)
         if len(text) > longest:
             raise Refusal("value.too_long", key=key, limit=longest)
         if not is_whole(text):
@@ -89,6 +98,7 @@ def _check_parts(key: str, value: Json, levels_left: int) -> None:
     if isinstance(value, list | dict):
         if levels_left == 0:
             raise Refusal("value.too_deep", limit=MAX_NESTING)
+        spend(1 + len(value) / 2)
         for part in value.values() if isinstance(value, dict) else value:
             _check_parts(key, part, levels_left - 1)
     elif is_number(value) and not abs(value) <= sys.float_info.max:  # NaN fails every comparison.
@@ -97,6 +107,15 @@ def _check_parts(key: str, value: Json, levels_left: int) -> None:
 
 def _as_json(value: Json, compact: bool = False) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
+
+
+def _start_as_json(value: Json, length: int) -> str:
+    """More than `length` characters of it, if it has them. The rest is never encoded."""
+    text = ""
+    for piece in _ENCODER.iterencode(value):
+        if len(text := text + piece) > length:
+            break
+    return text
 
 
 def _reads_as_itself(text: str) -> bool:
@@ -111,4 +130,5 @@ def _whole_number(digits: str) -> int | float:
     return int(digits) if len(digits) < 400 else float(digits)
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _DECODER = json.JSONDecoder(parse_constant=refuse_constant, parse_int=_whole_number)

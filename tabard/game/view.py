@@ -19,6 +19,7 @@ from tabard.game.values import (
 from tabard.store import Address, Document
 from tabard.text import nearest
 from tabard.wording import Phrase, Refusal, Text, say
+from tabard.work import spend
 
 if TYPE_CHECKING:
     from tabard.game.table import Table
@@ -59,6 +60,7 @@ class RecordView:
 
     def get(self, key: str) -> Maybe:
         """The stored value, else the rule system's base value, else `MISSING`."""
+        spend(3)
         path = self._find(key)
         value = self._stored(path)
         return copied(self._base(path) if value is MISSING else value)
@@ -72,7 +74,8 @@ class RecordView:
         return value
 
     def items(self) -> dict[str, Json]:
-        return {key: copied(cell["value"]) for key, cell in self._cells().items()}
+        """Every stored value. Unlike those from `get`, its lists and objects must not be changed."""
+        return {key: cell["value"] for key, cell in self._cells().items()}
 
     def spelling(self, key: str) -> str:
         """The key as it was first written."""
