@@ -39,7 +39,8 @@ MINUTES_TO_CONFIRM = 10
 _MOST_IN_LINE = 10
 _TABLES_AT_ONCE = 100
 _LANE = "forgetting"
-_KEPT = (BANS, MANNERS)  # Or being forgotten would be a way out of a ban.
+_MODEL_USAGE = "gm_usage"
+_KEPT = (BANS, MANNERS, _MODEL_USAGE)  # Or being forgotten would be a way out of a ban or a budget.
 
 Streams = list[tuple[PartitionId, str]]
 
@@ -116,7 +117,7 @@ async def _clean(store: Store, partition: PartitionId, traces: Traces, rewritten
 
     # Streams first: the documents hold the names to look for, should this be interrupted.
     for stream in await store.transact(lambda transaction: transaction.streams(partition)):
-        if await store.scan(partition, stream, has_traces):
+        if await store.scan(partition, stream, has_traces, here.needles):
             await store.rewrite(partition, stream, here.without)
             rewritten.append((partition, stream))
     await store.transact(partial(_scrub_documents, partition=partition, traces=here))
@@ -161,6 +162,7 @@ def _values(record: Document | None) -> dict[str, object]:
 
 def _empty(transaction: Transaction, partition: PartitionId) -> None:
     for address in transaction.addresses(partition):
-        transaction.put(address, None)
+        if address.collection != _MODEL_USAGE:
+            transaction.put(address, None)
     for stream in transaction.streams(partition):
         transaction.clear(partition, stream)

@@ -31,13 +31,16 @@ class Traces:
         return self.user.replace(":", ":private:", 1)
 
     @cached_property
-    def _needles(self) -> list[bytes]:
-        return [to_json(id)[1:-1] for id in (self.user, self.private_chat, *self.characters, *self.names)]
+    def needles(self) -> list[bytes]:
+        """Stored JSON that holds none of these has no trace of them."""
+        ids = [to_json(id)[1:-1] for id in (self.user, self.private_chat, *self.characters)]
+        # Only the narrator's ledger entries have a name with no id beside it.
+        return ids + [b'"name":' + to_json(name) for name in self.names]
 
     def may_be_in(self, stored: Document) -> bool:
         """Far quicker than looking through it, and never wrong when it says no."""
         text = to_json(stored)
-        return any(needle in text for needle in self._needles)
+        return any(needle in text for needle in self.needles)
 
     def owns(self, key: object) -> bool:
         """True for the key of something that is filed under the user or one of their characters."""

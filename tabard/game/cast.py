@@ -1,9 +1,11 @@
 """Which character each player has at a table, the named ones they own, and the keeper's NPCs."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
+from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.changes import Change
 from tabard.game.character import CHARACTERS, NPC_SHEETS, Character
 from tabard.game.collections import Collection, keepers, owner_or_keepers, register_collection
@@ -11,7 +13,7 @@ from tabard.game.ids import derived_id
 from tabard.game.people import KEEPERS, MAX_NAME_LENGTH, UserId
 from tabard.game.record import Record
 from tabard.game.values import MISSING, Maybe, show_value
-from tabard.store import Address, Document, PartitionId
+from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.text import clip, fold
 from tabard.wording import Refusal, Text, listed, say
 
@@ -62,10 +64,17 @@ def free_name(name: str, others: Iterable[str]) -> str:
     return next(candidate for candidate in numbered if fold(candidate) not in taken)
 
 
+def _players_at(table: str, transaction: Transaction) -> list[UserId]:
+    """Everyone on the roster of any of a table's campaigns."""
+    campaigns = map(transaction.get, transaction.addresses(PartitionId("tables", table), CAMPAIGNS))
+    return sorted({user for campaign in campaigns if campaign for user in campaign["roster"]})
+
+
 class Cast:
     def __init__(self, table: "Table") -> None:
         self._table = table
         self._names: dict[Address, str] = {}
+        table.transaction.likely_users = partial(_players_at, table.origin.chat.table)
 
     def library(self, user: UserId) -> Record:
         return self._table.open(library_address(user))

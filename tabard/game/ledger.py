@@ -98,6 +98,16 @@ class Ledger:
                 raise Refusal("milestone.bars_undo", label=str(change.after))
         return entry
 
+    def newest(self, entries: list[Entry]) -> Entry | None:
+        """Whichever of these landed last. Their times can't tell, since a clock may be set back."""
+        if len(by_id := {entry.id: entry for entry in entries}) < 2:
+            return next(iter(entries), None)
+        authors = {("by", entry.user) for entry in entries}
+        return self._stream.search(
+            lambda items: next((by_id[item["id"]] for item in items if item["id"] in by_id), None),
+            authors.__contains__,
+        )
+
     def _search_own(self, user: UserId, pick: Callable[[Iterator[Document]], Entry | None]) -> Entry | None:
         """Among one user's entries, and only such undos as could concern the entry that is found."""
         tags = {("by", user), ("milestone",)}

@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from tabard.store.errors import Stale
+from tabard.store.errors import Stale, StoreError
 from tabard.store.index import Wanted
 from tabard.store.model import Document, Edit, Owners, PartitionId, Patch
 from tabard.store.partition import Partition, StreamView
@@ -14,6 +14,8 @@ from tabard.store.streams import Editor, Reader
 from tabard.store.transaction import NotReady, Transaction
 
 T = TypeVar("T")
+
+_LOADED_AT_ONCE = 64
 
 
 class Store:
@@ -46,14 +48,25 @@ class Store:
             # Shielded: a commit that may be on disk must reach memory, even if its caller gives up.
             await asyncio.shield(self._occupy([patch.partition for patch in patches], landing))
 
-    async def scan(self, id: PartitionId, stream: str, consume: Callable[[Iterator[Document]], T]) -> T:
-        """What `consume` makes, in another thread, of the items that a stream has now, oldest first."""
+    async def scan(
+        self,
+        id: PartitionId,
+        stream: str,
+        consume: Callable[[Iterator[Document]], T],
+        containing: Collection[bytes] = (),
+    ) -> T:
+        """What `consume` makes, in another thread, of the items that a stream has now, oldest first.
+
+        With `containing`, only items whose JSON holds one of those are parsed, which is far quicker.
+        """
         view = (await self._ready(id)).stream(stream)
         opening = self._occupy([id], asyncio.to_thread(self._open_stream, view))
 
         def read(reader: Reader) -> T:
             with reader:
-                return consume(reader.items(reader.forwards()))
+                return consume(
+                    reader.items(reader.containing(containing) if containing else reader.forwards())
+                )
 
         async def scan() -> T:
             return await asyncio.to_thread(read, await opening)
@@ -100,6 +113,17 @@ class Store:
             raise NotReady(lambda: self._ready(id))
         partition.used_at = time.monotonic()
         return partition
+
+    async def read_ahead(self, ids: list[PartitionId], reader: Transaction) -> list[Partition]:
+        """Load what `reader` may soon need. What can't be loaded is left for whoever does need it."""
+        found: list[Partition] = []
+        for start in range(0, len(ids), _LOADED_AT_ONCE):
+            some = {id: self._in_memory(id) for id in ids[start : start + _LOADED_AT_ONCE]}
+            found += filter(None, some.values())
+            if absent := [id for id, partition in some.items() if partition is None and id not in self._busy]:
+                with suppress(StoreError):
+                    found += await asyncio.shield(self._occupy(absent, self._bring_in(absent)))
+        return found
 
     def search(self, view: StreamView, pick: Callable[[Iterator[Document]], T], wanted: Wanted | None) -> T:
         with self._open_stream(view) as reader:

@@ -1,7 +1,7 @@
 """Reading a stream. In every store it is lines of JSON, and an item's position is its line's byte offset."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Self, TypeAlias
 
 from pydantic_core import from_json, to_json
@@ -53,6 +53,20 @@ class Reader:
                 yield position, line
                 position += len(line) + 1
             start, block = start + block, min(2 * block, _LARGEST_BLOCK)
+
+    def containing(self, needles: Collection[bytes]) -> Iterator[Line]:
+        """The lines that hold any of the needles, in order. A block with none is not split into lines."""
+        position, partial = 0, b""
+        for start in range(0, self.size, _LARGEST_BLOCK):
+            block = partial + self.read(start, start + _LARGEST_BLOCK)
+            end = block.rfind(b"\n") + 1
+            if found := [needle for needle in needles if needle in block]:
+                offset = position
+                for line in block[:end].split(b"\n"):
+                    if any(needle in line for needle in found):
+                        yield offset, line
+                    offset += len(line) + 1
+            position, partial = position + end, block[end:]
 
     def backwards(self, end: int) -> Iterator[Line]:
         """The lines that end by `end`, last first, reading little more than is asked for."""

@@ -1,7 +1,8 @@
 """A private view of the store, whose writes land together or not at all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from pydantic_core import to_json
@@ -11,6 +12,8 @@ from tabard.store.model import Address, Document, PartitionId, Patch
 from tabard.store.partition import Partition, StreamView
 
 T = TypeVar("T")
+
+_WAITS_BEFORE_READING_AHEAD = 3
 
 
 class NotReady(BaseException):
@@ -25,6 +28,8 @@ class NotReady(BaseException):
 
 class Partitions(Protocol):
     def partition(self, id: PartitionId, reader: "Transaction") -> Partition: ...
+
+    async def read_ahead(self, ids: list[PartitionId], reader: "Transaction") -> list[Partition]: ...
 
     def search(
         self, view: StreamView, pick: Callable[[Iterator[Document]], T], wanted: Wanted | None
@@ -44,6 +49,9 @@ class Transaction:
         self._appended: list[tuple[PartitionId, str, bytes | None]] = []
         self._searches: list[Any] = []
         self._next_search = 0
+        self._waits_for_users = 0
+        self.likely_users: Callable[[Transaction], Iterable[str]] = lambda transaction: ()
+        """Whom work that needs many users is likely to need, in the order in which to load them."""
 
     async def run(self, work: Callable[[], T]) -> T:
         """Run synchronous work, starting it over whenever it has to wait. If it fails, its writes go."""
@@ -166,8 +174,26 @@ class Transaction:
             self._read.pop(address, None)
 
     def _open(self, id: PartitionId) -> Partition:
-        partition = self._store.partition(id, self)
+        try:
+            partition = self._store.partition(id, self)
+        except NotReady as interruption:
+            self._waits_for_users += id.kind == "users"
+            if id.kind == "users" and self._waits_for_users > _WAITS_BEFORE_READING_AHEAD:
+                raise NotReady(partial(self._read_ahead, self._next_users(), interruption)) from None
+            raise
         if id not in self.revisions:
             self.revisions[id] = partition.revision
             self._kept_in_memory.append(partition)
         return partition
+
+    def _next_users(self) -> list[PartitionId]:
+        """The users to load now: eight times as many at each wait, so that work seldom starts over."""
+        known = {partition.id for partition in self._kept_in_memory}
+        ids = (PartitionId("users", user) for user in self.likely_users(self))
+        return [id for id in ids if id not in known][
+            : 8 ** (self._waits_for_users - _WAITS_BEFORE_READING_AHEAD)
+        ]
+
+    async def _read_ahead(self, ids: list[PartitionId], interruption: NotReady) -> None:
+        self._kept_in_memory += await self._store.read_ahead(ids, self)
+        await interruption.wait()

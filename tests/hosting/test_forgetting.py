@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from tabard.app.terminal import as_screen
-from tabard.store import BOT, Address, FolderStore, PartitionId, open_store
+from tabard.store import BOT, Address, FolderStore, PartitionId, open_store, streams
 from tabard_admin.forgetting import erase
 from tests.support.model import says
 from tests.support.transcript import new_terminal
@@ -125,6 +125,24 @@ async def test_other_plugins_need_no_code_and_a_ban_stays(terminal):
         None,
     ]
     assert await store.scan(TABLE, "gm", list) == [anothers]
+
+
+async def test_what_the_model_has_been_used_for_today_stays(terminal):
+    store, used = terminal.engine.store, {"tokens": 9, "by": {"qq:1": 9}}
+    addresses = [Address(id, "gm_usage", "today") for id in (PartitionId("tables", "qq:private:1"), BOT)]
+    await store.transact(lambda view: [view.put(each, used) for each in addresses])
+    await erase(store, "qq:1")
+    assert await store.transact(lambda view: list(map(view.get, addresses))) == [used, used]
+
+
+async def test_only_lines_that_may_be_about_them_are_parsed(terminal, monkeypatch):
+    await play(terminal, EVENING + ":as Nobody\n:at elsewhere\n/pc new a")
+    parsed = []
+    monkeypatch.setattr(streams, "from_json", lambda line, **_: parsed.append(line) or json.loads(line))
+    await erase(terminal.engine.store, "terminal:Stranger")
+    assert parsed == []
+    await erase(terminal.engine.store, "terminal:Nobody")
+    assert parsed and not any(b"Bell Lane" in line or b"gold" in line for line in parsed)
 
 
 async def test_a_damaged_table_is_reported_and_the_rest_are_done(tmp_path):

@@ -158,6 +158,13 @@ async def test_one_undo_takes_a_whole_turn_back_once_another_agrees(table):
     assert "new:" not in await table("A", "/story spoil")
 
 
+async def test_the_change_to_undo_is_the_last_even_after_the_clock_has_gone_back(table):
+    await table("A", "/kv add hp -1")
+    table.terminal.engine.clock.now -= 3600
+    await table("A", "/gm I fight", *turn(call("kv_update", key="hp", delta=-5)))
+    assert "undo the last turn" in await table("A", "/undo")
+
+
 async def test_undoing_a_typed_loss_takes_approval_too(cthulhu):
     await cthulhu("A", "/sc 1/1d6", dice="99 6")
     assert "Not done yet" in await cthulhu("A", "/undo")

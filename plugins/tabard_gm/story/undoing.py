@@ -32,7 +32,7 @@ def to_undo(ctx: Context, story: Story, call: Call) -> Entry | None:
     for author in [None] if id else [ctx.player(named)] if named else [user, NARRATOR]:
         with suppress(Refusal):  # Nothing of theirs since the story began.
             entries.append(table.ledger.last_standing(author, id))
-    entry = max(filter(None, entries), key=lambda each: each.at, default=None)
+    entry = table.ledger.newest(list(filter(None, entries)))
     is_setting = entry and all(
         change.record.collection in (SETTINGS.name, OPTIONS.name) for change in entry.changes
     )

@@ -70,6 +70,12 @@ class PostgresStore(HoldingStore):
                 raise NotReady(lambda: self._refresh([id]))
         return super().partition(id, reader)
 
+    async def read_ahead(self, ids: list[PartitionId], reader: Transaction) -> list[Partition]:
+        if reader not in self._running:
+            await self._refresh(ids)
+            self._refreshed[reader].update(ids)
+        return await super().read_ahead(ids, reader)
+
     async def _attempt(self, transaction: Transaction, work: Callable[[Transaction], T]) -> T:
         try:
             return await super()._attempt(transaction, work)
