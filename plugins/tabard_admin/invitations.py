@@ -16,6 +16,7 @@ from tabard.actions import (
     Role,
     Suggest,
     Text,
+    acceptance,
     action,
     confided,
     describe_reason,
@@ -37,6 +38,7 @@ log = logging.getLogger(__name__)
 MOST_WAITING = 200
 _MOST_LISTED = 30
 _WAITING = "invitations"
+_EXPECTED = "expected_groups"
 
 Policy = Literal["accept", "ask", "decline"]
 
@@ -64,6 +66,7 @@ async def consider_friend(engine: Engine, happening: Happening) -> None:
 
 @on("invited")
 async def consider_group(engine: Engine, happening: Happening) -> None:
+    await _accept_if_by_operator(engine, happening)
     await _consider(engine, happening, engine.settings.group_invites, "group", happening.origin.chat.id)
 
 
@@ -71,17 +74,20 @@ async def consider_group(engine: Engine, happening: Happening) -> None:
 async def consider_staying(engine: Engine, happening: Happening) -> None:
     """Discord never asks first, and neither does QQ when a friend adds the bot to a small group."""
     group, found = happening.origin.chat.id, await _standing(engine, happening)
-    is_unwanted = found == "banned" or (found is None and engine.settings.group_invites == "decline")
+    # QQ names the admin who approved the bot, or nobody, in place of whoever invited it.
+    is_invited = await engine.store.transact(partial(_arrive, group=group)) or found == "trusted"
+    is_unwanted = found == "banned" or (not is_invited and engine.settings.group_invites == "decline")
+    await _accept_if_by_operator(engine, happening)
     has_left = is_unwanted and await _fulfil(
         engine, group, Request("leave", {**happening.details, "group": group})
     )
-    await _tell(engine, _news("left" if has_left else "joined", happening))
+    await engine.tell_operators(_news("left" if has_left else "joined", happening))
 
 
 @on("kicked")
 @on("muted")
 async def report(engine: Engine, happening: Happening) -> None:
-    await _tell(engine, _news(happening.kind, happening))
+    await engine.tell_operators(_news(happening.kind, happening))
 
 
 @action("admin requests", aliases=["invites", "申请"], role=Role.OPERATOR)
@@ -118,13 +124,13 @@ async def _consider(engine: Engine, happening: Happening, policy: Policy, kind: 
         if kept := await engine.store.transact(partial(_keep, entry=entry)):
             await _ask(engine, kept)
     elif await _answer(engine, entry, policy == "accept") and kind == "group" and found != "banned":
-        await _tell(engine, _outcome(entry, policy == "accept"))
+        await engine.tell_operators(_outcome(entry, policy == "accept"))
 
 
 async def _ask(engine: Engine, entry: Document) -> None:
     number, is_group = entry["number"], entry["kind"] == "group"
     if engine.settings.operators:
-        await _tell(engine, lines(_describe(entry), say("invite.how", number=number)))
+        await engine.tell_operators(lines(_describe(entry), say("invite.how", number=number)))
         return
     setting = "TABARD_GROUP_INVITES" if is_group else "TABARD_FRIEND_REQUESTS"
     advice = lines(_describe(entry), say("invite.no_operator", number=number, setting=setting))
@@ -161,12 +167,34 @@ async def _decide(draft: Draft, entry: Document, approve: bool) -> Reply:
     # One that has expired can't be declined either, and must still be able to leave the list.
     if not await _answer(draft.engine, entry, approve) and approve:
         raise Refusal("invite.failed", number=entry["number"])
-    await draft.engine.store.transact(lambda transaction: transaction.put(_address(entry), None))
+
+    def settle(transaction: Transaction) -> None:
+        transaction.put(_address(entry), None)
+        if approve:
+            table = entry["id"] if entry["kind"] == "group" else entry["id"].replace(":", ":private:", 1)
+            acceptance.accept(transaction, table)
+
+    await draft.engine.store.transact(settle)
     return await draft.answer(Result(_outcome(entry, approve), off_record=True))
 
 
 async def _answer(engine: Engine, entry: Document, approve: bool) -> bool:
+    if approve and entry["kind"] == "group" and engine.settings.group_invites == "decline":
+        expected = Address(BOT, _EXPECTED, entry["id"])
+        await engine.store.transact(lambda transaction: transaction.put(expected, {"is_expected": True}))
     return await _fulfil(engine, entry["id"], Request("answer", {**entry["ticket"], "approve": approve}))
+
+
+def _arrive(transaction: Transaction, group: str) -> bool:
+    """Whether the bot has accepted an invitation to this group, which is now used up."""
+    if is_expected := bool(transaction.get(address := Address(BOT, _EXPECTED, group))):
+        transaction.put(address, None)
+    return is_expected
+
+
+async def _accept_if_by_operator(engine: Engine, happening: Happening) -> None:
+    if happening.origin.speaker.user in engine.settings.operators:
+        await engine.store.transact(partial(acceptance.accept, table=happening.origin.chat.id))
 
 
 async def _fulfil(engine: Engine, id: str, request: Request) -> bool:
@@ -176,14 +204,6 @@ async def _fulfil(engine: Engine, id: str, request: Request) -> bool:
 
 async def _standing(engine: Engine, happening: Happening) -> Standing | None:
     return await engine.store.transact(lambda view: standing(view, engine.settings, happening.origin))
-
-
-async def _tell(engine: Engine, text: Text) -> None:
-    """Every operator, on their own platform. The process's log has it too, in case none can be reached."""
-    log.info("%s", _for_the_log(text))
-    for operator in sorted(engine.settings.operators):
-        if platform := engine.platforms.get(operator.partition(":")[0]):
-            await platform.tell(operator, text)
 
 
 def _for_the_log(text: Text) -> str:

@@ -1,12 +1,17 @@
 """Each policy for friend requests and invitations."""
 
+from dataclasses import replace
+
 import pytest
 
-from tabard.actions import Happening
+from tabard.actions import Happening, acceptance
+from tabard.actions.line import Message
 from tabard.game import Chat, Origin, Speaker
 from tests.support.transcript import new_terminal
 
 STRANGER = Origin("qq", Chat("qq:30001", "qq:30001", "zh", "coc"), Speaker("qq:2", "2"))
+OPERATOR = replace(STRANGER, speaker=Speaker("qq:7", "7"))
+ALONE = replace(STRANGER, chat=Chat("qq:private:2", "qq:private:2", "zh", "coc", is_private=True))
 
 
 class Platform:
@@ -50,6 +55,37 @@ async def test_friend_requests(policy, without, with_right, with_wrong):
 async def test_groups(policy, invited, joined):
     assert await outcome("invited", GROUP_INVITES=policy) == (invited, ["qq:7"])
     assert await outcome("joined", GROUP_INVITES=policy) == (joined, ["qq:7"])
+
+
+async def test_an_accepted_invitation_outweighs_the_policy_once():
+    engine = new_terminal(SUPERUSERS="7", TABARD_GROUP_INVITES="decline").engine
+    platform = engine.platforms["qq"] = Platform()
+    await engine.notify(Happening("invited", OPERATOR, {"comment": "", "ticket": {}}))
+    await engine.notify(Happening("joined", STRANGER))
+    assert platform.answers == [True]
+    await engine.notify(Happening("joined", STRANGER))
+    assert platform.answers == [True, "leave"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "by", "policy", "is_accepted"),
+    [
+        ("invited", OPERATOR, "accept", True),
+        ("joined", OPERATOR, "accept", True),
+        ("invited", STRANGER, "accept", False),
+        ("joined", STRANGER, "accept", False),
+        ("invited", STRANGER, "ask", True),
+        ("befriended", ALONE, "ask", True),
+        ("befriended", ALONE, "accept", False),
+    ],
+)
+async def test_only_an_operators_welcome_makes_a_table_accepted(kind, by, policy, is_accepted):
+    engine = new_terminal(SUPERUSERS="7", TABARD_GROUP_INVITES=policy, TABARD_FRIEND_REQUESTS=policy).engine
+    engine.platforms["qq"] = Platform()
+    await engine.notify(Happening(kind, by, {"comment": "", "ticket": {}}))
+    office = replace(OPERATOR, chat=Chat("qq:private:7", "qq:private:7", "zh", "coc", is_private=True))
+    await engine.hear(Message(office, f".admin accept {2 if by is ALONE else 30001}"))
+    assert await engine.draft(replace(STRANGER, chat=by.chat)).look(acceptance.is_accepted) == is_accepted
 
 
 async def test_asking_again_does_not_pester_the_operator():
