@@ -48,6 +48,10 @@ class Door:
     def accounts(self) -> list[str]:
         return self._adapter.accounts
 
+    @property
+    def logged_out(self) -> list[str]:
+        return []  # A refused token ends the connection itself.
+
     async def tell(self, user: UserId, text: Text) -> bool:
         return await self._outbox.tell(user, text, self._engine.settings.lang or "en")
 

@@ -1,7 +1,7 @@
 """The door for QQ, over OneBot v11."""
 
 import nonebot
-from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent, NoticeEvent, RequestEvent
+from nonebot.adapters.onebot.v11 import Bot, Event
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
@@ -31,5 +31,4 @@ _door = hosting.engine().platforms["qq"] = Door(hosting.engine())
 @nonebot.on(block=False).handle()
 async def _admit(bot: Bot, event: Event) -> None:
     at_the_door()
-    if isinstance(event, MessageEvent | NoticeEvent | RequestEvent):
-        await _door.admit(bot, event)
+    await _door.admit(bot, event)

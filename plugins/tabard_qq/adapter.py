@@ -51,6 +51,11 @@ class Adapter(v11.Adapter):
                     del self._calls[wait]
         except TimeoutError:
             raise v11.NetworkError("The connection dropped") from None
+        except v11.ActionFailed as error:
+            # NapCat words it as a refusal when it has only stopped waiting for QQ.
+            if str(error.info.get("message")).startswith("Timeout"):
+                raise v11.NetworkError("The client stopped waiting for QQ") from None
+            raise
 
     def _check_access_token(self, request: Request) -> Response | None:
         # Without a token, being on this machine is the only proof there is, and a proxy lends it to anyone.
@@ -86,6 +91,9 @@ class Adapter(v11.Adapter):
             # The stock adapter silently ignores a message that lacks one of these.
             missing = {name: value for name, value in _OPTIONAL_FIELDS.items() if json_data.get(name) is None}
             json_data = {**json_data, **missing}
+        elif isinstance(json_data, dict) and json_data.get("retcode") and json_data.get("status") != "async":
+            # Lagrange puts an upload's error in `status`, where the stock adapter looks only for "failed".
+            json_data = {"message": json_data.get("status"), **json_data, "status": "failed"}
         event = super().json_to_event(json_data)
         if isinstance(event, v11.MessageEvent) and event.message.has("reply"):
             # With the quote left in, the adapter would fetch it first and let later messages overtake.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import nonebot
 from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent
 
-from tabard.actions import Request, Text
+from tabard.actions import Happening, Request, Text
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
@@ -15,14 +15,15 @@ from tabard.actions.recent import Recent
 from tabard.actions.reply import Reply
 from tabard.game import UserId
 from tabard.game.people import Membership
-from tabard.wording import render, voice
 from tabard_qq import fulfilling, members
 from tabard_qq.accounts import about_accounts, named_in, switched_on, takers_of, words_of
-from tabard_qq.incoming import is_official_bot, origin_of, read_message
+from tabard_qq.incoming import is_official_bot, origin_of, read_message, with_speaker_looked_up
+from tabard_qq.logins import Logins
 from tabard_qq.notices import read_notice
 from tabard_qq.outgoing import Outbox
 
 MAX_LOOK_UP_SECONDS = 6
+MAX_REPEAT_SECONDS = 5
 
 
 class Door:
@@ -32,31 +33,38 @@ class Door:
         self._engine = engine
         self._lang = engine.settings.lang or "zh"
         self._arrivals = Lanes()
+        self._requests = Lanes()
         self._outbox = Outbox(engine.floods)
+        self._logins = Logins()
         self._events = Recent()
         self._lines = Recent()
+        self._joined_at: dict[tuple[int, str], int] = {}
         self._heard_by: dict[str, list[str]] = {}
         """By chat, the accounts that have heard a line there, the latest first."""
 
     @property
     def accounts(self) -> list[str]:
-        return [f"qq:{id}" for id in _bots()]
+        return [f"qq:{id}" for id in self._online()]
+
+    @property
+    def logged_out(self) -> list[str]:
+        return [f"qq:{id}" for id in _bots() if id in self._logins.ended]
 
     async def tell(self, user: UserId, text: Text) -> bool:
-        for bot in _bots().values():  # Only an account that has them as a friend gets through.
-            if await self._outbox.whisper(bot, user, render(text, self._lang, voice)):
+        for bot in self._online().values():  # Only an account that has them as a friend gets through.
+            if await self._outbox.tell(bot, user, text, self._lang):
                 return True
         return False
 
     async def fulfil(self, request: Request) -> bool:
         """By the account that it names, or else by each."""
         account = request.details.get("account")
-        bots = [bot for id, bot in _bots().items() if account in (None, id)]
+        bots = [bot for id, bot in self._online().items() if account in (None, id)]
         return any([await fulfilling.fulfil(bot, request) for bot in bots])
 
     async def membership(self, chat: str, user: UserId) -> Membership | None:
         """By the first account that can say, starting with those that have been heard there."""
-        group, number, bots = chat.removeprefix("qq:"), user.removeprefix("qq:"), _bots()
+        group, number, bots = chat.removeprefix("qq:"), user.removeprefix("qq:"), self._online()
         if not (group.isdecimal() and number.isdecimal()):
             return None
         with suppress(TimeoutError):
@@ -67,13 +75,16 @@ class Door:
         return None
 
     async def post(self, reply: Reply) -> None:
-        chat, bots = reply.origin.chat.id, _bots()
+        chat, bots = reply.origin.chat.id, self._online()
         present = [id for id in self._heard_by.get(chat, ()) if id in bots] or list(bots)
         if on := await switched_on(self._engine, chat, present):
             await self._outbox.deliver(bots[on[0]], reply)
+            await self._fulfil_all(bots[on[0]], reply)
 
     async def admit(self, bot: Bot, event: Event) -> None:
         with self._engine.in_hand():
+            if news := self._logins.note(event):
+                self._engine.in_background(self._engine.tell_operators(news))
             await (self.hear(bot, event) if isinstance(event, MessageEvent) else self._notice(bot, event))
 
     async def hear(self, bot: Bot, event: MessageEvent) -> None:
@@ -86,6 +97,7 @@ class Door:
         self._heard_by[chat] = list(dict.fromkeys([account, *self._heard_by.get(chat, ())]))
         # Reading a message may mean asking the client about its quote; later ones keep their place.
         async with self._arrivals.turn(chat):
+            origin = await with_speaker_looked_up(bot, event, origin, self._engine)
             message = await read_message(bot, event, origin, self._engine, self._outbox.sent)
             on = await switched_on(self._engine, chat, {account, *ours})
         is_shared = len(ours) > 1 and not origin.chat.is_private
@@ -94,8 +106,21 @@ class Door:
             return
         message = replace(message, id=f"{account}/{event.message_id}")
         if reply := await self._answer(message, account, named if len(named) < len(ours) else []):
-            async for each in reply.with_sequels():
-                await self._outbox.deliver(bot, each)
+            # A card takes NapCat seconds, which the narration that follows a roll shouldn't wait for.
+            async with asyncio.TaskGroup() as requests:
+                async for each in reply.with_sequels():
+                    await self._outbox.deliver(bot, each)
+                    if each.requests:
+                        requests.create_task(self._fulfil_all(bot, each))
+
+    async def _fulfil_all(self, bot: Bot, reply: Reply) -> None:
+        # In turn, since NapCat fails a card that is changed again before it is done.
+        async with self._requests.turn(reply.origin.chat.table):
+            for request in reply.requests:
+                await fulfilling.fulfil(bot, request)
+
+    def _online(self) -> dict[str, Bot]:
+        return {id: bot for id, bot in _bots().items() if id not in self._logins.ended}
 
     def _takes(
         self, account: str, event: MessageEvent, message: Message, named: list[str], on: list[str]
@@ -116,8 +141,7 @@ class Door:
     async def _notice(self, bot: Bot, event: Event) -> None:
         if not (happening := read_notice(event, self._lang)):
             return
-        # Two alike in one second may have had their opposite between them, and a repeat does no harm.
-        if happening.kind != "membership" and self._events.is_repeat(hash(event.model_dump_json())):
+        if self._is_repeat(event, happening):
             return
         if happening.kind == "recalled":
             id = f"{bot.self_id}/{happening.details['id']}"
@@ -125,6 +149,15 @@ class Door:
         async with self._arrivals.turn(happening.origin.chat.id):
             pass  # The message that it recalls may still be being read.
         await self._engine.notify(happening)
+
+    def _is_repeat(self, event: Event, happening: Happening) -> bool:
+        if happening.kind == "membership":
+            return False  # Two alike in one second may have had their opposite between them.
+        if happening.kind == "joined":  # NapCat can report it twice, and name another operator each time.
+            place = (event.self_id, happening.origin.chat.id)
+            last, self._joined_at[place] = self._joined_at.get(place), event.time
+            return last is not None and abs(event.time - last) < MAX_REPEAT_SECONDS
+        return self._events.is_repeat(hash(event.model_dump_json()))
 
 
 def _bots() -> dict[str, Bot]:

@@ -32,7 +32,7 @@ async def fulfil(bot: Bot, request: Request) -> bool:
             case _:
                 return False
     except Exception as error:
-        hint = ", which takes a group admin" if request.kind == "set_card" else ""
+        hint = " (is the bot a group admin?)" if request.kind == "set_card" else ""
         log.warning("QQ refused %s%s: %r", request.kind, hint, error)
         return False
     return True

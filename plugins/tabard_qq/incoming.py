@@ -19,11 +19,13 @@ from tabard.actions.line import Mention, Message
 from tabard.actions.manners import MANNERS_COMMANDS
 from tabard.game import Chat, Origin, Speaker, UserId
 from tabard.game.group_cards import without_numbers
-from tabard.game.people import MAX_NAME_LENGTH
+from tabard.game.people import MAX_NAME_LENGTH, Membership
 from tabard.text import narrow, one_line
 from tabard.wording import Lang
+from tabard_qq import members
 
 _QUOTE_SECONDS = 3.0
+_TEMPORARY_SESSION = "临时会话"
 # The numbers that QQ keeps for official bots. No event marks one, so LLBot and SealDice go by these too.
 _OFFICIAL_BOTS = (
     (66_600_000, 66_600_000),
@@ -55,6 +57,19 @@ def origin_of(event: MessageEvent, lang: Lang) -> Origin:
         name = without_numbers((sender.card or "").strip()) or sender.nickname or str(event.user_id)
         speaker = Speaker(f"qq:{event.user_id}", name, is_admin=sender.role in ("owner", "admin"))
     return Origin("qq", chat_of(event.user_id, event.group_id, lang), speaker)
+
+
+async def with_speaker_looked_up(bot: Bot, event: MessageEvent, origin: Origin, engine: Engine) -> Origin:
+    """When NapCat doesn't find a sender, it leaves out their role, or names them after the kind of chat."""
+    speaker = origin.speaker
+    if isinstance(event, GroupMessageEvent):
+        known = engine.present.at(origin.chat.table).get(speaker.user)
+        if not event.sender.role and known and known.is_admin:
+            rank = await members.rank_of(bot, event.group_id, event.user_id)
+            return replace(origin, speaker=replace(speaker, is_admin=rank is Membership.ADMIN))
+    elif event.sub_type == "group" and speaker.name == _TEMPORARY_SESSION:
+        return replace(origin, speaker=replace(speaker, name=await members.nickname_of(bot, event.user_id)))
+    return origin
 
 
 def looks_like_command(event: MessageEvent) -> bool:

@@ -1,4 +1,4 @@
-"""Asking a OneBot client what a user is in a group."""
+"""Asking a OneBot client what a user is called, and what they are in a group."""
 
 import asyncio
 from contextlib import suppress
@@ -16,10 +16,8 @@ _NO_ANSWER = (AdapterException, LookupError, TypeError, ValueError)
 
 async def look_up(bot: Bot, group: int, user: int) -> Membership | None:
     """None when the client can't say."""
-    with suppress(TimeoutError, *_NO_ANSWER):
-        async with asyncio.timeout(MAX_MEMBER_SECONDS):
-            member = await bot.get_group_member_info(group_id=group, user_id=user, no_cache=True)
-        return _ROLES[member["role"]]
+    if rank := await rank_of(bot, group, user):
+        return rank
     # NapCat gives one error both for a stranger and for a look-up that failed, so only the list can tell.
     with suppress(*_NO_ANSWER):
         # Even with `no_cache` it answers with the list that it had, and then fetches a new one.
@@ -30,6 +28,23 @@ async def look_up(bot: Bot, group: int, user: int) -> Membership | None:
         if int(bot.self_id) in members and user not in members:
             return Membership.NONE
     return None
+
+
+async def rank_of(bot: Bot, group: int, user: int) -> Membership | None:
+    """None for a stranger too."""
+    with suppress(TimeoutError, *_NO_ANSWER):
+        async with asyncio.timeout(MAX_MEMBER_SECONDS):
+            member = await bot.get_group_member_info(group_id=group, user_id=user, no_cache=True)
+        return _ROLES[member["role"]]
+    return None
+
+
+async def nickname_of(bot: Bot, user: int) -> str:
+    """Their number, when the client can't say."""
+    with suppress(TimeoutError, *_NO_ANSWER):
+        async with asyncio.timeout(MAX_MEMBER_SECONDS):
+            return str((await bot.get_stranger_info(user_id=user))["nickname"] or user)
+    return str(user)
 
 
 async def _members(bot: Bot, group: int) -> set[int]:

@@ -1,92 +1,159 @@
 """A neutral reply → OneBot messages."""
 
 import logging
+from enum import Enum, auto
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-from nonebot.adapters.onebot.v11 import Bot, Message, MessageSegment
+from nonebot.adapters.onebot.v11 import Bot, Message, MessageSegment, NetworkError
 
+from tabard.actions import File, Text
 from tabard.actions.floods import Floods
-from tabard.actions.lanes import Lanes
+from tabard.actions.lanes import ChatQueues, Lanes
 from tabard.actions.reply import Part, Reply, flowed
 from tabard.game import UserId
 from tabard.text import split_text
-from tabard.wording import Lang, Spans, plain, render, say, voice
-from tabard_qq.fulfilling import fulfil
+from tabard.wording import Lang, Span, Spans, plain, render, say, voice
 from tabard_qq.uploading import upload
 
 log = logging.getLogger(__name__)
 
 LONGEST_MESSAGE = 1_500  # QQ states no limit, but longer messages are reported to vanish.
+MAX_REPLY_MESSAGES = 4
+MAX_OPENING_CHARACTERS = 300
+MAX_FORWARDED_MESSAGES = 50  # QQ forwards up to 100 at once.
 _SENT_REMEMBERED = 2_000
 _START = 60
+
+
+class Outcome(Enum):
+    SENT = auto()
+    UNCONFIRMED = auto()
+    """No answer came in time, and QQ may deliver it all the same."""
+    REFUSED = auto()
+
+
+class Route(NamedTuple):
+    """The account that sends, the chat that receives, and who asked for it."""
+
+    bot: Bot
+    chat: str
+    user: UserId
+    lang: Lang
+    reply: str = ""
+    """The id of the public reply that is sent, in case a message of it is recalled."""
+
+    @property
+    def kind(self) -> str:
+        return "private" if self.chat.startswith("qq:private:") else "group"
+
+    @property
+    def target(self) -> dict[str, Any]:
+        """A private message never carries a group_id: NapCat may then post it in that group."""
+        return {"user_id" if self.kind == "private" else "group_id": int(self.chat.rpartition(":")[2])}
 
 
 class Outbox:
     def __init__(self, floods: Floods) -> None:
         self._floods = floods
-        self._lanes = Lanes()
+        self._queues = ChatQueues()
+        self._long_replies = Lanes()
         self.sent: dict[str, str] = {}
         """By message id, how each of the latest messages starts, since a quote holds only the id."""
         self.replies: dict[str, str] = {}
         """By account and message id, the id of the reply that each carried, in case it is recalled."""
 
     async def deliver(self, bot: Bot, reply: Reply) -> None:
-        chat, speaker = reply.origin.chat, reply.origin.speaker
-        await self._send(bot, chat.id, flowed(reply.public), reply.id)
-        await self._attach(bot, chat.id, reply.public, reply.lang)
+        speaker = reply.origin.speaker
+        here = Route(bot, reply.origin.chat.id, speaker.user, reply.lang)
+        await self._send_parts(here._replace(reply=reply.id), reply.public)
         for user, parts in reply.private.items():
-            if await self.whisper(bot, user, flowed(parts)):
-                await self._attach(bot, _private_chat(user), parts, reply.lang)
-            elif chat.id != _private_chat(user):
-                name = speaker.name if user == speaker.user else user
-                await self._send(bot, chat.id, render(say("qq.not_delivered", name=name), reply.lang, voice))
+            private = here._replace(chat=_private_chat(user))
+            # A linked table may have a keeper on another platform, whose id is no QQ number.
+            outcome = await self._send_parts(private, parts) if user.startswith("qq:") else Outcome.REFUSED
+            if outcome is not Outcome.SENT and private != here:
+                phrase = "qq.not_delivered" if outcome is Outcome.REFUSED else "qq.unconfirmed"
+                await self._say(here, say(phrase, name=speaker.name if user == speaker.user else user))
 
-        for request in reply.requests:
-            await fulfil(bot, request)
+    async def tell(self, bot: Bot, user: UserId, text: Text, lang: Lang) -> bool:
+        route = Route(bot, _private_chat(user), user, lang)
+        return user.startswith("qq:") and await self._say(route, text) is Outcome.SENT
 
-    async def whisper(self, bot: Bot, user: UserId, text: Spans) -> bool:
-        """A linked table may have a keeper on another platform, whose id is no QQ number."""
-        return user.startswith("qq:") and await self._send(bot, _private_chat(user), text)
+    async def _say(self, route: Route, text: Text) -> Outcome:
+        return await self._send(route, _messages(route, render(text, route.lang, voice)))
 
-    async def _send(self, bot: Bot, chat: str, text: Spans, reply: str = "") -> bool:
-        """Send once. A send that failed may still have gone out, so it is never repeated."""
-        kind, target = _target(chat)
-        async with self._lanes.turn(chat):
-            for message in _messages(text):
-                await self._floods.pace(chat)
-                try:
-                    receipt = await bot.call_api(f"send_{kind}_msg", **target, message=message)
-                except Exception as error:
-                    log.warning("A message to %s could not be sent: %r", chat, error)
-                    return False
-                if isinstance(receipt, dict):
-                    id = str(receipt.get("message_id"))
-                    _remember(self.sent, id, message.extract_plain_text()[:_START])
-                    _remember(self.replies, f"{bot.self_id}/{id}", reply)
-        return True
-
-    async def _attach(self, bot: Bot, chat: str, parts: list[Part], lang: Lang) -> None:
+    async def _send_parts(self, route: Route, parts: list[Part]) -> Outcome:
+        messages = _messages(route, text := flowed(parts))
+        if len(messages) > MAX_REPLY_MESSAGES:
+            outcome = await self._send_long(route, plain(text), messages)
+        else:
+            outcome = await self._send(route, messages)
+        if outcome is Outcome.REFUSED and route.kind == "private":
+            return outcome
         for file in (file for part in parts for file in part.files):
-            kind, target = _target(chat)
-            if not await upload(bot, f"upload_{kind}_file", file, **target):
-                await self._send(
-                    bot, chat, render(file.unsent(say("qq.not_uploaded", name=file.name)), lang, voice)
-                )
+            if (uploaded := await self._upload(route, file)) is not Outcome.SENT:
+                phrase = "qq.not_uploaded" if uploaded is Outcome.REFUSED else "qq.still_uploading"
+                await self._say(route._replace(reply=""), file.unsent(say(phrase, name=file.name)))
+        return outcome
+
+    async def _send_long(self, route: Route, text: str, messages: list[Message]) -> Outcome:
+        """As a file, else as forwarded messages, else one message at a time between others' replies."""
+        opening = Span(next(split_text(text, MAX_OPENING_CHARACTERS)))
+        if await self._say(route, [opening, "\n", say("qq.continued")]) is Outcome.REFUSED:
+            return Outcome.REFUSED
+        async with self._long_replies.turn(f"{route.chat} {route.user}"):
+            if await self._upload(route, File("reply.txt", text.encode(errors="replace"))) is Outcome.SENT:
+                return Outcome.SENT
+            while messages and await self._forward(route, messages[:MAX_FORWARDED_MESSAGES]) is Outcome.SENT:
+                messages = messages[MAX_FORWARDED_MESSAGES:]
+            for message in messages:
+                if await self._send(route, [message]) is Outcome.REFUSED:
+                    return Outcome.REFUSED
+        return Outcome.SENT
+
+    async def _send(self, route: Route, messages: list[Message]) -> Outcome:
+        """Send once. A send that failed may still have gone out, so it is never repeated."""
+        outcome = Outcome.SENT
+        async with self._queues.turn(route.chat, route.user, len(messages)):
+            for message in messages:
+                sent = await self._call(route, "msg", message.extract_plain_text(), message=message)
+                if sent is Outcome.REFUSED:
+                    return sent
+                if sent is Outcome.UNCONFIRMED:
+                    outcome = sent
+        return outcome
+
+    async def _forward(self, route: Route, messages: list[Message]) -> Outcome:
+        nodes = [MessageSegment.node_custom(int(route.bot.self_id), "Tabard", each) for each in messages]
+        return await self._call(route, "forward_msg", "", messages=nodes)
+
+    async def _call(self, route: Route, action: str, text: str, **content: Any) -> Outcome:
+        await self._floods.pace(route.chat)
+        try:
+            receipt = await route.bot.call_api(f"send_{route.kind}_{action}", **route.target, **content)
+        except NetworkError as error:
+            log.warning("A message to %s may not have been sent: %r", route.chat, error)
+            return Outcome.UNCONFIRMED
+        except Exception as error:
+            log.warning("A message to %s could not be sent: %r", route.chat, error)
+            return Outcome.REFUSED
+        if isinstance(receipt, dict):
+            id = str(receipt.get("message_id"))
+            _remember(self.sent, id, text[:_START])
+            _remember(self.replies, f"{route.bot.self_id}/{id}", route.reply)
+        return Outcome.SENT
+
+    async def _upload(self, route: Route, file: File) -> Outcome:
+        try:
+            await upload(route.bot, f"upload_{route.kind}_file", file, **route.target)
+        except Exception as error:
+            log.warning("A file could not be uploaded to %s: %r", route.chat, error)
+            return Outcome.UNCONFIRMED if isinstance(error, NetworkError) else Outcome.REFUSED
+        return Outcome.SENT
 
 
 def _private_chat(user: UserId) -> str:
     return f"qq:private:{user.removeprefix('qq:')}"
-
-
-def _target(chat: str) -> tuple[str, dict[str, Any]]:
-    """A private message never carries a group_id: NapCat may then post it in that group."""
-    kind, _, number = chat.rpartition(":")
-    return (
-        ("private", {"user_id": int(number)})
-        if kind == "qq:private"
-        else ("group", {"group_id": int(number)})
-    )
 
 
 def _remember(latest: dict[str, str], id: str, value: str) -> None:
@@ -95,11 +162,16 @@ def _remember(latest: dict[str, str], id: str, value: str) -> None:
         del latest[next(iter(latest))]
 
 
-def _messages(spans: Spans) -> list[Message]:
+def _messages(route: Route, spans: Spans) -> list[Message]:
     """Text goes in text segments, since a bare string would be parsed for CQ codes."""
+
+    def mentioned(span: Span) -> str | None:
+        # NapCat drops a mention from a private message, so there it stays a name.
+        return span.user if route.kind == "group" and str(span.user).startswith("qq:") else None
+
     messages: list[Message] = []
     room = 0
-    for user, run in groupby(spans, key=lambda span: span.user if str(span.user).startswith("qq:") else None):
+    for user, run in groupby(spans, key=mentioned):
         for piece in split_text(plain(tuple(run)), LONGEST_MESSAGE):
             if len(piece) > room:
                 messages.append(Message())

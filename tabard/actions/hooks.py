@@ -47,7 +47,11 @@ class Platform(Protocol):
 
     @property
     def accounts(self) -> list[str]:
-        """Those that are connected."""
+        """Those that are connected and logged in."""
+
+    @property
+    def logged_out(self) -> list[str]:
+        """Accounts whose client is connected, though the platform has ended their login."""
 
     async def tell(self, user: UserId, text: Text) -> bool:
         """Send a private message, and say whether it went."""

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+MAX_QUEUED_MESSAGES = 8
+"""Of one user's, in a chat's queue."""
+
 
 class Lanes:
     """Those in one lane go in arrival order, and no lane waits for another. An empty lane costs nothing."""
@@ -27,3 +30,28 @@ class Lanes:
             self._lengths[name] -= 1
             if not self._lengths[name]:
                 del self._lengths[name], self._locks[name]
+
+
+class ChatQueues:
+    """Each chat's outgoing messages go in order, but one user's backlog doesn't keep the others waiting."""
+
+    def __init__(self) -> None:
+        self._lanes = Lanes()
+        self._queued: Counter[str] = Counter()
+
+    @asynccontextmanager
+    async def turn(self, chat: str, user: str, messages: int) -> AsyncIterator[None]:
+        """The chat's turn for a few messages that this user has asked for."""
+        own = f"{chat} {user}"
+        async with self._lanes.turn(own):
+            if self._queued[own] + messages > MAX_QUEUED_MESSAGES:
+                async with self._lanes.turn(chat):
+                    pass  # All that they had queued has now gone, and whoever came meanwhile is next.
+        self._queued[own] += messages
+        try:
+            async with self._lanes.turn(chat):
+                yield
+        finally:
+            self._queued[own] -= messages
+            if not self._queued[own]:
+                del self._queued[own]

@@ -132,11 +132,9 @@ async def test_the_operator_runs_a_group_from_inside_or_outside(host, qq, table)
     for line in (".dismiss", ".bot bye", ".admin leave"):
         assert "已退出" in await qq.say(f"{line} {group}", user=operator)
         await qq.called("set_group_leave", group_id=group)
+        await qq.join(group, SELF_ID, notify=False)
 
-    async def fail(params):
-        return None
-
-    qq.answers["set_group_leave"] = fail
+    qq.left.add(group)
     assert "没能退出" in await qq.say(f".dismiss {group}", user=operator)
 
 
@@ -244,9 +242,9 @@ async def test_a_flood_gets_one_warning_and_holds_up_nobody_else(qq, table, fres
     assert "掷出了 8" in await qq.say(".r 8", user=table.ann.id, group=fresh())
     assert len(sent()) < 60  # The flooded group's replies are still being paced out.
     async with asyncio.timeout(60):
-        while not any("424242" in text for text in sent()):
+        while not all(word in str(sent()) for word in ("424242", "太快")):
             await asyncio.sleep(0.1)
-    *rolls, warning, _ = sent()
+    *rolls, warning = (text for text in sent() if "424242" not in text)
     assert 60 <= len(rolls) < 70 and all("掷出了" in text for text in rolls) and "太快" in warning
     await qq.post(event(".log end", **table.keeper.fields))
     assert "手滑了" in Path((await qq.called("upload_group_file"))["file"]).read_text("utf-8")

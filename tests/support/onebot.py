@@ -1,14 +1,18 @@
-"""A OneBot v11 client that connects by reverse WebSocket, as NapCat and LLBot do."""
+"""A OneBot v11 client that connects by reverse WebSocket, and refuses what the real ones refuse."""
 
 import asyncio
 import itertools
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 import aiohttp
 
+from tests.support.onebot_rules import NAPCAT, Failed, Malformed, check_call, require
+
 SELF_ID = 10000
-_message_ids = itertools.count(1)
+_message_ids, _sent_ids = itertools.count(1), itertools.count(10**9)
+_flags = set()
 
 
 def at(user):
@@ -46,20 +50,29 @@ def request(user, group=None, comment=""):
     """A friend request, or with a `group` an invitation to it."""
     kind = {"request_type": "group", "sub_type": "invite", "group_id": group} if group else {}
     common = {"time": 1_800_000_000, "self_id": SELF_ID, "post_type": "request", "request_type": "friend"}
-    return {**common, "user_id": user, "comment": comment, "flag": f"flag{next(_message_ids)}", **kind}
+    _flags.add(flag := f"flag{next(_message_ids)}")
+    return {**common, "user_id": user, "comment": comment, "flag": flag, **kind}
 
 
 class OneBotClient:
-    def __init__(self):
+    def __init__(self, profile=NAPCAT):
+        self.profile = profile
+        self.rejections = []
+        """What was refused as malformed. Closing the client fails the test if there is any."""
+        self.is_online = True
+        self.left, self.muted, self.closed_to_uploads = set(), set(), set()
+        """Groups. The bot is an admin in any other."""
+        self.strangers = set()
+        """Users to whom the bot can't write."""
         self.calls = []
         """Every API call that the bot has made: its action and its parameters."""
         self.answers = {}
-        """By action, an async function from a call's parameters to its data. Giving None fails the call."""
+        """By action, an async function from a call's parameters to its data. None or `Failed` fails it."""
         self.members = defaultdict(dict)
         """By group and user, each role. It follows the events that are posted."""
         self.can_look_up = True
         """False makes every question about members fail, in the words used for a stranger."""
-        self._listed = {}
+        self._listed, self._messages, self._nicknames = {}, {}, {}
         self._inboxes = defaultdict(asyncio.Queue)
         self._session = aiohttp.ClientSession()
         self._tasks = set()
@@ -77,10 +90,31 @@ class OneBotClient:
         for task in self._tasks:
             task.cancel()
         await self._session.close()
+        assert not self.rejections
 
     async def post(self, event):
         self._follow(event)
+        if event.get("sub_type") == "group" and (nickname := self.profile.temporary_nickname):
+            event = {**event, "sender": {**event["sender"], "nickname": nickname}}
         await self._socket.send_json(event)
+
+    async def set_online(self, is_online):
+        """QQ logs the account out, or it logs in again. The connection stays."""
+        self.is_online = is_online
+        if not is_online and self.profile.notifies_of_logout:
+            await self.post(
+                notice("bot_offline", self_id=self.id, user_id=self.id, tag="下线", message="被挤下线")
+            )
+        if is_online and not self.profile.heartbeat_shows_logout:
+            await self.post(notice("bot_online", self_id=self.id, reason="Reconnect"))
+        status = {"online": is_online or not self.profile.heartbeat_shows_logout, "good": True}
+        beat = {
+            "post_type": "meta_event",
+            "meta_event_type": "heartbeat",
+            "status": status,
+            "interval": 30_000,
+        }
+        await self.post({"time": 1_800_000_000, "self_id": self.id, **beat})
 
     async def kick(self, group, user, notify=True):
         await self._change(notify, "group_decrease", group, user, sub_type="kick", operator_id=9)
@@ -121,28 +155,30 @@ class OneBotClient:
             await self._socket.send_json(change)
 
     def _follow(self, event):
-        roles, user = self.members[event.get("group_id")], event.get("user_id")
+        group, user = event.get("group_id"), event.get("user_id")
+        roles, is_us = self.members[group], user == self.id
+        if event.get("post_type") == "message":
+            self._messages[event.get("message_id")] = event
+        if nickname := (event.get("sender") or {}).get("nickname"):
+            self._nicknames[user] = nickname
         match event.get("notice_type") or event.get("message_type"):
             case "group":
                 roles[user] = (event.get("sender") or {}).get("role") or roles.get(user, "member")
+                self.left.discard(group)
+            case "private":
+                self.strangers.discard(user)  # The bot may answer in a temporary session.
+            case "group_increase" if is_us:
+                self.left.discard(group)
             case "group_increase":
                 roles[user] = "member"
             case "group_admin":
                 roles[user] = "admin" if event["sub_type"] == "set" else "member"
+            case "group_decrease" if is_us:
+                self.left.add(group)
             case "group_decrease":
                 roles.pop(user, None)
-
-    def _carry_out(self, action, params):
-        if not action.startswith("get_group_member"):
-            return {"message_id": 1}
-        group = params["group_id"]
-        roles = {self.id: "member", **self.members[group]} if self.can_look_up else {}
-        members = [{"group_id": group, "user_id": user, "role": role} for user, role in roles.items()]
-        if action == "get_group_member_info":
-            return next((member for member in members if member["user_id"] == params["user_id"]), None)
-        # NapCat answers with the list that it had, and then fetches a new one.
-        stale, self._listed[group] = self._listed.get(group, members), members
-        return stale
+            case "group_ban" if is_us:
+                (self.muted.add if event["sub_type"] == "ban" else self.muted.discard)(group)
 
     def _start(self, work):
         self._tasks.add(task := asyncio.create_task(work))
@@ -155,15 +191,79 @@ class OneBotClient:
 
     async def _answer(self, action, params, echo):
         self.calls.append((action, params))
-        data = (
-            await self.answers[action](params) if action in self.answers else self._carry_out(action, params)
-        )
-        if data is not None and action.startswith("send_"):
-            chat = ("group", params["group_id"]) if "group_id" in params else ("private", params["user_id"])
-            self._inboxes[chat].put_nowait("".join(map(_shown, params["message"])))
-        outcome = {"status": "failed", "retcode": 1200} if data is None else {"status": "ok", "retcode": 0}
+        try:
+            check_call(action, params)
+            self._check_allowed(action, params)
+            if action in self.answers:
+                require((data := await self.answers[action](params)) is not None, "failed")
+            else:
+                data = self._carry_out(action, params)
+        except Failed as error:
+            if isinstance(error, Malformed):
+                self.rejections.append(f"{action}: {error}")
+            answer = {"status": "failed", "retcode": error.retcode, "data": None, "message": str(error)}
+            if action == "upload_group_file" and self.profile.puts_upload_error_in_status:
+                answer = {"status": str(error), "retcode": -1, "data": None}
+        else:
+            answer = {"status": "ok", "retcode": 0, "data": data}
+            if action.startswith("send_"):
+                self._show(params)
         with suppress(ConnectionError):
-            await self._socket.send_json({**outcome, "data": data, "echo": echo})
+            await self._socket.send_json({**answer, "echo": echo})
+
+    def _check_allowed(self, action, params):
+        """Raises for what QQ refuses, however well it is asked."""
+        group = params.get("group_id")
+        require(self.is_online, "not logged in")
+        require(group not in self.left, "not in the group")
+        if action.startswith(("send_", "upload_")):
+            require(group not in self.muted, "muted")
+            require(params.get("user_id") not in self.strangers, "not a friend")
+        if action.startswith("upload_"):
+            require(group not in self.closed_to_uploads, "no permission")
+            is_inline = params["file"].startswith("base64://")
+            require(
+                self.profile.takes_base64 if is_inline else Path(params["file"]).is_file(), "no such file"
+            )
+        if action == "set_group_card":
+            require(self.members[group].get(self.id) != "member", "no permission")
+        require("flag" not in params or params["flag"] in _flags, "no such request")
+
+    def _carry_out(self, action, params):
+        match action:
+            case "get_msg":
+                require(params["message_id"] in self._messages, "no such message")
+                return self._messages[params["message_id"]]
+            case "get_stranger_info":
+                return {"user_id": params["user_id"], "nickname": self._nicknames.get(params["user_id"], "")}
+            case "get_group_member_info":
+                require(member := self._listing(params["group_id"]).get(params["user_id"]), "no such member")
+                return member
+            case "get_group_member_list":
+                fresh = list(self._listing(group := params["group_id"]).values())
+                stale, self._listed[group] = self._listed.get(group, fresh), fresh
+                return stale if self.profile.lists_stale_members else fresh
+            case "set_group_leave":
+                self.left.add(params["group_id"])
+            case _ if action.startswith("send_"):
+                id = next(_sent_ids)
+                self._messages[id] = {"sender": {"user_id": self.id}, "message": params.get("message", [])}
+                return {"message_id": id}
+        return None
+
+    def _listing(self, group):
+        roles = {self.id: "admin", **self.members[group]} if self.can_look_up else {}
+        return {user: {"group_id": group, "user_id": user, "role": role} for user, role in roles.items()}
+
+    def _show(self, params):
+        """Forwarded messages are heard as one."""
+        chat = ("group", params["group_id"]) if "group_id" in params else ("private", params["user_id"])
+        segments = params.get("message") or [
+            s for node in params["messages"] for s in node["data"]["content"]
+        ]
+        if chat[0] == "private" and self.profile.drops_private_mentions:
+            segments = [segment for segment in segments if segment["type"] != "at"]
+        self._inboxes[chat].put_nowait("".join(map(_shown, segments)))
 
 
 def _shown(segment):

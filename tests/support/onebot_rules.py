@@ -1,0 +1,87 @@
+"""What OneBot clients refuse as malformed, and the ways in which each differs from the others."""
+
+from typing import NamedTuple
+
+
+class Profile(NamedTuple):
+    takes_base64: bool = True
+    lists_stale_members: bool = False
+    """It answers with the member list that it had, and then fetches a new one."""
+    drops_private_mentions: bool = False
+    temporary_nickname: str | None = None
+    """What it calls whoever writes in a temporary session."""
+    notifies_of_logout: bool = True
+    heartbeat_shows_logout: bool = True
+    puts_upload_error_in_status: bool = False
+
+
+NAPCAT = Profile(lists_stale_members=True, drops_private_mentions=True, temporary_nickname="临时会话")
+LLBOT = Profile(notifies_of_logout=False)
+LAGRANGE = Profile(takes_base64=False, heartbeat_shows_logout=False, puts_upload_error_in_status=True)
+
+NAPCAT_TIMEOUT = "Timeout: NTEvent serviceAndMethod:NodeIKernelMsgService/sendMsg"
+
+# A private message has no group_id here, since NapCat may then post it in that group.
+_ACTIONS = {
+    "send_group_msg": {"group_id": int, "message": list},
+    "send_private_msg": {"user_id": int, "message": list},
+    "send_group_forward_msg": {"group_id": int, "messages": list},
+    "send_private_forward_msg": {"user_id": int, "messages": list},
+    "upload_group_file": {"group_id": int, "file": str, "name": str},
+    "upload_private_file": {"user_id": int, "file": str, "name": str},
+    "get_msg": {"message_id": int},
+    "get_stranger_info": {"user_id": int},
+    "get_group_member_info": {"group_id": int, "user_id": int, "no_cache": bool},
+    "get_group_member_list": {"group_id": int, "no_cache": bool},
+    "set_group_card": {"group_id": int, "user_id": int, "card": str},
+    "set_group_leave": {"group_id": int, "is_dismiss": bool},
+    "set_group_add_request": {"flag": str, "sub_type": str, "approve": bool},
+    "set_friend_add_request": {"flag": str, "approve": bool},
+}
+_OPTIONAL = {"no_cache", "is_dismiss", "approve"}
+_SEGMENTS = {"text": {"text": str}, "at": {"qq": str}, "reply": {"id": str}}
+_NODE = {"user_id": str, "nickname": str, "content": list}
+
+
+class Failed(Exception):
+    """A call that is well formed, and fails."""
+
+    retcode = 1200
+
+
+class Malformed(Failed):
+    retcode = 1400
+
+
+def require(condition, reason, error=Failed):
+    if not condition:
+        raise error(reason)
+
+
+def check_call(action, params):
+    require(action in _ACTIONS, f"no such action: {action}", Malformed)
+    # NoneBot passes its own `_timeout` on, and clients pass over it.
+    _check_fields({name: value for name, value in params.items() if name != "_timeout"}, _ACTIONS[action])
+    require(len(params.get("card", "").encode()) <= 60, "a card of over 60 bytes", Malformed)
+    if "message" in params:
+        _check_message(params["message"])
+    if "messages" in params:
+        require(1 <= len(params["messages"]) <= 100, "the number of forwarded messages", Malformed)
+        for node in params["messages"]:
+            require(node["type"] == "node", "a forwarded message that is no node", Malformed)
+            _check_fields(node["data"], _NODE)
+            _check_message(node["data"]["content"])
+
+
+def _check_fields(given, kinds):
+    require(set(kinds) - _OPTIONAL <= set(given) <= set(kinds), f"the fields {sorted(given)}", Malformed)
+    for name, value in given.items():
+        require(type(value) is kinds[name], f"the type of {name}", Malformed)
+
+
+def _check_message(segments):
+    for segment in segments:
+        require(segment["type"] in _SEGMENTS, f"a segment of type {segment['type']}", Malformed)
+        _check_fields(segment["data"], _SEGMENTS[segment["type"]])
+        require(segment["data"].get("qq", "1").isdecimal(), "a mention of no one user", Malformed)
+    require(any(any(segment["data"].values()) for segment in segments), "an empty message", Malformed)
