@@ -6,7 +6,8 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from tabard.text import is_whole
+from tabard.text import clip, is_whole, one_line
+from tabard_gm.errors import MAX_DETAIL_CHARS, ModelError
 
 Message = dict[str, Any]
 T = TypeVar("T")
@@ -14,17 +15,20 @@ T = TypeVar("T")
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
 _THOUGHT = re.compile(r"<(think(?:ing)?)>.*?</\1>", re.DOTALL | re.IGNORECASE)
 _CALL_AS_TEXT = re.compile(r"</?tool_calls?>|<function[=_]|\[TOOL_CALLS\]|[|｜]\s*DSML\s*[|｜]|tool▁call")
-_FILTERED = ("content_filter", "sensitive")
-_CUT_OFF = ("length", "model_context_window_exceeded")
-_FAILED = ("error", "network_error")
+_WHOLE_SENTENCES = re.compile(r".*(?:[.!?…]+[\"'”’)]*(?=\s)|[。！？]+[”’」）]*|\n)", re.DOTALL)
 
-
-class ModelError(Exception):
-    """The model gave no usable answer. `kind` chooses the table's sentence; the rest is for the log."""
-
-    def __init__(self, kind: str, detail: str = "") -> None:
-        super().__init__(f"{kind}: {detail}" if detail else kind)
-        self.kind = kind
+# Gemini adds a cause to its reasons, as in `content_filter: PROHIBITED_CONTENT`.
+_UNFINISHED = {
+    "filtered": ("content_filter", "sensitive", "refusal"),
+    "cut_off": ("length", "model_context_window_exceeded"),
+    "interrupted": (
+        "error",
+        "network_error",
+        "insufficient_system_resource",
+        "abort",
+        "function_call_filter",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -46,25 +50,48 @@ class Answer:
     def has_call_as_text(self) -> bool:
         return _CALL_AS_TEXT.search(self.text) is not None
 
+    @property
+    def fault(self) -> str | None:
+        """Why it can't be shown as the model's words, or None if it can."""
+        if self.calls:
+            return "it called a tool when none was offered"
+        if self.has_call_as_text:
+            return "it wrote a tool call as text"
+        return None if self.text else "its answer was empty"
+
 
 def read_answer(body: Any, used_ids: set[str]) -> Answer:
-    """Check a response's shape. Calls get ids that are not in `used_ids`, and are added to it."""
+    """Read a response, or raise `ModelError` if it holds no whole answer.
+
+    Calls get ids that are not in `used_ids`, and those ids are added to it.
+    """
     try:
         choice = body["choices"][0]
-        finish, message = choice.get("finish_reason"), dict(choice.get("message") or {})
-        if finish in _FILTERED:
-            raise ModelError("filtered")
-        if finish in _FAILED or not message:
-            raise ModelError("unavailable", f"finish_reason {finish!r}")
-        if finish in _CUT_OFF and message.get("tool_calls"):
-            raise ModelError("cut_off")
+        finish, message = str(choice.get("finish_reason")), dict(choice.get("message") or {})
+        text, detail = _visible_text(message.get("content")), f"finish_reason {one_line(finish, 100)}"
+        if kind := next((kind for kind, starts in _UNFINISHED.items() if finish.startswith(starts)), None):
+            raise ModelError(kind, detail, text=text)
+        if refusal := message.get("refusal"):
+            raise ModelError("declined", one_line(str(refusal), MAX_DETAIL_CHARS))
+        if not message:
+            raise ModelError("unavailable", f"no message, and {detail}")
         read = [_read_call(dict(raw), used_ids) for raw in message.pop("tool_calls", None) or []]
-        text = _visible_text(message.get("content"))
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise ModelError("unavailable", "the response is not a chat completion") from error
     if read:
         message["tool_calls"] = [raw for _, raw in read]
     return Answer(text, [call for call, _ in read], _sendable({**message, "role": "assistant"}))
+
+
+def whole_sentences(text: str) -> str:
+    """The text up to the end of its last whole sentence or line."""
+    match = _WHOLE_SENTENCES.match(f"{text} ")
+    return match[0].strip() if match else ""
+
+
+def shortened(text: str, limit: int) -> str:
+    """At most `limit` characters of a model's words, ending with a whole sentence if they hold one."""
+    return text if len(text) <= limit else whole_sentences(text[:limit]) or clip(text, limit)
 
 
 def json_within(text: str) -> Message:

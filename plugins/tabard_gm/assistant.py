@@ -1,6 +1,7 @@
 """`/gm` outside a story: the model works on a draft with the speaker's rights, and answers with receipts."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,13 +12,13 @@ from tabard.actions.play import Outcome
 from tabard.actions.reply import Reply
 from tabard.actions.tools import tools
 from tabard.game import TABLE, Viewer
-from tabard.text import clip
-from tabard_gm.answer import ModelError
-from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of
+from tabard_gm.answer import shortened
+from tabard_gm.budget import require_budget, warn_if_low
+from tabard_gm.endpoint import Endpoint, connect
+from tabard_gm.errors import ModelError, failure_of
 from tabard_gm.loop import Loop
 from tabard_gm.prompt import opening, remember
-from tabard_gm.receipts import marked, receipts, without_marks
+from tabard_gm.receipts import marked, public_rolls, receipts, without_marks
 from tabard_gm.toolbox import Toolbox
 
 MOST_IN_LINE = 4
@@ -30,48 +31,43 @@ def lane_of(draft: Draft) -> str:
 
 
 async def assist(draft: Draft, text: str) -> Reply:
-    lanes, usage = draft.engine.lanes, Usage()
+    lanes = draft.engine.lanes
     if lanes.length(lane_of(draft)) >= MOST_IN_LINE:
         raise Refusal("gm.queue_full")
     async with lanes.turn(lane_of(draft)):
         await draft.look(require_budget)
+        attempts = [draft.restart(replace(draft.origin, door="gm")) for _ in range(2)]
+        cause = say("gm.conflict")
         try:
-            async with connect(draft.engine.settings, usage) as endpoint:
-                return await _answer(endpoint, draft, text, usage)
-        except Refusal:
-            await draft.land(lambda ctx: Result(charge(ctx, usage, may_warn=False)))
-            raise
+            async with connect(draft) as endpoint:
+                deadline = asyncio.get_running_loop().time() + endpoint.settings.llm_timeout
+                for attempt in attempts:
+                    with suppress(Conflict):
+                        return await _attempt(endpoint, attempt, text, deadline)
+        except (ModelError, TimeoutError) as error:
+            cause = failure_of(error)
+        rolls = max((public_rolls(attempt.steps) for attempt in attempts), key=len)
+        failed = await draft.land(lambda ctx: Result(lines(cause, marked(rolls, ctx.table.lang))))
+        return replace(failed, ok=False)
 
 
-async def _answer(endpoint: Endpoint, draft: Draft, text: str, usage: Usage) -> Reply:
-    deadline = asyncio.get_running_loop().time() + endpoint.settings.llm_timeout
-    for _ in range(2):
-        try:
-            return await _attempt(
-                endpoint, draft.restart(replace(draft.origin, door="gm")), text, deadline, usage
-            )
-        except Conflict:
-            continue
-    raise Refusal("gm.conflict")
-
-
-async def _attempt(endpoint: Endpoint, draft: Draft, text: str, deadline: float, usage: Usage) -> Reply:
-    messages, table = await draft.run(partial(opening, text=text))
+async def _attempt(endpoint: Endpoint, draft: Draft, text: str, deadline: float) -> Reply:
+    """Play the turn and commit it. If the model fails before it has done anything, that is raised."""
+    start, table = await draft.run(partial(opening, text=text))
     words: Text
     try:
         async with asyncio.timeout_at(deadline):
-            answer = await Loop(endpoint, Toolbox(draft, tools(table)), messages).run()
+            answer = await Loop(endpoint, Toolbox(draft, tools(table)), start).run()
     except (ModelError, TimeoutError) as error:
-        cause = failure_of(error)
         if not any(table.rolls or table.changes for _, table in draft.steps):
-            raise Refusal(cause.key) from None
+            raise
         # Dice that were rolled stay rolled, or a failure would be a way to roll again.
-        words = say("gm.unfinished", cause=cause)
+        words = say("gm.unfinished", cause=failure_of(error))
     else:
-        words = answer = clip(without_marks(answer), LONGEST_ANSWER)
+        words = answer = shortened(without_marks(answer), LONGEST_ANSWER)
         if not _has_secrets(draft) and not draft.origin.chat.is_aside:
             await draft.run(partial(remember, text=text, answer=answer))
-    await draft.run(partial(charge, usage=usage))
+    await draft.run(warn_if_low)
     return await draft.commit(partial(_summarise, words, _has_secrets(draft)))
 
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 from tabard.actions import Context, Refusal, Result
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
-from tabard_gm.answer import ModelError
 from tabard_gm.assistant import MOST_IN_LINE, lane_of
-from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Endpoint, Usage, failure_of, in_time
+from tabard_gm.budget import require_budget
+from tabard_gm.endpoint import Endpoint, in_time
+from tabard_gm.errors import ModelError, failure_of
 
 T = TypeVar("T")
 
@@ -21,18 +21,16 @@ async def consult(
     otherwise: Result | None = None,
 ) -> Reply:
     """If the model fails, the reply is `otherwise`, or else a refusal with the cause."""
-    usage, settings, lanes = Usage(), draft.engine.settings, draft.engine.lanes
+    lanes = draft.engine.lanes
     if lanes.length(lane_of(draft)) >= MOST_IN_LINE:
         raise Refusal("gm.queue_full")
     async with lanes.turn(lane_of(draft)):
         await draft.look(require_budget)
         try:
-            written = await in_time(settings, usage, work)
+            written = await in_time(draft, work)
         except ModelError as error:
             cause = failure_of(error)
             if otherwise is None:
                 raise Refusal(cause.key) from None
             return await draft.answer(otherwise)
-        finally:
-            await draft.land(lambda ctx: Result(charge(ctx, usage, may_warn=False)))
         return await draft.land(lambda ctx: then(ctx, written))

@@ -41,14 +41,17 @@ class Constrained(Native):
         # Made to sort the action first, a small model goes on to call a tool far more often.
         acting = object_schema(kind={"type": "string", "enum": _WITH_TOOLS}, calls=calls)
         saying = object_schema(kind={"type": "string", "enum": _WITHOUT}, say={"type": "string"})
-        return constrained_to({"anyOf": [acting, saying]} if may_call else saying)
+        # Hosted providers refuse a choice at a schema's root.
+        return constrained_to(object_schema(reply={"anyOf": [acting, saying]} if may_call else saying))
 
     def read(self, answer: Answer) -> Answer:
-        reply = json_within(answer.text)
+        written = json_within(answer.text)
+        # Where nothing enforces the schema, a model may leave out the outer object.
+        reply = inner if isinstance(inner := written.get("reply"), dict) else written
         listed, said = reply.get("calls"), reply.get("say")
         calls = [_read_call(each) for each in listed] if isinstance(listed, list) else []
         text = said.strip() if isinstance(said, str) else ""
-        return Answer(text, calls, {"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
+        return Answer(text, calls, {"role": "assistant", "content": json.dumps(written, ensure_ascii=False)})
 
     def results(self, calls: Sequence[ToolCall], results: Sequence[str]) -> list[Message]:
         rows = (f"{call.name}: {result}" for call, result in zip(calls, results, strict=True))
@@ -59,7 +62,7 @@ _WITH_TOOLS = ["attempt", "attack", "item", "injury", "purchase", "other"]
 _WITHOUT = ["talk", "cheating", "outcome"]
 
 _FORMAT = """\
-Reply with one JSON object, which starts with the kind of thing that the speaker does:
+Reply with one JSON object, {"reply": R}, where R starts with the kind of thing that the speaker does:
 attempt (takes skill, and could fail): {"kind": "attempt", "calls": [{"tool": "check", "skill": SKILL}]}
 item (takes: kv_push, gives: kv_pull): {"kind": "item", "calls": [{"tool": TOOL, "key": LIST, "value": ITEM}]}
 injury (the scene costs HP): {"kind": "injury", "calls": [{"tool": "kv_update", "key": "hp", "delta": "-N"}]}
@@ -91,8 +94,7 @@ def object_schema(**properties: Message) -> Message:
 def _signature(tool: Message) -> str:
     parameters = tool["parameters"]
     names = (
-        name if name in parameters.get("required", ()) else f"{name}?"
-        for name in parameters.get("properties", ())
+        name if name in parameters.get("required", ()) else f"{name}?" for name in parameters["properties"]
     )
     return f"{tool['name']}({', '.join(names)}): {' '.join(tool['description'].split())}"
 
@@ -101,7 +103,7 @@ def _call_schema(tool: Message) -> Message:
     parameters = tool["parameters"]
     arguments = {
         name: {key: value for key, value in schema.items() if key != "description"}
-        for name, schema in parameters.get("properties", {}).items()
+        for name, schema in parameters["properties"].items()
     }
     schema = object_schema(tool={"type": "string", "enum": [tool["name"]]}, **arguments)
     return {**schema, "required": ["tool", *parameters.get("required", ())]}

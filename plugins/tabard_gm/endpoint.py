@@ -1,86 +1,63 @@
 """Requests to the model, through the `openai` SDK, with one layer of retries."""
 
 import asyncio
-import importlib
+import ipaddress
 import json
-import logging
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tabard.actions.draft import Draft
 from tabard.settings import Settings
-from tabard.text import one_line
-from tabard.wording import Phrase, say
-from tabard_gm.answer import Answer, Message, ModelError, read_answer
+from tabard_gm.answer import Answer, Message, read_answer
+from tabard_gm.budget import Meter
+from tabard_gm.errors import ModelError, read_refusal
+from tabard_gm.providers import RequestForm, host_of
 from tabard_gm.tokens import tokens_in
+from tabard_gm.truncation import TruncationCheck
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-log = logging.getLogger(__name__)
-
 T = TypeVar("T")
 
 MAX_REQUESTS = 8
-MAX_TOKENS = 4_096
 RETRY_PAUSES = (0.5, 2.0)
-_LONGEST_PAUSE = 20.0
+MAX_PAUSE_SECONDS = 20.0
+CONNECT_SECONDS = 10.0
 
-# Providers agree on neither status nor code, so a failure is known by what its body says.
-_SIGNS = {
-    "too_long": r"context_length_exceeded|maximum context length|prompt is too long|range of input length"
-    r"|exceed_context_size_error",
-    "no_credit": r"insufficient_quota|exceeded_current_quota|arrearage|insufficient balance|\W1113\W",
-    "filtered": r"content exists risk|data_inspection_failed|content_filter|\W1301\W|moderation|flagged",
-}
-_STATUSES = {401: "bad_key", 402: "no_credit", 403: "bad_key", 404: "not_found", 429: "busy"}
-
-_newer_limit: set[str] = set()
-"""The models that have asked for `max_completion_tokens`, so that each turn need not find it out."""
-
-
-@dataclass
-class Usage:
-    requests: int = 0
-    tokens: int = 0
-    cached: int = 0
+_WORTH_A_RETRY = ("busy", "unavailable", "interrupted")
 
 
 class Endpoint:
     """One turn's way to the model. Retries count towards its cap, so the cap holds whatever goes wrong."""
 
-    def __init__(self, client: "AsyncOpenAI", settings: Settings, usage: Usage) -> None:
+    def __init__(self, client: "AsyncOpenAI", settings: Settings, meter: Meter) -> None:
         self._client = client
         self.settings = settings
-        self._usage = usage
+        self.requests_left = MAX_REQUESTS
+        self._meter = meter
+        self._form = RequestForm(settings)
+        self._truncation = TruncationCheck()
         self._used_ids: set[str] = set()
-        self._retry_after = 0.0
-
-    @property
-    def requests_left(self) -> int:
-        return MAX_REQUESTS - self._usage.requests
 
     async def ask(self, messages: list[Message], fields: Mapping[str, Any] = {}, spare: int = 0) -> Answer:
-        """Only the request is ever repeated, so no tool call can run twice. `spare` ones are left unused."""
+        """Send messages, and give the answer or raise `ModelError`. `spare` requests are left unused.
+
+        Only the request is ever repeated, so no tool call can run twice.
+        """
         failure, pauses = ModelError("no_answer", "too many requests"), iter(RETRY_PAUSES)
         while self.requests_left > spare:
             try:
-                return await self._ask_once(messages, fields)
+                return await self._ask_once(messages, self._form.fields(fields))
             except ModelError as error:
                 failure = error
-            if failure.kind == "other_limit":
-                failure = ModelError("rejected", "the token limit's name")
+            if self._form.adjust(failure):
                 continue
             pause = next(pauses, None)
-            if (
-                failure.kind not in ("busy", "unavailable")
-                or pause is None
-                or self._retry_after > _LONGEST_PAUSE
-            ):
+            if failure.kind not in _WORTH_A_RETRY or pause is None or failure.retry_after > MAX_PAUSE_SECONDS:
                 break
-            await asyncio.sleep(max(pause, self._retry_after))
+            await asyncio.sleep(max(pause, failure.retry_after))
         raise failure
 
     async def write(self, instructions: str, text: str, fields: Mapping[str, Any] = {}) -> str:
@@ -88,96 +65,134 @@ class Endpoint:
         answer = await self.ask(
             [{"role": "system", "content": instructions}, {"role": "user", "content": text}], fields
         )
-        if not answer.text or answer.calls or answer.has_call_as_text:
-            raise ModelError("no_answer")
+        if answer.fault:
+            raise ModelError("no_answer", answer.fault)
         return answer.text
 
-    async def _ask_once(self, messages: list[Message], fields: Mapping[str, Any]) -> Answer:
+    async def _ask_once(self, messages: list[Message], fields: Message) -> Answer:
+        sent = tokens_in(json.dumps([messages, fields], ensure_ascii=False))
+        # Charged before it goes, as a provider also bills a request that is called off or times out.
+        await self._meter.charge(charged := sent + self._form.limit)
+        self.requests_left -= 1
+        try:
+            body = await self._post(messages, fields)
+        except _Unbilled as refused:
+            await self._meter.correct(-charged)
+            raise refused.error from None
+        read, cached = _count(body, "prompt_tokens"), _cached(body)
+        # Gemini counts its thoughts only in the total.
+        spent = max(_count(body, "total_tokens"), read + _count(body, "completion_tokens"))
+        spent = spent or sent + tokens_in(json.dumps(body, ensure_ascii=False))
+        await self._meter.correct(spent - charged, cached)
+        # A gateway on this machine may leave cached tokens out of its count.
+        if read and (
+            body.get("system_fingerprint") == "fp_ollama" or (_is_local(self.settings) and not cached)
+        ):
+            self._truncation.require_whole(messages, fields, read)
+        try:
+            return read_answer(body, self._used_ids)
+        except ModelError as error:
+            if error.kind != "cut_off":
+                raise
+            detail = f"{error.detail}, with a limit of {self._form.limit:,} tokens, thinking included"
+            raise ModelError(error.kind, detail, text=error.text) from None
+
+    async def _post(self, messages: list[Message], fields: Message) -> Any:
+        """The response's JSON. Raises `_Unbilled` if the provider refused the request or never got it."""
+        import httpx2
         import openai
 
-        extra = self.settings.llm_extra_body
-        request: dict[str, Any] = {"model": self.settings.llm_model, "messages": messages}
-        if not extra.keys() & {"max_tokens", "max_completion_tokens"}:
-            request["max_completion_tokens" if self._name in _newer_limit else "max_tokens"] = MAX_TOKENS
-        self._usage.requests += 1
-        self._retry_after = 0.0
+        key, request = self.settings.llm_api_key, {"model": self.settings.llm_model, "messages": messages}
         try:
             # As extra fields, the tools skip the SDK's type walk, which holds the loop for 20 ms.
             response = await self._client.chat.completions.with_raw_response.create(
-                **request, extra_body={**fields, **extra}
+                **request,  # type: ignore[call-overload]
+                extra_body=fields,
             )
             body = json.loads(response.content, parse_constant=str)
         except openai.APIStatusError as error:
-            text, wait = error.response.text, error.response.headers.get("retry-after", "")
-            if "max_completion_tokens" in text and "max_tokens" in request:
-                _newer_limit.add(self._name)
-                raise ModelError("other_limit") from None
-            self._retry_after = float(wait) if wait.replace(".", "", 1).isdecimal() else 0.0
-            raise self._failure(error.status_code, text) from None
-        except (openai.OpenAIError, ValueError, RecursionError) as error:
-            raise ModelError("unavailable", type(error).__name__) from None
-        if isinstance(body, dict) and body.get("error"):
-            raise self._failure(502, json.dumps(body["error"], ensure_ascii=False))
-        self._count({**request, **fields}, body)
-        return read_answer(body, self._used_ids)
-
-    @property
-    def _name(self) -> str:
-        return f"{self.settings.llm_base_url} {self.settings.llm_model}"
-
-    def _count(self, request: Message, body: Any) -> None:
-        spent = _count_at(body, "usage", "prompt_tokens") + _count_at(body, "usage", "completion_tokens")
-        self._usage.tokens += spent or tokens_in(json.dumps([request, body], ensure_ascii=False))
-        self._usage.cached += _count_at(body, "usage", "prompt_tokens_details", "cached_tokens") or _count_at(
-            body, "usage", "prompt_cache_hit_tokens"
-        )
-
-    def _failure(self, status: int, body: str) -> ModelError:
-        by_status = _STATUSES.get(
-            status, "unavailable" if status >= 500 or status in (408, 409) else "rejected"
-        )
-        kind = next(
-            (kind for kind, signs in _SIGNS.items() if re.search(signs, body, re.IGNORECASE)), by_status
-        )
-        if key := self.settings.llm_api_key:
-            body = body.replace(key, "***")
-        return ModelError(kind, f"HTTP {status} {one_line(body, 300)}")
+            wait = error.response.headers.get("retry-after", "")
+            raise _Unbilled(read_refusal(error.status_code, error.response.text, wait, key)) from None
+        except openai.OpenAIError as error:
+            cause = error.__cause__ or error
+            failure = ModelError("unavailable", f"{type(cause).__name__} {cause}".strip())
+            was_not_sent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+            raise (_Unbilled(failure) if was_not_sent else failure) from None
+        except (ValueError, RecursionError):
+            raise _Unbilled(ModelError("unavailable", "the response is not JSON")) from None
+        if isinstance(body, dict) and body.get("error"):  # OpenRouter passes on a failure with status 200.
+            raise _Unbilled(read_refusal(502, response.text, "", key))
+        return body
 
 
-def _count_at(value: Any, *path: str) -> int:
-    for step in path:
-        value = value.get(step) if isinstance(value, dict) else None
-    return value if isinstance(value, int) and 0 < value < 10**8 else 0
+class _Unbilled(Exception):
+    """A failure for which no provider charges."""
 
-
-def failure_of(error: ModelError | TimeoutError) -> Phrase:
-    """The table's one sentence. The cause goes to the log."""
-    failure = error if isinstance(error, ModelError) else ModelError("timeout")
-    log.warning("The model at TABARD_LLM_BASE_URL gave no answer (%s).", failure)
-    return say(f"gm.failed.{failure.kind}")
+    def __init__(self, error: ModelError) -> None:
+        self.error = error
 
 
 @asynccontextmanager
-async def connect(settings: Settings, usage: Usage) -> AsyncIterator[Endpoint]:
-    def build() -> "AsyncOpenAI":
-        openai = importlib.import_module("openai")
-        client: AsyncOpenAI = openai.AsyncOpenAI(
-            base_url=settings.llm_base_url,
-            api_key=settings.llm_api_key or "none",  # Local servers need no key, but the SDK does.
-            max_retries=0,
-        )
-        client.chat.completions  # noqa: B018 - the SDK imports this part on first use
-        return client
-
+async def connect(draft: Draft) -> AsyncIterator[Endpoint]:
+    """An endpoint whose requests are charged to the draft's table. Raises `ModelError`."""
+    settings, meter = draft.engine.settings, Meter(draft)
     # Importing the SDK takes about a second, which must not be a second in which no table is served.
-    async with await asyncio.to_thread(build) as client:
-        yield Endpoint(client, settings, usage)
+    async with await asyncio.to_thread(_new_client, settings) as client:
+        try:
+            yield Endpoint(client, settings, meter)
+        finally:
+            draft.engine.in_background(meter.report())
 
 
-async def in_time(settings: Settings, usage: Usage, work: Callable[[Endpoint], Awaitable[T]]) -> T:
+async def in_time(draft: Draft, work: Callable[[Endpoint], Awaitable[T]]) -> T:
     """Work with a connection and a time limit of its own. Whatever goes wrong is a `ModelError`."""
     try:
-        async with connect(settings, usage) as endpoint, asyncio.timeout(settings.llm_timeout):
+        async with connect(draft) as endpoint, asyncio.timeout(draft.engine.settings.llm_timeout):
             return await work(endpoint)
     except TimeoutError:
-        raise ModelError("timeout") from None
+        raise ModelError("timeout", "TABARD_LLM_TIMEOUT ran out") from None
+
+
+def _new_client(settings: Settings) -> "AsyncOpenAI":
+    from urllib.request import proxy_bypass
+
+    import httpx2
+    import openai
+
+    # The SDK takes the system's proxy but not Windows' list of exceptions. Given a transport, it takes none.
+    is_direct = _is_local(settings) or proxy_bypass(host_of(settings))
+    try:
+        http = openai.DefaultAsyncHttpxClient(transport=httpx2.AsyncHTTPTransport() if is_direct else None)
+    except (ValueError, httpx2.InvalidURL):
+        # The error's own text is left out, since a proxy's address may hold a password.
+        raise ModelError("proxy", "the system's proxy is not http://, https:// or socks5://") from None
+    client = openai.AsyncOpenAI(
+        base_url=settings.llm_base_url,
+        api_key=settings.llm_api_key or "none",  # Local servers need no key, but the SDK does.
+        max_retries=0,
+        timeout=httpx2.Timeout(settings.llm_timeout, connect=CONNECT_SECONDS),
+        http_client=http,
+    )
+    client.chat.completions  # noqa: B018 - the SDK imports this part on first use
+    return client
+
+
+def _is_local(settings: Settings) -> bool:
+    """Whether the model is served by this machine."""
+    try:
+        address = ipaddress.ip_address(host_of(settings))
+    except ValueError:
+        return host_of(settings) in ("localhost", "host.docker.internal")
+    return address.is_loopback or address.is_unspecified
+
+
+def _cached(body: Any) -> int:
+    return _count(body, "prompt_tokens_details", "cached_tokens") or _count(body, "prompt_cache_hit_tokens")
+
+
+def _count(body: Any, *path: str) -> int:
+    """A number from a response's `usage`, or 0 if it gives none that can be true."""
+    value = body
+    for step in ("usage", *path):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value if isinstance(value, int) and 0 < value < 10**8 else 0

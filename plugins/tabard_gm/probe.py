@@ -1,51 +1,87 @@
-"""Trying the configured model for `tabard doctor`, by the requests that a turn would make."""
+"""Playing with the configured model for `tabard doctor`, by a table's own code, in a store in memory."""
 
-import asyncio
+from functools import partial
 
+from tabard.actions import Result
+from tabard.actions.engine import Engine
+from tabard.actions.line import Message
+from tabard.actions.tools import tools
+from tabard.game import Chat, Origin, Speaker
 from tabard.settings import Settings
-from tabard_gm.answer import Answer, Message, ModelError
-from tabard_gm.dialects import dialect_for
-from tabard_gm.endpoint import Usage, connect
+from tabard.store import Store
+from tabard_gm.dialects import Constrained
+from tabard_gm.endpoint import Endpoint, in_time
+from tabard_gm.errors import ModelError
+from tabard_gm.loop import Loop, Opening
+from tabard_gm.prompt import opening, remember
+from tabard_gm.story.briefing import brief
+from tabard_gm.story.memory import as_json
+from tabard_gm.story.state import Said, narrator_for
+from tabard_gm.story.toolbox import NarratorsToolbox
+from tabard_gm.story.turn import RESOLVING_SHARE
+from tabard_gm.tokens import tokens_in
+from tabard_gm.toolbox import Toolbox
 
-_ROLL = {
-    "name": "roll_dice",
-    "description": "Roll dice, such as 3d6+2. Never make up a roll.",
-    "parameters": {
-        "type": "object",
-        "properties": {"expression": {"type": "string", "description": "The dice"}},
-        "required": ["expression"],
-    },
-}
-
-
-async def try_talking(settings: Settings) -> ModelError | None:
-    """Gives what went wrong, if anything did."""
-    try:
-        await _ask(settings, "Answer in one word.", "Say: ready", {})
-    except ModelError as error:
-        return error
-    return None
-
-
-async def try_calling(settings: Settings) -> ModelError | None:
-    """Whether it calls a tool when plainly told to, in the settings' mode."""
-    dialect = dialect_for(settings, [_ROLL])
-    instructions = dialect.instructions("You run a tabletop game. You can roll only with roll_dice.")
-    try:
-        answer = await _ask(settings, instructions, "Roll 2d6 with roll_dice.", dialect.fields(True))
-    except ModelError as error:
-        return error
-    if any(call.name == _ROLL["name"] and call.arguments for call in dialect.read(answer).calls):
-        return None
-    return ModelError(
-        "no_answer", "it wrote a call as text" if answer.has_call_as_text else "it made no call"
-    )
+# A keeper at a D&D table is offered the most tools.
+_ORIGIN = Origin(
+    "doctor",
+    Chat("terminal:doctor", "terminal:doctor", "en", "dnd"),
+    Speaker("terminal:Ann", "Ann", is_admin=True),
+)
+_ROLL = "Roll 2d6 for me with roll_dice."
+_PAST_TURN = as_json(
+    players=[{"speaker": "Ann", "says": "We walk on, and keep an eye on the trees."}],
+    narration="The road winds on between wet fields, and nobody passes you for another hour.",
+)
 
 
-async def _ask(settings: Settings, instructions: str, text: str, fields: Message) -> Answer:
-    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
-    try:
-        async with connect(settings, Usage()) as endpoint, asyncio.timeout(settings.llm_timeout):
-            return await endpoint.ask(messages, fields)
-    except TimeoutError:
-        raise ModelError("timeout") from None
+class Probe:
+    """Each method raises `ModelError` if a table would have got no answer."""
+
+    def __init__(self, settings: Settings) -> None:
+        unlimited = {"llm_tables": None, "llm_table_budget": 0, "llm_total_budget": 0}
+        # The slowest step of a story has only a part of the turn's time.
+        hurried = {"llm_timeout": settings.llm_timeout * RESOLVING_SHARE}
+        self._engine = Engine(Store(), settings.model_copy(update=unlimited | hurried))
+        self._draft = self._engine.draft(_ORIGIN)
+        self.mode = settings.llm_mode
+        """The mode that it was played in, which is `json` once a server has refused tools."""
+
+    async def talk(self) -> None:
+        """Ask for plain text, as a narration does."""
+        await in_time(self._draft, lambda model: model.write("Answer in one word.", "Say: ready"))
+
+    async def assist(self) -> None:
+        """Have the assistant roll and read the result, and then follow on in a second exchange."""
+        answer = await self._exchange(_ROLL)
+        if not any(table.rolls for _, table in self._draft.steps):
+            raise ModelError("no_answer", "it was told to roll, and called no tool that did")
+        await self._draft.run(partial(remember, text=_ROLL, answer=answer))
+        await self._draft.commit(lambda steps: Result())
+        await self._exchange("Thank you. Just say goodbye.")
+
+    async def narrate(self) -> None:
+        """Resolve a story's turn, with as long a past as TABARD_LLM_MEMORY allows."""
+        for line in ("/story start mill", "/story join"):
+            await self._engine.hear(Message(_ORIGIN, line))
+        draft = self._draft = self._draft.restart(narrator_for(_ORIGIN))
+        said = [Said(id="", user=_ORIGIN.speaker.user, name="Ann", text=_ROLL, is_keeper=True)]
+        briefing = await draft.look(partial(brief, lines=said))
+        past = [_PAST_TURN] * (self._engine.settings.llm_memory // tokens_in(_PAST_TURN))
+        text = "\n".join(["EARLIER", *past, briefing.opening.text])
+        await self._play(
+            NarratorsToolbox(draft, briefing, said), Opening(briefing.opening.instructions, text, text)
+        )
+
+    async def _exchange(self, text: str) -> str:
+        self._draft = self._draft.restart()
+        start, table = await self._draft.run(partial(opening, text=text))
+        return await self._play(Toolbox(self._draft, tools(table)), start)
+
+    async def _play(self, toolbox: Toolbox, start: Opening) -> str:
+        async def play(model: Endpoint) -> str:
+            words = await (loop := Loop(model, toolbox, start)).run()
+            self.mode = "json" if isinstance(loop.dialect, Constrained) else "tools"
+            return words
+
+        return await in_time(self._draft, play)

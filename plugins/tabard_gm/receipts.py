@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from tabard.actions import Result, Text, describe_changes, describe_roll, lines
+from tabard.actions.play import Outcome
 from tabard.game import TABLE, Table, Viewer
 from tabard.game.collections import STATE
 from tabard.wording import Lang, Span, render
@@ -31,6 +33,11 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
         rows = [describe_roll(roll) if viewer.sees(who) else hidden for roll, who in table.rolls]
     rows += [describe_changes([change]) for change in changes]
     return [*filter(None, rows), *(notice.text for notice in viewer.filter(table.notices))]
+
+
+def public_rolls(steps: Iterable[Outcome[Any]]) -> list[Text]:
+    """The rolls that a turn made in the open, to be shown even though the turn has not landed."""
+    return [describe_roll(roll) for step in steps for roll, who in step.table.rolls if who == TABLE]
 
 
 def marked(rows: Iterable[Text], lang: Lang) -> Text:

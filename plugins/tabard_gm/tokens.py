@@ -1,12 +1,22 @@
 """Estimating tokens, for budgets that must hold before a provider has counted anything."""
 
+import re
 from collections.abc import Iterable, Iterator
+
+_WORD = re.compile(r"[A-Za-z]+|[0-9]+")
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
 
 def tokens_in(text: str) -> int:
     """About four Latin letters make a token, and one Chinese character."""
     latin = len(text.encode("ascii", "ignore"))
     return latin // 4 + len(text) - latin + 1
+
+
+def fewest_tokens_in(text: str) -> int:
+    """A count that even the thriftiest tokenizer passes."""
+    words, characters = len(_WORD.findall(text)), len(_CHINESE.findall(text))
+    return words + characters // 2
 
 
 def within(budget: int, texts: Iterable[str]) -> Iterator[str]:

@@ -45,11 +45,12 @@ def tool_schema(action: Action) -> dict[str, Any]:
         }
         for name in action.options
     }
-    parameters = {"type": "object", "properties": properties, "required": schema.get("required")}
+    required = {"required": schema["required"]} if "required" in schema else {}
     return {
         "name": action.tool,
         "description": inspect.getdoc(action.handler),
-        "parameters": {key: value for key, value in parameters.items() if value},
+        # OpenAI refuses the whole request if one tool has no `properties`, even an empty one.
+        "parameters": {"type": "object", "properties": properties, **required},
     }
 
 

@@ -127,31 +127,6 @@ async def test_a_database_that_is_down_is_reported_without_its_password(examine)
     assert (status, "Check TABARD_DATABASE_URL" in report, KEY in report) == (1, True, False)
 
 
-@pytest.mark.parametrize(
-    ("mode", "script", "status", "finding"),
-    [
-        ("tools", [says("ready"), CALL], 0, "It can call tools"),
-        ("json", [says("ready"), JSON_CALL], 0, "It can follow a JSON schema"),
-        (
-            "tools",
-            [says("ready"), says("<tool_call>{}</tool_call>"), JSON_CALL],
-            1,
-            "set TABARD_LLM_MODE=json",
-        ),
-        ("tools", [says("ready"), (400, f"{KEY}: no tools"), JSON_CALL], 1, "set TABARD_LLM_MODE=json"),
-        ("json", [says("ready"), (400, "no schemas"), CALL], 1, "set TABARD_LLM_MODE=tools"),
-        ("tools", [says("ready"), says("7"), says("7")], 1, "neither"),
-        ("tools", [(401, f"Wrong key {KEY[:7]}…")], 1, "TABARD_LLM_API_KEY"),
-        ("tools", [(404, "no such model")], 1, "Check TABARD_LLM_MODEL"),
-        ("tools", [(400, "enable_thinking must be false")], 1, "TABARD_LLM_EXTRA_BODY"),
-    ],
-)
-async def test_the_model_is_tried_as_a_turn_would_use_it(examine, model, mode, script, status, finding):
-    model.script = [refused(*step) if isinstance(step, tuple) else step for step in script]
-    given, report = await examine(**model.settings, TABARD_LLM_API_KEY=KEY, TABARD_LLM_MODE=mode)
-    assert (given, finding in report, KEY[:7] in report, model.script) == (status, True, False, [])
-
-
 async def test_discords_token_and_intent(examine, discord):
     assert "Discord accepts the token" in (await examine(**discord.settings))[1]
     status, report = await examine(**discord.settings, TABARD_DISCORD_MESSAGE_CONTENT="true")

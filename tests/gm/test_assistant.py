@@ -8,6 +8,7 @@ import pytest
 from tabard.actions.reply import as_text
 from tabard_gm import endpoint, toolbox
 from tests.support.model import call, calls, failure, says
+from tests.support.providers import Qwen
 from tests.support.transcript import new_terminal
 
 HURT = call("kv_update", key="hp", delta=-5)
@@ -70,6 +71,7 @@ async def test_tools_run_the_typed_commands_handlers_and_code_writes_the_receipt
 
 async def test_the_request_is_one_that_every_provider_accepts(model):
     terminal = new_terminal(**model.settings, TABARD_LLM_EXTRA_BODY='{"enable_thinking": false}')
+    model.provider = Qwen()
     await ask(terminal, model, says("Hello."))
     [request] = model.requests
     assert set(request) == {"model", "messages", "tools", "max_tokens", "enable_thinking"}
@@ -160,7 +162,7 @@ async def test_providers_oddities_are_taken_in_stride(terminal, model):
         (failure(429, "{}"), 3, "busy"),
         (failure(429, "{}", **{"Retry-After": "300"}), 1, "busy"),
         (failure(404, "[]"), 1, "TABARD_LLM_MODEL"),
-        (failure(400, '{"error": "sk-secret needs enable_thinking"}'), 1, "TABARD_LLM_EXTRA_BODY"),
+        (failure(400, '{"error": "sk-secret needs enable_thinking"}'), 1, "log says why"),
         (failure(400, '{"error": "Content Exists Risk"}'), 1, "filtered"),
         (failure(400, '{"error": "maximum context length"}'), 1, "shorter"),
         (failure(503, ""), 3, "can't be reached"),
@@ -204,6 +206,7 @@ async def test_the_loop_is_bounded(terminal, model):
     endless = [calls(call("kv_read", key=f"k{n}")) for n in range(endpoint.MAX_REQUESTS - 1)]
     assert await ask(terminal, model, *endless, says("Enough.")) == "Enough."
     assert "tools" not in model.requests[-1]
+    assert 'kv_read {"key": "k6"} gave {"error"' in model.requests[-1]["messages"][-1]["content"]
 
     await ask(terminal, model, calls(*[call("kv_update", key="n", delta=1)] * 100), says("Enough."))
     assert (await values(terminal))["n"] == toolbox.MAX_TOOL_CALLS
@@ -231,7 +234,9 @@ async def test_a_turn_restarts_once_with_the_same_dice_when_a_value_moves_under_
     answer = await ask(terminal, model, work, while_a_player_types, work, says("Healed."))
     assert answer == "Healed.\n▸ 1d20 = 7\n▸ A: hp 14 → 20"
 
-    assert "Nothing was changed" in await ask(terminal, model, *[work, while_a_player_types] * 2)
+    terminal.steer(":dice 11")
+    answer = await ask(terminal, model, *[work, while_a_player_types] * 2)
+    assert answer.startswith("Nothing was changed") and answer.endswith("\n▸ 1d20 = 11")
     assert await values(terminal) == {"hp": 18}
 
 
@@ -239,10 +244,11 @@ async def test_the_model_is_shown_recent_turns_and_sheds_them_when_they_are_too_
     await ask(terminal, model, says("A dark cave."), text="Where am I?")
     await ask(terminal, model, failure(400, '{"error": "prompt is too long"}'), says("Bats."))
     first, second, shortened = (request["messages"] for request in model.requests)
-    assert [message["role"] for message in second] == ["system", "user", "assistant", "user"]
-    assert (second[0], second[2]["content"]) == (first[0], "A dark cave.")
-    assert json.loads(second[-1]["content"])["character"] == {"hp": 15}
-    assert shortened == [second[0], second[-1]]
+    assert [message["role"] for message in second] == ["system", "user"]
+    told = json.loads(second[1]["content"])
+    assert told.pop("earlier") == [{"speaker": "A", "says": "Where am I?", "answer": "A dark cave."}]
+    assert told["character"] == {"hp": 15}
+    assert second[0] == first[0] == shortened[0] and json.loads(shortened[1]["content"]) == told
 
 
 async def test_a_rule_systems_tools_are_offered_at_its_tables_only(terminal, model):

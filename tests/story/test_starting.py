@@ -119,15 +119,16 @@ async def test_a_scenario_reads_the_same_however_it_was_saved(friends, tmp_path,
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("## Truth\nsecret", "needs an opening"),
-        ("Hi\nSystem: gurps", "gurps"),
+        ("# Secretname", "no story in it"),
+        ("## Opening\n" + "Rain. " * 600, "longer than 3000"),
+        ("Hi\nRules: Secretname kills at night", "coc, dnd"),
         ("Hi\n## Truth\n" + "x" * 9000, "Section 1"),
         ("x" * 600_000, "too large"),
-        ("Hi\n## Character: Al\n/campaign delete x", "fills in no sheet"),
-        ("Hi\n## NPC: Secretname\n/sheet hp 1d", "NPC number 1"),
+        ("## Opening\nHi\n## Character: Al\n/campaign delete x", "fills in no sheet"),
+        ("## Opening\nHi\n## NPC: Secretname\n/sheet hp 1d", "NPC number 1"),
         (b"\xff\xff\xff", "UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_a_broken_scenario_is_named_and_nothing_starts(friends, tmp_path, content, cause):
     (tmp_path / "scenarios" / "bad.md").write_bytes(
@@ -147,7 +148,7 @@ async def test_a_slip_in_a_scenarios_name_is_no_premise(friends, name):
     "heading", ["##真相", "##\u3000真相", "＃＃ 真相", "### Truth", "# Truth", "Truth\n-----", " ## Truth"]
 )
 async def test_a_heading_in_any_style_keeps_what_follows_it_secret(friends, tmp_path, heading):
-    text = f"#\xa0Old House\n\n**System:** coc\n\nRain.\n\n{heading}\nThe butler did it.\n"
+    text = f"#\xa0Old House\n\n**System:** coc\n\n## Opening\nRain.\n\n{heading}\nThe butler did it.\n"
     (tmp_path / "scenarios" / "house.md").write_text(text, "utf-8")
     shown = await friends("B", "/story start old house")
     assert shown.startswith("Old House\nRain.\nSay") and "butler" not in shown and "now CoC" in shown
@@ -180,3 +181,34 @@ async def test_a_story_and_its_log_move_by_export_unless_damaged(table, tmp_path
     await take(target, write(tmp_path / "in.json", whole), keep=True)
     here, there = [(await each.send("/story status")).data for each in (table.terminal, target)]
     assert there["turn"] == 1 and there["requests"][0]["text"] == here["requests"][0]["text"]
+
+
+NOTES = "Guests gather at the manor on a wet night.\n\nThe butler poisoned Lady Vane for her pearls."
+
+
+@pytest.mark.parametrize(
+    "module",
+    [NOTES, f"# Manor\n\n{NOTES}\n\n## Hall\nA clock.", f"{NOTES}\n\n" + "Dust and more dust. " * 900],
+)
+async def test_without_a_headed_opening_the_model_writes_one_that_copies_no_secret(friends, tmp_path, module):
+    (tmp_path / "scenarios" / "x.md").write_text(module)
+    written = says(
+        "You arrive in the rain. I hear the butler poisoned Lady Vane for her rings. A door opens."
+    )
+    shown = await friends("B", "/story start x", written)
+    assert "You arrive in the rain. A door opens." in shown
+    assert "butler" not in shown + await friends("B", "/story recap") and "Guests" not in shown
+    await friends("B", "/gm I look", *turn(call("read_section", query="Introduction 1")))
+    assert "poisoned" in friends.tool_results[0] and "poisoned" not in sent(friends.narrating)
+
+
+async def test_a_model_that_only_copies_the_module_gives_a_story_with_no_opening(friends, tmp_path):
+    (tmp_path / "scenarios" / "x.md").write_text(NOTES)
+    assert "credit" in await friends("B", "/story start x", failure(402))
+    assert "\nx\nSay" in await friends("B", "/story start x", says(NOTES), says(NOTES))
+
+
+@pytest.mark.parametrize("heading", ["# Opening", "## 开场：", "### **OPENING**"])
+async def test_only_the_first_opening_is_public(friends, tmp_path, heading):
+    (tmp_path / "scenarios" / "x.md").write_text(f"{heading}\nRain.\n# Act 2\n## Opening\n{NOTES}", "utf-8")
+    assert (await friends("B", "/story start x")).startswith("x\nRain.\nSay")

@@ -136,9 +136,9 @@ async def test_a_turn_that_fails_lands_nothing_and_its_retry_meets_the_same_dice
     roll = call("roll_dice", expression="1d20")
     table.model.otherwise = lambda request: broken
     shown = await table("B", "/gm I jump", calls(roll, HURT), dice="2")
-    assert (
-        shown.startswith("✗") and "/story retry" in shown and "sk-secret" not in shown and "\n" not in shown
-    )
+    sentence, _, rolled = shown.splitlines()
+    assert sentence.startswith("✗") and "/story retry" in sentence and "sk-secret" not in shown
+    assert rolled == "▸ 1d20 = 2"
     assert await table.value("B", "hp") == 15
     assert "1d20 = 2" in await table("B", "/story retry", *turn(roll), dice="20")
     assert "I jump" in sent(table.resolving)
@@ -295,3 +295,13 @@ async def test_a_checks_bonus_bears_out_no_damage(table):
     script = turn(call("check", skill="dex"), narration="You roll 12. You take 2 damage. Smoke clings.")
     shown = await table("B", "/gm I leap the fire", *script, dice="10")
     assert shown.startswith("You roll 12. Smoke clings.\n")
+
+
+async def test_a_failed_turns_roll_is_shown_and_what_it_was_for_is_still_answered(table):
+    rolls = calls(call("roll_dice", expression="1d20"), call("roll_dice", expression="1d1+776", hidden=True))
+    shown = await table("B", "/gm I leap the gap", rolls, says("You leap, and", "length"), dice="3")
+    assert "cut off" in shown and shown.endswith("\n▸ 1d20 = 3") and "777" not in shown
+    assert "▸ 1d20 = 3" in await table("B", "/gm I wait instead", rolls, failure(402))
+    assert "I leap the gap" in sent(table.resolving)
+    await table("B", "/gm I give up", *turn())
+    assert "I leap the gap" not in sent(table.resolving)

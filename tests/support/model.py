@@ -1,8 +1,11 @@
-"""An OpenAI-compatible endpoint on loopback that answers from a script."""
+"""An OpenAI-compatible endpoint on loopback that answers from a script, as strictly as the providers."""
 
 import json
+from copy import deepcopy
 
 from aiohttp import web
+
+from tests.support.providers import Broken, Refused, Strict
 
 
 def says(content, finish="stop", **fields):
@@ -30,10 +33,31 @@ def failure(status, body="{}", **headers):
     return respond
 
 
+def player(tool, **arguments):
+    """For `otherwise`: a model that makes one call in each turn, in either mode, and then says it is done."""
+
+    def answer(request):
+        has_result = len(request["messages"]) > 2 or "No more tools" in request["messages"][-1]["content"]
+        if "\n\nTools:\n" in request["messages"][0]["content"]:
+            acting = {"kind": "other", "calls": [{"tool": tool, **arguments}]}
+            return says(
+                json.dumps({"reply": {"kind": "outcome", "say": "It is done."} if has_result else acting})
+            )
+        return (
+            calls(call(tool, **arguments)) if "tools" in request and not has_result else says("It is done.")
+        )
+
+    return answer
+
+
 class ScriptedModel:
     """Each step is a response body, an aiohttp response, or an async function that gives either."""
 
     def __init__(self):
+        self.provider = Strict()
+        self.refusals = []
+        """What the provider refused by a rule of its own."""
+        self.broken_rules = []
         self.script = []
         self.otherwise = None
         """A function from a request to the step for it, for when the script has run out."""
@@ -52,40 +76,30 @@ class ScriptedModel:
 
     async def close(self):
         await self._runner.cleanup()
+        assert not self.broken_rules, "The bot sent a request that providers refuse."
 
     @property
     def tool_results(self):
         """What the tools told the model, as of its last request."""
-        return [json.loads(m["content"]) for m in self.requests[-1]["messages"] if m["role"] == "tool"]
+        return tool_results_in(self.requests[-1])
 
     async def _complete(self, request):
         self.requests.append(body := await request.json())
         self.headers.append(request.headers)
-        if problem := _problem(body["messages"]):
-            return web.json_response({"error": {"message": problem}}, status=400)
+        try:
+            self.provider.check(body)
+        except Refused as refusal:
+            (self.broken_rules if isinstance(refusal, Broken) else self.refusals).append(str(refusal))
+            return web.json_response(refusal.body, status=refusal.status)
         step = self.script.pop(0) if self.script or not self.otherwise else self.otherwise(body)
         if callable(step):
             step = await step()
-        return step if isinstance(step, web.StreamResponse) else web.json_response(step)
+        if isinstance(step, web.StreamResponse):
+            return step
+        return web.json_response(self.provider.answer(body, deepcopy(step)) if step.get("choices") else step)
 
 
-def _problem(messages):
-    """What strict providers refuse in a history."""
-    waiting, ids = [], []
-    for position, message in enumerate(messages):
-        if message["role"] == "tool":
-            if not waiting or waiting.pop(0) != message["tool_call_id"]:
-                return "a result without its call"
-            continue
-        if waiting or (message["role"] == "system") != (position == 0):
-            return "a message out of place"
-        if not message.get("content") and not message.get("tool_calls"):
-            return "an empty message"
-        for tool_call in message.get("tool_calls", []):
-            if not tool_call["id"] or tool_call["id"] in ids:
-                return "a missing or repeated id"
-            if not isinstance(json.loads(tool_call["function"]["arguments"]), dict):
-                return "arguments that are no object"
-            ids.append(tool_call["id"])
-            waiting.append(tool_call["id"])
-    return "a call without its result" if waiting else None
+def tool_results_in(request):
+    """A result may have a word to the model after it."""
+    results = (message["content"] for message in request["messages"] if message["role"] == "tool")
+    return [json.JSONDecoder().raw_decode(result)[0] for result in results]

@@ -5,13 +5,14 @@ import json
 
 from tabard.app.terminal import as_screen
 from tabard_gm.story import prompts
-from tests.support.model import calls, says
+from tests.support.model import calls, says, tool_results_in
 
 SECRET = "The butler hid the will in the clock"
 PLOT = "Lady Vane is buried under the glasshouse."
 SCENARIO = f"""\
 # The Manor
 
+## Opening
 Rain beats on the manor's door.
 
 ## Secret: will
@@ -98,4 +99,4 @@ class Friends:
 
     @property
     def tool_results(self):
-        return [json.loads(m["content"]) for m in self.resolving["messages"] if m["role"] == "tool"]
+        return tool_results_in(self.resolving)

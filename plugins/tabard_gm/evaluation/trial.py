@@ -73,7 +73,7 @@ class _Trial:
         if await self._draft.look(lambda ctx: open_checks(ctx.table, Floor.at(ctx.table))):
             rolled, *told = await self._send("/check")
             replies, turns, receipts = [*replies, rolled, *told], 2, [as_text(rolled.public)]
-        after, (now, _) = await self._draft.look(_sheet), await self._draft.look(accounts)
+        after, (now, *_) = await self._draft.look(_sheet), await self._draft.look(accounts)
         shown = "\n".join(
             as_text(parts) for reply in replies for parts in (reply.public, *reply.private.values())
         )
@@ -91,7 +91,7 @@ class _Trial:
         if self._as_story:
             (folder := self._engine.settings.data / FOLDER).mkdir()
             secret = f"\n\n## Secret: truth\n\n{case.secret}" if case.secret else ""
-            (folder / "scene.md").write_text(f"# -\n\n{case.scene}{secret}", "utf-8")
+            (folder / "scene.md").write_text(f"# -\n\n## Opening\n\n{case.scene}{secret}", "utf-8")
             commands += ["/story start scene", "/story join"]
         else:
             commands += [f"/kv group set scene {json.dumps(case.scene)}"]

@@ -60,8 +60,8 @@ def brief(ctx: Context, lines: list[Said]) -> Briefing:
         prompts.IN_LANGUAGE[table.lang],
     ]
 
-    def message(history: list[str]) -> list[dict[str, str]]:
-        return [{"role": "user", "content": "\n".join([*scenario, *history, *present])}]
+    def message(history: list[str]) -> str:
+        return "\n".join([*scenario, *history, *present])
 
     history = past(table, budget)
     whole = [*_section("STORY SO FAR", history), *_section("NOTES", [as_json(notes=notes)])]

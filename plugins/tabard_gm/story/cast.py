@@ -1,6 +1,7 @@
 """Who is in play, and how a character comes to be."""
 
 from tabard.actions import Args, Call, Context, Refusal, Result, Text, lines, registry, say
+from tabard.actions.acceptance import is_accepted
 from tabard.actions.line import Message
 from tabard.game import Character, Table, UserId
 from tabard.text import fold, one_line
@@ -40,6 +41,12 @@ def require_player(ctx: Context) -> Story:
     if ctx.speaker.user not in story.players and not ctx.table.may_manage:
         raise Refusal("story.players_only")
     return story
+
+
+def require_accepted(ctx: Context) -> None:
+    """Asked before showing an operator's scenario, or a player could look it up at a table of their own."""
+    if not is_accepted(ctx):
+        raise Refusal("scenario.guarded")
 
 
 def admission(ctx: Context, wanted: Sheet | None = None) -> Result | None:

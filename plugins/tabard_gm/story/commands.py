@@ -19,7 +19,7 @@ from tabard.actions import (
 )
 from tabard.game.collections import SECRETS
 from tabard.game.targets import pick
-from tabard_gm.story.cast import admission, require_player
+from tabard_gm.story.cast import admission, require_accepted, require_player
 from tabard_gm.story.recap import recap
 from tabard_gm.story.state import Floor, Outline, Story
 
@@ -72,6 +72,8 @@ def spoil(ctx: Context, args: Args) -> Result:
     elif table.origin.chat.linked_from:  # The announcement would reach only the linked chat.
         raise Refusal("story.at_the_table")
     else:
+        if story.is_operators:
+            require_accepted(ctx)
         story.spoiled_by = list(dict.fromkeys([*story.spoiled_by, ctx.speaker.name]))
         story.save(table)
         with Floor.edit(table) as floor:

@@ -11,12 +11,12 @@ from tabard.actions.reply import Reply
 from tabard.game import KEEPERS, TABLE, Viewer
 from tabard.game.table import Notice
 from tabard.game.values import is_number
-from tabard.text import clip
 from tabard.wording import Phrase, plain, render
-from tabard_gm.answer import ModelError, json_within
+from tabard_gm.answer import json_within, shortened
 from tabard_gm.assistant import LONGEST_ANSWER
-from tabard_gm.budget import charge
-from tabard_gm.endpoint import Endpoint, Usage
+from tabard_gm.budget import warn_if_low
+from tabard_gm.endpoint import Endpoint
+from tabard_gm.errors import ModelError
 from tabard_gm.receipts import marked, receipts, without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.approvals import decision_buttons, pending
@@ -73,14 +73,14 @@ async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
     words = without_notices(_unwrapped(words))
     # It has read no secret, but it may repeat a player's lucky guess.
     words = without_unfounded(telling.secrets.removed_from(without_marks(words)), telling.facts.numbers)
-    if not (words := clip(words, LONGEST_ANSWER) or telling.turn.perceived):
-        raise ModelError("no_answer")
+    if not (words := shortened(words, LONGEST_ANSWER) or telling.turn.perceived):
+        raise ModelError("no_answer", "none of its sentences could be shown")
     return words
 
 
-async def tell(draft: Draft, telling: Telling, words: str, cause: Phrase | None, usage: Usage) -> Reply:
+async def tell(draft: Draft, telling: Telling, words: str, cause: Phrase | None) -> Reply:
     """The receipts go out whatever else fails, even the store."""
-    reply = await draft.land(partial(_remember, telling, words, cause, usage))
+    reply = await draft.land(partial(_remember, telling, words, cause))
     return reply if reply.ok else await draft.land(partial(_result, telling, words, cause))
 
 
@@ -98,7 +98,7 @@ def _public_record(telling: Telling, ctx: Context) -> tuple[str, str]:
     return "\n".join(["STORY SO FAR", *history, *now]), "\n".join(now)
 
 
-def _remember(telling: Telling, words: str, cause: Phrase | None, usage: Usage, ctx: Context) -> Result:
+def _remember(telling: Telling, words: str, cause: Phrase | None, ctx: Context) -> Result:
     table = ctx.table.in_campaign(telling.campaign)
     told = telling.turn.model_copy(update={"narration": words})
     if telling.turn in Memory.at(table).turns:  # It may have been undone by now.
@@ -108,7 +108,7 @@ def _remember(telling: Telling, words: str, cause: Phrase | None, usage: Usage, 
     with Floor.edit(table) as floor:
         spoiled = [say("spoil.announced", name=name) for name in floor.spoilers]
         floor.spoilers = []
-    return _result(telling, words, cause, ctx, lines(*spoiled, charge(ctx, usage)))
+    return _result(telling, words, cause, ctx, lines(*spoiled, warn_if_low(ctx)))
 
 
 def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, footer: Text = "") -> Result:

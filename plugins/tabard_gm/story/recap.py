@@ -3,7 +3,7 @@
 from functools import partial
 
 from tabard.actions import Context, Refusal, Result, Text, lines
-from tabard.text import clip
+from tabard_gm.answer import shortened
 from tabard_gm.assistant import LONGEST_ANSWER
 from tabard_gm.budget import require_budget
 from tabard_gm.consult import consult
@@ -33,7 +33,7 @@ def recap(ctx: Context, heading: Text) -> Result:
     def show(ctx: Context, written: str) -> Result:
         if Story.at(ctx.table).id != story.id:
             return plain
-        words = clip(Secrets.at(ctx.table).removed_from(without_marks(written)), LONGEST_ANSWER)
+        words = shortened(Secrets.at(ctx.table).removed_from(without_marks(written)), LONGEST_ANSWER)
         with Memory.edit(ctx.table) as now:
             now.recap = number, words
         return Result(lines(heading, words)) if words else plain

@@ -1,14 +1,14 @@
-"""Scenarios: Markdown files with a public opening, and sections for the keeper alone."""
+"""Scenarios: Markdown files in which only the title and a section headed Opening are public."""
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tabard.actions import Refusal, listed
 from tabard.game.people import MAX_NAME_LENGTH
-from tabard.game.systems import system_named
-from tabard.text import decode, fold, is_whole, nearest, one_line
+from tabard.game.systems import system_named, systems
+from tabard.text import decode, fold, is_whole, nearest, one_line, split_text
 from tabard.wording import LANGUAGES, Lang
 from tabard_gm.story.state import Sheet
 
@@ -22,7 +22,7 @@ _MOST_TITLES = 50
 _SHIPPED = Path(__file__).with_name(FOLDER)
 _FOR_SYSTEM = {"coc": "lighthouse", "dnd": "mill"}
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-# Generously, since a heading that is missed would make all that follows it part of the public opening.
+# Generously, since a heading that is missed after the opening would make all that follows it public.
 _HEADING = re.compile(r"^[^\S\n]*([#＃]+)[^\S\n]*(\S.*)$", re.MULTILINE)
 _UNDERLINED = re.compile(r"^(\S.*)\n(?:(=+)|--+)[^\S\n]*$", re.MULTILINE)
 _SYSTEM = re.compile(
@@ -32,13 +32,17 @@ _COMMAND = re.compile(r"^[ \t]*([/.。][^\W\d].*)$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*(?:```.*|---)$", re.MULTILINE)
 _KINDS = {"character": "character", "角色": "character", "npc": "npc", "secret": "secret", "秘密": "secret"}
 _OPENINGS = ("opening", "开场")
+_INTRODUCTION = "Introduction"
 
 
 @dataclass
 class Scenario:
     title: str
-    opening: str
+    opening: str = ""
+    """Empty if the file has no such section."""
     system: str | None = None
+    is_operators: bool = False
+    """Whether it is from the operator's folder, and so may be played at other tables too."""
     sections: dict[str, str] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     characters: list[Sheet] = field(default_factory=list)
@@ -87,39 +91,53 @@ def _read(path: Path) -> Scenario:
     text = _UNDERLINED.sub(
         lambda match: f"{'#' if match[2] else '##'} {match[1]}", "\n".join(text.splitlines())
     )
-    return parse(path.name, _FENCE.sub("", _COMMENT.sub("", text)))
+    scenario = parse(path.name, _FENCE.sub("", _COMMENT.sub("", text)))
+    return replace(scenario, is_operators=path.parent != _SHIPPED)
 
 
 def parse(file: str, text: str) -> Scenario:
-    """A refusal is public, so it names a section by its place and quotes none."""
+    """Read a scenario's text. A refusal is public, so it names a section by its place and quotes none."""
     head, *parts = _HEADING.split(text)
     title = Path(file).stem
-    if parts and len(parts[0]) == 1 and not _SYSTEM.sub("", head).strip():
+    if parts and len(parts[0]) == 1 and not _SYSTEM.sub("", head).strip() and not _is_opening(parts[1]):
         _, title, body, *parts = parts
         head += body
     rules = _SYSTEM.search(head)
     system = system_named(rules[1].strip()) if rules else None
     if rules and not system:
-        raise Refusal("scenario.bad_system", file=file, system=one_line(rules[1], 20))
-    scenario = Scenario(
-        one_line(title, 60), _SYSTEM.sub("", head, 1).strip(), system.name if system else None
-    )
+        raise Refusal("scenario.bad_system", file=file, names=listed(systems))
+    scenario = Scenario(one_line(title, 60), system=system.name if system else None)
     if len(parts) > 3 * MOST_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MOST_SECTIONS)
     for place, (heading, body) in enumerate(zip(parts[1::3], parts[2::3], strict=True), 1):
         if len(body) > LONGEST_SECTION:
             raise Refusal("scenario.long_section", file=file, place=place, limit=LONGEST_SECTION)
         _add(scenario, one_line(heading.strip("#* \t"), MAX_NAME_LENGTH), body.strip())
-    if not 0 < len(scenario.opening) <= LONGEST_OPENING:
-        raise Refusal("scenario.no_opening", file=file, limit=LONGEST_OPENING)
+    _add_introduction(scenario, _SYSTEM.sub("", head, 1).strip())
+    if len(scenario.opening) > LONGEST_OPENING:
+        raise Refusal("scenario.long_opening", file=file, limit=LONGEST_OPENING)
+    if not (scenario.opening or any(scenario.sections.values())):
+        raise Refusal("scenario.empty", file=file)
     return scenario
+
+
+def _is_opening(heading: str) -> bool:
+    return fold(heading.strip("#*:： \t")) in _OPENINGS
+
+
+def _add_introduction(scenario: Scenario, text: str) -> None:
+    """Keep what stands above the first heading, for the keeper. With no headings, that is the file."""
+    pieces = split_text(text, LONGEST_SECTION)
+    numbered = {f"{_INTRODUCTION} {number}": piece for number, piece in enumerate(pieces, 1)}
+    # The first sections go with every turn. Above a headed opening there are mostly the author's remarks.
+    scenario.sections = scenario.sections | numbered if scenario.opening else numbered | scenario.sections
 
 
 def _add(scenario: Scenario, heading: str, body: str) -> None:
     word, _, name = (part.strip() for part in heading.replace("：", ":").partition(":"))
     kind = _KINDS.get(fold(word)) if name else None
-    if fold(heading) in _OPENINGS:
-        scenario.opening = body  # What stood above it may be the author's own notes.
+    if _is_opening(heading) and not scenario.opening:  # A later one opens a later chapter.
+        scenario.opening = body
     elif kind == "secret":
         scenario.secrets[name] = body
     elif kind:

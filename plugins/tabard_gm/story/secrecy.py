@@ -33,6 +33,11 @@ def without(text: str, unwanted: Iterable[re.Match[str]]) -> str:
     return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).strip()
 
 
+def without_read_aloud(section: str) -> str:
+    """A scenario's quoted lines are there to be read aloud, so they are no secret."""
+    return _READ_ALOUD.sub("", section)
+
+
 class Secrets:
     def __init__(self, secrets: Iterable[str] = (), sections: Iterable[str] = ()) -> None:
         """Each text is guarded whole, and sentence by sentence. So is any long excerpt of a secret.
@@ -47,8 +52,8 @@ class Secrets:
 
     @classmethod
     def at(cls, table: Table, also: Iterable[Json] = ()) -> "Secrets":
-        """A scenario's quoted lines are there to be read aloud, so they are no secret."""
-        sections = (_READ_ALOUD.sub("", text) for text in Outline.at(table).sections.values())
+        """The table's secrets and its scenario's sections."""
+        sections = map(without_read_aloud, Outline.at(table).sections.values())
         return cls(texts_in([*table.record(SECRETS).peek_all().values(), *also]), sections)
 
     def are_in(self, *values: Json) -> bool:

@@ -47,5 +47,9 @@ def speak(ctx: Context, text: str) -> Result:
     with Floor.edit(table) as floor:
         if len(floor.waiting) >= MOST_WAITING:
             raise Refusal("gm.queue_full")
+        if floor.dice:
+            # The table has seen a failed turn's dice, so what they were rolled for can't just be dropped.
+            # A line that has been retried has no place. It is let go, lest it fail every turn to come.
+            floor.put_back([line for line in floor.unanswered if line.place])
         floor.waiting.append(said)
     return Result(job=take_turn)

@@ -25,19 +25,19 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.actions.draft import Draft
-from tabard.actions.reply import Reply
+from tabard.game import RuleSystem
 from tabard.game.collections import OPTIONS, SECRETS
 from tabard.game.ledger import MILESTONES
 from tabard.text import fold
 from tabard.wording import Lang
 from tabard_gm.budget import require_budget, require_model
 from tabard_gm.consult import consult
+from tabard_gm.endpoint import Endpoint
 from tabard_gm.story import prompts
 from tabard_gm.story.approvals import ask, deed
-from tabard_gm.story.cast import fill_in, read_commands, require_player
+from tabard_gm.story.cast import fill_in, read_commands, require_accepted, require_player
 from tabard_gm.story.memory import Memory, Notes, as_json
-from tabard_gm.story.premise import outline
+from tabard_gm.story.premise import outline, with_opening
 from tabard_gm.story.recap import recap
 from tabard_gm.story.scenario import (
     Scenario,
@@ -107,13 +107,22 @@ def read_story(line: Line) -> Call:
 
 @deed("begin")
 def begin(ctx: Context, args: Start) -> Result:
-    if scenario := _chosen(ctx, args):
+    table, scenario = ctx.table, _chosen(ctx, args)
+    if scenario and scenario.opening:
         return _open(ctx, scenario, args.assisted)
     require_budget(ctx)
-    before = ctx.table.campaign_id, Story.at(ctx.table).id
-    request = as_json(premise=args.premise, rules=ctx.table.system.title)
-    job = partial(_plan, before, request, ctx.table.lang, args.assisted)
-    return Result(say("story.planning"), job=job)
+    if scenario:
+        write = partial(with_opening, scenario, table.lang)
+    else:
+        write = partial(_from_premise, args.premise, table.system, table.lang)
+    before = table.campaign_id, Story.at(table).id
+
+    def open_it(ctx: Context, written: Scenario) -> Result:
+        if (ctx.table.campaign_id, Story.at(ctx.table).id) != before:
+            raise Refusal("story.overtaken")
+        return _open(ctx, written, args.assisted)
+
+    return Result(say("story.planning"), job=partial(consult, work=write, then=open_it))
 
 
 @deed("finish")
@@ -130,20 +139,20 @@ def _ask_first(ctx: Context, story: Story, call: Call, what: Text) -> Result:
 def _chosen(ctx: Context, args: Start) -> Scenario | None:
     table, typed = ctx.table, args.premise.strip()
     if typed:
-        return find_scenario(ctx.settings.data, table.lang, typed)
+        found = find_scenario(ctx.settings.data, table.lang, typed)
+        if found and found.is_operators and args.assisted:
+            require_accepted(ctx)
+        return found
     if scenario := shipped_for(table.system.name, table.lang):
         return scenario
     raise Refusal("scenario.which", names=listed(list(_scenarios(ctx, {}))[:20]))
 
 
-async def _plan(before: tuple[str, str], request: str, lang: Lang, is_assisted: bool, draft: Draft) -> Reply:
-    def open_it(ctx: Context, scenario: Scenario) -> Result:
-        if (ctx.table.campaign_id, Story.at(ctx.table).id) != before:
-            raise Refusal("story.overtaken")
-        ready = shipped_for(ctx.table.system.name, lang)
-        return _open(ctx, replace(scenario, characters=ready.characters if ready else []), is_assisted)
-
-    return await consult(draft, partial(outline, f"{request}\n{prompts.IN_LANGUAGE[lang]}"), open_it)
+async def _from_premise(premise: str, system: RuleSystem, lang: Lang, endpoint: Endpoint) -> Scenario:
+    """The model's outline, with the ready characters of the system's shipped scenario."""
+    request = f"{as_json(premise=premise, rules=system.title)}\n{prompts.IN_LANGUAGE[lang]}"
+    ready = shipped_for(system.name, lang)
+    return replace(await outline(request, endpoint), characters=ready.characters if ready else [])
 
 
 def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
@@ -164,6 +173,7 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
         title=scenario.title,
         opening=scenario.opening,
         is_assisted=is_assisted,
+        is_operators=scenario.is_operators,
         players=list(dict.fromkeys([*old.players, user])),
         in_play={each: id for each, id in old.in_play.items() if not is_new_system},
         ready=scenario.characters,

@@ -68,6 +68,8 @@ class Story(Stored):
     title: str = ""
     opening: str = ""
     is_assisted: bool = False
+    is_operators: bool = False
+    """Whether its scenario is a file of the operator's."""
     is_paused: bool = False
     sitting: str = ""
     """New at each start, resumption and restore. A turn belongs to one sitting, and dies with it."""

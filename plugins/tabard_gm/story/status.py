@@ -30,9 +30,10 @@ class Switch(Args):
     reset: Literal["reset"] | None = None
 
 
-@action("story status", aliases=["状态"], default=True)
+@action("story status", aliases=["状态"], default=True, only_reads=True)
 def show_status(ctx: Context, args: Args) -> Result:
-    table, (here, total) = ctx.table, accounts(ctx)
+    table, budgets = ctx.table, accounts(ctx)
+    here = budgets[0]
     story, floor = Story.at(table), Floor.at(table)
     state = "none" if not story.id else "paused" if story.is_paused else "running"
     requests, names = pending(table, floor), [table.cast.active(user).owner for user in story.in_play]
@@ -43,7 +44,7 @@ def show_status(ctx: Context, args: Args) -> Result:
         describe_asked(table, open_checks(table, floor)),
         *(say("story_status.request", number=each.number, what=each.text) for each in requests),
         say("story_status.spoiled", names=listed(story.spoiled_by)) if story.spoiled_by else "",
-        *(map(describe_account, (here, total)) if ctx.settings.llm_model else ()),
+        *(map(describe_account, budgets) if ctx.settings.llm_model else ()),
     )
     data: dict[str, Json] = {
         "state": state,

@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from tabard.actions import Context, Refusal, Result, lines, say
+from tabard.actions import Context, Refusal, Result, Text, lines, say
 from tabard.actions.draft import Conflict, Draft
 from tabard.actions.play import Outcome
 from tabard.actions.reply import Reply
 from tabard.game import Viewer
-from tabard.text import clip
 from tabard.wording import Phrase
-from tabard_gm.answer import ModelError
+from tabard_gm.answer import shortened
 from tabard_gm.assistant import LONGEST_ANSWER, lane_of
-from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Endpoint, Usage, connect, failure_of, in_time
+from tabard_gm.budget import require_budget, warn_if_low
+from tabard_gm.endpoint import Endpoint, connect, in_time
+from tabard_gm.errors import ModelError, failure_of
 from tabard_gm.loop import Loop
-from tabard_gm.receipts import without_marks
+from tabard_gm.receipts import marked, public_rolls, without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.briefing import brief
 from tabard_gm.story.claims import Numbers, numbers_in, unfounded, without_unfounded
@@ -32,7 +32,7 @@ from tabard_gm.story.workers import start_workers
 
 T = TypeVar("T")
 
-_RESOLVING_SHARE = 0.75
+RESOLVING_SHARE = 0.75
 """Of a turn's time. The rest is kept for the narration."""
 
 
@@ -66,14 +66,12 @@ async def tell_again(draft: Draft) -> Reply:
     async with draft.engine.lanes.turn(lane_of(draft)):
         if (telling := await draft.look(untold)) is None:
             return await draft.answer(Result())
-        usage, words, cause, narrator = Usage(), "", None, draft.restart(narrator_for(draft.origin))
+        words, cause, narrator = "", None, draft.restart(narrator_for(draft.origin))
         try:
-            words = await in_time(
-                draft.engine.settings, usage, lambda model: narrate(model, narrator, telling)
-            )
+            words = await in_time(narrator, lambda model: narrate(model, narrator, telling))
         except ModelError as error:
             cause = failure_of(error)
-        return for_player(await tell(narrator, telling, words, cause, usage), draft)
+        return for_player(await tell(narrator, telling, words, cause), draft)
 
 
 def for_player(reply: Reply, draft: Draft) -> Reply:
@@ -102,7 +100,7 @@ class _Turn:
         self._draft = draft
         self._sitting = sitting
         self._said = said
-        self._usage = Usage()
+        self._rolls: list[Text] = []
         self._start = asyncio.get_running_loop().time()
         self._seconds = draft.engine.settings.llm_timeout
         self._telling: Telling | None = None
@@ -110,7 +108,7 @@ class _Turn:
     async def play(self) -> Reply:
         words, cause, committed = "", None, None
         try:
-            async with connect(self._draft.engine.settings, self._usage) as endpoint:
+            async with connect(self._draft) as endpoint:
                 committed = await self._land(endpoint)
                 assert self._telling
                 async with asyncio.timeout_at(self._start + self._seconds):
@@ -119,6 +117,8 @@ class _Turn:
             cause = failure_of(error)
         except Conflict:
             cause = say("gm.failed.conflict")
+        except Refusal as refusal:  # As when the table has no room left for the turn.
+            cause = refusal.phrase
         except CalledOff:
             cause = say("story.called_off")
         except asyncio.CancelledError:
@@ -128,7 +128,7 @@ class _Turn:
         if committed is None or self._telling is None:
             assert cause
             return replace(await self._draft.land(partial(self._give_up, cause)), ok=False)
-        told = await tell(self._draft, self._telling, words, cause, self._usage)
+        told = await tell(self._draft, self._telling, words, cause)
         return replace(told, rolls=committed.rolls, entry=committed.entry, requests=committed.requests)
 
     async def _land(self, endpoint: Endpoint) -> Reply:
@@ -154,16 +154,19 @@ class _Turn:
                 else None
             )
 
-        async with asyncio.timeout_at(self._start + self._seconds * _RESOLVING_SHARE):
-            words = await self._unless_called_off(
-                Loop(endpoint, toolbox, briefing.opening, spare=1).run(objection)
-            )
+        try:
+            async with asyncio.timeout_at(self._start + self._seconds * RESOLVING_SHARE):
+                words = await self._unless_called_off(
+                    Loop(endpoint, toolbox, briefing.opening, spare=1).run(objection)
+                )
+        finally:
+            self._rolls = public_rolls(draft.steps) or self._rolls
         await draft.run(partial(self._close, briefing.typed))
 
         def summarise(steps: list[Outcome[Any]]) -> Result:
             now, facts = steps[-1].table, facts_of(steps, [*self._said, *briefing.typed])
             secrets = toolbox.secrets(now)
-            perceived = clip(
+            perceived = shortened(
                 without_unfounded(secrets.removed_from(without_marks(words)), facts.numbers), LONGEST_ANSWER
             )
             turn = Turn(
@@ -194,16 +197,17 @@ class _Turn:
             floor.gained, floor.attackers, floor.unanswered, floor.dice = {}, [], [], []
 
     def _give_up(self, cause: Phrase, ctx: Context) -> Result:
-        """Nothing lands but the dice, which the next turn meets again."""
-        warning = charge(ctx, self._usage)
+        """Nothing lands but the dice, which are shown, and which the next turn meets again."""
+        warning = warn_if_low(ctx)
         if sitting_at(ctx) != self._sitting:
             return Result(lines(say("story.called_off"), warning))
-        is_filtered = cause.key == "gm.failed.filtered"
+        is_filtered, rolls = cause.key == "gm.failed.filtered", marked(self._rolls, ctx.table.lang)
         with Floor.edit(ctx.table) as floor:
             spoken = [line for line in self._said if not line.is_typed]  # A check's result is never dropped.
             floor.waiting = _except(floor.waiting, spoken)
             floor.unanswered, floor.dice = [] if is_filtered else spoken, self._draft.tray.saved()
-        return Result(lines(cause if is_filtered else say("story.failed", cause=cause), warning))
+        failed = cause if is_filtered else say("story.failed", cause=cause)
+        return Result(lines(failed, say("story.dice_kept") if rolls else "", rolls, warning))
 
     async def _unless_called_off(self, work: Awaitable[T]) -> T:
         """Stop paying for a turn that can no longer land."""

@@ -14,9 +14,10 @@ from tabard.actions.draft import Draft
 from tabard.game import Json
 from tabard.store import StoreError
 from tabard.text import one_line
-from tabard_gm.answer import ModelError
-from tabard_gm.budget import charge, require_budget
-from tabard_gm.endpoint import Usage, in_time
+from tabard_gm.answer import whole_sentences
+from tabard_gm.budget import require_budget
+from tabard_gm.endpoint import in_time
+from tabard_gm.errors import ModelError
 from tabard_gm.receipts import without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.memory import SUMMARY_SHARE, TURNS_SHARE, Memory, Notes, Turn, as_json
@@ -136,23 +137,23 @@ def _block(turns: list[Turn], budget: int) -> list[Turn]:
 
 async def _do(draft: Draft, task: Task) -> str | None:
     """Gives the cause, if it fails."""
-    usage, settings = Usage(), draft.engine.settings
     words, cause = "", None
     _running.add(key := (draft.origin.chat.table, task.worker))
     try:
-        words = await in_time(settings, usage, lambda model: model.write(task.instructions, task.text))
+        words = await in_time(draft, lambda model: model.write(task.instructions, task.text))
     except ModelError as error:
-        cause = error.kind
-        log.warning("A story's %s failed, and will try again (%s).", task.worker, error)
+        # Nobody is shown these words, and a model that always runs on would otherwise never keep any.
+        if error.kind != "cut_off" or not (words := whole_sentences(error.text)):
+            cause = error.kind
+            log.warning("A story's %s failed, and will try again (%s).", task.worker, error)
     finally:
         _running.discard(key)
-    await draft.land(partial(_keep, task, without_marks(words), cause, usage))
+    await draft.land(partial(_keep, task, without_marks(words), cause))
     return cause and f"{task.worker}: {cause}"
 
 
-def _keep(task: Task, words: str, cause: str | None, usage: Usage, ctx: Context) -> Result:
+def _keep(task: Task, words: str, cause: str | None, ctx: Context) -> Result:
     table, now = ctx.table, _time(ctx)
-    charge(ctx, usage, may_warn=False)
     if (table.campaign_id, Story.at(table).id) != task.story:
         return Result()
     with Workers.edit(table) as workers, Memory.edit(table) as memory:

@@ -1,60 +1,83 @@
-"""The doctor's look at the model. The game master's plugin makes the requests, as it would in play."""
+"""The doctor's look at the model. The game master's plugin plays with it, as a table would."""
 
 import importlib
+from collections.abc import Awaitable
+from typing import Any
 
 from tabard.app.doctor.findings import Report, place
 from tabard.settings import Settings
 
-_FAILURES = {
+_BASE_URL = "TABARD_LLM_BASE_URL, which most often ends in /v1"
+_ANOTHER = "Use another model."
+_ADVICE = {
     "bad_key": ("refuses the key", "Put a valid one in TABARD_LLM_API_KEY."),
     "no_credit": ("says that the account is out of credit", "Top it up."),
-    "not_found": (
-        "does not know this path or model",
-        "Check TABARD_LLM_MODEL, and TABARD_LLM_BASE_URL, which most often ends in /v1.",
-    ),
-    "busy": ("is limiting requests", "Try again in a minute, or look at the account's limits."),
-    "unavailable": (
-        "can't be reached, or is no chat endpoint",
-        "Check that it is up, and TABARD_LLM_BASE_URL, which most often ends in /v1.",
-    ),
+    "forbidden": ("won't serve this account", "Check that the key may use this model, from this country."),
+    "region": ("doesn't serve this country", "Use a provider that does."),
+    "not_found": ("does not know this path or model", f"Check TABARD_LLM_MODEL, and {_BASE_URL}."),
+    "busy": ("is limiting requests", "Try again in a minute, or raise the account's limits."),
+    "unavailable": ("can't be reached, or is no chat endpoint", f"Check that it is up, and {_BASE_URL}."),
+    "proxy": ("can't be reached", "Correct or remove ALL_PROXY, HTTPS_PROXY and HTTP_PROXY."),
     "timeout": ("did not answer in time", "Raise TABARD_LLM_TIMEOUT, or use a faster model."),
+    "too_long": (
+        "has too small a context",
+        "Start it with 16384 tokens or more: OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama.cpp, "
+        "--max-model-len for vLLM. Or lower TABARD_LLM_MEMORY.",
+    ),
+    "cut_off": (
+        "cut its answer off",
+        'Raise the limit, as with TABARD_LLM_EXTRA_BODY={"max_tokens": 16384}, or turn its thinking off.',
+    ),
+    "interrupted": ("broke off its answer", "Try again, or use another model."),
+    "filtered": ("filtered a harmless request", _ANOTHER),
+    "declined": ("declined a harmless request", _ANOTHER),
+    "no_answer": ("gave no usable answer", "Use another model, or turn tool calling on in its server."),
 }
-_OTHER = (
-    "refuses a plain request",
-    "Check TABARD_LLM_MODEL. Some providers need fields in TABARD_LLM_EXTRA_BODY; see docs/game-master.md.",
+_REJECTED = (
+    "rejects the request",
+    "Check TABARD_LLM_MODEL. If it asks for a field, give that in TABARD_LLM_EXTRA_BODY.",
 )
-_ABILITIES = {"tools": "call tools", "json": "follow a JSON schema"}
+_MODE_MAY_HELP = ("no_answer", "no_tools", "rejected", "interrupted", "cut_off")
 
 
 async def check_model(report: Report, settings: Settings) -> None:
     if not settings.llm_base_url:
         report.ok("The game master is off, as it needs TABARD_LLM_BASE_URL and TABARD_LLM_MODEL.")
         return
-    probe, where = importlib.import_module("tabard_gm.probe"), place(settings.llm_base_url)
-    if failure := await probe.try_talking(settings):
-        finding, fix = _FAILURES.get(failure.kind, _OTHER)
-        # A refusal of a key often quotes a part of it.
-        report.fault(f"{where} {finding}{'' if failure.kind == 'bad_key' else _cause(failure)}.", fix)
+    new_probe, where = importlib.import_module("tabard_gm.probe").Probe, place(settings.llm_base_url)
+
+    def fault(failure: Any, doing: str = "", fix: str = "") -> None:
+        finding, usual_fix = _ADVICE.get(failure.kind, _REJECTED)
+        report.fault(f"{doing}{where} {finding} ({failure.detail}).", fix or usual_fix)
+
+    probe = new_probe(settings)
+    if failure := await _failure_of(probe.talk()):
+        fault(failure)
         return
     report.ok(f"{settings.llm_model} answers at {where}.")
-    mode, other = settings.llm_mode, "json" if settings.llm_mode == "tools" else "tools"
-    if not (failure := await probe.try_calling(settings)):
-        report.ok(f"It can {_ABILITIES[mode]}, as TABARD_LLM_MODE={mode} needs.")
-    elif failure.kind in ("timeout", "busy", "no_credit"):
-        finding, fix = _FAILURES[failure.kind]
-        report.fault(f"Asked to {_ABILITIES[mode]}, {where} {finding}.", fix)
-    elif not await probe.try_calling(settings.model_copy(update={"llm_mode": other})):
-        report.fault(
-            f"It does not {_ABILITIES[mode]}{_cause(failure)}.",
-            f"It can {_ABILITIES[other]}, so set TABARD_LLM_MODE={other}.",
+
+    if failure := await _failure_of(probe.assist()):
+        other = "json" if settings.llm_mode == "tools" else "tools"
+        would_help = failure.kind in _MODE_MAY_HELP and not await _failure_of(
+            new_probe(settings.model_copy(update={"llm_mode": other})).assist()
         )
+        fix = f"It does work in the other mode, so set TABARD_LLM_MODE={other}." if would_help else ""
+        fault(failure, "Given the game's tools, ", fix)
+        return
+    report.ok(f"In {probe.mode} mode it rolls with a tool, reads the result and follows on.")
+    if probe.mode != settings.llm_mode:
+        report.note("Its server refuses tools.", "Set TABARD_LLM_MODE=json, to spare each turn a request.")
+
+    if failure := await _failure_of(probe.narrate()):
+        fault(failure, "Given a story's turn of full size, ")
     else:
-        report.fault(
-            f"It can neither call tools nor follow a JSON schema{_cause(failure)}.",
-            "Use another model, or turn tool calling on in its server.",
-        )
+        report.ok("It answers a story's turn of full size.")
 
 
-def _cause(failure: Exception) -> str:
-    detail = str(failure).partition(": ")[2]
-    return f" ({detail})" if detail else ""
+async def _failure_of(step: Awaitable[None]) -> Any:
+    """The plugin's `ModelError`, or None if the step works."""
+    try:
+        await step
+    except importlib.import_module("tabard_gm.errors").ModelError as error:
+        return error
+    return None
