@@ -173,9 +173,9 @@ def read_botlist(line: Line) -> Call:
 
 
 def _require_say(ctx: Context) -> None:
-    """Where the bot speaks is up to the keepers, and to whoever hosts it."""
+    """Where the bot speaks is up to the admins, and to whoever hosts it."""
     if not ctx.is_operator:
-        ctx.require(Role.MANAGER)
+        ctx.table.require_admin()
 
 
 def _own(ctx: Context) -> Document:

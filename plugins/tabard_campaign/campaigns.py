@@ -108,7 +108,9 @@ def archive(ctx: Context, args: One) -> Result:
 
 @action("campaign delete", aliases=["del", "rm"], role=Role.MANAGER)
 def delete(ctx: Context, args: One) -> Result:
-    save = (campaign := _resting(ctx, args.name)).saves.take_before("delete")
+    campaign = _resting(ctx, args.name)
+    ctx.table.require_admin(campaign.campaign.get("by"))
+    save = campaign.saves.take_before("delete")
     ctx.table.campaigns.delete(campaign)
     return Result(say("campaign.deleted", name=save.name, label=save.label), {"save": save.label})
 

@@ -109,8 +109,8 @@ def restore(ctx: Context, args: Restore) -> Result:
 @action("campaign forget", role=Role.MANAGER)
 def forget(ctx: Context, args: One) -> Result:
     save = _find(ctx, args.label)
-    if save.kind == "automatic":
-        raise Refusal("saves.automatic", label=save.label)
+    # An automatic one is the way back from what its taker did, so it is not theirs to delete.
+    ctx.table.require_admin(save.by if save.kind == "manual" else None)
     ctx.table.saves.drop(save)
     return Result(say("saves.forgotten", label=save.label), {"forgotten": save.label})
 

@@ -16,7 +16,6 @@ from tabard.actions import (
     Refusal,
     Request,
     Result,
-    Role,
     Text,
     action,
     fill,
@@ -127,8 +126,7 @@ def delete(ctx: Context, args: One) -> Result:
         raise delete.missing("name")
     shelf = Shelf.of(ctx)
     log = shelf.find(args.name)
-    if log.by != ctx.speaker.user:
-        ctx.require(Role.MANAGER)
+    ctx.table.require_admin(log.by)
     if log == shelf.open:
         raise Refusal("log.delete_open", name=log.name)
     shelf.delete(log)

@@ -22,6 +22,7 @@ from tabard.actions import (
     syntax,
 )
 from tabard.game import Json, Table, UserId
+from tabard.game.members import Stay
 from tabard.store import Address, Document
 
 MOST_OBSERVERS = 50
@@ -33,7 +34,9 @@ class Whom(Args):
 
 
 def is_observer(table: Table, user: UserId) -> bool:
-    return table.transaction.get(_address(table, user)) is not None
+    """Someone who has left the table is no longer one, even if they come back."""
+    stored = table.transaction.get(_address(table, user))
+    return stored is not None and table.members.lasts(Stay.read(stored.get("stay"), user))
 
 
 @action("observer join", default=True, rank=610)
@@ -42,7 +45,8 @@ def join(ctx: Context, args: Args) -> Result:
     if not is_observer(table, speaker.user):
         if len(_observers(table)) >= MOST_OBSERVERS:
             raise Refusal("observer.too_many", limit=MOST_OBSERVERS)
-        table.transaction.put(_address(table, speaker.user), {"name": speaker.name, "allowed_in": None})
+        observer = {"name": speaker.name, "allowed_in": None, "stay": list(table.members.stay(speaker.user))}
+        table.transaction.put(_address(table, speaker.user), observer)
     is_allowed = speaker.user in _allowed(table)
     return Result(say("observer.joined_allowed" if is_allowed else "observer.joined", name=speaker.name))
 
@@ -75,8 +79,9 @@ def deny(ctx: Context, args: Whom) -> Result:
 
 @action("observer clear", aliases=["clr"], role=Role.MANAGER)
 def clear(ctx: Context, args: Args) -> Result:
-    for user in _observers(ctx.table):
-        ctx.table.transaction.put(_address(ctx.table, user), None)
+    ctx.table.require_admin()
+    for address in ctx.table.transaction.addresses(ctx.table.partition, _OBSERVERS):
+        ctx.table.transaction.put(address, None)
     return Result(say("observer.none"))
 
 
@@ -100,6 +105,7 @@ def share_hidden_rolls(ctx: Context, call: Call, proceed: Proceed) -> Result:
 
 def _consent(ctx: Context, args: Whom, campaign: str | None) -> Text:
     """For those who are watching now, and in this campaign. Whoever joins later is not covered."""
+    ctx.table.require_admin()
     observers = _observers(ctx.table)
     if args.user_id:
         user = args.user_id if args.user_id in observers else ctx.player(args.user_id)
@@ -115,7 +121,7 @@ def _consent(ctx: Context, args: Whom, campaign: str | None) -> Text:
 
 def _observers(table: Table) -> dict[UserId, Document]:
     addresses = table.transaction.addresses(table.partition, _OBSERVERS)
-    return {address.key: table.transaction.get(address) or {} for address in addresses}
+    return {each.key: table.transaction.get(each) or {} for each in addresses if is_observer(table, each.key)}
 
 
 def _allowed(table: Table) -> list[UserId]:

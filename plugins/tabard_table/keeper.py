@@ -17,6 +17,7 @@ from tabard.actions import (
     syntax,
 )
 from tabard.game.people import NARRATOR
+from tabard.game.roster import SEAT
 
 
 class Heir(Args):
@@ -35,7 +36,12 @@ def show(ctx: Context, args: Args) -> Result:
 
 @action("keeper claim", aliases=["me", "take"])
 def claim(ctx: Context, args: Args) -> Result:
-    return _seat(ctx, ctx.speaker.user)
+    table, user = ctx.table, ctx.speaker.user
+    # A keeper can clear others' sheets, and then put that beyond `/undo` with a restore or a story.
+    if not (table.may_manage or table.roster.has_just_left_seat) and table.campaign["roster"].keys() - {user}:
+        SEAT.guard(table, table.record(SEAT))
+        table.saves.take_before("claim")
+    return _seat(ctx, user)
 
 
 @action("keeper give", aliases=["pass", "set"])

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from tabard.actions import Args, Context, Refusal, Result, Role, action, confided, lines, say
-from tabard.game.links import CODE_MINUTES, Links
+from tabard.game.links import CODE_MINUTES
 
 
 class Code(Args):
@@ -12,7 +12,7 @@ class Code(Args):
 
 @action("table show", default=True, rank=720, only_reads=True)
 def show(ctx: Context, args: Args) -> Result:
-    chat, count = ctx.table.origin.chat, len(Links(ctx.table).chats)
+    chat, count = ctx.table.origin.chat, len(ctx.table.links.chats)
     where = say("table.linked" if chat.linked_from else "table.own", table=chat.table)
     links = say("table.links", count=count) if count and not chat.linked_from else ""
     return Result(lines(where, links), {"table": chat.table, "links": count})
@@ -25,20 +25,22 @@ def link(ctx: Context, args: Code) -> Result:
         raise Refusal("link.already")
     ctx.require(Role.MANAGER)
     if args.code:
-        table = Links(ctx.table).accept(args.code)
+        ctx.table.require_admin()
+        table = ctx.table.links.accept(args.code)
         return Result(say("table.joined", table=table), {"table": table})
-    code = Links(ctx.table).invite()
+    code = ctx.table.links.invite()
     return confided(Result(say("table.code", code=code, minutes=CODE_MINUTES), {"code": code}), origin)
 
 
 @action("table unlink")
 def unlink(ctx: Context, args: Args) -> Result:
-    chat, links = ctx.table.origin.chat, Links(ctx.table)
-    # Whoever runs a linked chat can always take it back.
-    if not (chat.linked_from and (chat.is_private or ctx.speaker.is_admin)):
-        ctx.require(Role.MANAGER)
+    chat, links = ctx.table.origin.chat, ctx.table.links
     if not (parted := [chat.linked_from] if chat.linked_from else links.chats):
         raise Refusal("table.no_links")
+    # Whoever runs a linked chat can always take it back.
+    if not (chat.linked_from and (chat.is_private or ctx.speaker.is_admin)):
+        for maker in map(links.maker, parted):
+            ctx.table.require_admin(maker.user if maker else None)
     links.part(parted)
     return Result(
         say("table.parted" if chat.linked_from else "table.parted_all", count=len(parted)), list(parted)

@@ -14,7 +14,6 @@ from tabard_web import actions, site
 from tabard_web.api import Api
 from tabard_web.gate import Gate
 from tabard_web.page import page_routes
-from tabard_web.ranks import Ranks
 from tabard_web.rooms import Rooms
 
 __plugin_meta__ = PluginMetadata(
@@ -38,15 +37,14 @@ async def _open() -> None:
     if not isinstance(app, Starlette):
         log.warning("The page and the HTTP API need NoneBot's ~fastapi driver, so they are not served.")
         return
-    ranks, rooms = Ranks(_engine), Rooms(_engine)
-    _engine.feed.subscribe(ranks.follow)
+    rooms = Rooms(_engine)
     _engine.feed.subscribe(rooms.follow)
     on("recalled")(rooms.strike_out)
     on("forgotten")(rooms.forget)
     root = {"type": "http", "method": "GET", "path": "/", "headers": []}
     if any(route.matches(root)[0] is Match.FULL for route in app.routes):
         site.page_path = site.SIDE_PATH
-    app.router.routes += [*Api(_engine, Gate(_engine, ranks), rooms).routes(), *page_routes(_engine)]
+    app.router.routes += [*Api(_engine, Gate(_engine), rooms).routes(), *page_routes(_engine)]
     await _welcome()
 
 

@@ -11,11 +11,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tabard.game import Chat, Origin, Speaker, UserId
+from tabard.game.members import Stay
 from tabard.store import BOT, Address, Document, PartitionId, Transaction
 
 DOOR = "web"
-GUEST = "web:"
-"""How the id of an invited friend starts."""
 
 MINUTE, HOUR, DAY = 60, 60 * 60, 24 * 60 * 60
 MOST_KEYS = 50
@@ -52,9 +51,16 @@ class Grant:
     kind: Kind
     table: str
     seat: Document
-    """The key's owner at that table: their `name`, `admin_until`, and how the table's chat starts."""
-    guest: UserId | None
-    """Whom an invitation lets in."""
+    """The key's owner at that table: their `name`, and how the table's chat starts."""
+    stay: Stay
+    """Of the key's owner. The key ends with it."""
+    guest: Stay | None
+    """Of whom an invitation lets in. Revoking them ends it, and so the invitation."""
+
+    @property
+    def was_admin(self) -> bool:
+        """It counts only at the terminal, where nobody is ever demoted. Format 1 has `admin_until`."""
+        return bool(self.seat.get("admin") or self.seat.get("admin_until"))
 
     def origin(self, speaker: Speaker) -> Origin:
         seat = self.seat
@@ -105,16 +111,20 @@ class Keyring:
         lock, seat = get(lock_address(stored["table"])), get(seat_address(key.user, stored["table"]))
         if not seat or not lock or lock["number"] != stored["lock"]:
             return None
-        return Grant(Kind(stored["kind"]), stored["table"], seat, stored["guest"])
+        guest = Stay.read(stored.get("guest_stay"), stored["guest"]) if stored["guest"] else None
+        return Grant(
+            Kind(stored["kind"]), stored["table"], seat, Stay.read(stored.get("stay"), key.user), guest
+        )
 
-    def seat(self, origin: Origin, name: str, admin_until: float = 0) -> None:
+    def seat(self, origin: Origin, name: str, is_admin: bool = False) -> None:
         chat, speaker = origin.chat, origin.speaker
         start = {"lang": chat.lang, "system": chat.system, "solo": chat.is_solo}
-        seat = {**start, "name": name, "admin_until": admin_until}
+        seat = {**start, "name": name, "admin": is_admin}
         self._transaction.put(seat_address(speaker.user, chat.table), seat)
 
-    def issue(self, kind: Kind, user: UserId, table: str, guest: UserId | None = None) -> str:
+    def issue(self, kind: Kind, stay: Stay, table: str, guest: Stay | None = None) -> str:
         """Make a key for a user who has a seat, and give its secret, which is kept nowhere."""
+        user = stay.user
         self._make_room(user, kind)
         lock = self._transaction.get(lock_address(table)) or self.change_lock(table)
         if (mint := self._transaction.get(_MINT)) is None:
@@ -122,7 +132,8 @@ class Keyring:
         body = secrets.token_hex(16) + base64.b32encode(user.encode()).decode().rstrip("=").lower()
         key = self.read(secret := _tag(body, mint["mark"]) + body)
         assert key is not None
-        stored = {"kind": str(kind), "table": table, "lock": lock["number"], "guest": guest}
+        stored = {"kind": str(kind), "table": table, "lock": lock["number"], "stay": list(stay)}
+        stored |= {"guest": guest.user, "guest_stay": list(guest)} if guest else {"guest": None}
         self._transaction.put(key.address, {**stored, "expires": self._now + LIFETIMES[kind]})
         return secret
 

@@ -25,11 +25,11 @@ from tabard.actions import (
 )
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Part, Reply
-from tabard.game import UserId, Viewer
-from tabard.game.people import NARRATOR, OPERATOR
+from tabard.game import Viewer
+from tabard.game.members import Stay
+from tabard.game.people import GUEST, NARRATOR, OPERATOR
 from tabard_web import site
-from tabard_web.access import DAY, DOOR, GUEST, HOUR, LIFETIMES, MINUTE, Keyring, Kind
-from tabard_web.ranks import lease
+from tabard_web.access import DAY, DOOR, HOUR, LIFETIMES, MINUTE, Keyring, Kind
 
 
 class Friend(Args):
@@ -52,9 +52,15 @@ def open_table(ctx: Context, args: Args) -> Result:
 def invite(ctx: Context, args: Friend) -> Result:
     if ctx.table.origin.chat.is_solo:
         raise Refusal("web.solo")
-    guest = ctx.player(args.user_id) if args.user_id else GUEST + secrets.token_hex(6)
-    if not guest.startswith(GUEST):
-        raise Refusal("web.not_a_guest", name=ctx.table.roster.name_of(guest))
+    ctx.table.require_admin()
+    guest = (
+        ctx.table.members.stay(ctx.player(args.user_id))
+        if args.user_id
+        else Stay(GUEST + secrets.token_hex(6))
+    )
+    if not guest.user.startswith(GUEST):
+        raise Refusal("web.not_a_guest", name=ctx.table.roster.name_of(guest.user))
+    ctx.table.enrol([ctx.speaker.user])  # So that their rank is known after a restart.
     link = site.link(ctx.settings, _issue(ctx, Kind.INVITATION, guest))
     text = lines(say("web.invitation", link=link, hours=LIFETIMES[Kind.INVITATION] // HOUR), _caveat(ctx))
     return _off_the_record(ctx, Result(text, {"link": link}))
@@ -72,11 +78,13 @@ def revoke(ctx: Context, args: Whom) -> Result:
     keyring, table = Keyring(ctx.table.transaction, ctx.now), ctx.table.origin.chat.table
     user = ctx.player(args.user_id)
     if args.everyone or user != ctx.speaker.user:
-        ctx.require(Role.MANAGER)
+        ctx.table.require_admin()
     if args.everyone:
         keyring.change_lock(table)
         return Result(say("web.revoked_all"), {"revoked": "everyone"})
-    wording = "web.revoked" if keyring.revoke(user, table) else "web.nothing_to_revoke"
+    if is_guest := user.startswith(GUEST):  # The invitations that would seat them are stored with others.
+        ctx.table.members.end_stay(user)
+    wording = "web.revoked" if keyring.revoke(user, table) or is_guest else "web.nothing_to_revoke"
     return Result(say(wording, name=ctx.table.roster.name_of(user)), {"revoked": user})
 
 
@@ -94,15 +102,16 @@ def _own_key(ctx: Context, kind: Kind) -> str:
     return _issue(ctx, kind)
 
 
-def _issue(ctx: Context, kind: Kind, guest: UserId | None = None) -> str:
+def _issue(ctx: Context, kind: Kind, guest: Stay | None = None) -> str:
     origin, user = ctx.table.origin, ctx.speaker.user
     if user in (NARRATOR, OPERATOR):
         raise Refusal("web.not_here")
-    keyring = Keyring(ctx.table.transaction, ctx.now)
-    if origin.door != DOOR:  # A page has its seat already, and cannot vouch for its own rank.
-        known = ctx.table.roster.entry(user)
-        keyring.seat(origin, known["name"], lease(origin, known["admin"], ctx.now))
-    return keyring.issue(kind, user, origin.chat.table, guest)
+    keyring, is_admin = Keyring(ctx.table.transaction, ctx.now), ctx.table.roster.is_admin(user)
+    if origin.door != DOOR:  # A page has its seat already.
+        keyring.seat(origin, ctx.table.roster.name_of(user), is_admin)
+    # An invitation ends with its maker's rank. Their own keys outlast it, as a member's.
+    stay = ctx.table.members.stay(user, as_admin=is_admin and kind is Kind.INVITATION)
+    return keyring.issue(kind, stay, origin.chat.table, guest)
 
 
 def _caveat(ctx: Context) -> Text:

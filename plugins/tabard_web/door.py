@@ -14,9 +14,9 @@ from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply
 from tabard.dice import DiceError
 from tabard.game import UserId
+from tabard.game.people import GUEST
 from tabard.store import Document
 from tabard.text import narrow, nearest
-from tabard_web.access import GUEST
 from tabard_web.gate import Caller, confirm
 from tabard_web.problems import Problem
 from tabard_web.relay import Relay, Share, share_of

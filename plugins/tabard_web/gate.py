@@ -1,37 +1,41 @@
 """From a secret to a speaker at a table."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tabard.actions import Context, Knock, Result, say
 from tabard.actions.draft import Conflict
 from tabard.actions.engine import Engine
-from tabard.game import Origin, Speaker, UserId, links
-from tabard.game.people import MAX_NAME_LENGTH
+from tabard.actions.ranks import Inquiry, Unconfirmed
+from tabard.game import Origin, Speaker, Table, UserId, links
+from tabard.game.members import Stay
+from tabard.game.people import GUEST, MAX_NAME_LENGTH, platform_of
 from tabard.store import Transaction
 from tabard.text import fold, one_line
 from tabard_web.access import Grant, Key, Keyring, Kind
 from tabard_web.problems import Problem
-from tabard_web.ranks import Ranks
 from tabard_web.wire import Greeting
+
+_CHAT_PLATFORMS = ("qq", "discord")
 
 
 class Caller(NamedTuple):
     key: Key
     origin: Origin
+    stay: Stay
 
 
 class Gate:
-    def __init__(self, engine: Engine, ranks: Ranks) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._ranks = ranks
 
     async def admit(self, token: str) -> Caller:
         def identify(transaction: Transaction) -> Caller:
             if (key := Keyring(transaction, self._engine.clock()).read(token)) is None:
                 raise Problem(401, "no_access")
-            return Caller(key, self.origin(transaction, key))
+            return self.caller(inquiry, transaction, key)
 
-        return await self._engine.store.transact(identify)
+        return await (inquiry := Inquiry(self._engine)).transact(identify)
 
     async def admit_reader(self, token: str) -> Caller:
         """For a request that makes no call, and so would not meet the engine's own gates."""
@@ -43,71 +47,99 @@ class Gate:
         if not await self._engine.admits(Knock(origin, "bot")):
             raise Problem(403, "barred")
 
-    def origin(self, transaction: Transaction, key: Key) -> Origin:
+    def caller(self, inquiry: Inquiry, transaction: Transaction, key: Key) -> Caller:
         """Who a token stands for at this moment."""
         grant = Keyring(transaction, self._engine.clock()).grant(key)
-        if grant is None or grant.kind is not Kind.TOKEN:
+        if not (grant and grant.kind is Kind.TOKEN and (origin := self._owner(inquiry, transaction, grant))):
             raise Problem(401, "no_access")
-        origin = grant.origin(self._ranks.speaker(key.user, grant))
         if links.follow(transaction, origin) is not origin:  # The token is not for where the link leads.
             raise Problem(401, "moved")
-        return origin
+        return Caller(key, origin, grant.stay)
 
     async def inspect(self, code: str) -> Greeting:
         """Whom a link would let in, without using it up. An invitation's friend may have no name yet."""
-        key, grant = await self._find_link(code)
+        _, grant, owner = await self._find_link(code)
 
         def greet(ctx: Context) -> Greeting:
-            name = _guest_name(ctx, grant.guest) if grant.guest else grant.seat["name"]
+            name = _guest_name(ctx, grant.guest.user) if grant.guest else grant.seat["name"]
             return {"name": name, "host": grant.seat["name"] if grant.guest else None, "lang": ctx.table.lang}
 
-        return (await self._engine.draft(grant.origin(Speaker(key.user, ""))).run(greet)).value
+        return (await self._engine.draft(owner).run(greet)).value
 
     async def redeem(self, code: str, name: str) -> str:
         """Use up a link, and give a token in its place."""
-        key, grant = await self._find_link(code)
-        user, name, token = grant.guest or key.user, one_line(name, MAX_NAME_LENGTH), ""
+        key, grant, owner = await self._find_link(code)
+        name, token = one_line(name, MAX_NAME_LENGTH), ""
 
         def exchange(ctx: Context) -> Result:
             nonlocal token
             keyring = Keyring(ctx.table.transaction, ctx.now)
-            if keyring.grant(key) is None:
+            if keyring.grant(key) is None or not _lets_in(ctx.table, grant):
                 raise Problem(410, "bad_link")
             keyring.discard(key)
-            news = _seat_guest(ctx, keyring, name, grant.seat["name"]) if grant.guest else Result()
-            token = keyring.issue(Kind.TOKEN, user, grant.table)
+            news = _seat_guest(ctx, keyring, name, grant) if grant.guest else Result()
+            token = keyring.issue(Kind.TOKEN, ctx.table.members.stay(ctx.speaker.user), grant.table)
             return news
 
-        speaker = Speaker(user, name) if grant.guest else self._ranks.speaker(user, grant)
-        draft = self._engine.draft(grant.origin(speaker))
+        draft = self._engine.draft(grant.origin(Speaker(grant.guest.user, name)) if grant.guest else owner)
         await draft.run(exchange)
         try:
             await draft.commit(lambda steps: steps[0].value)
         except Conflict as conflict:
             raise conflict.__cause__ or Problem(410, "bad_link") from None
+        self._engine.present.refresh(draft.origin)
         return token
 
     async def sign_out(self, key: Key) -> None:
         await self._engine.store.transact(lambda view: Keyring(view, self._engine.clock()).discard(key))
 
-    async def _find_link(self, code: str) -> tuple[Key, Grant]:
-        def find(transaction: Transaction) -> tuple[Key, Grant]:
+    async def _find_link(self, code: str) -> tuple[Key, Grant, Origin]:
+        """Gives the link's owner too, who for an invitation is its maker."""
+
+        def find(transaction: Transaction) -> tuple[Key, Grant, Origin]:
             keyring = Keyring(transaction, self._engine.clock())
-            if (key := keyring.read(code)) and (grant := keyring.grant(key)) and grant.kind is not Kind.TOKEN:
-                return key, grant
+            grant = keyring.grant(key) if (key := keyring.read(code)) else None
+            if not key or not grant or grant.kind is Kind.TOKEN:
+                raise Problem(410, "bad_link")
+            if owner := self._owner(inquiry, transaction, grant):
+                table = self._engine.view(transaction, owner)
+                if _lets_in(table, grant) and (not grant.guest or table.may_administer):
+                    return key, grant, owner
             raise Problem(410, "bad_link")
 
-        key, grant = await self._engine.store.transact(find)
-        await self.refuse_barred(grant.origin(Speaker(key.user, "")))
-        return key, grant
+        key, grant, owner = await (inquiry := Inquiry(self._engine)).transact(find)
+        await self.refuse_barred(owner)
+        return key, grant, owner
+
+    def _owner(self, inquiry: Inquiry, transaction: Transaction, grant: Grant) -> Origin | None:
+        """A key's owner, with the name and rank that they now have at the table. None once they have left."""
+        user, platform = grant.stay.user, platform_of(grant.stay.user)
+        table = self._engine.view(
+            transaction, grant.origin(Speaker(user, grant.seat["name"], is_visitor=True))
+        )
+        if platform in _CHAT_PLATFORMS and platform not in self._engine.platforms:
+            raise Problem(503, "unconfirmed")
+        try:
+            if not inquiry.lasts(table, grant.stay):
+                return None
+        except Unconfirmed:
+            raise Problem(503, "unconfirmed") from None
+        is_admin = table.roster.is_admin(user) if platform in _CHAT_PLATFORMS else grant.was_admin
+        return grant.origin(Speaker(user, table.roster.name_of(user), is_admin))
 
 
 def confirm(caller: Caller, ctx: Context) -> None:
-    """While a call waited its turn, its token may have been revoked or its chat linked elsewhere."""
+    """While a call waited its turn, its token may have ended or its chat been linked elsewhere."""
     if ctx.table.origin.chat.linked_from:
         raise Problem(401, "moved")
-    if ctx.table.transaction.get(caller.key.address) is None:
+    if ctx.table.transaction.get(caller.key.address) is None or not ctx.table.members.lasts(caller.stay):
         raise Problem(401, "no_access")
+
+
+def _lets_in(table: Table, grant: Grant) -> bool:
+    """False once a link's owner has left, or its friend has been revoked."""
+    is_revoked = grant.guest and grant.guest.number != table.members.number(grant.guest.user)
+    return table.members.lasts(grant.stay) and not is_revoked
 
 
 def _guest_name(ctx: Context, guest: UserId) -> str | None:
@@ -115,13 +147,25 @@ def _guest_name(ctx: Context, guest: UserId) -> str | None:
     return str(roster[guest]["name"]) if guest in roster else None
 
 
-def _seat_guest(ctx: Context, keyring: Keyring, name: str, host: str) -> Result:
-    table, user = ctx.table, ctx.speaker.user
+def _seat_guest(ctx: Context, keyring: Keyring, name: str, invitation: Grant) -> Result:
+    table, members, user = ctx.table, ctx.table.members, ctx.speaker.user
     if not name:
         raise Problem(422, "no_name")
-    others = (table.roster.name_of(player) for player in table.roster.players if player != user)
-    if fold(name) in map(fold, (host, *others)):
+    if fold(name) in map(fold, (invitation.seat["name"], *_names_of_others(table, user))):
         raise Problem(422, "name_taken", name=name)
+    if not members.includes(user):  # What they held under a host who has left must not come back.
+        members.end_stay(user)
+    # Friends of friends share one host, or two of them could keep each other at the table.
+    host = members.host(invitation.stay.user) if invitation.stay.user.startswith(GUEST) else invitation.stay
+    if host:
+        members.set_host(user, host)
     keyring.seat(table.origin, name)
     table.enrol([user])
     return Result(say("web.joined", name=name))
+
+
+def _names_of_others(table: Table, user: UserId) -> Iterator[str]:
+    """The other players' names, and their characters', under which they roll."""
+    for player in table.roster.players:
+        if player != user:
+            yield from (table.roster.name_of(player), table.cast.active(player).owner)

@@ -11,13 +11,14 @@ from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tabard.actions.engine import Engine
-from tabard.game import Origin, UserId, Viewer
+from tabard.actions.ranks import Inquiry
+from tabard.game import Origin, UserId
 from tabard.store import StoreError, Transaction
 from tabard_web import site
 from tabard_web.access import Key, partition_of
 from tabard_web.gate import Gate
 from tabard_web.problems import Problem
-from tabard_web.rooms import Room, Rooms
+from tabard_web.rooms import Reader, Room, Rooms
 from tabard_web.wire import Hello
 
 MOST_PAGES_EACH = 20
@@ -65,7 +66,7 @@ class Live:
             hello = Hello.model_validate_json(first.get("text") or "")
         except ValidationError:
             raise Problem(401, "no_access") from None
-        key, origin = await self._gate.admit(hello.token)
+        key, origin, _ = await self._gate.admit(hello.token)
         if self._pages[key.user] >= MOST_PAGES_EACH or self._pages.total() >= MOST_PAGES:
             raise Problem(429, "too_many_pages", limit=MOST_PAGES_EACH)
         self._pages[key.user] += 1
@@ -92,10 +93,11 @@ class Live:
         quiet = 0
         while not leaving.done():
             news.clear()
-            origin, viewer, state = await self._engine.store.transact(partial(self._standing, key))
+            # Taken first, so that the reader's rights are newer than all that they are shown.
+            events, inquiry = room.after(seen), Inquiry(self._engine)
+            origin, reader, state = await inquiry.transact(partial(self._standing, inquiry, key))
             await self._gate.refuse_barred(origin)
-            events = room.after(seen)
-            shown = list(filter(None, (event.seen_by(viewer) for event in events)))
+            shown = list(filter(None, (event.seen_by(reader) for event in events)))
             seen, quiet = events[-1].number if events else seen, quiet + 1
             # Even with nothing to tell, a word now and then lets the page know that its line is good.
             if shown or state != known or quiet > _QUIET_GLANCES:
@@ -109,8 +111,10 @@ class Live:
                 async with asyncio.timeout(_GLANCE):
                     await news.wait()
 
-    def _standing(self, key: Key, transaction: Transaction) -> tuple[Origin, Viewer, object]:
+    def _standing(
+        self, inquiry: Inquiry, key: Key, transaction: Transaction
+    ) -> tuple[Origin, Reader, object]:
         """Who is at the page just now, and something that differs once what they can look at has changed."""
-        table = self._engine.view(transaction, self._gate.origin(transaction, key))
-        viewer, revisions = table.viewer, transaction.revisions
-        return table.origin, viewer, (viewer, revisions[table.partition], revisions[partition_of(key.user)])
+        table = self._engine.view(transaction, self._gate.caller(inquiry, transaction, key).origin)
+        reader, revisions = Reader(table.viewer, table.may_administer), transaction.revisions
+        return table.origin, reader, (reader, revisions[table.partition], revisions[partition_of(key.user)])

@@ -35,6 +35,13 @@ class Piece(NamedTuple):
     json: bytes
 
 
+class Reader(NamedTuple):
+    """Whoever is at a page."""
+
+    viewer: Viewer
+    may_administer: bool
+
+
 class Event(NamedTuple):
     """Encoded once, in pieces, so that each page costs only a filter and a join."""
 
@@ -45,12 +52,18 @@ class Event(NamedTuple):
     head: bytes
     parts: list[Piece]
     rolls: list[Piece]
+    keepers: tuple[UserId, ...]
+    """Those for whom its keepers' parts were meant."""
 
     @property
     def size(self) -> int:
         return len(self.head) + sum(len(piece.json) for piece in (*self.parts, *self.rolls))
 
-    def seen_by(self, viewer: Viewer) -> bytes | None:
+    def seen_by(self, reader: Reader) -> bytes | None:
+        viewer = reader.viewer
+        # Claiming the seat must not open what earlier keepers were told.
+        if not (reader.may_administer or viewer.user in self.keepers):
+            viewer = Viewer(viewer.user)
         if not (parts := viewer.filter(self.parts)):
             return None
         shown = (b",".join(piece.json for piece in each) for each in (parts, viewer.filter(self.rolls)))
@@ -81,9 +94,19 @@ class Room:
             self._size = sum(event.size for event in self._events)
             self.add("", "", {"kind": "recall", "ids": ids}, [Piece(TABLE, b"")], [])
 
-    def add(self, user: UserId, source: str, head: Document, parts: list[Piece], rolls: list[Piece]) -> None:
+    def add(
+        self,
+        user: UserId,
+        source: str,
+        head: Document,
+        parts: list[Piece],
+        rolls: list[Piece],
+        keepers: tuple[UserId, ...] = (),
+    ) -> None:
         id = f"{self.name}-{(number := next(self._numbers))}"
-        self._events.append(event := Event(number, user, source, to_json({"id": id, **head}), parts, rolls))
+        self._events.append(
+            event := Event(number, user, source, to_json({"id": id, **head}), parts, rolls, keepers)
+        )
         self._size += event.size
         while len(self._events) > MOST_EVENTS or (self._size > MOST_BYTES and len(self._events) > 1):
             self._size -= self._events.popleft().size
@@ -146,7 +169,8 @@ class Rooms:
                 Piece(r.audience, to_json({"expression": r.expression, "total": r.total, "dice": drawn(r)}))
                 for r in event.rolls[:_MOST_ROLLS]
             ]
-            room.add(origin.speaker.user, event.id, {"kind": "reply", **head}, parts, rolls)
+            keepers = (*event.keepers, origin.speaker.user) if event.speaker.is_keeper else event.keepers
+            room.add(origin.speaker.user, event.id, {"kind": "reply", **head}, parts, rolls, keepers)
 
 
 def _is_aloud(message: Message) -> bool:

@@ -43,7 +43,7 @@ def session(ctx: Context) -> Session:
         "die": table.die,
         "lang": table.lang,
         "is_keeper": table.is_keeper,
-        "may_invite": table.may_manage and not table.origin.chat.is_solo,
+        "may_invite": table.may_administer and not table.origin.chat.is_solo,
         "players": [{"user": user, "name": roster.name_of(user)} for user in roster.players],
     }
 

@@ -10,6 +10,7 @@ from tabard.actions.context import Context
 from tabard.actions.failures import explain_failure
 from tabard.actions.line import Message
 from tabard.actions.play import Outcome, Play
+from tabard.actions.ranks import Inquiry
 from tabard.actions.registry import registry
 from tabard.actions.reply import Part, Reply
 from tabard.actions.result import Job, Result, confided
@@ -141,16 +142,18 @@ class Draft:
     async def _land(
         self, work: Callable[[Play], Result], message: Message | None = None
     ) -> tuple[Reply, Job | None]:
+        inquiry = Inquiry(self.engine)
+
         def attempt(transaction: Transaction) -> tuple[Reply, Job | None]:
             play = self._new_play(transaction)
             result = work(play)
             # Worded before the commit, so that a change never lands without its reply.
-            reply = self._reply(play, result, play.enter_in_ledger())
+            reply = self._reply(play, result, play.enter_in_ledger(), inquiry)
             if result.job is None:  # A job may have kept hold of the table.
                 play.release()
             return reply, result.job
 
-        reply, job = await self.engine.store.transact(attempt)
+        reply, job = await inquiry.transact(attempt)
         # Only now is it known that the line was no `/secret set …`. A refused one might have been.
         if message and self.engine.feed and not self.has_read_secret:
             self.engine.feed.publish(replace(message, origin=self.origin))
@@ -158,12 +161,12 @@ class Draft:
             self.engine.feed.publish(reply)
         return reply, job
 
-    def _reply(self, play: Play, result: Result, entry: Entry | None) -> Reply:
+    def _reply(self, play: Play, result: Result, entry: Entry | None, inquiry: Inquiry) -> Reply:
         table = play.tables[-1] if play.tables else play.view()
         lang = table.lang
         parts = [Part.worded(each, lang) for each in result]
         following = registry.requests_after(table, entry.changes) if entry else []
-        return Reply(
+        reply = Reply(
             self.origin,
             lang,
             tuple(part for part in parts if part.text or part.fields or part.files),
@@ -174,6 +177,7 @@ class Draft:
             speaker=table.viewer,
             keepers=tuple(table.roster.keepers) if any(part.audience == KEEPERS for part in parts) else (),
         )
+        return inquiry.screen(table, reply)
 
     def _new_play(self, transaction: Transaction) -> Play:
         return Play(self.engine, transaction, self.origin, self._entry, self.tray)

@@ -21,6 +21,7 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
 from tabard.actions.play import Play
 from tabard.actions.presence import Presence
+from tabard.actions.ranks import Inquiry, Ranks
 from tabard.actions.registry import registry
 from tabard.actions.reply import Part, Reply, spoken
 from tabard.actions.result import Job, Result
@@ -48,6 +49,7 @@ class Engine:
         self.feed = Feed()
         self.lanes = Lanes()
         self.present = Presence()
+        self.ranks = Ranks(self)
         self.floods = Floods(settings.rate_limit)
         self.platforms: dict[str, Platform] = {}
         """By the start of their users' ids. Each door that can speak unasked adds itself."""
@@ -70,7 +72,8 @@ class Engine:
             return reply if (reply.parts or reply.entry or reply.requests) and not reply.is_silent else None
         self.present.refresh(message.origin)
         async with self._turn(message.origin) as origin:
-            if await self.admits(Knock(origin, None, message)):
+            self.ranks.note_speaker(origin)
+            if await self.admits(Knock(origin, None, message)) and await self._is_link_in_force(origin):
                 self.feed.publish(replace(message, origin=origin))
         return None
 
@@ -87,6 +90,9 @@ class Engine:
     async def notify(self, happening: Happening) -> None:
         """Let the features react to what a platform reports, in its table's turn."""
         async with self._turn(happening.origin) as origin:
+            if happening.kind == "membership":
+                question = happening.origin.chat.table, origin.speaker.user
+                await self.ranks.learn(origin, question, happening.details["membership"])
             await hooks.react(self, happening._replace(origin=origin))
 
     async def tell_operators(self, text: Text) -> None:
@@ -116,7 +122,9 @@ class Engine:
 
         try:
             origin = await self._follow_link(origin)
+            self.ranks.note_speaker(origin)
             await self._pass_gates(Knock(origin, call.action.name.partition(" ")[0]))
+            await Inquiry(self).admit(origin)
             return (await self.draft(origin).run(names)).value
         except (Refusal, StoreError):
             return []
@@ -157,12 +165,16 @@ class Engine:
 
     async def _answer(self, knock: Knock, step: Step, dice: Source, message: Message | None) -> Reply:
         async with self._turn(knock.origin) as origin:
+            self.ranks.note_speaker(origin)
             try:
                 is_trusted = await self._pass_gates(knock._replace(origin=origin))
                 if not (is_trusted or origin.door in _LOCAL_DOORS):
                     self.floods.count(origin)
+                await Inquiry(self).admit(origin)
             except Refusal as refusal:
                 return await self._turn_away(origin, refusal)
+            except StoreError as error:
+                return await self.draft(origin).refuse(error)
             self.commands_run += 1
             self.present.note(origin)
             draft = self.draft(origin, dice)
@@ -196,6 +208,18 @@ class Engine:
             raise Refusal("failure.damaged") from None
         except StoreError:
             return False
+
+    async def _is_link_in_force(self, origin: Origin) -> bool:
+        """For talk, which is not worth a question to the platform and can't be told that a link has ended."""
+
+        def check(transaction: Transaction) -> bool:
+            table = self.view(transaction, origin)
+            return table.members.lasts(table.links.relied_on)
+
+        try:
+            return not origin.chat.linked_from or await self.store.transact(check)
+        except StoreError:
+            return True  # A log keeps its lines until the store is back.
 
     async def _turn_away(self, origin: Origin, refusal: Refusal) -> Reply:
         """Unlike other refusals, it stays off the feed, which a flood would fill."""

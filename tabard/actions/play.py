@@ -87,8 +87,8 @@ class Play:
 
     def view(self) -> Table:
         cup = self.tables[-1].cup.for_next_step() if self.tables else Cup(self._tray)
-        present = self._engine.present.at(self._origin.chat.table)
-        self._views.append(Table(self.transaction, self._origin, self._mark, cup, present))
+        present, last_rank = self._engine.present.at(self._origin.chat.table), self._engine.ranks.last
+        self._views.append(Table(self.transaction, self._origin, self._mark, cup, present, last_rank))
         return self._views[-1]
 
     def release(self) -> None:

@@ -58,7 +58,10 @@ class Campaigns:
         table.enrol([])
         chosen = table.options.peek("system")
         system = chosen if isinstance(chosen, str) else table.campaign["system"]
-        self._transaction.put(new.address(CAMPAIGNS), {"name": name, "system": system, "roster": {}})
+        by = table.origin.speaker.user
+        self._transaction.put(
+            new.address(CAMPAIGNS), {"name": name, "system": system, "roster": {}, "by": by}
+        )
         if table.roster.seated:
             self._transaction.put(new.address(SEAT.name), self._transaction.get(table.address(SEAT.name)))
         return new

@@ -4,8 +4,9 @@ import secrets
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tabard.game.members import Stay
 from tabard.game.people import Origin
-from tabard.store import Address, PartitionId, Transaction
+from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.text import fold
 from tabard.wording import Refusal
 
@@ -38,11 +39,28 @@ class Links:
         """The other chats that play at this table."""
         return self._joined(self._chat.table)
 
+    @property
+    def relied_on(self) -> Stay:
+        """The stay with which the speaker's linked chat ends. Format 1 named no maker, so it is their own."""
+        return self.maker(self._chat.linked_from or "") or Stay(self._table.origin.speaker.user)
+
+    def maker(self, chat: str) -> Stay | None:
+        """Of whoever linked a chat to this table."""
+        stored = self._makers(self._chat.table).get(chat)
+        return Stay(*stored) if stored else None
+
     def invite(self) -> str:
-        code = secrets.token_hex(4)
-        expires = self._table.mark.at + 60 * CODE_MINUTES
-        self._transaction.put(self._invitation, {"code": code, "table": self._chat.table, "expires": expires})
-        self._table.enrol([self._table.origin.speaker.user])
+        table, user = self._table, self._table.origin.speaker.user
+        table.enrol([user])
+        invitation = {
+            "code": (code := secrets.token_hex(4)),
+            "table": self._chat.table,
+            "expires": table.mark.at + 60 * CODE_MINUTES,
+            "stay": list(table.members.stay(user, as_admin=table.roster.is_admin(user))),
+            # Someone who came by a link makes none for a group, or links could keep each other alive.
+            "for_groups": table.may_administer and not table.members.linked_group(user),
+        }
+        self._transaction.put(self._invitation, invitation)
         return code
 
     def accept(self, code: str) -> str:
@@ -50,9 +68,14 @@ class Links:
         invitation, here = self._transaction.get(self._invitation), self._chat.table
         if not invitation or invitation["code"] != fold(code) or invitation["expires"] < self._table.mark.at:
             raise Refusal("link.bad_code", minutes=CODE_MINUTES)
+        maker = Stay.read(invitation.get("stay"), self._table.origin.speaker.user)
+        if self._chat.is_private:  # It lets nobody else in, so it needs no rank.
+            maker = maker._replace(as_admin=False)
         target = str(invitation["table"])
         if target == here:
             raise Refusal("link.same_table")
+        if not (self._chat.is_private or invitation.get("for_groups")):
+            raise Refusal("link.private_only")
         # Links never chain, so a call takes at most two lanes, and always in the same order.
         if self._chat.id != here or self.chats or self._transaction.get(_outward(target)):
             raise Refusal("link.already")
@@ -60,13 +83,20 @@ class Links:
             raise Refusal("link.too_many", limit=MOST_LINKS)
         self._transaction.put(self._invitation, None)
         self._transaction.put(_outward(here), {"table": target})
-        self._transaction.put(_inward(target), {"chats": [*joined, here]})
+        makers = {**self._makers(target), here: list(maker)}
+        self._transaction.put(_inward(target), {"chats": [*joined, here], "makers": makers})
         return target
 
     def part(self, chats: list[str]) -> None:
         for chat in chats:
             self._transaction.put(_outward(chat), None)
-        self._transaction.put(_inward(self._chat.table), {"chats": [c for c in self.chats if c not in chats]})
+        kept = [chat for chat in self.chats if chat not in chats]
+        makers = {chat: maker for chat, maker in self._makers(self._chat.table).items() if chat in kept}
+        self._transaction.put(_inward(self._chat.table), {"chats": kept, "makers": makers})
+
+    def _makers(self, table: str) -> Document:
+        makers: Document = (self._transaction.get(_inward(table)) or {}).get("makers", {})
+        return makers
 
     def _joined(self, table: str) -> list[str]:
         return list((self._transaction.get(_inward(table)) or {"chats": []})["chats"])

@@ -23,6 +23,15 @@ OPERATOR: Final[UserId] = "operator:shell"
 """Whoever runs the `tabard` command. They change tables without playing at them."""
 NARRATOR: Final[UserId] = "gm:narrator"
 """The model while it runs a story. It has a keeper's rights over play, and no character."""
+FORGOTTEN: Final[UserId] = "forgotten:?"
+"""What `/forget me` leaves in the place of a user's id."""
+GUEST: Final = "web:"
+"""How the id of an invited friend starts."""
+
+
+def platform_of(id: str) -> str:
+    """The platform of a user, chat or table: `qq`."""
+    return id.partition(":")[0]
 
 
 class Membership(StrEnum):

@@ -1,16 +1,20 @@
 """What the speaker may do and see at a table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 from tabard.game.cast import NPCS
+from tabard.game.changes import Entry
 from tabard.game.collections import SECRETS, Collection
-from tabard.game.people import NARRATOR, OPERATOR, Origin, Viewer
+from tabard.game.ledger import MILESTONES
+from tabard.game.people import KEEPERS, NARRATOR, OPERATOR, Origin, UserId, Viewer
 from tabard.game.record import Record
-from tabard.game.roster import Roster
+from tabard.game.roster import SEAT, Roster
 from tabard.game.saves import Saves
-from tabard.store import Address, Transaction
+from tabard.game.stream import Stream
+from tabard.store import Address, Document, Transaction
 from tabard.wording import Refusal
 
 SEAL = "seal"
@@ -43,9 +47,21 @@ class Rights(ABC):
     @abstractmethod
     def record(self, collection: Collection, part: str | None = None) -> Record: ...
 
+    @abstractmethod
+    def stream(self, name: str) -> Stream: ...
+
+    @property
+    def may_administer(self) -> bool:
+        """Whether the speaker may do what can't be undone, and change other people's access.
+
+        Anyone may claim an empty seat, so the seat gives this only when an admin has filled it.
+        """
+        user = self.origin.speaker.user
+        return self.origin.chat.is_solo or self.roster.is_admin(user) or self.roster.is_appointed(user)
+
     @property
     def may_manage(self) -> bool:
-        """Whether the speaker may change settings, campaigns and links. A story does not take this away."""
+        """Whether the speaker may change settings and campaigns. A story does not take this away."""
         return self.origin.chat.is_solo or self.roster.is_keeper(self.origin.speaker.user)
 
     @property
@@ -71,6 +87,22 @@ class Rights(ABC):
         if self.origin.speaker.user == NARRATOR or not self.may_manage:
             raise Refusal("permission.admin" if self.is_sealed else "permission.keeper")
 
+    def require_admin(self, maker: UserId | None = None) -> None:
+        """Refuse all but those who `may_administer`, and the `maker` of the thing concerned."""
+        user = self.origin.speaker.user
+        if user == NARRATOR or not (user == maker or self.may_administer):
+            raise Refusal("permission.admin_or_maker" if maker else "permission.admin_or_appointed")
+
+    def refuse_older_secrets(self, entry: Entry) -> None:
+        """Refuse an undo that would show a keeper who only claimed the seat what was hidden before that."""
+        keeper, roster = self.roster.seated, self.roster
+        if not keeper or roster.is_admin(keeper) or roster.is_appointed(keeper) or not _is_secret(entry):
+            return
+        if self.origin.speaker.user == NARRATOR or self.may_administer:
+            return
+        if not self._has_entry_since_seat(lambda later: later.id == entry.id):
+            raise Refusal("keeper.older_secret")
+
     @property
     def viewer(self) -> Viewer:
         return Viewer(self.origin.speaker.user, self.is_keeper)
@@ -84,9 +116,13 @@ class Rights(ABC):
     @property
     def has_secrets(self) -> bool:
         """Those in snapshots count too, since a keeper can restore them."""
-        return bool(self.record(SECRETS).peek_all() or self.record(NPCS).peek_all()) or any(
-            save.has_secrets for save in self.saves.own()
-        )
+        is_saved = any(save.has_secrets for save in self.saves.own())
+        return is_saved or bool(self.record(SECRETS).peek_all() or self.record(NPCS).peek_all())
+
+    @property
+    def has_secrets_since_seat(self) -> bool:
+        """Whether a secret may have been written since the keeper's seat last changed."""
+        return self._has_entry_since_seat(_is_secret)
 
     @property
     def is_locked(self) -> bool:
@@ -109,3 +145,17 @@ class Rights(ABC):
             yield
         finally:
             self._is_ruling, self.reached = before
+
+    def _has_entry_since_seat(self, is_wanted: Callable[[Entry], bool]) -> bool:
+        seating, _ = self.record(SEAT).stored_cells()["seat"]["marks"][""]
+
+        def pick(items: Iterator[Document]) -> bool:
+            return any(is_wanted(Entry.from_json(i)) for i in takewhile(lambda i: i["id"] != seating, items))
+
+        return self.stream("ledger").search(pick)
+
+
+def _is_secret(entry: Entry) -> bool:
+    """An import writes secrets past the ledger, and leaves only a milestone there."""
+    changes = (c.audience == KEEPERS or c.record.collection == MILESTONES.name for c in entry.changes)
+    return any(changes) or any(roll.audience == KEEPERS for roll in entry.rolls)

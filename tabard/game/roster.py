@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from tabard.game.changes import Change
 from tabard.game.collections import Collection, register_collection
 from tabard.game.group_cards import without_numbers
-from tabard.game.people import Speaker, UserId
+from tabard.game.members import Stay
+from tabard.game.people import GUEST, Membership, Speaker, UserId
 from tabard.game.record import Record
 from tabard.game.values import Maybe
 from tabard.text import fold, one_line
@@ -25,7 +26,9 @@ def _may_fill_seat(table: "Table", record: Record) -> None:
         raise Refusal("permission.sealed")
     if roster.seated:
         raise Refusal("keeper.taken", name=roster.name_of(roster.seated))
-    if table.has_secrets and _seat(record.get("seat")).get("last") != table.origin.speaker.user:
+    if table.origin.speaker.user.startswith(GUEST):
+        raise Refusal("keeper.guest")
+    if table.has_secrets and not (roster.has_just_left_seat and not table.has_secrets_since_seat):
         raise Refusal("keeper.has_secrets")
 
 
@@ -55,22 +58,57 @@ class Roster:
 
     @property
     def seated(self) -> UserId | None:
-        return _seat(self._table.record(SEAT).get("seat")).get("user")
+        return self._sitter("user")
+
+    @property
+    def has_just_left_seat(self) -> bool:
+        """Whether the speaker was the last in the seat, and left it of their own accord."""
+        return self._sitter("last") == self._speaker.user
 
     @property
     def keepers(self) -> list[UserId]:
         """Whom a word for the keepers reaches: the one in the seat, else the admins who have played here."""
         if self._table.is_sealed:
             return []
-        return [self.seated] if self.seated else [user for user in self.players if self._known(user).is_admin]
+        return [seated] if (seated := self.seated) else list(filter(self.is_admin, self.players))
 
     def seat(self, user: UserId | None) -> None:
         """Put a user in the keeper's seat, or free it."""
-        seat = {"user": user, "name": self.name_of(user)} if user else {"last": self.seated}
+        members, speaker, before = self._table.members, self._speaker.user, self.seated
+        is_by_admin = self.is_admin(speaker)
+        seat: dict[str, Any] = {}
+        if user:
+            if not members.includes(user):
+                raise Refusal("keeper.gone", name=self.name_of(user))
+            # An admin who seats themselves sits by their rank, and so no longer than it lasts.
+            stay = members.stay(user, as_admin=is_by_admin and user == speaker)
+            is_appointed = is_by_admin or self.is_appointed(user)
+            seat = {"user": user, "name": self.name_of(user), "stay": list(stay), "by_admin": is_appointed}
+        elif before == speaker:
+            seat = {"last": speaker, "stay": self._stored_seat.get("stay")}
         self._table.record(SEAT).set("seat", seat)
+        # This is kept for the whole table too, since other campaigns may hold copies of the seat.
+        if is_by_admin and before:
+            members.set_appointer(before, None)
+        if is_by_admin and user:
+            members.set_appointer(user, members.stay(speaker, as_admin=True))
 
     def is_keeper(self, user: UserId) -> bool:
-        return self._known(user).is_admin or self.seated == user
+        return self.is_admin(user) or self.seated == user
+
+    def is_admin(self, user: UserId) -> bool:
+        """The platform's last word outweighs what is stored, and what the speaker was when a job began."""
+        rank = self._table.members.rank(user)
+        if user == self._speaker.user and not self._speaker.is_visitor:
+            return self._speaker.is_admin and rank in (None, Membership.ADMIN)
+        return rank is Membership.ADMIN if rank else self._known(user).is_admin
+
+    def is_appointed(self, user: UserId) -> bool:
+        """Whether a user was put in the seat by someone who is still an admin."""
+        if self.seated != user or not self._stored_seat.get("by_admin"):
+            return False
+        admin = self._table.members.appointer(user)
+        return admin is not None and self._table.members.lasts(admin)
 
     def name_of(self, user: UserId) -> str:
         """The person's own name, whatever their character is called.
@@ -103,7 +141,16 @@ class Roster:
 
     def entry(self, user: UserId) -> dict[str, Any]:
         """What the campaign keeps of a player."""
-        return {"name": self.name_of(user), "admin": self._known(user).is_admin}
+        return {"name": self.name_of(user), "admin": self.is_admin(user)}
+
+    @property
+    def _stored_seat(self) -> Mapping[str, Any]:
+        return _seat(self._table.record(SEAT).peek("seat"))
+
+    def _sitter(self, field: str) -> UserId | None:
+        """The user whom the stored seat names, unless they have left the table since."""
+        user: UserId | None = (seat := self._stored_seat).get(field)
+        return user if user and self._table.members.lasts(Stay.read(seat.get("stay"), user)) else None
 
     def _known(self, user: UserId) -> Speaker:
         """A user as last heard in the table's own chat. What they are in a linked chat counts for nothing."""

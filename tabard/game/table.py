@@ -15,6 +15,8 @@ from tabard.game.collections import OPTIONS, SETTINGS, STATE, Collection
 from tabard.game.formulas import parse_dice
 from tabard.game.ids import derived_id
 from tabard.game.ledger import Ledger
+from tabard.game.links import Links
+from tabard.game.members import LastRank, Members
 from tabard.game.people import NARRATOR, OPERATOR, TABLE, Audience, Origin, Speaker, UserId
 from tabard.game.record import Record
 from tabard.game.rights import Rights
@@ -49,12 +51,14 @@ class Table(Rights):
         mark: Mark,
         cup: Cup,
         present: Mapping[UserId, Speaker],
+        last_rank: LastRank,
     ) -> None:
         self.transaction = transaction
         self.origin = origin
         self.mark = mark
         self.cup = cup
         self._present = present
+        self._last_rank = last_rank
         self.roster = Roster(self, present)
         self.cast = Cast(self)
         self.changes: list[Change] = []
@@ -69,6 +73,14 @@ class Table(Rights):
         for record in self._records.values():
             vars(record).clear()
         vars(self).clear()
+
+    @cached_property
+    def members(self) -> Members:
+        return Members(self, self._last_rank)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self)
 
     # The campaign
 
@@ -94,14 +106,14 @@ class Table(Rights):
 
     def apart(self) -> "Table":
         """This table for work whose rolls and changes are no part of this call's."""
-        return Table(self.transaction, self.origin, self.mark, self.cup, self._present)
+        return Table(self.transaction, self.origin, self.mark, self.cup, self._present, self._last_rank)
 
     def worded(self, text: Text) -> str:
         return plain(render(text, self.lang))
 
     def for_origin(self, origin: Origin, cup: Cup) -> "Table":
         """This table for another's earlier call, with its dice. What that does is part of this call."""
-        other = Table(self.transaction, origin, self.mark, cup, self._present)
+        other = Table(self.transaction, origin, self.mark, cup, self._present, self._last_rank)
         other.changes, other.rolls, other.notices = self.changes, self.rolls, self.notices
         other.undone = self.undone
         return other
@@ -198,6 +210,7 @@ class Table(Rights):
         return Ledger(self.stream("ledger"))
 
     def undo(self, entry: Entry) -> list[Change]:
+        self.refuse_older_secrets(entry)
         self.undone.append(entry.id)
         reverted = []
         with self.state.undoing(entry.changes), ExitStack() as records:

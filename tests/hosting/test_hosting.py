@@ -15,7 +15,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 async def test_bot_off_silences_this_table_alone(qq, table, fresh):
     keeper, ann = table.keeper, table.ann
-    assert "只有主持人" in await ann.say(".bot off")
+    assert "需要本桌管理员" in await ann.say(".bot off")
     assert await qq.is_silent_after(event(".bot off ", at(555), **keeper.fields))
     assert await qq.is_silent_after(event(at(555), " .bot off", **keeper.fields))
     await ann.say(".log new")

@@ -181,7 +181,7 @@ async def test_a_file_goes_by_content_if_not_by_path_and_else_its_place_is_told(
     await table.ann.say(".log get")
     [path] = re.findall(r"\.exports/\w+\.txt", await qq.hear(table.group))
     assert "你好" in (host.bot.folder / "data" / path).read_text("utf-8")
-    assert "只有主持人" in await table.bob.say(".log del ../a:b")
+    assert "别人创建的" in await table.bob.say(".log del ../a:b")
     assert "已删除" in await table.keeper.say(".log del ../a:b")
     assert not (host.bot.folder / "data" / path).exists()
 

@@ -1,5 +1,6 @@
 """A table with a QQ group, programs and browsers at it."""
 
+import asyncio
 import itertools
 import os
 import re
@@ -53,6 +54,19 @@ class Program:
         socket = await self.http.ws_connect(f"{self.address}/live", **options)
         await socket.send_json({"token": self.token, "after": after})
         return socket, (await socket.receive_json(timeout=30))["events"]
+
+
+async def redeem(group, link, **more):
+    stranger = Program(group.http, group.bot.port)
+    answer = await stranger.request("POST", "session", json={"code": link.partition("#")[2], **more})
+    return Program(group.http, group.bot.port, answer["token"]) if "token" in answer else answer["error"]
+
+
+async def close_code(socket):
+    async with asyncio.timeout(30):
+        async for _ in socket:
+            pass
+    return socket.close_code
 
 
 async def heard_until(socket, text):

@@ -7,22 +7,9 @@ import aiohttp
 import pytest
 
 from tests.support.onebot import event
-from tests.web.support import OPERATOR, Group, Program, heard_until
+from tests.web.support import OPERATOR, Group, Program, close_code, heard_until, redeem
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-
-async def redeem(group, link, **more):
-    stranger = Program(group.http, group.bot.port)
-    answer = await stranger.request("POST", "session", json={"code": link.partition("#")[2], **more})
-    return Program(group.http, group.bot.port, answer["token"]) if "token" in answer else answer["error"]
-
-
-async def close_code(socket):
-    async with asyncio.timeout(30):
-        async for _ in socket:
-            pass
-    return socket.close_code
 
 
 async def test_a_link_is_private_survives_a_preview_and_works_once(group):

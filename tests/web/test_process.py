@@ -82,7 +82,9 @@ async def test_a_key_and_a_demotion_outlive_a_crash(start_bot, connect, http):
     await group.say(group.member, "/roll")
     first = await morgan.run("kv add", once, key="gold", delta="1d1000")
     bot.kill()
-    await bot.start()
+    qq = await connect(await bot.start())
+    qq.members = group.qq.members
+    await qq.say("/roll", group=group.id)
     assert await morgan.run("kv add", once, key="gold", delta="1d1000") == {**first, "repeated": True}
     assert (await morgan.look("kv get", key="gold"))["data"] == first["data"]
     assert not (await morgan.look("secret list"))["ok"]
@@ -125,10 +127,9 @@ async def test_links_ranks_tokens_and_patience_run_out(tmp_path, start_bot, conn
 
     assert await statuses_after(0.4) == [200, 200, 200]
     assert await statuses_after(0.6) == [410, 200, 200]
-    assert await statuses_after(25) == [410, 410, 422]
-    await group.say(group.admin, "/roll")
-    await morgan.run("roll", {"Idempotency-Key": "a write, which waits for the one before"})
-    assert await statuses_after(26) == [410, 410, 200]
+    assert await statuses_after(25) == [410, 410, 200]
+    await group.qq.set_admin(group.id, group.admin, False, notify=False)
+    assert await statuses_after(25.1) == [410, 410, 422]
     assert await statuses_after(31 * 24) == [410, 410, 401]
     silent = await http.ws_connect(f"{morgan.address}/live")
     assert (await silent.receive(30))[1:] == (4408, "too_slow")
