@@ -1,9 +1,10 @@
 """The stock Discord adapter, with a connection that knows when to try again and when to stop."""
 
 import asyncio
+import itertools
 import logging
 import time
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any
@@ -12,11 +13,12 @@ from nonebot.adapters import discord
 from nonebot.adapters.discord.config import BotInfo
 from nonebot.drivers import URL, Driver, HTTPClientMixin, Request, Timeout, WebSocket
 
+from tabard import background
 from tabard.actions import registry
 from tabard.actions.intake import Intake
 from tabard.app import hosting
 from tabard_discord.commands import slash_commands
-from tabard_discord.events import Arrival, Deletion, Interaction, Move, Permission, Post
+from tabard_discord.events import Arrival, Deletion, Edit, Interaction, Move, Permission, Post
 from tabard_discord.gateway import BAD_TOKEN, Gateway, Unwelcome
 from tabard_discord.guilds import Guilds
 from tabard_discord.rest import Rest, RestError
@@ -54,6 +56,8 @@ class Adapter(discord.Adapter):
         self._bot: discord.Bot | None = None
         self._intake = Intake(hosting.engine())
         self._is_troubled = False
+        self._numbers = itertools.count()
+        """For events that have no id of their own."""
 
     @classmethod
     def get_name(cls) -> str:
@@ -66,7 +70,7 @@ class Adapter(discord.Adapter):
 
     async def startup(self) -> None:
         await self.rest.session.setup()
-        await super().startup()
+        self.tasks.add(background.keep_running("discord-gateway", partial(self.run_bot, self._account)))
 
     async def shutdown(self) -> None:
         await super().shutdown()
@@ -133,14 +137,23 @@ class Adapter(discord.Adapter):
         elif kind == "INTERACTION_CREATE":
             self._take_in(Interaction.model_validate(data))
         elif kind == "MESSAGE_CREATE" and self._bot:
-            if (post := Post.model_validate({**data, "self_id": self._bot.self_id})).is_speech:
+            post = Post.model_validate({**data, "self_id": self._bot.self_id})
+            if post.is_speech and (post.content or self.guilds.calls_on_role(post)):
                 self._take_in(post)
+        elif kind == "MESSAGE_UPDATE" and self._bot and data.get("edited_timestamp"):  # Not a link's preview.
+            own = {
+                "id": f"edit {next(self._numbers)}",
+                "message_id": data["id"],
+                "self_id": self._bot.self_id,
+            }
+            if (edit := Edit.model_validate({**data, **own})).is_speech and edit.content:
+                self._take_in(edit)
         elif kind in ("MESSAGE_DELETE", "MESSAGE_DELETE_BULK"):
             ids = data.get("ids") or [data["id"]]
             self._take_in(Deletion.model_validate({**data, "id": f"deleted {ids[0]}", "ids": ids}))
         else:
             if move := self.guilds.move_in(kind, data):
-                fields = {"id": f"{move} {time.monotonic()}", "channel_id": data["id"], "kind": move}
+                fields = {"id": f"{move} {next(self._numbers)}", "channel_id": data["id"], "kind": move}
                 self._take_in(Move.model_validate(fields))
             self.guilds.note(kind, data)
 
@@ -160,7 +173,7 @@ class Adapter(discord.Adapter):
                 application,
                 _PERMISSIONS,
             )
-            _start(self._register(application), self.tasks)
+            self.tasks.add(background.keep_running("discord-commands", partial(self._register, application)))
         elif self._is_troubled:
             log.info("Discord is connected again.")
         self._is_troubled = False
@@ -185,8 +198,3 @@ def _pauses() -> Iterator[float]:
     while True:
         yield pause
         pause = min(2 * pause, _LONGEST_PAUSE)
-
-
-def _start(work: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> None:
-    tasks.add(task := asyncio.create_task(work))
-    task.add_done_callback(tasks.discard)

@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from dataclasses import replace
 
+from tabard import background
 from tabard.actions import Call, Happening, Knock, Refusal, Request, Result, Text, registry, say
 from tabard.actions.engine import Engine
 from tabard.actions.lanes import Lanes
+from tabard.actions.line import Message
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply, spoken
 from tabard.game import Origin, UserId
@@ -16,7 +19,7 @@ from tabard.text import fold
 from tabard_discord import fulfilling, members
 from tabard_discord.adapter import Adapter
 from tabard_discord.buttons import Buttons
-from tabard_discord.events import Arrival, Deletion, Interaction, InteractionKind, Move, Post
+from tabard_discord.events import Arrival, Deletion, Edit, Interaction, InteractionKind, Move, Post
 from tabard_discord.incoming import is_onlooker, origin_of, read_post, read_slash, unsigned
 from tabard_discord.options import LONGEST_LABEL, MOST_CHOICES, allowed_values, choice
 from tabard_discord.outgoing import Answer, Outbox
@@ -120,14 +123,27 @@ class Door:
         # Placing a message may mean asking about its channel; later ones keep their place behind it.
         async with self._arrivals.turn(post.channel_id):
             origin = await origin_of(post, self._guilds, self._engine.settings.lang)
-            message = read_post(post, origin, self._guilds.names_in(post.guild_id))
+            message = read_post(post, origin, self._guilds)
             if not await self._is_welcome(post, message.origin):
                 return
+        if isinstance(post, Edit):
+            await self._engine.notify(
+                Happening("edited", origin, {"message": replace(message, id=post.message_id)})
+            )
+        elif post.is_relayed:  # It is never a command: whoever typed one has had it run.
+            await self._engine.notify(Happening("relayed", origin, {"message": message}))
+        elif post.content:
+            await self._reply_to(post, message)
+        elif not self._adapter.reads_messages and await self._engine.admits(Knock(origin, None, message)):
+            # Unlike a mention of the bot, one of its role brings no text with it.
+            hint = await self._engine.run(origin, lambda ctx: Result(say("discord.role"), off_record=True))
+            if not hint.is_silent:
+                await self._deliver(post.channel_id, hint)
+
+    async def _reply_to(self, post: Post, message: Message) -> None:
         if not post.guild_id:  # A deletion there will name only the channel.
             self._dm_tables.first_source(post.channel_id, message.origin.chat.table)
-        typing = (
-            asyncio.create_task(self._show_typing(post.channel_id)) if registry.recognise(message) else None
-        )
+        typing = background.start(self._show_typing(post.channel_id)) if registry.recognise(message) else None
         try:
             reply = await self._engine.hear(message)
         finally:
@@ -137,8 +153,8 @@ class Door:
             async for each in reply.with_sequels():
                 await self._deliver(post.channel_id, self._with_warning(each))
 
-    async def _deliver(self, channel: str, reply: Reply) -> None:
-        await self._outbox.deliver(channel, reply)
+    async def _deliver(self, channel: str, reply: Reply, response: Response | None = None) -> None:
+        await self._outbox.deliver(channel, reply, response)
         await self._fulfil_all(reply)
 
     async def _fulfil_all(self, reply: Reply) -> None:
@@ -173,7 +189,7 @@ class Door:
             return reply, await self._outbox.lay_out(reply, quote)
 
         working = asyncio.create_task(work())
-        await asyncio.wait([working], timeout=PATIENCE)
+        await asyncio.wait([working], timeout=interaction.received + PATIENCE - time.monotonic())
         if not working.done():
             # Who may see the answer isn't known yet, so only what was said aloud waits in public.
             await response.defer(privately=not quote)
@@ -183,7 +199,7 @@ class Door:
         await self._outbox.answer(response, interaction.channel_id, reply, answer)
         await self._fulfil_all(reply)
         if reply.sequel:
-            await self._deliver(interaction.channel_id, await reply.sequel)
+            await self._deliver(interaction.channel_id, await reply.sequel, response)
 
     async def _read(self, interaction: Interaction, origin: Origin) -> Call:
         if interaction.type == InteractionKind.COMMAND:

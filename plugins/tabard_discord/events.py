@@ -4,6 +4,7 @@ The stock models describe everything, with closed enums, so one new guild featur
 the whole event. Here a kind is a plain number, and what is not named is never looked at.
 """
 
+import time
 from enum import IntEnum, IntFlag
 from typing import Any, Literal
 
@@ -136,6 +137,7 @@ class Interaction(Arrival):
     user: User | None = None
     locale: str = ""
     guild_locale: str = ""
+    received: float = Field(default_factory=time.monotonic)
 
     @property
     def author(self) -> User:
@@ -154,12 +156,26 @@ class Post(Arrival):
     mentions: tuple[User, ...] = ()
     message_reference: dict[str, Any] | None = None
     referenced_message: Quoted | None = None
+    mention_roles: list[str] = []
+    webhook_id: str | None = None
+    application_id: str | None = None
     self_id: str
+
+    @property
+    def is_relayed(self) -> bool:
+        """Posted by a webhook for somebody, as PluralKit does. A bot's answer bears its application's id."""
+        return self.webhook_id not in (None, self.application_id)
 
     @property
     def is_speech(self) -> bool:
         """Kinds 1 to 18 are Discord's own notices, such as a new thread's name."""
-        return bool(self.content) and not self.author.bot and not 1 <= self.type <= 18
+        return (self.is_relayed or not self.author.bot) and not 1 <= self.type <= 18
+
+
+class Edit(Post):
+    """A message as it stands after its author has changed it."""
+
+    message_id: str
 
 
 class Deletion(Arrival):

@@ -12,11 +12,14 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from functools import partial
 from typing import Any
 
 from nonebot.adapters.discord.payload import Opcode
 from nonebot.drivers import URL, WebSocket
 from nonebot.exception import WebSocketClosed
+
+from tabard import background
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +103,9 @@ class Gateway:
 
             expect_acknowledgement()
             await self._introduce(socket)
-            heart = asyncio.create_task(self._keep_beating(socket, interval))
+            heart = background.keep_running(
+                "discord-heartbeat", partial(self._keep_beating, socket, interval)
+            )
             try:
                 while True:
                     frame = json.loads(await socket.receive())

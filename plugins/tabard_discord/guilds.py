@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tabard_discord.events import Channel, Member, Permission
+from tabard_discord.events import Channel, Member, Permission, Post
 from tabard_discord.rest import Rest
 
 
@@ -12,6 +12,9 @@ from tabard_discord.rest import Rest
 class Guild:
     owner: str = ""
     locale: str = ""
+    is_community: bool = False
+    own_role: str = ""
+    """The role that was made for the bot when it was invited. It has the bot's name."""
     roles: dict[str, int] = field(default_factory=dict)
     """Each role's permissions. The role that everyone has shares the server's id."""
     homes: dict[str, str] = field(default_factory=dict)
@@ -34,6 +37,7 @@ class Guilds:
     def __init__(self, rest: Rest) -> None:
         self._rest = rest
         self._guilds: dict[str, Guild] = {}
+        self._self_id = ""
         self.leaving: set[str] = set()
         """Those that the bot has asked to leave, so that going is not taken for a kick."""
 
@@ -46,21 +50,24 @@ class Guilds:
     def note(self, kind: str, data: Any) -> None:
         match kind:
             case "READY":
+                self._self_id = data["user"]["id"]
                 self._guilds.update({guild["id"]: self[guild["id"]] for guild in data["guilds"]})
             case "GUILD_CREATE" | "GUILD_UPDATE" if not data.get("unavailable"):
                 guild = self[data["id"]]
                 guild.owner, guild.locale = data["owner_id"], data.get("preferred_locale", "")
-                guild.roles = {role["id"]: int(role["permissions"]) for role in data["roles"]}
+                guild.is_community = "COMMUNITY" in data.get("features", ())
+                guild.roles = {}
+                for role in data["roles"]:
+                    self._note_role(guild, role)
                 channels = data.get("channels", []) + data.get("threads", [])
-                guild.name(channels + data["roles"])
+                guild.name(channels)
                 for channel in channels:
                     guild.place(Channel.model_validate({**channel, "guild_id": data["id"]}))
             case "GUILD_DELETE" if not data.get("unavailable"):
                 self._guilds.pop(data["id"], None)
                 self.leaving.discard(data["id"])
             case "GUILD_ROLE_CREATE" | "GUILD_ROLE_UPDATE":
-                self[data["guild_id"]].roles[data["role"]["id"]] = int(data["role"]["permissions"])
-                self[data["guild_id"]].name([data["role"]])
+                self._note_role(self[data["guild_id"]], data["role"])
             case "GUILD_ROLE_DELETE":
                 self[data["guild_id"]].names.pop(data["role_id"], None)
                 self[data["guild_id"]].roles.pop(data["role_id"], None)
@@ -71,6 +78,16 @@ class Guilds:
                 self[data["guild_id"]].names.pop(data["id"], None)
                 self[data["guild_id"]].homes.pop(data["id"], None)
                 self[data["guild_id"]].channels.pop(data["id"], None)
+
+    def _note_role(self, guild: Guild, role: Any) -> None:
+        guild.roles[role["id"]] = int(role["permissions"])
+        guild.name([role])
+        if (role.get("tags") or {}).get("bot_id") == self._self_id:
+            guild.own_role = role["id"]
+
+    def calls_on_role(self, post: Post) -> bool:
+        """Whether a message mentions the bot's role, which Discord offers beside the bot itself."""
+        return post.guild_id is not None and self[post.guild_id].own_role in post.mention_roles
 
     def move_in(self, kind: str, data: Any) -> Literal["joined", "kicked"] | None:
         """Ask before `note`. The same two events also mark a login and an outage."""
@@ -98,7 +115,7 @@ class Guilds:
 
     async def channel(self, id: str) -> Channel:
         described = (guild.channels[id] for guild in self._guilds.values() if id in guild.channels)
-        return next(described, None) or Channel(**await self._rest.call("GET", f"channels/{id}"))
+        return next(described, None) or Channel(**await self._rest.call_with_retries("GET", f"channels/{id}"))
 
     async def home(self, guild_id: str, channel_id: str, channel: Channel | None = None) -> str:
         homes = self[guild_id].homes

@@ -32,7 +32,9 @@ class Slash(NamedTuple):
 async def origin_of(event: Interaction | Post, guilds: Guilds, lang: Lang | None) -> Origin:
     author, guild = event.author, event.guild_id
     if isinstance(event, Interaction):
-        locale, channel = event.guild_locale or event.locale, event.channel
+        # Only a Community server can choose its locale. Any other reports the default.
+        is_chosen = guild and (guilds[guild].is_community or event.guild_locale not in ("", "en-US"))
+        locale, channel = event.guild_locale if is_chosen else event.locale, event.channel
         permissions = event.member.permissions if event.member else 0
     else:
         locale, channel = guilds[guild].locale if guild else "", None
@@ -64,11 +66,16 @@ def is_onlooker(interaction: Interaction) -> bool:
     )
 
 
-def read_post(post: Post, origin: Origin, in_guild: dict[str, str]) -> Message:
-    """Mentions of the bot are dropped, and others stay in the text as names."""
+def read_post(post: Post, origin: Origin, guilds: Guilds) -> Message:
+    """Mentions of the bot or its role are dropped, and others stay in the text as names."""
+    if post.guild_id and guilds.calls_on_role(post):
+        content = post.content.replace(f"<@&{guilds[post.guild_id].own_role}>", f"<@{post.self_id}>")
+        post = post.model_copy(update={"content": content})
     opening = _MENTION.match(post.content.lstrip())
     is_addressed = bool(opening and opening[1] == post.self_id and not post.message_reference)
-    names = ChainMap({user.id: user.name(user.member) for user in post.mentions}, in_guild)
+    names = ChainMap(
+        {user.id: user.name(user.member) for user in post.mentions}, guilds.names_in(post.guild_id)
+    )
     quoted = post.referenced_message
     answered = quoted.content if quoted and quoted.author and quoted.author.id == post.self_id else ""
 

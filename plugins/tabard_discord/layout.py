@@ -1,7 +1,7 @@
 """One part of a reply → the messages that carry it, each within Discord's limits."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tabard.actions import File, Text, say
 from tabard.actions.reply import Part, as_text
@@ -34,8 +34,8 @@ class Letter:
     files: list[File] = field(default_factory=list)
     pings: Sequence[str] = ()
     """The only users whom a mention in it may notify."""
-    apology: str = ""
-    """What is sent instead if Discord refuses its file."""
+    instead: list["Letter"] = field(default_factory=list)
+    """What is sent in its place if Discord refuses its file."""
 
     @property
     def body(self) -> Json:
@@ -70,17 +70,17 @@ def letters(
         post[-1].embeds = embeds
     if len(post) > MOST_MESSAGES + sum(map(size, heading)) // LONGEST_MESSAGE:
         opening = [*heading, *pages(text, LONGEST_MESSAGE // 2)[:1]]
-        post = [
-            Letter(page)
-            for page in pages(render(say("discord.attached"), lang, voice), LONGEST_MESSAGE, opening)
-        ]
-        files.insert(0, File("reply.txt", as_text([part]).encode(errors="replace")[:LARGEST_FILE]))
-    for number, file in enumerate(files):
-        if number:
+        *first, last = pages(render(say("discord.attached"), lang, voice), LONGEST_MESSAGE, opening)
+        whole = File("reply.txt", as_text([part]).encode(errors="replace")[:LARGEST_FILE])
+        post = [*map(Letter, first), Letter(last, files=[whole], instead=post)]
+    for file in files:
+        if post[-1].files:
             post.append(Letter())
-        post[-1].files = [file]
-        post[-1].apology = notice(file.unsent(say("discord.file_refused", name=file.name)), lang).content
-    post[-1].components = _rows(buttons[:_MOST_BUTTONS])
+        apology = notice(file.unsent(say("discord.file_refused", name=file.name)), lang)
+        without = [post[-1], apology] if post[-1] != Letter() else [apology]
+        post[-1] = replace(post[-1], files=[file], instead=without)
+    for letter in (post[-1], *post[-1].instead[-1:]):
+        letter.components = _rows(buttons[:_MOST_BUTTONS])
     return [letter for letter in post if letter != Letter()]
 
 

@@ -1,18 +1,20 @@
 """A neutral reply → each of its audiences, by interaction, channel or DM."""
 
 import logging
+import secrets
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from tabard.actions import Text, say
-from tabard.actions.lanes import Lanes
+from tabard.actions.lanes import ChatQueues, Lanes
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply
 from tabard.game import TABLE, UserId
 from tabard.wording import Lang, Span, Style
 from tabard_discord.buttons import Buttons
-from tabard_discord.layout import LONGEST_MESSAGE, Letter, letters, notice
+from tabard_discord.layout import LONGEST_MESSAGE, MOST_MESSAGES, Letter, letters, notice
 from tabard_discord.markup import pages, quotation
 from tabard_discord.response import Response
 from tabard_discord.rest import Rest, RestError
@@ -30,6 +32,7 @@ class Outbox:
         self._buttons = buttons
         self._rest = rest
         self._lanes = Lanes()
+        self._queues = ChatQueues()
         self._dm_channels: dict[UserId, str] = {}
         self._replies = Recent()
 
@@ -52,29 +55,39 @@ class Outbox:
 
     async def answer(self, response: Response, channel: str, reply: Reply, answer: Answer) -> None:
         speaker = reply.origin.speaker.user
-        unsent = [(letter, alone) for letter, alone in answer if not await response.send(letter, alone)]
-        for message_id in response.message_ids:
-            self._replies.first_source(message_id, reply.id)
+        unsent = await self._respond(response, reply, answer)
         # The dice are rolled and the change is made, so a lost interaction must not lose the result.
-        await self._post(channel, [letter for letter, alone in unsent if not alone], reply.id)
+        await self._post_in_turn(channel, [letter for letter, alone in unsent if not alone], reply)
         is_told = await self._dm(speaker, [letter for letter, alone in unsent if alone])
         missed = await self._whisper(reply, channel, [user for user in reply.private if user != speaker])
         for user in missed if is_told else [speaker, *missed]:
             if not await response.send(apology := _apology(reply, user), privately=True):
                 await self._post(channel, [apology])
 
-    async def deliver(self, channel: str, reply: Reply) -> None:
-        """The reply to a typed line."""
+    async def deliver(self, channel: str, reply: Reply, response: Response | None = None) -> None:
+        """The reply to a typed line, or a sequel. An interaction reaches channels that the bot can't."""
         private = reply.private
         own = private.pop(reply.origin.speaker.user, []) if reply.origin.chat.is_private else []
-        async with self._lanes.turn(channel):
-            for part in (*reply.public, *own):
-                await self._post(channel, await self._letters(reply, part), reply.id)
-        missed = await self._whisper(reply, channel, list(private))
-        await self._post(channel, [_apology(reply, user) for user in missed])
+
+        async def show(post: list[Letter]) -> None:
+            if response:
+                post = [each for each, _ in await self._respond(response, reply, [(x, False) for x in post])]
+            await self._post_in_turn(channel, post, reply)
+
+        async with self._lanes.turn(channel):  # Keeping a button may wait for the store.
+            post = [each for part in (*reply.public, *own) for each in await self._letters(reply, part)]
+        await show(post)
+        await show([_apology(reply, user) for user in await self._whisper(reply, channel, list(private))])
 
     async def tell(self, user: UserId, text: Text, lang: Lang) -> bool:
         return await self._dm(user, [notice(text, lang)])
+
+    async def _respond(self, response: Response, reply: Reply, answer: Answer) -> Answer:
+        """Gives what the interaction wouldn't take."""
+        unsent = [(letter, alone) for letter, alone in answer if not await response.send(letter, alone)]
+        for message_id in response.message_ids:
+            self._replies.first_source(message_id, reply.id)
+        return unsent
 
     async def _letters(self, reply: Reply, part: Part, heading: Sequence[str] = ()) -> list[Letter]:
         buttons = await self._buttons.ids(reply.origin.chat.table, part.buttons)
@@ -96,8 +109,7 @@ class Outbox:
         async with self._lanes.turn(user):
             channel = await self._dm_channel(user)
             # Pressed in a DM, a button would act at that table instead of the one that it came from.
-            bare = [replace(letter, components=[]) for letter in post]
-            return channel is not None and await self._post(channel, bare)
+            return channel is not None and await self._post(channel, _without_buttons(post))
 
     async def _dm_channel(self, user: UserId) -> str | None:
         platform, _, id = user.partition(":")
@@ -105,25 +117,49 @@ class Outbox:
             if len(self._dm_channels) >= _DMS_REMEMBERED:
                 self._dm_channels.clear()
             with suppress(RestError):
-                opened = await self._rest.call("POST", "users/@me/channels", {"recipient_id": id})
+                opened = await self._rest.call_with_retries(
+                    "POST", "users/@me/channels", {"recipient_id": id}
+                )
                 self._dm_channels[user] = opened["id"]
         return self._dm_channels.get(user)
 
-    async def _post(self, channel: str, post: list[Letter], reply: str = "") -> bool:
-        """Send once. A send that failed may still have gone out, so it is never repeated."""
-        for letter in post:
-            try:
-                sent = await self._rest.call(
-                    "POST", f"channels/{channel}/messages", letter.body, letter.files
-                )
-            except RestError as error:
-                log.warning("A message to Discord channel %s could not be sent: %s", channel, error)
-                if not letter.apology or not await self._post(channel, [Letter(letter.apology)]):
-                    return False
-            else:
-                if reply and "id" in sent:
-                    self._replies.first_source(sent["id"], reply)
+    async def _post_in_turn(self, channel: str, post: list[Letter], reply: Reply) -> None:
+        """A few at a time, since a long reply whose file is refused becomes many messages."""
+        waiting = deque(post)
+        while waiting:
+            count = min(len(waiting), MOST_MESSAGES)
+            async with self._queues.turn(channel, reply.origin.speaker.user, count):
+                for _ in range(count):
+                    if not await self._post_next(channel, waiting, reply.id):
+                        return
+
+    async def _post(self, channel: str, post: list[Letter]) -> bool:
+        waiting = deque(post)
+        while waiting:
+            if not await self._post_next(channel, waiting):
+                return False
         return True
+
+    async def _post_next(self, channel: str, waiting: deque[Letter], reply: str = "") -> bool:
+        """Take the first message off the queue and send it. False if the rest would fail too."""
+        letter = waiting.popleft()
+        # Discord makes only one message of the tries that share a nonce.
+        body = {**letter.body, "nonce": secrets.token_hex(12), "enforce_nonce": True}
+        try:
+            sent = await self._rest.call_with_retries(
+                "POST", f"channels/{channel}/messages", body, letter.files
+            )
+        except RestError as error:
+            log.warning("A message to Discord channel %s could not be sent: %s", channel, error)
+            waiting.extendleft(reversed(letter.instead))
+            return bool(letter.instead)
+        if reply and "id" in sent:
+            self._replies.first_source(sent["id"], reply)
+        return True
+
+
+def _without_buttons(post: list[Letter]) -> list[Letter]:
+    return [replace(letter, components=[], instead=_without_buttons(letter.instead)) for letter in post]
 
 
 def _apology(reply: Reply, user: UserId) -> Letter:

@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 
 _MESSAGE, _DEFERRAL, _SUGGESTIONS = 4, 5, 8
 _EPHEMERAL = 1 << 6
+_ALREADY_ANSWERED = 40060
 
 
 class Response:
@@ -34,44 +35,62 @@ class Response:
 
     async def defer(self, privately: bool) -> None:
         try:
-            await self._rest.call("POST", self._callback, {"type": _DEFERRAL, "data": _flags(privately)})
+            await self._begin({"type": _DEFERRAL, "data": _flags(privately)})
         except RestError as error:
-            self._lose(error)
-        self._has_begun, self._deferred_privately = True, privately
+            await self._lose(error)
+        else:
+            self._deferred_privately = privately
 
     async def send(self, letter: Letter, privately: bool) -> bool:
         """False once the interaction takes no more, as when it has expired."""
+        if letter.files and not self._has_begun:  # An upload may not fit in the first three seconds.
+            await self.defer(privately)
         if not self._is_lost:
             try:
                 await self._send(letter, privately)
             except RestError as error:
-                self._lose(error)
+                if letter.instead and error.refuses_content:
+                    return all([await self.send(each, privately) for each in letter.instead])
+                await self._lose(error)
         return not self._is_lost
 
     async def _send(self, letter: Letter, privately: bool) -> None:
-        call, body = self._rest.call, {**letter.body, **_flags(privately)}
-        deferred_privately, self._deferred_privately = self._deferred_privately, None
+        rest, body = self._rest, {**letter.body, **_flags(privately)}
         if not self._has_begun:
-            self._has_begun = True
-            callback, answer = f"{self._callback}?with_response=true", {"type": _MESSAGE, "data": body}
-            receipt = await call("POST", callback, answer, letter.files)
+            receipt = await self._begin({"type": _MESSAGE, "data": body})
             sent = (receipt.get("resource") or {}).get("message") or {}
-        elif deferred_privately is None:
-            sent = await call("POST", self._webhook, body, letter.files)
-        elif deferred_privately == privately:
-            sent = await call("PATCH", self._original, letter.body, letter.files)
+        elif self._deferred_privately is None:
+            sent = await rest.call("POST", self._webhook, body, letter.files)
+        elif self._deferred_privately == privately:
+            sent = await rest.call_with_retries("PATCH", self._original, letter.body, letter.files)
+            self._deferred_privately = None
         else:
             # A follow-up to an unfilled deferral would take its place, and be seen by whoever sees that.
-            await call("PATCH", self._original, Letter("…").body)
-            sent = await call("POST", self._webhook, body, letter.files)
-            with suppress(RestError):
-                await call("DELETE", self._original)
+            await rest.call_with_retries("PATCH", self._original, Letter("…").body)
+            sent = await rest.call("POST", self._webhook, body, letter.files)
+            await self._remove_deferral()
         if "id" in sent and not privately:
             self.message_ids.append(sent["id"])
 
-    def _lose(self, error: RestError) -> None:
+    async def _begin(self, answer: dict[str, Any]) -> Any:
+        self._has_begun = True
+        try:
+            return await self._rest.call_with_retries("POST", f"{self._callback}?with_response=true", answer)
+        except RestError as error:
+            if error.code != _ALREADY_ANSWERED:  # By a try that only seemed to fail.
+                raise
+        return {}
+
+    async def _remove_deferral(self) -> None:
+        if self._deferred_privately is not None:
+            self._deferred_privately = None
+            with suppress(RestError):
+                await self._rest.call_with_retries("DELETE", self._original)
+
+    async def _lose(self, error: RestError) -> None:
         self._is_lost = True
         log.warning("A Discord interaction couldn't be answered, so its reply goes as a message: %s", error)
+        await self._remove_deferral()
 
 
 def _flags(privately: bool) -> dict[str, int]:

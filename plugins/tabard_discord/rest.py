@@ -6,6 +6,7 @@ to a request that worked.
 
 import asyncio
 import json
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,8 @@ from tabard.actions import File
 
 _ATTEMPTS = 5
 _LONGEST_WAIT = 120.0
-_EVERY_ROUTE = ""
+_RETRY_PAUSES = (0.25, 1.0)
+_BOT, _ADDRESS = "the bot", "the address"
 
 
 class RestError(Exception):
@@ -34,20 +36,29 @@ class RestError(Exception):
     def may_pass(self) -> bool:
         return self.status is None or self.status == 429 or self.status >= 500
 
+    @property
+    def refuses_content(self) -> bool:
+        """The same request may pass with less in it."""
+        return self.status in (400, 403, 413)
+
 
 class Rest:
     def __init__(self, session: HTTPClientSession, base_url: str, token: str) -> None:
         self.session = session
         self._base_url = base_url
         self._headers = {"Authorization": f"Bot {token}", "User-Agent": f"DiscordBot (tabard, {__version__})"}
-        self._holds: dict[str, asyncio.Task[None]] = {}
+        self._held_until: dict[str, float] = {}
+        """By what a rate limit covers: a path, `_BOT` or `_ADDRESS`."""
 
     async def call(self, method: str, path: str, body: Any = None, files: Sequence[File] = ()) -> Any:
         """Make a request, waiting out rate limits. Raises `RestError`."""
         is_exempt = path.startswith(("interactions/", "webhooks/"))
+        scopes = (path, _ADDRESS) if is_exempt else (path, _ADDRESS, _BOT)
         for _ in range(_ATTEMPTS):
-            while hold := self._holds.get(path) or (None if is_exempt else self._holds.get(_EVERY_ROUTE)):
-                await asyncio.shield(hold)
+            while (wait := max(self._held_until.get(each, 0) for each in scopes) - time.monotonic()) > 0:
+                if wait > _LONGEST_WAIT:  # Each request meanwhile would count towards a longer ban.
+                    raise RestError(f"HTTP 429, for {wait:.0f} more seconds", 429)
+                await asyncio.sleep(wait)
             response = await self._send(method, path, body, files)
             answer, status = _read(response), response.status_code
             if 200 <= status < 300:
@@ -56,13 +67,24 @@ class Rest:
                 return answer
             if status != 429:
                 break
-            wait = float(answer.get("retry_after", response.headers.get("Retry-After", 1)))
-            if wait > _LONGEST_WAIT:
-                break
-            if answer.get("global"):
-                self._hold(_EVERY_ROUTE, wait)
-            self._hold(path, wait)
+            if "retry_after" in answer:
+                self._hold(_BOT if answer.get("global") and not is_exempt else path, answer["retry_after"])
+            else:  # It is Cloudflare that answers, and it bans the address.
+                self._hold(_ADDRESS, float(response.headers.get("Retry-After", 1)))
         raise RestError(f"HTTP {status} {json.dumps(answer, ensure_ascii=False)}", status, answer.get("code"))
+
+    async def call_with_retries(
+        self, method: str, path: str, body: Any = None, files: Sequence[File] = ()
+    ) -> Any:
+        """Try again after a fault of Discord's or the network's. Only for what does no harm twice."""
+        for pause in _RETRY_PAUSES:
+            try:
+                return await self.call(method, path, body, files)
+            except RestError as error:
+                if not error.may_pass or error.status == 429:
+                    raise
+            await asyncio.sleep(pause)
+        return await self.call(method, path, body, files)
 
     async def _send(self, method: str, path: str, body: Any, files: Sequence[File]) -> Response:
         request = Request(method, f"{self._base_url}/{path}", headers=self._headers)
@@ -78,13 +100,10 @@ class Rest:
         except (ClientError, OSError) as error:
             raise RestError(type(error).__name__) from error
 
-    def _hold(self, route: str, seconds: float) -> None:
-        async def hold() -> None:
-            await asyncio.sleep(seconds)
-            if self._holds.get(route) is task:
-                del self._holds[route]
-
-        task = self._holds[route] = asyncio.create_task(hold())
+    def _hold(self, scope: str, seconds: float) -> None:
+        now = time.monotonic()
+        self._held_until = {each: until for each, until in self._held_until.items() if until > now}
+        self._held_until[scope] = max(now + seconds, self._held_until.get(scope, 0))
 
 
 def _read(response: Response) -> Any:

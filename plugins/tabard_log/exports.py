@@ -29,13 +29,13 @@ async def export(
     """The file, and how many lines it holds."""
     suffix, lay_out = LAYOUTS[format]
     path = engine.settings.data.absolute() / FOLDER / f"{log.id}{'' if ooc else '-ic'}{suffix}"
-    recalls = await engine.store.transact(lambda transaction: Shelf(transaction, table).recalls(log))
+    changes = await engine.store.transact(lambda transaction: Shelf(transaction, table).changes(log))
     count = 0
 
     def wanted(items: Iterator[Document]) -> Iterator[Line]:
         nonlocal count
-        for item in items:
-            if item["number"] not in recalls and (ooc or item["kind"] not in OUT_OF_CHARACTER):
+        for item in filter(None, map(changes.applied_to, items)):
+            if ooc or item["kind"] not in OUT_OF_CHARACTER:
                 count += 1
                 yield Line(**item)
 

@@ -56,13 +56,14 @@ def read(ctx: Context, args: Page) -> Result:
     """Its data is `name`, `page`, `pages` and that page's `lines`, oldest first."""
     shelf = Shelf.of(ctx)
     log = shelf.find(args.name)
-    pages, recalls = max(1, -(-log.written // args.size)), shelf.recalls(log)
+    pages, changes = max(1, -(-log.written // args.size)), shelf.changes(log)
     if (page := args.page or pages) > pages:
         raise Refusal("log.no_page", name=log.name, pages=pages)
 
     def pick(items: Iterator[Document]) -> list[Document]:
         since = takewhile(lambda item: item["number"] > (page - 1) * args.size, items)
-        return [i for i in since if i["number"] <= page * args.size and i["number"] not in recalls][::-1]
+        on_page = (changes.applied_to(item) for item in since if item["number"] <= page * args.size)
+        return [*filter(None, on_page)][::-1]
 
     found = shelf.transaction.search(shelf.partition, log.stream, pick)
     rows = (say("log.line", name=i["name"], text=one_line(i["text"], _LONGEST_SHOWN)) for i in found)

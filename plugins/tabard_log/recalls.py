@@ -11,8 +11,8 @@ from tabard.store import Document, PartitionId, Transaction
 from tabard_log import exports
 from tabard_log.shelf import ANSWERS, Log, Shelf
 
-_RECALLABLE_LINES = 5_000
-_RECALLABLE_LOGS = 3
+RECALLABLE_LINES = 5_000
+RECALLABLE_LOGS = 3
 
 
 class Recalled(NamedTuple):
@@ -27,7 +27,7 @@ async def strike_out(engine: Engine, happening: Happening) -> None:
 
     def mark(transaction: Transaction) -> tuple[Log, bool, list[Recalled]] | None:
         shelf = Shelf(transaction, table)
-        for log in shelf.all()[:_RECALLABLE_LOGS]:
+        for log in shelf.all()[:RECALLABLE_LOGS]:
             if found := transaction.search(shelf.partition, log.stream, find):
                 for line in found:
                     shelf.recall(shelf.get(log.id) or log, line.number)
@@ -68,16 +68,22 @@ async def _recount(engine: Engine, partition: PartitionId, id: str) -> None:
 
 
 async def purge(engine: Engine, table: str, log: Log) -> None:
-    """Take recalled lines out of the store. It means rewriting the log, so it waits until that has ended."""
-    if recalls := await engine.store.transact(lambda transaction: Shelf(transaction, table).recalls(log)):
-        await engine.store.rewrite(
-            PartitionId("tables", table), log.stream, lambda item: None if item["number"] in recalls else item
-        )
+    """Take recalled and edited words out of the store. That rewrites the log, so it waits for its end."""
+    changes = await engine.store.transact(lambda transaction: Shelf(transaction, table).changes(log))
+    if changes.recalls or changes.edits:
+        await engine.store.rewrite(PartitionId("tables", table), log.stream, changes.applied_to)
+
+    def clear_edits(transaction: Transaction) -> None:
+        if (shelf := Shelf(transaction, table)).changes(log).edits == changes.edits:
+            transaction.clear(shelf.partition, log.edits)
+
+    if changes.edits:
+        await engine.store.transact(clear_edits)
 
 
 def _find(items: Iterator[Document], ids: set[str]) -> list[Recalled]:
     """Only the newest line of each id, since a QQ client may use one again."""
-    found, recent = {}, [*islice(items, _RECALLABLE_LINES)][::-1]
+    found, recent = {}, [*islice(items, RECALLABLE_LINES)][::-1]
     last_answer = recent[0]["number"] - 1 if recent else 0
     for item in recent:
         checks = range(0)

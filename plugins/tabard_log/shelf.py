@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from tabard.actions import Context, Refusal, Suggest
 from tabard.game import UserId
 from tabard.game.collections import register_shape
-from tabard.store import Address, PartitionId, Transaction
+from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.text import fold, nearest, one_line
 
 MOST_LOGS = 500
@@ -54,6 +54,21 @@ class Log(NamedTuple):
     @property
     def checks(self) -> str:
         return f"checks-{self.id}"
+
+    @property
+    def edits(self) -> str:
+        """The stream of lines' new versions, which wait there until the log is rewritten."""
+        return f"edits-{self.id}"
+
+
+class Changes(NamedTuple):
+    """What has happened to a log's lines since they were written, by their numbers."""
+
+    recalls: frozenset[int]
+    edits: dict[int, Document]
+
+    def applied_to(self, line: Document) -> Document | None:
+        return None if line["number"] in self.recalls else self.edits.get(line["number"], line)
 
 
 register_shape("logs", Log)
@@ -128,6 +143,10 @@ class Shelf:
         """The numbers of the lines that were recalled, which its stream may still hold."""
         return frozenset((self.transaction.get(self._recalls(log)) or {}).get("lines", ()))
 
+    def changes(self, log: Log) -> Changes:
+        edits = self.transaction.search(self.partition, log.edits, list)
+        return Changes(self.recalls(log), {line["number"]: line for line in reversed(edits)})
+
     def recall(self, log: Log, number: int) -> None:
         if number not in (recalls := self.recalls(log)):
             self.transaction.put(self._recalls(log), {"lines": sorted({*recalls, number})})
@@ -136,7 +155,7 @@ class Shelf:
     def delete(self, log: Log) -> None:
         self.transaction.put(Address(self.partition, "logs", log.id), None)
         self.transaction.put(self._recalls(log), None)
-        for stream in (log.stream, log.checks):
+        for stream in (log.stream, log.checks, log.edits):
             self.transaction.clear(self.partition, stream)
 
     def _recalls(self, log: Log) -> Address:

@@ -39,7 +39,7 @@ async def qq(world):
 def discord(world):
     yield world.discord
     api, rejections = world.discord.api, world.discord.rejections[:]
-    for leftovers in (api.posts, api.closed_dms, api.faults, world.discord.rejections):
+    for leftovers in (api.posts, api.closed_dms, api.faults, api.late_faults, world.discord.rejections):
         leftovers.clear()
     world.discord.can_look_up = True
     assert not rejections

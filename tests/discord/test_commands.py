@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.discord import ADMINISTRATOR, ANN, BOB, KIM, Person
+from tests.support.discord import ADMINISTRATOR, ANN, BOB, KIM, Person, payloads
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -101,10 +101,15 @@ async def test_a_table_starts_in_its_locale_with_dnd(discord, channel):
         discord.command("probe where", channel),
         discord.command("probe where", discord.dm("7")),
     )
-    assert (await discord.reply_to({**in_server, "locale": "zh-CN"})).content == "en dnd"
+    assert (await discord.reply_to({**in_server, "locale": "zh-CN"})).content == "zh dnd"
     assert (await discord.reply_to({**in_dm, "locale": "zh-TW"})).content == "zh dnd"
     in_china = {**discord.command("probe where", channel), "guild_locale": "zh-CN"}
     assert (await discord.reply_to(in_china)).content == "zh dnd"
+
+    await discord.gateway.dispatch("GUILD_UPDATE", {**payloads.guild([]), "features": ["COMMUNITY"]})
+    in_community = {**discord.command("probe where", channel), "locale": "zh-CN"}
+    assert (await discord.reply_to(in_community)).content == "en dnd"
+    await discord.gateway.dispatch("GUILD_UPDATE", payloads.guild([]))
 
 
 async def test_unknown_enum_values_lose_no_interaction(discord, channel):

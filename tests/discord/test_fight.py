@@ -30,7 +30,7 @@ async def test_a_fight_and_both_rests(discord, channel):
     while "Miss" in (hit := await play(ANN, "attack roll", "Ogre", name="sword", target="Ogre")).content:
         pass  # A natural 1.
     assert "**hurt**" in hit.content
-    assert "as before" in (await discord.press(hit, "Undo")).content
+    assert "as before" in (await discord.press(hit, "Undo", KIM)).content
     assert "Ogre" in (await discord.press(turn, "Next turn")).content
     await play(KIM, "damage", "12 → **0**", amount="14", target=str(ANN))
     await until(lambda: "falls unconscious" in discord.shown_in(channel))

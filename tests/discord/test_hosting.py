@@ -1,7 +1,8 @@
 """Logs, manners and hosting on Discord."""
 
+import re
+
 import pytest
-from aiohttp import web
 
 from tests.support.discord import ANN, BOB, BOT, GUILD, KIM, Person, payloads, until
 from tests.support.model import says
@@ -18,9 +19,9 @@ async def test_a_log_warns_when_talk_cannot_be_read(discord, channel):
     text = (await discord.slash("log end", channel, format="markdown")).files["One.md"].decode()
     assert "777" in text and "4242" not in text
 
-    refusal = web.json_response({"message": "Missing Permissions", "code": 50013}, status=403)
-    discord.api.faults.append((f"{channel}/messages", refusal))
-    apology = await discord.say(f"{BOT} .log get", channel)
+    await discord.overwrite(channel, BOT.id, deny=payloads.ATTACH_FILES)
+    assert "One" in (await discord.say(f"{BOT} .log get", channel)).content
+    apology = await discord.hear(channel)
     assert "Attach Files" in apology.content and ".exports/" in apology.content
 
 
@@ -75,6 +76,41 @@ async def test_a_log_names_emoji_channels_and_roles(discord, channel):
     await discord.say(f"{BOT} .r 7 <:smile:123456789012345678> <a:wave:12> <#{channel}> <@&77>", channel)
     text = (await discord.say(f"{BOT} .log end", channel)).files["One.txt"].decode()
     assert text.count(":smile: :wave: #tavern @Party") == 2
+
+
+async def test_a_log_follows_edits_and_keeps_relayed_lines(own_discord, start_bot):
+    discord, channel = own_discord, own_discord.channel()
+    discord.content_is_on = True
+    bot = await start_bot(**discord.settings)
+    await discord.ready()
+
+    async def logged(command):
+        text = (await discord.say(command, channel)).files["One.txt"].decode()
+        return re.findall(r"^(.*)\(([0-9]+)\) .*\n(.*)", text, re.MULTILINE)
+
+    await discord.say(".log new One", channel)
+    first, second = [await discord.type(text, channel) for text in ("My number is 5550100", "Hm")]
+    original = await discord.type("m: I draw my sword.", channel, BOB)
+    copy = await discord.relay("I draw my sword.", channel, "Mira")
+    await discord.delete(original, channel)
+    await discord.delete(await discord.type("g: .r 4242", channel, BOB), channel)
+    for text, name in [(".r 4242", "Goblin"), ("A new commit", "GitHub")]:
+        await discord.relay(text, channel, name)
+    for text in ("I wait", "I wave."):
+        await discord.edit(first, text, channel)
+    await discord.edit(second, ".secret set butler guilty", channel)
+    assert "Ann: I wave." in (await discord.say(".log read", channel)).content
+    lines = [("Ann", ANN.id, "I wave."), ("Ann", ANN.id, ".secret")]
+    lines += [("Mira", BOB.id, "I draw my sword."), ("Goblin", BOB.id, ".r")]
+    assert await logged(".log get") == await logged(".log end") == lines
+
+    await discord.edit(copy, "I sheathe it.", channel, Person("600", "Mira"), webhook_id="600")
+    assert (await logged(".log get"))[2] == ("Mira", BOB.id, "I sheathe it.")
+    await discord.type(f"<@&{payloads.BOT_ROLE}> .r 777", channel)
+    assert "777" in (await discord.hear(channel)).content
+    await bot.stop()
+    stored = "".join(path.read_text("utf-8") for path in (bot.folder / "data/tables").iterdir())
+    assert "I wave." in stored and not re.search("5550100|I wait|guilty", stored)
 
 
 async def test_a_hosted_bot(own_discord, start_bot, model):

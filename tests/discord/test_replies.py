@@ -146,10 +146,9 @@ async def test_an_expired_interaction_loses_no_result_and_no_secret(discord, cha
 
 
 async def test_a_secret_never_follows_a_public_deferral_that_could_not_be_filled(world, discord, channel):
-    """This is also how a token ends, after fifteen minutes."""
     world.model.script = [slowly(calls(call("roll_dice", expression="1", hidden=True))), says("A trap!")]
-    discord.api.faults.append(("/@original", web.json_response({"code": 50027}, status=401)))
-    await discord.send(discord.command("gm", channel, text="I look"))
+    exchange = await discord.send(discord.command("gm", channel, text="I look"))
+    exchange.token_expires = 0
     assert "A trap!" in (await discord.hear(discord.dm(ANN.id))).content
     assert "Ann" in (await discord.hear(channel)).content and "trap" not in discord.shown_in(channel)
 

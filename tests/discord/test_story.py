@@ -67,8 +67,11 @@ async def test_on_discord_a_story_is_played_by_slash_command_button_and_reply(wo
     assert "510" in (await discord.press(told, "Approve 1", by=BOB)).content
 
     model.script = turn(narration="Nobody sees you.")
-    assert "Stealth" in (await discord.press(told, "Stealth")).content
-    assert (await discord.hear(channel)).content == r"Nobody sees you."
+    await discord.hide(channel, BOT)  # As in a private channel, where only interactions work.
+    roll, narration = await discord.replies(await discord.send(discord.button(told, "Stealth")), 2)
+    assert "Stealth" in roll.content and narration.content == "Nobody sees you."
+    assert not narration.is_ephemeral
+    await discord.overwrite(channel, BOT.id)
 
     model.script = turn(narration="The door opens.")
     quoted = {"author": BOT.user, "content": told.content}

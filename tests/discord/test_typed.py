@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.discord import ANN, BOB, BOT, GUILD, KIM, Person, until
-from tests.support.discord.payloads import OWNER
+from tests.support.discord.payloads import BOT_ROLE, OWNER
 from tests.support.model import says
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -39,6 +39,20 @@ async def test_bots_notices_repeats_and_other_bots_commands_are_ignored(discord,
         await discord.type(f"{BOT} .r 4444", channel, id=channel, type=99)
     assert "4444" in (await discord.hear(channel)).content
     assert "5555" in (await discord.say(f"{BOT} .r 5555", channel)).content
+
+
+async def test_a_mention_of_the_bots_role_gets_a_hint(discord, channel):
+    await discord.type("<@&5> .r 1", channel)
+    assert "marked APP" in (await discord.say(f"<@&{BOT_ROLE}> .r 1", channel)).content
+    await discord.slash("bot off", channel, KIM)
+    await discord.type(f"<@&{BOT_ROLE}> .r 1", channel)
+    assert "is on" in (await discord.say(f"{BOT} .bot on", channel, KIM)).content
+
+
+async def test_typed_text_pings_nobody(discord, channel):
+    for line in (".kv @discord:4242 list", ".st @discord:4242", f".kv {Person('4242', '')} list"):
+        reply = await discord.say(f"{BOT} {line}", channel)
+        assert "4242" in reply.content and "<@" not in reply.content and not reply.pings
 
 
 async def test_a_hidden_roll_goes_by_dm(discord, channel):

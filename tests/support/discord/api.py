@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -18,6 +19,7 @@ from tests.support.discord.rules import (
 )
 
 EPHEMERAL = 64
+POSTS_AT_ONCE = 5
 
 
 @dataclass(eq=False)
@@ -49,6 +51,7 @@ class Exchange:
 
     event: dict
     expires: float = field(default_factory=lambda: time.monotonic() + 3)
+    token_expires: float = field(default_factory=lambda: time.monotonic() + 15 * 60)
     first_answer: dict | None = None
     answered: asyncio.Event = field(default_factory=asyncio.Event)
     original: Message | None = None
@@ -68,6 +71,12 @@ class Api:
         self.left = []
         self.faults = []
         """Pairs of a path's end and the response that the next such request gets."""
+        self.late_faults = []
+        """The same, for a request that is carried out all the same."""
+        self.rate_window = 0.25
+        """Seconds in which a channel takes five messages. Discord's is five, which no test could wait for."""
+        self._posted_at = defaultdict(lambda: deque(maxlen=POSTS_AT_ONCE))
+        self._nonces = {}
         self.logins_left = {"remaining": 1000, "reset_after": 0}
         self._discord = discord
 
@@ -97,20 +106,37 @@ class Api:
         async def handle(request):
             call = await _Call.read(request)
             self.requests.append(call)
-            if fault := next((fault for fault in self.faults if request.path.endswith(fault[0])), None):
-                self.faults.remove(fault)
-                return fault[1]
+            if (fault := _take(self.faults, request.path)) is not None:
+                return fault
+            if work == self._post and (limited := self._rate_limit(call.where["channel"])) is not None:
+                return limited
             try:
                 is_ours = request.headers.get("Authorization") == f"Bot {self._discord.token}"
                 require(is_ours or "token" in call.where, "401: Unauthorized", 0, 401)
                 answer = work(call)
             except Rejected as error:
-                if error.status in (400, 413):
+                if error.status in (400, 413) and error.code != 40060:
                     self._discord.rejections.append(f"{request.method} {request.path}: {error}")
                 return web.json_response({"message": str(error), "code": error.code}, status=error.status)
+            if (fault := _take(self.late_faults, request.path)) is not None:
+                return fault
             return web.Response(status=204) if answer is None else web.json_response(answer)
 
         return handle
+
+    def _rate_limit(self, channel):
+        times, now = self._posted_at[channel], time.monotonic()
+        if len(times) == POSTS_AT_ONCE and (wait := times[0] + self.rate_window - now) > 0:
+            return web.json_response(
+                {"message": "Rate limited", "retry_after": wait, "global": False}, status=429
+            )
+        times.append(now)
+        return None
+
+    def _require_permission(self, channel, *needed):
+        granted = self._discord.permissions(channel["id"])
+        require(granted, "Missing Access", 50001, 403)
+        require(all(granted & each for each in needed), "Missing Permissions", 50013, 403)
 
     def _gateway(self, call):
         logins = {"total": 1000, "max_concurrency": 1, **self.logins_left}
@@ -130,6 +156,8 @@ class Api:
             call.body["type"],
             call.body.get("data", {}),
         )
+        if exchange.first_answer not in (None, call.body):  # The same again is a retry.
+            self._discord.rejections.append("two first answers")
         require(exchange.first_answer is None, "Interaction has already been acknowledged.", 40060)
         require(time.monotonic() < exchange.expires, "Unknown interaction", 10062, 404)
         require(kind in ((8,) if exchange.event["type"] == 4 else (4, 5)), "the wrong kind of answer")
@@ -156,7 +184,9 @@ class Api:
         return {"id": exchange.messages[-1].id}
 
     def _edit(self, call):
-        return {"id": self._fill(self._answered(call).original, call.body, call.files).id}
+        exchange = self._answered(call)
+        require(exchange.original in exchange.messages, "Unknown Message", 10008, 404)
+        return {"id": self._fill(exchange.original, call.body, call.files).id}
 
     def _delete(self, call):
         exchange = self._answered(call)
@@ -185,20 +215,30 @@ class Api:
 
     def _channel(self, call):
         require(call.where["channel"] in self._discord.channels, "Unknown Channel", 10003, 404)
-        return self._discord.channels[call.where["channel"]]
+        self._require_permission(channel := self._discord.channels[call.where["channel"]])
+        return channel
 
     def _post(self, call):
         channel = self._channel(call)
         require(channel["id"] not in self.closed_dms, "Cannot send messages to this user", 50007, 403)
         require(not channel.get("thread_metadata", {}).get("locked"), "Thread is locked", 160005, 403)
         require(not call.body.get("flags", 0) & EPHEMERAL, "only an interaction's answer can be ephemeral")
-        everything = ("users", "roles", "everyone")
-        self.posts.append(self._fill(Message(channel["id"]), call.body, call.files, everything))
-        return {"id": self.posts[-1].id, "type": 999}
+        if "guild_id" in channel:
+            needed = [payloads.SEND_IN_THREADS if channel["type"] in (11, 12) else payloads.SEND_MESSAGES]
+            needed += [payloads.ATTACH_FILES] if call.files else []
+            needed += [payloads.EMBED_LINKS] if call.body.get("embeds") else []
+            self._require_permission(channel, *needed)
+        nonce = call.body.get("enforce_nonce") and call.body["nonce"]
+        if not nonce or nonce not in self._nonces:
+            everything = ("users", "roles", "everyone")
+            self.posts.append(self._fill(Message(channel["id"]), call.body, call.files, everything))
+            self._nonces[nonce] = self.posts[-1].id
+        return {"id": self._nonces[nonce], "type": 999}
 
     def _answered(self, call):
         exchange = self.exchanges[call.where["token"]]
         require(exchange.original, "Unknown Webhook", 10015, 404)
+        require(time.monotonic() < exchange.token_expires, "Invalid Webhook Token", 50027, 401)
         return exchange
 
     def _new_message(self, exchange, body):
@@ -207,6 +247,14 @@ class Api:
     def _fill(self, message, *contents):
         self.history.append(Message(**vars(message.fill(*contents))))
         return message
+
+
+def _take(faults, path):
+    """The response of the first fault that is for this path, which is then spent."""
+    for number, (ending, _) in enumerate(faults):
+        if path.endswith(ending):
+            return faults.pop(number)[1]
+    return None
 
 
 @dataclass

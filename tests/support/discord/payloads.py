@@ -4,8 +4,10 @@ import itertools
 from typing import NamedTuple
 
 ADMINISTRATOR, MANAGE_GUILD = 1 << 3, 1 << 5
-VIEW_CHANNEL, MANAGE_THREADS = 1 << 10, 1 << 34
-EVERYONE = VIEW_CHANNEL | 1 << 11 | 1 << 31 | 1 << 38  # To view, send, use commands and send in threads.
+VIEW_CHANNEL, SEND_MESSAGES, EMBED_LINKS, ATTACH_FILES = 1 << 10, 1 << 11, 1 << 14, 1 << 15
+MANAGE_NICKNAMES, MANAGE_THREADS, SEND_IN_THREADS = 1 << 27, 1 << 34, 1 << 38
+EVERYONE = VIEW_CHANNEL | SEND_MESSAGES | SEND_IN_THREADS | 1 << 31  # The last is to use commands.
+BOT_ROLE = str(EMBED_LINKS | ATTACH_FILES | MANAGE_NICKNAMES)
 APPLICATION, GUILD, CATEGORY = "900", "700", "701"
 WHEN = "2026-01-01T00:00:00+00:00"
 
@@ -36,7 +38,7 @@ class Person(NamedTuple):
         return f"<@{self.id}>"
 
 
-BOT, OWNER = Person(APPLICATION, "Tabard"), Person("100", "Olga")
+BOT, OWNER = Person(APPLICATION, "Tabard", int(BOT_ROLE)), Person("100", "Olga")
 ANN, BOB, KIM = Person("101", "Ann"), Person("102", "Bob"), Person("103", "Kim", MANAGE_GUILD)
 EVERYBODY = (BOT, OWNER, ANN, BOB, KIM)
 
@@ -70,15 +72,18 @@ def guild(channels):
         "owner_id": OWNER.id,
         "preferred_locale": "en-US",
         "features": ["GUILD_TAGS"],
-        "roles": [{"id": id, "permissions": str(permissions)} for id, permissions in roles.items()],
+        "roles": [
+            *({"id": id, "permissions": str(permissions)} for id, permissions in roles.items()),
+            {"id": BOT_ROLE, "name": BOT.name, "permissions": BOT_ROLE, "tags": {"bot_id": BOT.id}},
+        ],
         "channels": [channel for channel in channels if channel["type"] == 0],
         "threads": [channel for channel in channels if channel["type"] in (11, 12)],
     }
 
 
-def interaction(kind, data, person, channel):
+def interaction(kind, data, person, channel, granted):
     if "guild_id" in channel:
-        member = {**person.member, "user": person.user, "permissions": str(EVERYONE | person.rights)}
+        member = {**person.member, "user": person.user, "permissions": str(granted)}
         where = {"guild_id": GUILD, "guild_locale": "en-US", "member": member, "context": 0}
         where["guild"] = {"id": GUILD, "locale": "en-US", "features": []}
     else:

@@ -1,6 +1,7 @@
 """The stand-in as a test uses it: a server with channels, and people who type and press."""
 
 import asyncio
+import re
 
 from aiohttp import web
 
@@ -79,12 +80,12 @@ class Discord:
         self.channels[channel]["permission_overwrites"] = [*others, overwrite]
         await self.gateway.dispatch("CHANNEL_UPDATE", self.as_the_bot_sees(channel))
 
-    def permissions(self, channel, user=BOT.id):
+    def permissions(self, channel, person=BOT):
         """A thread has its parent's, and a private one only for those who are in it."""
         place = self.channels[channel]
         home = self.channels[place["parent_id"]] if place["type"] in (11, 12) else place
-        granted = payloads.permissions(user, self.members[user], home)
-        is_outside = place["type"] == 12 and (channel, user) not in self.thread_members
+        granted = payloads.permissions(person.id, person.member, home)
+        is_outside = place["type"] == 12 and (channel, person.id) not in self.thread_members
         return 0 if is_outside and not granted & payloads.MANAGE_THREADS else granted
 
     def as_the_bot_sees(self, channel):
@@ -123,11 +124,14 @@ class Discord:
                 "users": {p.id: p.user for p in people},
                 "members": {p.id: p.member for p in people},
             }
-        return payloads.interaction(4 if typing else 2, data, by, self.channels[channel])
+        return self._interaction(4 if typing else 2, data, by, channel)
 
     def button(self, message, label, by=ANN):
         data = {"component_type": 2, "custom_id": message.buttons[label]}
-        return payloads.interaction(3, data, by, self.channels[message.channel])
+        return self._interaction(3, data, by, message.channel)
+
+    def _interaction(self, kind, data, by, channel):
+        return payloads.interaction(kind, data, by, self.channels[channel], self.permissions(channel, by))
 
     async def send(self, event):
         if member := event.get("member"):
@@ -158,15 +162,31 @@ class Discord:
         answer = await until(lambda: exchange.first_answer)
         return [choice["value"] for choice in answer["data"]["choices"]]
 
-    async def type(self, content, channel, by=ANN, **fields):
+    async def type(self, content, channel, by=ANN, kind="MESSAGE_CREATE", **fields):
         mentions = [person for person in (BOT, ANN, payloads.BOB, payloads.KIM) if str(person) in content]
         is_dm, intents = "guild_id" not in self.channels[channel], self.gateway.intents
         is_readable = is_dm or BOT in mentions or intents & MESSAGE_CONTENT
         event = payloads.message(content if is_readable else "", by, self.channels[channel], mentions)
-        if not is_dm:
+        event = {**event, "mention_roles": re.findall(r"<@&([0-9]+)>", content), **fields}
+        if "webhook_id" in fields:
+            event = {**event, "author": {**by.user, "bot": True}, "member": None}
+        elif not is_dm:
             self.members[by.id] = by.member
-        if intents & (1 << 12 if is_dm else 1 << 9):
-            await self.gateway.dispatch("MESSAGE_CREATE", {**event, **fields})
+        if intents & (1 << 12 if is_dm else 1 << 9) and self.permissions(channel):
+            await self.gateway.dispatch(kind, event)
+        return event["id"]
+
+    async def edit(self, id, content, channel, by=ANN, **fields):
+        await self.type(
+            content, channel, by, "MESSAGE_UPDATE", id=id, edited_timestamp=payloads.WHEN, **fields
+        )
+
+    async def relay(self, content, channel, name):
+        """Post by webhook, as PluralKit does."""
+        return await self.type(content, channel, Person("600", name), webhook_id="600", application_id="601")
+
+    async def delete(self, id, channel):
+        await self.gateway.dispatch("MESSAGE_DELETE", {"id": id, "channel_id": channel, "guild_id": GUILD})
 
     async def hear(self, channel):
         """The next ordinary message in a channel."""
