@@ -54,7 +54,8 @@ def prepare(folder: Path) -> int:
 def require_writable(folder: Path) -> None:
     for name in _INNER:
         disk.write_from(probe := folder / name / "probe.tmp", 0, b"")
-        probe.unlink()
+        with suppress(PermissionError):  # A virus scanner may have it open. The next check reuses it.
+            probe.unlink()
 
 
 def mark_current(folder: Path) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 BINARY = getattr(os, "O_BINARY", 0)
@@ -14,6 +14,9 @@ _UNSAFE = re.compile(r"[^a-z0-9:-]|^(?=(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$)."
 _LONGEST_NAME = 100
 _BLOCK = 1 << 16
 _MANY_FILES = 200
+_OPEN_ELSEWHERE = (5, 32, 145)  # Windows' codes for access denied, sharing violation and folder not empty.
+_RETRY_SECONDS = 0.05
+_MAX_RETRIES = 200
 
 
 def file_stem(name: str) -> str:
@@ -49,6 +52,26 @@ def write_from(path: Path, offset: int, data: bytes) -> int:
         return file.truncate()
 
 
+def retry_while_open(operation: Callable[..., object], *arguments: object) -> None:
+    """Rename or delete a file, waiting up to ten seconds for Windows to allow it.
+
+    Windows refuses while anyone has the file open, such as a virus scanner or a thread that reads a stream.
+    """
+    for retries_left in reversed(range(_MAX_RETRIES)):
+        try:
+            operation(*arguments)
+            return
+        except OSError as error:
+            if not retries_left or getattr(error, "winerror", None) not in _OPEN_ELSEWHERE:
+                raise
+        time.sleep(_RETRY_SECONDS)
+
+
+def delete(path: Path) -> None:
+    """Delete a file if it exists."""
+    retry_while_open(lambda: path.unlink(missing_ok=True))
+
+
 def draft_of(path: Path) -> Path:
     return path.with_name(path.name + ".tmp")
 
@@ -60,7 +83,7 @@ def replace_all(contents: Mapping[Path, bytes]) -> None:
         draft.write_bytes(contents[path])
     sync_files(drafts)
     for draft, path in drafts.items():
-        draft.replace(path)
+        retry_while_open(draft.replace, path)
     for folder in {path.parent for path in contents}:
         sync_folder(folder)
 
@@ -80,7 +103,7 @@ def set_aside(path: Path) -> Path:
     aside = path.with_name(path.name + ".damaged")
     if aside.exists():
         aside.replace(aside.with_name(f"{aside.name}-{time.time_ns()}"))
-    path.replace(aside)
+    retry_while_open(path.replace, aside)
     sync_folder(path.parent)
     return aside
 

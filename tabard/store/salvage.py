@@ -34,7 +34,7 @@ def damage_in(backup: Path, progress: Progress = unreported) -> dict[str, str]:
 def newest_whole(backups: Iterable[Path], names: Collection[str]) -> dict[str, Path]:
     """For each of these partitions, the newest backup that holds it whole, if any does."""
     found: dict[str, Path] = {}
-    for backup in sorted(backups, key=lambda path: (path.stat().st_mtime, path), reverse=True):
+    for backup in reversed(archive.oldest_first(backups)):
         if wanted := set(names) - found.keys():
             with suppress(StoreError), archive.opened(backup) as file:
                 contents = _Contents(file)

@@ -49,7 +49,7 @@ def start_over(path: Path, lines: list[bytes]) -> int:
     if data := b"\n".join([*lines, b""]):
         disk.replace_all({path: data})
     else:
-        path.unlink(missing_ok=True)
+        disk.delete(path)
         disk.sync_folder(path.parent)  # Or a power cut could leave it, unknown to the next header.
     return len(data)
 
@@ -77,7 +77,7 @@ def update_index(path: Path, stream: str, old_size: int, size: int) -> None:
 
 
 def drop_index(path: Path) -> None:
-    _index_path(path).unlink(missing_ok=True)
+    disk.delete(_index_path(path))
 
 
 def _index_path(path: Path) -> Path:
