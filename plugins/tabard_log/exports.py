@@ -39,20 +39,24 @@ async def export(
                 count += 1
                 yield Line(**item)
 
-    def write(items: Iterator[Document]) -> None:
+    def write(items: Iterator[Document]) -> Path:
         make_private(path.parent)
         _remove(path.parent, "*", time.time() - _KEPT_SECONDS)
         # Under another name until it is whole, since the last one may still be on its way to a chat.
-        draft = path.with_suffix(f".{secrets.token_hex(4)}")
+        draft = path.with_stem(f"{path.stem}_{secrets.token_hex(4)}")
         try:
             with draft.open("w", encoding="utf-8", newline="\n") as file:
                 file.writelines(lay_out(log.name, wanted(items), lang))
-            draft.replace(path)
-        finally:
+        except BaseException:
             draft.unlink(missing_ok=True)
+            raise
+        try:
+            return draft.replace(path)
+        except PermissionError:  # Windows won't replace the last one while the QQ client has it open.
+            return draft
 
-    await engine.store.scan(PartitionId("tables", table), log.stream, write)
-    return SavedFile(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, path), count
+    written = await engine.store.scan(PartitionId("tables", table), log.stream, write)
+    return SavedFile(_NOT_IN_A_FILE_NAME.sub("_", log.name[:_LONGEST_STEM]) + suffix, written), count
 
 
 async def discard(settings: Settings, log: Log | None = None) -> None:
