@@ -16,12 +16,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PACKAGES = "Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages"
 
 
 def install(target: str) -> None:
     """Install the project, unless this version of it is installed here already."""
     recipe = (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)
     stamp = ENVIRONMENT / f"installed-{hashlib.sha256(recipe + target.encode()).hexdigest()[:16]}"
+    make_paths_relative()
     if stamp.exists() and PYTHON.exists():
         return
     print(f"Installing Tabard into {ENVIRONMENT}. This takes a minute, once.", file=sys.stderr, flush=True)
@@ -43,7 +45,19 @@ def install(target: str) -> None:
         sys.exit(
             "The installation failed. Check the network and that Python has pip and venv, then try again."
         )
+    make_paths_relative()
     stamp.touch()
+
+
+def make_paths_relative() -> None:
+    """Rewrite the `.pth` file that makes the checkout importable, if the checkout's path is not ASCII.
+
+    pip writes that file in UTF-8, and Python before 3.13 reads it in the system's code page.
+    """
+    for listing in ENVIRONMENT.glob(f"{PACKAGES}/*tabard.pth"):
+        if not listing.read_bytes().isascii():
+            folders = [os.path.relpath(folder, listing.parent) for folder in (ROOT, ROOT / "plugins")]
+            listing.write_text("\n".join(folders), "ascii")
 
 
 def hand_over(arguments: "list[str]") -> None:
