@@ -41,9 +41,21 @@ class Outcome(TypedDict):
 
 
 @errand
-async def list_tools(visit: Visit, post: Post) -> list[dict[str, Any]]:
-    offered = await visit.engine.draft(post.enter(visit.engine)).run(lambda ctx: tools(ctx.table))
-    return [tool_schema(action) for action in offered.value.values()]
+async def list_tools(visit: Visit, post: Post) -> tuple[str, list[dict[str, Any]]]:
+    """The table's rule system, and the schemas of the tools that it has."""
+    offered, table = await visit.engine.draft(post.enter(visit.engine)).run(lambda ctx: tools(ctx.table))
+    return table.system.name, [
+        {**tool_schema(each), "only_reads": each.only_reads} for each in offered.values()
+    ]
+
+
+@errand
+async def system_if_loaded(visit: Visit, post: Post) -> str | None:
+    """The table's rule system, or None if the table is not in memory, as when another process has it."""
+    engine = visit.engine
+    return engine.store.glance(
+        lambda view: engine.view(view, operator_at(post.table, engine.settings)).system.name
+    )
 
 
 @errand

@@ -11,7 +11,7 @@ from tabard.app.backups import listing
 from tabard.app.errands import Visit, errand
 from tabard.app.shell import ProgressLine, check_target, full_id, run_errand
 from tabard.settings import Settings
-from tabard.store import FolderStore, LastingStore, PartitionId, archive, restore_store, salvage
+from tabard.store import FolderStore, LastingStore, PartitionId, StoreError, archive, restore_store, salvage
 from tabard.store.errors import as_unavailable
 from tabard.transfer import TransferError
 from tabard.transfer.work import counted
@@ -38,9 +38,16 @@ def _backup(settings: Settings, options: argparse.Namespace) -> int:
         raise TransferError(f"There is nothing to back up: {settings.data} (TABARD_DATA) does not exist.")
     wanted: Path | None = options.file
     replacing = check_target(wanted, settings, "backup", archive.is_backup) if wanted else ""
-    count, name, damage = run_errand(
-        settings, _archive(str(wanted.absolute()) if wanted else None), only_reads=True
-    )
+    try:
+        count, name, damage = run_errand(
+            settings, _archive(str(wanted.absolute()) if wanted else None), only_reads=True
+        )
+    except StoreError:
+        if not wanted or settings.database_url:
+            raise
+        # A backup to another disk is needed most when the data folder is full, read-only or won't open.
+        count, name = archive.pack_unlocked(settings.data, wanted.absolute(), ProgressLine()), None
+        damage = salvage.damage_in(wanted, ProgressLine())
     written = settings.data.absolute() / archive.BACKUPS / name if name else None
     if wanted and written:
         _move(written, wanted.absolute())

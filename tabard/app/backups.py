@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 
+from tabard import background
 from tabard.store import Damaged, LastingStore, StoreError, archive, salvage
 
 log = logging.getLogger(__name__)
+
+TASK = "daily-backup"
 
 _DAY_SECONDS = 24 * 3600
 _CHECK_SECONDS = 600
@@ -15,19 +17,22 @@ _MOST_LISTED = 10
 
 
 async def back_up_daily(store: LastingStore, kept: int, stopping: asyncio.Event) -> None:
-    """Going by the newest backup's age, so that a bot that is often restarted still makes one a day."""
+    """Make a backup whenever none is from the last day, so that a bot that often restarts makes them too."""
     while not stopping.is_set():
         try:
             await back_up_if_due(store, kept, time.time())
         except (StoreError, OSError) as error:
             log.error("The daily backup failed, and will be tried again. %s", error)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(stopping.wait(), _CHECK_SECONDS)
+            background.note_failure(TASK, str(error))
+        else:
+            background.note_success(TASK)
+        await background.wait(stopping, _CHECK_SECONDS)
 
 
 async def back_up_if_due(store: LastingStore, kept: int, now: float) -> None:
-    earlier = sorted((store.folder / archive.BACKUPS).glob("daily-*.zip"))
-    if (earlier and abs(now - earlier[-1].stat().st_mtime) < _DAY_SECONDS) or not await _has_data(store):
+    earlier = archive.oldest_first((store.folder / archive.BACKUPS).glob("daily-*.zip"))
+    # Any of them, since the last may be dated by a clock that was wrong.
+    if any(abs(now - archive.made_at(path)) < _DAY_SECONDS for path in earlier) or not await _has_data(store):
         return
     await store.back_up(path := archive.new_path(store.folder, "daily"))
     if damage := store.damage():

@@ -4,19 +4,25 @@ import asyncio
 import json
 import re
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
+from tabard import background
 from tabard.actions.reply import Reply
 from tabard.app import downloads
-from tabard.app.errands import Errand, Runner, Visit, errand, portable
+from tabard.app.console import is_terminal
+from tabard.app.errands import Errand, Listener, Runner, Visit, errand, portable
 from tabard.app.lines import piped_lines, typed_lines
 from tabard.app.terminal import Seat, as_json, as_screen, hear, whole
 from tabard.game import Chat, Origin, Speaker
 from tabard.settings import Settings
 from tabard.store import StoreError
 from tabard.wording import Lang, Refusal, Text, plain, render, say
+
+T = TypeVar("T")
 
 # Stored text must not be able to drive the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -37,7 +43,7 @@ async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> 
     """Play until the input ends. False if there was no input at all, as under a service manager."""
     seat = Seat(settings)
     lang = await runner.run(_language(seat.origin), only_reads=True)
-    if sys.stdin.isatty() and sys.stdout.isatty() and not as_objects:
+    if _has_prompt() and not as_objects:
         print(_worded(say("terminal.welcome"), lang))
         await _converse(runner, seat, settings)
         return True
@@ -50,6 +56,53 @@ async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> 
     return had_input
 
 
+async def chat_beside_bot(bot: Runner, settings: Settings) -> bool:
+    """`chat` inside the bot's process, where a prompt that fails is opened again."""
+    if not _has_prompt():
+        return await _chat_in_thread(bot, settings)
+    await background.keep_running("terminal-table", partial(_chat_in_thread, bot, settings))
+    return True
+
+
+async def _chat_in_thread(bot: Runner, settings: Settings) -> bool:
+    """Windows' console blocks whoever writes while text is selected, and that must not be the bot's loop."""
+    runner, loop = _OnOtherLoop(bot), asyncio.get_running_loop()
+    stopping: Future[None] = Future()
+
+    async def play() -> bool:
+        playing = asyncio.create_task(chat(runner, settings))
+        asyncio.wrap_future(stopping).add_done_callback(lambda _: playing.cancel())
+        return await playing
+
+    try:
+        return await loop.run_in_executor(ThreadPoolExecutor(1, "terminal"), asyncio.run, play())
+    except asyncio.CancelledError:
+        stopping.set_result(None)
+        raise
+
+
+class _OnOtherLoop:
+    """Passes another thread's errands to a runner on the event loop where this was made."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._loop = asyncio.get_running_loop()
+
+    async def run(self, errand: Errand[T], listener: Listener | None = None, only_reads: bool = False) -> T:
+        caller = asyncio.get_running_loop()
+
+        def tell(news: object) -> None:
+            if listener:
+                caller.call_soon_threadsafe(listener, news)
+
+        running = self._runner.run(errand, tell, only_reads)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(running, self._loop))
+
+
+def _has_prompt() -> bool:
+    return is_terminal(sys.stdin) and is_terminal(sys.stdout)
+
+
 async def _converse(runner: Runner, seat: Seat, settings: Settings) -> None:
     """The prompt comes back after a line's first reply, and a sequel is printed above it."""
     awaited: set[asyncio.Task[None]] = set()
@@ -59,7 +112,7 @@ async def _converse(runner: Runner, seat: Seat, settings: Settings) -> None:
         ):
             if not await _steers(runner, seat, line):
                 playing, answered = _play(seat.origin, line, seat.take_faces(), as_one=False), asyncio.Event()
-                awaited.add(task := asyncio.create_task(_follow(runner, playing, answered, settings.data)))
+                awaited.add(task := background.start(_follow(runner, playing, answered, settings.data)))
                 task.add_done_callback(awaited.discard)
                 await answered.wait()
     finally:

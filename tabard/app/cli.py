@@ -1,9 +1,6 @@
 """The `tabard` command."""
 
 import argparse
-import asyncio
-import io
-import logging
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,11 +8,19 @@ from functools import partial
 
 from tabard import __version__
 from tabard.actions.engine import Engine
-from tabard.app import backup_commands, doctor, eval_command, file_commands, kv_command, mcp_command
-from tabard.app.chat import chat
+from tabard.app import (
+    backup_commands,
+    console,
+    doctor,
+    eval_command,
+    event_loop,
+    file_commands,
+    kv_command,
+    mcp_command,
+)
+from tabard.app.chat import chat, chat_beside_bot
 from tabard.app.config import load_settings
 from tabard.app.errands import Access, take_store
-from tabard.app.plugins import FEATURES, PLATFORMS
 from tabard.app.shell import CommandParser
 from tabard.settings import SettingError, Settings
 from tabard.store import StoreError
@@ -24,9 +29,7 @@ from tabard.transfer import TransferError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    _set_up_logging()
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    console.set_up()
     try:
         if options.command == "doctor":  # It reads the settings itself, to report every wrong one.
             return doctor.run()
@@ -67,13 +70,15 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
 
     # Plugins load with another working folder, where a relative path would lead astray.
     settings = settings.model_copy(update={"data": settings.data.absolute()})
-    serve(Engine(take_store(settings), settings), partial(_chat_in_bot, settings) if options.chat else None)
+    companion = partial(_chat_in_bot, settings) if options.chat else None
+    with console.logging_from_a_thread():
+        serve(Engine(take_store(settings), settings), companion)
 
 
 async def _chat_in_bot(settings: Settings) -> bool:
     from tabard.app import hosting
 
-    return await chat(hosting.holder(), settings)
+    return await chat_beside_bot(hosting.holder(), settings)
 
 
 def _chat(settings: Settings, options: argparse.Namespace) -> None:
@@ -82,18 +87,4 @@ def _chat(settings: Settings, options: argparse.Namespace) -> None:
             with suppress(BrokenPipeError):
                 await chat(access, settings, options.json)
 
-    asyncio.run(play())
-
-
-class _Stderr(logging.Handler):
-    """Looks `sys.stderr` up each time, since the prompt replaces it to keep its line intact."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # The log may be on the very disk that is full.
-            print(self.format(record), file=sys.stderr, flush=True)
-
-
-def _set_up_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", handlers=[_Stderr()])
-    for name in ("tabard", *FEATURES, *PLATFORMS):
-        logging.getLogger(name).setLevel(logging.INFO)
+    event_loop.run(play())

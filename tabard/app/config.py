@@ -35,7 +35,9 @@ def read_variables(env_file: Path = ENV_FILE) -> dict[str, str]:
 
 
 def slips(env_file: Path = ENV_FILE) -> Iterator[str]:
-    """A line for each variable that was meant as a setting and is none."""
+    """A line for each file or variable that was meant to set something and does not."""
+    if os.path.lexists(env_file) and os.path.lexists(twin := _as_notepad_names_it(env_file)):
+        yield f"{twin} is ignored, since there is also {env_file}. Keep your settings in one of them."
     in_file = _read_file(env_file)
     for name in sorted(read_variables(env_file).keys() - Settings.names().keys()):
         is_ours = name.startswith("TABARD_")
@@ -50,7 +52,19 @@ def settings_from(variables: Mapping[str, str]) -> Settings:
     return Settings.read(variables)
 
 
-def _read_file(path: Path) -> dict[str, str]:
+def file_in_use(env_file: Path = ENV_FILE) -> Path:
+    """`.env`, or `.env.txt` if there is only that."""
+    twin = _as_notepad_names_it(env_file)
+    return twin if os.path.lexists(twin) and not os.path.lexists(env_file) else env_file
+
+
+def _as_notepad_names_it(env_file: Path) -> Path:
+    """Notepad adds `.txt` to a new file's name, and Explorer hides it."""
+    return env_file.with_name(f"{env_file.name}.txt")
+
+
+def _read_file(env_file: Path) -> dict[str, str]:
+    path = file_in_use(env_file)
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise SettingError(f"{path} is larger than 1 MB, so it can't be a settings file.")

@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tabard.app.errands import Visit, errand, portable
-from tabard.app.shell import DEFAULT_TABLE, ProgressLine, add_table_option, check_target, run_errand
+from tabard.app.shell import (
+    DEFAULT_TABLE,
+    ProgressLine,
+    add_table_option,
+    check_target,
+    run_errand,
+    run_reading,
+)
 from tabard.settings import Settings
 from tabard.store import StoreError, disk
 from tabard.transfer import FORMATS, TransferError, Work, export, read_source, run_import
@@ -96,7 +103,7 @@ async def _give(
 
 def _export(settings: Settings, options: argparse.Namespace) -> None:
     giving = _give(options.table, options.platform, options.format, options.campaign)
-    content, is_known = run_errand(settings, giving, only_reads=True)
+    content, is_known = run_reading(settings, giving)
     if not is_known:
         print(f"Nothing is stored for {options.table}. Check --table and TABARD_DATA.", file=sys.stderr)
     text = json.dumps(content, ensure_ascii=False, indent=2)

@@ -1,4 +1,4 @@
-"""`/healthz`, for an operator's monitoring. Anyone may ask, so it tells no names, paths or causes."""
+"""`/healthz`, for an operator's monitoring. Anyone may ask, so it tells no table, user, path or cause."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ import time
 import nonebot
 from fastapi.responses import JSONResponse
 
+from tabard import background
 from tabard.actions.engine import Engine
 from tabard.app import hosting
 from tabard.store import Store, StoreError
@@ -25,7 +26,12 @@ def serve_health(path: str = "/healthz") -> None:
     async def answer() -> JSONResponse:
         status = "stopping" if holder.is_stopping else "ok" if await watch.is_well() else "store-failing"
         damaged = len(holder.engine.store.damage())  # No failure: a restart would mend none of them.
-        body = {"status": status, "accounts": accounts(holder.engine), "damaged": damaged}
+        body = {
+            "status": status,
+            "accounts": accounts(holder.engine),
+            "damaged": damaged,
+            "failing": sorted(background.failures()),
+        }
         return JSONResponse(body, 200 if status == "ok" else 503, {"Cache-Control": "no-store"})
 
     nonebot.get_app().add_api_route(path, answer, methods=["GET", "HEAD"], include_in_schema=False)
@@ -47,7 +53,7 @@ class _StoreWatch:
 
     async def is_well(self) -> bool:
         if not self._check or (self._check.done() and time.monotonic() - self._checked_at > _FRESH_SECONDS):
-            self._check = asyncio.create_task(self._run_check())
+            self._check = background.start(self._run_check())
         finished, _ = await asyncio.wait([self._check], timeout=_CHECK_SECONDS)
         return bool(finished) and finished.pop().result()
 

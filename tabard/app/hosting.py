@@ -3,12 +3,16 @@
 import asyncio
 import logging
 import sys
+from functools import partial
 
 import nonebot
 
+from tabard import background
 from tabard.actions.engine import Engine
-from tabard.app.backups import back_up_daily
+from tabard.app import backups
+from tabard.app.alerts import alert_operators
 from tabard.app.config import load_settings, read_variables
+from tabard.app.console import is_terminal
 from tabard.app.errands import Holder, take_store
 from tabard.settings import Settings
 from tabard.store import LastingStore
@@ -30,13 +34,15 @@ def host(engine: Engine, has_terminal_table: bool = False) -> Engine:
     @driver.on_startup
     async def start() -> None:
         await holding.listen()
+        chores.append(background.keep_running("alerts", partial(alert_operators, engine, stopping), stopping))
         if isinstance(engine.store, LastingStore) and engine.settings.backups:
-            chores.append(asyncio.create_task(back_up_daily(engine.store, engine.settings.backups, stopping)))
+            back_up = partial(backups.back_up_daily, engine.store, engine.settings.backups, stopping)
+            chores.append(background.keep_running(backups.TASK, back_up, stopping))
 
     @driver.on_shutdown
     async def stop() -> None:
         stopping.set()
-        await asyncio.gather(*chores, return_exceptions=True)
+        await asyncio.gather(*chores)
         await holding.close()
 
     return engine
@@ -58,7 +64,7 @@ def holder() -> Holder:
 
 def is_attended() -> bool:
     """True if a person reads the log as it is written, and False for a service, whose log is kept."""
-    return _has_terminal_table or sys.stderr.isatty()
+    return _has_terminal_table or is_terminal(sys.stderr)
 
 
 def _warn_of_unread_settings() -> None:

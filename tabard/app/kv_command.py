@@ -12,7 +12,7 @@ from tabard.actions import Context, Result
 from tabard.actions.engine import Engine
 from tabard.actions.reply import as_text as reply_text
 from tabard.app.errands import Visit, errand, portable
-from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, run_errand
+from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id, run_errand, run_reading
 from tabard.game import Change, Json, Record, Table, read_value
 from tabard.game.state import State
 from tabard.game.values import same_value
@@ -61,13 +61,13 @@ def declare(commands: "Commands") -> None:
 def _run(settings: Settings, options: argparse.Namespace) -> int:
     try:
         request = _request(options)
-        answer = run_errand(
-            settings,
-            _answer(options.table or DEFAULT_TABLE, request),
-            only_reads=request.action != "set",  # A delete, too, makes no folder and bears repeating.
-            # Only a character needs the rule systems, which take a while to load.
-            needs_features=bool(request.user),
-        )
+        asking = _answer(options.table or DEFAULT_TABLE, request)
+        # Only a character needs the rule systems, which take a while to load.
+        needs_features = bool(request.user)
+        if request.action in ("get", "list"):
+            answer = run_reading(settings, asking, needs_features)
+        else:  # Like a read, a delete makes no folder and bears repeating.
+            answer = run_errand(settings, asking, request.action != "set", needs_features)
     except (TransferError, StoreError) as error:
         if options.json:
             print(json.dumps({"success": False, "error": str(error)}, ensure_ascii=False))

@@ -1,6 +1,5 @@
 """Starting the bot: NoneBot, its plugins and its server."""
 
-import asyncio
 import gc
 import logging
 import os
@@ -14,9 +13,9 @@ import nonebot
 import uvicorn
 from nonebot.config import Config
 
-from tabard import __version__
+from tabard import __version__, background
 from tabard.actions.engine import Engine
-from tabard.app import hosting
+from tabard.app import event_loop, hosting
 from tabard.app.health import serve_health
 from tabard.app.listening import listen, unmet_host
 from tabard.app.plugins import FEATURES, PLATFORMS, find_extra
@@ -65,12 +64,12 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
         host, port = listener.getsockname()[:2]
         address = f"[{host}]" if ":" in host else host
         log.info("Tabard %s is ready for a QQ client at ws://%s:%d/onebot/v11/ws", __version__, address, port)
-        beside = asyncio.create_task(accompany())
+        beside = background.start(accompany())
         await server.serve([listener])
         beside.cancel()
 
-    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
-        runner.run(run())
+    with suppress(KeyboardInterrupt):
+        event_loop.run(run(), config.get_loop_factory())
 
 
 async def _check_store(engine: Engine) -> None:

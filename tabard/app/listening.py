@@ -1,12 +1,17 @@
 """The socket on which the bot serves."""
 
+import errno
 import ipaddress
-import os
 import socket
 
 from tabard.settings import SettingError, Settings
 
 _LOOPBACK = ipaddress.ip_address("127.0.0.1")
+_CAUSES: dict[int | None, str] = {
+    errno.EADDRINUSE: "another program is using that port",
+    errno.EACCES: "the system has reserved that port",
+    errno.EADDRNOTAVAIL: "this machine has no such address",
+}
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -15,7 +20,7 @@ def listen(settings: Settings) -> socket.socket:
     try:
         return socket.create_server((str(address), settings.port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
+        cause = _CAUSES.get(error.errno, error)
         raise SettingError(
             f"Can't listen on HOST={address} PORT={settings.port}: {cause}. Set another in .env."
         ) from None

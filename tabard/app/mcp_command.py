@@ -1,11 +1,11 @@
 """`tabard mcp`: its options. The SDK is an extra, so the server is imported only when it is wanted."""
 
 import argparse
-import asyncio
 import importlib.metadata
 import sys
 from typing import TYPE_CHECKING
 
+from tabard.app import event_loop
 from tabard.app.agent import AGENT, Post
 from tabard.app.shell import DEFAULT_TABLE, add_table_option, full_id
 from tabard.settings import SettingError, Settings
@@ -29,7 +29,7 @@ def _run(settings: Settings, options: argparse.Namespace) -> None:
     _require_sdk()
     from tabard.app.mcp_server import serve
 
-    asyncio.run(serve(settings, Post(options.table or DEFAULT_TABLE, options.user)))
+    event_loop.run(serve(settings, Post(options.table or DEFAULT_TABLE, options.user)))
 
 
 def _require_sdk() -> None:

@@ -1,14 +1,18 @@
 """The Model Context Protocol over stdio, through the official SDK."""
 
+import asyncio
 import json
+from contextlib import suppress
 from typing import Any, cast
 
 from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from tabard import __version__
-from tabard.app.agent import Post, call_tool, describe_table, list_tools
+from tabard import __version__, background
+from tabard.app.agent import Post, call_tool, describe_table, list_tools, system_if_loaded
 from tabard.app.errands import Access
 from tabard.app.lines import piped_lines
 from tabard.settings import Settings
@@ -27,6 +31,7 @@ _TABLE = types.Resource(
     mime_type="application/json",
 )
 _LARGEST_CALL = 1 << 20
+_WATCH_SECONDS = 1
 
 
 async def serve(settings: Settings, post: Post) -> None:
@@ -40,31 +45,50 @@ async def serve(settings: Settings, post: Post) -> None:
             on_list_tools=door.list_tools,
             on_call_tool=door.call_tool,
             on_list_resources=door.list_resources,
+            on_list_resource_templates=door.list_resource_templates,
             on_read_resource=door.read_resource,
+            on_subscriptions_listen=ListenHandler(door.subscriptions),
         )
-        # The SDK's own reader waits in a thread that Ctrl-C can't end. All it needs of another is lines.
-        async with stdio_server(cast(Any, piped_lines())) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+        watching = background.keep_running("mcp-tool-list", door.watch_tools)
+        try:
+            # The SDK's own reader waits in a thread that Ctrl-C can't end. All it needs of another is lines.
+            async with stdio_server(cast(Any, piped_lines())) as (incoming, outgoing):
+                await server.run(incoming, outgoing, options)
+        finally:
+            watching.cancel()
 
 
 class _Door:
     def __init__(self, access: Access, post: Post) -> None:
         self._access = access
         self._post = post
+        self.subscriptions = InMemorySubscriptionBus()
+        self._session: ServerSession | None = None
+        self._listed_system: str | None = None
+
+    async def watch_tools(self) -> None:
+        """Tell the client when the table has changed its rule system, and so its tools."""
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            if self._session and (system := await self._system()) and system != self._listed_system:
+                self._listed_system = system
+                # The SDK sends whichever of the two the client's version of the protocol has.
+                await self.subscriptions.publish(ToolsListChanged())
+                await self._session.send_tool_list_changed()
+
+    async def _system(self) -> str | None:
+        with suppress(StoreError):  # The agent's next call meets the same fault, and reports it.
+            return await self._access.run(system_if_loaded(self._post), only_reads=True)
+        return None
 
     async def list_tools(self, ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         try:
-            schemas = await self._access.run(list_tools(self._post), only_reads=True)
+            system, schemas = await self._access.run(list_tools(self._post), only_reads=True)
         except StoreError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=each["name"], description=each["description"], input_schema=each["parameters"]
-                )
-                for each in schemas
-            ]
-        )
+        self._session, self._listed_system = ctx.session, system
+        return types.ListToolsResult(tools=[_tool(schema) for schema in schemas])
 
     async def call_tool(
         self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -91,6 +115,11 @@ class _Door:
     ) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[_TABLE])
 
+    async def list_resource_templates(
+        self, ctx: ServerRequestContext[Any], params: object
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
     async def read_resource(
         self, ctx: ServerRequestContext[Any], params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
@@ -102,6 +131,15 @@ class _Door:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
         content = types.TextResourceContents(uri=_TABLE.uri, mime_type=_TABLE.mime_type, text=_json(table))
         return types.ReadResourceResult(contents=[content])
+
+
+def _tool(schema: dict[str, Any]) -> types.Tool:
+    return types.Tool(
+        name=schema["name"],
+        description=schema["description"],
+        input_schema=schema["parameters"],
+        annotations=types.ToolAnnotations(read_only_hint=schema["only_reads"], open_world_hint=False),
+    )
 
 
 def _refused(reason: str) -> types.CallToolResult:

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import re
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -15,6 +16,7 @@ from tabard.app.errands import Access, Errand
 from tabard.app.terminal import FIRST_TABLE
 from tabard.settings import Settings
 from tabard.store import archive
+from tabard.store.errors import Unavailable, as_unavailable
 from tabard.text import is_one_line
 from tabard.transfer import TransferError
 
@@ -70,6 +72,20 @@ def run_errand(
             return await access.run(errand, lambda news: progress(*news), only_reads)
 
     return asyncio.run(run())
+
+
+def run_reading(settings: Settings, errand: Errand[T], needs_features: bool = False) -> T:
+    """Run an errand that changes nothing. A data folder on a read-only or full disk is read from a copy."""
+    try:
+        return run_errand(settings, errand, True, needs_features)
+    except Unavailable:
+        if settings.database_url or not settings.data.is_dir():
+            raise
+    with as_unavailable(), tempfile.TemporaryDirectory() as temporary:
+        packed, copy = Path(temporary, "data.zip"), Path(temporary, "data")
+        archive.pack_unlocked(settings.data, packed, ProgressLine())
+        archive.unpack(packed, copy, ProgressLine())
+        return run_errand(settings.model_copy(update={"data": copy}), errand, True, needs_features)
 
 
 def check_target(path: Path, settings: Settings, kind: str, is_ours: Callable[[Path], bool]) -> str:

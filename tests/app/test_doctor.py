@@ -149,3 +149,13 @@ async def test_it_asks_the_running_bot(tmp_path, start_bot, connect):
         "leads to the bot",
     ]:
         assert finding in report
+
+
+async def test_a_logged_out_account_is_not_called_a_missing_client(examine, start_bot, connect):
+    qq = await connect(bot := await start_bot())
+    await qq.set_online(False)
+    async with asyncio.timeout(30):
+        while "is logged out" not in bot.log:
+            await asyncio.sleep(0.02)
+    status, report = await examine()
+    assert status == 1 and "10000 is logged out" in report and "No QQ client" not in report

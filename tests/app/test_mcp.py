@@ -15,10 +15,10 @@ from tabard.app import cli
 from tests.support.process import environment, tabard
 
 
-def agent(folder, *arguments, mode="auto"):
+def agent(folder, *arguments, mode="auto", **options):
     command = ["-m", "tabard", "mcp", *arguments]
     server = StdioServerParameters(command=sys.executable, args=command, env=environment(), cwd=folder)
-    return Client(server, mode=mode)
+    return Client(server, mode=mode, **options)
 
 
 async def data(client, tool, **arguments):
@@ -67,6 +67,25 @@ async def test_an_agent_gets_memory_dice_and_typed_state(tmp_path):
     assert not (tmp_path / "data/.holder").exists()
     async with agent(tmp_path, mode="legacy") as client:
         assert await data(client, "kv_list") == {"笔记": ["lamp", {"oil": 2}], "gold": 20}
+
+
+async def test_a_client_is_told_which_tools_only_read_and_when_the_list_changes(tmp_path):
+    async with agent(tmp_path) as client, client.listen(tools_list_changed=True) as changes:
+        tools = (await client.list_tools()).tools
+        reading = {tool.name for tool in tools if tool.annotations.read_only_hint}
+        assert {"kv_read", "kv_list", "secret_read", "combat_status"} <= reading
+        assert not reading & {"kv_write", "roll_dice", "secret_reveal", "combat_next"}
+        assert (await client.list_resource_templates()).resource_templates == []
+        await shell(tmp_path, "chat", stdin="/set coc")
+        await asyncio.wait_for(anext(aiter(changes)), 30)
+        assert "sanity_check" in [tool.name for tool in (await client.list_tools()).tools]
+
+    notices = asyncio.Queue()
+    async with agent(tmp_path, mode="legacy", message_handler=notices.put) as client:
+        assert client.server_capabilities.tools.list_changed
+        await client.list_tools()
+        await shell(tmp_path, "chat", stdin="/set dnd")
+        assert (await asyncio.wait_for(notices.get(), 30)).method == "notifications/tools/list_changed"
 
 
 async def test_no_call_is_lost_or_repeated_as_the_bot_starts_and_stops(tmp_path, start_bot, connect):
@@ -123,6 +142,6 @@ def test_without_the_sdk_it_says_what_to_install(version, monkeypatch, tmp_path,
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(importlib.metadata, "version", installed)
-    monkeypatch.setattr(cli, "_set_up_logging", lambda: None)
+    monkeypatch.setattr(cli.console, "set_up", lambda: None)
     assert cli.main(["mcp"]) == 1
     assert '-m pip install "mcp>=2.4,<3"' in capsys.readouterr().err

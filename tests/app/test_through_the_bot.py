@@ -90,7 +90,12 @@ async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, s
                     await asyncio.sleep(0.1)
                 return await response.json()
 
-        assert await health(200) == {"status": "ok", "accounts": {"qq": 0, "discord": 0}, "damaged": 0}
+        assert await health(200) == {
+            "status": "ok",
+            "accounts": {"qq": 0, "discord": 0},
+            "damaged": 0,
+            "failing": [],
+        }
         await (qq := await connect(bot)).say(".r")
         assert (await session.head("/healthz")).status == 200
         shutil.move(tmp_path / "data/users", tmp_path / "aside")
@@ -98,6 +103,7 @@ async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, s
             "status": "store-failing",
             "accounts": {"qq": 1, "discord": 0},
             "damaged": 0,
+            "failing": [],
         }
         shutil.move(tmp_path / "aside", tmp_path / "data/users")
         assert (await health(200))["status"] == "ok"

@@ -4,15 +4,19 @@ import hashlib
 from collections.abc import Set
 from typing import TypedDict
 
+from tabard import background
 from tabard.app.errands import Visit, errand
 from tabard.settings import Settings
 
 
 class RunningBot(TypedDict):
     accounts: dict[str, int]
+    logged_out: list[str]
     port: int
     settings: dict[str, str]
     """A digest of each, to tell which have changed since it started."""
+    failures: dict[str, str]
+    """The latest cause, for each background task that has failed within the last hour."""
 
 
 @errand
@@ -22,7 +26,13 @@ async def find_bot(visit: Visit) -> RunningBot | None:
     from tabard.app.health import accounts  # It needs the web framework, which only the bot has loaded.
 
     settings = visit.engine.settings
-    return RunningBot(accounts=accounts(visit.engine), port=settings.port, settings=digests(settings))
+    return RunningBot(
+        accounts=accounts(visit.engine),
+        logged_out=[account for door in visit.engine.platforms.values() for account in door.logged_out],
+        port=settings.port,
+        settings=digests(settings),
+        failures={name: failure.cause for name, failure in background.failures().items()},
+    )
 
 
 def digests(settings: Settings) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import os
 import stat
 
-from tabard.app.config import ENV_FILE, read_variables, settings_from, slips
+from tabard.app.config import file_in_use, read_variables, settings_from, slips
 from tabard.app.doctor.findings import Report
 from tabard.app.plugins import find_extra, import_features
 from tabard.settings import SettingError, Settings
@@ -23,12 +23,10 @@ def check_settings(report: Report) -> Settings | None:
         return None
     report.hide_keys(variables)
     given = variables.keys() & Settings.names().keys()
-    if ENV_FILE.exists():
-        report.ok(f"{counted(len(given), 'setting')}, from {ENV_FILE.absolute()} and the environment.")
+    if (path := file_in_use()).exists():
+        report.ok(f"{counted(len(given), 'setting')}, from {path.absolute()} and the environment.")
     else:
-        report.ok(
-            f"{counted(len(given), 'setting')} from the environment. There is no {ENV_FILE.absolute()}."
-        )
+        report.ok(f"{counted(len(given), 'setting')} from the environment. There is no {path.absolute()}.")
     for slip in slips():
         report.note(slip)
     if settings := _without_wrong_ones(report, variables):
@@ -52,8 +50,11 @@ def _without_wrong_ones(report: Report, variables: dict[str, str]) -> Settings |
 
 def _check_privacy(report: Report, settings: Settings) -> None:
     has_keys = any(getattr(settings, name) for name, field in Settings.model_fields.items() if not field.repr)
-    if has_keys and os.name == "posix" and ENV_FILE.exists() and ENV_FILE.stat().st_mode & stat.S_IROTH:
-        report.note("Every user of this machine may read .env and any keys in it.", "Run: chmod 600 .env")
+    path = file_in_use()
+    if has_keys and os.name == "posix" and path.exists() and path.stat().st_mode & stat.S_IROTH:
+        report.note(
+            f"Every user of this machine may read {path} and any keys in it.", f"Run: chmod 600 {path}"
+        )
     if not settings.operators:
         report.note("Nobody may use the operator's commands.", "Put your QQ number in SUPERUSERS.")
 

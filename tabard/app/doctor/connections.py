@@ -43,9 +43,16 @@ def _check_bot(report: Report, settings: Settings, bot: RunningBot) -> None:
     report.ok(f"The bot is running, on port {bot['port']}.")
     if changed := [name for name, digest in digests(settings).items() if bot["settings"].get(name) != digest]:
         report.note(f"It started with other values of {', '.join(changed)}.", "Restart it to use these ones.")
+    for name, cause in bot["failures"].items():
+        report.fault(f"Its background task {name} has failed: {cause}", "The bot's log has the details.")
+    for account in bot["logged_out"]:
+        report.fault(
+            f"The account {account} is logged out, though its client is connected.",
+            "Log in again in the client.",
+        )
     if count := bot["accounts"]["qq"]:
         report.ok(f"{counted(count, 'QQ account')} connected.")
-    else:
+    elif not bot["logged_out"]:
         token = ", with ONEBOT_ACCESS_TOKEN as its token" if settings.onebot_token else ""
         report.note(
             "No QQ client is connected.",

@@ -14,7 +14,7 @@ from tabard.app.doctor.findings import Report
 from tabard.app.errands import Access, Visit, errand
 from tabard.app.shell import ProgressLine
 from tabard.settings import Settings
-from tabard.store import BOT, FolderStore, PartitionId, Store, StoreError, archive, aside, layout, salvage
+from tabard.store import FolderStore, PartitionId, Store, StoreError, archive, aside, layout, salvage
 from tabard.store.loading import TO_GO_BACK, restore_command
 from tabard.store.model import Owners
 from tabard.transfer.work import counted
@@ -71,7 +71,7 @@ async def _read_all(visit: Visit) -> tuple[int, int, list[_Fault]]:
         for start in range(0, len(ids), _BATCH):
             damage += await _unreadable(store, batch := ids[start : start + _BATCH])
             visit.progress("Reading the store", start + len(batch), len(ids))
-    return len(tables), len(set(users) - {BOT.owner}), damage
+    return len(tables), sum(not user.startswith("bot:") for user in users), damage
 
 
 async def _unreadable(store: Store, ids: list[PartitionId]) -> list[_Fault]:
@@ -92,7 +92,7 @@ def _report_damage(report: Report, folder: Path, damage: list[_Fault]) -> None:
         # The store's message ends with the command, but it can't know which backup to name.
         finding, _, command = fault.partition(f" {TO_GO_BACK} ")
         if backup := backups.get(layout.name_of(id)):
-            made = time.strftime("%Y-%m-%d %H:%M", time.localtime(backup.stat().st_mtime))
+            made = time.strftime("%Y-%m-%d %H:%M", time.localtime(archive.made_at(backup)))
             advice = f"To go back to its newest whole backup, of {made}: {restore_command(id, backup)}"
         else:
             advice = f"{folder / archive.BACKUPS} has no whole copy. With a backup from elsewhere: {command}"
@@ -157,12 +157,12 @@ def _check_leftovers(report: Report, folder: Path) -> None:
 def _check_upkeep(report: Report, settings: Settings, has_data: bool) -> None:
     if settings.data.exists() and (free := shutil.disk_usage(settings.data).free) < _LOW_SPACE:
         report.note(f"The disk has only {free >> 20} MB free.", "Free some: a full disk refuses changes.")
-    newest = max(
-        (path.stat().st_mtime for path in (settings.data / archive.BACKUPS).glob("*.zip")), default=0
-    )
-    if (days := int(time.time() - newest) // 86_400) < _OLD_BACKUP_DAYS:
+    backups = (settings.data / archive.BACKUPS).glob("*.zip")
+    # Either way round, so that one dated far ahead can't pass for recent.
+    days = min((int(abs(time.time() - archive.made_at(path))) // 86_400 for path in backups), default=None)
+    if days is not None and days < _OLD_BACKUP_DAYS:
         report.ok(f"The newest backup is {counted(days, 'day') if days > 0 else 'less than a day'} old.")
     elif has_data:
         daily = "" if settings.backups else ", and set TABARD_BACKUPS above 0 for daily ones"
-        finding = f"The newest backup is {days:,} days old." if newest else "There is no backup."
+        finding = f"The newest backup is {days:,} days old." if days else "There is no backup."
         report.note(finding, f"Run `tabard backup`{daily}.")

@@ -1,14 +1,16 @@
 """Reaching the store: through the process that holds it, or else by becoming that process."""
 
 import asyncio
+import errno
 import json
 import logging
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import Self, TypeVar
 
-from tabard import __version__
+from tabard import __version__, background
 from tabard.actions.engine import Engine
 from tabard.app.errands import card
 from tabard.app.errands.errand import Errand, Listener, pack
@@ -17,6 +19,7 @@ from tabard.app.errands.link import BROKEN, Link, dial
 from tabard.app.plugins import find_extra, import_features
 from tabard.settings import Settings
 from tabard.store import Busy, Store, StoreError, open_store
+from tabard.store.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +88,11 @@ class Access:
                     ) from None
                 if not isinstance(error, Busy) or time.monotonic() > deadline:
                     raise
+                if not shutil.disk_usage(self._settings.data).free and not self._path.exists():
+                    raise Unavailable(
+                        OSError(errno.ENOSPC, "The disk is full"),
+                        "Until there is room, the Tabard that is running there can't be reached.",
+                    ) from None
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _dial(self) -> Link | None:
@@ -120,7 +128,7 @@ class Access:
                     self._defers_until = time.monotonic() + _RIGHT_OF_WAY_SECONDS
 
         if not self._yielding or self._yielding.done():
-            self._yielding = asyncio.create_task(give_up())
+            self._yielding = background.start(give_up())
 
 
 def take_store(settings: Settings) -> Store:

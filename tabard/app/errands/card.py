@@ -41,7 +41,7 @@ def post(path: Path, card: Card) -> None:
     try:
         draft.touch(0o600)
         draft.write_text(json.dumps(asdict(card)), "ascii")
-        draft.replace(path)
+        disk.retry_while_open(draft.replace, path)
     finally:
         draft.unlink(missing_ok=True)
 

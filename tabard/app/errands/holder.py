@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
-from tabard import __version__
+from tabard import __version__, background
 from tabard.actions.engine import Engine
 from tabard.app.errands import card
 from tabard.app.errands.errand import Errand, Listener, Visit, unpack
@@ -27,6 +27,8 @@ WIND_DOWN_SECONDS = 10
 _GRACE_SECONDS = 1
 _FINISHING_SECONDS = 90
 _TRANSFER_SECONDS = 60
+_RETRY_SECONDS = 2
+_TASK = "command-listener"
 
 
 class Holder:
@@ -38,6 +40,7 @@ class Holder:
         self._secret = secrets.token_hex(32)
         self._card: card.Card | None = None
         self._server: asyncio.Server | None = None
+        self._retrying: asyncio.Task[None] | None = None
         self._in_hand = 0
 
     async def run(self, errand: Errand[T], listener: Listener | None = None, only_reads: bool = False) -> T:
@@ -45,20 +48,35 @@ class Holder:
             return await errand(Visit(self.engine, listener or _ignore, False, not self._make_way))
 
     async def listen(self) -> None:
-        """Take other processes' errands."""
+        """Take other processes' errands. While that can't be done, as on a full disk, it keeps trying."""
+        if error := await self._try_listening():
+            log.warning("Other `tabard` commands can't go through this one yet: %s", error)
+            self._retrying = background.keep_running(_TASK, self._retry_listening)
+
+    async def _retry_listening(self) -> None:
+        while error := await self._try_listening():
+            background.note_failure(_TASK, str(error))
+            await asyncio.sleep(_RETRY_SECONDS)
+        background.note_success(_TASK)
+        log.info("Other `tabard` commands can go through this one now.")
+
+    async def _try_listening(self) -> OSError | None:
         try:
-            self._server = await asyncio.start_server(self._serve, LOOPBACK, 0)
+            self._server = self._server or await asyncio.start_server(self._serve, LOOPBACK, 0)
             port = self._server.sockets[0].getsockname()[1]
             self._card = card.Card(port, self._secret, __version__, is_bot=not self._make_way)
             card.post(card.card_path(self.engine.settings), self._card)
         except OSError as error:
-            log.warning("Other `tabard` commands can't go through this one, and must wait for it: %s", error)
+            return error
+        return None
 
     async def wind_down(self, grace: float = _GRACE_SECONDS) -> None:
         """Take no more errands, give those in hand a moment, then call off the engine's slow work."""
         if self.is_stopping:
             return
         self.is_stopping = True
+        if self._retrying:
+            self._retrying.cancel()
         if self._server and self._card:
             card.withdraw(card.card_path(self.engine.settings), only=self._card)
             self._server.close()
