@@ -218,7 +218,7 @@ class OneBotClient:
         require(group not in self.left, "not in the group")
         if action.startswith(("send_", "upload_")):
             require(group not in self.muted, "muted")
-            require(params.get("user_id") not in self.strangers, "not a friend")
+            require(group or params["user_id"] not in self.strangers, "not a friend")
         if action.startswith("upload_"):
             require(group not in self.closed_to_uploads, "no permission")
             is_inline = params["file"].startswith("base64://")

@@ -59,6 +59,10 @@ def require(condition, reason, error=Failed):
 
 
 def check_call(action, params):
+    if action == "send_msg":  # Other NoneBot plugins use it. It names both the speaker and their group.
+        kind = params["message_type"]
+        target = "group_id" if kind == "group" else "user_id"
+        action, params = f"send_{kind}_msg", {target: params[target], "message": params["message"]}
     require(action in _ACTIONS, f"no such action: {action}", Malformed)
     # NoneBot passes its own `_timeout` on, and clients pass over it.
     _check_fields({name: value for name, value in params.items() if name != "_timeout"}, _ACTIONS[action])
