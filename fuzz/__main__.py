@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import itertools
 import random
 import sys
@@ -9,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fuzz import files, lines
+from fuzz import files, lines, state
 from fuzz.watch import Watch, cap_memory
 from tabard.app.plugins import import_features
 
@@ -18,6 +19,7 @@ TARGETS = {
     "sheet": lines.sheet_edits,
     "commands": lines.commands,
     "long": lines.long_lines,
+    "state": state.large_games,
     "decks": files.decks,
     "persona": files.persona,
     "imports": files.imports,
@@ -32,12 +34,16 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--first", type=int, default=0, help="the number of the first case")
     parser.add_argument(
-        "--stall", type=float, default=1, help="CPU seconds that one input may hold the bot (default: 1)"
+        "--stall",
+        type=float,
+        default=0.1,
+        help="CPU seconds that one input may hold the bot, or inf (default: 0.1)",
     )
     options = parser.parse_args()
     if unknown := set(options.targets) - TARGETS.keys():
         parser.error(f"there is no target {min(unknown)}")
     import_features()
+    gc.freeze()  # As the bot does.
     cap_memory()
     return max([run(target, options) for target in options.targets or TARGETS])
 
@@ -50,9 +56,9 @@ def run(target: str, options: argparse.Namespace) -> int:
         again = f"python -m fuzz {target} --seed {options.seed} --first {number} --cases 1"
         with tempfile.TemporaryDirectory() as folder, watch.case(again):
             asyncio.run(TARGETS[target](random.Random(f"{options.seed} {number}"), watch, Path(folder)))
-    print(
-        f"{target}: {watch.inputs:,} inputs, {len(watch.findings)} findings (seed {options.seed})", flush=True
-    )
+    counts = f"{watch.inputs:,} inputs, {len(watch.findings)} findings"
+    worst = f"at most {watch.longest:.3f} s and {watch.largest / 1e6:.0f} MB for one"
+    print(f"{target}: {counts}, {worst} (seed {options.seed})", flush=True)
     return int(bool(watch.findings))
 
 

@@ -44,10 +44,10 @@ def typed_lines(pattern: str = "") -> list[str]:
     return [line[match.end() :] for line in lines if (match := re.match(pattern, line))]
 
 
-def new_terminal(random: Random, folder: Path) -> Terminal:
-    """In memory, with no model and none of the developer's settings, so nothing is dialled."""
+def new_terminal(random: Random, folder: Path, store: Store | None = None) -> Terminal:
+    """With no model and none of the developer's settings, so nothing is dialled. By default, in memory."""
     settings = Settings.read({"TABARD_DATA": str(folder)})
-    terminal = Terminal(Engine(Store(), settings, lambda: 1_800_000_000.0))
+    terminal = Terminal(Engine(store or Store(), settings, lambda: 1_800_000_000.0))
     terminal.lang, terminal.system = random.choice(LANGUAGES), random.choice(["coc", "dnd", "generic"])
     return terminal
 
@@ -61,7 +61,8 @@ async def send(terminal: Terminal, watch: Watch, line: str) -> None:
     else:
         with watch.feeding(line):
             if reply := await terminal.send(line):
-                assert len(as_screen(reply).encode()) < LONGEST_REPLY, "the reply is enormous"
+                is_export = "export" in line or "导出" in line
+                assert is_export or len(as_screen(reply).encode()) < LONGEST_REPLY, "the reply is enormous"
 
 
 async def dice_text(random: Random, watch: Watch, folder: Path) -> None:

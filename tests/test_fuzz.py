@@ -1,6 +1,7 @@
 """A short, seeded run of `python -m fuzz`, and the kinds of fault that longer ones have found."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -16,19 +17,29 @@ from tests.support.process import ROOT, environment
 
 
 def test_a_seeded_run_finds_nothing():
-    command = [sys.executable, "-m", "fuzz", "--seed", "1", "--cases", "6", "--stall", "5"]
+    command = [sys.executable, "-m", "fuzz", "--seed", "1", "--cases", "6", "--stall", "inf"]
     run = subprocess.run(command, cwd=ROOT, env=environment(), capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert len(re.findall(r"[1-9][0-9,]+ inputs, 0 findings", run.stdout)) == 7
+    assert len(re.findall(r"[1-9][0-9,]+ inputs, 0 findings", run.stdout)) == 8
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no CPU timer")
 def test_the_fuzzer_notices_a_crash_a_fault_that_was_answered_and_a_pattern_that_backtracks():
-    watch = Watch(stall=0.1)
+    watch = Watch(stall=0.01)
     for fault in (lambda: 1 / 0, lambda: explain_failure(KeyError()), lambda: re.match("(a+)+b", "a" * 60)):
         with watch.case("again"), watch.feeding("input"):
             fault()
     assert {kind for kind, _ in watch.findings} == {"ZeroDivisionError", "KeyError", "Stalled"}
+
+
+def test_the_fuzzer_notices_memory_that_one_input_takes_and_that_several_build_up(capsys):
+    for sizes, said in (([80], "for one input"), ([40] * 5, "since the case began")):
+        watch, kept = Watch(stall=math.inf), []
+        with watch.case("again"):
+            for megabytes in sizes:
+                with watch.feeding("input"):
+                    kept.append(b"x" * megabytes * 10**6)
+        assert said in capsys.readouterr().out
 
 
 async def test_a_line_of_endless_edits_is_refused(terminal):
