@@ -9,6 +9,7 @@ from random import Random
 from fuzz.lines import examples, new_terminal, send, typed_lines
 from fuzz.mutate import stretch
 from fuzz.watch import Watch
+from tabard.actions.engine import Engine
 from tabard.store import FolderStore
 
 MAX_LINE_CHARACTERS = 49_000
@@ -48,17 +49,17 @@ class Game:
             times = self.random.choice([2, 30, 60, 240])
             formula = "+".join([term] * min(times, 480 // (len(term) + 1)))
             yield command.format(term := self.name(_NUMBERS), formula)
-        yield ".st" + f" &{self.name(_NUMBERS)}={self.random.choice(self.names)}" * self.some(2_400)
+        yield ".st" + f" &{self.name(_NUMBERS)}={self.random.choice(self.names[-4:])}" * self.some(2_400)
 
-    def values(self) -> Iterator[str]:
+    def values(self, scope: str | None = None) -> Iterator[str]:
         item = self.random.choice([1, 1, "a", [], {}, {"a": 1}, {"max": 3, "reset": "long"}, [[[[1]]]]])
         room = self.some(9_900) // len(_json(item) + ",")
         fields = {
             self.word(number): item for number in range(room * len(_json(item)) // (len(_json(item)) + 9))
         }
         value = _json(self.random.choice([[item] * room, [item] * room, fields, "x" * 9_900]))
-        scope = self.random.choice(["", "group"])
-        for _ in range(self.random.choice([1, 10, 100])):
+        scope = scope or self.random.choice(["", "group"])
+        for _ in range(self.random.choice([1, 30, 100])):
             yield f"/kv {scope} set {self.name(_OBJECTS)} {value}"
 
     def keys(self) -> Iterator[str]:
@@ -71,8 +72,11 @@ class Game:
             yield f"{command} " + " ".join(f"{key}=1" for key in keys[first : first + size])
 
     def rules(self) -> Iterator[str]:
+        yield from self.values("group")
         for number in range(self.random.choice([2, 2, 200])):
-            steps = self.random.choices(["*", "*", "0", self.word(number)], k=self.random.randint(0, 2))
+            steps = self.random.choices(
+                ["*", "*", "0", self.word(number)], k=self.random.choice([0, 1, 1, 2])
+            )
             form = self.random.choice(["{}", "{0}..{0}", "[{}]"])
             choices = "|".join(form.format(each) for each in range(2, 2 + self.some(270)))[:900].rpartition(
                 "|"
@@ -98,11 +102,12 @@ class Game:
                 *("/npc new {}", "/secret set {} x", "/attack add {} 5 1d6", "/counter create {} -max 3"),
             ]
         )
-        return (line.format(self.word(number)) for number in range(self.some(60)))
+        yield from self.values()
+        yield from (line.format(self.word(number)) for number in range(self.some(60)))
 
     def build(self) -> Iterator[str]:
         kinds = [self.formulas, self.values, self.keys, self.rules, self.monsters, self.players, self.repeats]
-        return self.random.choice([*kinds, self.formulas, self.values, self.rules])()
+        return self.random.choice([*kinds, self.formulas])()
 
     def use(self) -> str:
         """A known line, perhaps with one of this game's names in it, and perhaps stretched."""
@@ -117,17 +122,19 @@ class Game:
 
 async def large_games(random: Random, watch: Watch, folder: Path) -> None:
     """It is stored in files, since encoding a commit is a part of a line's cost."""
-    store = FolderStore(folder / "data")
-    terminal, game = new_terminal(random, folder, store), Game(random)
+    terminal, game = new_terminal(random, folder, FolderStore(folder / "data")), Game(random)
     try:
-        for _ in range(random.randint(2, 5)):
+        for _ in range(random.randint(1, 4)):
             for line in game.build():
                 await send(terminal, watch, line)
+        if random.random() < 0.5:  # A restart, so that the game is read back from its files.
+            await (old := terminal.engine).store.close()
+            terminal.engine = Engine(FolderStore(folder / "data"), old.settings, old.clock)
         for _ in range(80):
             await send(terminal, watch, random.choice([":as A"] * 5 + [":as B"]))
             await send(terminal, watch, game.use())
     finally:
-        await store.close()
+        await terminal.engine.store.close()
 
 
 def _json(value: object) -> str:

@@ -27,11 +27,13 @@ def number(sheet: Record, key: str) -> int:
 
 def entries(sheet: Record, key: str) -> dict[str, Any]:
     """One of the objects in which a sheet keeps its attacks, counters and buffs."""
-    return stored if isinstance(stored := sheet.get(key), dict) else {}
+    found = stored if isinstance(stored := sheet.read(key), dict) else {}
+    spend(5 * len(found))  # Every caller goes through them all.
+    return found
 
 
 def buff(sheet: Record, key: str) -> int:
-    spend(len(buffs := entries(sheet, "buffs").items()))
+    buffs = entries(sheet, "buffs").items()
     return sum(int(by) for name, by in buffs if sheet.system.canonical(name) == key and is_number(by))
 
 
@@ -42,7 +44,7 @@ def modifier(sheet: Record, ability: str) -> int | None:
 
 def bonus(sheet: Record, key: str, ability: str | None = None) -> int:
     """All that is added to the d20 for an ability, a skill or a save. A missing score adds nothing."""
-    times = sheet.get(f"{key} prof") if key in TRAINED else 0
+    times = sheet.read(f"{key} prof") if key in TRAINED else 0
     share = min(2, max(0, times)) if is_number(times) else 0
     if key not in SAVES and number(sheet, "jack of all trades"):
         share = max(share, 0.5)

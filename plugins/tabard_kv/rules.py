@@ -16,7 +16,7 @@ from tabard.actions import (
     say,
 )
 from tabard.game import show_value
-from tabard.game.key_rules import find_faults, read_rule
+from tabard.game.key_rules import describe_rule, find_faults
 from tabard.game.state import KEY_RULES
 from tabard.text import fold
 
@@ -37,11 +37,11 @@ def rule(ctx: Context, args: NewRule) -> Result:
     state, rules = ctx.table.state, ctx.table.record(KEY_RULES)
     existing = next((key for key in state.rules if fold(key) == fold(args.key)), None)
     fixed = state.template_rule(args.key)
-    besides = say("kv.template_rule", key=args.key, rule=read_rule(fixed).describe()) if fixed else ""
+    besides = say("kv.template_rule", key=args.key, rule=describe_rule(fixed)) if fixed else ""
     if fold(args.rule) in ("none", "off", "clear", "取消"):
         if existing is None:
             if fixed:
-                raise Refusal("kv.template_rule", key=args.key, rule=read_rule(fixed).describe())
+                raise Refusal("kv.template_rule", key=args.key, rule=describe_rule(fixed))
             raise Refusal("kv.no_rule_on", key=args.key)
         return report(
             ctx, {"key": existing, "rule": None}, lines(describe_changes([rules.delete(existing)]), besides)
@@ -60,6 +60,6 @@ def _show(ctx: Context, key: str | None) -> Result:
     state = ctx.table.state
     every = [*(state.template.rules.items() if key and state.template else ()), *state.rules.items()]
     shown = [(path, text) for path, text in every if not key or fold(f"{path}.").startswith(fold(f"{key}."))]
-    rows = [say("rule.row", key=path, rule=read_rule(text).describe()) for path, text in shown]
-    text = lines(*rows[:_MOST_LISTED], "…" if len(rows) > _MOST_LISTED else "")
+    rows = [say("rule.row", key=path, rule=describe_rule(text)) for path, text in shown[:_MOST_LISTED]]
+    text = lines(*rows, "…" if len(shown) > _MOST_LISTED else "")
     return Result(text or say("kv.no_rules"), dict(shown))

@@ -64,7 +64,7 @@ def sheet_form(record: Record, lang: Lang) -> list[Json]:
 
 
 def _row(record: Record, key: str, section: str | None, lang: Lang) -> Json:
-    system, value, attribute = record.system, record.get(key), record.system.attribute(key)
+    system, value, attribute = record.system, record.read(key), record.system.attribute(key)
     # Where a system has its own skills, a number that is in none of its sections is most likely money.
     is_checkable = section in _CHECKED_SECTIONS or not system.rules.sections
     is_checked = is_checkable and (is_number(value) or value is MISSING)
@@ -83,7 +83,7 @@ def _section(record: Record, key: str) -> str | None:
     if attribute := record.system.attribute(key):
         return attribute.group
     defaults = (name for name, section in record.system.rules.sections.items() if section.is_default)
-    return next(defaults, None) if is_number(record.get(key)) else None
+    return next(defaults, None) if is_number(record.read(key)) else None
 
 
 def _cell(record: Record, key: str) -> str:
@@ -103,7 +103,8 @@ def gauge(record: Record, key: str) -> str | None:
 
 def shown_value(record: Record, key: str) -> str:
     """A formula that needs no dice is shown with what it comes to today."""
-    value = record.require(key)
+    if (value := record.read(key)) is MISSING:
+        raise record.missing(key)
     text = describe_value(value, _LONGEST_VALUE)
     number = record.calculator.number(key) if formula_of(value) else None
     return text if number is None or str(number) == text else f"{number} ({text})"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tabard.game import Origin, UserId
 from tabard.text import fold, narrow
 from tabard.wording import Refusal
+from tabard.work import spend
 
 _MOST_MENTIONS = 200  # A parser looks through them for each word that it reads.
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
@@ -65,6 +66,7 @@ class Line:
 
     def peek(self) -> str:
         """The rest of the line, left in place."""
+        spend((self._end - self._start) / 1_000)  # A parser may look ahead before each word.
         return self._text[self._start : self._end].strip()
 
     def rest(self) -> str:
@@ -73,6 +75,7 @@ class Line:
 
     def word(self) -> str:
         """The next word, or several in quotation marks."""
+        spend(5 + len(self._mentions) / 10)
         match = _WORD.match(self._text, self._start, self._end)
         if match is None:
             return ""

@@ -52,7 +52,7 @@ class Calculator:
         self._characters += len(formula)
         if self._characters > MAX_QUESTION_CHARACTERS:
             return None
-        spend(10 + len(formula))
+        spend(20 + len(formula))
         self._depth += 1
         try:
             return dice.roll(parse_dice(formula), self._required, _no_dice).total
@@ -64,7 +64,7 @@ class Calculator:
     def _work_out(self, key: str) -> int | None:
         self._depth += 1
         try:
-            value = self._record.get(key)
+            value = self._record.read(key)
             if formula := formula_of(value):
                 return self.evaluate(formula)
             return int(value) if is_number(value) and value == int(value) else None

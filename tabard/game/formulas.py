@@ -43,10 +43,10 @@ def read_formula(record: "Record", die: int, name: str) -> dice.Expression | Non
     """A record's formula of that name, or if it holds nothing there, the group's. `die` is the default."""
     if len(name) > MAX_KEY_LENGTH:
         return None
-    own = record.get(name)
-    if (text := formula_of(record.shared.get(name) if own is MISSING else own)) is None:
+    own = record.read(name)
+    if (text := formula_of(record.shared.read(name) if own is MISSING else own)) is None:
         return None
-    spend(len(text) / 4)  # For following its names.
+    spend(10 + len(text) / 4)  # For following its names.
     try:
         return parse_dice(text, die)
     except dice.DiceError:
@@ -64,7 +64,7 @@ def set_formula(table: "Table", record: "Record", key: str, text: str, must_be_a
     def meaning(name: str) -> int | dice.Expression:
         return expression if canonical(name) == canonical(key) else read_formula(record, table.die, name) or 0
 
-    spend(20 + len(text) / 4)
+    spend(40 + len(text) / 4)
     define(Name(key), meaning)
     return record.set(key, as_formula(text.strip()))
 

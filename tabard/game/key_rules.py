@@ -13,6 +13,7 @@ from tabard.text import fold, narrow, one_line
 from tabard.wording import Refusal, Text, joined, say
 from tabard.work import spend, spend_once
 
+MAX_WORDED_CHARACTERS = 150
 LOCKED = "locked"
 ANY = "*"
 """In a rule's path, every item of a list or field of an object."""
@@ -102,8 +103,17 @@ def _is_single(value: Json) -> bool:
 
 
 def read_rule(text: str) -> Rule:
-    spend_once(("rule", text), 3 * len(text))
+    spend_once(("rule", text), 4 * len(text))
     return _read_rule(text)
+
+
+def describe_rule(text: str) -> Text:
+    """A rule in words, or if it is long, its start as it was typed."""
+    return (
+        read_rule(text).describe()
+        if len(text) <= MAX_WORDED_CHARACTERS
+        else one_line(text, MAX_WORDED_CHARACTERS)
+    )
 
 
 @lru_cache(maxsize=1024)

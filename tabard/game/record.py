@@ -130,7 +130,7 @@ class Record(RecordView):
             self._is_in_bulk, self._edit = False, None
 
     def add(self, key: str, delta: float) -> Change:
-        start = self.get(key)
+        start = self.read(key)
         if start is MISSING:
             start = 0
         if not is_number(start):
@@ -146,7 +146,7 @@ class Record(RecordView):
 
     def push(self, key: str, item: Json) -> Change:
         check_value(key, item)
-        items = [] if self.get(key) is MISSING else self._list(key)
+        items = [] if self.read(key) is MISSING else self._list(key)
         item = copied(item)
         return self._write(Kind.PUSH, self._find(key), [*items, item], item)
 
@@ -294,9 +294,11 @@ class Record(RecordView):
         return self.system.base_value(self, self.system.canonical(path[0])) if len(path) == 1 else MISSING
 
     def _list(self, key: str) -> list[Json]:
-        if not isinstance(items := self.require(key), list):
+        if (items := self.read(key)) is MISSING:
+            raise self.missing(key)
+        if not isinstance(items, list):
             raise self.refusal("value.not_a_list", key=self.spelling(key), value=show_value(items, 40))
-        return items
+        return list(items)
 
 
 def _sum(start: float, delta: float) -> float:

@@ -8,7 +8,7 @@ from functools import cached_property
 from tabard.game.cells import Cell
 from tabard.game.changes import Change
 from tabard.game.collections import Collection, keepers, register_collection
-from tabard.game.key_rules import ANY, Fault, find_faults, reach, read_rule
+from tabard.game.key_rules import ANY, Fault, describe_rule, find_faults, reach, read_rule
 from tabard.game.paths import Path
 from tabard.game.record import Record
 from tabard.game.templates import Template
@@ -25,7 +25,7 @@ TEMPLATES = "templates"
 def _describe_rule(change: Change) -> Text:
     if change.after is MISSING:
         return say("rule.lifted", key=change.key)
-    return say("rule.row", key=change.key, rule=read_rule(str(change.after)).describe())
+    return say("rule.row", key=change.key, rule=describe_rule(str(change.after)))
 
 
 KEY_RULES = register_collection(Collection("key_rules", keepers, describe=_describe_rule))

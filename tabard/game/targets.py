@@ -10,6 +10,7 @@ from tabard.game.character import Character
 from tabard.game.table import Table
 from tabard.text import fold, one_line
 from tabard.wording import Refusal, Text, listed
+from tabard.work import spend
 
 T = TypeVar("T")
 
@@ -53,6 +54,7 @@ def find_target(table: Table, reference: str) -> Target:
 
 def matching(typed: str, choices: Sequence[tuple[str, T]]) -> list[tuple[str, T]]:
     """Those with this name; else those that it starts, as `go1` does `Goblin1`; else those it is part of."""
+    spend(100 + 3 * len(choices))
     wanted = fold(typed).replace(" ", "")
     numbered = _NUMBERED.fullmatch(wanted)
     start = rf"{re.escape(numbered[1])}\D*{numbered[2]}$" if numbered else re.escape(wanted)

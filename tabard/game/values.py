@@ -54,8 +54,8 @@ def read_value(text: str) -> Json:
 
 def show_value(value: Json, limit: int | None = None) -> str:
     """The text that `read_value` turns back into this value, or with a limit, one line's worth of it."""
-    if limit is not None and isinstance(value, list | dict):
-        return one_line(_start_as_json(value, limit), limit)
+    if limit is not None and isinstance(value, list):
+        value = value[:limit]
     text = value if isinstance(value, str) and _reads_as_itself(value) else _as_json(value)
     return text if limit is None else one_line(text, limit)
 
@@ -64,7 +64,7 @@ def copied(value: T) -> T:
     if not isinstance(value, list | dict):
         return value
     pickled = pickle.dumps(value)  # With `loads`, it is ten times as fast as `deepcopy`.
-    spend(2 + len(pickled) / 20)
+    spend(4 + len(pickled) / 10)
     copy: T = pickle.loads(pickled)
     return copy
 
@@ -106,16 +106,7 @@ def _check_parts(key: str, value: Json, levels_left: int) -> None:
 
 
 def _as_json(value: Json, compact: bool = False) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
-
-
-def _start_as_json(value: Json, length: int) -> str:
-    """More than `length` characters of it, if it has them. The rest is never encoded."""
-    text = ""
-    for piece in _ENCODER.iterencode(value):
-        if len(text := text + piece) > length:
-            break
-    return text
+    return (_COMPACT_ENCODER if compact else _ENCODER).encode(value)
 
 
 def _reads_as_itself(text: str) -> bool:
@@ -131,4 +122,5 @@ def _whole_number(digits: str) -> int | float:
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
+_COMPACT_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _DECODER = json.JSONDecoder(parse_constant=refuse_constant, parse_int=_whole_number)

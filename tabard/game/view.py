@@ -60,10 +60,14 @@ class RecordView:
 
     def get(self, key: str) -> Maybe:
         """The stored value, else the rule system's base value, else `MISSING`."""
-        spend(3)
+        return copied(self.read(key))
+
+    def read(self, key: str) -> Maybe:
+        """Like `get`, but a list or an object is the stored one, which must not be changed."""
+        spend(4)
         path = self._find(key)
         value = self._stored(path)
-        return copied(self._base(path) if value is MISSING else value)
+        return self._base(path) if value is MISSING else value
 
     def has(self, key: str) -> bool:
         return self._stored(self._find(key)) is not MISSING
@@ -74,7 +78,7 @@ class RecordView:
         return value
 
     def items(self) -> dict[str, Json]:
-        """Every stored value. Unlike those from `get`, its lists and objects must not be changed."""
+        """Every stored value, as `read` gives it."""
         return {key: cell["value"] for key, cell in self._cells().items()}
 
     def spelling(self, key: str) -> str:
