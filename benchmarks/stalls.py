@@ -1,7 +1,7 @@
 """The longest that one message holds the event loop, over the worst messages known.
 
-Each message goes to the real process while ten other groups roll. The bot runs with a clock around every
-callback of its event loop, which reads the CPU time of the loop's thread.
+Each message goes to the real process while ten other groups roll. A hold is the CPU time that the loop's thread
+spends between two ticks of a timer that is due every millisecond.
 """
 
 import argparse
@@ -94,7 +94,7 @@ CASES = {
 
 
 async def measure(bot, client, group, setup, lines):
-    """For each line, the milliseconds of the loop's longest callback, and the start of the reply."""
+    """For each line, the milliseconds of the loop's longest hold, and the start of the reply."""
 
     async def send(line):
         await client.post(event(line, user=group, group=group, role="owner"))

@@ -1,20 +1,25 @@
-"""Tabard, noting in the file `holds` the CPU seconds of each callback that holds its event loop for 1 ms."""
+"""Tabard with a timer due every millisecond. The CPU seconds of each long gap go to the file `holds`."""
 
 import asyncio
 import time
+from pathlib import Path
 
 from tabard.app.cli import main
 
-_run = asyncio.Handle._run
+_run = asyncio.Runner.run
 
 
-def run_timed(handle):
-    start = time.thread_time()
-    _run(handle)
-    if (held := time.thread_time() - start) > 0.001:
-        with open("holds", "a") as file:
+def tick(loop, last):
+    if (held := time.thread_time() - last) > 0.002:
+        with Path("holds").open("a") as file:
             print(held, file=file)
+    loop.call_later(0.001, tick, loop, time.thread_time())
 
 
-asyncio.Handle._run = run_timed
+def run_with_timer(runner, work):
+    tick(runner.get_loop(), time.thread_time())
+    return _run(runner, work)
+
+
+asyncio.Runner.run = run_with_timer
 raise SystemExit(main(["serve"]))

@@ -7,9 +7,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache, wraps
+from itertools import islice
 
 from tabard.work import spend
 
+MAX_SEARCHED_NAMES = 5_000
 MAX_COMPARED_NAMES = 30
 _LONGEST_CACHED = 100
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
@@ -63,12 +65,10 @@ def clip(text: str, limit: int) -> str:
 def closest(word: str, choices: Iterable[str], count: int, cutoff: float = 0.5) -> list[str]:
     """The choices that `word` is most likely a slip for, likeliest first."""
     typed = fold(word[:64])
-    spellings = {fold(choice): choice for choice in choices}
-    # A full comparison is slow, so only the names with the most letters in common get one.
-    letters = set(typed)
-    alike = heapq.nlargest(
-        MAX_COMPARED_NAMES, spellings, key=lambda c: len(letters & set(c)) / (len(letters | set(c)) or 1)
-    )
+    spellings = {fold(choice): choice for choice in islice(choices, MAX_SEARCHED_NAMES)}
+    # A full comparison is slow, the more so for a long word. The names with most letters in common get one.
+    letters, compared = set(typed), MAX_COMPARED_NAMES // max(1, len(typed) // 10)
+    alike = heapq.nlargest(compared, spellings, lambda c: len(letters & set(c)) / len({"", *letters, *c}))
     spend(3 * len(spellings) + len(typed) * sum(map(len, alike)) / 2)
     close = get_close_matches(typed, alike, n=count + 5, cutoff=cutoff)
     # Among equals, the same letters in another order are the likeliest slip: "ste" is "set".

@@ -98,6 +98,12 @@ async def test_players_formulas_cannot_use_up_a_command_that_reads_everyones_she
     assert len((await play(terminal, "/init")).data["order"]) == 3
 
 
+async def test_a_mistyped_key_among_many_long_ones_gets_its_suggestion(terminal):
+    keys = [f"{'ab' * 28}{n}" for n in range(1_500)]
+    await play(terminal, *("/kv set " + " ".join(f"{key}=1" for key in keys[n::3]) for n in range(3)))
+    assert "Did you mean abab" in as_text((await terminal.send(f"/kv get {keys[77]}x")).public)
+
+
 async def test_a_turns_calls_share_the_budget_and_those_that_fitted_are_replayed(terminal):
     def fill(letter, ctx):
         return registry["kv set"].call(key=letter, value=0, more=[(f"{letter}{n}", n) for n in range(900)])(
