@@ -1,7 +1,7 @@
 """The longest that one message holds the event loop, over the worst messages known.
 
-Each message goes to the real process while ten other groups roll. A hold is the CPU time that the loop's thread
-spends between two ticks of a timer that is due every millisecond.
+Each message goes to the real process while ten other groups roll. A hold is the CPU time that the loop's
+thread spends between two ticks of a timer that is due every millisecond.
 """
 
 import argparse
