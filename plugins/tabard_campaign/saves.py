@@ -1,6 +1,7 @@
 """`/campaign save`, `saves`, `restore` and `forget`: snapshots, and the way back to one."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Literal
 
 from tabard.actions import (
@@ -18,7 +19,7 @@ from tabard.actions import (
 )
 from tabard.game import MISSING, Change, Collection, Json, Record, Table, register_collection
 from tabard.game.collections import SECRETS
-from tabard.game.saves import Save
+from tabard.game.saves import FullSave, Save
 from tabard_campaign.campaigns import switch
 from tabard_campaign.names import Label, Name, quoted
 
@@ -96,6 +97,7 @@ def restore(ctx: Context, args: Restore) -> Result:
         text = say("saves.revived", name=campaign.campaign["name"])
     else:
         table.record(RESTORES).set("last", save.label)
+        table.undone += _taken_back(table, save)
         text = say("saves.restored", label=save.label, before=before.label)
         _tell_of_rewound_secrets(ctx, secrets, before)
     characters = say(f"saves.{args.characters}", names=names()) if travelled else ""
@@ -113,6 +115,15 @@ def forget(ctx: Context, args: One) -> Result:
     ctx.table.require_admin(save.by if save.kind == "manual" else None)
     ctx.table.saves.drop(save)
     return Result(say("saves.forgotten", label=save.label), {"forgotten": save.label})
+
+
+def _taken_back(table: Table, save: FullSave) -> list[str]:
+    """The last entry, if it is the restore that took this snapshot. `/undo` can then go on past it."""
+    with suppress(Refusal):
+        last = table.ledger.last_standing() if save.kind == "automatic" else None
+        if last and last.at == save.at and last.changes[0].record.collection == RESTORES.name:
+            return [last.id]
+    return []
 
 
 def _tell_of_rewound_secrets(ctx: Context, earlier: Mapping[str, Json], before: Save) -> None:

@@ -17,7 +17,7 @@ from tabard_web.door import Door, Terms
 from tabard_web.endpoint import Endpoint, Handler, Request, Response, as_download, as_json
 from tabard_web.gate import Gate
 from tabard_web.live import Live
-from tabard_web.looks import LOOKS, look
+from tabard_web.looks import look
 from tabard_web.openapi import PREFIX, describe_api
 from tabard_web.problems import Problem
 from tabard_web.rooms import Rooms
@@ -67,7 +67,7 @@ class Api:
 
     async def _look(self, request: Request) -> Response:
         caller, action = await self._gate.admit_reader(request.token), _action(request)
-        if action.name not in LOOKS:
+        if not action.only_reads:
             raise Problem(405, "needs_post", name=action.name)
         if len(query := request.scope["query_string"].decode(errors="replace")) > MAX_LINE_LENGTH:
             raise Problem(413, "too_long", limit=MAX_LINE_LENGTH)

@@ -11,11 +11,6 @@ from tabard_web.terms import record_of, version
 
 _LISTINGS = ("kv list", "secret list", "sheet show")
 _SLOW = ("odds", "log get")
-LOOKS = frozenset(
-    {*_LISTINGS, *_SLOW, "kv get", "secret get", "npc list", "init list", "history", "help", "story status"}
-    | {"log list", "log read", "keeper show", "table show", "campaign show", "set show"}
-)
-"""Nothing that rolls is here, or an attack could be tried out beforehand."""
 
 
 class Sight(NamedTuple):

@@ -9,7 +9,6 @@ from tabard import __version__
 from tabard.actions import Action, registry
 from tabard.wording import Text, catalog, plain, render
 from tabard_web.door import is_open
-from tabard_web.looks import LOOKS
 from tabard_web.session import Hint, Session
 from tabard_web.terms import EDITS
 from tabard_web.wire import Admission, Answer, Arrival, Failure, Greeting, Said
@@ -114,7 +113,7 @@ def _operations(action: Action, arguments: Schema, answers: Schema) -> Schema:
             for name, field in arguments["properties"].items()
         ],
     }
-    return {"post": common | post, **({"get": common | get} if action.name in LOOKS else {})}
+    return {"post": common | post, **({"get": common | get} if action.only_reads else {})}
 
 
 def _content(schema: Schema, description: str, **more: Any) -> Schema:

@@ -11,7 +11,6 @@ from tabard.actions.manners import MANNERS_COMMANDS
 from tabard.actions.reply import Part, Reply, spoken
 from tabard.game import KEEPERS, TABLE, Viewer
 from tabard.text import one_line
-from tabard_web.looks import LOOKS
 
 _MOST_WAITING = 50
 _LONGEST_SAID = 500
@@ -44,7 +43,7 @@ class Share(Enum):
 def share_of(ctx: Context, call: Call) -> Share:
     """No setting keeps the chat from knowing that it is recorded, or what is done in a story."""
     command = call.action.name.partition(" ")[0]
-    if call.action.name in LOOKS or command == "web":
+    if call.action.only_reads or command == "web":
         return Share.NONE
     if command in _ANNOUNCED or ctx.table.is_sealed:
         return Share.ALL

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 
-from tabard.game.cast import NPCS
+from tabard.game.campaigns import Campaigns
 from tabard.game.changes import Entry
-from tabard.game.collections import SECRETS, Collection
+from tabard.game.collections import Collection, collection_named
 from tabard.game.ledger import MILESTONES
 from tabard.game.people import KEEPERS, NARRATOR, OPERATOR, Origin, UserId, Viewer
 from tabard.game.record import Record
@@ -32,6 +32,14 @@ class Rights(ABC):
     reached: tuple[Record, ...] = ()
     """The records that the ruling now being made may use, whoever is speaking."""
     _is_ruling = False
+
+    @property
+    @abstractmethod
+    def campaign_id(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def campaigns(self) -> Campaigns: ...
 
     @property
     @abstractmethod
@@ -115,9 +123,12 @@ class Rights(ABC):
 
     @property
     def has_secrets(self) -> bool:
-        """Those in snapshots count too, since a keeper can restore them."""
-        is_saved = any(save.has_secrets for save in self.saves.own())
-        return is_saved or bool(self.record(SECRETS).peek_all() or self.record(NPCS).peek_all())
+        """Whether a keepers-only record holds a value. Snapshots count too: a keeper can restore them."""
+        documents = self.campaigns.documents(self.campaign_id)
+        return any(save.has_secrets for save in self.saves.own()) or any(
+            body.get("cells") and collection_named(address.collection).audience == KEEPERS
+            for address, body in documents.items()
+        )
 
     @property
     def has_secrets_since_seat(self) -> bool:

@@ -156,8 +156,8 @@ async def test_a_secret_never_follows_a_public_deferral_that_could_not_be_filled
 async def test_a_dm_that_cant_be_opened_is_reported(discord, channel):
     discord.api.faults.append(("/@me/channels", web.json_response({"code": 40003}, status=400)))
     event = discord.command("probe tell", channel, how="secretly", user_id=(shy := Person("106", "Shy")))
-    assert "not in this chat" in (await discord.replies(await discord.send(event), 2))[-1].content
-    await discord.replies(await discord.send(discord.command("roll", channel, by=shy)), 1)
+    assert "not in this chat" in (await discord.reply_to(event)).content
+    await discord.slash("roll", channel, by=shy)
     event = discord.command("probe tell", channel, how="secretly", user_id=shy)
     assert "couldn't be delivered" in (await discord.replies(await discord.send(event), 2))[-1].content
 

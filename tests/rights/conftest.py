@@ -7,6 +7,7 @@ import pytest
 from tabard.actions import Happening
 from tabard.actions.line import Message
 from tabard.actions.reply import as_text
+from tabard.app.terminal import whole
 from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import Membership
 from tests.support.transcript import new_terminal
@@ -15,7 +16,8 @@ from tests.support.transcript import new_terminal
 class World:
     """Ada and Eve are admins of the group `hall`. Kit is an invited friend, and anyone else is a member."""
 
-    def __init__(self):
+    def __init__(self, data):
+        self.settings = {"TABARD_DATA": str(data), "TABARD_RATE_LIMIT": "0"}
         self.ranks = defaultdict(dict, hall={"Ada": Membership.ADMIN, "Eve": Membership.ADMIN})
         self.can_say = True
         self.questions = []
@@ -25,7 +27,7 @@ class World:
         self.restart()
 
     def restart(self):
-        self.engine = new_terminal(self.engine and self.engine.store, TABARD_RATE_LIMIT="0").engine
+        self.engine = new_terminal(self.engine and self.engine.store, **self.settings).engine
         self.engine.platforms["qq"] = self
 
     def wait(self, minutes):
@@ -44,11 +46,17 @@ class World:
         return Origin("qq", where, Speaker(f"qq:{name}", name, is_admin))
 
     async def hear(self, name, text, chat="hall"):
+        """`text` is a typed line or a call."""
         if chat != "private":
             self.ranks[chat].setdefault(name, Membership.MEMBER)
-        reply = await self.engine.hear(Message(self.origin(name, chat), text))
+        origin = self.origin(name, chat)
+        if isinstance(text, str):
+            reply = await whole(await self.engine.hear(Message(origin, text)))
+        else:
+            reply = await whole(await self.engine.run(origin, text))
         if reply:
-            self.seen[name] += f"{as_text(reply.public)} {reply.data}\n"
+            files = [file.content for part in reply.speaker.filter(reply.parts) for file in part.files]
+            self.seen[name] += f"{as_text(reply.public)} {reply.data} {files}\n"
             for user, parts in reply.private.items():
                 self.seen[user.partition(":")[2].title()] += f"{as_text(parts)}\n"
         return reply
@@ -82,8 +90,8 @@ class World:
 
 
 @pytest.fixture
-def world():
-    return World()
+def world(tmp_path):
+    return World(tmp_path)
 
 
 @pytest.fixture(params=[True, False], ids=["noticed", "missed"])

@@ -128,3 +128,10 @@ async def test_an_admin_gets_back_what_a_claimed_keeper_put_beyond_undo(table):
     await table.do("Max", *["/campaign restore s2"] * 2)
     await table.do("Ada", "/campaign restore before-claim-1")
     assert (await table.do("Bob", "/kv list")).data == {"hp": 1}
+
+
+async def test_taking_a_restore_back_lets_undo_go_on(table):
+    await table.do("Ada", "/kv group set gold 7")
+    await table.do("Max", "/kv group del gold", "/keeper claim", "/campaign save s2", "/campaign restore s2")
+    await table.do("Ada", "/campaign restore before-restore-1", "/undo @Max", "/undo @Max")
+    assert (await table.do("Ada", "/kv group list")).data == {"gold": 7}
