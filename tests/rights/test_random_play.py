@@ -20,6 +20,7 @@ PLAYERS = (
 PEOPLE = ["Max", "Kit", "Bob", "Ada", "Eve", "Ghoul"]
 NAMES = ["default", "closed", "other", "s1", "Night", "before-delete-1", "before-restore-1", "culprit", "hp"]
 WAYS_IN = ("keeper", "undo", "campaign", "secret list", "npc list", "init list", "log", "table", "observer")
+LIKELY = ["/keeper claim", "/undo @Ada", "/init", "/secret list", "/history", "/kv @Bob del hp"]
 
 # Each leaves a secret somewhere else: in the campaign, or only in its ledger, or only in a snapshot.
 PLANTINGS = [
@@ -27,14 +28,16 @@ PLANTINGS = [
     ["/secret set culprit BUTLER", "/secret del culprit"],
     ["/init add Ghoul -hp 98765 -ac 17", "/init stop"],
     ["/secret set culprit BUTLER", "/campaign save s2", "/secret del culprit"],
-    ["/keeper"],
+    ["/roll"],
 ]
 
 
 def command(rng):
-    """One of an action's examples, or a call with arguments that name things at the table."""
+    """A likely line, one of an action's examples, or a call with arguments that name things at the table."""
     actions = list(registry)
-    if rng.random() < 0.6:
+    if rng.random() < 0.2:
+        return rng.choice(LIKELY)
+    if rng.random() < 0.5:
         way = rng.choice(WAYS_IN)
         actions = [action for action in actions if action.name.startswith(way)]
     action = rng.choice(actions)
@@ -66,7 +69,7 @@ async def set_up(world, rng):
     for chat in ("private", "den"):
         await world.link("Eve", chat)
     await world.make("Eve", Membership.NONE, notify=rng.random() < 0.5)
-    await world.do("Ada", *rng.choice(PLANTINGS))
+    await world.do("Ada", "/kv group set news AFTERWARDS", *rng.choice(PLANTINGS))
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -84,11 +87,13 @@ async def test_no_secret_reaches_them_and_an_admin_gets_everything_back(world, s
         if rng.random() < 0.02:
             world.restart()
         assert not any(SECRET.search(world.seen[each]) for each in ("Max", "Kit", "Eve")), (name, line)
+        assert "AFTERWARDS" not in world.seen["Eve"], line
 
     for id in (*ids, played):
         await world.do("Ada", (await look(world, campaigns))[id])
     saves = (await world.do("Ada", "/campaign saves")).data
-    assert "s1" in saves and "424242" in as_text((await world.do("Ada", "/log read Night")).parts)
+    [log] = (await world.do("Ada", "/log get Night")).parts[0].files
+    assert "s1" in saves and b"424242" in log.content
     if claims := [label for label in saves if label.startswith("before-claim")]:
         await world.do("Ada", f"/campaign restore {claims[-1]} rewind")
     assert (await world.do("Bob", "/kv list")).data == {"hp": 12}
