@@ -11,10 +11,9 @@ from typing import Any
 from pydantic_core import to_json
 
 from tabard.game import UserId
-from tabard.game.people import NARRATOR
+from tabard.game.people import FORGOTTEN, NARRATOR
 from tabard.store import Document
 
-NOBODY = "forgotten:?"
 NO_NAME = "?"
 
 
@@ -76,7 +75,7 @@ class Traces:
                 for key, item in value.items()
                 if not self.owns(key) and not self._is_their_cell(item)
             }
-        return NOBODY if value == self.user else value
+        return FORGOTTEN if value == self.user else value
 
     def _is_theirs(self, item: Any) -> bool:
         """Among a list's items: their words, a change to their record, or a snapshot's copy of a document."""

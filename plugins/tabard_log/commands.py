@@ -157,7 +157,7 @@ def _record(ctx: Context, log: Log, text: Text) -> Result:
         raise Refusal("log.start_at_the_table")
     shelf = Shelf.of(ctx)
     paused = shelf.open
-    shelf.put(log)
+    shelf.put(log._replace(order=1 + max((each.order for each in shelf.all()), default=0)))
     shelf.point_at(log, ctx.now)
     result = Result(text, {"name": log.name}, requests=[Request("hear_talk", {})], off_record=True)
     if paused is None or paused.id == log.id:

@@ -42,6 +42,8 @@ class Log(NamedTuple):
     """Recalled lines count too, so that every line has a number of its own."""
     recalled: int = 0
     """With those that left because their author was forgotten."""
+    order: int = 0
+    """Highest for the log that was switched on last, whatever the clock said."""
 
     @property
     def length(self) -> int:
@@ -113,7 +115,7 @@ class Shelf:
     def all(self) -> list[Log]:
         """The one used last comes first."""
         logs = (self.get(address.key) for address in self.transaction.addresses(self.partition, "logs"))
-        return sorted(filter(None, logs), key=lambda log: log.latest)[::-1]
+        return sorted(filter(None, logs), key=lambda log: (log.order, log.latest))[::-1]
 
     def named(self, name: str) -> Log | None:
         return next((log for log in self.all() if fold(log.name) == fold(name)), None)

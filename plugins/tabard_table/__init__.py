@@ -3,9 +3,9 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_table import help, history, keeper, links, rules, settings
+from tabard_table import help, history, keeper, links, rules, settings, storage
 
-__all__ = ["help", "history", "keeper", "links", "rules", "settings"]
+__all__ = ["help", "history", "keeper", "links", "rules", "settings", "storage"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard table",
@@ -16,3 +16,4 @@ __plugin_meta__ = PluginMetadata(
 
 load_wording(__file__)
 load_wording(__file__, "keeper.toml")
+load_wording(__file__, "storage.toml")

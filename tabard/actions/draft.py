@@ -143,17 +143,22 @@ class Draft:
         self, work: Callable[[Play], Result], message: Message | None = None
     ) -> tuple[Reply, Job | None]:
         inquiry = Inquiry(self.engine)
+        plays: list[Play] = []
 
         def attempt(transaction: Transaction) -> tuple[Reply, Job | None]:
-            play = self._new_play(transaction)
+            plays.append(play := self._new_play(transaction))
             result = work(play)
             # Worded before the commit, so that a change never lands without its reply.
             reply = self._reply(play, result, play.enter_in_ledger(), inquiry)
-            if result.job is None:  # A job may have kept hold of the table.
-                play.release()
+            if result.job:
+                plays.pop()  # The job may have kept hold of the table.
             return reply, result.job
 
-        reply, job = await inquiry.transact(attempt)
+        try:
+            reply, job = await inquiry.transact(attempt)
+        finally:
+            for play in plays:  # Those that were interrupted too, or they would keep all that was read.
+                play.release()
         # Only now is it known that the line was no `/secret set …`. A refused one might have been.
         if message and self.engine.feed and not self.has_read_secret:
             self.engine.feed.publish(replace(message, origin=self.origin))

@@ -8,6 +8,7 @@ from tabard.actions.intercept import Instead
 from tabard.actions.result import Result
 from tabard.game import Change, Entry, Origin, RollNote, Table
 from tabard.game.cells import Mark
+from tabard.game.quota import Quota
 from tabard.game.rolling import Cup
 from tabard.game.tray import Tray
 from tabard.store import Transaction
@@ -96,8 +97,11 @@ class Play:
             table.release()
 
     def enter_in_ledger(self) -> Entry | None:
-        """One entry for all the steps. Rolls alone make none."""
-        if not (changes := self.changes):
-            return None
-        undone = [entry for table in self.tables for entry in table.undone]
-        return self.tables[-1].enter(changes, self.rolls, undone)
+        """One entry for all the steps. Rolls alone make none. Refuses if the quota has no room for it all."""
+        entry = None
+        if changes := self.changes:
+            undone = [entry for table in self.tables for entry in table.undone]
+            entry = self.tables[-1].enter(changes, self.rolls, undone)
+        if self.outcomes and self.transaction.has_writes:
+            Quota(self.tables[-1]).charge(entry)
+        return entry

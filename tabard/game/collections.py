@@ -60,6 +60,11 @@ def collection_named(name: str) -> Collection:
     return _collections.get(name) or Collection(name, keepers, KEEPERS)
 
 
+def is_record(collection: str) -> bool:
+    """Whether a collection's documents are records, and not a plugin's plain documents."""
+    return collection in _collections
+
+
 def register_shape(collection: str, shape: Any, key_at: str | int | None = None) -> None:
     """The type of each value in a collection's records, or else of each of its plain documents.
 

@@ -1,5 +1,6 @@
 """A table's ledger: every change, in the order it landed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -9,7 +10,7 @@ from tabard.game.changes import Change, Entry
 from tabard.game.collections import Collection, anyone, register_collection
 from tabard.game.people import UserId, Viewer
 from tabard.game.stream import Stream
-from tabard.store import Address, Document, PartitionId, Tag, index_stream
+from tabard.store import Address, Document, PartitionId, Tag, index_stream, size_of
 from tabard.wording import Refusal, Text, say
 
 
@@ -20,8 +21,12 @@ def _describe_milestone(change: Change) -> Text:
 MILESTONES = register_collection(Collection("milestones", anyone, describe=_describe_milestone))
 """The last `import`, `upgrade` and `story`, each with the label of its snapshot. No undo passes one."""
 
+LEDGER = "ledger"
 
 _MOST_SEARCHES = 4
+_MAX_TAGGED_PATHS = 200
+"""Past this many changes to one record, a tag names only the record, so that the index stays small."""
+_MAX_LATEST_BYTES = 3_000_000
 
 
 def _tags(item: Document) -> Iterator[Tag]:
@@ -31,11 +36,14 @@ def _tags(item: Document) -> Iterator[Tag]:
         yield campaign, "by", item["user"]
     for undone in item["undoes"]:
         yield campaign, *_undoing(undone)
+    paths = defaultdict(list)
     for change in item["changes"]:
         (kind, owner), collection, key = change["record"]
-        yield campaign, "at", change["audience"], kind, owner, collection, key, *change["path"]
+        paths[campaign, "at", change["audience"], kind, owner, collection, key].append(change["path"])
         if collection == MILESTONES.name:
             yield campaign, "milestone"
+    for record, changed in paths.items():
+        yield from [record] if len(changed) > _MAX_TAGGED_PATHS else ((*record, *path) for path in changed)
 
 
 def _undoing(entry: str) -> Tag:
@@ -43,14 +51,16 @@ def _undoing(entry: str) -> Tag:
     return "undoes", entry[:2]
 
 
-index_stream("ledger", _tags)
+index_stream(LEDGER, _tags)
 
 
 class _Place:
     """As much of a `Change` as a tag holds."""
 
     def __init__(self, audience: str, kind: Any, owner: str, collection: str, key: str, *path: str) -> None:
-        self.audience, self.path, self.key = audience, path, ".".join(path)
+        self.audience = audience
+        if path:
+            self.path, self.key = path, ".".join(path)
         self.record = Address(PartitionId(kind, owner), collection, key)
 
 
@@ -62,12 +72,19 @@ class Ledger:
         self._stream.append(entry.to_json())
 
     def latest(self, viewer: Viewer, count: int, wanted: Callable[[Change], bool]) -> list[Entry]:
-        """The newest entries, each cut down to the wanted changes and the rolls that `viewer` may see."""
+        """The newest entries, each cut down to the wanted changes and the rolls that `viewer` may see.
+
+        There are fewer than `count` if they are so large that they would take much memory.
+        """
 
         def visible(items: Iterator[Document]) -> Iterator[Entry]:
-            for entry in map(Entry.from_json, items):
+            size = 0
+            for item in items:
+                entry = Entry.from_json(item)
                 if changes := tuple(change for change in viewer.filter(entry.changes) if wanted(change)):
                     yield replace(entry, changes=changes, rolls=tuple(viewer.filter(entry.rolls)))
+                    if (size := size + size_of(item)) > _MAX_LATEST_BYTES:
+                        return
 
         def may_be_wanted(tag: Tag) -> bool:
             try:

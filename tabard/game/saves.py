@@ -145,7 +145,7 @@ class Saves:
         and only if the speaker may do what can't be undone. The quota bounds the rest.
         """
         save = self.take(self.free_label(f"before-{event}"), "automatic", also)
-        if self._table.may_manage:
+        if self._table.may_administer:
             own = [each for each in self.own() if each.kind == "automatic" and each.by in (save.by, None)]
             for old in own[:-MOST_AUTOMATIC]:
                 self._delete(old)
@@ -218,7 +218,8 @@ class Saves:
             if self._transaction.get(unnamed.address) != sheets.get(unnamed):
                 self._transaction.put(unnamed.address, sheets.get(unnamed))
         for character, saved in named:
-            character.restore(saved["cells"])
+            if character.stored_cells() != saved["cells"]:
+                character.restore(saved["cells"])
             if not table.cast.given_name(character):
                 self._list_again(save, character)
         return before

@@ -8,6 +8,7 @@ from tabard.store.lasting import LastingStore
 from tabard.store.migrations import upgraded
 from tabard.store.model import BOT, Address, Document, PartitionId, Progress, unreported
 from tabard.store.opening import open_store, restore_store
+from tabard.store.sizes import size_of
 from tabard.store.transaction import Transaction
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "index_stream",
     "open_store",
     "restore_store",
+    "size_of",
     "unreported",
     "upgraded",
 ]

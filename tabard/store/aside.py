@@ -37,7 +37,7 @@ def move_uncounted(path: Path, size: int, journalled: list[bytes]) -> Path | Non
             disk.write_from(path, size, b"")
             disk.sync_files([path])
         else:
-            path.unlink()
+            disk.delete(path)
         log.warning("%s had lines that its .json file does not know of. They are now in %s.", path, kept)
     return kept
 
@@ -52,7 +52,7 @@ def keep(stream: Path, lines: Iterable[bytes]) -> Path | None:
     with (draft := disk.draft_of(path)).open("wb") as file:
         file.writelines(line + b"\n" for line in chain([first], rest))
     disk.sync_files([draft])
-    draft.replace(path)
+    disk.retry_while_open(draft.replace, path)
     disk.sync_folder(path.parent)
     return path
 

@@ -61,16 +61,18 @@ class PartitionFiles(PartitionLoader):
         id, document = snapshot.id, self._path(snapshot.id, "json")
         (marker := self._path(id, "json.damaged")).touch()
         disk.sync_folder(document.parent)
-        document.unlink(missing_ok=True)
+        disk.delete(document)
         disk.sync_folder(document.parent)
         for path in set(document.parent.glob(f"{document.stem}.*")) - {marker}:
-            path.unlink()
+            disk.delete(path)
         for stream in (stream for stream, size in snapshot.stream_sizes.items() if size):
-            source._stream_path(id, stream).replace(path := self._stream_path(id, stream))
+            disk.retry_while_open(
+                source._stream_path(id, stream).replace, path := self._stream_path(id, stream)
+            )
             self._listings[id.kind].add(path)
         disk.sync_folder(document.parent)
         self._save_documents(snapshot)
-        marker.unlink()
+        disk.delete(marker)
         self.damaged.pop(layout.name_of(id), None)
 
     def write_stream(self, id: PartitionId, stream: str, source: Reader) -> None:
@@ -100,8 +102,8 @@ class PartitionFiles(PartitionLoader):
                 stream_files.drop_index(path)
                 snapshot = replace(snapshot, revision=snapshot.revision + 1)
                 self._save_documents(snapshot, rewriting=stream)
-                draft.replace(path)
+                disk.retry_while_open(draft.replace, path)
                 self._finish_rewrite(snapshot, stream)
                 stream_files.update_index(path, stream, 0, snapshot.stream_sizes[stream])
         finally:
-            draft.unlink(missing_ok=True)
+            disk.delete(draft)

@@ -27,7 +27,7 @@ def encode(patches: list[Patch]) -> bytes:
 
 
 def _line(payload: bytes) -> bytes:
-    return b"%08x %b\n" % (zlib.crc32(payload), payload)
+    return b"".join([b"%08x " % zlib.crc32(payload), payload, b"\n"])
 
 
 def decode(line: bytes) -> list[Patch] | None:
@@ -42,14 +42,15 @@ def _patch(partition: Any, revision: int, documents: Any, appended: Any, cleared
     return Patch(PartitionId(*partition), revision, documents, items, tuple(cleared))
 
 
-def _gathered(lines: Iterable[bytes]) -> Iterator[bytearray]:
-    """Small lines share a write, but a burst of large ones is never copied whole."""
+def _gathered(lines: Iterable[bytes]) -> Iterator[bytes | bytearray]:
+    """Small lines share a write, but a large one is not copied."""
     gathered = bytearray()
     for line in lines:
-        gathered += line
-        if len(gathered) > _WRITE_BYTES:
-            yield gathered
+        if len(gathered) + len(line) > _WRITE_BYTES:
+            yield from (gathered, line)
             gathered = bytearray()
+        else:
+            gathered += line
     yield gathered
 
 
@@ -117,7 +118,7 @@ class Journal:
     def discard_before(self, number: int) -> None:
         for path in self._segments():
             if int(path.stem) < number:
-                path.unlink()
+                disk.delete(path)
         disk.sync_folder(self._folder)
 
     def _take_back(self, descriptor: int) -> None:

@@ -1,7 +1,8 @@
 """One partition in memory: a TinyDB database, and the ends of its streams."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ from tinydb.storages import Storage
 from tabard.store import model
 from tabard.store.index import Index
 from tabard.store.model import Document, PartitionId, Patch
+from tabard.store.sizes import growth, size_of
 
 Tables: TypeAlias = dict[str, dict[str, Any]]
 """TinyDB's own layout: table name → row id → row. Each row here is `{"key": …, "body": …}`."""
@@ -71,6 +73,8 @@ class Partition:
         self._unsaved = snapshot.unsaved
         self._cleared = snapshot.cleared
         self._indexes: dict[str, Index] = {}
+        # Measured when first asked for, so that reading a partition costs nothing more.
+        self._collection_sizes: Counter[str] | None = None
         self.used_at = time.monotonic()
         self._db = TinyDB(snapshot.tables, storage=_HeldStorage)
         # TinyDB reuses row ids, so they stay in this class and everyone else uses keys.
@@ -102,6 +106,17 @@ class Partition:
         """Each document's collection and key."""
         return list(self._row_ids)
 
+    def collection_sizes(self) -> Mapping[str, int]:
+        if self._collection_sizes is None:
+            self._collection_sizes = Counter()
+            for collection, key in self._row_ids:
+                self._collection_sizes[collection] += size_of(self.get(collection, key))
+        return self._collection_sizes
+
+    def stream_size(self, name: str) -> int:
+        lines = self._unsaved.get(name, ())
+        return self.stream_sizes.get(name, 0) + sum(map(len, lines)) + len(lines)
+
     def streams(self) -> list[str]:
         return sorted({*self.stream_sizes, *self._unsaved})
 
@@ -115,6 +130,8 @@ class Partition:
         by_collection: defaultdict[str, dict[str, Document | None]] = defaultdict(dict)
         for collection, key, body in patch.documents:
             by_collection[collection][key] = body
+            if self._collection_sizes is not None:
+                self._collection_sizes[collection] += growth(self.get(collection, key), body)
         for collection, bodies in by_collection.items():
             self._write(collection, bodies)
         for stream in patch.cleared:

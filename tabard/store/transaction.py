@@ -1,7 +1,8 @@
 """A private view of the store, whose writes land together or not at all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -10,6 +11,7 @@ from pydantic_core import to_json
 from tabard.store.index import Wanted
 from tabard.store.model import Address, Document, PartitionId, Patch
 from tabard.store.partition import Partition, StreamView
+from tabard.store.sizes import growth
 
 T = TypeVar("T")
 
@@ -148,6 +150,31 @@ class Transaction:
         self._next_search += 1
         return found
 
+    def collection_sizes(self, partition: PartitionId) -> Mapping[str, int]:
+        """The `size_of` a partition's committed documents, summed by collection."""
+        return self._open(partition).collection_sizes()
+
+    def stream_sizes(self, partition: PartitionId) -> dict[str, int]:
+        """The committed bytes of each of a partition's streams."""
+        opened = self._open(partition)
+        return {name: opened.stream_size(name) for name in opened.streams()}
+
+    def document_growth(self) -> dict[Address, int]:
+        """For each document that this transaction writes, by how much its `size_of` changes."""
+        return {at: growth(self._read[at], document) for at, document in self._written.items()}
+
+    def stream_growth(self, partition: PartitionId) -> Mapping[str, int]:
+        """By how many bytes this transaction changes each of a partition's streams."""
+        grown = Counter[str]()
+        for id, stream, item in self._appended:
+            if id == partition:
+                grown[stream] += -self._open(id).stream_size(stream) if item is None else len(item) + 1
+        return grown
+
+    def is_new(self, address: Address) -> bool:
+        """Whether this transaction writes a document where there was none."""
+        return self._written.get(address) is not None and self._read.get(address) is None
+
     @property
     def has_writes(self) -> bool:
         return bool(self._written or self._appended)
@@ -168,8 +195,9 @@ class Transaction:
         return list(patches.values())
 
     def shed(self) -> None:
-        """Once committed, let go of what it replaced and appended. It may wait long to be collected."""
+        """Once committed, let go of what it searched and replaced. It may wait long to be collected."""
         self._appended.clear()
+        self._searches.clear()
         for address in self._written:
             self._read.pop(address, None)
 

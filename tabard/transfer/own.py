@@ -17,6 +17,7 @@ from tabard.game.cells import fresh_cells
 from tabard.game.character import CHARACTERS
 from tabard.game.collections import SETTINGS
 from tabard.game.ids import derived_id
+from tabard.game.quota import USAGE
 from tabard.game.saves import SAVES, STREAM_PREFIX, FullSave, Save
 from tabard.store import Address, aside, model, upgraded
 from tabard.store.migrations import refuse_newer
@@ -28,7 +29,7 @@ from tabard.transfer.work import IMPORTS, Work, bar_undo, counted, is_imported, 
 from tabard.wording import Refusal
 
 _ID = re.compile(r"\b[0-9a-f]{16}\b")
-_LOCAL = ("table", "links", "members", "gm_usage", ACCEPTED, IMPORTS)
+_LOCAL = ("table", "links", "members", "gm_usage", USAGE, ACCEPTED, IMPORTS)
 """Collections that describe this store's chats and files rather than the game."""
 
 

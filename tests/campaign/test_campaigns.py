@@ -127,3 +127,10 @@ async def test_no_number_of_deletions_pushes_out_a_deleted_campaign(terminal):
     for number in range(1, 25):
         await said(terminal, f"/campaign new z{number}", f"/campaign delete z{number - 1}")
     assert "precious" in await said(terminal, "/campaign restore before-delete-1", "/kv group get a")
+
+
+async def test_the_log_used_last_does_not_depend_on_the_clock(terminal):
+    await said(terminal, "/log new first", "/log off")
+    terminal.engine.clock.now -= 3600
+    await said(terminal, "/log new second")
+    assert [log["name"] for log in (await terminal.send("/log list")).data] == ["second", "first"]

@@ -125,7 +125,7 @@ async def test_a_keeper_whom_an_admin_removed_cannot_sit_down_again_to_the_secre
 
 async def test_an_admin_gets_back_what_a_claimed_keeper_put_beyond_undo(table):
     await table.do("Max", "/keeper claim", "/sheet del hp @Bob", "/campaign save s2")
-    await table.do("Max", *["/campaign restore s2"] * 2)
+    await table.do("Max", *["/campaign restore s2"] * 25)
     await table.do("Ada", "/campaign restore before-claim-1")
     assert (await table.do("Bob", "/kv list")).data == {"hp": 1}
 

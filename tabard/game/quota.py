@@ -1,0 +1,147 @@
+"""How much a table, one of its members and a user may store.
+
+A table has two pools. Its values are in memory while it plays. Its history, which is the ledger and the
+snapshots, is on disk. Logs, and documents that the bot keeps for itself, have limits of their own.
+
+Each call is charged to its speaker once its work is done, so no handler needs to know of the quota.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from tabard.game.campaigns import CAMPAIGNS
+from tabard.game.changes import Entry, Kind
+from tabard.game.collections import is_record
+from tabard.game.ids import derived_id
+from tabard.game.ledger import LEDGER
+from tabard.game.people import OPERATOR
+from tabard.game.saves import SAVES, STREAM_PREFIX
+from tabard.game.state import TEMPLATES
+from tabard.store import Address, PartitionId
+from tabard.wording import Refusal
+
+if TYPE_CHECKING:
+    from tabard.game.table import Table
+
+Pool: TypeAlias = Literal["values", "history"]
+
+USAGE = "usage"
+MAX_USER_BYTES = 4_000_000
+MAX_TABLE_BYTES: dict[Pool, int] = {"values": 40_000_000, "history": 1_000_000_000}
+MEMBER_SHARE = 0.1
+ADMIN_SHARE = 0.4
+
+_SLACK_BYTES = 24
+"""Values that grow by no more than this have only been changed, since any new one counts for more."""
+_STEP_BYTES = 1 << 14
+"""A member's use is noted only when the table's passes a multiple of this, so few writes add a document."""
+
+
+class Use(NamedTuple):
+    used: int
+    limit: int
+
+
+class Quota:
+    """The speaker's quotas at one table. Use is as it was before this call."""
+
+    def __init__(self, table: "Table") -> None:
+        self._table = table
+        self._transaction = table.transaction
+        self._address = Address(table.partition, USAGE, "members")
+        # Not the user's id, which `/forget me` would take out while their values stay.
+        self._member = derived_id(USAGE, table.partition.owner, table.origin.player)
+
+    def of_user(self, partition: PartitionId) -> Use:
+        return Use(self._values_in(partition), MAX_USER_BYTES)
+
+    def of_table(self, pool: Pool) -> Use:
+        partition = self._table.partition
+        if pool == "values":
+            return Use(self._values_in(partition), MAX_TABLE_BYTES[pool])
+        return Use(_history_among(self._transaction.stream_sizes(partition)), MAX_TABLE_BYTES[pool])
+
+    def of_member(self, pool: Pool, total: int) -> Use:
+        """`total` is the table's use. Anyone can open a private chat, so its admin has a member's share."""
+        is_admin = self._table.may_administer and ":private:" not in self._table.partition.owner
+        limit = int(MAX_TABLE_BYTES[pool] * (ADMIN_SHARE if is_admin else MEMBER_SHARE))
+        return Use(self._members(pool, total).get(self._member, 0), limit)
+
+    def charge(self, entry: Entry | None) -> None:
+        """Note what this call has stored, or refuse it if there is no room. `entry` is its ledger entry."""
+        partition, transaction = self._table.partition, self._transaction
+        documents = {
+            at: size for at, size in transaction.document_growth().items() if _is_value(at.collection)
+        }
+        values = Counter[PartitionId]()
+        for address, size in documents.items():
+            values[address.partition] += size
+        history = _history_among(transaction.stream_growth(partition))
+        # With no entry and no campaign or snapshot, it is a roll's or a read's bookkeeping.
+        is_write = entry or any(
+            address.collection in (CAMPAIGNS, SAVES) and transaction.is_new(address) for address in documents
+        )
+        is_deleting = self._is_deleting(entry, documents)
+        is_limited = is_write and not (entry and entry.undoes) and self._table.origin.speaker.user != OPERATOR
+        for id, growth in values.items():
+            is_growing = bool(is_limited and not is_deleting and growth > _SLACK_BYTES)
+            if id == partition:
+                self._add("values", growth, is_growing)
+            elif is_growing:
+                _require(self.of_user(id), growth, "quota.user", name=self._table.roster.name_of(id.owner))
+        is_spared = is_deleting or bool(entry and entry.rolls)
+        if is_limited and is_spared and history > 0:
+            # Deleting and undoing by turns could otherwise grow the ledger without end.
+            used, limit = self.of_member("history", self.of_table("history").used)
+            _require(Use(used, 2 * limit), 0, "quota.member_history")
+        self._add("history", history, bool(is_limited and not is_spared))
+
+    def _add(self, pool: Pool, growth: int, may_refuse: bool) -> None:
+        if not growth:
+            return
+        table = self.of_table(pool)
+        if may_refuse and growth > 0:
+            _require(table, growth, f"quota.table_{pool}")
+            _require(self.of_member(pool, table.used), growth, f"quota.member_{pool}")
+        if steps := (table.used + growth) // _STEP_BYTES - table.used // _STEP_BYTES:
+            members = dict(self._members(pool, table.used))
+            members[self._member] = members.get(self._member, 0) + steps * _STEP_BYTES
+            noted = {member: used for member, used in members.items() if used > 0}
+            self._transaction.put(
+                self._address, {**(self._transaction.get(self._address) or {}), pool: noted}
+            )
+
+    def _members(self, pool: Pool, total: int) -> Mapping[str, int]:
+        """What each member has added, less a proportional part of what others have deleted since."""
+        noted: Mapping[str, int] = (self._transaction.get(self._address) or {}).get(pool, {})
+        if (added := sum(noted.values())) <= total:
+            return noted
+        return {member: used * total // added for member, used in noted.items()}
+
+    def _is_deleting(self, entry: Entry | None, documents: Mapping[Address, int]) -> bool:
+        if entry:
+            is_shrinking = sum(documents.values()) < -_SLACK_BYTES
+            return is_shrinking or all(change.kind in (Kind.DELETE, Kind.PULL) for change in entry.changes)
+        return any(at.collection == CAMPAIGNS and self._transaction.get(at) is None for at in documents)
+
+    def _values_in(self, partition: PartitionId) -> int:
+        sizes = self._transaction.collection_sizes(partition)
+        return sum(size for collection, size in sizes.items() if _is_value(collection))
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f}".removesuffix(".0")
+
+
+def _require(use: Use, growth: int, wording: str, **values: str) -> None:
+    if use.used + growth > use.limit:
+        raise Refusal(wording, limit=megabytes(use.limit), **values)
+
+
+def _is_value(collection: str) -> bool:
+    return is_record(collection) or collection in (CAMPAIGNS, SAVES, TEMPLATES)
+
+
+def _history_among(streams: Mapping[str, int]) -> int:
+    return sum(size for name, size in streams.items() if name == LEDGER or name.startswith(STREAM_PREFIX))
