@@ -68,6 +68,10 @@ CASES = {
         filled("/kv set", "x" * 9_990, 120),
         ["/sheet", ".st export", ".st clr", "/undo"],
     ),
+    "15 MB of group values: list, rule, snapshot, restore": (
+        filled("/kv group set", "x" * 9_990, 480),
+        ["/kv group list", "/kv group rule * text", "/undo", "/campaign save s", "/campaign restore s"],
+    ),
     "2,400 wounds in one line": (
         [".st hp 9999/9999"],
         [".st " + "hp-1 " * 2_400, ".st " + "hp-1 " * 600, "/undo"],

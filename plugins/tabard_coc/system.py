@@ -4,6 +4,7 @@ from tabard.actions import Text, say
 from tabard.game import MISSING, Kind, Record, RuleSystem, Table, Write
 from tabard.game.formulas import as_formula
 from tabard.game.values import Maybe, is_number
+from tabard.work import spend
 
 _POOLS = {"hp": "hpmax", "san": "sanmax", "mp": "mpmax", "luck": ""}
 """The values that a change keeps between 0 and a maximum."""
@@ -14,6 +15,7 @@ class Cthulhu(RuleSystem):
         if key.startswith("drive auto:"):  # 驾驶 is also the word for piloting.
             key = "pilot"
         elif key == "own language":  # Sheets often name it, as in 母语(中文).
+            spend(len(record.peek_all()))
             named = (each for each in record.peek_all() if self.canonical(each).startswith(f"{key}:"))
             if stored := next(named, None):
                 return record.get(stored)

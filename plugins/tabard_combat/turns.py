@@ -6,9 +6,13 @@ from typing import Annotated
 
 from tabard.actions import Args, Context, Refusal, Result, Text, TypedOnly, action, lines, report, say
 from tabard.actions.health import TargetName
+from tabard.game import Change, Viewer
+from tabard.game.effects import EFFECTS, effects_in
 from tabard.game.targets import some_of
-from tabard_combat.fight import Fight, Fighter
+from tabard_combat.fight import TURN, Fight, Fighter
 from tabard_combat.tracker import status, tracker, turn_call
+
+MAX_ENTRIES_BACK = 100
 
 
 class Who(Args):
@@ -63,8 +67,9 @@ def step_back(ctx: Context, args: Args) -> Result:
     fighter, round = fight.after(fight.current or fight.order[0], -1)
     if round < 1:
         raise Refusal("fight.at_start")
+    news = _bring_back_effects(fight, fighter, round)
     fight.give_turn(fighter, round)
-    return turn_call(fight, fighter)
+    return turn_call(fight, fighter, *news)
 
 
 @action("init move", aliases=["goto", "jump"])
@@ -119,6 +124,34 @@ def end(ctx: Context, args: Args) -> Result:
 def _start_turn(fight: Fight, fighter: Fighter, round: int, *news: Text) -> Result:
     fight.give_turn(fighter, round)
     return turn_call(fight, fighter, *news, *_expire(fight, fighter, at_end=False))
+
+
+def _bring_back_effects(fight: Fight, earlier: Fighter, round: int) -> list[Text]:
+    """Put back the effects that ran out when that turn ended, which the ledger remembers."""
+    changes, news = _changes_at_end_of(fight, earlier, round), list[Text]()
+    for holder in filter(None, dict.fromkeys([earlier, fight.current])):
+        effects = fight.effects_on(holder)
+        for change in changes:
+            if (change.record.collection, change.key) == (EFFECTS.name, effects.id):
+                ended = [each for each in effects_in(change.before) if each not in effects_in(change.after)]
+                back = [each.name for each in ended if effects.put_back(each)]
+                news += [say("effect.back", effect=name, name=fight.name_of(holder)) for name in back]
+    return news
+
+
+def _changes_at_end_of(fight: Fight, fighter: Fighter, round: int) -> Sequence[Change]:
+    """Those made as the turn last passed from that fighter, in that round of this fight."""
+    names = (TURN.name, EFFECTS.name)
+    entries = fight.table.ledger.latest(Viewer(), MAX_ENTRIES_BACK, lambda c: c.record.collection in names)
+    for entry in entries:
+        for turn in (
+            c.before for c in entry.changes if c.record.collection == TURN.name and not entry.undoes
+        ):
+            if not isinstance(turn, dict) or not turn["round"]:
+                return ()
+            if (turn["id"], turn["round"]) == (fighter.id, round):
+                return entry.changes
+    return ()
 
 
 def _expire(fight: Fight, holder: Fighter, at_end: bool) -> list[Text]:

@@ -9,6 +9,7 @@ from tabard.game import Audience
 from tabard.game.formulas import parse_dice
 from tabard.text import flatten
 from tabard.wording import Span
+from tabard.work import spend
 from tabard_deck.deck import ESCAPE, REFERENCE, Deck, DeckFile
 from tabard_deck.library import BOT_NAME, BREAKS, PLAYER_NAMES, Library
 from tabard_deck.piles import Pile
@@ -64,6 +65,7 @@ class Dealer:
     def _pile(self, deck: Deck, depth: int) -> Pile:
         if not deck.rolled_weights:
             return Pile(deck.weights, deck.ends)
+        spend(len(deck.weights) / 10)
         weights = deck.weights[:]
         for position, written in deck.rolled_weights.items():
             rolled = _as_written(self._read(written, deck.file, depth + 1))
@@ -119,6 +121,7 @@ class Dealer:
         return []
 
     def _spend(self, characters: int) -> None:
+        spend(5)
         self._steps += 1
         self._length += characters
         if self._steps > MOST_STEPS:

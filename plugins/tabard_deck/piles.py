@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tabard.actions import Context
 from tabard.dice.limits import MAX_SIDES
 from tabard.dice.syntax import Dice
+from tabard.work import spend
 
 
 def below(ctx: Context, count: int) -> int:
@@ -42,6 +43,7 @@ class Pile:
         if not self._left:
             self._taken, self._left = [], self._ends[-1]
         ticket = below(ctx, self._left)
+        spend(len(self._taken) / 10)
         for gone in self._taken:
             if ticket >= self._ends[gone] - self._weights[gone]:
                 ticket += self._weights[gone]

@@ -54,6 +54,8 @@ class Fifth(RuleSystem):
             return
         if write.key == "hp":
             before = write.before if is_number(write.before) else 0
+            if write.kind is Kind.ADD and after > before and number(sheet, "dead"):
+                raise sheet.refusal("death.no_healing")
             if write.kind is Kind.ADD and after < before:
                 write.after = wounds.hurt(table, sheet, before, before - after)
             elif write.kind is Kind.ADD and (most := number(sheet, "hpmax")):

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Annotated
 
 from tabard.actions import Context, Field, Refusal, Result, TypedOnly, Whose, action, lines, report, say
+from tabard.actions.health import signed_amount
 from tabard.game import Character, Kind, read_value
 from tabard.game.formulas import set_formula
 from tabard.game.values import is_number
@@ -120,7 +121,7 @@ def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
     elif kind == "formula" or (attribute and attribute.is_dice):
         set_formula(ctx.table, sheet, key, text.lstrip("+"), must_be_a_name=False)
     elif kind == "add":
-        sheet.add(key, ctx.amount(text, sheet))
+        sheet.add(key, signed_amount(ctx, text, sheet))
     else:
         sheet.set(key, ctx.amount(text, sheet))
 

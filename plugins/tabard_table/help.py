@@ -63,6 +63,7 @@ def _about(ctx: Context, word: str) -> list[Command]:
         return [command for command in offered if ctx.is_operator or _section(command) != "operator"]
     if found := [c for c in offered if word in _in_each_language(say(f"help.title.{_section(c)}"))]:
         return found
+    word = word[:100]  # It becomes a pattern, and a long one is slow to compile.
     whole = re.compile(rf"(?<![a-z]){re.escape(word)}s?(?![a-z])" if word.isascii() else re.escape(word))
     found = [c for c in offered if any(map(whole.search, _in_each_language(c.about)))]
     if 0 < len(found) <= _MOST_FOUND:

@@ -70,12 +70,12 @@ class Effects:
     def __init__(self, table: "Table", id: str, name: str) -> None:
         self._table = table
         self._record = table.record(EFFECTS)
-        self._id = id
+        self.id = id
         self._name = name
 
     @property
     def all(self) -> list[Effect]:
-        return effects_in(self._record.peek(self._id))
+        return effects_in(self._record.peek(self.id))
 
     @property
     def concentration(self) -> Effect | None:
@@ -97,6 +97,15 @@ class Effects:
             raise Refusal("effects.too_many", name=self._name, limit=MAX_EFFECTS)
         self._store([*others, effect._replace(by=self._table.origin.speaker.user)])
 
+    def put_back(self, effect: Effect) -> bool:
+        """Bring back one that ran out, as it was. False if another has taken its place."""
+        others = self.all
+        is_displaced = any(fold(each.name) == fold(effect.name) for each in others)
+        if is_displaced or len(others) >= MAX_EFFECTS or (effect.is_concentration and self.concentration):
+            return False
+        self._store([*others, effect])
+        return True
+
     def end(self, is_over: Callable[[Effect], bool]) -> list[Effect]:
         effects = self.all
         if ended := [effect for effect in effects if is_over(effect)]:
@@ -110,6 +119,6 @@ class Effects:
     def _store(self, effects: list[Effect]) -> None:
         if effects:
             stored = [{**effect._asdict(), "rolls": list(effect.rolls)} for effect in effects]
-            self._record.set(self._id, {"name": self._name, "effects": stored})
+            self._record.set(self.id, {"name": self._name, "effects": stored})
         else:
-            self._record.delete(self._id)
+            self._record.delete(self.id)
