@@ -106,6 +106,8 @@ def _issue(ctx: Context, kind: Kind, guest: Stay | None = None) -> str:
     origin, user = ctx.table.origin, ctx.speaker.user
     if user in (NARRATOR, OPERATOR):
         raise Refusal("web.not_here")
+    if ctx.table.members.linked_group(user):  # A page shows all that is said in the table's own chat.
+        raise Refusal("web.outsider")
     keyring, is_admin = Keyring(ctx.table.transaction, ctx.now), ctx.table.roster.is_admin(user)
     if origin.door != DOOR:  # A page has its seat already.
         keyring.seat(origin, ctx.table.roster.name_of(user), is_admin)

@@ -65,7 +65,9 @@ class Relay:
         is_shown = share is Share.ALL or (share is Share.ROLLS and any(r.faces for r in reply.rolls))
         parts = _parts(reply, call, f"{name}:") if is_shown else []
         lane = f"relay {chat.table}"
-        if (parts or reply.requests) and self._engine.lanes.length(lane) < _MOST_WAITING:
+        # No flood keeps the chat from knowing that it is recorded.
+        is_announced = call is not None and call.action.name.partition(" ")[0] in _ANNOUNCED
+        if (parts or reply.requests) and (is_announced or self._engine.lanes.length(lane) < _MOST_WAITING):
             # The speaker has their private parts on the page.
             keepers = tuple(user for user in reply.keepers if user.startswith(f"{name}:"))
             copy = replace(reply, parts=tuple(parts), keepers=keepers, speaker=Viewer(), sequel=None)

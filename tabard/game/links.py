@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tabard.game.members import Stay
 from tabard.game.people import Origin
-from tabard.store import Address, Document, PartitionId, Transaction
+from tabard.store import Address, PartitionId, Transaction
 from tabard.text import fold
 from tabard.wording import Refusal
 
@@ -46,8 +46,8 @@ class Links:
 
     def maker(self, chat: str) -> Stay | None:
         """Of whoever linked a chat to this table."""
-        stored = self._makers(self._chat.table).get(chat)
-        return Stay(*stored) if stored else None
+        link = self._transaction.get(_outward(chat)) or {}
+        return Stay(*link["maker"]) if "maker" in link and link["table"] == self._chat.table else None
 
     def invite(self) -> str:
         table, user = self._table, self._table.origin.speaker.user
@@ -82,21 +82,14 @@ class Links:
         if len(joined := self._joined(target)) >= MOST_LINKS:
             raise Refusal("link.too_many", limit=MOST_LINKS)
         self._transaction.put(self._invitation, None)
-        self._transaction.put(_outward(here), {"table": target})
-        makers = {**self._makers(target), here: list(maker)}
-        self._transaction.put(_inward(target), {"chats": [*joined, here], "makers": makers})
+        self._transaction.put(_outward(here), {"table": target, "maker": list(maker)})
+        self._transaction.put(_inward(target), {"chats": [*joined, here]})
         return target
 
     def part(self, chats: list[str]) -> None:
         for chat in chats:
             self._transaction.put(_outward(chat), None)
-        kept = [chat for chat in self.chats if chat not in chats]
-        makers = {chat: maker for chat, maker in self._makers(self._chat.table).items() if chat in kept}
-        self._transaction.put(_inward(self._chat.table), {"chats": kept, "makers": makers})
-
-    def _makers(self, table: str) -> Document:
-        makers: Document = (self._transaction.get(_inward(table)) or {}).get("makers", {})
-        return makers
+        self._transaction.put(_inward(self._chat.table), {"chats": [c for c in self.chats if c not in chats]})
 
     def _joined(self, table: str) -> list[str]:
         return list((self._transaction.get(_inward(table)) or {"chats": []})["chats"])

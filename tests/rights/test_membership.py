@@ -152,3 +152,14 @@ async def test_a_link_of_format_1_serves_only_members(world, chat):
 async def test_an_id_that_is_typed_pings_nobody(world):
     reply = await world.hear("Bob", "/kv @qq:20002 list")
     assert "20002" in as_text(reply.parts) and not any(span.user for span in reply.parts[0].text)
+
+
+async def test_being_forgotten_leaves_no_id_and_keeps_no_link_alive(world):
+    await world.do("Max", "/sheet hp 1")
+    await world.do("Eve", "/keeper give @Max", "/observer")
+    for chat in ("private", "den"):
+        await world.link("Eve", chat)
+    await world.do("Eve", "/forget me", "/forget me confirm")
+    hall = PartitionId("tables", "qq:hall")
+    assert "Eve" not in await world.engine.store.transact(lambda t: str([*map(t.get, t.addresses(hall))]))
+    assert "link has ended" in await world.refused("Eve", "/history", "den")

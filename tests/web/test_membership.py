@@ -1,5 +1,7 @@
 """Pages, tokens and invitations end with their owner's place in the group."""
 
+import re
+
 import pytest
 
 from tests.web.support import Group, Program, close_code, heard_until, new_http, redeem
@@ -117,3 +119,14 @@ async def test_a_claim_opens_nothing_in_the_pages_backlog(group):
     assert "98765" in str((await morgan.follow())[1]) and "98765" not in str(backlog)
     await morgan.say(".ri 12 Rat hp4242")
     await heard_until(socket, "4242")
+
+
+@in_shared_bot
+async def test_someone_who_is_only_in_a_linked_group_gets_no_page(group, served):
+    annex = Group(*served)
+    annex.admins.add(group.admin)
+    await annex.say(
+        group.admin, re.search(r"/table link \w+", await group.whispered(group.admin, "/table link"))[0]
+    )
+    assert "rolled" in await annex.say(annex.member, "/roll")
+    assert "you aren't in that chat" in await annex.say(annex.member, "/web token")
