@@ -157,7 +157,9 @@ class Shelf:
     def delete(self, log: Log) -> None:
         self.transaction.put(Address(self.partition, "logs", log.id), None)
         self.transaction.put(self._recalls(log), None)
-        for stream in (log.stream, log.checks, log.edits):
+        streams = (log.stream, log.checks, log.edits)
+        set_aside = [name for name in self.transaction.streams(self.partition) if name.endswith(streams)]
+        for stream in {*streams, *set_aside}:
             self.transaction.clear(self.partition, stream)
 
     def _recalls(self, log: Log) -> Address:

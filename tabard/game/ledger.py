@@ -26,7 +26,7 @@ LEDGER = "ledger"
 _MOST_SEARCHES = 4
 _MAX_TAGGED_PATHS = 200
 """Past this many changes to one record, a tag names only the record, so that the index stays small."""
-_MAX_LATEST_BYTES = 3_000_000
+_MAX_LATEST_BYTES = 1_500_000
 
 
 def _tags(item: Document) -> Iterator[Tag]:

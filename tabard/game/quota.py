@@ -17,7 +17,6 @@ from tabard.game.ids import derived_id
 from tabard.game.ledger import LEDGER
 from tabard.game.people import OPERATOR
 from tabard.game.saves import SAVES, STREAM_PREFIX
-from tabard.game.state import TEMPLATES
 from tabard.store import Address, PartitionId
 from tabard.wording import Refusal
 
@@ -27,10 +26,10 @@ if TYPE_CHECKING:
 Pool: TypeAlias = Literal["values", "history"]
 
 USAGE = "usage"
-MAX_USER_BYTES = 4_000_000
+MAX_USER_BYTES = 2_000_000
 MAX_TABLE_BYTES: dict[Pool, int] = {"values": 40_000_000, "history": 1_000_000_000}
-MEMBER_SHARE = 0.1
-ADMIN_SHARE = 0.4
+MEMBER_SHARE = 0.05
+KEEPER_SHARE = 0.25
 
 _SLACK_BYTES = 24
 """Values that grow by no more than this have only been changed, since any new one counts for more."""
@@ -63,9 +62,9 @@ class Quota:
         return Use(_history_among(self._transaction.stream_sizes(partition)), MAX_TABLE_BYTES[pool])
 
     def of_member(self, pool: Pool, total: int) -> Use:
-        """`total` is the table's use. Anyone can open a private chat, so its admin has a member's share."""
-        is_admin = self._table.may_administer and ":private:" not in self._table.partition.owner
-        limit = int(MAX_TABLE_BYTES[pool] * (ADMIN_SHARE if is_admin else MEMBER_SHARE))
+        """`total` is the table's use. Anyone can open a private chat, so its keeper has a member's share."""
+        is_keeper = self._table.may_manage and ":private:" not in self._table.partition.owner
+        limit = int(MAX_TABLE_BYTES[pool] * (KEEPER_SHARE if is_keeper else MEMBER_SHARE))
         return Use(self._members(pool, total).get(self._member, 0), limit)
 
     def charge(self, entry: Entry | None) -> None:
@@ -101,7 +100,8 @@ class Quota:
         if not growth:
             return
         table = self.of_table(pool)
-        if may_refuse and growth > 0:
+        # Most tables are smaller than one share, and then nobody's own use need be worked out.
+        if may_refuse and growth > 0 and table.used + growth > MEMBER_SHARE * table.limit:
             _require(table, growth, f"quota.table_{pool}")
             _require(self.of_member(pool, table.used), growth, f"quota.member_{pool}")
         if steps := (table.used + growth) // _STEP_BYTES - table.used // _STEP_BYTES:
@@ -140,7 +140,7 @@ def _require(use: Use, growth: int, wording: str, **values: str) -> None:
 
 
 def _is_value(collection: str) -> bool:
-    return is_record(collection) or collection in (CAMPAIGNS, SAVES, TEMPLATES)
+    return is_record(collection) or collection in (CAMPAIGNS, SAVES)
 
 
 def _history_among(streams: Mapping[str, int]) -> int:

@@ -4,11 +4,11 @@ from pydantic_core import to_json
 
 from tabard.store.model import Document
 
-_PART_BYTES = 48
+_PART_BYTES = 24
 
 
 def size_of(document: Document | None) -> int:
-    """A document's bytes as JSON, with 48 more for each `[` and `,` in it and 96 for each `{`.
+    """A document's bytes as JSON, with 24 more for each `[` and `,` in it and 48 for each `{`.
 
     In memory each part of a value takes dozens of bytes, however short its JSON is.
     """

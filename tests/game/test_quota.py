@@ -17,7 +17,8 @@ TEXT = "x" * 9_000
 
 @pytest.fixture
 def limits(monkeypatch):
-    """A member's share is a tenth of each."""
+    monkeypatch.setattr(quota, "MEMBER_SHARE", 0.1)
+    monkeypatch.setattr(quota, "KEEPER_SHARE", 0.4)
     monkeypatch.setattr(quota, "MAX_USER_BYTES", 50_000)
     monkeypatch.setattr(quota, "_STEP_BYTES", 1_000)
     monkeypatch.setattr(quota, "MAX_TABLE_BYTES", limits := {"values": 500_000, "history": 10**9})
@@ -81,7 +82,7 @@ async def test_a_users_characters_have_one_quota_at_all_tables(table):
 
 
 async def test_a_value_of_many_parts_counts_for_more_than_its_text(table):
-    assert "✗" in await table("B", f"/kv set lists {json.dumps([[]] * 1_000)}")
+    assert "✗" in await table("B", f"/kv set lists {json.dumps([[]] * 2_000)}")
 
 
 async def test_snapshots_count_and_forgetting_one_makes_room(table, limits):

@@ -219,3 +219,18 @@ async def test_new_folders_are_the_owners_alone_and_an_old_one_is_left(reopen, d
     }
     private = dict.fromkeys(["backups", "journal", "tables", "users"], 0o700)
     assert modes == {"data": 0o755 if exists else 0o700, **private}
+
+
+async def test_deleting_a_log_deletes_its_lines_that_were_set_aside(reopen, data):
+    async def send(store, line):
+        assert (await new_terminal(store, TABARD_DATA=str(data)).send(line)).ok
+
+    await send(await reopen(), "/log new night")
+    store, document = await reopen(), data / "tables/terminal_main.json"
+    older = document.read_bytes()
+    await send(store, "/r 31337")
+    await send(store := await reopen(lambda: document.write_bytes(older)), "/log end")
+    assert b"31337" in b"".join(set_aside(data))
+    await send(store, "/log delete night")
+    await reopen()
+    assert set_aside(data) == []
