@@ -68,7 +68,7 @@ def ask(
                 arguments=arguments,
                 dice=dice or SavedCup([], []),
                 as_narrator=as_narrator or is_turn,
-                is_admin=table.may_manage,
+                is_admin=table.roster.is_admin(user),
                 gains={gain.id: gain.amount for gain in gains},
                 askers=sorted({user, *(line.user for line in floor.waiting if is_turn)}),
                 gainers=sorted({gain.user for gain in gains if gain.user}),

@@ -81,9 +81,12 @@ def spoil(ctx: Context, args: Args) -> Result:
     rows: list[Text] = [
         say("spoil.row", name=name, text=text) for name, text in Outline.at(table).sections.items()
     ]
+    # What a human keeper hid before the model took the seat is not the story's to give away.
+    kept = () if story.is_assisted else story.earlier
+    npcs = {id: name for id, name in table.cast.npcs.peek_all().items() if id not in kept}
     secrets = {
-        **table.record(SECRETS).peek_all(),
-        **{str(name): table.cast.npc(id).peek_all() for id, name in table.cast.npcs.peek_all().items()},
+        **{name: value for name, value in table.record(SECRETS).peek_all().items() if name not in kept},
+        **{str(name): table.cast.npc(id).peek_all() for id, name in npcs.items()},
     }
     rows += [say("spoil.row", name=name, text=describe_value(value)) for name, value in secrets.items()]
     told = Result(lines(*rows) or say("spoil.nothing"), audience=ctx.speaker.user)

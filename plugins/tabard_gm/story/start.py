@@ -28,6 +28,7 @@ from tabard.actions import (
 from tabard.game import RuleSystem
 from tabard.game.collections import OPTIONS, SECRETS
 from tabard.game.ledger import MILESTONES
+from tabard.game.people import GUEST
 from tabard.text import fold
 from tabard.wording import Lang
 from tabard_gm.budget import require_budget, require_model
@@ -45,7 +46,7 @@ from tabard_gm.story.scenario import (
     scenario_files,
     shipped_for,
 )
-from tabard_gm.story.state import TURNS, Floor, Outline, Story, as_narrator
+from tabard_gm.story.state import HIDDEN, TURNS, Floor, Outline, Story, as_narrator
 from tabard_gm.story.workers import Workers
 
 _ASSISTED = ("assisted", "辅助")
@@ -68,7 +69,8 @@ def start(ctx: Context, args: Start) -> Result:
         raise Refusal("story.at_the_table")
     if not Story.exists(table):
         # As for the keeper's seat itself, since that is what the model takes.
-        if (table.roster.seated or table.has_secrets) and not table.may_manage:
+        is_open_to_them = not (table.roster.seated or table.has_secrets or ctx.speaker.user.startswith(GUEST))
+        if not (is_open_to_them or table.may_manage):
             raise Refusal("permission.keeper")
         return begin.handler(ctx, args)
     story = require_player(ctx)
@@ -193,6 +195,8 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
     table.rolls.clear()
     story.save(table)
     Outline(sections=scenario.sections).save(table)
+    if is_assisted and scenario.sections:
+        narrator.table.record(HIDDEN).set("title", scenario.title)
     table.set_seal(not is_assisted)
     ready = say("story.ready", names=listed(each.name for each in story.ready)) if story.ready else ""
     text = lines(
@@ -222,7 +226,8 @@ def _clear(ctx: Context) -> str:
     for document in (Story, Outline, Floor, Memory, Workers):
         document.delete(table)
     Notes(table).clear()
-    table.transaction.put(table.address(TURNS.name), None)
+    for collection in (TURNS, HIDDEN):
+        table.transaction.put(table.address(collection.name), None)
     table.set_seal(False)
     table.record(MILESTONES).set("story", label)
     return label

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict
 
 from tabard.actions import Context, Refusal, say
-from tabard.game import Collection, Origin, Speaker, Table, UserId, register_collection
-from tabard.game.collections import anyone, register_shape
+from tabard.game import KEEPERS, Collection, Origin, Speaker, Table, UserId, register_collection
+from tabard.game.collections import anyone, keepers, register_shape
 from tabard.game.people import NARRATOR
 from tabard.game.rolling import Cup, SavedCup
 from tabard.game.tray import SavedDice
@@ -18,6 +18,9 @@ TURNS = register_collection(
     Collection("story_turns", anyone, describe=lambda change: say("story.turn_in_history"))
 )
 """The count of turns. It gives every turn a ledger entry, so `/undo` can take back one that only told."""
+
+HIDDEN = register_collection(Collection("story_hidden", keepers, KEEPERS))
+"""It has a value while an assisted story has sections, so that they count as the campaign's secrets."""
 
 
 class Shape(BaseModel):
