@@ -12,6 +12,7 @@ from tabard.app.errands import Visit, errand
 from tabard.app.shell import ProgressLine, check_target, full_id, run_errand
 from tabard.settings import Settings
 from tabard.store import FolderStore, LastingStore, PartitionId, StoreError, archive, restore_store, salvage
+from tabard.store.archive_names import foreign_names
 from tabard.store.errors import as_unavailable
 from tabard.transfer import TransferError
 from tabard.transfer.work import counted
@@ -88,8 +89,11 @@ def _restore(settings: Settings, options: argparse.Namespace) -> int:
     if ids:
         _restore_some(settings, options.file, list(dict.fromkeys(ids)))
         return 0
+    foreign = foreign_names(settings.data)
     kept = restore_store(settings.data.absolute(), settings.database_url, options.file, ProgressLine())
     print(f"Restored {options.file}." + (f" What it replaced is in {kept}." if kept else ""))
+    if foreign:
+        print(f"These are not Tabard's, and were left as they are: {', '.join(sorted(foreign))}")
     damage = {} if settings.database_url else salvage.damage_in(options.file, ProgressLine())
     return _report(damage, "Part of the store was damaged when that backup was made, and still is:")
 

@@ -18,7 +18,7 @@ from typing import IO, NamedTuple
 
 from tabard.store import disk, model
 from tabard.store.archive_names import BACKUPS as BACKUPS
-from tabard.store.archive_names import MANIFEST, data_files, is_data, portable_names
+from tabard.store.archive_names import MANIFEST, data_files, foreign_names, is_data, portable_names
 from tabard.store.archive_names import STORE as STORE
 from tabard.store.errors import StoreError, as_unavailable
 from tabard.store.migrations import refuse_newer
@@ -169,8 +169,9 @@ def restore(folder: Path, source: Path, progress: Progress = unreported) -> Path
     """Put an archive's files in a folder that the caller has locked. Gives the backup of what was there."""
     unpack(source, None, progress)
     finish_restore(folder)
+    foreign = foreign_names(folder)
     try:
-        unpack(source, folder / _UNPACKING, progress)
+        unpack(source, folder / _UNPACKING, progress, lambda name: name.partition("/")[0] not in foreign)
         # Last of all, so that it holds whatever is about to be replaced.
         if kept := new_path(folder, "before-restore") if any(data_files(folder)) else None:
             pack(folder, kept, progress)
@@ -219,7 +220,7 @@ def unpack(
     """Read every file against the manifest, and write it too if told where."""
     with opened(source) as archive:
         _, sums, paths = manifest(source, archive)
-        sums = {name: each for name, each in sums.items() if wanted(name)}
+        sums = {name: each for name, each in sums.items() if wanted(paths[name])}
         if sys.platform == "win32":
             portable = portable_names(paths.values())
             paths = {name: portable[path] for name, path in paths.items()}
@@ -237,6 +238,7 @@ def unpack(
                     raise StoreError(f"{source} is damaged: {name} does not match its checksum.")
             progress("Unpacking files" if into else "Verifying files", done, len(sums))
     if into:
+        disk.make_private(into)  # Even if nothing was wanted.
         disk.sync_files([into / paths[name] for name in sums])
         for inner in {(into / paths[name]).parent for name in sums}:
             disk.sync_folder(inner)

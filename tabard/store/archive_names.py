@@ -14,6 +14,7 @@ BACKUPS = "backups"
 MANIFEST = "tabard-backup.json"
 STORE = ("format.json", "journal", "tables", "users")
 
+_OURS = (*STORE, "README.md", "chat-history", "decks", "persona.toml", "scenarios", "templates")
 _NOT_DATA = ("lock", "lost+found", BACKUPS, MANIFEST)
 _NOT_PORTABLE = re.compile(
     r'[\x00-\x1f\\:*?"<>|\ud800-\udfff]'
@@ -29,6 +30,11 @@ def is_data(name: str) -> bool:
     is_inside = not {"", ".", ".."} & set(parts) and "\0" not in name
     is_draft = name.endswith(".tmp") and parts[0].removesuffix(".tmp") in STORE
     return is_inside and not (is_draft or name.startswith(".") or parts[0].lower() in _NOT_DATA)
+
+
+def foreign_names(folder: Path) -> set[str]:
+    """What lies at the top of a data folder and is not Tabard's. Other NoneBot plugins use `data` too."""
+    return {entry.name for entry in folder.glob("*") if is_data(entry.name) and entry.name not in _OURS}
 
 
 def data_files(folder: Path) -> Iterator[str]:

@@ -6,7 +6,10 @@ import re
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from tabard.store import windows_folders
 
 BINARY = getattr(os, "O_BINARY", 0)
 
@@ -30,6 +33,10 @@ def file_stem(name: str) -> str:
 
 def make_private(folder: Path) -> None:
     """Make a folder that only its owner may enter. One that exists is left as its owner has set it."""
+    if sys.platform == "win32" and not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            windows_folders.make_private(folder)
     folder.mkdir(0o700, parents=True, exist_ok=True)
 
 

@@ -237,3 +237,17 @@ def test_the_null_device_is_no_terminal(tmp_path):
     )
     assert (done.returncode, done.stderr) == (0, b"")
     assert not (tmp_path / "data/chat-history").exists()
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has access lists")
+def test_a_private_folder_admits_its_user_by_name_and_not_everyone(tmp_path):
+    import ctypes
+
+    disk.make_private(folder := tmp_path / "数据" / "data")
+    security, access_list, text = ctypes.windll.advapi32, 4, ctypes.c_wchar_p()
+    found, size = ctypes.create_string_buffer(4096), ctypes.c_ulong()
+    assert security.GetFileSecurityW(str(folder), access_list, found, len(found), ctypes.byref(size))
+    assert security.ConvertSecurityDescriptorToStringSecurityDescriptorW(
+        found, 1, access_list, ctypes.byref(text), None
+    )
+    assert ";S-1-5-21-" in text.value and ";WD)" not in text.value

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -94,3 +95,9 @@ def test_text_comes_back_as_it_went_in_under_a_template_too(shell):
     assert {key: shell("kv", "get", key)[1] for key in given} == given
     shell("kv", "set", "event.context.a", "2")
     assert shell("kv", "get", "event.context") == (0, '{"a": 2}')
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")
+def test_only_its_owner_may_read_an_export(shell, tmp_path):
+    assert shell("export", "table.json")[0] == 0
+    assert (tmp_path / "table.json").stat().st_mode & 0o077 == 0

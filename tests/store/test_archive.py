@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import os
+import shutil
 import sys
 import time
 import zipfile
@@ -258,3 +259,17 @@ async def test_a_clock_that_was_ahead_costs_no_backup_and_upsets_no_order(tmp_pa
             assert list(salvage.newest_whole(made, ["users/terminal_%41"]).values()) == [made[2]]
     await store.close()
     assert set(tmp_path.glob("backups/*")) == set(made[2:]) and len(made) == 5
+
+
+async def test_a_restore_turns_back_no_other_programs_files(tmp_path):
+    await play(folder := tmp_path / "data", "/kv set gold 1")
+    paths = [folder / name for name in ("decks/loot.json", "weather/cities.db", "lost/file")]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text("old")
+    archive.pack(folder, tmp_path / "backup.zip")
+    for path in paths:
+        path.write_text("new")
+    shutil.rmtree(folder / "lost")
+    archive.restore(folder, tmp_path / "backup.zip")
+    assert [path.read_text() for path in paths] == ["old", "new", "old"]

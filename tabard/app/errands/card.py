@@ -35,8 +35,7 @@ def card_path(settings: Settings) -> Path:
 
 def post(path: Path, card: Card) -> None:
     disk.make_private(path.parent.parent)
-    # Windows ignores a file's mode, but for a folder with this one Python sets an owner-only access list.
-    disk.make_private(path.parent)
+    disk.make_private(path.parent)  # Windows ignores a file's mode, and goes by its folder.
     draft = path.with_suffix(f".{os.getpid()}.tmp")
     try:
         draft.touch(0o600)
