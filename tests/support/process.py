@@ -9,6 +9,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 _OURS = ("TABARD_", "ONEBOT_", "OPENAI_", "HOST", "PORT", "SUPERUSERS")
+# Windows has no SIGTERM, and sends Ctrl-C only within a console. So each bot gets one, which this joins.
+_OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+_PRESS_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+assert kernel.AttachConsole(int(sys.argv[1]))
+kernel.SetConsoleCtrlHandler(None, True)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
 
 
 def environment(**settings):
@@ -26,7 +36,7 @@ def tabard(folder, *arguments, stdin=b"", **settings):
     """Run a `tabard` command to its end."""
     command = [sys.executable, "-m", "tabard", *arguments]
     return subprocess.run(
-        command, cwd=folder, env=environment(**settings), input=stdin, capture_output=True, timeout=60
+        command, cwd=folder, env=environment(**settings), input=stdin, capture_output=True, timeout=240
     )
 
 
@@ -51,6 +61,7 @@ class BotProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                creationflags=_OWN_CONSOLE,
             )
         async with asyncio.timeout(60):
             while True:
@@ -69,5 +80,9 @@ class BotProcess:
             self.process.wait()
 
     async def stop(self):
-        self.process.terminate()
+        if sys.platform == "win32":
+            command = [sys.executable, "-c", _PRESS_CTRL_C, str(self.process.pid)]
+            await asyncio.to_thread(subprocess.run, command, input=b"", capture_output=True, check=True)
+        else:
+            self.process.terminate()
         await asyncio.to_thread(self.process.wait, 30)
