@@ -262,7 +262,6 @@ def opened(source: Path) -> Iterator[zipfile.ZipFile]:
         ValueError,
         LookupError,
         TypeError,
-        AttributeError,
         RuntimeError,
     ) as error:
         raise StoreError(f"{source} is cut short or damaged ({error}).") from error
@@ -277,7 +276,8 @@ def manifest(source: Path, archive: zipfile.ZipFile) -> Manifest:
     sums = dict(stored["files"])
     if odd := (names - {MANIFEST}) ^ sums.keys():
         raise StoreError(f"{source} is damaged: its files and its manifest differ over {min(odd)!r}.")
-    paths = {name: stored.get("paths", {}).get(name, name) for name in sums}
+    renamed = dict(stored.get("paths", {}))
+    paths = {name: str(renamed.get(name, name)) for name in sums}
     if strays := [name for name in (*paths, *paths.values()) if not is_data(name)]:
         raise StoreError(f"{source} holds {min(strays)!r}, which is no file of a data folder.")
     return Manifest(stored["format"], sums, paths)

@@ -177,12 +177,12 @@ async def test_with_a_token_no_route_accepts_a_stranger(start_bot, connect, tmp_
 
 async def test_without_a_token_only_this_machine_is_heard(start_bot, connect):
     bot = await start_bot(HOST="0.0.0.0")
-    assert f"ws://127.0.0.1:{bot.port}/" in bot.log
     if not psutil.WINDOWS:  # Wine lists no sockets for another process.
         sockets = psutil.Process(bot.process.pid).net_connections()
         assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert "ONEBOT_ACCESS_TOKEN" in bot.log
     assert await post_event(bot.port) == {401}
+    assert f"ws://127.0.0.1:{bot.port}/" in bot.log
     with pytest.raises(aiohttp.WSServerHandshakeError):
         await connect(bot, **{"X-Forwarded-For": "192.0.2.1"})
     await (await connect(bot)).say("/kv set password hunter2", group=GROUP)

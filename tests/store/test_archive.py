@@ -9,6 +9,7 @@ import sys
 import time
 import zipfile
 from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -169,9 +170,8 @@ def test_on_windows_such_files_come_back_under_names_that_it_takes(tmp_path, mon
             file.writestr(name, name)
         sums = {name: hashlib.sha256(name.encode()).hexdigest() for name in paths}
         file.writestr("tabard-backup.json", json.dumps({"format": 1, "files": sums, "paths": paths}))
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "win32")
-        archive.unpack(tmp_path / "backup.zip", tmp_path / "copy")
+    monkeypatch.setattr(archive, "sys", SimpleNamespace(platform="win32"))
+    archive.unpack(tmp_path / "backup.zip", tmp_path / "copy")
     assert contents(tmp_path / "copy") == {
         "decks/____.json": b"0",
         "decks/DnD 5e_ loot~3.json": b"1",
