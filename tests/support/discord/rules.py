@@ -4,8 +4,6 @@ import re
 
 _NAME = re.compile(r"[-_'\w]{1,32}")
 _LOCALES = {"zh-CN", "zh-TW", "en-US", "en-GB"}
-_MESSAGE_FIELDS = {"content", "embeds", "components", "attachments", "allowed_mentions", "flags"}
-_MESSAGE_FIELDS |= {"nonce", "enforce_nonce"}
 _VALUE_TYPES = {3: str, 4: int, 10: int | float}
 
 
@@ -79,7 +77,6 @@ def _size(node):
 
 
 def check_message(body, files):
-    require(set(body) <= _MESSAGE_FIELDS, f"unknown fields among {sorted(body)}")
     require(len(str(body.get("nonce", ""))) <= 25, "a nonce of over 25 characters")
     content, embeds = body.get("content") or "", body.get("embeds") or []
     require(content.strip() or embeds or files, "Cannot send an empty message", 50006)
