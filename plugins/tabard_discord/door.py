@@ -13,6 +13,7 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply, spoken
+from tabard.actions.sent import SentReplies
 from tabard.game import Origin, UserId
 from tabard.game.people import Membership
 from tabard.text import fold
@@ -42,7 +43,8 @@ class Door:
         self._rest = adapter.rest
         self._guilds = adapter.guilds
         self._buttons = Buttons(engine.store)
-        self._outbox = Outbox(adapter.rest, self._buttons)
+        self._replies = SentReplies(engine)
+        self._outbox = Outbox(adapter.rest, self._buttons, self._replies)
         self._arrivals = Lanes()
         self._events = Recent()
         self._dm_tables = Recent()
@@ -116,7 +118,7 @@ class Door:
             )
         if home:
             origin = unsigned(f"discord:{channel}", str(home))
-            ids = [self._outbox.carried_by(id) for id in deletion.ids]
+            ids = [self._replies.carried_by(id) for id in deletion.ids]
             await self._engine.notify(Happening("recalled", origin, {"ids": ids}))
 
     async def _hear(self, post: Post) -> None:

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from tabard.actions import Text, say
 from tabard.actions.lanes import ChatQueues, Lanes
-from tabard.actions.recent import Recent
 from tabard.actions.reply import Part, Reply
+from tabard.actions.sent import SentReplies
 from tabard.game import TABLE, UserId
 from tabard.wording import Lang, Span, Style
 from tabard_discord.buttons import Buttons
@@ -28,17 +28,13 @@ _DMS_REMEMBERED = 5_000
 
 
 class Outbox:
-    def __init__(self, rest: Rest, buttons: Buttons) -> None:
+    def __init__(self, rest: Rest, buttons: Buttons, replies: SentReplies) -> None:
         self._buttons = buttons
         self._rest = rest
         self._lanes = Lanes()
         self._queues = ChatQueues()
         self._dm_channels: dict[UserId, str] = {}
-        self._replies = Recent()
-
-    def carried_by(self, message_id: str) -> str:
-        """What a log calls a message: the id of the reply that it carried, if it is one of the bot's."""
-        return str(self._replies.source(message_id) or message_id)
+        self._replies = replies
 
     async def lay_out(self, reply: Reply, said: str) -> Answer:
         """The speaker's own come first, since whoever sees the first can open the options typed."""
@@ -85,8 +81,8 @@ class Outbox:
     async def _respond(self, response: Response, reply: Reply, answer: Answer) -> Answer:
         """Gives what the interaction wouldn't take."""
         unsent = [(letter, alone) for letter, alone in answer if not await response.send(letter, alone)]
-        for message_id in response.message_ids:
-            self._replies.first_source(message_id, reply.id)
+        while response.message_ids:
+            self._replies.note(response.message_ids.pop(), reply)
         return unsent
 
     async def _letters(self, reply: Reply, part: Part, heading: Sequence[str] = ()) -> list[Letter]:
@@ -130,7 +126,7 @@ class Outbox:
             count = min(len(waiting), MOST_MESSAGES)
             async with self._queues.turn(channel, reply.origin.speaker.user, count):
                 for _ in range(count):
-                    if not await self._post_next(channel, waiting, reply.id):
+                    if not await self._post_next(channel, waiting, reply):
                         return
 
     async def _post(self, channel: str, post: list[Letter]) -> bool:
@@ -140,7 +136,7 @@ class Outbox:
                 return False
         return True
 
-    async def _post_next(self, channel: str, waiting: deque[Letter], reply: str = "") -> bool:
+    async def _post_next(self, channel: str, waiting: deque[Letter], reply: Reply | None = None) -> bool:
         """Take the first message off the queue and send it. False if the rest would fail too."""
         letter = waiting.popleft()
         # Discord makes only one message of the tries that share a nonce.
@@ -154,7 +150,7 @@ class Outbox:
             waiting.extendleft(reversed(letter.instead))
             return bool(letter.instead)
         if reply and "id" in sent:
-            self._replies.first_source(sent["id"], reply)
+            self._replies.note(sent["id"], reply)
         return True
 
 

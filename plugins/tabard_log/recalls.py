@@ -1,13 +1,14 @@
 """Taking a recalled message out of a log, and counting what a forgotten user leaves."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from tabard.actions import Happening, on
 from tabard.actions.engine import Engine
-from tabard.store import Document, PartitionId, Transaction
+from tabard.store import Document, PartitionId, StoreError, Transaction
 from tabard_log import exports
 from tabard_log.shelf import ANSWERS, Log, Shelf
 
@@ -21,13 +22,28 @@ class Recalled(NamedTuple):
     """An answer of the bot's shows the checks that were noted after these lines: those since its last."""
 
 
+@on("sent")
+async def note_message(engine: Engine, happening: Happening) -> None:
+    def write(transaction: Transaction) -> None:
+        shelf = Shelf(transaction, happening.origin.chat.table)
+        if log := shelf.recording:
+            transaction.append(shelf.partition, log.sent, dict(happening.details))
+
+    with suppress(StoreError):  # The log's own lines report an outage, and the door remembers meanwhile.
+        await engine.store.transact(write)
+
+
 @on("recalled")
 async def strike_out(engine: Engine, happening: Happening) -> None:
-    table, find = happening.origin.chat.table, partial(_find, ids=set(happening.details["ids"]))
+    table, ids = happening.origin.chat.table, set(happening.details["ids"])
+
+    def replies(sent: Iterator[Document]) -> set[str]:
+        return {item["reply"] for item in islice(sent, RECALLABLE_LINES) if item["id"] in ids}
 
     def mark(transaction: Transaction) -> tuple[Log, bool, list[Recalled]] | None:
         shelf = Shelf(transaction, table)
         for log in shelf.all()[:RECALLABLE_LOGS]:
+            find = partial(_find, ids=ids | transaction.search(shelf.partition, log.sent, replies))
             if found := transaction.search(shelf.partition, log.stream, find):
                 for line in found:
                     shelf.recall(shelf.get(log.id) or log, line.number)

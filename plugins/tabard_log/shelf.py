@@ -62,6 +62,11 @@ class Log(NamedTuple):
         """The stream of lines' new versions, which wait there until the log is rewritten."""
         return f"edits-{self.id}"
 
+    @property
+    def sent(self) -> str:
+        """The stream that says which of the platform's messages carried each reply."""
+        return f"sent-{self.id}"
+
 
 class Changes(NamedTuple):
     """What has happened to a log's lines since they were written, by their numbers."""
@@ -157,7 +162,7 @@ class Shelf:
     def delete(self, log: Log) -> None:
         self.transaction.put(Address(self.partition, "logs", log.id), None)
         self.transaction.put(self._recalls(log), None)
-        streams = (log.stream, log.checks, log.edits)
+        streams = (log.stream, log.checks, log.edits, log.sent)
         set_aside = [name for name in self.transaction.streams(self.partition) if name.endswith(streams)]
         for stream in {*streams, *set_aside}:
             self.transaction.clear(self.partition, stream)

@@ -13,6 +13,7 @@ from tabard.actions.lanes import Lanes
 from tabard.actions.line import Message
 from tabard.actions.recent import Recent
 from tabard.actions.reply import Reply
+from tabard.actions.sent import SentReplies
 from tabard.game import UserId
 from tabard.game.people import Membership
 from tabard_qq import fulfilling, members
@@ -34,7 +35,8 @@ class Door:
         self._lang = engine.settings.lang or "zh"
         self._arrivals = Lanes()
         self._requests = Lanes()
-        self._outbox = Outbox(engine.floods)
+        self._replies = SentReplies(engine)
+        self._outbox = Outbox(engine.floods, self._replies)
         self._logins = Logins()
         self._events = Recent()
         self._lines = Recent()
@@ -145,7 +147,7 @@ class Door:
             return
         if happening.kind == "recalled":
             id = f"{bot.self_id}/{happening.details['id']}"
-            happening = happening._replace(details={"ids": [self._outbox.replies.get(id, id)]})
+            happening = happening._replace(details={"ids": [self._replies.carried_by(id)]})
         async with self._arrivals.turn(happening.origin.chat.id):
             pass  # The message that it recalls may still be being read.
         await self._engine.notify(happening)

@@ -11,6 +11,7 @@ from tabard.actions import File, Text
 from tabard.actions.floods import Floods
 from tabard.actions.lanes import ChatQueues, Lanes
 from tabard.actions.reply import Part, Reply, flowed
+from tabard.actions.sent import SentReplies
 from tabard.game import UserId
 from tabard.text import split_text
 from tabard.wording import Lang, Span, Spans, plain, render, say, voice
@@ -40,8 +41,8 @@ class Route(NamedTuple):
     chat: str
     user: UserId
     lang: Lang
-    reply: str = ""
-    """The id of the public reply that is sent, in case a message of it is recalled."""
+    reply: Reply | None = None
+    """The public reply that is sent, in case a message of it is recalled."""
 
     @property
     def kind(self) -> str:
@@ -54,19 +55,18 @@ class Route(NamedTuple):
 
 
 class Outbox:
-    def __init__(self, floods: Floods) -> None:
+    def __init__(self, floods: Floods, replies: SentReplies) -> None:
+        self._replies = replies
         self._floods = floods
         self._queues = ChatQueues()
         self._long_replies = Lanes()
         self.sent: dict[str, str] = {}
         """By message id, how each of the latest messages starts, since a quote holds only the id."""
-        self.replies: dict[str, str] = {}
-        """By account and message id, the id of the reply that each carried, in case it is recalled."""
 
     async def deliver(self, bot: Bot, reply: Reply) -> None:
         speaker = reply.origin.speaker
         here = Route(bot, reply.origin.chat.id, speaker.user, reply.lang)
-        await self._send_parts(here._replace(reply=reply.id), reply.public)
+        await self._send_parts(here._replace(reply=reply), reply.public)
         for user, parts in reply.private.items():
             private = here._replace(chat=_private_chat(user))
             # A linked table may have a keeper on another platform, whose id is no QQ number.
@@ -93,7 +93,7 @@ class Outbox:
         for file in (file for part in parts for file in part.files):
             if (uploaded := await self._upload(route, file)) is not Outcome.SENT:
                 phrase = "qq.not_uploaded" if uploaded is Outcome.REFUSED else "qq.still_uploading"
-                await self._say(route._replace(reply=""), file.unsent(say(phrase, name=file.name)))
+                await self._say(route._replace(reply=None), file.unsent(say(phrase, name=file.name)))
         return outcome
 
     async def _send_long(self, route: Route, text: str, messages: list[Message]) -> Outcome:
@@ -139,8 +139,11 @@ class Outbox:
             return Outcome.REFUSED
         if isinstance(receipt, dict):
             id = str(receipt.get("message_id"))
-            _remember(self.sent, id, text[:_START])
-            _remember(self.replies, f"{route.bot.self_id}/{id}", route.reply)
+            self.sent[id] = text[:_START]
+            if len(self.sent) > _SENT_REMEMBERED:
+                del self.sent[next(iter(self.sent))]
+            if route.reply:
+                self._replies.note(f"{route.bot.self_id}/{id}", route.reply)
         return Outcome.SENT
 
     async def _upload(self, route: Route, file: File) -> Outcome:
@@ -154,12 +157,6 @@ class Outbox:
 
 def _private_chat(user: UserId) -> str:
     return f"qq:private:{user.removeprefix('qq:')}"
-
-
-def _remember(latest: dict[str, str], id: str, value: str) -> None:
-    latest[id] = value
-    if len(latest) > _SENT_REMEMBERED:
-        del latest[next(iter(latest))]
 
 
 def _messages(route: Route, spans: Spans) -> list[Message]:

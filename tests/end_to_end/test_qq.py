@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.support.model import says
-from tests.support.onebot import SELF_ID, at, event, quote
+from tests.support.onebot import SELF_ID, at, event, notice, quote
 
 GROUP, OTHER_BOT = 30001, 555
 
@@ -155,6 +155,25 @@ async def test_a_long_reply_is_split(qq):
     pieces = [await qq.say("/kv get tale", group=GROUP), await qq.hear(GROUP), await qq.hear(GROUP)]
     assert max(map(len, pieces)) <= 1500
     assert "".join(pieces).count("长") == 4000
+
+
+async def test_a_reply_from_before_a_restart_can_be_recalled_from_a_log(start_bot, connect):
+    async def numbered(params):
+        return {"message_id": 55}
+
+    qq = await connect(bot := await start_bot())
+    await qq.say(".log new", group=GROUP)
+    qq.answers["send_group_msg"] = numbered
+    await qq.say(".r 4241+1", group=GROUP)
+    qq.answers.clear()
+    for _ in range(2):  # The second is written after the first's message has been noted.
+        await qq.say("/kv add n 1", group=GROUP)
+    await bot.stop()
+
+    qq = await connect(await start_bot())
+    assert "4242" in await qq.say(".log read", group=GROUP)
+    await qq.post(notice("group_recall", group_id=GROUP, user_id=SELF_ID, operator_id=1, message_id=55))
+    assert "4242" not in await qq.say(".log read", group=GROUP)
 
 
 async def post_event(port):
