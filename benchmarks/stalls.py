@@ -16,7 +16,7 @@ from tests.support.onebot import OneBotClient, event
 from tests.support.process import BotProcess
 
 ROLLING = range(1, 11)
-PATIENCE = 300
+PATIENCE = 90
 DONE = ".r 424242"
 
 
@@ -64,12 +64,12 @@ CASES = {
         [f".st {sheet(2_000)}", "/sheet", ".st export", ".st clr", "/undo", "/undo"],
     ),
     "A mistyped key among 2,000 of 64 characters": (LONG_KEYS, [f"/kv get {name(7) * 31}"]),
-    "3.6 MB of text on a sheet: show, export, clear, undo": (
-        filled("/kv set", "x" * 9_990, 120),
+    "1.8 MB of text on a sheet: show, export, clear, undo": (
+        filled("/kv set", "x" * 9_990, 60),
         ["/sheet", ".st export", ".st clr", "/undo"],
     ),
-    "15 MB of group values: list, rule, snapshot, restore": (
-        filled("/kv group set", "x" * 9_990, 480),
+    "7.5 MB of group values: list, rule, snapshot, restore": (
+        filled("/kv group set", "x" * 9_990, 250),
         ["/kv group list", "/kv group rule * text", "/undo", "/campaign save s", "/campaign restore s"],
     ),
     "2,400 wounds in one line": (

@@ -8,6 +8,7 @@ from tabard.actions import Text
 from tabard.dice.results import handfuls
 from tabard.game import Character, Record, Table
 from tabard.text import fold
+from tabard.work import spend
 from tabard_dnd.scores import forget, number, put
 
 DAMAGE_TYPES = {
@@ -68,6 +69,7 @@ def is_dying(sheet: Record) -> bool:
 
 def hurt(table: Table, sheet: Character, before: float, damage: float, is_critical: bool = False) -> float:
     """The hit points left. Without a maximum they are a plain number, which may go below 0."""
+    spend(20)  # One line may deal thousands of wounds.
     shield, most = number(sheet, "thp"), number(sheet, "hpmax")
     if shield:
         put(sheet, "thp", max(0, shield - damage), table.lang)

@@ -5,6 +5,7 @@ from typing import Any
 
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
 from tabard.text import narrow, nearest, one_line
+from tabard.work import spend
 from tabard_kv.actions import add, pull, push, write
 from tabard_kv.rules import rule
 
@@ -55,6 +56,7 @@ def _read_pairs(line: Line, where: dict[str, Any]) -> Call | None:
     """`生命30 经验20` and `hp=15 name=Tom`. None when the line is one key and its value."""
     user = where.get("user_id") or line.last_mention()
     words = _WORD.findall(line.rest())
+    spend(3 * len(words))
     pairs = [_pair(word) for word in words]
     if words and None not in pairs:
         (key, value), *more = filter(None, pairs)
