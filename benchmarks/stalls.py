@@ -63,6 +63,10 @@ CASES = {
         [],
         [f".st {sheet(2_000)}", "/sheet", ".st export", ".st clr", "/undo", "/undo"],
     ),
+    "2,000 values as another bot exports them": (
+        [],
+        [".st " + " ".join(f"{name(n)}:5" for n in range(2_000))],
+    ),
     "A mistyped key among 2,000 of 64 characters": (LONG_KEYS, [f"/kv get {name(7) * 31}"]),
     "1.8 MB of text on a sheet: show, export, clear, undo": (
         filled("/kv set", "x" * 9_990, 60),

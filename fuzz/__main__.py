@@ -53,6 +53,7 @@ def run(target: str, options: argparse.Namespace) -> int:
     for number in itertools.islice(itertools.count(options.first), options.cases):
         if options.cases is None and time.monotonic() > deadline:
             break
+        gc.collect()  # So that no input pays for an earlier case's garbage.
         again = f"python -m fuzz {target} --seed {options.seed} --first {number} --cases 1"
         with tempfile.TemporaryDirectory() as folder, watch.case(again):
             asyncio.run(TARGETS[target](random.Random(f"{options.seed} {number}"), watch, Path(folder)))

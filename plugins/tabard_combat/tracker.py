@@ -8,11 +8,15 @@ from tabard.wording import Span, Style
 from tabard.wording.phrases import joined
 from tabard_combat.fight import Fight, Fighter
 
+MAX_DESCRIBED_EFFECTS = 200
+"""With more than this in a fight, the order only names them. `/init status` still describes each."""
+
 
 def tracker(fight: Fight) -> Result:
     current = fight.current
+    is_brief = sum(len(fight.effects_on(each).all) for each in fight.order) > MAX_DESCRIBED_EFFECTS
     rows = [
-        ["▶ " if each == current else "", each.shown_place, " ", _row(fight, each, fight.name_of(each))]
+        ["▶ " * (each == current), each.shown_place, " ", _row(fight, each, fight.name_of(each), is_brief)]
         for each in fight.order
     ]
     heading = _whose_turn(fight, current) if current else say("fight.waiting")
@@ -86,14 +90,18 @@ def _whose_turn(fight: Fight, fighter: Fighter) -> Text:
     return say("fight.turn", round=fight.round, who=who)
 
 
-def _row(fight: Fight, fighter: Fighter, start: Text) -> Text:
+def _row(fight: Fight, fighter: Fighter, start: Text, is_brief: bool = False) -> Text:
     state: Text = ""
     if (sheet := fight.sheet_of(fighter)) and not sheet.is_secret:
         state = vitals(fight.table, sheet)
     elif sheet and (word := health(fight.table, sheet)):
         state = say(f"health.{word}")
-    effects = [describe_effect(fight, fighter, effect) for effect in fight.effects_on(fighter).all]
-    return joined([start, state, listed(effects), fighter.note], " · ")
+    effects = fight.effects_on(fighter).all
+    if is_brief:
+        shown: Text = ", ".join(effect.name for effect in effects)
+    else:
+        shown = listed(describe_effect(fight, fighter, effect) for effect in effects)
+    return joined([start, state, shown, fighter.note], " · ")
 
 
 def _data(fight: Fight, fighter: Fighter) -> Json:

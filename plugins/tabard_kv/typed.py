@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
+from tabard.game.values import MAX_KEYS
 from tabard.text import narrow, nearest, one_line
-from tabard.work import spend
 from tabard_kv.actions import add, pull, push, write
 from tabard_kv.rules import rule
 
@@ -56,9 +56,10 @@ def _read_pairs(line: Line, where: dict[str, Any]) -> Call | None:
     """`生命30 经验20` and `hp=15 name=Tom`. None when the line is one key and its value."""
     user = where.get("user_id") or line.last_mention()
     words = _WORD.findall(line.rest())
-    spend(3 * len(words))
     pairs = [_pair(word) for word in words]
     if words and None not in pairs:
+        if len(pairs) > MAX_KEYS:
+            raise Refusal("kv.too_many_pairs", limit=MAX_KEYS)
         (key, value), *more = filter(None, pairs)
         return write.call(key=key, value=value, more=more, **{**where, "user_id": user})
     if words and _NAME_IS_VALUE.match(narrow(words[0]) + "…"):

@@ -24,6 +24,7 @@ def nested(levels):
         (f"/kv set k {nested(16)}", f"/kv set k {nested(4000)}", "16"),
         (f"/kv set k{'.k' * 16} 1", f"/kv set j{'.k' * 17} 1", "16"),
         ("/kv set " + " ".join(f"k{n}=1" for n in range(2000)), "/kv set k0=2 one=1", "2000"),
+        ("/kv set " + "k=1 " * 2000, "/kv set " + "k=2 " * 2001, "2000"),
         ("/kv set k 1e308", "/kv add k 1e308", "finite"),
         ("/kv set k 12345678901234567890", "/kv set k " + "9" * 5000, "finite"),
         ("/kv set k [1e9]", "/kv set k [1e999]", "finite"),

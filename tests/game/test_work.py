@@ -43,9 +43,10 @@ async def stored(terminal):
         (LISTS, "/kv group rule *.* " + "|".join(map(str, range(2, 272))) + "|1"),
         ([".st hp 9999/9999"], ".st " + "hp-1 " * 2_400),
         ([f"/npc new Orc {pairs(1_000)}"], "/init add 50#Orc"),
+        ([], ".st " + "".join(f"{chr(0x4E00 + n)}dex 18\n" for n in range(1_900))),
         ([], ".ri " + ",".join(f"+{plus('1', 95)}+{n} Orc{n}" for n in range(50))),
     ],
-    ids=["formulas", "formulas in one line", "rule", "hooks", "copies", "entries"],
+    ids=["formulas", "formulas in one line", "rule", "hooks", "copies", "spaced names", "entries"],
 )
 async def test_too_much_work_is_refused_and_changes_nothing(terminal, setup, line):
     await play(terminal, "/r", *setup)
@@ -78,6 +79,14 @@ async def test_a_fight_of_200_with_real_sheets_is_run_stopped_and_brought_back(t
     # The marks came back with the values, so what was done before the stop can be undone too.
     await play(terminal, "/undo", "/undo", "/undo")
     assert len((await play(terminal, "/init")).data["order"]) == 150
+
+
+async def test_an_order_with_hundreds_of_effects_only_names_them(terminal):
+    effects = [f"/init effect Orc{n // 20 + 1} hex{n} -b 1d4 -dur 3" for n in range(201)]
+    await play(terminal, "/init add 11#Orc", *effects[:200])
+    assert "hex0 +1d4 (3 rounds)" in as_text((await play(terminal, "/init")).public)
+    assert "hex0, hex1" in as_text((await play(terminal, effects[200], "/init")).public)
+    assert "hex0 +1d4 (3 rounds)" in as_text((await play(terminal, "/init status Orc1")).public)
 
 
 async def test_values_under_rules_that_are_too_much_to_check_can_be_read_deleted_and_brought_back(terminal):
