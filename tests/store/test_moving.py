@@ -51,3 +51,11 @@ async def test_a_restore_needs_the_database_to_itself_and_keeps_what_it_replaces
         backup = await asyncio.to_thread(restore_store, store.folder, url, backup)
         await assert_paid(store := open_lasting("postgresql"), times)
         await store.close()
+
+
+def test_a_restore_into_the_database_turns_back_no_other_programs_files(tmp_path, url):
+    (theirs := fixture(1, tmp_path) / "weather.db").write_text("old")
+    archive.pack(theirs.parent, tmp_path / "backup.zip")
+    theirs.write_text("new")
+    restore_store(theirs.parent, url, tmp_path / "backup.zip")
+    assert theirs.read_text() == "new"

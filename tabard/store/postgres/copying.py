@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tabard.store import archive, claim, model, salvage
+from tabard.store.archive_names import foreign_names
 from tabard.store.errors import StoreError
 from tabard.store.files import PartitionFiles
 from tabard.store.folder import FolderStore
@@ -55,9 +56,11 @@ def restore(database: Database, folder: Path, source: Path, progress: Progress) 
             for done, id in enumerate(ids, 1):
                 _insert(connection, files, files.load(id, []))
                 progress("Filling the database", done, len(ids))
-        for path in archive.extras(unpacked):
-            (copy := folder / path.relative_to(unpacked)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
+        foreign = foreign_names(folder)
+        for name in (path.relative_to(unpacked) for path in archive.extras(unpacked)):
+            if name.parts[0] not in foreign:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(unpacked / name, folder / name)
     return kept
 
 
