@@ -1,14 +1,12 @@
 """What a partition's files are called and what they hold, in a data folder and in a backup alike."""
 
-import json
-from typing import Any
 from urllib.parse import quote, unquote
 
 from pydantic_core import to_json
 
 from tabard.store import disk, model
 from tabard.store.migrations import refuse_newer
-from tabard.store.model import PartitionId, refuse_constant
+from tabard.store.model import PartitionId, parse
 from tabard.store.partition import Snapshot
 
 HEADER = "_partition"
@@ -47,7 +45,7 @@ def encode(snapshot: Snapshot, **notes: str) -> bytes:
 
 def decode(id: PartitionId, source: object, content: bytes) -> tuple[Snapshot, str | None]:
     """Also gives the stream that was being rewritten, whose size in the snapshot may be the old one."""
-    tables: Any = json.loads(content, parse_constant=refuse_constant)
+    tables = parse(content)
     header = tables.pop(HEADER)["1"]
     refuse_newer(str(source), header["format"])
     if header["format"] not in range(1, model.FORMAT + 1):

@@ -1,5 +1,6 @@
 """The store's nouns."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -54,3 +55,8 @@ BOT = PartitionId("users", "bot:tabard")
 def refuse_constant(constant: str) -> None:
     """For `parse_constant`: Python reads `NaN` and `Infinity`, which are no JSON and can't be stored."""
     raise ValueError(constant)
+
+
+def parse(content: str | bytes) -> Any:
+    """Parse stored JSON. The hook changes nothing, but each call to it lets other threads have the GIL."""
+    return json.loads(content, parse_constant=refuse_constant, object_hook=lambda each: each)

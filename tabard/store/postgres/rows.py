@@ -7,7 +7,7 @@ from itertools import count
 
 from pydantic_core import to_json
 
-from tabard.store.model import BOT, PartitionId, Patch
+from tabard.store.model import BOT, PartitionId, Patch, parse
 from tabard.store.partition import Snapshot
 from tabard.store.postgres.database import Connection
 from tabard.store.postgres.schema import PARTITION_LOCKS
@@ -56,12 +56,12 @@ def read(connection: Connection, ids: Collection[PartitionId]) -> list[Snapshot]
     ):
         snapshots[partition] = Snapshot(snapshots[partition].id, revision, {}, streams, {})
     for partition, collection, key, body in connection.execute(
-        """SELECT partition, collection, key, body FROM tabard_documents
+        """SELECT partition, collection, key, body::text FROM tabard_documents
            WHERE partition = ANY(%s) ORDER BY born""",
         names,
     ):
         table = snapshots[partition].tables.setdefault(unescaped(collection), {})
-        table[next(row_ids)] = {"key": unescaped(key), "body": body}
+        table[next(row_ids)] = {"key": unescaped(key), "body": parse(body)}
     return list(snapshots.values())
 
 
