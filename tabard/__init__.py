@@ -1,3 +1,3 @@
 """Tabard: a tabletop role-playing bot. This package is the library that its plugins stand on."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

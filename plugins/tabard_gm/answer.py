@@ -14,7 +14,10 @@ T = TypeVar("T")
 
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
 _THOUGHT = re.compile(r"<(think(?:ing)?)>.*?</\1>", re.DOTALL | re.IGNORECASE)
-_CALL_AS_TEXT = re.compile(r"</?tool_calls?>|<function[=_]|\[TOOL_CALLS\]|[|｜]\s*DSML\s*[|｜]|tool▁call")
+_CALL_AS_TEXT = re.compile(
+    r"</?tool_calls?>|<function[=_]|\[TOOL_CALLS\]|[|｜]\s*DSML\s*[|｜]|tool▁call"
+    r'|"(?:arguments|parameters)"\s*:\s*\{'  # A server may strip the markup, and leave the bare call.
+)
 _WHOLE_SENTENCES = re.compile(r".*(?:[.!?…]+[\"'”’)]*(?=\s)|[。！？]+[”’」）]*|\n)", re.DOTALL)
 
 # Gemini adds a cause to its reasons, as in `content_filter: PROHIBITED_CONTENT`.

@@ -134,6 +134,7 @@ QUOTA = "You exceeded your current quota, please check your plan and billing det
         (says("", "function_call_filter: MALFORMED_FUNCTION_CALL"), 3, "broke off", "MALFORMED"),
         (says(None, refusal="I can't help with that."), 1, "declined", "I can't help with that."),
         (says("<tool_call>{}</tool_call>"), 2, "no usable answer", "a tool call as text"),
+        (says('[{"arguments": {"key": "door"}, "name": "kv_read"}]'), 2, "no usable answer", "call as text"),
         (error(429, f"{QUOTA} See error-code#token-limit", "insufficient_quota"), 3, "busy", "token-limit"),
         (error(429, QUOTA, "insufficient_quota"), 1, "credit", "billing"),
         (error(429, QUOTA, 429, listed=True, details=[{"retryDelay": "44s"}]), 1, "busy", "quota"),
