@@ -36,8 +36,8 @@ def sheet(values):
     return "".join(f"{name(number)}{number % 90 + 1}" for number in range(values))
 
 
-def filled(command, value, messages):
-    return [f"{command} " + " ".join(f"v{m}x{n}={value}" for n in range(3)) for m in range(messages)]
+def filled(command, value, messages, owner=0):
+    return [f"{command} " + " ".join(f"v{owner}x{m}x{n}={value}" for n in range(3)) for m in range(messages)]
 
 
 ORCS = "/init add 50#Orc -hp 2d6 -ac 12"
@@ -45,7 +45,8 @@ LONG_KEYS = [
     f"/kv set {' '.join(f'{name(n) * 32}=1' for n in range(m, m + 500))}" for m in range(0, 2_000, 500)
 ]
 
-# Each has the lines that prepare a table, and then the lines that are measured.
+# Each has the lines that prepare a table, and then the lines that are measured. The group's owner types
+# them, unless one comes with a member's number.
 CASES = {
     "A formula of 14,000 characters when written out, set 2,400 times": (
         [f".st &f0={plus('1', 240)}", f".st &f1={plus('f0', 30)}"],
@@ -76,6 +77,18 @@ CASES = {
         filled("/kv group set", "x" * 9_990, 250),
         ["/kv group list", "/kv group rule * text", "/undo", "/campaign save s", "/campaign restore s"],
     ),
+    "A table at its quota of 20 MB, from ten members: snapshot, restore": (
+        [
+            (user, line)
+            for user in range(1_000, 1_010)
+            for line in filled("/kv group set", "x" * 9_990, 60, user)
+        ],
+        ["/campaign save s", "/campaign restore s"],
+    ),
+    "500 players with 60 values each: snapshot, restore, a mistyped name": (
+        [(user, f".st {sheet(60)}") for user in range(1_000, 1_500)],
+        ["/campaign save s", "/campaign restore s", ".st @nobody"],
+    ),
     "2,400 wounds in one line": (
         [".st hp 9999/9999"],
         [".st " + "hp-1 " * 2_400, ".st " + "hp-1 " * 600, "/undo"],
@@ -105,7 +118,8 @@ async def measure(bot, client, group, setup, lines):
     """For each line, the milliseconds of the loop's longest hold, and the start of the reply."""
 
     async def send(line):
-        await client.post(event(line, user=group, group=group, role="owner"))
+        user, line = line if isinstance(line, tuple) else (group, line)
+        await client.post(event(line, user=user, group=group, role="owner" if user == group else "member"))
         await client.post(event(DONE, user=group + 1, group=group))
         heard = []
         while "424242" not in (reply := await client.hear(group, timeout=PATIENCE)):
