@@ -130,10 +130,16 @@ async def measure(bot, client, group, setup, lines):
         await send(line)
     results = []
     for line in lines:
-        (bot.folder / "holds").write_text("")
+        start = len(holds(bot))
         reply = await send(line)
-        results.append((1000 * max(map(float, (bot.folder / "holds").read_text().split()), default=0), reply))
+        results.append((max((held for held, _ in holds(bot)[start:]), default=0), reply))
     return results
+
+
+def holds(bot):
+    """Each long gap so far, in milliseconds outside and inside full garbage collections."""
+    rows = (bot.folder / "holds").read_text().splitlines()
+    return [[1000 * float(seconds) for seconds in row.split()] for row in rows]
 
 
 async def keep_rolling(client, group):
@@ -157,6 +163,7 @@ async def main(folder, rounds, only, verbose):
                 print(f"| {title} | {max(medians):.0f} ms |", flush=True)
                 for line, held, (_, reply) in zip(lines, medians, runs[0], strict=True) if verbose else ():
                     print(f"    {held:5.0f} ms  {line[:24]!r} → {reply!r}")
+        print(f"\nThe longest full garbage collection took {max(each for _, each in holds(bot)):.0f} ms.")
     finally:
         for task in rolling:
             task.cancel()

@@ -8,6 +8,7 @@ from tabard import dice
 from tabard.actions import (
     Args,
     Button,
+    Call,
     Context,
     Named,
     Player,
@@ -45,13 +46,13 @@ class Roll(Dice):
 @action("roll", tool="roll_dice", role=Role.ANYONE, rank=10)
 def roll(ctx: Context, args: Roll) -> Result:
     """Roll dice, such as 3d6+2, 4d6kh3 or 1d20+str, where str is a stored value. Never make up a roll."""
-    again = roll.call(**args.model_dump(exclude_unset=True))
-    return replace(_roll(ctx, args), buttons=[Button(say("roll.again"), again)])
+    return _roll(ctx, args, again=roll.call(**args.model_dump(exclude_unset=True)))
 
 
 @action("gmroll", rank=11)
 def roll_for_keeper(ctx: Context, args: Dice) -> Result:
-    result = _roll(ctx, Roll(**args.model_dump(), hidden=True))
+    again = roll_for_keeper.call(**args.model_dump(exclude_unset=True))
+    result = _roll(ctx, Roll(**args.model_dump(), hidden=True), again)
     copies = [
         Result(result.text, audience=user) for user in ctx.table.roster.keepers if user != ctx.speaker.user
     ]
@@ -59,11 +60,10 @@ def roll_for_keeper(ctx: Context, args: Dice) -> Result:
         result,
         text=lines(result.text, "" if copies or ctx.table.is_keeper else say("roll.no_keeper")),
         also=[*result.also, *copies],
-        buttons=[Button(say("roll.again"), roll_for_keeper.call(**args.model_dump(exclude_unset=True)))],
     )
 
 
-def _roll(ctx: Context, args: Roll) -> Result:
+def _roll(ctx: Context, args: Roll, again: Call) -> Result:
     if args.hidden:
         ctx.require(Role.PLAYER)
     character, orders = _read(ctx, args)
@@ -81,6 +81,7 @@ def _roll(ctx: Context, args: Roll) -> Result:
     result = Result(
         describe_series(series, roller, is_hidden=args.hidden, is_brief=args.brief),
         data=data[0] if len(data) == 1 else {"rolls": data},
+        buttons=[Button(say("roll.again"), again)],
         discloses=True,
     )
     return (
