@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -64,15 +65,20 @@ class BotProcess:
                 creationflags=_OWN_CONSOLE,
             )
         async with asyncio.timeout(60):
-            while True:
+            while not await self._is_serving():
                 assert self.process.poll() is None, self.log
-                try:
-                    _, writer = await asyncio.open_connection("127.0.0.1", self.port)
-                except OSError:
-                    await asyncio.sleep(0.05)
-                else:
-                    writer.close()
-                    return self
+                await asyncio.sleep(0.05)
+        return self
+
+    async def _is_serving(self):
+        """Connecting is no proof: under Wine, that can succeed before the bot listens."""
+        try:
+            reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+            with closing(writer):
+                writer.write(b"HEAD /nothing HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                return (await asyncio.wait_for(reader.readline(), 5)).startswith(b"HTTP/")
+        except OSError:
+            return False
 
     def kill(self):
         if self.process:
