@@ -40,12 +40,19 @@ async def origin_of(event: Interaction | Post, guilds: Guilds, lang: Lang | None
         locale, channel = guilds[guild].locale if guild else "", None
         permissions = guilds.permissions(guild, author.id, event.member) if guild else 0
     speaker = Speaker(f"discord:{author.id}", author.name(event.member), bool(permissions & ADMIN))
+    is_guessed = lang is None and not (guild and guilds[guild].is_community)
     lang = lang or ("zh" if locale.startswith("zh") else "en")
     if guild is None:
         id = f"discord:private:{author.id}"
-        return Origin("discord", Chat(id, id, lang, "dnd", is_private=True), speaker)
+        return Origin(
+            "discord", Chat(id, id, lang, "dnd", is_private=True, is_lang_guessed=is_guessed), speaker
+        )
     home = await guilds.home(guild, event.channel_id, channel)
-    return Origin("discord", Chat(f"discord:{event.channel_id}", f"discord:{home}", lang, "dnd"), speaker)
+    return Origin(
+        "discord",
+        Chat(f"discord:{event.channel_id}", f"discord:{home}", lang, "dnd", is_lang_guessed=is_guessed),
+        speaker,
+    )
 
 
 def unsigned(chat: str, table: str) -> Origin:

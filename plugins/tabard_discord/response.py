@@ -60,17 +60,21 @@ class Response:
             receipt = await self._begin({"type": _MESSAGE, "data": body})
             sent = (receipt.get("resource") or {}).get("message") or {}
         elif self._deferred_privately is None:
-            sent = await rest.call("POST", self._webhook, body, letter.files)
+            sent = await self._follow_up(body, letter)
         elif self._deferred_privately == privately:
             sent = await rest.call_with_retries("PATCH", self._original, letter.body, letter.files)
             self._deferred_privately = None
         else:
             # A follow-up to an unfilled deferral would take its place, and be seen by whoever sees that.
             await rest.call_with_retries("PATCH", self._original, Letter("…").body)
-            sent = await rest.call("POST", self._webhook, body, letter.files)
+            sent = await self._follow_up(body, letter)
             await self._remove_deferral()
         if "id" in sent and not privately:
             self.message_ids.append(sent["id"])
+
+    async def _follow_up(self, body: dict[str, Any], letter: Letter) -> Any:
+        """It takes no nonce, so a retry may double it. But in a private channel nothing else arrives."""
+        return await self._rest.call_with_retries("POST", self._webhook, body, letter.files)
 
     async def _begin(self, answer: dict[str, Any]) -> Any:
         self._has_begun = True

@@ -16,7 +16,8 @@ _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | 
 _THOUGHT = re.compile(r"<(think(?:ing)?)>.*?</\1>", re.DOTALL | re.IGNORECASE)
 _CALL_AS_TEXT = re.compile(
     r"</?tool_calls?>|<function[=_]|\[TOOL_CALLS\]|[|｜]\s*DSML\s*[|｜]|tool▁call"
-    r'|"(?:arguments|parameters)"\s*:\s*\{'  # A server may strip the markup, and leave the bare call.
+    # A server may strip the markup, and leave the bare call.
+    r'|```tool_|"(?:arguments|parameters)"\s*:\s*"?\{|\A(?:```json)?[\s\[]*\{\s*"name"\s*:'
 )
 _WHOLE_SENTENCES = re.compile(r".*(?:[.!?…]+[\"'”’)]*(?=\s)|[。！？]+[”’」）]*|\n)", re.DOTALL)
 

@@ -46,6 +46,10 @@ async def assist(draft: Draft, text: str) -> Reply:
                         return await _attempt(endpoint, attempt, text, deadline)
         except (ModelError, TimeoutError) as error:
             cause = failure_of(error)
+        except asyncio.CancelledError:
+            if not any(public_rolls(attempt.steps) for attempt in attempts):
+                raise
+            cause = say("failure.stopping")
         rolls = max((public_rolls(attempt.steps) for attempt in attempts), key=len)
         failed = await draft.land(lambda ctx: Result(lines(cause, marked(rolls, ctx.table.lang))))
         return replace(failed, ok=False)

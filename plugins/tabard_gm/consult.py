@@ -1,9 +1,10 @@
 """A use of the model that is no turn, such as a recap: one request or two, then one commit."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TypeVar
 
-from tabard.actions import Context, Refusal, Result
+from tabard.actions import Context, Refusal, Result, lines
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
 from tabard_gm.assistant import MOST_IN_LINE, lane_of
@@ -20,7 +21,7 @@ async def consult(
     then: Callable[[Context, T], Result],
     otherwise: Result | None = None,
 ) -> Reply:
-    """If the model fails, the reply is `otherwise`, or else a refusal with the cause."""
+    """If the model fails, the reply gives the cause: after `otherwise`, or else as a refusal."""
     lanes = draft.engine.lanes
     if lanes.length(lane_of(draft)) >= MOST_IN_LINE:
         raise Refusal("gm.queue_full")
@@ -32,5 +33,5 @@ async def consult(
             cause = failure_of(error)
             if otherwise is None:
                 raise Refusal(cause.key) from None
-            return await draft.answer(otherwise)
+            return await draft.answer(replace(otherwise, text=lines(otherwise.text, cause)))
         return await draft.land(lambda ctx: then(ctx, written))

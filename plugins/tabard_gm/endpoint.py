@@ -14,7 +14,7 @@ from tabard_gm.budget import Meter
 from tabard_gm.errors import ModelError, read_refusal
 from tabard_gm.providers import RequestForm, host_of
 from tabard_gm.tokens import tokens_in
-from tabard_gm.truncation import TruncationCheck
+from tabard_gm.truncation import Prompt, require_whole
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -26,7 +26,7 @@ RETRY_PAUSES = (0.5, 2.0)
 MAX_PAUSE_SECONDS = 20.0
 CONNECT_SECONDS = 10.0
 
-_WORTH_A_RETRY = ("busy", "unavailable", "interrupted")
+_WORTH_A_RETRY = ("busy", "unavailable", "interrupted", "proxy")
 
 
 class Endpoint:
@@ -38,7 +38,7 @@ class Endpoint:
         self.requests_left = MAX_REQUESTS
         self._meter = meter
         self._form = RequestForm(settings)
-        self._truncation = TruncationCheck()
+        self._last_prompt: Prompt | None = None
         self._used_ids: set[str] = set()
 
     async def ask(self, messages: list[Message], fields: Mapping[str, Any] = {}, spare: int = 0) -> Answer:
@@ -88,7 +88,8 @@ class Endpoint:
         if read and (
             body.get("system_fingerprint") == "fp_ollama" or (_is_local(self.settings) and not cached)
         ):
-            self._truncation.require_whole(messages, fields, read)
+            require_whole(prompt := Prompt(messages, fields.get("tools", ()), read), self._last_prompt)
+            self._last_prompt = prompt
         try:
             return read_answer(body, self._used_ids)
         except ModelError as error:
@@ -115,9 +116,11 @@ class Endpoint:
             raise _Unbilled(read_refusal(error.status_code, error.response.text, wait, key)) from None
         except openai.OpenAIError as error:
             cause = error.__cause__ or error
-            failure = ModelError("unavailable", f"{type(cause).__name__} {cause}".strip())
-            was_not_sent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
-            raise (_Unbilled(failure) if was_not_sent else failure) from None
+            detail = f"{type(cause).__name__} {cause}".strip()
+            if not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+                raise ModelError("unavailable", detail) from None
+            is_proxied = await asyncio.to_thread(_is_proxied, self.settings)
+            raise _Unbilled(ModelError("proxy" if is_proxied else "unavailable", detail)) from None
         except (ValueError, RecursionError):
             raise _Unbilled(ModelError("unavailable", "the response is not JSON")) from None
         if isinstance(body, dict) and body.get("error"):  # OpenRouter passes on a failure with status 200.
@@ -154,15 +157,13 @@ async def in_time(draft: Draft, work: Callable[[Endpoint], Awaitable[T]]) -> T:
 
 
 def _new_client(settings: Settings) -> "AsyncOpenAI":
-    from urllib.request import proxy_bypass
-
     import httpx2
     import openai
 
     # The SDK takes the system's proxy but not Windows' list of exceptions. Given a transport, it takes none.
-    is_direct = _is_local(settings) or proxy_bypass(host_of(settings))
+    transport = None if _is_proxied(settings) else httpx2.AsyncHTTPTransport()
     try:
-        http = openai.DefaultAsyncHttpxClient(transport=httpx2.AsyncHTTPTransport() if is_direct else None)
+        http = openai.DefaultAsyncHttpxClient(transport=transport)
     except (ValueError, httpx2.InvalidURL):
         # The error's own text is left out, since a proxy's address may hold a password.
         raise ModelError("proxy", "the system's proxy is not http://, https:// or socks5://") from None
@@ -175,6 +176,14 @@ def _new_client(settings: Settings) -> "AsyncOpenAI":
     )
     client.chat.completions  # noqa: B018 - the SDK imports this part on first use
     return client
+
+
+def _is_proxied(settings: Settings) -> bool:
+    """Whether the system has a proxy for the model's address. On Windows, finding out may look up names."""
+    from urllib.request import getproxies, proxy_bypass
+
+    has_proxy = getproxies().keys() & {"all", str(settings.llm_base_url).partition(":")[0]}
+    return bool(has_proxy) and not _is_local(settings) and not proxy_bypass(host_of(settings))
 
 
 def _is_local(settings: Settings) -> bool:

@@ -11,6 +11,8 @@ from tabard.wording import Phrase, say
 log = logging.getLogger(__name__)
 
 MAX_DETAIL_CHARS = 400
+CONTENT_FAILURES = ("gm.failed.filtered", "gm.failed.declined")
+"""The sentences for words that the provider won't take, and so are no use asking again."""
 
 # Providers agree on neither status nor code, so a refusal is known first by what it says. The order matters:
 # DashScope words its limit for a minute as OpenAI words an empty account.

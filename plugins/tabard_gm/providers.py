@@ -1,14 +1,17 @@
 """What a provider needs of its own, beyond the one form of request that all of them accept."""
 
+import logging
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from tabard.settings import Settings
 from tabard_gm.answer import Message
 from tabard_gm.errors import ModelError
+
+log = logging.getLogger(__name__)
 
 MAX_ANSWER_TOKENS = 4_096
 MAX_THINKING_ANSWER_TOKENS = 8_192
@@ -62,7 +65,8 @@ class RequestForm:
         self._operators = _read_extra_body(settings.llm_extra_body)
         host = f".{host_of(settings)}"
         hosts = next((needs for name, needs in _BY_HOST.items() if host.endswith(f".{name}")), Needs())
-        self._needs = hosts | _asked_for.get(self._model, Needs()) | self._operators
+        self._needs = hosts | self._operators
+        self._take(_asked_for.get(self._model, Needs()))
 
     @property
     def limit(self) -> int:
@@ -76,16 +80,24 @@ class RequestForm:
 
     def adjust(self, refusal: ModelError) -> bool:
         """Change the form as a refusal asks. Gives False if it asks for nothing new."""
-        before = self._needs
-        if asked := next(
-            (n for sign, n in _BY_REFUSAL.items() if re.search(sign, refusal.detail, re.I)), None
-        ):
+        before, is_about_limit = self._needs, _ABOUT_THE_LIMIT.search(refusal.detail)
+        asked = next((n for sign, n in _BY_REFUSAL.items() if re.search(sign, refusal.detail, re.I)), None)
+        if not asked and is_about_limit and refusal.kind == "rejected":
+            named = (int(number) for number in re.findall(r"\b[0-9]{4,6}\b", refusal.detail))
+            if highest := max((number for number in named if number < self.limit), default=None):
+                log.warning("The model allows answers of only %d tokens, so that is its limit.", highest)
+                asked = Needs(limit=highest)
+        if asked:
             _asked_for[self._model] = _asked_for.get(self._model, Needs()) | asked
-            self._needs = before | asked | Needs(self._operators.fields)
-        elif refusal.kind in ("too_long", "rejected") and _ABOUT_THE_LIMIT.search(refusal.detail):
-            # vLLM wants room in its context for the longest answer, and some models allow only a short one.
-            self._needs = replace(before, limit=min(self.limit, MIN_ANSWER_TOKENS))
+            self._take(asked)
+        elif is_about_limit and refusal.kind == "too_long":
+            # vLLM wants room in its context for the longest answer. The next turn's prompt may be shorter.
+            self._take(Needs(limit=min(self.limit, MIN_ANSWER_TOKENS)))
         return self._needs != before
+
+    def _take(self, needs: Needs) -> None:
+        """The operator's own fields keep the last word."""
+        self._needs |= needs | Needs(self._operators.fields)
 
 
 def host_of(settings: Settings) -> str:

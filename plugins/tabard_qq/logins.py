@@ -34,13 +34,15 @@ class Logins:
 
     def _says_online(self, account: str, event: v11.Event) -> bool | None:
         match event:
-            case v11.MessageEvent() | v11.NoticeEvent(notice_type="bot_online"):
+            case v11.MessageEvent() | v11.RequestEvent() | v11.NoticeEvent(notice_type="bot_online"):
                 return True
             case v11.NoticeEvent(notice_type="bot_offline"):
                 return False
             case v11.LifecycleMetaEvent():  # A new connection, whose first heartbeat will tell.
                 self._last_beat[account] = None
-            # Only a change counts, since Lagrange's heartbeats say "online" whatever has happened.
+            case v11.HeartbeatMetaEvent() if not hasattr(event.status, "app_initialized"):
+                return event.status.online
+            # That field marks Lagrange, whose heartbeats say "online" whatever has happened.
             case v11.HeartbeatMetaEvent() if event.status.online != self._last_beat.get(account, True):
                 self._last_beat[account] = event.status.online
                 return event.status.online

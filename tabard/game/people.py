@@ -90,6 +90,8 @@ class Chat:
     is_private: bool = False
     linked_from: str | None = None
     """The table that the chat would play at but for `/table link`. The engine fills it in."""
+    is_lang_guessed: bool = False
+    """`lang` may differ from one message to the next, so the table keeps the one that it first stores."""
 
     @property
     def is_solo(self) -> bool:

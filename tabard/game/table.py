@@ -26,6 +26,7 @@ from tabard.game.saves import Saves
 from tabard.game.state import State
 from tabard.game.stream import Stream
 from tabard.game.systems import GENERIC, RuleSystem, systems
+from tabard.game.values import MISSING
 from tabard.store import Address, Document, PartitionId, Transaction
 from tabard.wording import LANGUAGES, Lang, Text, plain, render
 
@@ -131,7 +132,13 @@ class Table(Rights):
     @property
     def lang(self) -> Lang:
         chosen = self.settings.peek("lang")
+        if chosen is MISSING and self.origin.chat.is_lang_guessed:
+            chosen = (self.transaction.get(self._first_lang) or {}).get("lang", MISSING)
         return next((lang for lang in LANGUAGES if lang == chosen), self.origin.chat.lang)
+
+    @property
+    def _first_lang(self) -> Address:
+        return Address(self.partition, "table", "lang")
 
     # Records
 
@@ -245,6 +252,8 @@ class Table(Rights):
     def enrol(self, users: Iterable[UserId]) -> None:
         """Store the table and its campaign, with these users on the roster."""
         self.campaigns.store()
+        if self.origin.chat.is_lang_guessed and self.transaction.get(self._first_lang) is None:
+            self.transaction.put(self._first_lang, {"lang": self.origin.chat.lang})
         players = sorted(set(users) - {OPERATOR, NARRATOR})
         roster = self.campaign["roster"] | {user: self.roster.entry(user) for user in players}
         if roster != self.campaign["roster"]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.discord import ADMINISTRATOR, ANN, BOB, KIM, Person, payloads
+from tests.support.discord import ADMINISTRATOR, ANN, BOB, BOT, KIM, Person, payloads
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -139,3 +139,9 @@ async def test_qq_and_discord_are_served_at_once_and_kept_apart(qq, discord, cha
     await discord.slash("kv set", channel, key="gold", value="4242")
     assert "4242" not in await qq.say("/kv get gold", user=int(ANN.id), group=int(channel))
     assert "777" in await qq.say(".r 777", group=1)
+
+
+async def test_a_table_keeps_the_language_of_its_first_change(discord, channel):
+    await discord.reply_to({**discord.command("kv set", channel, key="hp", value="3"), "locale": "zh-CN"})
+    assert (await discord.slash("probe where", channel)).content == "zh dnd"
+    assert "掷出了" in (await discord.say(f"{BOT} .r 1d6", channel)).content

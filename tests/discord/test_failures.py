@@ -102,3 +102,12 @@ async def test_nothing_is_sent_while_the_address_is_banned(own_discord, start_bo
     await discord.send(discord.command("roll", discord.channel()))
     await until(lambda: bot.log.count("HTTP 429") == 3)
     assert len(discord.api.requests) == requests
+
+
+@shared
+async def test_a_follow_up_is_tried_again_and_not_posted_instead(discord, channel):
+    event = discord.command("probe tell", channel, how="both")
+    discord.api.faults.append((f"webhooks/{event['application_id']}/{event['token']}", bad_gateway()))
+    exchange = await discord.send(event)
+    assert [each.content for each in await discord.replies(exchange, 2)] == ["psst", "Something was told."]
+    assert not discord.api.posts and not discord.api.faults

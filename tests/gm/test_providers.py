@@ -1,5 +1,6 @@
 """A base URL, a model and a key are enough for each provider, and its failures get one true sentence."""
 
+import asyncio
 import json
 import urllib.request
 
@@ -10,7 +11,8 @@ from tabard.actions.reply import as_text
 from tabard_gm import endpoint, providers
 from tests.support.model import ScriptedModel, call, calls, failure, player, says
 from tests.support.process import free_port
-from tests.support.providers import HOSTED, LOCAL, VLLM, Gemini, Ollama, OpenAIReasoning
+from tests.support.providers import HOSTED, LOCAL, VLLM, Gemini, OlderOllama, Ollama, OpenAIReasoning
+from tests.support.story import Stall
 from tests.support.transcript import new_terminal
 
 KEY = "sk-0123456789abcdef"
@@ -70,9 +72,16 @@ async def test_the_operators_limit_goes_under_the_name_that_the_model_takes(mode
     assert model.requests[-1]["max_completion_tokens"] == 9_000
 
 
-@pytest.mark.parametrize("context", [4_096, 5_000])
-async def test_a_prompt_that_ollama_cuts_in_silence_is_noticed(model, caplog, context):
-    model.provider, model.otherwise = Ollama(context), player("kv_update", key="hp", delta="-1")
+async def test_a_limit_that_the_model_refuses_becomes_the_highest_that_it_names(model, caplog):
+    model.script = [error(400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]")]
+    await play_a_little(model, TABARD_LLM_EXTRA_BODY='{"max_tokens": 16384}')
+    assert {request["max_tokens"] for request in model.requests[1:]} == {8_192}
+    assert "only 8192 tokens" in caplog.text
+
+
+@pytest.mark.parametrize("provider", [Ollama, OlderOllama])
+async def test_a_prompt_that_ollama_cuts_in_silence_is_noticed(model, caplog, provider):
+    model.provider, model.otherwise = provider(4_096), player("kv_update", key="hp", delta="-1")
     terminal = new_terminal(**model.settings)
     await terminal.send("/story start mill")
     assert "larger context" in await say(terminal, "/gm I stub my toe")
@@ -135,6 +144,8 @@ QUOTA = "You exceeded your current quota, please check your plan and billing det
         (says(None, refusal="I can't help with that."), 1, "declined", "I can't help with that."),
         (says("<tool_call>{}</tool_call>"), 2, "no usable answer", "a tool call as text"),
         (says('[{"arguments": {"key": "door"}, "name": "kv_read"}]'), 2, "no usable answer", "call as text"),
+        (says('{"name": "combat_status"}'), 2, "no usable answer", "call as text"),
+        (says("```tool_code\nroll_dice()\n```"), 2, "no usable answer", "call as text"),
         (error(429, f"{QUOTA} See error-code#token-limit", "insufficient_quota"), 3, "busy", "token-limit"),
         (error(429, QUOTA, "insufficient_quota"), 1, "credit", "billing"),
         (error(429, QUOTA, 429, listed=True, details=[{"retryDelay": "44s"}]), 1, "busy", "quota"),
@@ -190,6 +201,15 @@ async def test_a_roll_is_shown_when_the_answer_after_it_is_cut_off(model):
     assert "cut off" in shown and "door" not in shown and shown.endswith("▸ 1d20 = 17")
 
 
+async def test_a_roll_is_shown_when_the_bot_stops_during_the_turn(model):
+    model.script = [calls(call("roll_dice", expression="1d20")), stall := Stall(says("Too late."))]
+    (terminal := new_terminal(**model.settings)).steer(":dice 17")
+    asking = asyncio.create_task(say(terminal, "/gm I listen"))
+    await stall.reached.wait()
+    await terminal.engine.wind_down(5)
+    assert "shutting down" in await asking and (await asking).endswith("▸ 1d20 = 17")
+
+
 async def test_a_request_may_take_as_long_as_a_turn(model):
     model.script = [says("Hello.")]
     await new_terminal(**model.settings, TABARD_LLM_TIMEOUT="3000").send("/gm hello")
@@ -202,6 +222,7 @@ def system_proxy(monkeypatch):
 
     def set_proxy(address):
         monkeypatch.setattr(httpx2._utils, "getproxies", lambda: {"all": address})
+        monkeypatch.setattr(urllib.request, "getproxies", lambda: {"all": address})
         monkeypatch.setattr(urllib.request, "proxy_bypass", lambda host: False)
 
     return set_proxy
@@ -227,11 +248,9 @@ async def test_another_is_reached_by_the_proxy_unless_the_system_excepts_it(
     await proxy.close()
 
 
-@pytest.mark.parametrize(("scheme", "sentence"), [("socks5", "just now"), ("socks4", "the bot's proxy")])
-async def test_a_proxy_that_fails_is_no_fault_of_the_bots(
-    model, system_proxy, monkeypatch, caplog, scheme, sentence
-):
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks4"])
+async def test_a_proxy_that_fails_is_no_fault_of_the_bots(model, system_proxy, monkeypatch, caplog, scheme):
     system_proxy(f"{scheme}://me:hunter2@127.0.0.1:{free_port()}")
     monkeypatch.setattr(endpoint, "host_of", lambda settings: "elsewhere")
-    assert sentence in await say(new_terminal(**model.settings), "/gm hello")
+    assert "the bot's proxy" in await say(new_terminal(**model.settings), "/gm hello")
     assert "hunter2" not in caplog.text

@@ -195,3 +195,12 @@ async def test_one_members_backlog_holds_up_nobody_else(host, qq, table):
 async def test_the_stand_in_refuses_what_is_malformed(action, params):
     with pytest.raises(Malformed):
         check_call(action, params)
+
+
+@pytest.mark.parametrize("profile", [NAPCAT])
+async def test_a_login_before_the_next_heartbeat_is_noticed(host, qq, second):
+    await second.set_online(True)
+    await second.post(notice("bot_offline", self_id=second.id, user_id=second.id))
+    assert f"{second.id} 已掉线" in await qq.hear(user=host.operator, timeout=10)
+    await second.set_online(True)
+    assert "现已恢复" in await qq.hear(user=host.operator, timeout=10)

@@ -72,7 +72,7 @@ async def test_a_pause_ends_with_a_recap_of_public_text(table):
     assert "A bell rings" in request and "butler" not in request and "Vane" not in request
     assert await table("C", "/story recap") == "The Manor\nA door, then a bell."
     await table("B", "/gm on", *turn(narration="Silence."))
-    assert (await table("C", "/story recap", failure(402))).endswith("Silence.")
+    assert "Silence.\nThe model's account is out of credit." in await table("C", "/story recap", failure(402))
 
 
 async def test_replacing_asks_first_and_keeps_a_snapshot(table):

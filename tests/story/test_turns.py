@@ -305,3 +305,15 @@ async def test_a_failed_turns_roll_is_shown_and_what_it_was_for_is_still_answere
     assert "I leap the gap" in sent(table.resolving)
     await table("B", "/gm I give up", *turn())
     assert "I leap the gap" not in sent(table.resolving)
+
+
+async def test_a_roll_is_shown_when_its_turn_is_called_off(table):
+    table.model.script = [calls(call("roll_dice", expression="1d1+16")), stall := Stall(says("Too late."))]
+    playing = await table.meanwhile("B", "/gm I listen", stall)
+    await table("C", "/story stop")
+    assert "called off" in await playing and (await playing).endswith("= 17")
+
+
+async def test_a_filtered_narration_does_not_ask_for_other_words(table):
+    shown = await table("B", "/gm I jump", calls(HURT), says("Ouch."), says("Blood", "content_filter"))
+    assert shown.startswith("The turn stands, but the model's provider wouldn't narrate it.") and "▸" in shown

@@ -108,6 +108,7 @@ class OneBotClient:
         if is_online and not self.profile.heartbeat_shows_logout:
             await self.post(notice("bot_online", self_id=self.id, reason="Reconnect"))
         status = {"online": is_online or not self.profile.heartbeat_shows_logout, "good": True}
+        status |= {} if self.profile.heartbeat_shows_logout else {"app_initialized": True}
         beat = {
             "post_type": "meta_event",
             "meta_event_type": "heartbeat",

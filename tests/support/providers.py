@@ -227,13 +227,29 @@ class Ollama(Local):
         return {**super().answer(request, body), "system_fingerprint": "fp_ollama"}
 
     def tokens_read(self, request):
-        """It reports no error. It drops the oldest messages, and then half of whatever is still too long."""
+        """It reports no error. It drops the oldest messages, and then cuts whatever is still too long."""
         system, *rest = request["messages"]
         while (read := super().tokens_read({**request, "messages": [system, *rest]})) > self.context:
             if len(rest) == 1:
-                return self.context // 2 + 2
+                return self.cut_size()
             del rest[0]
         return read
+
+    def cut_size(self):
+        return self.context // 2 + 2
+
+
+class OlderOllama(Ollama):
+    def cut_size(self):
+        return self.context
+
+
+class OllamaWithLlama3(Ollama):
+    """Its template shows the tools only when the user has the last word."""
+
+    def tokens_read(self, request):
+        is_shown = request["messages"][-1]["role"] == "user"
+        return super().tokens_read(request if is_shown else {**request, "tools": None})
 
 
 class LlamaCpp(Local):
@@ -261,4 +277,4 @@ class VLLM(Local):
 
 
 HOSTED = [OpenAI, OpenAIReasoning, DeepSeek, Qwen, QwenThinking, Gemini, Anthropic]
-LOCAL = [Ollama, LlamaCpp, VLLM]
+LOCAL = [Ollama, OlderOllama, OllamaWithLlama3, LlamaCpp, VLLM]

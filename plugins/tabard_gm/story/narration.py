@@ -16,7 +16,7 @@ from tabard_gm.answer import json_within, shortened
 from tabard_gm.assistant import LONGEST_ANSWER
 from tabard_gm.budget import warn_if_low
 from tabard_gm.endpoint import Endpoint
-from tabard_gm.errors import ModelError
+from tabard_gm.errors import CONTENT_FAILURES, ModelError
 from tabard_gm.receipts import marked, receipts, without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.approvals import decision_buttons, pending
@@ -121,7 +121,8 @@ def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, fo
         if "undo" in registry.spellings()
         else []
     )
-    opening = say("story.untold", cause=cause) if cause else words
+    untold = "story.untold_filtered" if cause and cause.key in CONTENT_FAILURES else "story.untold"
+    opening = say(untold, cause=cause) if cause else words
     return Result(
         lines(opening, marked([*facts.receipts, describe_asked(table, asked)], table.lang), footer),
         {"turn": turn.number, "narration": words},

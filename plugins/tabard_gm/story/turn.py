@@ -17,7 +17,7 @@ from tabard_gm.answer import shortened
 from tabard_gm.assistant import LONGEST_ANSWER, lane_of
 from tabard_gm.budget import require_budget, warn_if_low
 from tabard_gm.endpoint import Endpoint, connect, in_time
-from tabard_gm.errors import ModelError, failure_of
+from tabard_gm.errors import CONTENT_FAILURES, ModelError, failure_of
 from tabard_gm.loop import Loop
 from tabard_gm.receipts import marked, public_rolls, without_marks
 from tabard_gm.story import prompts
@@ -122,9 +122,9 @@ class _Turn:
         except CalledOff:
             cause = say("story.called_off")
         except asyncio.CancelledError:
-            if committed is None:
+            if committed is None and not self._rolls:
                 raise
-            cause = say("gm.failed.stopping")  # What has landed must still be shown.
+            cause = say("gm.failed.stopping")  # What has landed or been rolled must still be shown.
         if committed is None or self._telling is None:
             assert cause
             return replace(await self._draft.land(partial(self._give_up, cause)), ok=False)
@@ -198,10 +198,10 @@ class _Turn:
 
     def _give_up(self, cause: Phrase, ctx: Context) -> Result:
         """Nothing lands but the dice, which are shown, and which the next turn meets again."""
-        warning = warn_if_low(ctx)
+        warning, rolls = warn_if_low(ctx), marked(self._rolls, ctx.table.lang)
         if sitting_at(ctx) != self._sitting:
-            return Result(lines(say("story.called_off"), warning))
-        is_filtered, rolls = cause.key == "gm.failed.filtered", marked(self._rolls, ctx.table.lang)
+            return Result(lines(say("story.called_off"), rolls, warning))
+        is_filtered = cause.key in CONTENT_FAILURES
         with Floor.edit(ctx.table) as floor:
             spoken = [line for line in self._said if not line.is_typed]  # A check's result is never dropped.
             floor.waiting = _except(floor.waiting, spoken)

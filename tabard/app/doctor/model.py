@@ -17,7 +17,10 @@ _ADVICE = {
     "not_found": ("does not know this path or model", f"Check TABARD_LLM_MODEL, and {_BASE_URL}."),
     "busy": ("is limiting requests", "Try again in a minute, or raise the account's limits."),
     "unavailable": ("can't be reached, or is no chat endpoint", f"Check that it is up, and {_BASE_URL}."),
-    "proxy": ("can't be reached", "Correct or remove ALL_PROXY, HTTPS_PROXY and HTTP_PROXY."),
+    "proxy": (
+        "can't be reached through this machine's proxy",
+        "Start the proxy, or correct it in ALL_PROXY, HTTPS_PROXY, HTTP_PROXY or the system's settings.",
+    ),
     "timeout": ("did not answer in time", "Raise TABARD_LLM_TIMEOUT, or use a faster model."),
     "too_long": (
         "has too small a context",
