@@ -28,6 +28,7 @@ from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
 from tabard.game.cast import free_name
 from tabard.text import flatten
+from tabard.work import spend
 from tabard_log import exports
 from tabard_log.layouts import Format
 from tabard_log.recalls import purge
@@ -148,6 +149,7 @@ def read_log(line: Line) -> Call:
     if chosen.name == "log read" and (page := re.search(r"(?:^|\s)#([0-9]{1,9})$", flatten(text))):
         text, given = text[: page.start()], {"page": int(page[1])}
     while "format" in chosen.options and (option := _LAST_OPTION.search(flatten(text[-200:]))):
+        spend(20)
         text, given = text[: -len(option[0])], {**_OPTIONS[option[1]], **given}
     return fill(chosen, Line(text), **given)
 

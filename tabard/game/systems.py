@@ -157,7 +157,7 @@ class RuleSystem:
     def known_prefix(self, text: str, others: Mapping[str, object] = {}) -> str:
         """The longest start of a text that is a known name, or among `others`. It may have spaces."""
         ends = [match.start() for match in _WORD_END.finditer(text[: _LONGEST_NAME + 1])][:6]
-        spend(6 * len(ends))
+        spend(15 * len(ends))
         for start in (text[:end] for end in reversed(ends)):
             name = self.canonical(start)
             if name in self.rules.values or name in others or (start.endswith(")") and self.knows(start)):

@@ -44,9 +44,10 @@ async def stored(terminal):
         ([".st hp 9999/9999"], ".st " + "hp-1 " * 2_400),
         ([f"/npc new Orc {pairs(1_000)}"], "/init add 50#Orc"),
         ([], ".st " + "".join(f"{chr(0x4E00 + n)}dex 18\n" for n in range(1_900))),
+        ([], ".log get night" + " ic" * 16_000),
         ([], ".ri " + ",".join(f"+{plus('1', 95)}+{n} Orc{n}" for n in range(50))),
     ],
-    ids=["formulas", "formulas in one line", "rule", "hooks", "copies", "spaced names", "entries"],
+    ids=["formulas", "formulas in one line", "rule", "hooks", "copies", "spaced names", "options", "entries"],
 )
 async def test_too_much_work_is_refused_and_changes_nothing(terminal, setup, line):
     await play(terminal, "/r", *setup)
