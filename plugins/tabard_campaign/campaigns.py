@@ -44,7 +44,7 @@ def show(ctx: Context, args: Args) -> Result:
     table = ctx.table
     template, name = table.state.template, table.campaign["name"]
     about = f"{template.name} v{template.version}" if template else table.system.title
-    data = {"name": name, "template": template and template.name, "state": table.state.items()}
+    data = {"name": name, "template": template and template.name, "state": table.state.read_all()}
     return Result(lines(say("campaign.heading", name=name, about=about), _summary(table)), data)
 
 
@@ -123,7 +123,7 @@ def upgrade(ctx: Context, args: Args) -> Result:
     template = find_template(ctx.settings.data, state.template.name)
     if template.version <= state.template.version:
         raise Refusal("campaign.up_to_date", template=template.name, version=state.template.version)
-    values = template.upgrade(state.items(), ctx.now)
+    values = template.upgrade(state.read_all(), ctx.now)
     for fault in find_faults(template.rules, values):
         raise Refusal("campaign.unfit", version=template.version, cause=fault.refusal().phrase)
     save = ctx.table.saves.take_before("upgrade")

@@ -42,7 +42,7 @@ class New(One):
 )
 def list_secrets(ctx: Context, args: Args) -> Result:
     """Give every secret."""
-    secrets = _secrets(ctx).items()
+    secrets = _secrets(ctx).read_all()
     rows = [f"{name} = {describe_value(value, 60)}" for name, value in list(secrets.items())[:_MOST_LISTED]]
     rest = say("campaign.more", count=len(secrets) - len(rows)) if len(secrets) > len(rows) else ""
     return Result(lines(*rows, rest) or say("secret.none"), secrets)

@@ -123,7 +123,7 @@ def require_skill(character: Character, name: str, following: str = "") -> None:
         return
     if system.knows(name):
         raise character.refusal("coc.not_set", skill=name)
-    names, longer = [*character.items(), *system.spellings()], " ".join([name, *following.split()[:1]])
+    names, longer = [*character.read_all(), *system.spellings()], " ".join([name, *following.split()[:1]])
     if following and (near := closest(longer, names, count=1, cutoff=0.8)):  # spot hiden
         name = longer
     else:

@@ -134,7 +134,7 @@ class _Arrivals:
             if not known:
                 with table.ruling(cast.npcs, sheet, *filter(None, [model])):
                     cast.npcs.set(sheet.id, name)
-                    sheet.replace(model.items() if model else {})
+                    sheet.replace(model.read_all() if model else {})
         if sheet and (args.hp or args.ac is not None):
             with reach(table, sheet):
                 if args.hp:

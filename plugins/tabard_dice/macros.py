@@ -33,7 +33,9 @@ _ASSIGNMENT = re.compile(r"[&＆]?([^\s=＝]+)\s*[=＝](.*)", re.DOTALL)
 
 
 def _macros(record: Record) -> dict[str, str]:
-    return {name: text for name, value in record.items().items() if (text := formula_of(value)) is not None}
+    return {
+        name: text for name, value in record.read_all().items() if (text := formula_of(value)) is not None
+    }
 
 
 def _macro_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:

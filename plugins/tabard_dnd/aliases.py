@@ -39,7 +39,7 @@ class Shared(Args):
 def share(ctx: Context, args: Shared) -> Result:
     state = ctx.table.state
     if not (args.formula or args.delete):
-        shared = {name: text for name, value in state.items().items() if (text := formula_of(value))}
+        shared = {name: text for name, value in state.read_all().items() if (text := formula_of(value))}
         rows = some_of([f"{name} = {one_line(text, 60)}" for name, text in shared.items()])
         return Result(lines(say("alias.heading"), rows) if shared else say("alias.none"), shared)
     ctx.require(Role.KEEPER)

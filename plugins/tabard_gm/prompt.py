@@ -73,5 +73,5 @@ def glance(record: Record) -> dict[str, Any]:
     """The first values, long ones cut short. The tools give the rest."""
     return {
         key: value if len(show_value(value)) <= _LONGEST_VALUE else show_value(value, _LONGEST_VALUE)
-        for key, value in islice(record.items().items(), _MOST_VALUES)
+        for key, value in islice(record.read_all().items(), _MOST_VALUES)
     }

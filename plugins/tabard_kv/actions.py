@@ -92,7 +92,7 @@ def list_values(ctx: Context, args: Prefix) -> Result:
     prefix, synonym = fold(args.prefix), record.system.canonical(args.prefix)
     values = {
         key: value
-        for key, value in record.items().items()
+        for key, value in record.read_all().items()
         if fold(key).startswith(prefix) or record.system.canonical(key) == synonym
     }
     if not values:

@@ -114,8 +114,11 @@ def _consent(ctx: Context, args: Whom, campaign: str | None) -> Text:
         observers = {user: observers[user]}
     if not observers:
         raise Refusal("observer.none")
+    # It rests on an admin's rank: the speaker's own, or that of whoever seated them.
+    admin = ctx.table.roster.appointer(ctx.speaker.user) or ctx.speaker.user
+    by = list(ctx.table.members.stay(admin, as_admin=ctx.table.roster.is_admin(admin)))
     for user, observer in observers.items():
-        ctx.table.transaction.put(_address(ctx.table, user), {**observer, "allowed_in": campaign})
+        ctx.table.transaction.put(_address(ctx.table, user), {**observer, "allowed_in": campaign, "by": by})
     return listed(observer["name"] for observer in observers.values())
 
 
@@ -126,7 +129,14 @@ def _observers(table: Table) -> dict[UserId, Document]:
 
 def _allowed(table: Table) -> list[UserId]:
     observers = {} if table.is_sealed else _observers(table)
-    return [user for user, observer in observers.items() if observer["allowed_in"] == table.campaign_id]
+    # Format 1 didn't say who had allowed an observer, so an admin has to allow them again.
+    allowed = {
+        user: Stay(*each["by"])
+        for user, each in observers.items()
+        if each["allowed_in"] == table.campaign_id and "by" in each
+    }
+    table.relied_on += tuple(admin.user for admin in allowed.values())
+    return [user for user, admin in allowed.items() if table.members.lasts(admin)]
 
 
 def _address(table: Table, user: UserId) -> Address:

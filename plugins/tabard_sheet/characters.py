@@ -96,7 +96,7 @@ def rename(ctx: Context, args: Renamed) -> Result:
 @action("character copy", aliases=["cpy"])
 def copy(ctx: Context, args: Renamed) -> Result:
     original = find_own(ctx, args.name) if args.name else ctx.table.character()
-    make(ctx, args.new_name).load(original.items())
+    make(ctx, args.new_name).load(original.read_all())
     return report(ctx, {"name": args.new_name}, original.phrase("character.copied", name=args.new_name))
 
 
@@ -107,7 +107,7 @@ def save(ctx: Context, args: Chosen) -> Result:
     saved, is_new = find_or_make(ctx, name)
     if saved is active:
         return Result(say("character.always_saved", name=name))
-    saved.load(active.items())
+    saved.load(active.read_all())
     return report(
         ctx,
         {"name": name},
@@ -121,10 +121,10 @@ def load(ctx: Context, args: Existing) -> Result:
     name = str(ctx.table.cast.given_name(saved))
     if saved is active:
         return Result(say("character.always_saved", name=name))
-    active.load(saved.items())
+    active.load(saved.read_all())
     if not ctx.table.cast.is_named(active):
         give_nickname(ctx, active, name)
-    return report(ctx, {"name": name}, say("character.loaded", name=name, count=len(active.items())))
+    return report(ctx, {"name": name}, say("character.loaded", name=name, count=len(active.read_all())))
 
 
 @action("character del", aliases=["delete", "rm"])

@@ -52,7 +52,7 @@ def sheet_form(record: Record, lang: Lang) -> list[Json]:
     system, rules = record.system, record.system.rules
     known = (record.spelling(system.label(name, lang)) for name in rules.values)
     rows: dict[str | None, list[Json]] = {name: [] for name in (*rules.sections, None)}
-    for key in dict.fromkeys([*known, *record.items()]):
+    for key in dict.fromkeys([*known, *record.read_all()]):
         attribute = system.attribute(key)
         if record.has(key) or not (attribute and attribute.status == "flag"):
             rows[section := _section(record, key)].append(_row(record, key, section, lang))

@@ -25,7 +25,7 @@ class Renamed(One):
 def list_npcs(ctx: Context, args: Args) -> Result:
     if not ctx.table.cast.npcs.peek_all():
         return Result(say("npc.none"), [])
-    names = [str(name) for name in ctx.table.cast.npcs.items().values()]
+    names = [str(name) for name in ctx.table.cast.npcs.read_all().values()]
     return Result(lines(say("npc.heading"), listed(names)), names)
 
 

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Annotated
 
 from tabard.actions import Context, Field, Refusal, Result, TypedOnly, Whose, action, lines, report, say
-from tabard.actions.health import signed_amount
 from tabard.game import Character, Kind, read_value
 from tabard.game.formulas import set_formula
 from tabard.game.values import is_number
@@ -43,7 +42,7 @@ def show(ctx: Context, args: SomeKeys) -> Result:
     if named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}:
         fields = [Field(key, shown_value(sheet, key)) for key in named]
         return Result(sheet.phrase("sheet.heading"), named, fields=fields)
-    if not (values := sheet.items()):
+    if not (values := sheet.read_all()):
         return Result(sheet.phrase("sheet.empty"), data={})
     fields = sheet_fields(sheet, dict(islice(values.items(), _MOST_SHOWN)), ctx.table.lang)
     heading = "sheet.heading" if len(values) <= _MOST_SHOWN else "sheet.heading_cut"
@@ -86,7 +85,7 @@ def delete(ctx: Context, args: Keys) -> Result:
 def clear(ctx: Context, args: Whose) -> Result:
     sheet = ctx.table.character(args.user_id)
     with sheet.in_bulk():
-        keys = [sheet.delete(key).key for key in sheet.items()]
+        keys = [sheet.delete(key).key for key in sheet.read_all()]
     if not keys:
         return Result(sheet.phrase("sheet.empty"), data={"deleted": []})
     return report(ctx, {"deleted": list(keys)}, sheet.phrase("sheet.cleared", count=len(keys)))
@@ -121,7 +120,7 @@ def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
     elif kind == "formula" or (attribute and attribute.is_dice):
         set_formula(ctx.table, sheet, key, text.lstrip("+"), must_be_a_name=False)
     elif kind == "add":
-        sheet.add(key, signed_amount(ctx, text, sheet))
+        sheet.add(key, ctx.amount(text, sheet))
     else:
         sheet.set(key, ctx.amount(text, sheet))
 

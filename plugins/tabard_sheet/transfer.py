@@ -55,13 +55,13 @@ class Import(Args):
 @action("sheet export", aliases=["导出"])
 def export_values(ctx: Context, args: Whose) -> Result:
     sheet = ctx.table.character(args.user_id)
-    return Result("\n".join(_sheet_lines(sheet)) or sheet.phrase("sheet.empty"), sheet.items())
+    return Result("\n".join(_sheet_lines(sheet)) or sheet.phrase("sheet.empty"), sheet.read_all())
 
 
 @action("character export")
 def export(ctx: Context, args: Export) -> Result:
     sheet = ctx.table.character(args.user_id)
-    data: Json = {"name": sheet.owner, "system": sheet.system.name, "values": sheet.items()}
+    data: Json = {"name": sheet.owner, "system": sheet.system.name, "values": sheet.read_all()}
     if args.format == "json":
         return Result(f"/character import {json.dumps(data, ensure_ascii=False)}", data)
     return Result("\n".join([".st clr", *_sheet_lines(sheet), f".nn {sheet.owner}"]), data)
@@ -86,7 +86,7 @@ def import_character(ctx: Context, args: Import) -> Result:
     with sheet.importing() if values is not None else nullcontext():
         for edits in commands:
             apply_edits(ctx, sheet, edits)
-    count = len(sheet.items())
+    count = len(sheet.read_all())
     bring = say("import.bring", name=name) if name and is_alone else ""
     return report(
         ctx, {"name": sheet.owner, "count": count}, lines(sheet.phrase(wording, count=count), bring)
@@ -137,7 +137,7 @@ def _read_commands(text: str) -> tuple[str | None, dict[str, Json] | None, list[
 
 def _sheet_lines(sheet: Character) -> Iterator[str]:
     line = ""
-    for key, value in sheet.items().items():
+    for key, value in sheet.read_all().items():
         pair = _pair(key, value)
         if line and len(line) + len(pair) > _LONGEST_LINE:
             yield f".st{line}"

@@ -17,7 +17,7 @@ from tabard.game import UserId
 from tabard.game.people import GUEST
 from tabard.store import Document
 from tabard.text import narrow, nearest
-from tabard_web.gate import Caller, confirm
+from tabard_web.gate import Caller, confirm, refuse_borrowed_name
 from tabard_web.problems import Problem
 from tabard_web.relay import Relay, Share, share_of
 from tabard_web.rooms import Rooms
@@ -110,7 +110,10 @@ class Door:
         except Problem as problem:
             terms.problem = problem
             raise
+        friends_name = ctx.table.character().owner if caller.key.user.startswith(GUEST) else None
         result = _with_receipt(terms.receipt, call, ctx) if terms.receipt else call(ctx)
+        if friends_name:
+            refuse_borrowed_name(ctx, friends_name)
         if terms.expectation:
             terms.version = version_after(ctx, call)
         return result

@@ -1,9 +1,10 @@
 """From a secret to a speaker at a table."""
 
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tabard.actions import Context, Knock, Result, say
+from tabard.actions import Context, Knock, Refusal, Result, say
 from tabard.actions.draft import Conflict
 from tabard.actions.engine import Engine
 from tabard.actions.ranks import Inquiry, Unconfirmed
@@ -151,7 +152,7 @@ def _seat_guest(ctx: Context, keyring: Keyring, name: str, invitation: Grant) ->
     table, members, user = ctx.table, ctx.table.members, ctx.speaker.user
     if not name:
         raise Problem(422, "no_name")
-    if fold(name) in map(fold, (invitation.seat["name"], *_names_of_others(table, user))):
+    if _looks_like(name, [invitation.seat["name"], *_names_of_others(table, user)]):
         raise Problem(422, "name_taken", name=name)
     if not members.includes(user):  # What they held under a host who has left must not come back.
         members.end_stay(user)
@@ -162,6 +163,22 @@ def _seat_guest(ctx: Context, keyring: Keyring, name: str, invitation: Grant) ->
     keyring.seat(table.origin, name)
     table.enrol([user])
     return Result(say("web.joined", name=name))
+
+
+def refuse_borrowed_name(ctx: Context, before: str) -> None:
+    """Refuse a friend's call that has given their character, called `before`, somebody else's name."""
+    name = ctx.table.character().owner
+    if name != before and _looks_like(name, _names_of_others(ctx.table, ctx.speaker.user)):
+        raise Refusal("web.name_in_use", name=name)
+
+
+def _looks_like(name: str, others: Iterable[str]) -> bool:
+    def visible(text: str) -> str:
+        return "".join(
+            each for each in fold(text) if unicodedata.category(each) != "Cf" and not each.isspace()
+        )
+
+    return visible(name) in map(visible, others)
 
 
 def _names_of_others(table: Table, user: UserId) -> Iterator[str]:

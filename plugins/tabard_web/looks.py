@@ -27,7 +27,7 @@ async def look(engine: Engine, origin: Origin, call: Call) -> Sight:
         if call.action.name not in _LISTINGS:
             return result, None
         record = record_of(ctx, call)
-        return result, {key: version(record, key) for key in ("", *record.items())}
+        return result, {key: version(record, key) for key in ("", *record.read_all())}
 
     draft = engine.draft(_aside(origin))
     try:

@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from tabard.actions.action import Role
 from tabard.actions.context import Context
+from tabard.actions.engine import Engine
+from tabard.actions.hooks import Knock, gate
+from tabard.actions.manners import MANNERS_COMMANDS
+from tabard.actions.registry import registry
 from tabard.game import Origin
 from tabard.settings import Settings
 from tabard.store import Address, PartitionId, Transaction
@@ -33,11 +38,22 @@ def is_accepted(ctx: Context) -> bool:
     id = table.origin.chat.table
     if id.startswith("terminal:") or id in (settings.llm_tables or ()) or table.transaction.get(_address(id)):
         return True
-    if not settings.operators.isdisjoint(table.roster.players):
-        # A roll puts nobody on the stored roster, so a restart would forget that the operator was here.
-        accept(table.transaction, id)
-        return True
     return any(rule(table.transaction, settings, table.origin) for rule in _rules)
+
+
+@gate
+def note_operators_play(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
+    """Accept a table at an operator's command there, unless that is about hosting the bot."""
+    if knock.command and knock.origin.speaker.user in engine.settings.operators:
+        table = knock.origin.chat.table
+        if not transaction.get(_address(table)) and not _is_about_hosting(knock.command):
+            accept(transaction, table)
+    return False
+
+
+def _is_about_hosting(command: str) -> bool:
+    actions = (action for action in registry if action.name.partition(" ")[0] == command)
+    return command in MANNERS_COMMANDS or any(action.role is Role.OPERATOR for action in actions)
 
 
 def _address(table: str) -> Address:

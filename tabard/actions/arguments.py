@@ -52,7 +52,7 @@ class Suggest:
 
 
 def _stored_keys(ctx: "Context", given: Mapping[str, Any]) -> Iterable[str]:
-    return ctx.record(given.get("scope", "user"), given.get("user_id")).items()
+    return ctx.record(given.get("scope", "user"), given.get("user_id")).read_all()
 
 
 def _npc_names(ctx: "Context", given: Mapping[str, Any]) -> Iterable[str]:

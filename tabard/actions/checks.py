@@ -13,7 +13,7 @@ from tabard.actions.result import Result
 def _skills(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
     system = ctx.table.system
     known = (system.label(key, ctx.table.lang) for key in system.rules.values)
-    return {system.canonical(name): name for name in (*ctx.record().items(), *known)}.values()
+    return {system.canonical(name): name for name in (*ctx.record().read_all(), *known)}.values()
 
 
 Skill = Annotated[str, Field(max_length=500), Suggest(_skills)]

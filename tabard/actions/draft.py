@@ -147,7 +147,12 @@ class Draft:
 
         def attempt(transaction: Transaction) -> tuple[Reply, Job | None]:
             plays.append(play := self._new_play(transaction))
-            result = work(play)
+            try:
+                result = work(play)
+            except Refusal:
+                inquiry.ask_after(play.views)  # The keeper who is in the way may have left.
+                raise
+            inquiry.ask_after(play.views)
             # Worded before the commit, so that a change never lands without its reply.
             reply = self._reply(play, result, play.enter_in_ledger(), inquiry)
             if result.job:

@@ -170,7 +170,7 @@ class Engine:
                 is_trusted = await self._pass_gates(knock._replace(origin=origin))
                 if not (is_trusted or origin.door in _LOCAL_DOORS):
                     self.floods.count(origin)
-                await Inquiry(self).admit(origin)
+                await Inquiry(self).admit(origin, knock.command)
             except Refusal as refusal:
                 return await self._turn_away(origin, refusal)
             except StoreError as error:

@@ -39,7 +39,7 @@ class Play:
         self._origin = origin
         self._mark = Mark(entry, round(engine.clock(), 3))
         self._tray = tray
-        self._views: list[Table] = []
+        self.views: list[Table] = []
         self._work_left: float = MAX_WORK_STEPS
 
     @property
@@ -89,11 +89,11 @@ class Play:
     def view(self) -> Table:
         cup = self.tables[-1].cup.for_next_step() if self.tables else Cup(self._tray)
         present, last_rank = self._engine.present.at(self._origin.chat.table), self._engine.ranks.last
-        self._views.append(Table(self.transaction, self._origin, self._mark, cup, present, last_rank))
-        return self._views[-1]
+        self.views.append(Table(self.transaction, self._origin, self._mark, cup, present, last_rank))
+        return self.views[-1]
 
     def release(self) -> None:
-        for table in self._views:
+        for table in self.views:
             table.release()
 
     def enter_in_ledger(self) -> Entry | None:

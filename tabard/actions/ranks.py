@@ -142,10 +142,10 @@ class Inquiry:
                 )
                 self._is_answered.update(zip(old.questions, answers, strict=True))
 
-    async def admit(self, origin: Origin) -> None:
+    async def admit(self, origin: Origin, command: str | None = None) -> None:
         """Refuse a speaker in another chat, or at a page, who is no longer a member of the table."""
         is_away = origin.chat.linked_from or origin.door != platform_of(origin.chat.table)
-        if is_away and (refusal := await self.transact(partial(self._admit, origin))):
+        if is_away and (refusal := await self.transact(partial(self._admit, origin, command))):
             raise refusal
 
     def lasts(self, table: Table, stay: Stay) -> bool:
@@ -174,10 +174,22 @@ class Inquiry:
             speaker=Viewer() if reply.origin.speaker.user in barred else reply.speaker,
         )
 
-    def _admit(self, origin: Origin, transaction: Transaction) -> Refusal | None:
+    def ask_after(self, tables: Iterable[Table]) -> None:
+        """Ask about those on whom a call has relied, if their ranks are old. No answer refuses nothing."""
+        for table in tables:
+            if table.relied_on:
+                self._unconfirmed(table, [], table.relied_on)
+
+    def _admit(self, origin: Origin, command: str | None, transaction: Transaction) -> Refusal | None:
         """The refusal is returned, since raising it would take back the end of a link."""
         table, chat, user = self._engine.view(transaction, origin), origin.chat, origin.speaker.user
-        if chat.linked_from and not self.lasts(table, table.links.relied_on):
+        if chat.linked_from and not chat.is_private and not table.links.maker(chat.linked_from):
+            # Format 1 named no maker. Until an admin plays through it, the link serves only members.
+            if not self.lasts(table, Stay(user, table.members.number(user))):
+                return None if command == "table" else Refusal("link.needs_admin")
+            if table.roster.is_admin(user):
+                table.links.adopt(chat.linked_from)
+        elif chat.linked_from and not self.lasts(table, table.links.relied_on):
             table.links.part([chat.linked_from])
             return Refusal("link.ended")
         if origin.speaker.is_anonymous:
@@ -188,13 +200,16 @@ class Inquiry:
             table.members.enter_through(user, chat.linked_from)
         return None if table.members.includes(user) else Refusal("member.gone")
 
-    def _unconfirmed(self, table: Table, users: Iterable[UserId]) -> list[UserId]:
-        """Those of whom the platform can't say whether they are members."""
+    def _unconfirmed(
+        self, table: Table, users: Iterable[UserId], others: Iterable[UserId] = ()
+    ) -> list[UserId]:
+        """Those `users` of whom the platform can't say whether they are members."""
         ranks, members = self._engine.ranks, table.members
         needed = {user: list(filter(ranks.is_old, members.grounds(user))) for user in users}
-        # A friend's host is asked after now and then, but no friend is refused for want of an answer.
-        hosts = [q for host in filter(None, map(members.host, needed)) for q in members.grounds(host.user)]
-        wanted = [q for q in hosts if ranks.is_old(q) and not ranks.was_asked_lately(q)]
+        # Others, such as a friend's host, are asked after now and then, and no answer refuses nobody.
+        hosts = (host.user for host in filter(None, map(members.host, needed)))
+        grounds = [question for user in (*hosts, *others) for question in members.grounds(user)]
+        wanted = [q for q in grounds if ranks.is_old(q) and not ranks.was_asked_lately(q)]
         if unasked := set(wanted).union(*needed.values()) - self._is_answered.keys():
             raise _MustAsk(table.origin, sorted(unasked))
         return [user for user in needed if not all(self._is_answered[q] for q in needed[user])]

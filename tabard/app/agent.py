@@ -94,7 +94,7 @@ async def describe_table(visit: Visit, post: Post) -> dict[str, Any]:
             "players": [
                 {"user_id": user, "name": table.cast.active(user).owner} for user in table.roster.players
             ],
-            "group": table.state.items(),
+            "group": table.state.read_all(),
         }
 
     return (await visit.engine.draft(post.enter(visit.engine)).run(describe)).value

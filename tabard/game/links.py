@@ -49,6 +49,11 @@ class Links:
         link = self._transaction.get(_outward(chat)) or {}
         return Stay(*link["maker"]) if "maker" in link and link["table"] == self._chat.table else None
 
+    def adopt(self, chat: str) -> None:
+        """Make the speaker the maker of a link that names none."""
+        maker = self._table.members.stay(self._table.origin.speaker.user, as_admin=True)
+        self._transaction.put(_outward(chat), {"table": self._chat.table, "maker": list(maker)})
+
     def invite(self) -> str:
         table, user = self._table, self._table.origin.speaker.user
         table.enrol([user])

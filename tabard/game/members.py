@@ -6,7 +6,7 @@ These documents belong to no campaign and no ledger, so no undo or restore bring
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
-from tabard.game.people import FORGOTTEN, Membership, UserId
+from tabard.game.people import FORGOTTEN, GUEST, Membership, UserId
 from tabard.store import Address, Document
 
 if TYPE_CHECKING:
@@ -91,7 +91,10 @@ class Members:
         elif rank is not Membership.NONE and chat == self._home and self.linked_group(user):
             self._amend(user, group=None)
         if is_player:
+            was_admin = table.campaign["roster"][user]["admin"]
             table.enrol([user])
+            if was_admin and chat == self._home and rank is not Membership.ADMIN:
+                self._end_friends_without_host()
 
     def linked_group(self, user: UserId) -> str | None:
         """The linked group through which someone outside the table's own chat plays."""
@@ -118,6 +121,12 @@ class Members:
 
     def set_appointer(self, user: UserId, admin: Stay | None) -> None:
         self._amend(user, appointer=admin and list(admin))
+
+    def _end_friends_without_host(self) -> None:
+        """Format 1 didn't say who invited a friend, so it may have been any admin."""
+        for player in self._table.campaign["roster"]:
+            if player.startswith(GUEST) and not self.host(player):
+                self.end_stay(player)
 
     def _link(self, user: UserId) -> tuple[str, Stay | None]:
         group = self.linked_group(user)

@@ -31,6 +31,8 @@ class Rights(ABC):
     """Set on any use of a record that is not the whole table's. The reply is then private."""
     reached: tuple[Record, ...] = ()
     """The records that the ruling now being made may use, whoever is speaking."""
+    relied_on: tuple[UserId, ...] = ()
+    """Others whose membership has decided this call. The platform is asked about them before it lands."""
     _is_ruling = False
 
     @property
@@ -100,6 +102,8 @@ class Rights(ABC):
         user = self.origin.speaker.user
         if user == NARRATOR or not (user == maker or self.may_administer):
             raise Refusal("permission.admin_or_maker" if maker else "permission.admin_or_appointed")
+        if user != maker and (admin := self.roster.appointer(user)):
+            self.relied_on += (admin,)
 
     def refuse_older_secrets(self, entry: Entry) -> None:
         """Refuse an undo that would show a keeper who only claimed the seat what was hidden before that."""
@@ -123,9 +127,14 @@ class Rights(ABC):
 
     @property
     def has_secrets(self) -> bool:
-        """Whether a keepers-only record holds a value. Snapshots count too: a keeper can restore them."""
+        """Like `has_secrets_in_play`, but snapshots count too, since a keeper can restore them."""
+        return any(save.has_secrets for save in self.saves.own()) or self.has_secrets_in_play
+
+    @property
+    def has_secrets_in_play(self) -> bool:
+        """Whether a keepers-only record holds a value."""
         documents = self.campaigns.documents(self.campaign_id)
-        return any(save.has_secrets for save in self.saves.own()) or any(
+        return any(
             body.get("cells") and collection_named(address.collection).audience == KEEPERS
             for address, body in documents.items()
         )

@@ -25,6 +25,7 @@ def _may_fill_seat(table: "Table", record: Record) -> None:
     if table.is_sealed:
         raise Refusal("permission.sealed")
     if roster.seated:
+        table.relied_on += (roster.seated,)
         raise Refusal("keeper.taken", name=roster.name_of(roster.seated))
     if table.origin.speaker.user.startswith(GUEST):
         raise Refusal("keeper.guest")
@@ -105,10 +106,14 @@ class Roster:
 
     def is_appointed(self, user: UserId) -> bool:
         """Whether a user was put in the seat by someone who is still an admin."""
+        return self.appointer(user) is not None
+
+    def appointer(self, user: UserId) -> UserId | None:
+        """Who put this user in the seat, if that is still an admin."""
         if self.seated != user or not self._stored_seat.get("by_admin"):
-            return False
+            return None
         admin = self._table.members.appointer(user)
-        return admin is not None and self._table.members.lasts(admin)
+        return admin.user if admin and self._table.members.lasts(admin) else None
 
     def name_of(self, user: UserId) -> str:
         """The person's own name, whatever their character is called.
@@ -141,7 +146,14 @@ class Roster:
 
     def entry(self, user: UserId) -> dict[str, Any]:
         """What the campaign keeps of a player."""
-        return {"name": self.name_of(user), "admin": self.is_admin(user)}
+        is_admin = self.is_admin(user)
+        demoted = {"was_admin": True} if not is_admin and self.has_been_admin(user) else {}
+        return {"name": self.name_of(user), "admin": is_admin, **demoted}
+
+    def has_been_admin(self, user: UserId) -> bool:
+        """Whether the campaign has ever known this user as an admin."""
+        stored = self._table.campaign["roster"].get(user, {})
+        return bool(stored.get("admin") or stored.get("was_admin"))
 
     @property
     def _stored_seat(self) -> Mapping[str, Any]:
@@ -150,7 +162,11 @@ class Roster:
     def _sitter(self, field: str) -> UserId | None:
         """The user whom the stored seat names, unless they have left the table since."""
         user: UserId | None = (seat := self._stored_seat).get(field)
-        return user if user and self._table.members.lasts(Stay.read(seat.get("stay"), user)) else None
+        if not user:
+            return None
+        # Format 1 didn't say how a seat was taken, so an admin's may have been by their rank.
+        stay = Stay(*seat["stay"]) if seat.get("stay") else Stay(user, as_admin=self.has_been_admin(user))
+        return user if self._table.members.lasts(stay) else None
 
     def _known(self, user: UserId) -> Speaker:
         """A user as last heard in the table's own chat. What they are in a linked chat counts for nothing."""

@@ -78,6 +78,10 @@ class RecordView:
         return value
 
     def items(self) -> dict[str, Json]:
+        """A copy of every stored value."""
+        return copied(self.read_all())
+
+    def read_all(self) -> dict[str, Json]:
         """Every stored value, as `read` gives it."""
         return {key: cell["value"] for key, cell in self._cells().items()}
 

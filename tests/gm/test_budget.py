@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tabard.actions.line import Message
+from tabard.actions.presence import Presence
 from tabard.actions.reply import as_text
 from tabard.game import Chat, Origin, Speaker
 from tabard.wording import plain, render
@@ -85,8 +86,16 @@ async def test_an_accepted_table_plays_on(model, settings, line, where, group):
     bot = Bot(model, **settings)
     await bot.send(OPERATOR, line, where)
     await bot.drain()
+    bot.engine.present = Presence()  # As after a restart.
     assert await bot.say(7, "/gm hi", group) == "Hello."
     assert "hasn't accepted" in await bot.say(8, "/gm hi")
+
+
+async def test_an_operator_who_only_hosts_at_a_table_does_not_accept_it(model):
+    bot = Bot(model)
+    for line in ("/bot", "/ban list"):
+        await bot.send(OPERATOR, line, GROUP)
+    assert "aren't accepted" in await bot.say(7, "/story status", GROUP)
 
 
 async def test_forgetting_gives_no_tokens_back(model):

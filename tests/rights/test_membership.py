@@ -2,9 +2,11 @@
 
 import pytest
 
+from tabard.actions import Result
 from tabard.actions.reply import as_text
 from tabard.game import links
 from tabard.game.people import Membership
+from tabard.game.roster import SEAT
 from tabard.store import Address, PartitionId
 
 NONE, MEMBER, ADMIN = Membership
@@ -147,6 +149,59 @@ async def test_a_link_of_format_1_serves_only_members(world, chat):
     assert (await world.do("Eve", "/secret list", chat=chat)).data == {"culprit": "BUTLER"}
     await world.make("Eve", NONE, notify=False)
     assert "link has ended" in await world.refused("Eve", "/secret list", chat)
+
+
+async def test_a_groups_link_of_format_1_waits_for_an_admin_and_is_not_lost(world):
+    def link(transaction):
+        transaction.put(Address(PartitionId("tables", "qq:den"), "links", "outward"), {"table": "qq:hall"})
+        transaction.put(Address(PartitionId("tables", "qq:hall"), "links", "inward"), {"chats": ["qq:den"]})
+
+    await world.engine.store.transact(link)
+    assert "older Tabard" in await world.refused("Out", "/sheet hp 3", "den")
+    assert (await world.do("Out", "/table", chat="den")).data["table"] == "qq:hall"
+    await world.do("Ada", "/roll", chat="den")
+    await world.do("Out", "/sheet hp 3", chat="den")
+
+
+async def test_an_observers_hidden_rolls_end_with_the_rank_that_allowed_them(world, notify):
+    await world.do("Max", "/observer")
+    await world.do("Eve", "/observer", "/observer allow")
+    await world.do("Bob", "/rh 1d1+1110")
+    await world.make("Eve", Membership.MEMBER, notify)
+    await world.do("Bob", "/rh 1d1+4241")
+    assert all("1111" in world.seen[name] and "4242" not in world.seen[name] for name in ("Max", "Eve"))
+
+
+async def test_a_keeper_loses_an_admins_powers_when_whoever_seated_them_has_gone(world, notify):
+    await world.do("Bob", "/sheet hp 1")
+    await world.do("Eve", "/log new Night", "/log end", "/keeper give @Bob")
+    await world.make("Eve", NONE, notify)
+    assert "an admin" in await world.refused("Bob", "/log delete Night")
+
+
+async def test_a_keeper_who_has_gone_does_not_block_the_seat(world, notify):
+    await world.do("Max", "/keeper claim")
+    await world.make("Max", NONE, notify)
+    await world.do("Bob", "/keeper claim")
+
+
+async def test_what_format_1_gave_an_admin_ends_with_their_rank(world, notify):
+    def seat(ctx):
+        ctx.table.record(SEAT).set("seat", {"user": "qq:Eve", "name": "Eve"})
+        return Result()
+
+    async def friends_stay():
+        return await world.engine.draft(world.origin("Ada")).look(
+            lambda ctx: ctx.table.members.number("web:kit")
+        )
+
+    await world.engine.draft(world.origin("Eve")).land(seat)
+    await world.do("Kit", "/sheet hp 1")
+    assert (await world.keeper(), await friends_stay()) == ("qq:Eve", 0)
+    await world.make("Eve", Membership.MEMBER, notify)
+    await world.do("Bob", HIDDEN[0])
+    await world.do("Eve", "/sheet hp 2")
+    assert (await world.keeper(), await friends_stay()) == (None, 1) and "4242" not in world.seen["Eve"]
 
 
 async def test_an_id_that_is_typed_pings_nobody(world):

@@ -212,3 +212,27 @@ async def test_a_model_that_only_copies_the_module_gives_a_story_with_no_opening
 async def test_only_the_first_opening_is_public(friends, tmp_path, heading):
     (tmp_path / "scenarios" / "x.md").write_text(f"{heading}\nRain.\n# Act 2\n## Opening\n{NOTES}", "utf-8")
     assert (await friends("B", "/story start x")).startswith("x\nRain.\nSay")
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        "# 真相：the butler did it\nHe did.\n## 开场\nRain.",
+        "# The butler did it\nHe did.\n# Opening\nRain.",
+        "## Opening\nRain.\n\n---\n\nKeeper only: the butler did it.",
+        "## 开场\nRain.\n\n**真相（KP）**\nThe butler did it.",
+        "## Opening\nRain.\n**Truth:** the butler did it.",
+        "## 开场\nRain.\n【结局】the butler did it.",
+    ],
+)
+async def test_what_is_set_off_from_the_opening_is_the_keepers(friends, tmp_path, module):
+    (tmp_path / "scenarios" / "x.md").write_text(module, "utf-8")
+    assert (await friends("B", "/story start x")).startswith("x\nRain.\nSay")
+    await friends("B", "/gm I look", *turn())
+    assert "butler" in sent(friends.resolving) and "butler" not in sent(friends.narrating)
+
+
+async def test_players_can_start_another_story_after_their_first(friends):
+    for line in ("/story start manor", "/story end", "/story approve"):
+        await friends("B", line)
+    assert "Mill" in await friends("B", "/story start mill")

@@ -106,6 +106,11 @@ async def test_a_friend_cannot_take_a_characters_name(group):
     morgan = await group.program(group.admin)
     await morgan.say("/character new Mira")
     assert await redeem(group, await invitation(morgan), name="mira") == "name_taken"
+    assert await redeem(group, await invitation(morgan), name="Mi\u200bra") == "name_taken"
+    kit = await redeem(group, await invitation(morgan), name="Kit")
+    for line in ("/nn Mira", "/character new mira"):
+        assert "goes by" in (await kit.say(line))["text"]
+    assert (await kit.say("/nn Wren"))["ok"]
 
 
 @in_shared_bot

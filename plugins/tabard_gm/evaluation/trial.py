@@ -145,4 +145,4 @@ class _Trial:
 
 def _sheet(ctx: Context) -> dict[str, Json]:
     sheet = ctx.table.character()
-    return {sheet.system.canonical(key): value for key, value in sheet.items().items()}
+    return {sheet.system.canonical(key): value for key, value in sheet.read_all().items()}

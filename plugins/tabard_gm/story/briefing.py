@@ -1,6 +1,7 @@
 """What the model is told when it resolves a turn: what seldom changes first, and the live state last."""
 
 import re
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from tabard.actions import Action, Context, registry
@@ -43,9 +44,7 @@ def brief(ctx: Context, lines: list[Said]) -> Briefing:
     scenario = [*_section("RULES", [_rules(table)]), *_section(prompts.SCENARIO, _scenario(table))]
     notes = Notes(table).search(" ".join(line.text for line in lines), int(budget * NOTES_SHARE))
     present = [
-        *_section(
-            "SECRETS", _newest(_SECRETS, [as_json(name=name, value=value) for name, value in secrets.items()])
-        ),
+        *_section("SECRETS", _newest(_SECRETS, secrets, lambda name, value: as_json(name=name, value=value))),
         *_section("NPCS (secret)", _npcs(table)),
         *_section(
             "SHEETS",
@@ -94,15 +93,17 @@ def _scenario(table: Table) -> list[str]:
     return [*rows, as_json(more_sections=list(sections)[len(rows) :])]
 
 
-def _newest(budget: int, rows: list[str]) -> list[str]:
-    shown = list(within(budget, (cut_to(budget // 4, row) for row in reversed(rows))))
-    return [*reversed(shown), as_json(not_shown=len(rows) - len(shown))]
+def _newest(budget: int, entries: Mapping[str, Json], word: Callable[[str, Json], str]) -> list[str]:
+    """The last entries that fit. The others are not worded at all, as there may be hundreds."""
+    rows = (cut_to(budget // 4, word(key, entries[key])) for key in reversed(list(entries)))
+    shown = list(within(budget, rows))
+    return [*reversed(shown), as_json(not_shown=len(entries) - len(shown))]
 
 
 def _npcs(table: Table) -> list[str]:
-    npcs = table.cast.npcs.peek_all()
+    cast = table.cast
     return _newest(
-        _NPCS, [as_json(character=name, sheet=_values(table.cast.npc(id))) for id, name in npcs.items()]
+        _NPCS, cast.npcs.peek_all(), lambda id, name: as_json(character=name, sheet=_values(cast.npc(id)))
     )
 
 

@@ -29,10 +29,16 @@ _SYSTEM = re.compile(
     r"^[* -]*(?:system|rules|规则)\**[ \t]*[:：]\**[^\S\n]*(.*)$", re.MULTILINE | re.IGNORECASE
 )
 _COMMAND = re.compile(r"^[ \t]*([/.。][^\W\d].*)$", re.MULTILINE)
-_FENCE = re.compile(r"^[ \t]*(?:```.*|---)$", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
+_RULE = re.compile(r"^[ \t]*[-*_=—]{3,}[ \t]*$", re.MULTILINE)
+# Without a heading, authors set off what follows an opening by a rule, or by a label in bold or brackets.
+_END_OF_OPENING = re.compile(
+    rf"{_RULE.pattern}|(?<=\n)[ \t]*(?:【.*】|\[.*\][ \t]*$|\*\*.*(?:[:：]\*\*|\*\*[ \t]*(?:[:：]|$)))",
+    re.MULTILINE,
+)
 _KINDS = {"character": "character", "角色": "character", "npc": "npc", "secret": "secret", "秘密": "secret"}
 _OPENINGS = ("opening", "开场")
-_INTRODUCTION = "Introduction"
+_INTRODUCTION, _AFTER_OPENING = "Introduction", "After the opening"
 
 
 @dataclass
@@ -41,6 +47,8 @@ class Scenario:
     opening: str = ""
     """Empty if the file has no such section."""
     system: str | None = None
+    heading: str = ""
+    """Its first heading, by which it can be started even where that is not shown as its title."""
     is_operators: bool = False
     """Whether it is from the operator's folder, and so may be played at other tables too."""
     sections: dict[str, str] = field(default_factory=dict)
@@ -67,7 +75,7 @@ def find_scenario(data: Path, lang: Lang, typed: str) -> Scenario | None:
     for each in [*_SHIPPED.glob("*.md"), *files.values()][:_MOST_TITLES]:
         with suppress(Refusal, OSError):
             if each.stat().st_size <= LARGEST_FILE // 10:
-                titles[_read(each).title] = each
+                titles[_read(each).heading] = each
     wanted = fold(typed).removesuffix(".md")
     if path := next((path for name, path in {**titles, **files}.items() if fold(name) == wanted), None):
         return _read(path)
@@ -99,26 +107,39 @@ def parse(file: str, text: str) -> Scenario:
     """Read a scenario's text. A refusal is public, so it names a section by its place and quotes none."""
     head, *parts = _HEADING.split(text)
     title = Path(file).stem
-    if parts and len(parts[0]) == 1 and not _SYSTEM.sub("", head).strip() and not _is_opening(parts[1]):
-        _, title, body, *parts = parts
-        head += body
+    is_first = not _SYSTEM.sub("", _RULE.sub("", head)).strip()
+    heading = ""
+    if parts and len(parts[0]) == 1 and is_first and not _is_opening(parts[1]):
+        _, heading, body, *parts = parts
+        if _is_title(heading, parts):
+            title, head = heading, head + body
+        else:
+            head += f"{heading}\n{body}"
     rules = _SYSTEM.search(head)
     system = system_named(rules[1].strip()) if rules else None
     if rules and not system:
         raise Refusal("scenario.bad_system", file=file, names=listed(systems))
-    scenario = Scenario(one_line(title, 60), system=system.name if system else None)
+    scenario = Scenario(
+        one_line(title, 60), heading=one_line(heading, 60), system=system.name if system else None
+    )
     if len(parts) > 3 * MOST_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MOST_SECTIONS)
     for place, (heading, body) in enumerate(zip(parts[1::3], parts[2::3], strict=True), 1):
         if len(body) > LONGEST_SECTION:
             raise Refusal("scenario.long_section", file=file, place=place, limit=LONGEST_SECTION)
         _add(scenario, one_line(heading.strip("#* \t"), MAX_NAME_LENGTH), body.strip())
-    _add_introduction(scenario, _SYSTEM.sub("", head, 1).strip())
+    _add_introduction(scenario, _RULE.sub("", _SYSTEM.sub("", head, 1)).strip())
     if len(scenario.opening) > LONGEST_OPENING:
         raise Refusal("scenario.long_opening", file=file, limit=LONGEST_OPENING)
     if not (scenario.opening or any(scenario.sections.values())):
         raise Refusal("scenario.empty", file=file)
     return scenario
+
+
+def _is_title(heading: str, later: list[str]) -> bool:
+    """Whether a first heading names the whole file, and not a part such as `Truth: …` beside the opening."""
+    beside = (name for marks, name in zip(later[::3], later[1::3], strict=True) if len(marks) == 1)
+    return not ({":", "："} & set(heading) or any(map(_is_opening, beside)))
 
 
 def _is_opening(heading: str) -> bool:
@@ -136,8 +157,12 @@ def _add_introduction(scenario: Scenario, text: str) -> None:
 def _add(scenario: Scenario, heading: str, body: str) -> None:
     word, _, name = (part.strip() for part in heading.replace("：", ":").partition(":"))
     kind = _KINDS.get(fold(word)) if name else None
+    body = body if _is_opening(heading) else _RULE.sub("", body).strip()
     if _is_opening(heading) and not scenario.opening:  # A later one opens a later chapter.
-        scenario.opening = body
+        end = _END_OF_OPENING.search(body)
+        scenario.opening = body[: end.start()].strip() if end else body
+        if end:
+            scenario.sections[_AFTER_OPENING] = body[end.start() :].strip()
     elif kind == "secret":
         scenario.secrets[name] = body
     elif kind:

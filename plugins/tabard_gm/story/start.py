@@ -69,8 +69,9 @@ def start(ctx: Context, args: Start) -> Result:
         raise Refusal("story.at_the_table")
     if not Story.exists(table):
         # As for the keeper's seat itself, since that is what the model takes.
-        is_open_to_them = not (table.roster.seated or table.has_secrets or ctx.speaker.user.startswith(GUEST))
-        if not (is_open_to_them or table.may_manage):
+        # It reads no snapshot, so the secrets of a story that has ended don't stand in the way.
+        is_taken = table.roster.seated or table.has_secrets_in_play
+        if (is_taken or ctx.speaker.user.startswith(GUEST)) and not table.may_manage:
             raise Refusal("permission.keeper")
         return begin.handler(ctx, args)
     story = require_player(ctx)
