@@ -42,11 +42,23 @@ def in_both_partitions(value):
     return [values(turn, value, "group " if turn % 2 else "") for turn in range(COMMANDS)]
 
 
+def restored_by_turns(fill):
+    """Two snapshots that share no cell, so that each restore replaces everything."""
+    return [
+        *fill,
+        ".campaign save a",
+        *fill,
+        ".campaign save b",
+        *[".campaign restore a", ".campaign restore b"] * 30,
+    ]
+
+
 def items(item):
     return "[" + ",".join([item] * (9_900 // (len(item) + 1))) + "]"
 
 
 LISTS, NESTED, TEXT = items("[]"), items('{"":' * 14 + "0" + "}" * 14), "字" * 9_000 + "🎲"
+NESTED_LISTS, WIDE_TEXT = items("[" * 14 + "]" * 14), "x" * 9_000 + "🎲"
 STRANGERS = {
     "empty lists, then snapshots": [*(values(n, LISTS) for n in range(10)), *[".campaign save"] * 50],
     "text, then snapshots": [*(values(n, TEXT) for n in range(20)), *[".campaign save"] * 40],
@@ -54,7 +66,7 @@ STRANGERS = {
     "short strings": in_both_partitions(items('"字"')),
     "long text": in_both_partitions(TEXT),
     "wide text, restored": [
-        *in_both_partitions("x" * 9_000 + "🎲")[:50],
+        *in_both_partitions(WIDE_TEXT)[:50],
         ".campaign save s",
         *[".campaign restore s"] * 9,
     ],
@@ -65,6 +77,11 @@ STRANGERS = {
         *(f".pc copy c c{n}" for n in range(56)),
     ],
     "restores": [*in_both_partitions(NESTED)[:8], ".campaign save s", *[".campaign restore s"] * 51],
+    "two snapshots of objects by turns": restored_by_turns(in_both_partitions(NESTED)[:6]),
+    "two snapshots of lists by turns": restored_by_turns(
+        [f".kv {scope}set k{n}={NESTED_LISTS}" for n in range(10) for scope in ("", "group ")]
+    ),
+    "two snapshots of wide text by turns": restored_by_turns(in_both_partitions(WIDE_TEXT)[:22]),
     "clearing and undoing": [*in_both_partitions(NESTED)[:8:2], *[".st clr", ".undo", ".history"] * 19],
     "ever new keys": [line for n in range(20) for line in (sheet(n), ".st clr", f".history k{n}")],
     "campaigns": [

@@ -1,21 +1,39 @@
 """Measuring documents in bytes that stand for the memory they take."""
 
+from itertools import filterfalse
+
 from pydantic_core import to_json
 
 from tabard.store.model import Document
 
-_PART_BYTES = 24
+_PART_BYTES = {b",": 24, b"[": 36, b"{": 72}
+_NOT_ASCII = bytes(range(0x80, 0x100))
+_NOT_FOUR_BYTE_LEADS = bytes(range(0xF0))
 
 
 def size_of(document: Document | None) -> int:
-    """A document's bytes as JSON, with 24 more for each `[` and `,` in it and 48 for each `{`.
+    """A document's bytes as JSON, with more for each `,`, `[` and `{` in it, and for widened letters.
 
     In memory each part of a value takes dozens of bytes, however short its JSON is.
     """
     if document is None:
         return 0
     text = to_json(document)
-    return len(text) + _PART_BYTES * (text.count(b"[") + text.count(b",") + 2 * text.count(b"{"))
+    return len(text) + sum(size * text.count(sign) for sign, size in _PART_BYTES.items()) + _widening(text)
+
+
+def _widening(json: bytes) -> int:
+    """The further bytes that ASCII letters take in memory.
+
+    Python keeps each letter of a string as wide as the widest: two bytes for Chinese, four for an emoji.
+    """
+    if json.isascii():
+        return 0
+    strings = json.replace(rb"\\", b"..").replace(rb"\"", b"..").split(b'"')
+    return sum(
+        len(each.translate(None, _NOT_ASCII)) * (3 if each.translate(None, _NOT_FOUR_BYTE_LEADS) else 1)
+        for each in filterfalse(bytes.isascii, strings)
+    )
 
 
 def growth(old: Document | None, new: Document | None) -> int:

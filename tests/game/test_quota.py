@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 
 import pytest
 
@@ -83,6 +84,24 @@ async def test_a_users_characters_have_one_quota_at_all_tables(table):
 
 async def test_a_value_of_many_parts_counts_for_more_than_its_text(table):
     assert "✗" in await table("B", f"/kv set lists {json.dumps([[]] * 2_000)}")
+
+
+@pytest.mark.parametrize(
+    ("text", "letter_bytes"),
+    [(TEXT, 1), (TEXT + "字", 2), (TEXT + "🎲", 4), (TEXT + '\\"🎲', 4), ("字" * 9_000 + "🎲", 3)],
+    ids=["plain", "one Chinese character", "one emoji", "an emoji after escapes", "Chinese with an emoji"],
+)
+def test_a_letter_counts_for_more_beside_a_wide_one(text, letter_bytes):
+    assert size_of({"note": text, "other": "\\", "plain": TEXT}) // 9_000 == letter_bytes + 1
+
+
+@pytest.mark.parametrize("item", ["[" * 14 + "]" * 14, '{"":' * 14 + "0" + "}" * 14])
+def test_nested_values_take_at_most_three_times_their_size_in_memory(item):
+    def memory(value):
+        parts = value.values() if isinstance(value, dict) else value or ()
+        return sys.getsizeof(value) + sum(map(memory, parts))
+
+    assert memory(value := json.loads(item)) < 3 * size_of(value)
 
 
 async def test_snapshots_count_and_forgetting_one_makes_room(table, limits):
