@@ -83,7 +83,7 @@ CASES = {
             for user in range(1_000, 1_020)
             for line in filled("/kv group set", "x" * 9_990, 60, user)
         ],
-        ["/campaign save s", "/campaign restore s"],
+        ["/campaign save s", "/kv group set gold 1", "/campaign restore s"],
     ),
     "500 players with 60 values each: snapshot, restore, a mistyped name": (
         [(user, f".st {sheet(60)}") for user in range(1_000, 1_500)],

@@ -78,7 +78,7 @@ def list_saves(ctx: Context, args: Args) -> Result:
 @action("campaign restore", aliases=["load"], role=Role.MANAGER)
 def restore(ctx: Context, args: Restore) -> Result:
     table = ctx.table
-    [save] = table.saves.load([_find(ctx, args.label)])
+    save = table.saves.load_to_restore(_find(ctx, args.label))
     campaign = table.in_campaign(save.campaign)
     travelled = campaign.saves.played_elsewhere(save)
 

@@ -95,7 +95,8 @@ class Campaigns:
     def replace(self, id: str, documents: Mapping[Address, Document]) -> None:
         """Make these a campaign's only documents."""
         for address, document in (dict.fromkeys(self.documents(id)) | dict(documents)).items():
-            self._transaction.put(address, document)
+            if document is not self._transaction.get(address):
+                self._transaction.put(address, document)
 
     def delete(self, campaign: "Table") -> None:
         """Its players' unnamed characters go with it. Named ones are theirs, and stay."""

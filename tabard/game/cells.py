@@ -9,6 +9,8 @@ Until it is next written, a cell may also have a `source`: how the value was spe
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
+from pydantic_core import to_json
+
 from tabard.game import paths
 from tabard.game.paths import Path
 from tabard.game.values import MISSING, Json, Maybe
@@ -107,6 +109,19 @@ class CellsEdit:
 def fresh_cells(values: Mapping[str, Json], mark: Mark) -> dict[str, Document]:
     """Stored cells for values that arrive whole."""
     return {key: {"value": value, "marks": {"": list(mark)}} for key, value in values.items()}
+
+
+def reusing(stored: Document | None, copy: Document) -> Document:
+    """`copy` with the cells of `stored` wherever they are the same, or `stored` itself if all are."""
+    if not stored or "cells" not in stored or "cells" not in copy:
+        return copy
+    # As JSON, because a mark that was just made is a tuple, and one that was loaded is a list.
+    cells = {
+        key: old if to_json(old := stored["cells"].get(key)) == to_json(cell) else cell
+        for key, cell in copy["cells"].items()
+    }
+    copy = {**copy, "cells": cells}
+    return stored if copy == stored and list(cells) == list(stored["cells"]) else copy
 
 
 def _marked(marks: Marks, path: Path, mark: Mark | None) -> Marks:

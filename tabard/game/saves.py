@@ -4,14 +4,14 @@ The table's documents hold only a summary of each. The copy is a stream of its o
 document, so that nothing but a restore or an export reads it, and no single step of that is long.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from tabard.game.campaigns import CAMPAIGNS
 from tabard.game.cast import LIBRARY, free_name, library_address
-from tabard.game.cells import fresh_cells
+from tabard.game.cells import fresh_cells, reusing
 from tabard.game.changes import Change
 from tabard.game.character import CHARACTERS, Character
 from tabard.game.collections import collection_named
@@ -169,6 +169,26 @@ class Saves:
         """Read what these snapshots hold. Refuses if one is damaged."""
         streams = [save.stream for save in saves]
         return list(map(_joined, saves, self._transaction.search_each(self._table.partition, streams, list)))
+
+    def load_to_restore(self, save: Save) -> FullSave:
+        """Like `load`, but whatever has not changed since is the very object that is stored now.
+
+        So a restore holds no second copy of it, and need neither measure nor write it.
+        """
+        table = self._table.in_campaign(save.campaign)
+        documents = {at[1:]: body for at, body in table.campaigns.documents(save.campaign).items()}
+        sheets = {(each.user, each.id): self._transaction.get(each.address) for each in table.cast.in_play()}
+        present: dict[str, Mapping[Any, Document | None]] = {"documents": documents, "characters": sheets}
+
+        def shared(part: Document) -> Document:
+            return dict(part) | {
+                kind: [(*at, reusing(stored.get(tuple(at)), body)) for *at, body in part[kind]]
+                for kind, stored in present.items()
+                if kind in part
+            }
+
+        parts = self._transaction.search(table.partition, save.stream, lambda parts: [*map(shared, parts)])
+        return _joined(save, parts)
 
     def drop(self, save: Save) -> None:
         """Delete a snapshot. The last of a deleted campaign takes that campaign's earlier ones along."""

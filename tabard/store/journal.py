@@ -22,12 +22,13 @@ _WRITE_BYTES = 1 << 18
 
 
 def encode(patches: list[Patch]) -> bytes:
+    """A commit's payload. The journal's own thread adds the checksum, which takes long for a large one."""
     # Few commits clear a stream, so the others leave that field out.
-    return _line(to_json([patch if patch.cleared else patch[:-1] for patch in patches]))
+    return to_json([patch if patch.cleared else patch[:-1] for patch in patches])
 
 
-def _line(payload: bytes) -> bytes:
-    return b"".join([b"%08x " % zlib.crc32(payload), payload, b"\n"])
+def line_pieces(payload: bytes) -> tuple[bytes, bytes, bytes]:
+    return b"%08x " % zlib.crc32(payload), payload, b"\n"
 
 
 def decode(line: bytes) -> list[Patch] | None:
@@ -42,15 +43,15 @@ def _patch(partition: Any, revision: int, documents: Any, appended: Any, cleared
     return Patch(PartitionId(*partition), revision, documents, items, tuple(cleared))
 
 
-def _gathered(lines: Iterable[bytes]) -> Iterator[bytes | bytearray]:
-    """Small lines share a write, but a large one is not copied."""
+def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes | bytearray]:
+    """Small pieces share a write, but a large one is not copied."""
     gathered = bytearray()
-    for line in lines:
-        if len(gathered) + len(line) > _WRITE_BYTES:
-            yield from (gathered, line)
+    for piece in pieces:
+        if len(gathered) + len(piece) > _WRITE_BYTES:
+            yield from (gathered, piece)
             gathered = bytearray()
         else:
-            gathered += line
+            gathered += piece
     yield gathered
 
 
@@ -79,15 +80,16 @@ class Journal:
                             "Line %d of %s is damaged and its change is lost. See %s.", number, path, copy
                         )
 
-    def append(self, *lines: bytes) -> None:
-        """Write and sync, or raise `OSError` having kept nothing."""
+    def append(self, *payloads: bytes) -> None:
+        """Write a line for each and sync, or raise `OSError` having kept nothing."""
+        pieces = [piece for payload in payloads for piece in line_pieces(payload)]
         if self._descriptor is None:
             flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | disk.BINARY
             self._descriptor = os.open(self._folder / f"{self._number:010}.log", flags, 0o666)
         try:
             if self.size == 0:
                 disk.sync_folder(self._folder)
-            for gathered in _gathered(lines):
+            for gathered in _gathered(pieces):
                 rest = memoryview(gathered)
                 while rest:
                     rest = rest[os.write(self._descriptor, rest) :]
@@ -95,14 +97,15 @@ class Journal:
         except OSError:
             self._take_back(self._descriptor)
             raise
-        self.size += sum(map(len, lines))
+        self.size += sum(map(len, pieces))
 
     def probe(self) -> None:
         """Raise `OSError` unless a commit of ordinary size could be appended."""
-        self.append(line := _line(b"[]".ljust(_PROBE_BYTES)))
+        size = self.size
+        self.append(b"[]".ljust(_PROBE_BYTES))
         assert self._descriptor is not None
-        os.ftruncate(self._descriptor, self.size - len(line))
-        self.size -= len(line)
+        os.ftruncate(self._descriptor, size)
+        self.size = size
 
     def rotate(self, carrying: list[Patch] | None = None) -> int:
         """End the current segment, and give the number of the next, which starts with `carrying`."""

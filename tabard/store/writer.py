@@ -20,10 +20,10 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, "journal")
         self._task: asyncio.Task[None] | None = None
 
-    def append(self, line: bytes) -> asyncio.Future[None]:
-        """Done once the line is durable. The lines that arrive during one sync share the next."""
+    def append(self, payload: bytes) -> asyncio.Future[None]:
+        """Done once the commit is durable. Those that arrive during one sync share the next."""
         durable = asyncio.get_running_loop().create_future()
-        self._queue.append((line, durable))
+        self._queue.append((payload, durable))
         if self._task is None:
             self._task = background.start(self._write())
         return durable
@@ -38,10 +38,10 @@ class Writer:
     async def _write(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
-            lines, waiting = zip(*self._queue, strict=True)
+            payloads, waiting = zip(*self._queue, strict=True)
             self._queue = []
             try:
-                await loop.run_in_executor(self._thread, self._journal.append, *lines)
+                await loop.run_in_executor(self._thread, self._journal.append, *payloads)
             except Exception as error:
                 for durable in waiting:
                     durable.set_exception(Unavailable(error) if isinstance(error, OSError) else error)

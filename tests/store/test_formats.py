@@ -79,4 +79,5 @@ async def test_a_folder_left_while_clearing_and_rewriting_finishes_both(tmp_path
 def test_an_ordinary_commit_is_journalled_as_it_always_was(tmp_path):
     [segment] = (fixture(1, tmp_path) / "journal").iterdir()
     lines = segment.read_bytes().splitlines(keepends=True)
-    assert lines and [journal.encode(journal.decode(line)) for line in lines] == lines
+    payloads = [journal.encode(journal.decode(line)) for line in lines]
+    assert lines and [b"".join(journal.line_pieces(each)) for each in payloads] == lines

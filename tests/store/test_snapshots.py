@@ -5,12 +5,24 @@ import json
 import os
 import shutil
 import sys
+import threading
 import zipfile
+import zlib
 
 import pytest
 
 from tabard.actions.reply import as_text
-from tabard.store import Address, FolderStore, PartitionId, archive, migrations, model, restore_store, salvage
+from tabard.store import (
+    Address,
+    FolderStore,
+    PartitionId,
+    archive,
+    journal,
+    migrations,
+    model,
+    restore_store,
+    salvage,
+)
 from tabard.store.model import Patch
 from tabard.transfer import Work, export, read_source, run_import
 from tests.crash.power import Disk
@@ -60,6 +72,43 @@ async def test_only_a_restore_reads_a_snapshot_and_no_write_rewrites_one(tmp_pat
     assert "open" in await said(terminal, "/campaign forget one", "/kv group get door")
     await store.close()
     assert not file.exists()
+
+
+@pytest.mark.parametrize("character", ["/r", "/pc new Mira"])
+async def test_a_restore_keeps_what_has_not_changed_and_makes_no_copy_of_it(terminal, character):
+    def records():
+        def read(view):
+            return {
+                at.collection: view.get(at)
+                for partition in (TABLE, PartitionId("users", terminal.origin.speaker.user))
+                for at in view.addresses(partition)
+                if {"hp", "door", "culprit"} & {*view.get(at).get("cells", ())}
+            }
+
+        return terminal.engine.store.transact(read)
+
+    await said(
+        terminal, character, "/st hp 5", "/secret set culprit butler", "/kv group set door=ajar gold=1"
+    )
+    await said(terminal, "/campaign save one", "/kv group set gold true")
+    before = await records()
+    await said(terminal, "/campaign restore one")
+    after = await records()
+    assert {name for name in before if after[name] is before[name]} == {"characters", "secrets"}
+    assert after["state"]["cells"]["door"] is before["state"]["cells"]["door"]
+    assert json.dumps(after["state"]["cells"]["gold"]["value"]) == "1"
+
+
+async def test_a_large_snapshot_is_checksummed_off_the_event_loop(tmp_path, monkeypatch):
+    terminal, threads, crc32 = new_terminal(store := FolderStore(tmp_path)), set(), zlib.crc32
+    await said(terminal, *(f"/kv group set k{number} {'x' * 9_000}" for number in range(40)))
+    await store.checkpoint()
+    monkeypatch.setattr(zlib, "crc32", lambda data: threads.add(threading.current_thread()) or crc32(data))
+    await said(terminal, "/campaign save one")
+    assert threads and threading.current_thread() not in threads
+    [segment] = tmp_path.glob("journal/*.log")
+    assert journal.decode(segment.read_bytes().splitlines()[-1])[0].appended
+    await store.close()
 
 
 async def test_the_migration_stores_a_snapshot_as_a_save_does(terminal):
