@@ -56,8 +56,8 @@ CASES = {
         [],
         [f".st &a={plus('b', 60)} &c={plus('a', 60)}" + " &g=c" * 1_000],
     ),
-    "A rule of 271 choices on 102 lists of 4,900 items": (
-        filled("/kv group set", compact([1] * 4_900), 34),
+    "A rule of 271 choices on 78 lists of 4,900 items": (
+        filled("/kv group set", compact([1] * 4_900), 26),
         ["/kv group rule *.* " + "|".join(map(str, range(2, 272))) + "|1", "/kv group list", "/undo"],
     ),
     "2,000 values: paste, show, export, clear, undo twice": (
