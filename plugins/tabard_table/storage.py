@@ -1,9 +1,6 @@
 """`/storage`: how much of its quota a table uses, and deleting old history to make room."""
 
-from functools import partial
 from typing import Annotated
-
-from pydantic_core import to_json
 
 from tabard.actions import (
     Args,
@@ -21,9 +18,8 @@ from tabard.actions import (
 )
 from tabard.actions.draft import Draft
 from tabard.actions.reply import Reply
-from tabard.game.ledger import LEDGER
+from tabard.game.ledger import LEDGER, without_oldest
 from tabard.game.quota import Quota, megabytes
-from tabard.store import Document, PartitionId
 
 
 class Confirmation(Args):
@@ -39,7 +35,7 @@ def show(ctx: Context, args: Args) -> Result:
         "own_values": quota.of_member("values", values.used),
         "history": history,
         "own_history": quota.of_member("history", history.used),
-        "characters": quota.of_user(PartitionId("users", ctx.speaker.user)),
+        "characters": quota.of_user(ctx.speaker.user),
     }
     shown = {name: f"{megabytes(use.used)} / {megabytes(use.limit)} MB" for name, use in uses.items()}
     return Result(say("storage.shown", **shown), {name: use._asdict() for name, use in uses.items()})
@@ -52,22 +48,15 @@ def trim(ctx: Context, args: Confirmation) -> Result:
     if not args.confirm:
         return Result(say("storage.warning"), {"deleted": 0})
     half = table.transaction.stream_sizes(table.partition).get(LEDGER, 0) // 2
-    return Result(job=partial(_trim, table.partition, half))
+
+    async def delete(draft: Draft) -> Reply:
+        count = await draft.engine.store.rewrite(table.partition, LEDGER, without_oldest(half))
+        return await draft.answer(Result(say("storage.trimmed", count=count), {"deleted": count}))
+
+    return Result(job=delete)
 
 
 @syntax("storage")
 def read_storage(line: Line) -> Call:
     chosen = registry.command("storage").choose(line)
     return fill(chosen, line, **{"confirm": True} if line.keyword("confirm", "yes", "确认") else {})
-
-
-async def _trim(partition: PartitionId, size: int, draft: Draft) -> Reply:
-    """Delete the ledger's oldest entries, as many as fit in `size` bytes."""
-
-    def keep_newer(entry: Document) -> Document | None:
-        nonlocal size
-        size -= len(to_json(entry)) + 1
-        return entry if size < 0 else None
-
-    count = await draft.engine.store.rewrite(partition, LEDGER, keep_newer)
-    return await draft.answer(Result(say("storage.trimmed", count=count), {"deleted": count}))

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, cast
 
+from pydantic_core import to_json
+
 from tabard.game.changes import Change, Entry
 from tabard.game.collections import Collection, anyone, register_collection
 from tabard.game.people import UserId, Viewer
@@ -52,6 +54,17 @@ def _undoing(entry: str) -> Tag:
 
 
 index_stream(LEDGER, _tags)
+
+
+def without_oldest(size: int) -> Callable[[Document], Document | None]:
+    """The edit that deletes a ledger's oldest entries, as many as fit in `size` bytes."""
+
+    def keep_newer(entry: Document) -> Document | None:
+        nonlocal size
+        size -= len(to_json(entry)) + 1
+        return entry if size < 0 else None
+
+    return keep_newer
 
 
 class _Place:

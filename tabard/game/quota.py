@@ -15,7 +15,7 @@ from tabard.game.changes import Entry, Kind
 from tabard.game.collections import is_record
 from tabard.game.ids import derived_id
 from tabard.game.ledger import LEDGER
-from tabard.game.people import OPERATOR
+from tabard.game.people import OPERATOR, UserId
 from tabard.game.saves import SAVES, STREAM_PREFIX
 from tabard.store import Address, PartitionId
 from tabard.wording import Refusal
@@ -52,8 +52,8 @@ class Quota:
         # Not the user's id, which `/forget me` would take out while their values stay.
         self._member = derived_id(USAGE, table.partition.owner, table.origin.player)
 
-    def of_user(self, partition: PartitionId) -> Use:
-        return Use(self._values_in(partition), MAX_USER_BYTES)
+    def of_user(self, user: UserId) -> Use:
+        return Use(self._values_in(PartitionId("users", user)), MAX_USER_BYTES)
 
     def of_table(self, pool: Pool) -> Use:
         partition = self._table.partition
@@ -88,7 +88,9 @@ class Quota:
             if id == partition:
                 self._add("values", growth, is_growing)
             elif is_growing:
-                _require(self.of_user(id), growth, "quota.user", name=self._table.roster.name_of(id.owner))
+                _require(
+                    self.of_user(id.owner), growth, "quota.user", name=self._table.roster.name_of(id.owner)
+                )
         is_spared = is_deleting or bool(entry and entry.rolls)
         if is_limited and is_spared and history > 0:
             # Deleting and undoing by turns could otherwise grow the ledger without end.
