@@ -1,13 +1,11 @@
 """`tabard doctor`, against stand-ins for Discord and the model."""
 
 import asyncio
-import json
 import os
 import re
 import shlex
 
 import pytest
-from aiohttp import web
 
 from tabard.app import doctor
 from tabard.app.cli import main
@@ -16,12 +14,9 @@ from tabard.app.kv_command import Request, _answer
 from tabard.settings import Settings
 from tabard.store import BOT, Address, FolderStore
 from tests.support.discord import Discord
-from tests.support.model import call, calls, says
 from tests.support.process import free_port, tabard
 
 KEY = "sk-0123456789abcdef"
-CALL = calls(call("roll_dice", expression="2d6"))
-JSON_CALL = says(json.dumps({"calls": [{"tool": "roll_dice", "expression": "2d6"}]}))
 
 
 @pytest.fixture
@@ -41,10 +36,6 @@ async def discord():
     stand_in = await Discord().start()
     yield stand_in
     await stand_in.close()
-
-
-def refused(status, message):
-    return web.json_response({"error": {"message": message}}, status=status)
 
 
 async def test_a_new_installation_is_well_and_is_left_as_it_was(examine, tmp_path):
