@@ -40,7 +40,9 @@ class Which(Args):
 def undo(ctx: Context, args: Which) -> Result:
     table = ctx.table
     author = ctx.player(args.user_id) if args.user_id or not (table.is_keeper or args.entry) else None
-    entry = table.ledger.last_standing(author, args.entry)
+    # Any member may start a story, which must not put their earlier changes out of an admin's reach.
+    past_stories = bool(args.user_id) and table.may_administer and not table.is_sealed
+    entry = table.ledger.last_standing(author, args.entry, past_stories)
     if entry is None:
         raise Refusal("undo.already" if args.entry else "undo.nothing")
     if entry.user != ctx.speaker.user and not table.is_keeper:

@@ -21,7 +21,7 @@ def _describe_milestone(change: Change) -> Text:
 
 
 MILESTONES = register_collection(Collection("milestones", anyone, describe=_describe_milestone))
-"""The last `import`, `upgrade` and `story`, each with the label of its snapshot. No undo passes one."""
+"""The last `import`, `upgrade` and `story`, each with the label of its snapshot. An undo stops at one."""
 
 LEDGER = "ledger"
 
@@ -107,16 +107,24 @@ class Ledger:
 
         return self._stream.search(lambda items: list(islice(visible(items), count)), may_be_wanted)
 
-    def last_standing(self, user: UserId | None = None, id: str | None = None) -> Entry | None:
-        """The newest entry that is no undo and has not been undone, by `user` and with `id` if given."""
+    def last_standing(
+        self, user: UserId | None = None, id: str | None = None, past_stories: bool = False
+    ) -> Entry | None:
+        """The newest entry that is no undo and has not been undone, by `user` and with `id` if given.
+
+        With `past_stories`, a story's start or end is passed over, where otherwise it is refused.
+        """
 
         def pick(items: Iterator[Document]) -> Entry | None:
             undone: set[str] = set()
             for item in items:
                 undone.update(item["undoes"])
+                milestones = [c["path"][0] for c in item["changes"] if c["record"][1] == MILESTONES.name]
+                if past_stories and "story" in milestones:
+                    continue
                 is_standing = not item["undoes"] and item["id"] not in undone
                 is_wanted = is_standing and user in (None, item["user"]) and id in (None, item["id"])
-                if is_wanted or any(change["record"][1] == MILESTONES.name for change in item["changes"]):
+                if is_wanted or milestones:
                     return Entry.from_json(item)
                 if item["id"] == id:
                     break

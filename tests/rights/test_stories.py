@@ -31,3 +31,14 @@ async def test_an_assisted_storys_sections_keep_the_seat_from_being_claimed(worl
 
 async def test_an_invited_friend_cannot_take_the_seat_by_starting_a_story(world):
     assert "keeper" in await world.refused("Kit", "/story start assisted manor")
+
+
+async def test_a_story_does_not_put_a_members_earlier_change_out_of_an_admins_reach(world):
+    await world.do("Ada", "/kv group set gold 500")
+    await world.do("Max", "/kv group set gold 0", "/story start manor")
+    await world.refused("Ada", "/undo @Max")
+    await world.do("Ada", "/story end", "/story approve")
+    assert "story's start or end" in await world.refused("Max", "/undo")
+    await world.do("Ada", "/undo @Max")
+    assert (await world.do("Bob", "/kv group list")).data == {"gold": 500}
+    assert "BUTLER" not in world.seen["Max"] + world.seen["Bob"]
