@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from tabard.actions import registry
 from tabard.text import clip, is_whole, one_line
 from tabard_gm.errors import MAX_DETAIL_CHARS, ModelError
 
@@ -17,8 +18,9 @@ _THOUGHT = re.compile(r"<(think(?:ing)?)>.*?</\1>", re.DOTALL | re.IGNORECASE)
 _CALL_AS_TEXT = re.compile(
     r"</?tool_calls?>|<function[=_]|\[TOOL_CALLS\]|[|｜]\s*DSML\s*[|｜]|tool▁call"
     # A server may strip the markup, and leave the bare call.
-    r'|```tool_|"(?:arguments|parameters)"\s*:\s*"?\{|\A(?:```json)?[\s\[]*\{\s*"name"\s*:'
+    r'|```tool_|"(?:arguments|parameters)"\s*:\s*"?\{'
 )
+_CALLED_NAME = re.compile(r'"(?:name|tool)"\s*:\s*"(\w+)"|\b(\w+)\((?:\)|\w+=)', re.ASCII)
 _WHOLE_SENTENCES = re.compile(r".*(?:[.!?…]+[\"'”’)]*(?=\s)|[。！？]+[”’」）]*|\n)", re.DOTALL)
 
 # Gemini adds a cause to its reasons, as in `content_filter: PROHIBITED_CONTENT`.
@@ -52,7 +54,8 @@ class Answer:
 
     @property
     def has_call_as_text(self) -> bool:
-        return _CALL_AS_TEXT.search(self.text) is not None
+        names = {in_json or in_code for in_json, in_code in _CALLED_NAME.findall(self.text)}
+        return bool(_CALL_AS_TEXT.search(self.text)) or any(action.tool in names for action in registry)
 
     @property
     def fault(self) -> str | None:

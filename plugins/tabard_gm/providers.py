@@ -52,6 +52,8 @@ _BY_REFUSAL = {
     r"response_format type is unavailable": Needs({"response_format": None}),
 }
 _ABOUT_THE_LIMIT = re.compile(r"max_(completion_)?tokens|in the completion|output tokens", re.IGNORECASE)
+_COUNT = re.compile(r"(?<![\w.,-])(?<!HTTP )(?:[0-9]{1,3},[0-9]{3}|[1-9][0-9]{2,5})(?![\w-])")
+"""A number of tokens, and not the status or a part of a model's name."""
 
 _asked_for: dict[tuple[str | None, str | None], Needs] = {}
 """By address and model, what refusals have asked for, so that each turn need not find it out."""
@@ -83,15 +85,15 @@ class RequestForm:
         before, is_about_limit = self._needs, _ABOUT_THE_LIMIT.search(refusal.detail)
         asked = next((n for sign, n in _BY_REFUSAL.items() if re.search(sign, refusal.detail, re.I)), None)
         if not asked and is_about_limit and refusal.kind == "rejected":
-            named = (int(number) for number in re.findall(r"\b[0-9]{4,6}\b", refusal.detail))
+            named = (int(number.replace(",", "")) for number in _COUNT.findall(refusal.detail))
             if highest := max((number for number in named if number < self.limit), default=None):
                 log.warning("The model allows answers of only %d tokens, so that is its limit.", highest)
                 asked = Needs(limit=highest)
         if asked:
             _asked_for[self._model] = _asked_for.get(self._model, Needs()) | asked
             self._take(asked)
-        elif is_about_limit and refusal.kind == "too_long":
-            # vLLM wants room in its context for the longest answer. The next turn's prompt may be shorter.
+        elif is_about_limit and refusal.kind in ("too_long", "rejected"):
+            # For this turn only: vLLM wants room for the longest answer, and the next prompt may be shorter.
             self._take(Needs(limit=min(self.limit, MIN_ANSWER_TOKENS)))
         return self._needs != before
 

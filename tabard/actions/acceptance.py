@@ -43,17 +43,18 @@ def is_accepted(ctx: Context) -> bool:
 
 @gate
 def note_operators_play(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
-    """Accept a table at an operator's command there, unless that is about hosting the bot."""
+    """Accept a table at an operator's command there, unless that only looks or is about hosting the bot."""
     if knock.command and knock.origin.speaker.user in engine.settings.operators:
         table = knock.origin.chat.table
-        if not transaction.get(_address(table)) and not _is_about_hosting(knock.command):
+        if not transaction.get(_address(table)) and _is_play(knock.command):
             accept(transaction, table)
     return False
 
 
-def _is_about_hosting(command: str) -> bool:
-    actions = (action for action in registry if action.name.partition(" ")[0] == command)
-    return command in MANNERS_COMMANDS or any(action.role is Role.OPERATOR for action in actions)
+def _is_play(command: str) -> bool:
+    actions = [action for action in registry if action.name.partition(" ")[0] == command]
+    is_hosting = command in MANNERS_COMMANDS or any(action.role is Role.OPERATOR for action in actions)
+    return not is_hosting and not all(action.only_reads for action in actions)
 
 
 def _address(table: str) -> Address:

@@ -93,7 +93,7 @@ async def test_an_accepted_table_plays_on(model, settings, line, where, group):
 
 async def test_an_operator_who_only_hosts_at_a_table_does_not_accept_it(model):
     bot = Bot(model)
-    for line in ("/bot", "/ban list"):
+    for line in ("/bot", "/ban list", "/help"):
         await bot.send(OPERATOR, line, GROUP)
     assert "aren't accepted" in await bot.say(7, "/story status", GROUP)
 

@@ -72,11 +72,31 @@ async def test_the_operators_limit_goes_under_the_name_that_the_model_takes(mode
     assert model.requests[-1]["max_completion_tokens"] == 9_000
 
 
-async def test_a_limit_that_the_model_refuses_becomes_the_highest_that_it_names(model, caplog):
-    model.script = [error(400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]")]
+@pytest.mark.parametrize(
+    ("reason", "limit"),
+    [
+        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8_192),
+        ("max_tokens must be less than or equal to 2,048", 2_048),
+        ("max_tokens may be at most 512 for small-2024-05.", 512),
+    ],
+)
+async def test_a_limit_that_the_model_refuses_becomes_the_highest_that_it_names(model, caplog, reason, limit):
+    model.script = [error(400, reason)]
     await play_a_little(model, TABARD_LLM_EXTRA_BODY='{"max_tokens": 16384}')
-    assert {request["max_tokens"] for request in model.requests[1:]} == {8_192}
-    assert "only 8192 tokens" in caplog.text
+    assert {request["max_tokens"] for request in model.requests[1:]} == {limit}
+    assert f"only {limit} tokens" in caplog.text
+
+
+async def test_a_refused_limit_with_no_figure_is_tried_once_more_at_the_lowest(model):
+    model.script = [error(400, "max_tokens is too large"), says("Hello.")]
+    assert "Hello." in await say(new_terminal(**model.settings), "/gm hi")
+    assert model.requests[-1]["max_tokens"] == 1_024
+
+
+@pytest.mark.parametrize("words", ['```json\n{"name": "Marta", "hp": 9}\n```', "Make a check(DC 12)."])
+async def test_words_that_only_look_like_a_call_are_posted(model, words):
+    model.script = [says(words)]
+    assert words in await say(new_terminal(**model.settings), "/gm hi")
 
 
 @pytest.mark.parametrize("provider", [Ollama, OlderOllama])
@@ -145,6 +165,8 @@ QUOTA = "You exceeded your current quota, please check your plan and billing det
         (says("<tool_call>{}</tool_call>"), 2, "no usable answer", "a tool call as text"),
         (says('[{"arguments": {"key": "door"}, "name": "kv_read"}]'), 2, "no usable answer", "call as text"),
         (says('{"name": "combat_status"}'), 2, "no usable answer", "call as text"),
+        (says('```\n{"tool": "roll_dice"}\n```'), 2, "no usable answer", "call as text"),
+        (says('[roll_dice(expression="1d20")]'), 2, "no usable answer", "call as text"),
         (says("```tool_code\nroll_dice()\n```"), 2, "no usable answer", "call as text"),
         (error(429, f"{QUOTA} See error-code#token-limit", "insufficient_quota"), 3, "busy", "token-limit"),
         (error(429, QUOTA, "insufficient_quota"), 1, "credit", "billing"),

@@ -223,6 +223,12 @@ async def test_only_the_first_opening_is_public(friends, tmp_path, heading):
         "## 开场\nRain.\n\n**真相（KP）**\nThe butler did it.",
         "## Opening\nRain.\n**Truth:** the butler did it.",
         "## 开场\nRain.\n【结局】the butler did it.",
+        "## 开场\n\u3000\u3000Rain.\n\n\u3000\u3000【结局】the butler did it.",
+        *(f"## Opening\nRain.\n{rule}\nThe butler did it." for rule in ("---", "* * *", "- - -", "──────")),
+        *(
+            f"## Opening\n\n---\nRain.\n\n{label} the butler did it.\n## Hall\nDust."
+            for label in ("**Truth.**", "> **Keeper note:**", "__Truth__\n", "真相：", "【KP信息】")
+        ),
     ],
 )
 async def test_what_is_set_off_from_the_opening_is_the_keepers(friends, tmp_path, module):
@@ -230,6 +236,24 @@ async def test_what_is_set_off_from_the_opening_is_the_keepers(friends, tmp_path
     assert (await friends("B", "/story start x")).startswith("x\nRain.\nSay")
     await friends("B", "/gm I look", *turn())
     assert "butler" in sent(friends.resolving) and "butler" not in sent(friends.narrating)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "【时间】1925年10月\n【地点】上海\n\n雨夜。\n【老板】“几位住店？”",
+        "The telegram reads:\n\n**COME AT ONCE**\n\nThe truth is out there.",
+        'Rain.\n**Marta:** "You are late."\nWhat do you do?',
+    ],
+)
+async def test_an_opening_keeps_its_own_labels(friends, tmp_path, opening):
+    (tmp_path / "scenarios" / "x.md").write_text(f"## Opening\n{opening}\n---\n## Truth\n{NOTES}", "utf-8")
+    assert (await friends("B", "/story start x")).startswith(f"x\n{opening}\nSay")
+
+
+async def test_an_opening_that_starts_with_a_note_for_the_keeper_is_written_anew(friends, tmp_path):
+    (tmp_path / "scenarios" / "x.md").write_text("## 开场\n【KP信息】the butler did it.", "utf-8")
+    assert "butler" not in await friends("B", "/story start x", says("Rain falls."))
 
 
 async def test_players_can_start_another_story_after_their_first(friends):

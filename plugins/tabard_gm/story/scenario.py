@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 from pathlib import Path
 
 from tabard.actions import Refusal, listed
@@ -24,17 +25,18 @@ _FOR_SYSTEM = {"coc": "lighthouse", "dnd": "mill"}
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 # Generously, since a heading that is missed after the opening would make all that follows it public.
 _HEADING = re.compile(r"^[^\S\n]*([#＃]+)[^\S\n]*(\S.*)$", re.MULTILINE)
-_UNDERLINED = re.compile(r"^(\S.*)\n(?:(=+)|--+)[^\S\n]*$", re.MULTILINE)
+# Dashes under a whole sentence are meant as a rule.
+_UNDERLINED = re.compile(r"^(\S.*)(?<![.!?。！？…”])\n(?:(=+)|--+)[^\S\n]*$", re.MULTILINE)
 _SYSTEM = re.compile(
     r"^[* -]*(?:system|rules|规则)\**[ \t]*[:：]\**[^\S\n]*(.*)$", re.MULTILINE | re.IGNORECASE
 )
 _COMMAND = re.compile(r"^[ \t]*([/.。][^\W\d].*)$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
-_RULE = re.compile(r"^[ \t]*[-*_=—]{3,}[ \t]*$", re.MULTILINE)
-# Without a heading, authors set off what follows an opening by a rule, or by a label in bold or brackets.
-_END_OF_OPENING = re.compile(
-    rf"{_RULE.pattern}|(?<=\n)[ \t]*(?:【.*】|\[.*\][ \t]*$|\*\*.*(?:[:：]\*\*|\*\*[ \t]*(?:[:：]|$)))",
-    re.MULTILINE,
+_RULE = re.compile(r"^[^\S\n]*(?:[-*_=~—─━═－＊][^\S\n]*){2,}$", re.MULTILINE)
+_LABEL = re.compile(r"[\s>#-]*(?:(?P<marked>【.*?】|\[.*?\]|\*\*.*?\*\*|__.*?__)|.{1,24}?[:：])")
+_FOR_KEEPER = re.compile(
+    r"(?<![a-z])(?:keeper|gm|dm|kp|truth|secret|spoiler)s?(?![a-z])|真相|秘密|剧透|守秘人|主持人",
+    re.IGNORECASE,
 )
 _KINDS = {"character": "character", "角色": "character", "npc": "npc", "secret": "secret", "秘密": "secret"}
 _OPENINGS = ("opening", "开场")
@@ -124,10 +126,17 @@ def parse(file: str, text: str) -> Scenario:
     )
     if len(parts) > 3 * MOST_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MOST_SECTIONS)
+    has_opened = False
     for place, (heading, body) in enumerate(zip(parts[1::3], parts[2::3], strict=True), 1):
         if len(body) > LONGEST_SECTION:
             raise Refusal("scenario.long_section", file=file, place=place, limit=LONGEST_SECTION)
-        _add(scenario, one_line(heading.strip("#* \t"), MAX_NAME_LENGTH), body.strip())
+        heading = one_line(heading.strip("#* \t"), MAX_NAME_LENGTH)
+        if _is_opening(heading) and not has_opened:  # A later one opens a later chapter.
+            has_opened = True
+            scenario.opening, rest = _split_opening(body, is_last=3 * place == len(parts))
+            scenario.sections |= {_AFTER_OPENING: rest} if rest else {}
+        else:
+            _add(scenario, heading, _RULE.sub("", body).strip())
     _add_introduction(scenario, _RULE.sub("", _SYSTEM.sub("", head, 1)).strip())
     if len(scenario.opening) > LONGEST_OPENING:
         raise Refusal("scenario.long_opening", file=file, limit=LONGEST_OPENING)
@@ -146,6 +155,20 @@ def _is_opening(heading: str) -> bool:
     return fold(heading.strip("#*:： \t")) in _OPENINGS
 
 
+def _split_opening(body: str, is_last: bool) -> tuple[str, str]:
+    """An Opening section's public text, and the rest: all from a rule, or from a label for the keeper.
+
+    Where no heading follows, the author sets parts off by labels, so any in bold or brackets ends it.
+    """
+    lines = list(dropwhile(lambda line: not line.strip() or _RULE.match(line), body.split("\n")))
+    for place, line in enumerate(lines):
+        label = _LABEL.match(line)
+        is_set_off = label and (_FOR_KEEPER.search(label[0]) or (is_last and place and label["marked"]))
+        if is_set_off or _RULE.match(line):
+            return "\n".join(lines[:place]).strip(), _RULE.sub("", "\n".join(lines[place:])).strip()
+    return "\n".join(lines).strip(), ""
+
+
 def _add_introduction(scenario: Scenario, text: str) -> None:
     """Keep what stands above the first heading, for the keeper. With no headings, that is the file."""
     pieces = split_text(text, LONGEST_SECTION)
@@ -157,13 +180,7 @@ def _add_introduction(scenario: Scenario, text: str) -> None:
 def _add(scenario: Scenario, heading: str, body: str) -> None:
     word, _, name = (part.strip() for part in heading.replace("：", ":").partition(":"))
     kind = _KINDS.get(fold(word)) if name else None
-    body = body if _is_opening(heading) else _RULE.sub("", body).strip()
-    if _is_opening(heading) and not scenario.opening:  # A later one opens a later chapter.
-        end = _END_OF_OPENING.search(body)
-        scenario.opening = body[: end.start()].strip() if end else body
-        if end:
-            scenario.sections[_AFTER_OPENING] = body[end.start() :].strip()
-    elif kind == "secret":
+    if kind == "secret":
         scenario.secrets[name] = body
     elif kind:
         sheet = Sheet(name=name, about=_COMMAND.sub("", body).strip(), commands=_COMMAND.findall(body))
