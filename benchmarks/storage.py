@@ -82,6 +82,8 @@ STRANGERS = {
         [f".kv {scope}set k{n}={NESTED_LISTS}" for n in range(10) for scope in ("", "group ")]
     ),
     "two snapshots of wide text by turns": restored_by_turns(in_both_partitions(WIDE_TEXT)[:22]),
+    "two snapshots of long text by turns": restored_by_turns(in_both_partitions(TEXT)[:14]),
+    "two snapshots of Chinese text by turns": restored_by_turns(in_both_partitions(TEXT[:-1])[:18]),
     "clearing and undoing": [*in_both_partitions(NESTED)[:8:2], *[".st clr", ".undo", ".history"] * 19],
     "ever new keys": [line for n in range(20) for line in (sheet(n), ".st clr", f".history k{n}")],
     "campaigns": [

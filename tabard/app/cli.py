@@ -66,11 +66,12 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _serve(settings: Settings, options: argparse.Namespace) -> None:
-    from tabard.app.launcher import serve  # The other commands have no use for a web server.
+    from tabard.app.launcher import serve, share_one_heap  # The other commands need no web server.
 
     # Plugins load with another working folder, where a relative path would lead astray.
     settings = settings.model_copy(update={"data": settings.data.absolute()})
     companion = partial(_chat_in_bot, settings) if options.chat else None
+    share_one_heap()
     with console.logging_from_a_thread():
         serve(Engine(take_store(settings), settings), companion)
 

@@ -1,8 +1,10 @@
 """Starting the bot: NoneBot, its plugins and its server."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import socket
 import sys
 from collections.abc import Awaitable, Callable, Iterator
@@ -24,6 +26,8 @@ from tabard.store import StoreError
 
 log = logging.getLogger(__name__)
 
+_M_ARENA_MAX = -8
+"""From glibc's malloc.h."""
 _SHUTDOWN_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 130
 """Longer than clients and proxies keep an idle connection. Closing first loses a request on its way."""
@@ -70,6 +74,12 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
 
     with suppress(KeyboardInterrupt):
         event_loop.run(run(), config.get_loop_factory())
+
+
+def share_one_heap() -> None:
+    """Have threads that start later use one heap. With glibc each would keep the most that it ever used."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 async def _check_store(engine: Engine) -> None:

@@ -7,31 +7,31 @@ from pydantic_core import to_json
 from tabard.store.model import Document
 
 _PART_BYTES = {b",": 24, b"[": 36, b"{": 72}
-_NOT_ASCII = bytes(range(0x80, 0x100))
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
 _NOT_FOUR_BYTE_LEADS = bytes(range(0xF0))
 
 
 def size_of(document: Document | None) -> int:
-    """A document's bytes as JSON, with more for each `,`, `[` and `{` in it, and for widened letters.
+    """A document's bytes as JSON, with more for each `,`, `[` and `{` in it, and for wide text.
 
     In memory each part of a value takes dozens of bytes, however short its JSON is.
     """
     if document is None:
         return 0
     text = to_json(document)
-    return len(text) + sum(size * text.count(sign) for sign, size in _PART_BYTES.items()) + _widening(text)
+    return len(text) + sum(size * text.count(sign) for sign, size in _PART_BYTES.items()) + _wide_copies(text)
 
 
-def _widening(json: bytes) -> int:
-    """The further bytes that ASCII letters take in memory.
+def _wide_copies(json: bytes) -> int:
+    """The bytes that strings which are not all ASCII take in memory, beside the UTF-8 that they keep.
 
-    Python keeps each letter of a string as wide as the widest: two bytes for Chinese, four for an emoji.
+    Python holds each letter of a string as wide as the widest: two bytes for Chinese, four for an emoji.
     """
     if json.isascii():
         return 0
     strings = json.replace(rb"\\", b"..").replace(rb"\"", b"..").split(b'"')
     return sum(
-        len(each.translate(None, _NOT_ASCII)) * (3 if each.translate(None, _NOT_FOUR_BYTE_LEADS) else 1)
+        len(each.translate(None, _CONTINUATIONS)) * (4 if each.translate(None, _NOT_FOUR_BYTE_LEADS) else 2)
         for each in filterfalse(bytes.isascii, strings)
     )
 

@@ -88,7 +88,7 @@ async def test_a_value_of_many_parts_counts_for_more_than_its_text(table):
 
 @pytest.mark.parametrize(
     ("text", "letter_bytes"),
-    [(TEXT, 1), (TEXT + "字", 2), (TEXT + "🎲", 4), (TEXT + '\\"🎲', 4), ("字" * 9_000 + "🎲", 3)],
+    [(TEXT, 1), (TEXT + "字", 3), (TEXT + "🎲", 5), (TEXT + '\\"🎲', 5), ("字" * 9_000 + "🎲", 7)],
     ids=["plain", "one Chinese character", "one emoji", "an emoji after escapes", "Chinese with an emoji"],
 )
 def test_a_letter_counts_for_more_beside_a_wide_one(text, letter_bytes):
