@@ -77,10 +77,10 @@ CASES = {
         filled("/kv group set", "x" * 9_990, 250),
         ["/kv group list", "/kv group rule * text", "/undo", "/campaign save s", "/campaign restore s"],
     ),
-    "A table near its quota, with 36 MB from 20 members: snapshot, restore": (
+    "A table near its quota, with 18 MB from 10 members: snapshot, restore": (
         [
             (user, line)
-            for user in range(1_000, 1_020)
+            for user in range(1_000, 1_010)
             for line in filled("/kv group set", "x" * 9_990, 60, user)
         ],
         ["/campaign save s", "/kv group set gold 1", "/campaign restore s"],

@@ -27,9 +27,10 @@ Pool: TypeAlias = Literal["values", "history"]
 
 USAGE = "usage"
 MAX_USER_BYTES = 2_000_000
-MAX_TABLE_BYTES: dict[Pool, int] = {"values": 40_000_000, "history": 1_000_000_000}
-MEMBER_SHARE = 0.05
-KEEPER_SHARE = 0.25
+MAX_TABLE_BYTES: dict[Pool, int] = {"values": 20_000_000, "history": 500_000_000}
+"""A restore encodes the values in one step, so their quota bounds how long it holds up other tables."""
+MEMBER_SHARE = 0.1
+KEEPER_SHARE = 0.4
 
 _SLACK_BYTES = 24
 """Values that grow by no more than this have only been changed, since any new one counts for more."""

@@ -18,8 +18,6 @@ TEXT = "x" * 9_000
 
 @pytest.fixture
 def limits(monkeypatch):
-    monkeypatch.setattr(quota, "MEMBER_SHARE", 0.1)
-    monkeypatch.setattr(quota, "KEEPER_SHARE", 0.4)
     monkeypatch.setattr(quota, "MAX_USER_BYTES", 50_000)
     monkeypatch.setattr(quota, "_STEP_BYTES", 1_000)
     monkeypatch.setattr(quota, "MAX_TABLE_BYTES", limits := {"values": 500_000, "history": 10**9})
