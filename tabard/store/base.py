@@ -185,7 +185,7 @@ class Store:
     async def _land(self, transaction: Transaction, changes: list[tuple[Partition, Patch]]) -> None:
         await self._persist([patch for _, patch in changes])
         for partition, patch in changes:
-            partition.apply(patch)
+            partition.apply(patch, transaction.growth_at)
 
     def _occupy(self, ids: list[PartitionId], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start work during which nobody else may use these partitions."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -11,8 +11,8 @@ from tinydb.storages import Storage
 
 from tabard.store import model
 from tabard.store.index import Index
-from tabard.store.model import Document, PartitionId, Patch
-from tabard.store.sizes import growth, size_of
+from tabard.store.model import Address, Document, PartitionId, Patch
+from tabard.store.sizes import size_of
 
 Tables: TypeAlias = dict[str, dict[str, Any]]
 """TinyDB's own layout: table name → row id → row. Each row here is `{"key": …, "body": …}`."""
@@ -126,12 +126,15 @@ class Partition:
             self.id, name, self.stream_sizes.get(name, 0), [*self._unsaved.get(name, ())], index
         )
 
-    def apply(self, patch: Patch) -> None:
+    def apply(self, patch: Patch, growth_at: Callable[[Address], int] | None = None) -> None:
+        """`growth_at` tells how much each document grows. Without it, the sizes are measured anew."""
+        if patch.documents and not growth_at:
+            self._collection_sizes = None
         by_collection: defaultdict[str, dict[str, Document | None]] = defaultdict(dict)
         for collection, key, body in patch.documents:
             by_collection[collection][key] = body
-            if self._collection_sizes is not None:
-                self._collection_sizes[collection] += growth(self.get(collection, key), body)
+            if growth_at and self._collection_sizes is not None:
+                self._collection_sizes[collection] += growth_at(Address(self.id, collection, key))
         for collection, bodies in by_collection.items():
             self._write(collection, bodies)
         for stream in patch.cleared:
@@ -163,9 +166,11 @@ class Partition:
                 zip(((collection, row["key"]) for row in new), table.insert_multiple(new), strict=True)
             )
 
-    def apply_saved(self, patch: Patch, stream_sizes: dict[str, int]) -> None:
+    def apply_saved(
+        self, patch: Patch, stream_sizes: dict[str, int], growth_at: Callable[[Address], int]
+    ) -> None:
         """For a store that saves everything as it commits."""
-        self.apply(patch)
+        self.apply(patch, growth_at)
         self.saved_revision, self.stream_sizes, self._unsaved, self._cleared = (
             self.revision,
             stream_sizes,

@@ -1,14 +1,14 @@
 """Measuring documents in bytes that stand for the memory they take."""
 
-from itertools import filterfalse
+import re
+from itertools import chain, filterfalse
 
 from pydantic_core import to_json
 
 from tabard.store.model import Document
 
 _PART_BYTES = {b",": 24, b"[": 36, b"{": 72}
-_CONTINUATIONS = bytes(range(0x80, 0xC0))
-_NOT_FOUR_BYTE_LEADS = bytes(range(0xF0))
+_FOUR_BYTE_LEAD = re.compile(rb"[\xf0-\xff]")
 
 
 def size_of(document: Document | None) -> int:
@@ -30,10 +30,9 @@ def _wide_copies(json: bytes) -> int:
     if json.isascii():
         return 0
     strings = json.replace(rb"\\", b"..").replace(rb"\"", b"..").split(b'"')
-    return sum(
-        len(each.translate(None, _CONTINUATIONS)) * (4 if each.translate(None, _NOT_FOUR_BYTE_LEADS) else 2)
-        for each in filterfalse(bytes.isascii, strings)
-    )
+    wide = list(filterfalse(bytes.isascii, strings))
+    counted = chain(wide, filter(_FOUR_BYTE_LEAD.search, wide))  # One with an emoji counts twice.
+    return 2 * sum(map(len, map(bytes.decode, counted)))
 
 
 def growth(old: Document | None, new: Document | None) -> int:

@@ -47,6 +47,7 @@ class Transaction:
         self._kept_in_memory: list[Partition] = []
         self._read: dict[Address, Document | None] = {}
         self._written: dict[Address, Document | None] = {}
+        self._growth: dict[Address, tuple[Document | None, int]] = {}
         # An item of None empties its stream.
         self._appended: list[tuple[PartitionId, str, bytes | None]] = []
         self._searches: list[Any] = []
@@ -161,7 +162,14 @@ class Transaction:
 
     def document_growth(self) -> dict[Address, int]:
         """For each document that this transaction writes, by how much its `size_of` changes."""
-        return {at: growth(self._read[at], document) for at, document in self._written.items()}
+        return {address: self.growth_at(address) for address in self._written}
+
+    def growth_at(self, address: Address) -> int:
+        """The quota asks and then the commit does, so a large document is measured once for both."""
+        document, known = self._written[address], self._growth.get(address)
+        if known is None or known[0] is not document:
+            known = self._growth[address] = document, growth(self._read[address], document)
+        return known[1]
 
     def stream_growth(self, partition: PartitionId) -> Mapping[str, int]:
         """By how many bytes this transaction changes each of a partition's streams."""
@@ -198,6 +206,7 @@ class Transaction:
         """Once committed, let go of what it searched and replaced. It may wait long to be collected."""
         self._appended.clear()
         self._searches.clear()
+        self._growth.clear()
         for address in self._written:
             self._read.pop(address, None)
 

@@ -122,7 +122,7 @@ class PostgresStore(HoldingStore):
         await self._land_commit(self._new_commit(dict(transaction.revisions), changes))
         for partition, patch in changes:
             before, after = dict(partition.stream_sizes), rows.sizes_after(patch, partition.stream_sizes)
-            partition.apply_saved(patch, after)
+            partition.apply_saved(patch, after, transaction.growth_at)
             due = (stream for stream in after if index.is_due(stream, before.get(stream, 0), after[stream]))
             self._to_index.update((partition.id, stream) for stream in due)
 
