@@ -14,12 +14,13 @@ from tabard_web.site import SIDE_PATH
 from tabard_web.terms import digest
 
 _FOLDER = Path(__file__).with_name("static")
+_WORDS = _FOLDER / "words.json"  # Made from the folder's TOML files.
 _TYPES = {
     ".css": b"text/css; charset=utf-8",
     ".html": b"text/html; charset=utf-8",
     ".js": b"text/javascript; charset=utf-8",
     ".svg": b"image/svg+xml",
-    ".toml": b"application/json",
+    ".json": b"application/json",
 }
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -30,7 +31,7 @@ _POLICY = (
 
 def page_routes(engine: Engine) -> list[BaseRoute]:
     files = {f"{SIDE_PATH}/{file.name}": file for file in _FOLDER.iterdir() if file.suffix in _TYPES}
-    files[f"{SIDE_PATH}/words.json"] = files.pop(f"{SIDE_PATH}/words.toml")
+    files[f"{SIDE_PATH}/{_WORDS.name}"] = _WORDS
     files["/"] = files[SIDE_PATH] = files.pop(f"{SIDE_PATH}/index.html")
     return [
         Route(path, Endpoint(engine, partial(_serve, file)), methods=["GET"]) for path, file in files.items()
@@ -56,6 +57,7 @@ async def _serve(file: Path, request: Request) -> Response:
 
 @cache
 def _read(file: Path) -> tuple[bytes, bytes, str]:
-    text = file.read_text("utf-8")
-    whole = to_json(tomllib.loads(text)) if file.suffix == ".toml" else text.encode()
+    sources = sorted(_FOLDER.glob("*.toml")) if file == _WORDS else [file]
+    text = "\n".join(source.read_text("utf-8") for source in sources)
+    whole = to_json(tomllib.loads(text)) if file == _WORDS else text.encode()
     return whole, gzip.compress(whole), f'W/"{digest(text)}"'

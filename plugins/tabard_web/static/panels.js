@@ -1,8 +1,7 @@
-// The smaller panels: the group's values, the fight, history, the keeper's things and approvals.
+// The smaller panels: the group's values, history and the keeper's things.
 
 import { look } from "./api.js";
 import { button, field, form, h } from "./dom.js";
-import { styled } from "./reply.js";
 import { Editor } from "./values.js";
 import { t } from "./words.js";
 
@@ -18,38 +17,6 @@ export async function group(table) {
   if (!answer.ok) return failure(answer);
   const editor = new Editor(table, answer.versions, { scope: "group" });
   return [heading(t("group_title")), note("group_about"), editor.list(answer.data), editor.adder()];
-}
-
-export async function fight(table) {
-  const answer = await look("init list");
-  if (!answer.ok) return failure(answer);
-  const { round, turn, order } = answer.data;
-  const act = (kind, name) => button(kind, t(`init_${name}`), () => table.run(`init ${name}`), { key: name });
-  const fighter = ({ name, initiative, health, effects, vitals, note }) =>
-    h(
-      "li",
-      { key: name, "aria-current": name === turn && "step" },
-      h("span.place", initiative ?? "?"),
-      h("", h("b", name), h("small", [vitals, ...effects, note].filter(Boolean).join(" · "))),
-      health && h("span.health", { "data-health": health }, t(health)),
-    );
-  const add = async ({ name, hp }) => (await table.run("init add", { name, ...(hp && { hp }) })).ok;
-  const numbers = answer.parts.find(({ audience }) => audience === "keepers");
-  const monster = [field("name", t("monster"), { required: true }), field("hp", "HP")];
-  return [
-    heading(round ? t("round", { round }) : t("fight_title")),
-    order.length ? h("ol.order", order.map(fighter)) : note("fight_none"),
-    h(
-      ".line",
-      { key: "turns" },
-      order.length > 0 && act("primary", "next"),
-      act("plain", "join"),
-      order.length > 0 && act("quiet", "end"),
-    ),
-    numbers &&
-      h(".part.private", { key: "numbers" }, h("small", t("keepers_only")), h("p", styled(numbers.text))),
-    table.session.is_keeper && form("line.adder", add, monster, h("button.plain", t("add"))),
-  ];
 }
 
 export async function history(table) {
@@ -109,19 +76,4 @@ export async function keeper(table) {
       form("line.adder", enlist, newcomer, h("button.plain", t("add"))),
     ),
   ];
-}
-
-/** The story's title, and its requests, which are shown above the chat's line since it waits for them. */
-export async function story(table) {
-  const { data } = await look("story status");
-  const request = ({ id, text, may_decide }) => {
-    const decide = (kind, verb) => button(kind, t(verb), () => table.run(`story ${verb}`, { number: id }));
-    const choice = may_decide
-      ? [decide("primary", "approve"), decide("plain", "deny")]
-      : h("small", t("undecided"));
-    return h(".request", { key: `request ${id}` }, h("p", text), h(".line", choice));
-  };
-  const requests = (data?.requests ?? []).map(request);
-  const count = requests.length > 2 && h("small", { key: "count" }, t("requests", { count: requests.length }));
-  return { title: data?.title, requests: [count, requests] };
 }

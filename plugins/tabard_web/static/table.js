@@ -4,13 +4,15 @@ import * as api from "./api.js";
 import { Chat } from "./chat.js";
 import { button, h, patch } from "./dom.js";
 import { Edits } from "./edits.js";
+import { fight } from "./fight.js";
 import { header } from "./header.js";
 import { logs } from "./logs.js";
 import { odds } from "./odds.js";
-import { fight, group, history, keeper, story } from "./panels.js";
+import { group, history, keeper } from "./panels.js";
 import { rolls, styled } from "./reply.js";
 import { seats } from "./seats.js";
 import { sheet } from "./sheet.js";
+import { story } from "./story.js";
 import { speak, t } from "./words.js";
 
 const PANELS = { sheet, group, fight, history, odds, logs, keeper };
