@@ -6,7 +6,7 @@ import pytest_asyncio
 from tests.support.model import ScriptedModel
 from tests.support.onebot import OneBotClient
 from tests.support.process import BotProcess
-from tests.web.support import OPERATOR, Group, chromium, new_http, sit
+from tests.web.support import OPERATOR, Group, SlowTable, chromium, new_http, sit
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -47,5 +47,12 @@ async def visit(browser):
     faults = []
     yield lambda link, name=None, **options: sit(browser, link, name, faults, **options)
     for context in browser.contexts:
+        await context.unroute_all(behavior="ignoreErrors")
         await context.close()
     assert not faults
+
+
+@pytest_asyncio.fixture(loop_scope="module", params=SlowTable.SETTINGS, ids="-".join)
+async def slow(request, group, visit):
+    """Runs a test at a Chinese Call of Cthulhu table and at an English D&D one."""
+    return await SlowTable(group, visit, *request.param).start()

@@ -5,12 +5,19 @@ import itertools
 import os
 import re
 import shutil
-from contextlib import asynccontextmanager
+import tomllib
+from contextlib import asynccontextmanager, suppress
+from functools import cache
 
 import aiohttp
 import pytest
 
+from tests.support.process import ROOT
+
 OPERATOR = 7
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+DELAY = 0.4
+"""Seconds that each request of a slow page waits."""
 
 _numbers = itertools.count(1000)
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -140,3 +147,76 @@ async def sit(browser, link, name=None, faults=None, **options):
 async def type_line(page, text):
     await page.locator(".composer textarea").fill(text)
     await page.keyboard.press("Enter")
+
+
+async def slow_down(page):
+    """Each request to the API waits before it is sent. A test's own route can `fallback` to this one."""
+    from playwright.async_api import Error
+
+    async def wait(route):
+        await asyncio.sleep(DELAY)
+        with suppress(Error):  # The page has been closed or reloaded meanwhile.
+            await route.fallback()
+
+    await page.context.route("**/api/v1/**", wait)
+
+
+async def tap_twice(button):
+    """Two taps at one place, 300 ms apart, whatever is there by the second."""
+    await button.tap(trial=True)
+    box, screen = await button.bounding_box(), button.page.touchscreen
+    place = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    await screen.tap(*place)
+    await asyncio.sleep(0.3)
+    await screen.tap(*place)
+
+
+async def presses_done(page):
+    """Wait until every press has been answered and drawn, and all buttons take presses again."""
+    await page.locator("[data-press][aria-disabled]").first.wait_for(state="detached")
+
+
+@cache
+def _words():
+    files = (ROOT / "plugins/tabard_web/static").glob("*.toml")
+    return {key: said for file in files for key, said in tomllib.loads(file.read_text("utf-8")).items()}
+
+
+class SlowTable:
+    """A group whose pages are phones on a slow line. The `slow` fixture gives one of each setting."""
+
+    SETTINGS = (("zh", "coc"), ("en", "dnd"))
+
+    def __init__(self, group, visit, lang, system):
+        self.group, self.lang, self.system = group, lang, system
+        self._visit = visit
+
+    async def start(self):
+        await self.group.say(self.group.admin, f"/set {self.system}")
+        await self.group.say(self.group.admin, f"/set lang {self.lang}")
+        return self
+
+    def pick(self, english_dnd, chinese_coc):
+        return chinese_coc if self.lang == "zh" else english_dnd
+
+    def word(self, key, **values):
+        """One of the page's own phrases, in this table's language."""
+        return _words()[key][self.lang].format(**values)
+
+    def button(self, within, key, **values):
+        return within.get_by_role("button", name=self.word(key, **values), exact=True)
+
+    async def visit(self, link, name=None):
+        page = await self._visit(link, name, locale=self.pick("en-US", "zh-CN"), **PHONE)
+        await slow_down(page)
+        return page
+
+    async def sit(self, user, tab=None):
+        """A member's page, at the chat or at a tab such as `sheet`."""
+        page = await self.visit(await self.group.link(user))
+        if tab:
+            await self.open(page, tab)
+        return page
+
+    async def open(self, page, tab):
+        await page.locator(f"#tab-{tab}").tap()

@@ -1,6 +1,7 @@
 // The smaller panels: the group's values, history and the keeper's things.
 
 import { look } from "./api.js";
+import { actionButton } from "./buttons.js";
 import { button, field, form, h } from "./dom.js";
 import { Editor } from "./values.js";
 import { t } from "./words.js";
@@ -26,7 +27,7 @@ export async function history(table) {
   const entry = ({ id, user, text, undone, undoes }) => {
     const [, change, byline] = text.match(/^(.*) — (.*)$/s) ?? [text, text];
     const mayUndo = !undone && !undoes.length && (is_keeper || user === me);
-    const undo = button("small", t("undo"), () => table.run("undo", { entry: id }));
+    const undo = actionButton(table, "small", t("undo"), "undo", { entry: id });
     return h(
       undone ? "li.undone" : "li",
       { key: id },
