@@ -22,6 +22,7 @@ from tabard.actions.describe import describe_change, describe_changes, describe_
 from tabard.actions.hooks import Happening, Knock, Silence, gate, on, scribe
 from tabard.actions.intercept import Instead, Proceed, intercept
 from tabard.actions.line import Line
+from tabard.actions.reasons import as_reason
 from tabard.actions.registry import action, registry, syntax
 from tabard.actions.report import report, undo_button
 from tabard.actions.result import Button, Field, File, Request, Result, SavedFile, confided
@@ -62,6 +63,7 @@ __all__ = [
     "Value",
     "Whose",
     "action",
+    "as_reason",
     "check_for",
     "confided",
     "describe_change",

@@ -12,9 +12,7 @@ from tabard.work import spend
 _MOST_MENTIONS = 200  # A parser looks through them for each word that it reads.
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
 # An e-mail address is none.
-_TYPED_MENTION = re.compile(
-    r"""(?!(?<=\w)@[\w-]+\.\w)[@＠](?:["“]([^"”]{1,64})["”]|([^\s@＠]{1,64})(?!\S))"""
-)
+TYPED_MENTION = re.compile(r"""(?!(?<=\w)@[\w-]+\.\w)[@＠](?:["“]([^"”]{1,64})["”]|([^\s@＠]{1,64})(?!\S))""")
 
 
 class Mention(NamedTuple):
@@ -41,7 +39,7 @@ class Message:
 def all_mentions(message: Message) -> tuple[Mention, ...]:
     """The platform's mentions, and any `@name` typed as text, which is how an NPC is named."""
     real = message.mentions
-    typed = (Mention(match[1] or match[2], *match.span()) for match in _TYPED_MENTION.finditer(message.text))
+    typed = (Mention(match[1] or match[2], *match.span()) for match in TYPED_MENTION.finditer(message.text))
     mentions = (*real, *(each for each in typed if not any(m.start <= each.start < m.end for m in real)))
     if len(mentions) > _MOST_MENTIONS:
         raise Refusal("line.too_many_mentions", limit=_MOST_MENTIONS)

@@ -22,16 +22,23 @@ _COMMENT_MARK = re.compile(
 _LATER_COMMENT = re.compile(r"\s[#!]")
 _PAUSE = re.compile(r"[,:](?!\s*(?:[0-9]|d[0-9%]))")
 
+# What some bot reads before a number, and no name is made of. Shorter ones count only next to the dice.
+_MODIFIER = r"k[hlm]?|[dp][hl]|r[orag]|ir|irg|ie|cs|m[ia]|min|max|tl?|ds|adv|dis|[优劣優][势勢]"
+_AMOUNT = r"[0-9]{1,3}(?![0-9])"  # Not the `1911` of a pistol.
+_MISTYPED_MODIFIER = re.compile(rf"\s*[a-z]{{1,2}}{_AMOUNT}")  # In capitals it is a name: `AC15`, `MP5`.
+# Dice Maiden applies a game's rules when one of these words follows that game's dice.
+_GAME_RULES = re.compile(r"(?:.*d10\S* (?:cpr|wit|c)|.*d6 (?:alien|hs[nkh]|wng)|.* gbs?)")
+
 _MORE_EXPRESSION = re.compile(
     rf"""
       (?!\s*{MARKUP}) (?:
         [!-~]                                                           # Glued on: 2d6kk
       | \s*+ (?:
-          [<>=≥≤≠^%;)\[\]}}!] | [?&|$@]\s*[0-9(] | \$t                  # Punctuation of this or another bot
+          [<>=≥≤≠^%;)\[\]}}!] | [?&|$@\\]+\s*(?:[0-9(]|{DICE}) | \$t    # Punctuation of this or another bot
         | [({{]*(?:{DICE}) | {ADVANTAGE}
         | 0[0-9]* \s | [0-9]+ \s+ (?:{ADVANTAGE})                       # A number that counts nothing
-        | [0-9]+ (?! \s*\w | [-/.:,][0-9] | % )
-        | (?:[a-z]{{1,2}}|min|max|k[hlk]+) [0-9<>=]                     # A modifier: whole,
+        | [0-9]++ (?! \s*[^\W0-9] | [-/.:,][0-9] | % )
+        | (?:[a-z]{{1,2}}|{_MODIFIER})[<>=] | (?:[a-fpqrwx]|cf|dn|ex|k[hlk]+){_AMOUNT}   # A modifier: whole,
         | (?:r[ora]?|m[ia]|cs|[dft]) \s+ [<>=0-9] | [kqbpe]\s           # cut in two,
         | (?:k[hlk]*|[dp][hl]|r[or]?|cs|[ls]p) \s*$                     # or unfinished
         | [^\w\s\x00-\x7f] \s* (?:[0-9]+\s*$|{DICE})                    # A look-alike operator
@@ -49,13 +56,16 @@ _MENTION = re.compile(
 )
 _STRAY = re.compile(
     rf"""
-      (?P<operator> [-+*/≥≤≠]|[<>!=]?=|(?<![-=])[<>] | \b(?:plus|minus|times|x(?=\s*[0-9])) )
+      (?P<operator> [-+*/≥≤≠] | [<>!=]?= | (?<![-=])[<>] | && | \|\| | (?<![^\s\w])\^ | (?<!\S)%
+        | \b(?:plus|minus|times|x(?=\s*[0-9])) )
         \s* (?P<operand> {_TERM} | \([0-9d][^()]*\) )
     | (?P<adding> \+|\bplus\s ) \s* (?P<name> [^\W0-9]\w* )
     | (?P<chinese> [加减乘除] ) \s* (?P<amount> {_TERM} ) (?!\w)
     | (?<![a-z0-9]) (?P<modifier>
-        (?:k[hl]?|[dp][hl]|r[ora]|cs|m[ia]|t|ds) (?:[<>]=?)? [0-9]+ | k[hl] | ds
+        (?:{_MODIFIER}) (?:[<>]=?)? {_AMOUNT} | k[hl] | ds | eadv
       ) (?![a-z0-9])
+    | (?<![a-z0-9]) (?P<repeat> [0-9]+\# )
+    | (?<!\S) (?P<flag> -[a-z]{{1,3}} ) (?!\S)
     | (?P<first>^)? \b (?P<verb> keep|drop|reroll|explode ) \s+ (?:the\s+)? (?:
         (?P<end> highest|lowest|best|worst ) \s* (?P<many> [0-9]* )
       | (?P<count> [0-9]+ ) s? \b (?(first)|(?!\s*\w))                  # Not `to keep 2 doors shut`
@@ -81,6 +91,8 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     if parser.position and not parser.take(_PAUSE) and _goes_on(parser):
         raise parser.unexpected()
     reason = parser.rest
+    if len(reason) <= len("alien") and _GAME_RULES.fullmatch(f"{expression} {fold(reason)}"):
+        raise DiceError("part_in_reason", part=reason, read=str(expression)[:40])
     if word := _LOOSE_ADVANTAGE.search(_prose(reason)):
         expression, reason = parser.advantaged(expression, word[1]), _without(reason, [word])
     prose = _prose(reason)
@@ -90,7 +102,10 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
         raise DiceError("option_in_reason", option=option[0][:40])
     if strays := list(_STRAY.finditer(prose)):
         # Added to a comparison, they would change its target.
-        moved = "" if isinstance(expression, Comparison) else "".join(_spellings(reason, strays))
+        is_fixed = isinstance(expression, Comparison) or any(
+            each["flag"] or each["repeat"] for each in strays
+        )
+        moved = "" if is_fixed else "".join(_spellings(reason, strays))
         raise _strayed(expression, reason, strays, moved)
     if expression == Dice(1, 100) and (bonus := _BONUS.search(prose)):
         raise _strayed(expression, reason, [bonus], bonus[0])
@@ -100,20 +115,48 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     return expression, reason
 
 
+def without_comment_mark(text: str) -> str | None:
+    """The text after an opening `#` or `!`, which makes a reason of anything. None if there is no mark."""
+    mark = _COMMENT_MARK.match(fold(text))
+    return text[mark.end() :].strip() if mark else None
+
+
+def unmarked(text: str) -> str:
+    """The text up to a later `#` or `!` that starts a comment."""
+    mark = _LATER_COMMENT.search(fold(text))
+    return text[: mark.start()] if mark else text
+
+
+def stray_part(text: str) -> str | None:
+    """The first part of a reason that could change a roll, whatever its dice are."""
+    prose = _prose(text)
+    if _opens_like_a_roll(f" {text[:_LONGEST_JUDGED]}"):
+        return text.split()[0]
+    found = (pattern.search(prose) for pattern in (_STRAY, _LOOSE_ADVANTAGE, _OPTION, _BONUS))
+    advantages = (word for word in _WORD.finditer(prose) if _advantage_meant(word["word"]))
+    part = next(filter(None, found), None) or next(advantages, None)
+    return part and text[part.start() : part.end()]
+
+
 def _goes_on(parser: Parser) -> bool:
     ahead = parser.folded[parser.position :]
     if WANTS_NUMBER.search(parser.folded[: parser.position]) and re.match(
         r"\s+[0-9]+(?![0-9]|[^ -~])", ahead
     ):
         return True
+    return _opens_like_a_roll(parser.text[parser.position : parser.position + _LONGEST_JUDGED])
+
+
+def _opens_like_a_roll(text: str) -> bool:
+    ahead = fold(text)
     # `1d²` and `1d六` end in a number, though not in digits.
     is_numeral = re.split(r"\W", ahead, maxsplit=1)[0].isnumeric() or ahead[:1].isdigit()
-    return is_numeral or bool(parser.peek(_MORE_EXPRESSION))
+    return is_numeral or bool(_MORE_EXPRESSION.match(ahead) or _MISTYPED_MODIFIER.match(text))
 
 
 def _prose(reason: str) -> str:
     """The part of a reason that is to be judged, folded, with each character still in its place."""
-    text = _LATER_COMMENT.split(fold(reason[:_LONGEST_JUDGED]), maxsplit=1)[0]
+    text = fold(unmarked(reason[:_LONGEST_JUDGED]))
     # A sum is left as one number, so that an operator before it still has something to join.
     return _MENTION.sub(lambda mention: ("0" if mention[0][0] not in "<h" else "\0") * len(mention[0]), text)
 

@@ -1,8 +1,11 @@
 """What may be a reason, what may not, and what is offered instead."""
 
+import re
+
 import pytest
 
 from tabard import dice
+from tabard.actions import Refusal, as_reason
 
 MACROS = {"长剑": dice.parse("1d8+3")}.get
 
@@ -74,6 +77,19 @@ REFUSED = """
     4d6 减2 | 4d6-2
     4d6²+1 |
     4d6 (2d6) | 4d6*(2d6)
+    2d6 adv1 |
+    2d6 to hit dis2 |
+    2d6 优势2 |
+    4d6 irg2 |
+    4d6 stats km2 |
+    1 && 0 && 3 |
+    1d6 first && 1d6 |
+    1d6 squared ^2 |
+    2#1d6 fire 3#1d8 |
+    1d20 attack -b 2 |
+    1d20 5 6 |
+    1d10 cpr |
+    4d10t8f1 c |
 """
 
 # What was typed | what is rolled | the reason
@@ -97,6 +113,7 @@ REASONS = """
     and 1d6 | hit 1d8+3 dmg | 1/2 damage | half-orc | 2nd attack | 0级法术 | goblin B2 | to keep 2 doors shut
     drop the rope | to take advantage of him | advance | attack - goblin | hit # +2 adv | <:fire:123456>
     参加2次 | hug <@123> <a:wave:45> | see https://example.org/a-1
+    Goblin1 | vs AC15 | AC15 | M1911 | M16 | AK47 | 第3次攻击 | cpr | alien | 50% 2 times
 """
 
 
@@ -115,3 +132,20 @@ def test_what_is_clear_is_read(text, rolled, reason):
 @pytest.mark.parametrize("reason", [reason for row in rows(REASONS) for reason in row])
 def test_ordinary_words_are_a_reason(reason):
     assert dice.split(f"1d20 {reason}") == (dice.parse("1d20"), reason)
+
+
+@pytest.mark.parametrize(
+    "reason", [reason for row in rows(REASONS) for reason in row if not re.search("B2|@", reason)]
+)
+def test_other_commands_take_the_same_reasons(reason):
+    assert as_reason(reason) == reason
+
+
+@pytest.mark.parametrize(
+    "part", ["adv1", "adv", "+2", "*2", "&& 0", "kh3", "3#", "b2", "-rr", "@Orc1", "hidden:true", "优势"]
+)
+def test_other_commands_refuse_a_part_of_the_roll_unless_it_is_a_comment(part):
+    for text in (part, f"{part} to hit", f"to hit {part}"):
+        with pytest.raises(Refusal):
+            as_reason(text)
+        assert as_reason(f"# {text}") == text
