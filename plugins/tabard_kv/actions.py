@@ -1,7 +1,9 @@
 """The seven things that `/kv` does."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
+
+from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 from tabard.actions import (
     Args,
@@ -19,6 +21,7 @@ from tabard.actions import (
     report,
     say,
 )
+from tabard.actions.typed_values import enter_value
 from tabard.game import MISSING, Change
 from tabard.text import fold, one_line
 
@@ -39,8 +42,16 @@ class Item(At):
     value: Value
 
 
-class Pairs(Item):
+class Pairs(At):
+    as_on_sheet: Annotated[bool, TypedOnly] = False
+    """The value is the text of a box on a page, to be read as `/sheet KEY VALUE` reads it."""
+    value: Value
     more: Annotated[Sequence[tuple[Key, Value]], TypedOnly] = ()
+
+    @field_validator("value", mode="wrap")
+    @classmethod
+    def _keep_as_typed(cls, given: Any, read: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        return given if info.data.get("as_on_sheet") else read(given)
 
 
 class Delta(At):
@@ -55,9 +66,16 @@ class Prefix(Where):
 def write(ctx: Context, args: Pairs) -> Result:
     """Store a number, text, list or object, replacing the old value. To add or subtract, use kv_update."""
     record = ctx.record(args.scope, args.user_id)
+    key = args.key
     with record.in_bulk():
-        changes = [record.set(key, value) for key, value in [(args.key, args.value), *args.more]]
-    return _changed(ctx, changes[0])
+        if args.as_on_sheet and isinstance(args.value, str):
+            key = enter_value(ctx, record, key, args.value)
+        else:
+            record.set(key, args.value)
+        for other, value in args.more:
+            record.set(other, value)
+    value = record.get(key) if record.has(key) else None
+    return report(ctx, data={"key": record.spelling(key), "value": value})
 
 
 @action("kv get", aliases=["read"], tool="kv_read", only_reads=True)

@@ -1,56 +1,33 @@
 """Reading the edits in a line such as `力量50敏捷60 hp:12 san-1d6 &伤害=1d8+db`."""
 
-import json
 import re
-from typing import Literal, NamedTuple
 
-from tabard.actions import Cursor, Refusal
-from tabard.game import RuleSystem, read_value
+from tabard.actions import Refusal
+from tabard.actions.typed_values import LETTERS, QUOTED, Edit, ValueReader, negated, unquoted
+from tabard.game import RuleSystem
 from tabard.game.values import MAX_KEYS
 from tabard.text import flatten, narrow, one_line
 
 MOST_EDITS = MAX_KEYS + 500
 """A full sheet, and the synonyms that a paste repeats."""
 
-_LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&\[{]+"""
-_WORDS = rf"{_LETTERS}(?: {_LETTERS}){{0,3}}"
-_QUOTED = r""""(?:[^"\\]|\\.)*"|“[^”]*”"""
 _GAP = re.compile(r"[\s,|;、。/]*")
 _KEY = re.compile(
     rf"""
-      {_QUOTED}
-    | {_LETTERS}(?:(?<=\.)[0-9]+(?:\.{_LETTERS})?)+(?=\s*[-+:=\s])   # spells.1
-    | {_LETTERS}[0-9]+(?=\s*[:=])                                    # slot1:5
-    | {_LETTERS}(?:\({_LETTERS}\))?                                  # 格斗(斗殴)
-      (?::(?!d[0-9]){_LETTERS}(?=[:=\s]*[0-9]))?                     # 射击:手枪45
+      {QUOTED}
+    | {LETTERS}(?:(?<=\.)[0-9]+(?:\.{LETTERS})?)+(?=\s*[-+:=\s])   # spells.1
+    | {LETTERS}[0-9]+(?=\s*[:=])                                    # slot1:5
+    | {LETTERS}(?:\({LETTERS}\))?                                  # 格斗(斗殴)
+      (?::(?!d[0-9]){LETTERS}(?=[:=\s]*[0-9]))?                     # 射击:手枪45
     """,
     re.VERBOSE,
 )
 # Nearly all of a pasted sheet, read at a stroke: a name, a number, and plainly the next name or the end.
 _PLAIN_PAIR = re.compile(r"([^\W\d]+)(?<![加减扣])(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)")
 _MARK = re.compile(r"(?:(?<=\*)|\*)(?:[0-9]*\.?[0-9]+(?=\s*[:=]))?")  # stealth*:0, stealth*0.5:0
-_FORMULA = re.compile(rf"&\s*({_QUOTED}|[^\s:=&]+)\s*[:=]\s*({_QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
-_OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+])))?\s*")
-# Only where an amount ends is decided here; the dice parser has the last word on what it means.
-_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
-_DICE = re.compile(r"[0-9]*d[0-9]+")
-_MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
-_NAME = re.compile(r"[^\W0-9][\w.]*")
-_SIGNS = re.compile(r"[-+\s]*")
-_ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_WORDS}[:=\s]*[0-9])|x(?=[0-9(]))")
-_FRACTION = re.compile(r"([0-9]{1,9})\s*/\s*([0-9]{1,9})(?:\s*/\s*([0-9]{1,9}))?")
-_DASHES = str.maketrans("—–−➖➕", "----+")
+_FORMULA = re.compile(rf"&\s*({QUOTED}|[^\s:=&]+)\s*[:=]\s*({QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
 _VERBS = {"加": "", "减": "-", "扣": "-"}
-_PADDED = re.compile(r"(?<![0-9.])0[0-9]")
-_TEXT = re.compile(rf"{_QUOTED}|[^\s,|;]+")
-_NAMING = re.compile(rf"([^:=+\n]{{1,64}}?)\s*-+\s*(?!d[0-9])(?=({_LETTERS})[:=\s]?[0-9])")
-
-
-class Edit(NamedTuple):
-    key: str
-    kind: Literal["value", "formula", "set", "add"]
-    text: str
-    """A value as `/kv set` would read it, a formula, or an amount: a number or dice."""
+_NAMING = re.compile(rf"([^:=+\n]{{1,64}}?)\s*-+\s*(?!d[0-9])(?=({LETTERS})[:=\s]?[0-9])")
 
 
 def first_key(text: str) -> str:
@@ -75,19 +52,7 @@ def read_edits(text: str, system: RuleSystem) -> list[Edit]:
     return _Reader(text, system).edits()
 
 
-def unquoted(text: str) -> str:
-    if text.startswith(('"', "“", "＂")) and len(text) > 1:
-        value = read_value(text)
-        return value if isinstance(value, str) and value != text else text[1:-1]
-    return text
-
-
-class _Reader(Cursor):
-    def __init__(self, text: str, system: RuleSystem) -> None:
-        super().__init__(text)
-        self.folded = self.folded.translate(_DASHES)
-        self.system = system
-
+class _Reader(ValueReader):
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []
         while self.take(_GAP) and (start := self.position) < len(self.text):
@@ -106,19 +71,13 @@ class _Reader(Cursor):
         if formula := self.take(_FORMULA):
             key, text = (unquoted(self.as_typed(formula, group)) for group in (1, 2))
             return [Edit(key, "formula", text.rstrip(",，|;；"))]
-        if not (key := self.key()) or not (operator := self.take(_OPERATOR)):
+        if not (key := self.key()):
             return []
-        start = self.position
-        if self.amount(names_allowed=bool(operator["whole"])):
-            amount = self.folded[start : self.position]
-            if (sign := _VERBS.get(key[-1])) is not None and self.system.knows(key[:-1]):  # hp减1
-                return [Edit(key[:-1], "add", _negated(amount) if sign else amount)]
-            if operator["whole"] or operator["sign"]:
-                return [Edit(key, "add", _negated(amount) if operator["whole"] == "-" else amount)]
-            if not (operator["set"] and _PADDED.search(amount)):  # 0042 and 1920-01-05 are text.
-                return self.settings(key, amount)
-        self.position = start
-        return [Edit(key, "value", text)] if operator["set"] and (text := self.value()) else []
+        edits = self.edits_of(key)
+        if (sign := _VERBS.get(key[-1])) is None or not self.system.knows(key[:-1]):
+            return edits
+        amounts = (each.text for each in edits if each.kind != "value")
+        return [Edit(key[:-1], "add", negated(amount) if sign else amount) for amount in amounts]  # hp减1
 
     def key(self) -> str:
         start = self.position
@@ -137,61 +96,3 @@ class _Reader(Cursor):
         if not branch or self.system.knows(key) or key != unquoted(key):
             return False
         return any(self.system.knows(branch[cut:]) for cut in range(1, len(branch) - 1))
-
-    def settings(self, key: str, amount: str) -> list[Edit]:
-        if not (fraction := _FRACTION.fullmatch(amount)):
-            return [Edit(key, "set", amount)]
-        whole, second, third = fraction.groups()
-        attribute = self.system.attribute(key)
-        if third:  # 70/35/14: a value with its half and its fifth.
-            is_sound = (int(second), int(third)) == (int(whole) // 2, int(whole) // 5)
-            return [Edit(key, "set", whole)] if is_sound else []
-        if attribute and attribute.maximum:  # hp 9/12
-            return [Edit(key, "set", whole), Edit(attribute.maximum, "set", second)]
-        return [Edit(key, "set", amount)] if int(second) < int(whole) else []
-
-    def value(self) -> str:
-        start = self.position
-        if self.text.startswith(("[", "{"), start):
-            try:
-                self.position = json.JSONDecoder().raw_decode(self.text, start)[1]
-            except (ValueError, RecursionError):
-                return ""
-            return self.text[start : self.position]
-        text = self.as_typed(match) if (match := self.take(_TEXT)) else ""
-        return text if unquoted(text) == text else json.dumps(unquoted(text), ensure_ascii=False)
-
-    def amount(self, names_allowed: bool) -> bool:
-        while True:
-            signs = self.take(_SIGNS)
-            names_allowed = names_allowed or bool(signs and signs[0])
-            if not (
-                self.brackets() or self.dice() or self.take(_NUMBER) or (names_allowed and self.take(_NAME))
-            ):
-                return False
-            if not self.take(_ARITHMETIC):
-                return True
-            names_allowed = True
-
-    def dice(self) -> bool:
-        """Letters after dice are modifiers, valid or not, unless they are a name that the system knows."""
-        if not self.take(_DICE):
-            return False
-        while (match := _MODIFIER.match(self.folded, self.position)) and not self.system.knows(match[0]):
-            self.position = match.end()
-        return True
-
-    def brackets(self) -> bool:
-        depth = 0
-        for end in range(self.position, len(self.folded)):
-            depth += {"(": 1, ")": -1}.get(self.folded[end], 0)
-            if depth <= 0:
-                if end == self.position:
-                    return False
-                self.position = end + 1
-                return True
-        return False
-
-
-def _negated(amount: str) -> str:
-    return f"-{amount}" if _NUMBER.fullmatch(amount) else f"-({amount})"

@@ -6,10 +6,9 @@ from itertools import islice
 from typing import Annotated
 
 from tabard.actions import Context, Field, Refusal, Result, TypedOnly, Whose, action, lines, report, say
-from tabard.game import Character, Kind, read_value
-from tabard.game.formulas import set_formula
-from tabard.game.values import is_number
-from tabard_sheet.edits import Edit, read_edits, split_name, unquoted
+from tabard.actions.typed_values import Edit, apply_edit, unquoted
+from tabard.game import Character, Kind
+from tabard_sheet.edits import read_edits, split_name
 from tabard_sheet.layout import sheet_fields, sheet_form, shown_value
 from tabard_sheet.names import checked_name, give_nickname, take_up
 
@@ -102,27 +101,9 @@ def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
             earlier = latest.get(name)
             # A pasted sheet repeats each number under all its synonyms. Once is enough.
             if not (earlier and earlier[1:] == each[1:] and each.kind == "set" and each.text.isdecimal()):
-                _apply(ctx, sheet, each)
+                apply_edit(ctx, sheet, each)
                 latest[name] = each
     return [sheet.spelling(each.key) for each in latest.values()]
-
-
-def _apply(ctx: Context, sheet: Character, edit: Edit) -> None:
-    key, kind, text = edit
-    if kind == "set" and text.isascii() and text.isdecimal() and len(text) < 16:
-        sheet.set(key, int(text))
-        return
-    attribute = sheet.system.attribute(key)
-    if kind == "value":
-        sheet.set(key, read_value(text))
-    elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
-        sheet.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.
-    elif kind == "formula" or (attribute and attribute.is_dice):
-        set_formula(ctx.table, sheet, key, text.lstrip("+"), must_be_a_name=False)
-    elif kind == "add":
-        sheet.add(key, ctx.amount(text, sheet))
-    else:
-        sheet.set(key, ctx.amount(text, sheet))
 
 
 def _keys(text: str, sheet: Character) -> list[str]:

@@ -90,3 +90,4 @@ __all__ = [
 load_wording(__file__)
 load_wording(__file__, "dice_wording.toml")
 load_wording(__file__, "door_wording.toml")
+load_wording(__file__, "value_wording.toml")

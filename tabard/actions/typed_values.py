@@ -1,0 +1,208 @@
+"""The one reading of a value typed for a key: after its name in `/sheet`, or in its box on the page."""
+
+import json
+import re
+from typing import Literal, NamedTuple
+
+from tabard.actions.context import Context
+from tabard.actions.cursor import Cursor
+from tabard.dice import DiceError
+from tabard.game import MISSING, Character, Record, RuleSystem, read_value
+from tabard.game.formulas import formula_of, parse_dice, set_formula
+from tabard.game.values import MAX_VALUE_LENGTH, is_number
+from tabard.text import is_one_line, narrow, one_line
+from tabard.wording import Refusal
+
+LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&\[{]+"""
+"""The pattern of a name's run of letters."""
+QUOTED = r""""(?:[^"\\]|\\.)*"|“[^”]*”"""
+
+_WORDS = rf"{LETTERS}(?: {LETTERS}){{0,3}}"
+_OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+])))?\s*")
+# Only where an amount ends is decided here; the dice parser has the last word on what it means.
+_NUMBER = re.compile(r"[0-9]+(?:[.。][0-9]+)?")
+_DICE = re.compile(r"[0-9]*d[0-9]+")
+_MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
+_NAME = re.compile(r"[^\W0-9][\w.]*")
+_SIGNS = re.compile(r"[-+\s]*")
+_PERCENT = re.compile(r"(?:%(?!\s*[0-9(]))?")
+_ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_WORDS}[:=\s]*[0-9])|x(?=[0-9(]))")
+_FRACTION = re.compile(r"([0-9]{1,9})\s*/\s*([0-9]{1,9})(?:\s*/\s*([0-9]{1,9}))?")
+_DASHES = str.maketrans("—–−➖➕", "----+")
+_CODE = re.compile(r"(?<![0-9.])0[0-9]|^[0-9]+(?:-[0-9]+)+$")  # 0042, 1920-11-25, 555-1234
+_TEXT = re.compile(rf"{QUOTED}|[^\s,|;]+")
+_OPENS_AMOUNT = re.compile(r"[-+=(]|d?[0-9]")
+
+
+class Edit(NamedTuple):
+    key: str
+    kind: Literal["value", "formula", "set", "add"]
+    text: str
+    """A value as `/kv set` would read it, a formula, or an amount: a number or dice."""
+
+
+class ValueReader(Cursor):
+    """Reads what follows a key, such as ` 24/24`, `-1d6` or `:thief`."""
+
+    def __init__(self, text: str, system: RuleSystem) -> None:
+        super().__init__(text)
+        self.folded = self.folded.translate(_DASHES)
+        self.system = system
+
+    def edits_of(self, key: str) -> list[Edit]:
+        """What the text at the cursor does to a key. Nothing, if it can't be read."""
+        operator = self.take(_OPERATOR)
+        assert operator  # Every part of it is optional.
+        start = self.position
+        if self._amount(names_allowed=bool(operator["whole"])):
+            amount = self.folded[start : self.position].replace("。", ".")
+            self.take(_PERCENT)
+            if operator["whole"] or operator["sign"]:
+                return [Edit(key, "add", negated(amount) if operator["whole"] == "-" else amount)]
+            if not (operator["set"] and _CODE.search(amount) and not self.system.knows(key)):
+                return self._settings(key, amount)
+        self.position = start
+        return [Edit(key, "value", text)] if operator["set"] and (text := self._value()) else []
+
+    def _settings(self, key: str, amount: str) -> list[Edit]:
+        if not (fraction := _FRACTION.fullmatch(amount)):
+            return [Edit(key, "set", amount)]
+        whole, second, third = fraction.groups()
+        attribute = self.system.attribute(key)
+        if third:  # 70/35/14: a value with its half and its fifth.
+            is_sound = (int(second), int(third)) == (int(whole) // 2, int(whole) // 5)
+            return [Edit(key, "set", whole)] if is_sound else []
+        if attribute and attribute.maximum:  # hp 9/12
+            return [Edit(key, "set", whole), Edit(attribute.maximum, "set", second)]
+        return [Edit(key, "set", amount)] if int(second) < int(whole) else []
+
+    def _value(self) -> str:
+        start = self.position
+        if self.text.startswith(("[", "{"), start):
+            try:
+                self.position = json.JSONDecoder().raw_decode(self.text, start)[1]
+            except (ValueError, RecursionError):
+                return ""
+            return self.text[start : self.position]
+        text = self.as_typed(match) if (match := self.take(_TEXT)) else ""
+        return text if unquoted(text) == text else json.dumps(unquoted(text), ensure_ascii=False)
+
+    def _amount(self, names_allowed: bool) -> bool:
+        while True:
+            signs = self.take(_SIGNS)
+            names_allowed = names_allowed or bool(signs and signs[0])
+            if not (
+                self._brackets() or self._dice() or self.take(_NUMBER) or (names_allowed and self.take(_NAME))
+            ):
+                return False
+            if not self.take(_ARITHMETIC):
+                return True
+            names_allowed = True
+
+    def _dice(self) -> bool:
+        """Letters after dice are modifiers, valid or not, unless they are a name that the system knows."""
+        if not self.take(_DICE):
+            return False
+        while (match := _MODIFIER.match(self.folded, self.position)) and not self.system.knows(match[0]):
+            self.position = match.end()
+        return True
+
+    def _brackets(self) -> bool:
+        depth = 0
+        for end in range(self.position, len(self.folded)):
+            depth += {"(": 1, ")": -1}.get(self.folded[end], 0)
+            if depth <= 0:
+                if end == self.position:
+                    return False
+                self.position = end + 1
+                return True
+        return False
+
+
+def apply_edit(ctx: Context, record: Record, edit: Edit) -> None:
+    key, kind, text = edit
+    if kind == "set" and text.isascii() and text.isdecimal() and len(text) < 100:
+        record.set(key, int(text))
+        return
+    attribute = record.system.attribute(key)
+    if kind == "value":
+        record.set(key, read_value(text))
+    elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
+        record.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.
+    elif kind == "formula" or (attribute and attribute.is_dice):
+        set_formula(ctx.table, record, key, text.lstrip("+"), must_be_a_name=False)
+    elif kind == "add":
+        record.add(key, ctx.amount(text, _roller(ctx, record)))
+    else:
+        record.set(key, ctx.amount(text, _roller(ctx, record)))
+
+
+def enter_value(ctx: Context, record: Record, key: str, text: str) -> str:
+    """Store the whole of a box's text, as `/sheet KEY TEXT` would, and give the key that it went under.
+
+    What the key holds says what the box is for. A number's box refuses what is no amount, a note's box
+    works nothing out, and a new key's box takes an amount or else text.
+    """
+    key = record.system.take_marks(record, key)
+    for edit in _box_edits(ctx, record, key, text.strip()):
+        apply_edit(ctx, record, edit)
+    return record.spelling(key)
+
+
+def unquoted(text: str) -> str:
+    if text.startswith(('"', "“", "＂")) and len(text) > 1:
+        value = read_value(text)
+        return value if isinstance(value, str) and value != text else text[1:-1]
+    return text
+
+
+def negated(amount: str) -> str:
+    return f"-{amount}" if _NUMBER.fullmatch(amount) else f"-({amount})"
+
+
+def _box_edits(ctx: Context, record: Record, key: str, text: str) -> list[Edit]:
+    held, as_it_is = record.read(key), [Edit(key, "value", text)]
+    if len(text) > MAX_VALUE_LENGTH or re.fullmatch(QUOTED, text):
+        return as_it_is
+    if formula_of(held) is not None and not is_number(read_value(text)):
+        return [Edit(key, "formula", text[1:] if narrow(text[:1]) == "&" else text)]
+    start = ValueReader(text[:2], record.system).folded
+    is_for_number = is_number(held) or (record.system.knows(key) and bool(_OPENS_AMOUNT.match(start)))
+    if not is_for_number and held is not MISSING and held is not None:
+        if isinstance(held, list | dict) and start.startswith(("[", "{")) and read_value(text) == text:
+            raise Refusal("box.not_json", key=record.spelling(key))
+        return as_it_is
+
+    if start.startswith("&"):
+        edits = [Edit(key, "formula", text[1:])]
+    else:
+        is_bare = is_for_number or start.startswith(("+", "-", "="))
+        reader = ValueReader(text if is_bare else f":{text}", record.system)
+        edits = reader.edits_of(key) if is_one_line(text) else []
+        edits = [] if reader.rest or any(each.kind == "value" for each in edits) else edits
+    if not is_for_number:
+        return edits if edits and all(_can_work_out(ctx, record, each) for each in edits) else as_it_is
+    if not edits:
+        raise Refusal("box.not_a_number", key=record.spelling(key), text=one_line(text, 40))
+    attribute = record.system.attribute(key)
+    is_below_zero = is_number(held) and held < 0 and not (attribute and attribute.is_dice)
+    if is_below_zero and re.match("-[0-9]", start):  # The box showed a minus sign, which may have been kept.
+        raise Refusal("box.set_or_subtract", key=record.spelling(key), amount=one_line(text[1:], 20))
+    return edits
+
+
+def _can_work_out(ctx: Context, record: Record, edit: Edit) -> bool:
+    """False for prose that only opens like an amount, such as `- rope` or `(see below)`."""
+    if _NUMBER.fullmatch(edit.text.lstrip("+-")):
+        return True
+    try:
+        names = parse_dice(edit.text, ctx.table.die).outline.names
+    except DiceError:
+        return False
+    sheet = _roller(ctx, record)
+    return edit.kind == "formula" or all(len(name) < 64 and sheet.read(name) is not MISSING for name in names)
+
+
+def _roller(ctx: Context, record: Record) -> Record:
+    """Whose values the names in an amount stand for."""
+    return record if isinstance(record, Character) else ctx.table.character()
