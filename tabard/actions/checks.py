@@ -1,13 +1,18 @@
-"""`/check` is one action at every door. Each rule system supplies what it means."""
+"""What every check shares: `/check`, whose meaning each rule system supplies, and the roll of its die."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from pydantic import Field
 
+from tabard import dice
 from tabard.actions.arguments import Args, Named, Player, Suggest
 from tabard.actions.context import Context
 from tabard.actions.result import Result
+from tabard.dice.results import handfuls
+from tabard.game import Audience, Character
+from tabard.game.effects import Effect, net_edge
+from tabard.wording import Text, listed, say
 
 
 def _skills(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
@@ -38,3 +43,42 @@ def check_for(system: str) -> Callable[[CheckHandler], CheckHandler]:
         return handler
 
     return declare
+
+
+class Throw(NamedTuple):
+    """A rolled check, and the names of the effects that bore on it."""
+
+    roll: dice.Roll
+    effects: list[str]
+
+    @property
+    def face(self) -> int:
+        """Of the die that counts."""
+        return next(handfuls(self.roll.tree)).kept[0]
+
+    @property
+    def influences(self) -> Text:
+        """` · with bless`"""
+        return say("effects.influences", effects=listed(self.effects)) if self.effects else ""
+
+
+def roll_check(
+    ctx: Context,
+    sheet: Character,
+    effects: Sequence[Effect],
+    terms: str = "",
+    edges: Iterable[str | None] = (),
+    *,
+    sides: int = 20,
+    lowest: int | None = None,
+    audience: Audience | None = None,
+) -> Throw:
+    """One die plus signed `terms`, with all that the effects add. Saves, attacks and initiative use it too.
+
+    A monster's dice show its bonus, so by default they go to those who may see the sheet.
+    """
+    floor = f"mi{lowest}" if lowest else ""
+    count, kept = {0: (1, ""), 1: (2, "kh1"), -1: (2, "kl1")}[net_edge(effects, edges)]
+    expression = f"{count}d{sides}{floor}{kept}{terms}{''.join(each.bonus for each in effects)}"
+    roll = ctx.table.roll(expression, sheet, audience or sheet.collection.audience)
+    return Throw(roll, [each.name for each in effects])

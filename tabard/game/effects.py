@@ -1,6 +1,6 @@
 """Conditions and effects. A fight times them, and a rule system's rolls ask what they add."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tabard import dice
@@ -33,6 +33,12 @@ class Effect(NamedTuple):
     is_concentration: bool = False
     by: str | None = None
     """The user who set it."""
+
+
+def net_edge(effects: Iterable[Effect], edges: Iterable[str | None] = ()) -> int:
+    """1 for advantage and -1 for disadvantage, with the `edges` that were typed. Any of each cancel."""
+    typed = {1 if edge == "advantage" else -1 for edge in edges if edge}
+    return sum(typed | {effect.edge for effect in effects})
 
 
 def as_term(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from tabard.game.changes import Kind
-from tabard.game.values import MISSING, Maybe
+from tabard.game.values import MISSING, Json, Maybe
 from tabard.text import cached_if_short, decode, fold
 from tabard.wording import Lang, Text
 from tabard.work import spend
@@ -45,6 +45,8 @@ class Attribute(BaseModel):
     """Dice typed for it are kept as a formula, not rolled once."""
     status: Literal["flag", "count"] | None = None
     """The rules set it and remove it: a condition that is 1 while it holds, or a count that runs out."""
+    is_money: bool = False
+    """A coin. In a story, a debt in it is bounded like one in a value that the system does not know."""
     has_branches: bool = False
     """`science:geology` is a value of its own that starts from this one's base."""
 
@@ -178,6 +180,10 @@ class RuleSystem:
         """What a name stands for in rolls and formulas, where that is not simply its value."""
         return None
 
+    def check_bonus(self, record: "Record", name: str) -> int | None:
+        """What a sheet adds to a check of a value, or of a formula. None if it has nothing for it."""
+        return record.calculator.evaluate(name)
+
     def take_marks(self, record: "Record", key: str) -> str:
         """Store what the marks on a typed key say, as the star in `stealth*` does, and give the bare key."""
         return key
@@ -190,6 +196,16 @@ class RuleSystem:
         """Adjust or refuse a write, roll, change other keys or announce something.
 
         It is not called for the writes that it makes itself, nor for an undo or an import.
+        """
+
+    def on_load(self, values: Mapping[str, Json]) -> Mapping[str, Json]:
+        """What to store of a whole sheet that is imported or copied."""
+        return values
+
+    def after_edit(self, record: "Record", replaced: Set[str]) -> None:
+        """Put a sheet in order once a line's writes, an import or an undo are done.
+
+        `replaced` has the keys that were set.
         """
 
     def _bare(self, key: str) -> str:
