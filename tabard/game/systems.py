@@ -45,6 +45,8 @@ class Attribute(BaseModel):
     """Dice typed for it are kept as a formula, not rolled once."""
     status: Literal["flag", "count"] | None = None
     """The rules set it and remove it: a condition that is 1 while it holds, or a count that runs out."""
+    is_text: bool = False
+    """It holds words, a list or an object. Every other known value is a number, so its box refuses prose."""
     is_money: bool = False
     """A coin. In a story, a debt in it is bounded like one in a value that the system does not know."""
     has_branches: bool = False
