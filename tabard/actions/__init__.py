@@ -25,7 +25,7 @@ from tabard.actions.line import Line
 from tabard.actions.reasons import as_reason
 from tabard.actions.registry import action, registry, syntax
 from tabard.actions.report import report, undo_button
-from tabard.actions.result import Button, Field, File, Request, Result, SavedFile, confided
+from tabard.actions.result import Button, Field, File, Request, Result, SavedFile, Verdict, confided
 from tabard.actions.rolls import describe_reason, describe_roll
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
@@ -61,6 +61,7 @@ __all__ = [
     "Text",
     "TypedOnly",
     "Value",
+    "Verdict",
     "Whose",
     "action",
     "as_reason",

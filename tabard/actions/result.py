@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 from tabard.actions.action import Call
-from tabard.game import TABLE, Audience, Json, Origin
+from tabard.dice import Roll
+from tabard.game import TABLE, Audience, Json, Origin, UserId
 from tabard.wording import Text, say
 
 if TYPE_CHECKING:
@@ -91,6 +92,21 @@ class Request(NamedTuple):
     details: Mapping[str, Json]
 
 
+class Verdict(NamedTuple):
+    """How one check came out. A log counts them."""
+
+    user: UserId | None
+    """Whose character rolled. None for an NPC."""
+    level: str = "plain"
+    """`critical`, `fumble`, or any other word of the rule system's."""
+    success: bool | None = None
+    """None where there was nothing to beat."""
+
+    @classmethod
+    def of_d20(cls, user: UserId | None, roll: Roll, success: bool | None = None) -> Self:
+        return cls(user, {20: "critical", 1: "fumble"}.get(roll.natural or 0, "plain"), success)
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     text: Text = ""
@@ -110,6 +126,8 @@ class Result:
     job: Job | None = field(default=None, repr=False)
     off_record: bool = False
     """Neither it nor the line that asked for it belongs in a log."""
+    checks: Sequence[Verdict] = ()
+    """The checks, saves and attack rolls that the call made."""
 
     def __iter__(self) -> Iterator["Result"]:
         yield self
