@@ -1,6 +1,5 @@
 """`/gm`."""
 
-from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -27,7 +26,7 @@ def ask(ctx: Context, args: Ask) -> Result:
     require_model(ctx)
     if not args.text.strip():
         raise Refusal("gm.nothing_said", examples=ask.examples)
-    return speak(ctx, args.text) if is_running(ctx.table) else Result(job=partial(assist, text=args.text))
+    return speak(ctx, args.text) if is_running(ctx.table) else assist(ctx, args.text)
 
 
 def _answer(ctx: Context, args: Answering) -> Result:

@@ -20,7 +20,19 @@ _CALL_AS_TEXT = re.compile(
     # A server may strip the markup, and leave the bare call.
     r'|```tool_|"(?:arguments|parameters)"\s*:\s*"?\{'
 )
-_CALLED_NAME = re.compile(r'"(?:name|tool)"\s*:\s*"(\w+)"|\b(\w+)\((?:\)|\w+=)', re.ASCII)
+_CALLED_NAME = re.compile(
+    r"""
+    "(?:name|tool)"\s*:\s*"(\w+)"
+  | \b(\w+)\((?:\)|\w+=)
+    # A stage direction, such as [调用 roll_dice] or [Tool: check].
+  | (?:调用|(?:工具|函数)[:：]|[\[【](?:(?:call(?:ing)?|tool|function)\b[ ]?){1,2})
+    (?:了|工具|函数|[ :：`「])*([a-z_]+)
+    # A name with an underscore is no word of a story's, so a bracket or a verb beside it is enough.
+  | (?:[\[【(（<]|使用|\bcall(?:s|ed|ing)?\b)[ `]{0,2}(?=([a-z]+_[a-z_]+))
+  | \b([a-z]+_[a-z_]+)[(（{]
+    """,
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
 _WHOLE_SENTENCES = re.compile(r".*(?:[.!?…]+[\"'”’)]*(?=\s)|[。！？]+[”’」）]*|\n)", re.DOTALL)
 
 # Gemini adds a cause to its reasons, as in `content_filter: PROHIBITED_CONTENT`.
@@ -54,7 +66,7 @@ class Answer:
 
     @property
     def has_call_as_text(self) -> bool:
-        names = {in_json or in_code for in_json, in_code in _CALLED_NAME.findall(self.text)}
+        names = {"".join(groups) for groups in _CALLED_NAME.findall(self.text)}
         return bool(_CALL_AS_TEXT.search(self.text)) or any(action.tool in names for action in registry)
 
     @property

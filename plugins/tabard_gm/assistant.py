@@ -1,23 +1,27 @@
 """`/gm` outside a story: the model works on a draft with the speaker's rights, and answers with receipts."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tabard.actions import Refusal, Result, Text, confided, lines, say, undo_button
+from tabard.actions import Context, Refusal, Result, Text, confided, lines, say, undo_button
 from tabard.actions.draft import Conflict, Draft
 from tabard.actions.play import Outcome
 from tabard.actions.reply import Reply
 from tabard.actions.tools import tools
 from tabard.game import TABLE, Viewer
+from tabard.game.ledger import MILESTONES
 from tabard_gm.answer import shortened
 from tabard_gm.budget import require_budget, warn_if_low
+from tabard_gm.calling_off import CalledOff, while_wanted
+from tabard_gm.claims import Numbers, numbers_of, unfounded, without_unfounded
 from tabard_gm.endpoint import Endpoint, connect
 from tabard_gm.errors import ModelError, failure_of
-from tabard_gm.loop import Loop
-from tabard_gm.prompt import opening, remember
+from tabard_gm.loop import Loop, Opening
+from tabard_gm.prompt import UNFOUNDED, opening, remember
 from tabard_gm.receipts import marked, public_rolls, receipts, without_marks
 from tabard_gm.toolbox import Toolbox
 
@@ -30,7 +34,17 @@ def lane_of(draft: Draft) -> str:
     return f"gm {draft.origin.chat.table}"
 
 
-async def assist(draft: Draft, text: str) -> Reply:
+def assist(ctx: Context, text: str) -> Result:
+    """The turn belongs to the campaign as it is now, and is called off by another, or by a story's start."""
+    asked_in = _game_at(ctx)
+    return Result(job=partial(_take_turn, text, lambda later: _game_at(later) == asked_in))
+
+
+def _game_at(ctx: Context) -> object:
+    return ctx.table.campaign_id, ctx.table.record(MILESTONES).peek("story")
+
+
+async def _take_turn(text: str, is_wanted: Callable[[Context], bool], draft: Draft) -> Reply:
     lanes = draft.engine.lanes
     if lanes.length(lane_of(draft)) >= MOST_IN_LINE:
         raise Refusal("gm.queue_full")
@@ -43,9 +57,11 @@ async def assist(draft: Draft, text: str) -> Reply:
                 deadline = asyncio.get_running_loop().time() + endpoint.settings.llm_timeout
                 for attempt in attempts:
                     with suppress(Conflict):
-                        return await _attempt(endpoint, attempt, text, deadline)
+                        return await _attempt(endpoint, attempt, text, deadline, is_wanted)
         except (ModelError, TimeoutError) as error:
             cause = failure_of(error)
+        except CalledOff:
+            cause = say("gm.called_off")
         except asyncio.CancelledError:
             if not any(public_rolls(attempt.steps) for attempt in attempts):
                 raise
@@ -55,20 +71,37 @@ async def assist(draft: Draft, text: str) -> Reply:
         return replace(failed, ok=False)
 
 
-async def _attempt(endpoint: Endpoint, draft: Draft, text: str, deadline: float) -> Reply:
+async def _attempt(
+    endpoint: Endpoint, draft: Draft, text: str, deadline: float, is_wanted: Callable[[Context], bool]
+) -> Reply:
     """Play the turn and commit it. If the model fails before it has done anything, that is raised."""
-    start, table = await draft.run(partial(opening, text=text))
+
+    def begin(ctx: Context) -> Opening:
+        """Like every step, it runs again at the commit, on the table as it is then."""
+        if not is_wanted(ctx):
+            raise CalledOff
+        return opening(ctx, text)
+
+    def numbers() -> Numbers:
+        calls = [step for step in draft.steps if isinstance(step.value, Result)]
+        return numbers_of(calls, table.viewer)._replace(may_suppose=True)
+
+    start, table = await draft.run(begin)
+    loop = Loop(endpoint, Toolbox(draft, tools(table)), start)
     words: Text
     try:
         async with asyncio.timeout_at(deadline):
-            answer = await Loop(endpoint, Toolbox(draft, tools(table)), start).run()
+            working = loop.run(lambda words: UNFOUNDED if unfounded(words, numbers()) else None)
+            answer = await while_wanted(draft, is_wanted, working)
     except (ModelError, TimeoutError) as error:
-        if not any(table.rolls or table.changes for _, table in draft.steps):
+        if not _has_acted(draft):
             raise
         # Dice that were rolled stay rolled, or a failure would be a way to roll again.
         words = say("gm.unfinished", cause=failure_of(error))
     else:
-        words = answer = shortened(without_marks(answer), LONGEST_ANSWER)
+        words = answer = shortened(without_unfounded(without_marks(answer), numbers()), LONGEST_ANSWER)
+        if not answer and not _has_acted(draft):
+            raise ModelError("no_answer", "it only stated rolls or changes that it had not made")
         if not _has_secrets(draft) and not draft.origin.chat.is_aside:
             await draft.run(partial(remember, text=text, answer=answer))
     await draft.run(warn_if_low)
@@ -83,12 +116,16 @@ def _summarise(words: Text, has_secrets: bool, steps: list[Outcome[Any]]) -> Res
             (row for step in steps for row in receipts(*step, viewer, say("gm.hidden_roll"))), table.lang
         )
 
-    buttons = undo_button(table) if any(step.table.changes for step in steps) else []
+    buttons = next((undo_button(step.table) for step in steps if step.table.changes), [])
     if not has_secrets:
         return Result(lines(words, shown(Viewer()), warning), buttons=buttons)
     # Any of the model's words could give away what it has seen.
     cover = lines(say("gm.answered_privately", name=table.origin.speaker.name), shown(Viewer()))
     return confided(Result(lines(words, shown(table.viewer), warning), buttons=buttons), table.origin, cover)
+
+
+def _has_acted(draft: Draft) -> bool:
+    return any(table.rolls or table.changes for _, table in draft.steps)
 
 
 def _has_secrets(draft: Draft) -> bool:

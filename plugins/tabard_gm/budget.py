@@ -59,10 +59,10 @@ def accounts(ctx: Context) -> list[Account]:
 
 def require_model(ctx: Context) -> None:
     if not ctx.settings.llm_model:
-        raise Refusal("gm.no_model")
+        raise Refusal("gm.no_model" if ctx.is_operator else "gm.absent")
     table, allowed = ctx.table.origin.chat.table, ctx.settings.llm_tables
     if allowed is not None and not any(fnmatchcase(table, pattern) for pattern in allowed):
-        raise Refusal("gm.not_allowed", table=table)
+        raise Refusal("gm.not_allowed" if ctx.is_operator else "gm.closed", table=table)
 
 
 def require_budget(ctx: Context) -> None:

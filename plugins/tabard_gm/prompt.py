@@ -30,6 +30,11 @@ why it cannot be done.
 - The table is shown a receipt for every roll and change, so do not list them again.
 - End with a short answer in plain text, fit for a phone, in the given `language`."""
 
+UNFOUNDED = (
+    "You stated a roll or a change that no tool made in this turn, so it has not happened. Make it with a "
+    'tool now, or answer without it. If it is only a rule or an example, word it with "if" (如果).'
+)
+
 
 def opening(ctx: Context, text: str) -> Opening:
     """The instructions, the last few turns, and then the live state with what the speaker said."""

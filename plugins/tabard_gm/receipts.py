@@ -37,7 +37,15 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
 
 def public_rolls(steps: Iterable[Outcome[Any]]) -> list[Text]:
     """The rolls that a turn made in the open, to be shown even though the turn has not landed."""
-    return [describe_roll(roll) for step in steps for roll, who in step.table.rolls if who == TABLE]
+    rows: list[Text] = []
+    for result, table in steps:
+        rolls = [describe_roll(roll) for roll, who in table.rolls if who == TABLE]
+        # A check's receipt says whose it was and how it went. Any other would tell of a change that is lost.
+        is_only_rolled = rolls and len(rolls) == len(table.rolls) and not table.changes
+        rows += (
+            [result.receipt] if is_only_rolled and isinstance(result, Result) and result.receipt else rolls
+        )
+    return rows
 
 
 def marked(rows: Iterable[Text], lang: Lang) -> Text:

@@ -47,10 +47,10 @@ async def test_tools_run_the_typed_commands_handlers_and_code_writes_the_receipt
             call("kv_read", key="xp"),
             call("kv_list"),
         ),
-        says("You take 99 damage.\n▶ A: gold = 9999"),
+        says("You take 3 damage.\n▶ A: gold = 9999"),
     )
     assert answer.splitlines() == [
-        "You take 99 damage.",
+        "You take 3 damage.",
         "- A: gold = 9999",
         "▸ 1d20+2 = [14]+2 = 16",
         "▸ -1d6 = -[3] = -3",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabard_gm.story.claims import Numbers, unfounded
+from tabard_gm.claims import Numbers, unfounded
 from tests.support.model import call
 from tests.support.story import turn
 

@@ -21,7 +21,7 @@ from tabard.game.collections import SECRETS
 from tabard.game.targets import pick
 from tabard_gm.story.cast import admission, require_accepted, require_player
 from tabard_gm.story.recap import recap
-from tabard_gm.story.state import Floor, Outline, Story
+from tabard_gm.story.state import Floor, Outline, Story, turn_number
 
 
 def _ready(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
@@ -54,8 +54,7 @@ def stop(ctx: Context, args: Args) -> Result:
     story.is_paused, story.sitting = True, ctx.table.mark.entry
     story.save(ctx.table)
     with Floor.edit(ctx.table) as floor:
-        floor.unanswered = [line for line in floor.waiting if not line.is_typed] or floor.unanswered
-        floor.waiting = [line for line in floor.waiting if line.is_typed]
+        floor.set_aside([line for line in floor.waiting if not line.is_typed], turn_number(ctx.table))
     return Result(say("story.stopped", title=story.title))
 
 

@@ -1,5 +1,6 @@
 """Telling a turn that has landed. The call that writes it is given nothing but what is public."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,11 +11,11 @@ from tabard.actions.play import Outcome
 from tabard.actions.reply import Reply
 from tabard.game import KEEPERS, TABLE, Viewer
 from tabard.game.table import Notice
-from tabard.game.values import is_number
-from tabard.wording import Phrase, plain, render
+from tabard.wording import LANGUAGES, Phrase, catalog, plain, render
 from tabard_gm.answer import json_within, shortened
 from tabard_gm.assistant import LONGEST_ANSWER
 from tabard_gm.budget import warn_if_low
+from tabard_gm.claims import Numbers, numbers_of, without_unfounded
 from tabard_gm.endpoint import Endpoint
 from tabard_gm.errors import CONTENT_FAILURES, ModelError
 from tabard_gm.receipts import marked, receipts, without_marks
@@ -22,10 +23,11 @@ from tabard_gm.story import prompts
 from tabard_gm.story.approvals import decision_buttons, pending
 from tabard_gm.story.briefing import spoken
 from tabard_gm.story.checks import describe_asked, open_checks, roll_buttons
-from tabard_gm.story.claims import Numbers, numbers_in, without_notices, without_unfounded
 from tabard_gm.story.memory import HISTORY, Memory, Turn, as_json, past
 from tabard_gm.story.secrecy import Secrets, texts_in
 from tabard_gm.story.state import Floor, Said, Story
+
+_NOTICES = ("approval.approved", "approval.held", "approval.undone", "approval.denied", "spoil.announced")
 
 
 class Facts(NamedTuple):
@@ -52,14 +54,8 @@ def facts_of(steps: Sequence[Outcome[Any]], earlier: Iterable[Said]) -> Facts:
     landed = [step for step in calls if not _is_held(step.value)]
     worded = [plain(render(row, lang)) for step in landed for row in receipts(*step, Viewer())]
     typed = [line.text for line in earlier if line.is_typed and not line.is_hidden]
-    changed = ((c.before, c.after) for step in landed for c in Viewer().filter(step.table.changes))
-    differences = {int(abs(new - old)) for old, new in changed if is_number(old) and is_number(new)}
     private = [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)]
-    effects = [
-        plain(render(row, lang)) for step in filter(_has_effect, landed) for row in receipts(*step, Viewer())
-    ]
-    rolled, stored = (numbers_in(" ".join([*rows, *typed])) | differences for rows in (worded, effects))
-    return Facts(public, worded, Numbers(rolled, stored), hidden, private)
+    return Facts(public, worded, numbers_of(landed, Viewer(), typed), hidden, private)
 
 
 async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
@@ -70,7 +66,7 @@ async def narrate(endpoint: Endpoint, draft: Draft, telling: Telling) -> str:
         if error.kind != "too_long" or whole == shorter:
             raise
         words = await endpoint.write(prompts.NARRATE, shorter)
-    words = without_notices(_unwrapped(words))
+    words = _without_notices(_unwrapped(words))
     # It has read no secret, but it may repeat a player's lucky guess.
     words = without_unfounded(telling.secrets.removed_from(without_marks(words)), telling.facts.numbers)
     if not (words := shortened(words, LONGEST_ANSWER) or telling.turn.perceived):
@@ -134,9 +130,17 @@ def _result(telling: Telling, words: str, cause: Phrase | None, ctx: Context, fo
     )
 
 
-def _has_effect(step: Outcome[Result]) -> bool:
-    """An attack's damage counts even against a foe who has no sheet to store it on."""
-    return bool(step.table.changes) or (isinstance(step.value.data, dict) and "damage" in step.value.data)
+def _without_notices(words: str) -> str:
+    """With no line that reads like one of the story's own announcements."""
+    shapes = "|".join(
+        "".join(
+            ".+" if piece.is_placeholder else re.escape(piece.text) for piece in catalog.template(key, lang)
+        )
+        for key in _NOTICES
+        for lang in LANGUAGES
+    )
+    rows = words.replace("**", "").splitlines()
+    return "\n".join(row for row in rows if not re.fullmatch(shapes, row.strip("- \t"))).strip()
 
 
 def _is_held(result: Result) -> bool:

@@ -6,31 +6,19 @@ from collections.abc import Iterable, Iterator
 
 from tabard.game import Json, Table
 from tabard.game.collections import SECRETS
+from tabard_gm.sentences import sentences, without
 from tabard_gm.story.state import Outline
 
 SHORTEST_SECRET = 8
 """In characters. A Chinese one counts as two."""
 _EXCERPT = 24
 
-_SENTENCE = re.compile(r".+?(?:[.!?;]+[\"'”’)]*(?=\s|$)|[。！？；]+[”’」）]*|$)[ \t]*", re.MULTILINE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _READ_ALOUD = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 
 
 def letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
-
-
-def sentences(text: str) -> list[re.Match[str]]:
-    return list(_SENTENCE.finditer(text))
-
-
-def without(text: str, unwanted: Iterable[re.Match[str]]) -> str:
-    for sentence in sorted(unwanted, key=lambda match: match.start(), reverse=True):
-        before, after = text[: sentence.start()], text[sentence.end() :]
-        is_whole_line = before.endswith("\n") and after.startswith("\n")
-        text = before + after[is_whole_line:]
-    return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).strip()
 
 
 def without_read_aloud(section: str) -> str:

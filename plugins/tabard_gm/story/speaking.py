@@ -1,16 +1,20 @@
 """A player's line in a story."""
 
+import asyncio
+from functools import partial
+
 from tabard.actions import Context, Refusal, Result
+from tabard.actions.draft import Draft
+from tabard.actions.reply import Reply
 from tabard.game import Table
 from tabard_gm.budget import require_budget
 from tabard_gm.story.cast import admission
 from tabard_gm.story.checks import open_checks
 from tabard_gm.story.memory import Memory
 from tabard_gm.story.secrecy import letters
-from tabard_gm.story.state import Floor, Said, Story, place_of
+from tabard_gm.story.state import MOST_WAITING, Floor, Said, Story, place_of, turn_number
 from tabard_gm.story.turn import take_turn
 
-MOST_WAITING = 12
 _PROOF = 24
 """How many letters of a quoted message must match a narration."""
 
@@ -45,11 +49,38 @@ def speak(ctx: Context, text: str) -> Result:
         id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, place=place, is_keeper=is_keeper
     )
     with Floor.edit(table) as floor:
+        # A line that was under way when the bot was killed is still waiting, and its player sends it again.
+        floor.waiting, floor.unanswered = (
+            [line for line in each if (line.user, line.text) != (said.user, text)]
+            for each in (floor.waiting, floor.unanswered)
+        )
         if len(floor.waiting) >= MOST_WAITING:
             raise Refusal("gm.queue_full")
         if floor.dice:
             # The table has seen a failed turn's dice, so what they were rolled for can't just be dropped.
             # A line that has been retried has no place. It is let go, lest it fail every turn to come.
             floor.put_back([line for line in floor.unanswered if line.place])
+        floor.unanswered = [line for line in floor.unanswered if line.user != said.user]
         floor.waiting.append(said)
-    return Result(job=take_turn)
+    return Result(job=partial(_answer, table.campaign_id, said))
+
+
+async def _answer(campaign: str, said: Said, draft: Draft) -> Reply:
+    """A player who is told that nothing happened must not find their line in some later turn."""
+
+    def set_aside(ctx: Context) -> Result:
+        table = ctx.table.in_campaign(campaign)
+        if said in (floor := Floor.at(table)).waiting:
+            # With no place, only a retry brings it back.
+            floor.set_aside([said.model_copy(update={"place": ""})], turn_number(table))
+            floor.save(table)
+        return Result()
+
+    try:
+        reply = await take_turn(draft)
+    except (asyncio.CancelledError, Refusal):
+        await draft.land(set_aside)
+        raise
+    if not reply.ok:
+        await draft.land(set_aside)
+    return reply

@@ -14,6 +14,8 @@ from tabard.game.people import NARRATOR
 from tabard.game.rolling import Cup, SavedCup
 from tabard.game.tray import SavedDice
 
+MOST_WAITING = 12
+
 TURNS = register_collection(
     Collection("story_turns", anyone, describe=lambda change: say("story.turn_in_history"))
 )
@@ -124,6 +126,12 @@ class Said(Shape):
     """Code wrote the text."""
     is_keeper: bool = False
     is_hidden: bool = False
+    turn: int = 0
+    """For a line that went unanswered, how many turns had landed by then."""
+
+
+def lines_except(said: list[Said], taken: list[Said]) -> list[Said]:
+    return [line for line in said if line.id not in {each.id for each in taken}]
 
 
 class Asked(Shape):
@@ -173,13 +181,20 @@ class Floor(Stored):
     barred: dict[UserId, str] = {}
     """Players whose characters gained too much at another table, and what they gained."""
     unanswered: list[Said] = []
+    """The lines of turns that did not land, which `/story retry` answers."""
     dice: SavedDice = []
     """Those of a turn that did not land. The next one meets them again."""
 
     def put_back(self, lines: list[Said]) -> None:
         """To be answered wherever the retry is asked for."""
         self.waiting = [line.model_copy(update={"place": ""}) for line in (*lines, *self.waiting)]
-        self.unanswered = []
+        self.unanswered = lines_except(self.unanswered, lines)
+
+    def set_aside(self, lines: list[Said], turn: int) -> None:
+        """To wait for a retry, after those that already do."""
+        aside = [line.model_copy(update={"turn": turn}) for line in lines]
+        self.unanswered = [*lines_except(self.unanswered, lines), *aside][-MOST_WAITING:]
+        self.waiting = lines_except(self.waiting, lines)
 
 
 def place_of(origin: Origin) -> str:

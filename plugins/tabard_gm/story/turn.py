@@ -1,11 +1,10 @@
 """A story's turn: resolve it on a draft, commit it whole, and only then narrate it."""
 
 import asyncio
-from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from tabard.actions import Context, Refusal, Result, Text, lines, say
 from tabard.actions.draft import Conflict, Draft
@@ -16,28 +15,25 @@ from tabard.wording import Phrase
 from tabard_gm.answer import shortened
 from tabard_gm.assistant import LONGEST_ANSWER, lane_of
 from tabard_gm.budget import require_budget, warn_if_low
+from tabard_gm.calling_off import CalledOff, while_wanted
+from tabard_gm.claims import Numbers, numbers_in, unfounded, without_unfounded
 from tabard_gm.endpoint import Endpoint, connect, in_time
 from tabard_gm.errors import CONTENT_FAILURES, ModelError, failure_of
 from tabard_gm.loop import Loop
 from tabard_gm.receipts import marked, public_rolls, without_marks
 from tabard_gm.story import prompts
 from tabard_gm.story.briefing import brief
-from tabard_gm.story.claims import Numbers, numbers_in, unfounded, without_unfounded
 from tabard_gm.story.memory import Memory, Turn
 from tabard_gm.story.narration import Facts, Telling, facts_of, narrate, tell
 from tabard_gm.story.secrecy import Secrets
-from tabard_gm.story.state import TURNS, Floor, Said, Story, narrator_for, place_of, turn_number
+from tabard_gm.story.state import TURNS, Floor, Said, Story, lines_except, narrator_for, place_of, turn_number
 from tabard_gm.story.toolbox import NarratorsToolbox
 from tabard_gm.story.workers import start_workers
 
-T = TypeVar("T")
-
 RESOLVING_SHARE = 0.75
 """Of a turn's time. The rest is kept for the narration."""
-
-
-class CalledOff(Exception):
-    """The story was stopped, replaced or left while the model worked."""
+_TURNS_UNANSWERED = 3
+"""How many turns may land before a line that failed is no longer offered for a retry."""
 
 
 async def take_turn(draft: Draft) -> Reply:
@@ -91,10 +87,6 @@ def _waiting(ctx: Context) -> tuple[tuple[str, str] | None, list[Said]]:
     return sitting, [line for line in waiting if line.place in ("", place_of(ctx.table.origin))]
 
 
-def _except(said: list[Said], taken: list[Said]) -> list[Said]:
-    return [line for line in said if line.id not in {each.id for each in taken}]
-
-
 class _Turn:
     def __init__(self, draft: Draft, sitting: tuple[str, str] | None, said: list[Said]) -> None:
         self._draft = draft
@@ -120,7 +112,7 @@ class _Turn:
         except Refusal as refusal:  # As when the table has no room left for the turn.
             cause = refusal.phrase
         except CalledOff:
-            cause = say("story.called_off")
+            cause = say("gm.called_off")
         except asyncio.CancelledError:
             if committed is None and not self._rolls:
                 raise
@@ -138,7 +130,7 @@ class _Turn:
 
     async def _attempt(self, endpoint: Endpoint) -> Reply:
         draft = self._draft.restart()
-        if await draft.look(sitting_at) != self._sitting:
+        if not await draft.look(self._is_wanted):
             raise CalledOff
         await draft.run(self._open)
         briefing, table = await draft.run(partial(brief, lines=self._said))
@@ -156,9 +148,8 @@ class _Turn:
 
         try:
             async with asyncio.timeout_at(self._start + self._seconds * RESOLVING_SHARE):
-                words = await self._unless_called_off(
-                    Loop(endpoint, toolbox, briefing.opening, spare=1).run(objection)
-                )
+                loop = Loop(endpoint, toolbox, briefing.opening, spare=1)
+                words = await while_wanted(draft, self._is_wanted, loop.run(objection))
         finally:
             self._rolls = public_rolls(draft.steps) or self._rolls
         await draft.run(partial(self._close, briefing.typed))
@@ -184,47 +175,32 @@ class _Turn:
 
         return await draft.commit(summarise)
 
+    def _is_wanted(self, ctx: Context) -> bool:
+        return sitting_at(ctx) == self._sitting
+
     def _open(self, ctx: Context) -> None:
         """Like every step, it runs again at the commit, on the table as it is then."""
-        if sitting_at(ctx) != self._sitting:
-            raise Refusal("story.called_off")
+        if not self._is_wanted(ctx):
+            raise Refusal("gm.called_off")
         ctx.table.record(TURNS).set("turn", turn_number(ctx.table) + 1)
 
     def _close(self, typed: list[Said], ctx: Context) -> None:
         with Floor.edit(ctx.table) as floor:
-            floor.waiting = _except(floor.waiting, self._said)
-            floor.typed = _except(floor.typed, typed)
-            floor.gained, floor.attackers, floor.unanswered, floor.dice = {}, [], [], []
+            floor.waiting = lines_except(floor.waiting, self._said)
+            floor.typed = lines_except(floor.typed, typed)
+            floor.gained, floor.attackers, floor.dice = {}, [], []
+            oldest = turn_number(ctx.table) - _TURNS_UNANSWERED
+            floor.unanswered = [line for line in floor.unanswered if line.turn > oldest]
 
     def _give_up(self, cause: Phrase, ctx: Context) -> Result:
         """Nothing lands but the dice, which are shown, and which the next turn meets again."""
         warning, rolls = warn_if_low(ctx), marked(self._rolls, ctx.table.lang)
-        if sitting_at(ctx) != self._sitting:
-            return Result(lines(say("story.called_off"), rolls, warning))
+        if not self._is_wanted(ctx):
+            return Result(lines(say("gm.called_off"), rolls, warning))
         is_filtered = cause.key in CONTENT_FAILURES
         with Floor.edit(ctx.table) as floor:
             spoken = [line for line in self._said if not line.is_typed]  # A check's result is never dropped.
-            floor.waiting = _except(floor.waiting, spoken)
-            floor.unanswered, floor.dice = [] if is_filtered else spoken, self._draft.tray.saved()
+            floor.set_aside([] if is_filtered else spoken, turn_number(ctx.table))
+            floor.waiting, floor.dice = lines_except(floor.waiting, spoken), self._draft.tray.saved()
         failed = cause if is_filtered else say("story.failed", cause=cause)
         return Result(lines(failed, say("story.dice_kept") if rolls else "", rolls, warning))
-
-    async def _unless_called_off(self, work: Awaitable[T]) -> T:
-        """Stop paying for a turn that can no longer land."""
-        working, stirred = asyncio.ensure_future(work), asyncio.Event()
-
-        def listen(event: object) -> None:
-            if isinstance(event, Reply) and event.origin.chat.table == self._draft.origin.chat.table:
-                stirred.set()
-
-        unsubscribe = self._draft.engine.feed.subscribe(listen)
-        working.add_done_callback(lambda _: stirred.set())
-        try:
-            while await stirred.wait() and not working.done():
-                stirred.clear()
-                if await self._draft.look(sitting_at) != self._sitting:
-                    raise CalledOff
-            return working.result()
-        finally:
-            unsubscribe()
-            working.cancel()

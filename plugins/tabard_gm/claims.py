@@ -1,11 +1,17 @@
 """Finding rolls and changes that a model's words state, but that no receipt bears out."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tabard.actions import Result
+from tabard.actions.play import Outcome
+from tabard.game import Viewer
+from tabard.game.values import is_number
 from tabard.text import flatten
-from tabard.wording import LANGUAGES, catalog
-from tabard_gm.story.secrecy import sentences, without
+from tabard.wording import plain, render
+from tabard_gm.receipts import receipts
+from tabard_gm.sentences import sentences, without
 
 _ROLLS = re.compile(
     r"""
@@ -32,7 +38,10 @@ _CHANGES = re.compile(
     """,
     re.VERBOSE,
 )
-_NOTICES = ("approval.approved", "approval.held", "approval.undone", "approval.denied", "spoil.announced")
+_SUPPOSING = re.compile(
+    r"\b(?:(?<!as )if|unless|whenever|would|on a roll|on average|for example)\b"
+    r"|如果|假如|只要|每当|若|平均|[例比]如"
+)
 _NUMBER = re.compile(r"\d+")
 _GROUPED = re.compile(r"(?<=\d),(?=\d{3})")
 
@@ -42,6 +51,21 @@ class Numbers(NamedTuple):
 
     rolled: set[int]
     changed: set[int]
+    may_suppose: bool = False
+    """Whether a sentence such as "If you roll a 20, …" may give any. It must, where rules are explained."""
+
+
+def numbers_of(calls: Sequence[Outcome[Result]], viewer: Viewer, typed: Iterable[str] = ()) -> Numbers:
+    """Those in the receipts that `viewer` gets for these calls, and in the receipts of `typed` commands."""
+
+    def in_receipts(steps: Iterable[Outcome[Result]]) -> set[int]:
+        rows = (plain(render(row, step.table.lang)) for step in steps for row in receipts(*step, viewer))
+        return numbers_in(" ".join(rows))
+
+    changed = ((c.before, c.after) for step in calls for c in viewer.filter(step.table.changes))
+    known = {int(abs(new - old)) for old, new in changed if is_number(old) and is_number(new)}
+    known |= numbers_in(" ".join(typed))
+    return Numbers(in_receipts(calls) | known, in_receipts(filter(_has_effect, calls)) | known)
 
 
 def unfounded(words: str, numbers: Numbers) -> list[re.Match[str]]:
@@ -49,6 +73,7 @@ def unfounded(words: str, numbers: Numbers) -> list[re.Match[str]]:
     return [
         sentence
         for sentence in sentences(words)
+        if not (numbers.may_suppose and _SUPPOSING.search(flatten(sentence[0])))
         for pattern, known in ((_ROLLS, numbers.rolled), (_CHANGES, numbers.changed))
         for claim in pattern.finditer(_GROUPED.sub("", flatten(sentence[0])))
         if claim[claim.lastindex or 0].lstrip("0") not in {str(number).lstrip("0") for number in known}
@@ -59,18 +84,10 @@ def without_unfounded(words: str, numbers: Numbers) -> str:
     return without(words, set(unfounded(words, numbers)))
 
 
-def without_notices(words: str) -> str:
-    """With no line that reads like one of the story's own announcements."""
-    shapes = "|".join(
-        "".join(
-            ".+" if piece.is_placeholder else re.escape(piece.text) for piece in catalog.template(key, lang)
-        )
-        for key in _NOTICES
-        for lang in LANGUAGES
-    )
-    rows = words.replace("**", "").splitlines()
-    return "\n".join(row for row in rows if not re.fullmatch(shapes, row.strip("- \t"))).strip()
-
-
 def numbers_in(text: str) -> set[int]:
     return {int(digits) for digits in _NUMBER.findall(text) if len(digits) < 20}
+
+
+def _has_effect(step: Outcome[Result]) -> bool:
+    """An attack's damage counts even against a foe who has no sheet to store it on."""
+    return bool(step.table.changes) or (isinstance(step.value.data, dict) and "damage" in step.value.data)
