@@ -28,7 +28,9 @@ def read_options(template: Template, text: str) -> dict[str, Json]:
                 [name, " (", rule.allowed, ")"] if rule.forms else name for name, rule in rules.items()
             )
             raise Refusal("campaign.bad_option", word=one_line(word, 20), options=options or "—")
-        given[name] = _value(rules[name], typed or next(words, ""))
+        if not (typed := typed or next(words, "")):
+            raise Refusal("campaign.no_option_value", name=name)
+        given[name] = _value(rules[name], typed)
     return given
 
 

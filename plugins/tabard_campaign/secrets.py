@@ -15,8 +15,9 @@ from tabard.actions import (
     report,
     say,
 )
-from tabard.game import MISSING, Json, Record
+from tabard.game import MISSING, Change, Json, Record
 from tabard.game.collections import SECRETS
+from tabard.game.values import check_key
 from tabard.text import one_line
 
 _MOST_LISTED = 60
@@ -51,8 +52,8 @@ def list_secrets(ctx: Context, args: Args) -> Result:
 @action("secret set", role=Role.KEEPER, tool="secret_write")
 def write(ctx: Context, args: New) -> Result:
     """Store a fact that the players must not know yet."""
-    change = _secrets(ctx).set(args.name.strip(), args.value)
-    reminder = "" if ctx.table.origin.chat.is_private else say("secret.typed_in_group")
+    change = _store(_secrets(ctx), args.name.strip(), args.value)
+    reminder = say("secret.typed_in_group") if ctx.table.origin.is_overheard else ""
     return report(ctx, {"name": change.key}, lines(say("secret.kept", name=change.key), reminder))
 
 
@@ -77,7 +78,7 @@ def reveal(ctx: Context, args: One) -> Result:
     if ctx.table.state.has(name):
         raise Refusal("secret.key_taken", name=name)
     _secrets(ctx).delete(name)
-    ctx.table.state.set(name, value)
+    _store(ctx.table.state, name, value)
     told = say("secret.revealed", name=name, value=describe_value(value))
     aside = say("secret.revealed_aside", name=name) if ctx.table.origin.chat.is_aside else ""
     return replace(report(ctx, {"name": name, "value": value}, lines(told, aside)), discloses=True)
@@ -86,6 +87,17 @@ def reveal(ctx: Context, args: One) -> Result:
 def _secrets(ctx: Context) -> Record:
     ctx.table.has_read_secret = True  # Even the refusal of a malformed name repeats that name.
     return ctx.table.record(SECRETS)
+
+
+def _store(record: Record, name: str, value: Json) -> Change:
+    """Dots reach into an object or a list that is there. They make none, since it would be revealed whole.
+
+    A dot before a space is only punctuation, as in `Mr. Black`.
+    """
+    check_key(name)
+    parent = record.read(name.partition(".")[0])
+    is_path = record.has(name) or (isinstance(parent, dict | list) and ". " not in name)
+    return record.set(name, value) if is_path else record.set_whole(name, value)
 
 
 def _find(ctx: Context, name: str) -> tuple[str, Json]:

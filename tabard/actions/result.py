@@ -136,9 +136,10 @@ class Result:
 
 
 def confided(result: Result, origin: Origin, cover: Text | None = None) -> Result:
-    """A result for the speaker alone. The table gets the `cover`, by default word of an answer."""
+    """A result for the speaker alone. The table gets the `cover`, or word of an answer if it saw the call."""
     if result.audience != TABLE:
         return result
-    cover = cover or say("reply.privately", name=origin.speaker.name)
-    onlookers = [] if origin.chat.is_private else [Result(cover)]
+    if not cover and origin.is_overheard:
+        cover = say("reply.privately", name=origin.speaker.name)
+    onlookers = [Result(cover)] if cover and not origin.chat.is_private else []
     return replace(result, audience=origin.speaker.user, also=[*onlookers, *result.also])

@@ -118,3 +118,8 @@ class Origin:
     def player(self) -> UserId:
         """Whose character a call is about, unless it names another."""
         return self.acting_for or self.speaker.user
+
+    @property
+    def is_overheard(self) -> bool:
+        """Whether others saw the call being made. A page shows a command only by its reply."""
+        return not self.chat.is_private and self.door != "web"
