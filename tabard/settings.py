@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -152,6 +153,11 @@ class Settings(BaseModel):
     )
     llm_table_budget: int = _setting("TABARD_LLM_TABLE_BUDGET", _TOKENS_A_DAY, 4_000_000, ge=0)
     llm_total_budget: int = _setting("TABARD_LLM_TOTAL_BUDGET", _TOKENS_A_DAY, 20_000_000, ge=0)
+
+    def has_model_at(self, table: str) -> bool:
+        """Whether a model is set, and this table may use it."""
+        allowed = self.llm_tables
+        return bool(self.llm_model) and (allowed is None or any(fnmatchcase(table, each) for each in allowed))
 
     @classmethod
     def names(cls) -> dict[str, str]:

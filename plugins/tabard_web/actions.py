@@ -53,16 +53,11 @@ def invite(ctx: Context, args: Friend) -> Result:
     if ctx.table.origin.chat.is_solo:
         raise Refusal("web.solo")
     ctx.table.require_admin()
-    guest = (
-        ctx.table.members.stay(ctx.player(args.user_id))
-        if args.user_id
-        else Stay(GUEST + secrets.token_hex(6))
-    )
-    if not guest.user.startswith(GUEST):
-        raise Refusal("web.not_a_guest", name=ctx.table.roster.name_of(guest.user))
+    guest = _earlier_friend(ctx, args.user_id) if args.user_id else Stay(GUEST + secrets.token_hex(6))
     ctx.table.enrol([ctx.speaker.user])  # So that their rank is known after a restart.
     link = site.link(ctx.settings, _issue(ctx, Kind.INVITATION, guest))
-    text = lines(say("web.invitation", link=link, hours=LIFETIMES[Kind.INVITATION] // HOUR), _caveat(ctx))
+    wording, name = "web.return" if args.user_id else "web.invitation", ctx.table.roster.name_of(guest.user)
+    text = lines(say(wording, link=link, name=name, hours=LIFETIMES[Kind.INVITATION] // HOUR), _caveat(ctx))
     return _off_the_record(ctx, Result(text, {"link": link}))
 
 
@@ -76,6 +71,8 @@ def make_token(ctx: Context, args: Args) -> Result:
 @action("web revoke", aliases=["撤销", "注销"])
 def revoke(ctx: Context, args: Whom) -> Result:
     keyring, table = Keyring(ctx.table.transaction, ctx.now), ctx.table.origin.chat.table
+    if args.everyone and args.user_id:
+        raise Refusal("web.all_or_one")
     user = ctx.player(args.user_id)
     if args.everyone or user != ctx.speaker.user:
         ctx.table.require_admin()
@@ -93,7 +90,29 @@ def read_web(line: Line) -> Call:
     chosen = registry.command("web").choose(line)
     if chosen is revoke and line.keyword("all", "everyone", "全部", "所有人"):
         return fill(revoke, line, everyone=True)
+    if chosen in (invite, revoke) and line:
+        return chosen.call(user_id=_read_person(line))
     return fill(chosen, line)
+
+
+def _read_person(line: Line) -> str:
+    """A mention, or else all the rest as one name, since a friend's may have spaces."""
+    typed, rest = line.peek(), line.copy()
+    if (user := rest.mention()) and not rest:
+        return user
+    return line.phrase().removeprefix("＠") or typed
+
+
+def _earlier_friend(ctx: Context, reference: str) -> Stay:
+    try:
+        user = ctx.player(reference)
+    except Refusal as refusal:
+        if refusal.phrase.key != "player.nobody":
+            raise
+        raise Refusal("web.no_such_friend", name=refusal.phrase.values["name"]) from None
+    if not user.startswith(GUEST):
+        raise Refusal("web.not_a_guest", name=ctx.table.roster.name_of(user))
+    return ctx.table.members.stay(user)
 
 
 def _own_key(ctx: Context, kind: Kind) -> str:

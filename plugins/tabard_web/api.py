@@ -18,12 +18,13 @@ from tabard_web.endpoint import Endpoint, Handler, Request, Response, as_downloa
 from tabard_web.gate import Gate
 from tabard_web.live import Live
 from tabard_web.looks import look
+from tabard_web.offers import would_run
 from tabard_web.openapi import PREFIX, describe_api
 from tabard_web.problems import Problem
 from tabard_web.rooms import Rooms
 from tabard_web.session import hints, session
 from tabard_web.terms import Expectation, Receipt, digest
-from tabard_web.wire import Answer, Arrival, Said, answer_to_speaker
+from tabard_web.wire import Answer, Arrival, Offers, Said, answer_to_speaker
 
 MAX_KEY_LENGTH = 200
 
@@ -40,6 +41,7 @@ class Api:
             ("POST", "actions/{name:path}", self._run),
             ("GET", "actions/{name:path}", self._look),
             ("POST", "say", self._say),
+            ("POST", "offers", self._try),
             ("GET", "session", partial(self._tell, session)),
             ("POST", "session", self._sign_in),
             ("DELETE", "session", self._sign_out),
@@ -81,6 +83,10 @@ class Api:
     async def _say(self, request: Request) -> Response:
         caller, said = await self._gate.admit(request.token), await request.parsed(Said)
         return _sent(await self._door.hear(caller, said.text, _terms(request, said.model_dump())))
+
+    async def _try(self, request: Request) -> Response:
+        caller, offers = await self._gate.admit_reader(request.token), await request.parsed(Offers)
+        return as_json([await would_run(self._engine, caller.origin, offer) for offer in offers.calls])
 
     async def _tell(self, read: Callable[[Context], object], request: Request) -> Response:
         caller = await self._gate.admit_reader(request.token)

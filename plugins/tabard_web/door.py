@@ -67,7 +67,8 @@ class Door:
 
     async def run(self, caller: Caller, call: Call, terms: Terms, typed: str = "") -> Answer:
         if not is_open(call.action, caller.key.user):
-            raise Problem(403, "beyond_the_table", name=call.action.name)
+            wants_link = call.action.name == "web link" and caller.key.user.startswith(GUEST)
+            raise Problem(403, "friends_link" if wants_link else "beyond_the_table", name=call.action.name)
         held = _Held(call.action, call.arguments, partial(self._hold, caller, terms))
         with self._engine.in_hand():
             reply = await self._engine.run(caller.origin, held, typed=typed)

@@ -15,7 +15,7 @@ from tabard.store import Transaction
 from tabard.text import fold, one_line
 from tabard_web.access import Grant, Key, Keyring, Kind
 from tabard_web.problems import Problem
-from tabard_web.wire import Greeting
+from tabard_web.wire import Greeting, is_lang_set
 
 _CHAT_PLATFORMS = ("qq", "discord")
 
@@ -63,7 +63,8 @@ class Gate:
 
         def greet(ctx: Context) -> Greeting:
             name = _guest_name(ctx, grant.guest.user) if grant.guest else grant.seat["name"]
-            return {"name": name, "host": grant.seat["name"] if grant.guest else None, "lang": ctx.table.lang}
+            host = grant.seat["name"] if grant.guest else None
+            return {"name": name, "host": host, "lang": ctx.table.lang, "is_lang_set": is_lang_set(ctx.table)}
 
         return (await self._engine.draft(owner).run(greet)).value
 
@@ -152,6 +153,10 @@ def _seat_guest(ctx: Context, keyring: Keyring, name: str, invitation: Grant) ->
     table, members, user = ctx.table, ctx.table.members, ctx.speaker.user
     if not name:
         raise Problem(422, "no_name")
+    friends = (each for each in table.roster.players if each.startswith(GUEST) and each != user)
+    for friend in map(table.roster.name_of, friends):
+        if _looks_like(name, [friend]) and not _guest_name(ctx, user):
+            raise Problem(422, "friends_name", name=friend, host=invitation.seat["name"])
     if _looks_like(name, [invitation.seat["name"], *_names_of_others(table, user)]):
         raise Problem(422, "name_taken", name=name)
     if not members.includes(user):  # What they held under a host who has left must not come back.

@@ -11,7 +11,7 @@ from tabard.wording import Text, catalog, plain, render
 from tabard_web.door import is_open
 from tabard_web.session import Hint, Session
 from tabard_web.terms import EDITS
-from tabard_web.wire import Admission, Answer, Arrival, Failure, Greeting, Said
+from tabard_web.wire import Admission, Answer, Arrival, Failure, Greeting, Offers, Said
 
 PREFIX = "/api/v1"
 
@@ -57,6 +57,9 @@ def describe_api(address: str) -> Schema:
 
     paths = {
         "/say": {"post": operation("say", "Type a line", {}, Said, responses=answers, parameters=[_ONCE])},
+        "/offers": {
+            "post": operation("offers", "Whether each button's call would run", schema(list[bool]), Offers)
+        },
         "/session": {
             "get": operation("session", "Who and where the token is", named(Session)),
             "post": operation("sign_in", "Use up a link for a token", named(Admission), Arrival, security=[]),

@@ -5,6 +5,7 @@ from typing_extensions import TypedDict
 from tabard.actions import Action, Context, Refusal, registry
 from tabard.wording import Lang
 from tabard_web.door import is_open
+from tabard_web.wire import is_lang_set
 
 
 class Player(TypedDict):
@@ -15,12 +16,16 @@ class Player(TypedDict):
 class Session(TypedDict):
     user: str
     name: str
+    character: str
     table: str
     campaign: str
     system: str
     die: int
     lang: Lang
+    is_lang_set: bool
+    has_gm: bool
     is_keeper: bool
+    may_manage: bool
     may_invite: bool
     players: list[Player]
 
@@ -37,12 +42,16 @@ def session(ctx: Context) -> Session:
     return {
         "user": ctx.speaker.user,
         "name": ctx.speaker.name,
+        "character": table.cast.active().owner,
         "table": table.origin.chat.table,
         "campaign": table.campaign["name"],
         "system": table.system.title,
         "die": table.die,
         "lang": table.lang,
+        "is_lang_set": is_lang_set(table),
+        "has_gm": "gm" in registry.spellings() and ctx.settings.has_model_at(table.origin.chat.table),
         "is_keeper": table.is_keeper,
+        "may_manage": table.may_manage,
         "may_invite": table.may_administer and not table.origin.chat.is_solo,
         "players": [{"user": user, "name": roster.name_of(user)} for user in roster.players],
     }

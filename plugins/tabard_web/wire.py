@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Sequence
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
@@ -10,11 +10,14 @@ from typing_extensions import TypedDict
 from tabard.actions import File
 from tabard.actions.registry import MAX_LINE_LENGTH
 from tabard.actions.reply import Part, Reply, as_text
-from tabard.game import Json, RollNote
+from tabard.game import MISSING, Json, RollNote, Table
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.wording import Lang, Spans
 
 LARGEST_INLINE_FILE = 2_000_000
+MOST_OFFERS = 24
+LAPSING = ("undo", "init next")
+"""The actions whose buttons stop working as play goes on. Trying any other could tell what it would do."""
 
 Styled = list[tuple[str, str]]
 
@@ -30,6 +33,15 @@ class Said(Body):
 class Arrival(Body):
     code: str = Field(max_length=600, description="What follows `#` in a link")
     name: str = Field("", max_length=MAX_NAME_LENGTH, description="An invited friend's name")
+
+
+class Offer(Body):
+    action: str = Field(max_length=100, description="With a space in its name, as a button has it")
+    arguments: dict[str, Annotated[str, Field(max_length=200)] | int | None] = Field({}, max_length=8)
+
+
+class Offers(Body):
+    calls: list[Offer] = Field(max_length=MOST_OFFERS)
 
 
 class Hello(Body):
@@ -85,6 +97,7 @@ class Greeting(TypedDict):
     name: str | None
     host: str | None
     lang: Lang
+    is_lang_set: bool
 
 
 class Admission(TypedDict):
@@ -98,6 +111,11 @@ class Failure(TypedDict):
     error: str
     text: str
     version: NotRequired[str]
+
+
+def is_lang_set(table: Table) -> bool:
+    """Whether a keeper chose the table's language, which otherwise is only where it started."""
+    return table.settings.peek("lang") is not MISSING
 
 
 def answer(
@@ -129,6 +147,7 @@ def shown_part(part: Part, with_files: bool = True) -> ShownPart:
     if part.buttons:
         shown["buttons"] = [
             {"label": label, "action": call.action.name, "arguments": call.arguments}
+            | ({"lapses": True} if call.action.name in LAPSING else {})
             for label, call in part.buttons
         ]
     if part.files and with_files:

@@ -143,14 +143,16 @@ async def test_markup_stays_text_and_secrets_stay_with_the_keeper(group, visit):
     await expect(morgan.locator(".panel")).to_contain_text("Secrets")
     await add(morgan, "culprit", "the butler")
     await expect(value(morgan, "culprit")).to_have_value("the butler")
-    await expect(friend.locator("article").last).to_contain_text("answered privately")
+    await type_line(morgan, "the end")
+    await expect(friend.locator("article").last).to_contain_text("the end")
+    assert "privately" not in await friend.content()
     await expect(friend.get_by_role("tab", name="Keeper")).to_have_count(0)
     assert "butler" not in await friend.content()
     for page in (morgan, friend):
         assert (await page.title(), await page.locator("img[src=x]").count()) == ("Tabard", 0)
 
     await group.say(group.admin, "/web revoke all")
-    await expect(friend.locator("h1")).to_have_text("You have left the table")
+    await expect(friend.locator("h1")).to_have_text("You are signed out")
 
 
 async def test_the_keyboard_reaches_hints_tabs_odds_and_logs(group, visit):

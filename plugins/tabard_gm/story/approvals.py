@@ -79,7 +79,7 @@ def ask(
             floor.requests.append(request)
     text = lines(
         say("approval.held", what=request.text),
-        say(f"approval.by_{_who_decides(Story.at(table), request)}", number=request.number),
+        say(f"approval.by_{who_decides(Story.at(table), request)}", number=request.number),
     )
     data = {
         "held": request.number,
@@ -99,7 +99,7 @@ def decision_buttons(numbers: Iterable[int]) -> list[Button]:
 
 def may_decide(table: Table, story: Story, request: Request) -> bool:
     user = table.origin.speaker.user
-    match _who_decides(story, request):
+    match who_decides(story, request):
         case "keeper":
             return table.is_keeper
         case "asker":
@@ -108,7 +108,7 @@ def may_decide(table: Table, story: Story, request: Request) -> bool:
 
 
 def refusal_to_decide(story: Story, request: Request) -> Refusal:
-    return Refusal(f"approval.only_{_who_decides(story, request)}", name=request.name)
+    return Refusal(f"approval.only_{who_decides(story, request)}", name=request.name)
 
 
 def carry_out(ctx: Context, story: Story, request: Request) -> Result:
@@ -135,7 +135,8 @@ def carry_out(ctx: Context, story: Story, request: Request) -> Result:
     return result
 
 
-def _who_decides(story: Story, request: Request) -> str:
+def who_decides(story: Story, request: Request) -> str:
+    """`keeper`, `asker` or `other`."""
     if story.is_assisted:
         return "keeper"
     is_alone = set(story.players) <= {request.user}

@@ -12,16 +12,18 @@ from tabard.actions import (
     listed,
     say,
 )
-from tabard.game import Json
+from tabard.game import Json, Table
+from tabard.game.people import GUEST
 from tabard_gm.budget import accounts, describe_account
 from tabard_gm.story.approvals import (
     decision_buttons,
     may_decide,
     pending,
+    who_decides,
 )
 from tabard_gm.story.cast import require_player
 from tabard_gm.story.checks import describe_asked, open_checks
-from tabard_gm.story.state import Floor, Story, turn_number
+from tabard_gm.story.state import Asked, Floor, Request, Story, turn_number
 from tabard_gm.story.workers import FAILURES_TO_TRIP, Workers
 from tabard_gm.story.workers import status as workers_status
 
@@ -37,11 +39,12 @@ def show_status(ctx: Context, args: Args) -> Result:
     story, floor = Story.at(table), Floor.at(table)
     state = "none" if not story.id else "paused" if story.is_paused else "running"
     requests, names = pending(table, floor), [table.cast.active(user).owner for user in story.in_play]
+    asked = [] if story.is_paused else open_checks(table, floor)  # Until it resumes, a roll answers none.
     heading = say(f"story_status.{state}", title=story.title, turn=turn_number(table))
     text = lines(
         [heading, say("story_status.assisted") if story.is_assisted else ""],
         say("story_status.in_play", names=listed(names)) if names else "",
-        describe_asked(table, open_checks(table, floor)),
+        describe_asked(table, asked),
         *(say("story_status.request", number=each.number, what=each.text) for each in requests),
         say("story_status.spoiled", names=listed(story.spoiled_by)) if story.spoiled_by else "",
         *(map(describe_account, budgets) if ctx.settings.llm_model else ()),
@@ -52,12 +55,50 @@ def show_status(ctx: Context, args: Args) -> Result:
         "turn": turn_number(table),
         "assisted": story.is_assisted,
         "in_play": list(names),
-        "requests": [
-            {"id": r.number, "text": r.text, "may_decide": may_decide(table, story, r)} for r in requests
-        ],
+        "requests": [_request(table, story, each) for each in requests],
+        "checks": [_check(table, each) for each in asked],
+        "may_start": _may_start(ctx, story),
         "usage": {"tokens": here.tokens, "cached": here.cached, "calls": here.requests, "budget": here.limit},
     }
     return Result(text, data, buttons=decision_buttons(each.number for each in requests[:5]))
+
+
+def may_begin(ctx: Context) -> bool:
+    """Whether the speaker may start a table's story. The rule is that of the seat, which the model takes.
+
+    It reads no snapshot, so the secrets of a story that has ended don't stand in the way.
+    """
+    table = ctx.table
+    is_taken = table.roster.seated or table.has_secrets_in_play
+    return table.may_manage or not (is_taken or ctx.speaker.user.startswith(GUEST))
+
+
+def _may_start(ctx: Context, story: Story) -> bool:
+    """Whether `/story start` would begin a story, or resume this one."""
+    if not ctx.settings.has_model_at(ctx.table.origin.chat.table):
+        return False
+    if not story.id:
+        return may_begin(ctx)
+    return story.is_paused and (ctx.speaker.user in story.players or ctx.table.may_manage)
+
+
+def _request(table: Table, story: Story, request: Request) -> Json:
+    return {
+        "id": request.number,
+        "text": request.text,
+        "may_decide": may_decide(table, story, request),
+        "is_own": request.user == table.origin.speaker.user,
+        "waits_for": who_decides(story, request),
+    }
+
+
+def _check(table: Table, asked: Asked) -> Json:
+    return {
+        "name": table.cast.active(asked.user).owner,
+        "is_own": asked.user == table.origin.speaker.user,
+        "skill": asked.skill,
+        "wording": asked.wording,
+    }
 
 
 @action("story workers", aliases=["后台"])

@@ -4,7 +4,7 @@ import { button } from "./dom.js";
 
 const REST = 500; // Milliseconds. Two taps closer than this are one press, and nobody reads a button sooner.
 const FINGER = 12; // How many pixels a second tap may be from the first.
-const CHANGES = { subtree: true, childList: true, attributeFilter: ["data-press"] };
+const CHANGES = { subtree: true, childList: true, attributeFilter: ["data-press", "data-offer"] };
 
 /** How many reasons each button has to ignore a press, by its id, which outlasts a redraw. */
 const holds = new Map();
@@ -23,9 +23,8 @@ const drawn = () => [...document.querySelectorAll("[data-press]")];
 export function actionButton(table, kind, label, action, given = {}, { isQuiet, sure, ...more } = {}) {
   async function work() {
     if (sure && !confirm(sure)) return;
-    const answer = await table.run(action, given, null, { isQuiet });
-    // Until the page is redrawn, it may show an item that is gone. A plain roll takes none away.
-    if (answer.entry || !answer.rolls?.length) await table.refresh();
+    await table.run(action, given, null, { isQuiet });
+    await table.refresh(); // Until the page is redrawn, it may show an item that is gone.
   }
   return workButton(kind, label, `${action} ${JSON.stringify(given)}`, work, more);
 }
@@ -73,7 +72,8 @@ function placeOf({ detail, clientX, clientY, currentTarget }) {
 async function watch({ x, y }, pressed, until) {
   const isNear = (node) => {
     const { left, right, top, bottom } = node.getBoundingClientRect();
-    return x > left - FINGER && x < right + FINGER && y > top - FINGER && y < bottom + FINGER;
+    const isThere = x > left - FINGER && x < right + FINGER && y > top - FINGER && y < bottom + FINGER;
+    return isThere && node.checkVisibility({ visibilityProperty: true });
   };
   const near = () => drawn().flatMap((node) => (isNear(node) ? [node.dataset.press] : []));
   let known = near();

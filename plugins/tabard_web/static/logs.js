@@ -1,6 +1,7 @@
 // The table's logs, to read and to download.
 
 import { fetchFile, look } from "./api.js";
+import { actionButton, workButton } from "./buttons.js";
 import { button, download, h } from "./dom.js";
 import { failure, heading, note } from "./panels.js";
 import { t, time } from "./words.js";
@@ -11,8 +12,9 @@ export async function logs(table) {
   if (table.choices.log) return reader(table, table.choices.log, table.choices.page);
   const answer = await look("log list");
   if (!answer.ok) return failure(answer);
-  const act = (kind, name) => button(kind, t(`log_${name}`), () => table.run(`log ${name}`), { key: name });
   const open = answer.data.find(({ state }) => state !== "ended");
+  const act = (verb) =>
+    actionButton(table, "plain", t(`log_${verb}`), `log ${verb}`, verb === "on" ? { name: open.name } : {});
   const entry = ({ name, lines, state, started }) =>
     h(
       "li",
@@ -25,12 +27,7 @@ export async function logs(table) {
       button("small", t("log_read"), () => table.open("logs", { log: name, page: 1 })),
     );
   return [
-    heading(
-      t("logs"),
-      open
-        ? [act("plain", open.state === "recording" ? "off" : "on"), act("plain", "end")]
-        : act("plain", "new"),
-    ),
+    heading(t("logs"), open ? [act(open.state === "recording" ? "off" : "on"), act("end")] : act("new")),
     answer.data.length ? h("ol.entries", answer.data.map(entry)) : note("logs_none"),
   ];
 }
@@ -41,7 +38,7 @@ async function reader(table, name, page) {
   if (!answer.ok) return [heading(name, back), failure(answer)];
   const { lines, pages } = answer.data;
   const save = ([format, label]) =>
-    button("small", `↓ ${label}`, async () => {
+    workButton("small", `↓ ${label}`, `save ${name} ${format}`, async () => {
       const file = await fetchFile("log get", { name, format });
       if (file.blob) download(file.name, file.blob);
       else table.toast(file);

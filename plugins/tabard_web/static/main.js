@@ -1,10 +1,10 @@
 // The way in: a link to use up, a seat that this browser already has, or word of how to get one.
 
 import { access, request } from "./api.js";
-import { field, form, h } from "./dom.js";
-import { seats } from "./seats.js";
+import { button, field, form, h } from "./dom.js";
+import { isInvited, seats } from "./seats.js";
 import { openTable } from "./table.js";
-import { speak, t } from "./words.js";
+import { speakAt, t } from "./words.js";
 
 function porch(title, ...content) {
   const mark = h("img", { src: "tabard/icon.svg", alt: "", width: 56, height: 56 });
@@ -19,16 +19,21 @@ const typed = (text) =>
     text.split("`").map((run, position) => (position % 2 ? h("code", run) : run)),
   );
 
-function turnAway(title, text) {
+function turnAway(title, ...texts) {
   const others = seats.list();
-  porch(t(title), typed(text), others.length > 0 && h("nav", others.map(seats.link)));
+  porch(t(title), texts.map(typed), others.length > 0 && h("nav", others.map(seats.link)));
 }
 
 // It takes a press, so that a scanner that runs a link's scripts does not use the link up either.
 async function greet(code) {
   const link = await request("POST", "link", { code });
-  if (link.error) return link.error === "offline" ? turnAway("offline", link.text) : spent();
-  speak(link.lang);
+  if (["bad_link", "bad_field"].includes(link.error)) return spent();
+  // The link may be good, so it stays in the address.
+  if (link.error) {
+    const again = button("primary", t("try_again"), () => location.reload());
+    return porch(t(link.error === "offline" ? "offline" : "not_now"), typed(link.text), again);
+  }
+  speakAt(link);
   const complaint = h("p.complaint", { role: "alert" });
 
   async function sit({ name = "" }, { lastChild: submit }) {
@@ -38,13 +43,14 @@ async function greet(code) {
     if (answer.token) {
       history.replaceState(null, "", location.pathname);
       enter(answer.token);
-    } else complaint.textContent = answer.text;
+    } else if (answer.error === "bad_link") spent();
+    else complaint.textContent = answer.text;
   }
 
   const name =
     link.host && field("name", t("your_name"), { value: link.name, required: true, maxlength: 64 });
   porch(
-    link.host ? t("invited", link) : t("welcome", link),
+    t(link.host ? (link.name ? "welcome_back" : "invited") : "welcome", link),
     h("p", t(link.host ? "invited_about" : "welcome_about")),
     form("seat", sit, name, h("button.primary", t("sit"))),
     complaint,
@@ -53,7 +59,7 @@ async function greet(code) {
 
 function spent() {
   history.replaceState(null, "", location.pathname);
-  turnAway("spent", t("spent_about"));
+  turnAway("spent", t("spent_about"), t("friend_about"));
 }
 
 async function enter(token) {
@@ -61,19 +67,20 @@ async function enter(token) {
   const session = await request("GET", "session");
   if (!session.error) return openTable(session);
   if (!access.token) return;
-  porch(t("offline"), h("p", session.text));
+  porch(t(session.error === "offline" ? "offline" : "not_now"), typed(session.text));
   setTimeout(enter, 3000, token);
 }
 
 access.onlost = (failure) => {
   if (!access.token) return;
-  seats.forget(access.token);
+  const seat = seats.forget(access.token);
   access.token = null;
-  turnAway("ended", failure.error === "no_access" ? t("spent_about") : failure.text);
+  const wayBack = seat && isInvited(seat) ? t("friend_ended", seat) : t("spent_about");
+  turnAway("ended", failure.error === "no_access" ? wayBack : failure.text);
 };
 
 addEventListener("hashchange", () => location.reload());
 
 if (location.hash.length > 1) greet(location.hash.slice(1));
 else if (seats.current()) enter(seats.current());
-else turnAway("stranger", t("stranger_about"));
+else turnAway("stranger", t("stranger_about"), t("friend_about"));

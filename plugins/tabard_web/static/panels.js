@@ -3,6 +3,7 @@
 import { look } from "./api.js";
 import { actionButton } from "./buttons.js";
 import { button, field, form, h } from "./dom.js";
+import { offer, weigh } from "./offers.js";
 import { Editor } from "./values.js";
 import { t } from "./words.js";
 
@@ -23,16 +24,16 @@ export async function group(table) {
 export async function history(table) {
   const answer = await look("history");
   if (!answer.ok) return failure(answer);
-  const { user: me, is_keeper } = table.session;
-  const entry = ({ id, user, text, undone, undoes }) => {
+  const standing = answer.data.filter(({ undone, undoes }) => !undone && !undoes.length).map(({ id }) => id);
+  await weigh(standing.map((id) => ["undo", { entry: id }]));
+  const entry = ({ id, text, undone }) => {
     const [, change, byline] = text.match(/^(.*) — (.*)$/s) ?? [text, text];
-    const mayUndo = !undone && !undoes.length && (is_keeper || user === me);
-    const undo = actionButton(table, "small", t("undo"), "undo", { entry: id });
+    const undo = ["undo", { entry: id }];
     return h(
       undone ? "li.undone" : "li",
       { key: id },
       h("", h("p", change), h("small", byline)),
-      mayUndo && undo,
+      standing.includes(id) && actionButton(table, "small", t("undo"), ...undo, offer(...undo)),
     );
   };
   return [
@@ -45,14 +46,23 @@ export async function keeper(table) {
   const [secrets, npcs] = await Promise.all([look("secret list"), look("npc list")]);
   if (!secrets.ok || !npcs.ok) return failure(secrets.ok ? npcs : secrets);
   const editor = new Editor(table, secrets.versions, {}, "secret");
-  const reveal = (name) => confirm(t("reveal_sure", { name })) && table.run("secret reveal", { name });
-  const secret = ([name, value]) =>
-    h(
-      ".line",
+  const reveal = (label, name) =>
+    actionButton(table, "small", label, "secret reveal", { name }, { sure: t("reveal_sure", { name }) });
+  const secret = ([name, value]) => {
+    // A part with a dot in its name has no path.
+    const steps = value?.constructor === Object ? Object.keys(value).filter((step) => !step.includes(".")) : [];
+    const parts = steps.map((step) => `${name}.${step}`);
+    return h(
+      ".secret",
       { key: name },
-      editor.tree([name], value),
-      button("small", t("reveal"), () => reveal(name)),
+      h(".line", editor.tree([name], value), reveal(t(parts.length ? "reveal_all" : "reveal"), name)),
+      parts.length > 0 &&
+        h(
+          ".buttons",
+          parts.map((path) => reveal(t("reveal_part", { name: path }), path)),
+        ),
     );
+  };
   const npc = (name) =>
     h(
       "li",
@@ -60,7 +70,7 @@ export async function keeper(table) {
       button("plain", name, () => table.open("sheet", { sheet: name })),
     );
   const enlist = async (given) => (await table.run("npc new", given)).ok;
-  const newcomer = [field("name", t("name"), { required: true }), field("values", "hp 7 ac 15")];
+  const newcomer = [field("name", t("name"), { required: true }), field("values", t(table.session.die === 100 ? "npc_percentile" : "npc_values"))];
   return [
     h(
       "section",

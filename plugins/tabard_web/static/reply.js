@@ -1,9 +1,12 @@
 // A reply's neutral parts as elements: styled runs, fields, buttons, files and dice.
 
-import { button, download, h } from "./dom.js";
+import { actionButton, workButton } from "./buttons.js";
+import { download, h } from "./dom.js";
+import { offer } from "./offers.js";
 import { t } from "./words.js";
 
 const TAGS = { strong: "strong", struck: "s", code: "code", mention: "mark" };
+const NARRATOR = "gm:narrator";
 
 export const styled = (runs) =>
   joined(runs).map(([text, style]) =>
@@ -21,16 +24,15 @@ function joined(runs) {
 }
 
 export function part({ audience, text, fields, buttons, files }, table, author = table.session.user) {
-  const mayUndo = author === table.session.user || table.session.is_keeper;
-  const offered = (buttons ?? []).filter(({ action }) => action !== "undo" || mayUndo);
+  const offered = (buttons ?? []).filter(({ action }) => !isAwaited(action, author));
   const cell = ([label, value, isWide]) =>
     h(isWide ? ".wide" : "", h("dt", styled(label)), h("dd", styled(value)));
-  const press = ({ label, action, arguments: given }) =>
-    button("small", label, () => table.run(action, given));
+  const press = ({ label, action, arguments: given, lapses }) =>
+    actionButton(table, "small", label, action, given, lapses && offer(action, given));
   const save = ({ name, base64 }) =>
     base64 === undefined
       ? h("small", t("large_file", { name }))
-      : button("small", `↓ ${name}`, () =>
+      : workButton("small", `↓ ${name}`, `save ${name}`, () =>
           download(name, new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))])),
         );
   return h(
@@ -41,6 +43,10 @@ export function part({ audience, text, fields, buttons, files }, table, author =
     (offered.length > 0 || Boolean(files)) && h(".buttons", offered.map(press), files?.map(save)),
   );
 }
+
+/** What a story waits for is drawn above the chat's line instead, for those who may answer, until they do. */
+const isAwaited = (action, author) =>
+  ["story approve", "story deny"].includes(action) || (action === "check" && author === NARRATOR);
 
 /** A game master's receipts, which start at its first `▸` line, are set apart from its words. */
 function paragraphs(runs) {

@@ -5,6 +5,8 @@ import { button } from "./dom.js";
 const stored = () => JSON.parse(localStorage.getItem("tabard.seats") ?? "[]");
 const store = (list) => localStorage.setItem("tabard.seats", JSON.stringify(list));
 
+export const isInvited = ({ user }) => user.startsWith("web:");
+
 export const seats = {
   list: stored,
 
@@ -15,9 +17,12 @@ export const seats = {
     store([{ token, user, table, name }, ...stored().filter((s) => s.user !== user || s.table !== table)]);
   },
 
+  /** Gives the seat that it was. */
   forget(token) {
+    const held = stored();
     sessionStorage.removeItem("tabard.token");
-    store(stored().filter((seat) => seat.token !== token));
+    store(held.filter((seat) => seat.token !== token));
+    return held.find((seat) => seat.token === token);
   },
 
   link: (seat) =>

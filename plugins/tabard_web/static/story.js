@@ -1,20 +1,76 @@
-// What a story is waiting for.
+// What a story is waiting for, and the first steps at a table that has none.
 
 import { look } from "./api.js";
-import { button, h } from "./dom.js";
+import { actionButton } from "./buttons.js";
+import { askFor } from "./dialogs.js";
+import { button, field, h } from "./dom.js";
+import { nameCharacter, tableLanguageButton } from "./menu.js";
 import { t } from "./words.js";
 
-/** The story's title, and its requests, which are shown above the chat's line since it waits for them. */
+/** As it was last heard, which stands while the bot can't be reached. */
+let status = { state: "none", requests: [], checks: [] };
+
+/** A running story's `title`, the `requests` that go above the chat's line, and the end of the chat's `welcome`. */
 export async function story(table) {
-  const { data } = await look("story status");
-  const request = ({ id, text, may_decide }) => {
-    const decide = (kind, verb) => button(kind, t(verb), () => table.run(`story ${verb}`, { number: id }));
-    const choice = may_decide
-      ? [decide("primary", "approve"), decide("plain", "deny")]
-      : h("small", t("undecided"));
-    return h(".request", { key: `request ${id}` }, h("p", text), h(".line", choice));
+  status = (await look("story status")).data ?? status;
+  const { state, title, requests, checks } = status;
+  const awaited = checks.filter((check) => !check.is_own).map(({ name, skill }) => `${name} (${skill})`);
+  return {
+    title: state === "running" ? title : undefined,
+    requests: [
+      state === "paused" && paused(table),
+      checks.filter((check) => check.is_own).map((check) => owed(table, check)),
+      awaited.length > 0 && h("small", { key: "awaited" }, t("checks_awaited", { names: awaited.join(" · ") })),
+      requests.length > 2 && h("small", { key: "count" }, t("requests", { count: requests.length })),
+      requests.map((each) => request(table, each)),
+    ],
+    welcome: firstSteps(table),
   };
-  const requests = (data?.requests ?? []).map(request);
-  const count = requests.length > 2 && h("small", { key: "count" }, t("requests", { count: requests.length }));
-  return { title: data?.title, requests: [count, requests] };
+}
+
+const notice = (key, text, ...controls) => h(".request", { key }, h("p", text), h(".line", controls));
+
+const paused = (table) =>
+  notice(
+    "paused",
+    t("story_paused", status),
+    status.may_start && actionButton(table, "primary", t("story_resume"), "story start"),
+  );
+
+const owed = (table, check) =>
+  notice(
+    `check ${check.skill}`,
+    t("check_owed", check),
+    actionButton(table, "primary", t("roll_owed", check), "check", { skill: check.skill }),
+  );
+
+function request(table, { id, text, may_decide, is_own, waits_for }) {
+  const decide = (kind, label, verb) => actionButton(table, kind, t(label), `story ${verb}`, { number: id });
+  const controls = may_decide
+    ? [decide("primary", "approve", "approve"), decide("plain", "deny", "deny")]
+    : [h("small", t(`waits_for_${waits_for}`)), is_own && decide("plain", "withdraw", "deny")];
+  return notice(`request ${id}`, text, controls);
+}
+
+function firstSteps(table) {
+  const { session } = table;
+  const hasNone = status.state === "none";
+  return [
+    h(
+      ".buttons",
+      { key: "steps" },
+      hasNone && status.may_start && button("primary", t("story_start"), () => start(table), { key: "start" }),
+      session.character === session.name &&
+        button("plain", t("name_character"), () => nameCharacter(table), { key: "name" }),
+      !session.is_lang_set && tableLanguageButton(table),
+    ),
+    !session.has_gm && session.may_manage && h("p.note", { key: "no model" }, t("story_no_model")),
+  ];
+}
+
+function start(table) {
+  const input = field("premise", t("story_premise"), { maxlength: 2000 });
+  askFor({ title: t("story_start"), about: t("story_start_about"), input, verb: t("story_begin") }, (given) =>
+    table.run("story start", given),
+  );
 }

@@ -2,7 +2,27 @@
 
 const words = await (await fetch("tabard/words.json")).json();
 
+const CHOICE = "tabard.lang";
+
+export const LANGUAGES = { en: "English", zh: "中文" };
+
 export let lang;
+
+/** A browser is in English unless someone has changed that, so only Chinese says what its reader wants. */
+const usualAt = (place) => (!place.is_lang_set && navigator.language.startsWith("zh") ? "zh" : place.lang);
+
+/** `place` is a session or a link's greeting, which has its table's language. */
+export function speakAt(place) {
+  const chosen = localStorage.getItem(CHOICE);
+  speak(chosen in LANGUAGES ? chosen : usualAt(place));
+}
+
+/** Keep a language for this browser. Choosing the usual one goes back to following the table. */
+export function chooseLanguage(language, place) {
+  if (language === usualAt(place)) localStorage.removeItem(CHOICE);
+  else localStorage.setItem(CHOICE, language);
+  speakAt(place);
+}
 
 export function speak(language) {
   lang = language;
@@ -17,4 +37,4 @@ export const time = (seconds) => {
   return then.toLocaleString(lang, { ...day, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 };
 
-speak(navigator.language.startsWith("zh") ? "zh" : "en");
+speakAt({ lang: "en" });

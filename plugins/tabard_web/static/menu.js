@@ -1,0 +1,69 @@
+// What a press on one's own name opens: the character's name, the language, other seats and signing out.
+
+import { access, request } from "./api.js";
+import { actionButton, workButton } from "./buttons.js";
+import { askFor, dialog } from "./dialogs.js";
+import { button, field, h } from "./dom.js";
+import { isInvited, seats } from "./seats.js";
+import { LANGUAGES, chooseLanguage, lang, t } from "./words.js";
+
+export function menu(table) {
+  const { session } = table;
+  const others = seats.list().filter((seat) => seat.token !== access.token);
+  const rename = button("plain", t("rename"), () => nameCharacter(table));
+  dialog(
+    session.name,
+    h("p", t(session.is_keeper ? "you_keep" : "you_play", session)),
+    h("h3", t("character")),
+    h(".line.apart", h("b", session.character), rename),
+    h("h3", t("language")),
+    languages(table),
+    h("h3", t("players")),
+    h(
+      "ul.chips",
+      session.players.map((player) => h("li", player.name)),
+    ),
+    others.length > 0 && [h("h3", t("other_tables")), h("nav", others.map(seats.link))],
+    h(
+      ".line.end",
+      workButton("plain", t("sign_out"), "sign out", () => signOut(session)),
+    ),
+  );
+}
+
+export function nameCharacter(table) {
+  const input = field("nickname", t("character_name"), { required: true, maxlength: 64 });
+  input.placeholder = table.session.character;
+  askFor({ title: t("name_character"), about: t("name_character_about"), input, verb: t("keep_name") }, (given) =>
+    table.run("nickname", { name: given.nickname }),
+  );
+}
+
+/** For a keeper whose page is in another language than the table's replies. */
+export const tableLanguageButton = (table) =>
+  table.session.may_manage &&
+  table.session.lang !== lang &&
+  actionButton(table, "plain", t("table_language"), "set lang", { language: lang });
+
+function languages(table) {
+  const choose = (language) => {
+    chooseLanguage(language, table.session);
+    table.refresh();
+    menu(table);
+  };
+  const choice = ([language, name]) =>
+    button("plain", name, () => choose(language), { "aria-pressed": String(language === lang) });
+  const forTable = tableLanguageButton(table);
+  if (forTable) forTable.addEventListener("click", () => forTable.closest("dialog").close());
+  return [
+    h(".buttons", Object.entries(LANGUAGES).map(choice), forTable),
+    !forTable && table.session.lang !== lang && h("p.note", t("keepers_language")),
+  ];
+}
+
+async function signOut(session) {
+  if (isInvited(session) && !confirm(t("sign_out_sure"))) return;
+  const answer = await request("DELETE", "session");
+  if (answer.ok) access.onlost({ error: "no_access" });
+  else if (access.token) dialog(t("sign_out"), h("p.complaint", answer.text));
+}
