@@ -41,6 +41,8 @@ def _headline(rolls: list[dice.Roll], roller: Text, is_hidden: bool) -> Text:
         return say(key, headline=headline, total=total, count=len(rolls))
     if first.natural in (1, 20):
         headline = say("roll.natural", headline=headline, face=first.natural)
+    elif not totals[0] and first.is_fumble:
+        headline = say("roll.fumble", headline=headline)
     if first.tested is not None:
         headline = say("roll.success" if total else "roll.failure", headline=headline)
     return headline

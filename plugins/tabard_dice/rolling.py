@@ -21,7 +21,6 @@ from tabard.actions import (
     lines,
     say,
 )
-from tabard.dice.names import define
 from tabard.dice.reading import Order
 from tabard.game import TABLE, Character, Json
 from tabard.game.formulas import read_formula
@@ -95,15 +94,23 @@ def _read(ctx: Context, args: Roll) -> tuple[Character, list[Order]]:
             text, ctx.table.die, partial(read_formula, character, ctx.table.die)
         )
 
+    is_in_reason = bool(args.mention) and args.mention in args.expression
     try:
         actor = ctx.actor(args.user_id)
     except Refusal:
         # In `.r 1d6 hug @Bob`, nobody's values are needed, so Bob is a part of the reason.
         own, orders = read(ctx.actor(), args.expression)
-        if not args.mention or any(define(order.expression, lambda name: 0) for order in orders):
+        if not args.mention or _use_values(orders):
             raise
-        return own, [*orders[:-1], orders[-1]._replace(reason=f"{orders[-1].reason} {args.mention}".strip())]
-    return read(actor, args.expression)
+        if not is_in_reason:
+            orders[-1] = orders[-1]._replace(reason=f"{orders[-1].reason} {args.mention}".strip())
+        return own, orders
+    actor, orders = read(actor, args.expression)
+    return ctx.actor() if is_in_reason and not _use_values(orders) else actor, orders
+
+
+def _use_values(orders: list[Order]) -> bool:
+    return any(order.expression.has_names for order in orders)
 
 
 def _data(rolled: dice.Roll) -> Json:

@@ -17,6 +17,7 @@ from tabard_discord.events import ADMIN, Input, Interaction, Option, Permission,
 from tabard_discord.guilds import Guilds
 from tabard_discord.options import TEXT, Kind, npc_options, typed_options
 
+_PREFIXES = "/.。"  # `!` is Avrae's, which many servers keep beside Tabard.
 _MENTION = re.compile(r"<@!?([0-9]{1,20})>")
 _OPENING_MENTIONS = re.compile(rf"^(?:\s*{_MENTION.pattern})+")
 _CODE = re.compile(r"<(?:a?(?P<emoji>:\w{1,32}:)[0-9]{1,20}|(?P<sign>#|@&)(?P<id>[0-9]{1,20}))>")
@@ -88,7 +89,7 @@ def read_post(post: Post, origin: Origin, guilds: Guilds) -> Message:
 
     def read(content: str) -> Message:
         text = _MENTION.sub(lambda match: "" if match[1] == post.self_id else match[0], content)
-        return Message(origin, *_name_mentions(text, names), is_addressed, answered, post.id)
+        return Message(origin, *_name_mentions(text, names), is_addressed, answered, post.id, _PREFIXES)
 
     message = read(post.content)
     if not (message.mentions and post.self_id in _MENTION.findall(post.content)):

@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import zip_longest
 
 from tabard.actions import Refusal, Text, registry, say
-from tabard.actions.line import Message
-from tabard.actions.registry import PREFIXES
+from tabard.actions.line import PREFIXES, Message
 from tabard.actions.reply import Reply, flowed, spoken
 from tabard.dice import DiceError
 from tabard.game import TABLE, Table
@@ -21,7 +20,7 @@ LONGEST_LINE = 10_000
 _TYPED_MENTIONS = r"\s*(?:@[^\s@]{1,64}\s+){0,5}"
 # Other bots also take `!`, Chinese names, and a space after the dot.
 _COMMAND_WORD = r"[A-Za-z]{1,12}| +(?:r[a-z]?|draw)h(?![A-Za-z])|暗.|秘密"
-_LIKE_A_COMMAND = re.compile(rf"{_TYPED_MENTIONS}[{''.join(PREFIXES)}!](?P<word>{_COMMAND_WORD})")
+_LIKE_A_COMMAND = re.compile(rf"{_TYPED_MENTIONS}[{PREFIXES}](?P<word>{_COMMAND_WORD})")
 _HIDING = re.compile(r" *(?:r[a-z]?h[a-z]{0,2}|hr|drawh|sch|暗.|秘密)")
 _HIDING_WORDS = ("secret", "hidden", "npc")
 _ROLE_PLAY: dict[str, Kind] = {"me": "talk", "em": "talk", "ooc": "ooc"}
@@ -54,7 +53,7 @@ def _hides(reply: Reply) -> bool:
 
 def _said(message: Message, table: Table) -> tuple[Kind, str, str]:
     name, text = table.cast.active().owner, message.text.strip()
-    if narrow(text[:1]) in PREFIXES and (read := registry.recognise(message)):
+    if text and narrow(text[0]) in message.prefixes and (read := registry.recognise(message)):
         words = ""
         with suppress(Refusal, DiceError):
             words = spoken(read())

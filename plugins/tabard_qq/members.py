@@ -1,4 +1,4 @@
-"""Asking a OneBot client what a user is called, and what they are in a group."""
+"""Asking a OneBot client what users and groups are called, and what a user is in a group."""
 
 import asyncio
 from contextlib import suppress
@@ -10,6 +10,7 @@ from tabard.game.people import Membership
 
 MAX_MEMBER_SECONDS = 2  # NapCat can look for seven before it says that a member isn't there.
 _REFRESH_SECONDS = 1
+_NAME_SECONDS = 1
 _ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
 _NO_ANSWER = (AdapterException, LookupError, TypeError, ValueError)
 
@@ -45,6 +46,14 @@ async def nickname_of(bot: Bot, user: int) -> str:
         async with asyncio.timeout(MAX_MEMBER_SECONDS):
             return str((await bot.get_stranger_info(user_id=user))["nickname"] or user)
     return str(user)
+
+
+async def name_of_group(bot: Bot, group: int) -> str:
+    """Empty when the client can't say."""
+    with suppress(TimeoutError, *_NO_ANSWER):
+        async with asyncio.timeout(_NAME_SECONDS):
+            return str((await bot.get_group_info(group_id=group))["group_name"] or "")
+    return ""
 
 
 async def _members(bot: Bot, group: int) -> set[int]:

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from nonebot.adapters.onebot.v11 import Bot, Message, MessageSegment, NetworkError
 
-from tabard.actions import File, Text
+from tabard.actions import File, Result, Text
 from tabard.actions.floods import Floods
 from tabard.actions.lanes import ChatQueues, Lanes
 from tabard.actions.reply import Part, Reply, flowed
 from tabard.actions.sent import SentReplies
 from tabard.game import UserId
-from tabard.text import split_text
+from tabard.text import one_line, split_text
 from tabard.wording import Lang, Span, Spans, plain, render, say, voice
+from tabard_qq.members import name_of_group
 from tabard_qq.uploading import upload
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ MAX_OPENING_CHARACTERS = 300
 MAX_FORWARDED_MESSAGES = 50  # QQ forwards up to 100 at once.
 _SENT_REMEMBERED = 2_000
 _START = 60
+_LONGEST_GROUP_NAME = 30
 
 
 class Outcome(Enum):
@@ -67,8 +69,12 @@ class Outbox:
         speaker = reply.origin.speaker
         here = Route(bot, reply.origin.chat.id, speaker.user, reply.lang)
         await self._send_parts(here._replace(reply=reply), reply.public)
+        source = None
         for user, parts in reply.private.items():
             private = here._replace(chat=_private_chat(user))
+            if private != here:
+                source = source or await _source(bot, reply)
+                parts = [*parts, *source]
             # A linked table may have a keeper on another platform, whose id is no QQ number.
             outcome = await self._send_parts(private, parts) if user.startswith("qq:") else Outcome.REFUSED
             if outcome is not Outcome.SENT and private != here:
@@ -153,6 +159,16 @@ class Outbox:
             log.warning("A file could not be uploaded to %s: %r", route.chat, error)
             return Outcome.UNCONFIRMED if isinstance(error, NetworkError) else Outcome.REFUSED
         return Outcome.SENT
+
+
+async def _source(bot: Bot, reply: Reply) -> list[Part]:
+    """The line that says which group a private message is from, since one keeper runs several."""
+    group = reply.origin.chat.table.removeprefix("qq:")
+    if not group.isdecimal():
+        return []
+    name = one_line(await name_of_group(bot, int(group)), _LONGEST_GROUP_NAME)
+    text = say("qq.from_named_group" if name else "qq.from_group", name=name, group=group)
+    return [Part.worded(Result(text), reply.lang)]
 
 
 def _private_chat(user: UserId) -> str:

@@ -18,6 +18,7 @@ from tabard.actions import (
     registry,
     say,
 )
+from tabard.actions.line import PREFIXES
 from tabard.text import narrow, nearest, one_line
 from tabard.wording import LANGUAGES, Lang, plain, render
 
@@ -32,16 +33,18 @@ class Topic(Args):
 
 @action("help", aliases=["帮助"], role=Role.ANYONE, rank=1000, only_reads=True)
 def show_help(ctx: Context, args: Topic) -> Result:
-    line = Line(narrow(args.command).lower().lstrip("/.。"))
+    line = Line(narrow(args.command).lower().lstrip(PREFIXES))
     if not line:
         return Result(_index(ctx))
     word = line.word()
     if word not in registry.spellings():
-        found = _about(ctx, word)
+        found = _about(ctx, f"{word} {line.rest()}".strip())
         return Result(_page(found[0]) if len(found) == 1 else _rows(found, ctx.table.lang))
     command = registry.command(word)
-    if line and "" not in command.actions:
-        chosen = command.choose(line)
+    chosen = command.choose(line) if line and "" not in command.actions else None
+    if line:
+        raise Refusal("help.near", word=one_line(args.command, 30), likely=chosen.name if chosen else word)
+    if chosen:
         return Result(lines(say("help.row", name=chosen.name, about=chosen.about), _examples(chosen)))
     return Result(_page(command))
 

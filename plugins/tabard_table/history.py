@@ -5,8 +5,10 @@ from typing import Annotated
 
 from tabard.actions import (
     Args,
+    Call,
     Context,
     Key,
+    Line,
     Member,
     Refusal,
     Result,
@@ -15,9 +17,11 @@ from tabard.actions import (
     action,
     describe_changes,
     describe_time,
+    fill,
     lines,
     listed,
     say,
+    syntax,
 )
 from tabard.game import Change, Entry, RollNote, Viewer
 from tabard.text import one_line
@@ -59,7 +63,7 @@ def undo(ctx: Context, args: Which) -> Result:
     )
 
 
-@action("history", aliases=["历史"], rank=810, only_reads=True)
+@action("history", rank=810, only_reads=True)
 def history(ctx: Context, args: Search) -> Result:
     system = ctx.table.system
     wanted = [system.canonical(step) for step in args.key.split(".")] if args.key else []
@@ -90,6 +94,11 @@ def history(ctx: Context, args: Search) -> Result:
         for entry, row in zip(entries, rows, strict=True)
     ]
     return Result(lines(*rows), data)
+
+
+@syntax("history", "history", "历史")
+def read_history(line: Line) -> Call:
+    return fill(history, line, user_id=line.sole_mention())
 
 
 def _row(entry: Entry, now: float) -> Text:

@@ -10,6 +10,7 @@ from tabard.actions import (
     Result,
     Role,
     action,
+    fill,
     lines,
     registry,
     report,
@@ -75,8 +76,8 @@ def unlock(ctx: Context, args: Args) -> Result:
 
 @syntax("keeper", "keeper", "kp")
 def read_keeper(line: Line) -> Call:
-    if user := line.copy().mention():
-        return give.call(user_id=user)
+    if user := line.mention():
+        return fill(give, line, user_id=user)
     return registry.command("keeper").read(line)
 
 

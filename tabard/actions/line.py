@@ -9,6 +9,7 @@ from tabard.text import fold, narrow
 from tabard.wording import Refusal
 from tabard.work import spend
 
+PREFIXES = "/.。!"
 _MOST_MENTIONS = 200  # A parser looks through them for each word that it reads.
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
 # An e-mail address is none.
@@ -34,6 +35,8 @@ class Message:
     """The text of the bot's own message that it is a reply to."""
     id: str = ""
     """What its door will call it if it is recalled."""
+    prefixes: str = PREFIXES
+    """The characters that start a command where it was sent. Their full-width forms do too."""
 
 
 def all_mentions(message: Message) -> tuple[Mention, ...]:
@@ -115,6 +118,12 @@ class Line:
                 self._end = max(self._start, len(self._text[:start].rstrip()))
                 return user
         return None
+
+    def mentions(self) -> list[Mention]:
+        """The mentions in the rest of the line, left in place. Their positions are in what `peek` gives."""
+        self._skip_space()
+        ahead = (each for each in self._mentions if each.start >= self._start and each.end <= self._end)
+        return [Mention(user, start - self._start, end - self._start) for user, start, end in ahead]
 
     def sole_mention(self) -> UserId | None:
         """The one user mentioned anywhere but in a value. Two are refused, so neither is taken for text."""

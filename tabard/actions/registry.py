@@ -13,7 +13,6 @@ from tabard.game import Change, Table
 from tabard.text import flatten, is_whole, narrow
 from tabard.wording import Refusal
 
-PREFIXES = ("/", ".", "。")
 MAX_LINE_LENGTH = 50_000
 _LONGEST_NAME = 32
 
@@ -154,12 +153,14 @@ class Registry:
             if pattern.match(text, start):
                 return whole, start, ""
         head = narrow(text[start : start + _LONGEST_NAME]).lower()
-        if head.startswith(PREFIXES) and head[1:2].isalpha():
+        if head[1:2].isalpha() and head[0] in message.prefixes:
             for end in range(len(head), 1, -1):
                 spelling = self._spellings.get(head[1:end])
                 if spelling and _is_ours(head[1:end], spelling, text[start + end :]):
                     return spelling, start + end, ""
-        elif (message.addresses_bot or message.answers) and self._addressed and head:
+            if head[0] != "!":  # Ordinary talk may open with an exclamation mark.
+                return None
+        if (message.addresses_bot or message.answers) and self._addressed and head:
             return self._addressed, start, message.answers
         return None
 

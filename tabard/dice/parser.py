@@ -63,11 +63,13 @@ _TERM = re.compile(
     re.VERBOSE,
 )
 _KIND = re.compile(
-    rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x[0-9]+|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
+    rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x(?:[0-9]+|\([^()]*\))?(?![a-z])|a[0-9]+|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
 )
 _COMPARE = re.compile(rf"\s*(?!{MARKUP})([<>!=]=|[<>=≥≤≠])")
 _ADD = re.compile(r"\s*([-+])")
 _MULTIPLY = re.compile(r"\s*(//|[*/]|x(?=\s*[0-9(]))")
+_ROUNDING_MARK = re.compile(r"\s*([-+]?[0-9]+|\(.*\))f")  # BCDice's, which here would be Fate dice.
+_THOUSANDS = re.compile(r"(?<![0-9a-z])[0-9]{1,3}(?:,[0-9]{3})+(?![0-9a-z])")
 _COMMA = re.compile(r"\s*,")
 _CLOSE = {"(": re.compile(r"\s*\)"), "{": re.compile(r"\s*}")}
 _LABEL = re.compile(r"\s*\[ *([^\[\]\s][^\[\]]*)\]")
@@ -122,6 +124,11 @@ class Parser(Scanner):
         while operator := self.take(pattern):
             operators.append(standard(operator[1]))
             members.append(member())
+            if "/" in operator[1] and (
+                mark := _ROUNDING_MARK.fullmatch(self.folded, operator.end(), self.position)
+            ):
+                divisor = self.as_typed(mark, 1)
+                raise ambiguous(f"/{divisor}F", f"//{divisor}", f"/{divisor}dF")
         return Chain(tuple(members), tuple(operators)) if operators else members[0]
 
     def signed(self) -> Expression:
@@ -159,8 +166,19 @@ class Parser(Scanner):
             case "function":
                 return self.function(match["function"])
         if len(members := self.members(match["open"])) > 1:
-            return Group(members, read_selects(self))
-        return self.dice(brackets := Brackets(members[0])) or brackets
+            return self.group(members, match.end())
+        brackets = Brackets(members[0])
+        if match["open"] == "{" and (kind := self.peek(_KIND)):
+            # After braces, Roll20 reads a modifier of the dice inside them.
+            raise ambiguous(f"{{{members[0]}}}{kind[0]}", f"{members[0]}{kind[0]}", f"{brackets}{kind[0]}")
+        return self.dice(brackets) or brackets
+
+    def group(self, members: tuple[Expression, ...], start: int) -> Group:
+        """The set whose members began at `start`, with the keeps and drops that follow it."""
+        number, selects = _THOUSANDS.search(self.folded, start, self.position), read_selects(self)
+        if number and (not selects or ",0" in number[0]):
+            raise ambiguous(number[0], number[0].replace(",", ""), number[0].replace(",", ", "))
+        return Group(members, selects)
 
     def function(self, name: str) -> Function:
         members, picks = self.members("("), name in ("min", "max")
@@ -192,6 +210,8 @@ class Parser(Scanner):
             return None
         if kind["fate"]:
             return read_suffixes(self, Dice(4 if count is None else count, FATE))
+        if count is None and kind[0] == "d66":
+            raise ambiguous("d66", "1d6*10+1d6", "1d66")
         count = 1 if count is None else count
         if kind["pool"]:
             return read_pool(self, count, kind["pool"], int(kind["again"]))
@@ -204,7 +224,11 @@ class Parser(Scanner):
             case "(":
                 sides = Brackets(self.members("(", several=False)[0])
             case _ if written.startswith("x"):
-                raise ambiguous(f"{count}d{written}", f"{count}c{written[1:]}", f"{count}d*{written[1:]}")
+                critical = written[1:] if written[1:].isdecimal() else "10"
+                raise ambiguous(f"{count}d{written}", f"{count}c{critical}", f"{count}d*{written[1:] or 2}")
+            case _ if written.startswith("a"):  # Emoklore's check, in BCDice.
+                counted = f"{count}d{self.default_sides}t{written[1:]}"
+                raise ambiguous(f"{count}d{written}", counted, f"{count}d10cs<={written[1:]}")
             case _:
                 sides = int(written)
         return read_suffixes(self, Dice(count, sides))

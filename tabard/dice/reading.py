@@ -18,7 +18,7 @@ from tabard.dice.parser import (
     formula_name,
     no_formulas,
 )
-from tabard.dice.reasons import read_reason
+from tabard.dice.reasons import read_reason, unmarked
 from tabard.dice.repairs import repairs
 from tabard.dice.scanner import ambiguous, fold
 from tabard.dice.suffixes import ADVANTAGE
@@ -38,7 +38,8 @@ _NO_EXPRESSION = re.compile(
     re.VERBOSE,
 )
 _DICE_IN_TEXT = re.compile(r"(?<![a-z0-9])([0-9]*d[0-9]+[-+*/0-9a-z]*)")
-_SIGNED_D20 = re.compile(r"\s*([-+])d20(?![0-9])")
+_SIGNED_DIE = re.compile(r"\s*([-+])d([0-9]{1,7}|%)(?![0-9])")
+_EDGES = {"20": ("1d20 adv", "1d20 dis"), "%": ("1d100b", "1d100p")}
 _LONGEST_REMEMBERED = 60
 _REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{DICE}))|(?P<space>\s+)(?![-+\s]))")
 _PRIVATE = re.compile(rf"\s*p\s+(?=[({{]*(?:{DICE}))")
@@ -104,6 +105,8 @@ def split_line(text: str, default_sides: int = 20, formulas: Formulas = no_formu
         if not 1 <= times <= MAX_ROLLS - sum(order.times for order in orders):
             raise DiceError("bad_repeat", limit=MAX_ROLLS)
         expression, reason = split(part, default_sides, formulas)
+        if isinstance(expression, Number) and reason and unmarked(part) == part:
+            raise DiceError("no_die", number=expression.value, reason=reason[:20])
         orders.append(Order(expression, times, reason))
     return orders
 
@@ -172,9 +175,11 @@ def _with_reason(parser: Parser) -> tuple[Expression, str]:
 
 
 def _refuse_dice_maidens_prefixes(parser: Parser) -> None:
-    """There, a sign before `d20` is advantage or disadvantage, and `p` makes a roll private."""
-    if signed := parser.peek(_SIGNED_D20):
-        raise ambiguous(signed[0], "1d20 adv" if signed[1] == "+" else "1d20 dis", f"{signed[1]}1d20")
+    """There, a sign before one uncounted die is advantage or disadvantage, and `p` makes a roll private."""
+    if signed := parser.peek(_SIGNED_DIE):
+        sign, sides = signed.groups()
+        better, worse = _EDGES.get(sides) or (f"2d{sides}kh1", f"2d{sides}kl1")
+        raise ambiguous(signed[0], better if sign == "+" else worse, f"{sign}1d{sides}")
     if private := parser.peek(_PRIVATE):
         raise DiceError("not_private", dice=parser.text[private.end() :][:40])
 

@@ -60,6 +60,12 @@ class Roll:
         kept = [value for each in d20s for value in each.kept]
         return kept[0] if len(kept) == 1 and not any(each.notes for each in d20s) else None
 
+    @property
+    def is_fumble(self) -> bool:
+        """True if a Double Cross pool came up all ones."""
+        dice = handfuls(self.tree)
+        return any(isinstance(each.node, Pool) and not each.node.success and not each.total for each in dice)
+
     def __str__(self) -> str:
         return as_text(self.tree)
 
@@ -154,7 +160,7 @@ class _Roller:
             except ZeroDivisionError:
                 raise DiceError("division_by_zero", divisor=str(member.node)) from None
             parts += (operator, member)
-        return Composite(node, total, parts)
+        return Composite(node, 0 if not first.total and node.can_fumble else total, parts)
 
     def group(self, node: Group, operators: Operators) -> Composite:
         members = [self.roll(member, operators) for member in node.members]

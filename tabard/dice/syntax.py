@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -98,7 +99,8 @@ class Percentile(Node):
 class Pool(Node):
     """Dice rolled in rounds, where those at `again` or more go on to the next.
 
-    World of Darkness counts the dice that meet `success`. Double Cross, with none, scores the rounds.
+    World of Darkness counts the dice that meet `success`. Double Cross, with none, scores the rounds, and
+    scores 0 for a fumble: a first round of nothing but ones.
     """
 
     count: Size
@@ -165,6 +167,12 @@ class Chain(_Several):
 
     operators: tuple[str, ...]
 
+    @cached_property
+    def can_fumble(self) -> bool:
+        """True for a Double Cross pool and what is added to it. A fumble makes the whole sum 0."""
+        first = self.members[0]
+        return isinstance(first, Pool) and first.success is None and self.operators[0] in "+-"
+
     def __str__(self) -> str:
         text = str(self.members[0])
         for position, operator in enumerate(self.operators, 1):
@@ -192,7 +200,9 @@ class Group(_Several):
     selects: tuple[Select, ...]
 
     def __str__(self) -> str:
-        return f"({','.join(map(str, self.members))}){''.join(map(str, self.selects))}"
+        # `1,500` would be read back as one number.
+        members = re.sub(r",(?=[0-9]{3})", ", ", ",".join(map(str, self.members)))
+        return f"({members}){''.join(map(str, self.selects))}"
 
 
 @dataclass(frozen=True)

@@ -125,8 +125,10 @@ def throw_pool(node: Pool, count: int, faces: range, throw: Throw) -> Composite:
         elif count:
             parts.append("10")
             handful = Handful(node, 10, values, _NONE, notes)
+        elif total or max(values, default=0) > 1:
+            handful = _keeping(node, values, max(values))
         else:
-            handful = _keeping(node, values, max(values, default=0))
+            handful = Handful(node, 0, values, _NONE, dict.fromkeys(range(len(values)), "1✗"))
         parts.append(handful)
         total += handful.total
         if not count:

@@ -156,7 +156,7 @@ def test_only_exact_odds_claim_certainty(chance, method, shown):
         ("4d6!dl1", 3, None),
         ("min(1d6!,1000)", 1, 1000),
         ("6d10!t8f1", -6, None),
-        ("4c8", 1, None),
+        ("4c8", 0, None),
     ],
 )
 def test_the_range_knows_which_ends_are_open(text, lowest, highest):

@@ -35,6 +35,7 @@ async def test_bots_notices_repeats_and_other_bots_commands_are_ignored(discord,
     await discord.type(f"{BOT} .r 1", channel, BOT)
     await discord.type(f"{BOT} .r 2", channel, type=18)
     await discord.type(f"{BOB} .r 3 {BOT}", channel)
+    await discord.type("!r 6", channel)
     for _ in range(2):
         await discord.type(f"{BOT} .r 4444", channel, id=channel, type=99)
     assert "4444" in (await discord.hear(channel)).content

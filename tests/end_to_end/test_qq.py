@@ -103,6 +103,22 @@ async def test_a_hidden_roll_is_never_made_public(qq):
     assert sum(action == "send_private_msg" for action, _ in qq.calls) == 2
 
 
+async def test_a_private_message_says_which_group_it_is_from(qq):
+    qq.group_names[GROUP] = "周五[CQ:at,qq=all]团"
+    for group, source in ((GROUP, "来自群「周五[CQ:at,qq=all]团」（30001）"), (30002, "来自群 30002")):
+        await qq.say(".rh 1d1", user=2, group=group)
+        assert (await qq.hear(user=2)).splitlines()[1:] == ["1d1 = 1", source]
+    assert "来自" not in await qq.say(".rh 1d1", user=2)
+
+
+async def test_an_exclamation_mark_starts_a_command_and_nothing_else(qq):
+    for talk in ("!!!", "！真的吗", "!really", "! r 1d6", "！历史上没有这回事"):
+        await qq.post(event(talk, user=2, group=GROUP))
+    assert "1d1 = 1" in await qq.say("!r 1d1", user=2, group=GROUP)
+    assert "侦查" in await qq.say("！ra 侦查", user=2, group=GROUP)
+    assert sum(action == "send_group_msg" for action, _ in qq.calls) == 2
+
+
 async def test_private_chats_are_tables_of_their_own(qq):
     await qq.say("/kv set hp 15", user=2, group=GROUP)
     assert "hp = 3" in await qq.say("/kv set hp 3", user=2, sub_type="group", group_id=GROUP)

@@ -36,7 +36,7 @@ async def test_a_log_holds_talk_rolls_and_narration_and_nothing_hidden(host, qq,
     await qq.post(event("我推开门。", **ann.fields))
     await qq.post(event("（去倒杯水）", **ann.fields))
     await ann.say(".r 7")
-    await keeper.say(".rh 4242 凶手动手")
+    await keeper.say(".rh 1d4242 凶手动手")
     await keeper.say("/secret set 凶手 管家")
     await ann.say("/secret set 凶手 园丁")
     host.model.script = [says("门后一片漆黑。")]
@@ -90,7 +90,7 @@ async def test_a_stray_command_leaves_only_its_first_word(qq, table):
         "@别的骰子 。rah …": ("@别的骰子 。rah 凶手",),
         ".rhh …": (".rhh凶手是管家",),
         "/secrt …": ("/secrt set 凶手\n园丁",),
-        "！ｒｈ …": ("！ｒｈ 凶手",),
+        "！ｒｈｈ …": ("！ｒｈｈ 凶手",),
         ". rh …": (". rh 凶手",),
         ".暗骰 …": (".暗骰 凶手",),
         "。暗头 …": ("。暗头 凶手",),

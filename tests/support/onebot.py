@@ -73,6 +73,7 @@ class OneBotClient:
         self.can_look_up = True
         """False makes every question about members fail, in the words used for a stranger."""
         self._listed, self._messages, self._nicknames = {}, {}, {}
+        self.group_names = {}
         self._inboxes = defaultdict(asyncio.Queue)
         self._session = aiohttp.ClientSession()
         self._tasks = set()
@@ -237,6 +238,9 @@ class OneBotClient:
                 return self._messages[params["message_id"]]
             case "get_stranger_info":
                 return {"user_id": params["user_id"], "nickname": self._nicknames.get(params["user_id"], "")}
+            case "get_group_info":
+                require(params["group_id"] in self.group_names, "no such group")
+                return {"group_id": params["group_id"], "group_name": self.group_names[params["group_id"]]}
             case "get_group_member_info":
                 require(member := self._listing(params["group_id"]).get(params["user_id"]), "no such member")
                 return member

@@ -31,6 +31,7 @@ _ACTIONS = {
     "upload_private_file": {"user_id": int, "file": str, "name": str},
     "get_msg": {"message_id": int},
     "get_stranger_info": {"user_id": int},
+    "get_group_info": {"group_id": int, "no_cache": bool},
     "get_group_member_info": {"group_id": int, "user_id": int, "no_cache": bool},
     "get_group_member_list": {"group_id": int, "no_cache": bool},
     "set_group_card": {"group_id": int, "user_id": int, "card": str},

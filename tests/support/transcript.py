@@ -39,8 +39,8 @@ def new_terminal(store=None, **settings):
     return terminal
 
 
-async def replay(transcript, as_qq=False):
-    """The transcript as it really goes."""
+async def replay(transcript, as_qq=False, before_line=None):
+    """The transcript as it really goes. `before_line(terminal, line)` is awaited before each is typed."""
     terminal, played, position = new_terminal(), [], 0
     if as_qq:
         _steer(terminal, ":qq")
@@ -51,7 +51,10 @@ async def replay(transcript, as_qq=False):
             _steer(terminal, match[0])
             played.append(match[0])
         else:
-            reply = await terminal.send(match[1].replace("\n| ", "\n"))
+            line = match[1].replace("\n| ", "\n")
+            if before_line:
+                await before_line(terminal, line)
+            reply = await terminal.send(line)
             shown = "(silence)" if reply is None else ("" if reply.ok else "✗ ") + as_screen(reply)
             assert not re.search("fault of its own|自己出错了", shown), match[1]
             played.append(f"> {match[1]}\n{shown}\n")

@@ -79,6 +79,13 @@ class Calculator:
 
     def chain(self, node: Chain, operators: Operators) -> Spread:
         total = self.spread(node.members[0], operators)
+        if node.can_fumble:
+            bonus = self.chain(Chain((Number(0), *node.members[1:]), node.operators), operators)
+            fumble = Spread.even([0])
+            return total.then(
+                lambda score: bonus.map(partial(operator.add, score), self.effort) if score else fumble,
+                self.effort,
+            )
         for symbol, member in zip(node.operators, node.members[1:], strict=True):
             if symbol in "+-" and operators is WHOLE and (plain := _plain_dice(member)) and _is_dense(total):
                 count, faces = plain

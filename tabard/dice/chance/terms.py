@@ -187,8 +187,10 @@ def pool_odds(node: Pool, count: int, faces: range, effort: Effort) -> Spread:
         modifiers = (Explode("!", (Rule(">=", node.again),)),)
         return dice_odds(Dice(count, node.sides, modifiers, Tally(node.success)), count, faces, effort)
     if node.again > node.sides or not count:
-        return dice_odds(Dice(count, node.sides, (Select(True, True, 1),)), count, faces, effort)
-    return _double_cross(count, node.again, node.sides, effort)
+        scores = dice_odds(Dice(count, node.sides, (Select(True, True, 1),)), count, faces, effort)
+    else:
+        scores = _double_cross(count, node.again, node.sides, effort)
+    return scores.map(lambda score: 0 if score == 1 else score, effort)  # Only a fumble comes to 1.
 
 
 def _double_cross(count: int, again: int, sides: int, effort: Effort) -> Spread:
