@@ -78,10 +78,11 @@ def _work_out(expression: dice.Expression, definitions: Definitions) -> Result:
         "bars": _bars(totals),
     }
     if odds.tested:
-        chance = say("odds.chance", expression=spelling, chance=percentage(odds.chance(1), odds))
+        shown = percentage(odds.chance(1), odds)
+        chance = say("odds.chance", expression=spelling, chance=shown)
         counting = _as_a_count(expression)
         headline = lines(chance, say("odds.tests_the_sum", counting=counting) if counting else "", summary)
-        data["chance"] = float(odds.chance(1))
+        data |= {"chance": float(odds.chance(1)), "percentage": shown}
     else:
         headline = lines(spelling, summary)
     numbers = [f"{name} = {value}" for name, value in definitions.items() if isinstance(value, int)]

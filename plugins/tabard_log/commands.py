@@ -17,6 +17,7 @@ from tabard.actions import (
     Request,
     Result,
     Text,
+    TypedOnly,
     action,
     fill,
     lines,
@@ -68,6 +69,15 @@ class Wanted(Form, Which):
     pass
 
 
+class OpenLog(Args):
+    name: Annotated[str, TypedOnly] = ""
+    """The log that a button was drawn for. If another is open by now, the call is refused."""
+
+
+class Ending(Form, OpenLog):
+    pass
+
+
 @action("log new", aliases=["start", "新建"], rank=600)
 def new(ctx: Context, args: New) -> Result:
     shelf = Shelf.of(ctx)
@@ -99,19 +109,21 @@ def resume(ctx: Context, args: Which) -> Result:
 
 
 @action("log off", aliases=["pause", "暂停"])
-def pause(ctx: Context, args: Args) -> Result:
+def pause(ctx: Context, args: OpenLog) -> Result:
     shelf = Shelf.of(ctx)
     if not (log := shelf.recording):
         raise Refusal("log.not_recording")
+    _require_named(log, args)
     shelf.point_at(log, ctx.now, is_on=False)
     return Result(say("log.paused", name=log.name, count=log.length), {"name": log.name}, off_record=True)
 
 
 @action("log end", aliases=["stop", "halt", "结束"])
-def end(ctx: Context, args: Form) -> Result:
+def end(ctx: Context, args: Ending) -> Result:
     shelf = Shelf.of(ctx)
     if not (log := shelf.open):
         raise Refusal("log.none_open" if shelf.all() else "log.none")
+    _require_named(log, args)
     shelf.point_at(None, ctx.now)
     return Result(job=partial(_send, log=log, form=args, has_ended=True))
 
@@ -132,6 +144,11 @@ def delete(ctx: Context, args: One) -> Result:
         raise Refusal("log.delete_open", name=log.name)
     shelf.delete(log)
     return Result(job=partial(_tidy, log=log))
+
+
+def _require_named(log: Log, args: OpenLog) -> None:
+    if args.name not in ("", log.name):
+        raise Refusal("log.another_open", name=log.name)
 
 
 def _names_no_other_bot(rest: str) -> bool:

@@ -136,7 +136,7 @@ async def test_an_evening_is_prepared_in_private_and_played_in_the_group(start_b
 
     await qq.say(".kp claim", user=BEN, group=HARBOUR)
     await qq.say(".table link", user=BEN, group=HARBOUR)
-    assert "已接入" in await qq.say((await qq.hear(user=BEN)).splitlines()[-1], user=BEN)
+    assert "已接入" in await qq.say((await qq.hear(user=BEN)).splitlines()[-2], user=BEN)
     await qq.say(".npc new 深潜者 斗殴45 hp777", user=BEN)
     assert "hp 777" in await qq.say(".st @深潜者", user=BEN)
     assert "12 → 9" in await qq.say(".st hp-3 @林默", user=BEN)
