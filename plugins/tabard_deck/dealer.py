@@ -11,19 +11,19 @@ from tabard.text import flatten
 from tabard.wording import Span
 from tabard.work import spend
 from tabard_deck.deck import ESCAPE, REFERENCE, Deck, DeckFile
-from tabard_deck.library import BOT_NAME, BREAKS, PLAYER_NAMES, Library
+from tabard_deck.library import BOT_NAME, BREAKS, PLAYER_NAMES, PLAYER_VARIABLES, Library
 from tabard_deck.piles import Pile
 
 MOST_STEPS = 2_000
 DEEPEST = 100
-LONGEST_TEXT = 10_000
+LONGEST_TEXT = 50_000
 
 _PART = re.compile(
     "|".join(
         [
             ESCAPE,
             rf"(?P<line_break>\f|#?\{{(?:{'|'.join(BREAKS)})\}})",
-            r"(?P<player>【name】|\[(?:name|\$t玩家(?:_RAW)?)\])",
+            rf"(?P<player>【name】|\[(?:name|\$(?:{'|'.join(PLAYER_VARIABLES)}))\])",
             r"(?P<media>\[(?:CQ:(?:image|record|video),|(?:图|img|语音|voice|视频|video):)[^\[\]]*+\])",
             r"(?P<other_code>\[CQ:[^\[\]]*+\])",
             REFERENCE,
@@ -48,9 +48,12 @@ class Dealer:
         self._piles: dict[Deck, Pile] = {}
         self._steps = 0
         self._length = 0
+        self._dealt = 0
 
     def deal(self) -> list[Text]:
-        return self._draw(self._asked, False, 0)
+        card = self._draw(self._asked, False, 0)
+        self._dealt += 1
+        return card
 
     def _draw(self, deck: Deck, puts_back: bool, depth: int) -> list[Text]:
         if deck in self._library.endless:
@@ -130,7 +133,9 @@ class Dealer:
             raise self._too_much("draw.too_long", LONGEST_TEXT)
 
     def _too_much(self, wording: str, limit: int) -> Refusal:
-        return Refusal(wording, deck=self._asked.name, file=self._asked.file.name, limit=limit)
+        deck = self._asked
+        advice = say("draw.fewer", deck=deck.name, count=self._dealt) if self._dealt else say("draw.mend")
+        return Refusal(wording, deck=deck.name, file=deck.file.name, limit=limit, advice=advice)
 
 
 def _as_written(pieces: list[Text]) -> str:

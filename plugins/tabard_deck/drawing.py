@@ -16,13 +16,14 @@ from tabard.actions import (
     Suggest,
     Text,
     action,
+    as_reason,
     confided,
     lines,
     listed,
     say,
 )
 from tabard.game import TABLE
-from tabard.text import closest, fold, one_line
+from tabard.text import closest, flatten, fold, one_line
 from tabard_deck.dealer import Dealer
 from tabard_deck.deck import LONGEST_NAME, Deck
 from tabard_deck.folder import folder_of
@@ -31,6 +32,8 @@ from tabard_deck.listing import mention_faults
 
 MOST_CARDS = 20
 _MOST_COMPARED = 2_000
+_COUNT = re.compile(r"[x×*]?([-+]?\d{1,9})[#张張次个個]?")
+_LIKE_A_COUNT = re.compile(r"[x×]?\d\S*|[一二两三四五六七八九十]+[张張次个個](?!\S)")
 
 
 def _deck_names(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:
@@ -73,9 +76,11 @@ def _read(ctx: Context, library: Library, typed: str, count: int | None) -> tupl
     for end in reversed([word.end() for word in re.finditer(r"\S+", typed)]):
         if deck := library.find(typed[:end]):
             first, _, after = (rest := " ".join(typed[end:].split())).partition(" ")
-            if count is None and re.fullmatch(r"[-+]?\d{1,9}", first):
-                count, rest = int(first), after
-            return deck, count, one_line(rest, LONGEST_NAME)
+            if count is None and (written := _COUNT.fullmatch(flatten(first))):
+                count, rest = int(written[1]), after
+            if unclear := _LIKE_A_COUNT.match(flatten(rest)):
+                raise Refusal("draw.unclear_count", part=one_line(rest[: unclear.end()], 20), deck=deck.name)
+            return deck, count, one_line(as_reason(rest), LONGEST_NAME)
     raise _unknown(ctx, library, re.sub(r"\s+\d{1,9}$", "", typed))
 
 

@@ -8,17 +8,18 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped]
 
+from tabard import loose_json
 from tabard.text import decode, is_whole, one_line
 from tabard.wording import Refusal
 from tabard_deck.deck import DeckFile, Reach
 
 _DEEPEST_YAML = 20
-# A string is matched first and kept, so that `//` in a card is no comment.
-_BEYOND_JSON = re.compile(r'"(?:[^"\\]++|\\.)*+"?|//[^\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_LAST_COMMA = re.compile(r'"(?:[^"\\]++|\\.)*+"?|,(?=\s*+[\]}])', re.DOTALL)
-_BACKSLASH = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?')
 _STARTS_AS_JSON = re.compile(r"\s*(?:\{|/[/*])")
 _YAML_HEADINGS = ("default", "info", "include", "includes", "update_urls")
+_ABOUT_THE_FILE = re.compile(
+    r"mod|title|name|authors?|ver|version|dice_build|brief|comment|desc|description|date|update_?date"
+    r"|licen[cs]e|repo|pkg|require|\$schema"
+)
 
 
 def read_file(name: str, data: bytes) -> DeckFile:
@@ -37,21 +38,25 @@ def read_file(name: str, data: bytes) -> DeckFile:
             _from_yaml(file, _load_yaml(text))
     except RecursionError:
         raise Refusal("deck.fault.shape") from None
-    if not file.decks:
+    if all(
+        deck.reach is Reach.INNER and _is_about_the_file(deck.name, deck.cards)
+        for deck in file.decks.values()
+    ):
         raise Refusal("deck.fault.shape")
     return file
 
 
 def _from_json(file: DeckFile, content: Mapping[str, Any]) -> None:
-    file.title, file.author, file.version = (
-        _heading(content.get(f"_{key}")) for key in ("title", "author", "version")
-    )
+    about = {name.lower(): value for name, value in content.items() if _is_about_the_file(name, value)}
+    file.title = _heading(content.get("_title") or about.get("title") or about.get("mod"))
+    file.author = _heading(content.get("_author") or about.get("author"))
+    file.version = _heading(content.get("_version") or about.get("version") or about.get("ver"))
     listed = set(_cards(content.get("_keys")))
     exported = set(_cards(content.get("_export", content.get("_exports"))))
     for name, cards in content.items():
         if name in listed or name in exported:
             reach = Reach.LISTED
-        elif exported or name.startswith("_"):
+        elif exported or name.startswith("_") or _is_about_the_file(name, cards):
             reach = Reach.INNER
         else:
             reach = Reach.UNLISTED if "_keys" in content else Reach.LISTED
@@ -64,7 +69,8 @@ def _from_toml(file: DeckFile, content: dict[str, Any]) -> None:
     file.author = _heading(meta.get("authors") or meta.get("author"))
     for name, entry in (simple | content).items():
         deck = entry if isinstance(entry, dict) else {"options": entry}
-        if not deck.get("export", not name.startswith("__")):
+        is_helper = name.startswith("__") or (name in content and _is_about_the_file(name, entry))
+        if not deck.get("export", not is_helper):
             reach = Reach.INNER
         else:
             reach = Reach.LISTED if deck.get("visible", not name.startswith("_")) else Reach.UNLISTED
@@ -82,36 +88,27 @@ def _from_yaml(file: DeckFile, content: Mapping[str, str | list[str]]) -> None:
     command = _heading(content.get("command") or content.get("name")) if "default" in content else ""
     for name, cards in content.items():
         if isinstance(cards, list) and name not in _YAML_HEADINGS:
-            is_offered = name == command or not (command or name.startswith("_"))
+            is_offered = name == command or not (
+                command or name.startswith("_") or _is_about_the_file(name, cards)
+            )
             file.add(_whole(name), _cards(cards), Reach.LISTED if is_offered else Reach.INNER)
     # As in SealDice, a deck that has the command's own name takes the place of `default`.
     if command not in file.decks:
         file.add(command, _cards(content.get("default")), Reach.LISTED)
 
 
+def _is_about_the_file(name: str, value: object) -> bool:
+    """A field such as `author`, which has one value. With several, it is a deck of authors."""
+    has_one_value = not isinstance(value, dict) and not (isinstance(value, list) and len(value) > 1)
+    return has_one_value and bool(_ABOUT_THE_FILE.fullmatch(name.lower()))
+
+
 def _load_json(text: str) -> dict[str, Any]:
     try:
-        try:
-            content = _parse_json(text)
-        except json.JSONDecodeError:
-            content = _parse_json(_as_strict_json(text))
+        content = loose_json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         raise _bad_syntax("JSON", text, error.lineno) from None
     return _table(content)
-
-
-def _parse_json(text: str) -> Any:
-    return json.loads(text, strict=False, parse_int=str, parse_float=str, parse_constant=str)
-
-
-def _as_strict_json(text: str) -> str:
-    r"""Without comments and last commas, and with the backslash of `\{` doubled. Lines keep their numbers."""
-
-    def kept(match: re.Match[str]) -> str:
-        return match[0] if match[0].startswith('"') else "\n" * match[0].count("\n")
-
-    text = _LAST_COMMA.sub(kept, _BEYOND_JSON.sub(kept, text))
-    return _BACKSLASH.sub(lambda match: match[0] if match[1] else r"\\", text)
 
 
 def _load_toml(text: str) -> dict[str, Any]:

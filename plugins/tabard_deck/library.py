@@ -7,7 +7,9 @@ from tabard.text import fold, one_line
 from tabard.wording import Lang, Phrase, listed, say
 from tabard_deck.deck import Deck, DeckFile, Reach
 
-PLAYER_NAMES = ("player", "nick", "pc", "at", "t玩家", "t玩家_RAW")
+PLAYER_VARIABLES = ("t玩家", "t玩家_RAW", "t玩家名", "tQQ昵称", "t帐号昵称", "t账号昵称")
+"""SealDice's, which follow a `$` in brackets or in braces."""
+PLAYER_NAMES = ("player", "nick", "pc", "at", *PLAYER_VARIABLES)
 """The ways in which a card names whoever draws it."""
 BOT_NAME = "self"
 BREAKS = ("SPLIT", "FormFeed")

@@ -93,7 +93,7 @@ async def test_a_number_belongs_to_the_name_if_a_deck_has_that_name(desk):
         ({"it": ["::999999999::{%it}", "end"]}, "100 draws deep"),
         ({"it": ["::{it}::x"]}, "100 draws deep"),
         ({"it": ["{0}"], **{str(n): [f"{{{n + 1}}}" * 9] for n in range(9)}, "9": [""]}, "2000 steps"),
-        ({"it": ["{b}" * 20], "b": ["x" * 1000]}, "10000 characters"),
+        ({"it": ["{b}" * 20], "b": ["x" * 3000]}, "50000 characters"),
     ],
 )
 async def test_a_runaway_deck_is_stopped_and_named(desk, decks, cause):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from tabard import loose_json
 from tabard.game.templates.template import Template
 from tabard.text import decode, fold, one_line
 from tabard.wording import Refusal
@@ -35,7 +36,7 @@ def _read(path: Path) -> Template:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError(f"it is larger than {_LARGEST_FILE} bytes")
-        template = Template.model_validate_json(decode(path.read_bytes()))
+        template = Template.model_validate(loose_json.loads(decode(path.read_bytes())))
         template.starting_state({}, 0)
         return template.model_copy(update={"name": fold(path.stem)})
     except ValidationError as invalid:
@@ -43,6 +44,8 @@ def _read(path: Path) -> Template:
         cause = ": ".join([*map(str, error["loc"]), error["msg"]])
     except OSError as error:
         cause = str(error.strerror)
+    except RecursionError:
+        cause = "it is nested too deeply"
     except (ValueError, Refusal) as error:
         cause = str(error)
     raise Refusal("template.faulty", file=path.name, cause=one_line(cause, 200))
