@@ -74,7 +74,9 @@ _STRAY = re.compile(
     re.VERBOSE,
 )
 _OPERATORS = {"plus": "+", "minus": "-", "times": "*", "加": "+", "减": "-", "乘": "*", "除": "/"}
-_BONUS = re.compile(r"(?<![a-z0-9])[bp][0-9](?!\w)")  # After any other dice, `B2` is only a name.
+# After any dice but a d100, `B2` is only a name.
+_BONUS = re.compile(r"(?<![a-z0-9])[bp][0-9](?!\w)|(?<!\S)(?P<word>奖励|惩罚)骰(?!\S)")
+_BONUS_LETTERS = {"奖励": "b", "惩罚": "p"}
 _OPTION = re.compile(r"\bhidden[:=]\S+|\b[a-z]+[:=]\s*(?:true|false)\b")
 
 _LOOSE_ADVANTAGE = re.compile(
@@ -108,7 +110,7 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
         moved = "" if is_fixed else "".join(_spellings(reason, strays))
         raise _strayed(expression, reason, strays, moved)
     if expression == Dice(1, 100) and (bonus := _BONUS.search(prose)):
-        raise _strayed(expression, reason, [bonus], bonus[0])
+        raise _strayed(expression, reason, [bonus], _BONUS_LETTERS.get(bonus["word"], bonus[0]))
     for word in _WORD.finditer(prose):
         if (meant := _advantage_meant(word["word"])) and _takes(parser, expression, meant):
             raise _strayed(expression, reason, [word], f" {meant}")

@@ -41,6 +41,7 @@ REFUSED = """
     2d6 k thx | 2d6k thx
     1d100 B plan | 1d100B plan
     1d100 侦查 b2 | 1d100b2 侦查
+    1d100 侦查 奖励骰 | 1d100b 侦查
     1d10 0 | 1d100
     1d20+1 0 | 1d20+10
     1d20 5 | 1d20+5
