@@ -112,7 +112,8 @@ def add(ctx: Context, args: Weapon) -> Result:
     sheet = ctx.table.character(args.user_id)
     for formula in (args.bonus, args.damage):
         _require_known(sheet, ctx.table.die, formula.strip())
-    if args.type and (not args.type.replace(" ", "").isalpha() or sheet.system.knows(args.type)):
+    known = sheet.system.attribute(args.type)
+    if args.type and (not args.type.replace(" ", "").isalpha() or (known and not known.is_money)):
         raise add.invalid("type")
     weapon = {
         "bonus": as_term(args.bonus),

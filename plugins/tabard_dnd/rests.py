@@ -43,6 +43,7 @@ def long_rest(ctx: Context, args: Whose) -> Result:
         if level := number(sheet, "level"):
             put(sheet, "hit dice", min(level, number(sheet, "hit dice") + max(1, level // 2)), lang)
         _reset_counters(sheet, "short", "long")
+        sheet.effects.break_concentration()  # Nobody concentrates in their sleep.
     has_no_maximum = sheet.has("hp") and sheet.get("hpmax") is MISSING
     return _rested(ctx, sheet, sheet.phrase("rest.long_no_maximum" if has_no_maximum else "rest.long"))
 
@@ -68,5 +69,5 @@ def _reset_counters(sheet: Character, *rests: str) -> None:
 
 
 def _rested(ctx: Context, sheet: Character, headline: Text) -> Result:
-    data, changes = {"hp": sheet.calculator.number("hp")}, ctx.table.changes
-    return report(ctx, data, lines(headline, describe_changes(changes)))
+    on_sheets = [change for change in ctx.table.changes if change.owner]  # Effects announce themselves.
+    return report(ctx, {"hp": sheet.calculator.number("hp")}, lines(headline, describe_changes(on_sheets)))

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from pydantic import Field
+
+from tabard.actions import Whose
 from tabard.game import Record
 from tabard.game.values import is_number
 from tabard.wording import Lang
@@ -18,6 +21,11 @@ SKILLS = {
 SAVES = {f"{ability} save": ability for ability in ABILITIES}
 TRAINED = SKILLS | SAVES
 """Whatever one can be proficient in, and its ability."""
+BUFFABLE = {*ABILITIES, *TRAINED, "ac", "prof"}
+
+
+class Changes(Whose):
+    change: str = Field("", max_length=500)
 
 
 def number(sheet: Record, key: str) -> int:

@@ -1,26 +1,18 @@
-"""A character at a glance, their purse, and temporary additions to their values."""
+"""A character at a glance, and temporary additions to their values."""
 
 import re
-
-from pydantic import Field
 
 from tabard.actions import Context, Line, Result, Text, Whose, action, lines, listed, report, say
 from tabard.actions.health import vitals
 from tabard.game import MISSING, Character
 from tabard.text import flatten
 from tabard_dnd import wounds
+from tabard_dnd.coins import describe_purse
 from tabard_dnd.counters import describe_counters
-from tabard_dnd.scores import ABILITIES, TRAINED, entries, forget, number, put
+from tabard_dnd.scores import BUFFABLE, Changes, entries, forget, number, put
 from tabard_dnd.slots import describe_slots
 
-_COINS = ("pp", "gp", "ep", "sp", "cp")
-_COIN = re.compile(rf"\s*([-+]?)\s*([0-9]{{1,9}})\s*({'|'.join(_COINS)}|(?=\s|$))")
 _BUFF = re.compile(r"[\s,]*([^:=+\-0-9]+?)\s*[:=]?\s*([-+]?(?:[0-9]*d)?[0-9]+(?:[-+](?:[0-9]*d)?[0-9]+)*)")
-_BUFFABLE = {*ABILITIES, *TRAINED, "ac", "prof"}
-
-
-class Changes(Whose):
-    change: str = Field("", max_length=500)
 
 
 @action(
@@ -44,22 +36,9 @@ def status(ctx: Context, args: Whose) -> Result:
         describe_counters(sheet),
         _buffs(sheet),
         listed(effect.name for effect in sheet.effects.all),
-        _purse(sheet),
+        describe_purse(sheet),
     )
     return Result(text, ctx.worded(text))
-
-
-@action("game coins", aliases=["coinpurse"], system="dnd")
-def coins(ctx: Context, args: Changes) -> Result:
-    sheet, text, sign = ctx.table.character(args.user_id), flatten(args.change).strip(), "+"
-    while text:
-        if not (coin := _COIN.match(text)):
-            raise coins.invalid("change")
-        sign, kind, text = coin[1] or sign, coin[3] or "gp", text[coin.end() :]
-        if (left := number(sheet, f"purse.{kind}") + int(sign + coin[2])) < 0:
-            raise sheet.refusal("purse.short", kind=kind, count=number(sheet, f"purse.{kind}"))
-        sheet.set(f"purse.{kind}", left)
-    return _shown(ctx, sheet, _purse(sheet) or "0 gp", "purse")
 
 
 @action("game buff", system="dnd")
@@ -75,7 +54,7 @@ def buff(ctx: Context, args: Changes) -> Result:
         sheet.delete("thp" if key == "hp" else held[0] if held else f"buffs.{system.label(key, lang)}")
     text = line.rest()
     while text:
-        if word or not (pair := _BUFF.match(text)) or system.canonical(pair[1]) not in {*_BUFFABLE, "hp"}:
+        if word or not (pair := _BUFF.match(text)) or system.canonical(pair[1]) not in {*BUFFABLE, "hp"}:
             raise buff.invalid("change")
         key, amount, text = system.canonical(pair[1]), int(ctx.amount(pair[2], sheet)), text[pair.end() :]
         if key == "hp":
@@ -85,16 +64,8 @@ def buff(ctx: Context, args: Changes) -> Result:
             buffs = system.label("buffs", lang).lower()
             sheet.set(f"{buffs}.{next(stored, system.label(key, lang))}", amount)
     shield = f"{system.label('thp', lang)} {number(sheet, 'thp')}" if number(sheet, "thp") else ""
-    return _shown(ctx, sheet, listed([shield, _buffs(sheet)]) or say("dnd.no_buffs"), "buffs")
-
-
-def _shown(ctx: Context, sheet: Character, shown: Text, key: str) -> Result:
-    text, data = say("dnd.result", subject=sheet.owner, outcome=shown), entries(sheet, key)
-    return report(ctx, data, text)
-
-
-def _purse(sheet: Character) -> Text:
-    return listed(f"{count} {kind}" for kind in _COINS if (count := number(sheet, f"purse.{kind}")))
+    shown = listed([shield, _buffs(sheet)]) or say("dnd.no_buffs")
+    return report(ctx, entries(sheet, "buffs"), say("dnd.result", subject=sheet.owner, outcome=shown))
 
 
 def _buffs(sheet: Character) -> Text:

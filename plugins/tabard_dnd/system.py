@@ -1,18 +1,27 @@
 """What follows from a sheet's values, and what its names mean in a roll."""
 
 import re
+from collections.abc import Mapping
 
 from tabard.actions import Refusal, Text
-from tabard.game import MISSING, Character, Kind, Record, RuleSystem, Table, Write
+from tabard.game import MISSING, Character, Json, Kind, Record, RuleSystem, Table, Write
+from tabard.game.formulas import formula_of
+from tabard.game.purses import gathered, holds_coins
 from tabard.game.values import Maybe, is_number
 from tabard.text import fold, narrow
 from tabard_dnd import wounds
+from tabard_dnd.coins import gather
 from tabard_dnd.counters import keep_in_bounds
 from tabard_dnd.scores import ABILITIES, TRAINED, bonus, buff, modifier, number
+from tabard_dnd.slots import ALL_SLOTS
+from tabard_dnd.validation import understood
 
 _PASSIVES = {"pp": "perception", "passive insight": "insight", "passive investigation": "investigation"}
 _MARKED = re.compile(r"([^*]+)\*([0-9.]*)")
 _SHARES: dict[str, float] = {"": 1, "1": 1, "2": 2, "0.5": 0.5, ".5": 0.5, "0": 0}
+_MAXIMUM_OF = {"hp": "hpmax", "hit dice": "level"} | {key: f"{key}max" for key in ALL_SLOTS}
+_COUNTER_MAXIMUM = re.compile(r"counters\.([^.]+)\.max")
+_CAPPED = {maximum: key for key, maximum in _MAXIMUM_OF.items()}
 
 
 class Fifth(RuleSystem):
@@ -35,6 +44,10 @@ class Fifth(RuleSystem):
             return worn + extra
         return number(record, key) + buff(record, key) if key == "prof" else None
 
+    def check_bonus(self, record: Record, name: str) -> int | None:
+        key = self.canonical(name)
+        return bonus(record, key) if key in TRAINED or key in ABILITIES else super().check_bonus(record, name)
+
     def take_marks(self, record: Record, key: str) -> str:
         if not (marked := _MARKED.fullmatch(narrow(key))):
             return key
@@ -48,23 +61,63 @@ class Fifth(RuleSystem):
     def reminder(self, record: Record) -> Text:
         return record.phrase("death.reminder") if wounds.is_dying(record) else ""
 
+    def on_load(self, values: Mapping[str, Json]) -> Mapping[str, Json]:
+        return gathered(values)
+
+    def after_edit(self, record: Record, written: Mapping[str, Kind]) -> None:
+        if keys := [key for key in written if holds_coins(key)]:
+            gather(record, frozenset(key for key in keys if written[key] is Kind.SET))
+
     def on_write(self, table: Table, write: Write) -> None:
-        sheet, after = write.record, write.after
-        if not is_number(after) or not isinstance(sheet, Character):
+        if not isinstance(sheet := write.record, Character):
+            return
+        write.after = after = understood(write)
+        if write.key in _CAPPED:
+            _keep_within(sheet, _CAPPED[write.key], write.before, after)
+        elif (counter := _COUNTER_MAXIMUM.fullmatch(write.key)) and is_number(after):
+            _keep_within(sheet, counter[1], write.before, after)
+        if not is_number(after):
             return
         if write.key == "hp":
-            before = write.before if is_number(write.before) else 0
-            if write.kind is Kind.ADD and after > before and number(sheet, "dead"):
-                raise sheet.refusal("death.no_healing")
-            if write.kind is Kind.ADD and after < before:
-                write.after = wounds.hurt(table, sheet, before, before - after)
-            elif write.kind is Kind.ADD and (most := number(sheet, "hpmax")):
-                write.after = min(after, max(most, before))
-            if after > 0:
-                wounds.revive(table, sheet)
-            elif write.kind is not Kind.ADD:
-                sheet.effects.break_concentration()
+            _change_hit_points(table, sheet, write, after)
         elif write.key == "thp":
             write.after = max(0, after)
+        elif write.kind is Kind.ADD and write.key in _MAXIMUM_OF:
+            write.after = _within_supply(sheet, write.key, after)
         elif write.kind is Kind.ADD:
             write.after = keep_in_bounds(sheet, write.key, after)
+
+
+def _change_hit_points(table: Table, sheet: Character, write: Write, after: float) -> None:
+    before = write.before if is_number(write.before) else 0
+    if write.kind is Kind.ADD and after > before and number(sheet, "dead"):
+        raise sheet.refusal("death.no_healing")
+    if write.kind is Kind.ADD and after < before:
+        write.after = wounds.hurt(table, sheet, before, before - after)
+    elif write.kind is Kind.ADD and (most := number(sheet, "hpmax")):
+        write.after = min(after, max(most, before))
+    if after > 0:
+        wounds.revive(table, sheet)
+    elif write.kind is not Kind.ADD:
+        sheet.effects.break_concentration()
+
+
+def _keep_within(sheet: Character, key: str, old_maximum: Maybe, new_maximum: Maybe) -> None:
+    """A maximum that falls takes its value down with it. That is no damage, so it calls for no save."""
+    if formula := formula_of(new_maximum):
+        new_maximum = sheet.calculator.evaluate(formula)
+    if not (is_number(new_maximum) and sheet.has(key) and is_number(held := sheet.read(key))):
+        return
+    has_risen = is_number(old_maximum) and new_maximum >= old_maximum
+    if held > new_maximum and old_maximum is not MISSING and not has_risen:
+        sheet.set(key, max(0, new_maximum))
+        if key == "hp" and new_maximum <= 0:
+            sheet.effects.break_concentration()
+
+
+def _within_supply(sheet: Character, key: str, left: float) -> float:
+    """Slots and hit dice have the same bounds by `/kv add` as by their own commands."""
+    if left < min(0, held := number(sheet, key)):
+        raise sheet.refusal("counter.short", counter=f"{sheet.label(key)} {held}", min=0)
+    most = number(sheet, _MAXIMUM_OF[key])
+    return min(left, max(most, held)) if most else left

@@ -6,10 +6,12 @@ from decimal import Decimal
 from functools import cached_property
 from operator import indexOf
 
-from tabard.game.cells import NO_SPLICE, Cell, CellsEdit, fresh_cells
+from tabard.game.cells import NO_SPLICE, Cell, CellsEdit, Splice, fresh_cells
 from tabard.game.changes import Change, Kind
 from tabard.game.derived import Calculator
+from tabard.game.formulas import formula_of
 from tabard.game.paths import DeadEnd, Path
+from tabard.game.purses import BEFORE_GATHERING, Regathered, undone_before_gathering
 from tabard.game.systems import Write
 from tabard.game.values import (
     MAX_KEYS,
@@ -35,11 +37,17 @@ class Record(RecordView):
 
     _is_unhooked = False
     _is_in_bulk = False
+    _is_ordering = False
     _edit: CellsEdit | None = None
 
     @cached_property
     def calculator(self) -> Calculator:
         return Calculator(self)
+
+    @cached_property
+    def _written(self) -> dict[str, Kind]:
+        """The keys that have changed since the rule system last put the record in order."""
+        return {}
 
     @property
     def shared(self) -> "Record":
@@ -88,7 +96,7 @@ class Record(RecordView):
         with self.importing(), self.in_bulk():
             for key in list(self._cells()):
                 self.delete(key)
-            for key, value in values.items():
+            for key, value in self.system.on_load(values).items():
                 self.set_whole(key, value)
 
     def replace(self, values: Mapping[str, Json]) -> None:
@@ -123,6 +131,7 @@ class Record(RecordView):
         self._is_in_bulk = True
         try:
             yield
+            self._put_in_order()
         finally:
             if self._edit:
                 self._settle()
@@ -133,6 +142,8 @@ class Record(RecordView):
         start = self.read(key)
         if start is MISSING:
             start = 0
+        elif formula_of(start) and self.system.knows(key):  # As with a base value that is a formula.
+            start = start if (total := self.calculator.number(key)) is None else total
         if not is_number(start):
             raise self.refusal("value.not_a_number", key=self.spelling(key), value=show_value(start, 40))
         check_value(key, delta)
@@ -162,14 +173,18 @@ class Record(RecordView):
         pulled = items.pop(shown.index(wanted) if wanted in shown else matches[0])
         return self._write(Kind.PULL, self._find(key), items, pulled)
 
-    def revert(self, change: Change, entry: str) -> Change:
+    def revert(self, change: Change, entry: str) -> list[Change]:
         """Put back the value and the marks that `change` found, unless something has been written since."""
         self._authorise()
         if change.kind in (Kind.REPLACE, Kind.NOTE):
-            return self._revert_whole(change, entry)
+            return [self._revert_whole(change, entry)]
+        self._written[change.path[0]] = Kind.RESTORE
+        if regathered := undone_before_gathering(self._document(), change, entry):
+            return self._revert_sums(change, regathered)
         key, cell = change.path[0], self._cell(change.path)
         spliced = (key, *change.splice.path)
-        is_respelled = "." not in key and self._find(".".join(spliced)) != spliced
+        found = self._find(".".join(spliced)) if "." not in key else spliced
+        is_respelled = found != spliced and not (found[0] != key and self._is_part_of(entry, found[0]))
         if is_respelled or not cell.is_as_left_by(change.splice, entry):
             raise self.refusal("change.superseded", key=change.key)
         cell, splice = cell.reverted(change.splice)
@@ -181,6 +196,21 @@ class Record(RecordView):
         base = self._base(path) if splice.new is MISSING else MISSING
         restored = Change(self.address, self.owner, change.audience, Kind.RESTORE, path, splice, base)
         self._table.changes.append(restored)
+        return [restored]
+
+    def _is_part_of(self, entry: str, key: str) -> bool:
+        """Whether the entry that is being undone changed this key too."""
+        return key in self._written or any(by == entry for by, _ in self._cell((key,)).marks.values())
+
+    def _revert_sums(self, change: Change, regathered: Regathered) -> list[Change]:
+        restored = []
+        for key, cell in regathered.cells.items():
+            old = self._cell((key,))
+            self._store(key, cell)
+            splice = Splice((), old.value, cell.value, old.marks)
+            restored.append(Change(self.address, self.owner, change.audience, Kind.RESTORE, (key,), splice))
+        self._save({**self._document(), BEFORE_GATHERING: regathered.before})
+        self._table.changes.extend(restored)
         return restored
 
     def _revert_whole(self, change: Change, entry: str) -> Change:
@@ -196,7 +226,7 @@ class Record(RecordView):
     def _write(self, kind: Kind, path: Path, after: Maybe, operand: Maybe = MISSING) -> Change:
         self._authorise()
         changes, start = self._table.changes, len(self._table.changes)
-        after = self._run_hook(kind, path, after)
+        after = self._run_hook(kind, path, after, operand)
         old = self._cell(path)
         # An undo of this write spends nothing, so that it is never refused. Its work is counted here.
         spend((14 if kind is Kind.DELETE else 24) + (3 * len(old.marks) if path[1:] else 0))
@@ -216,12 +246,26 @@ class Record(RecordView):
             (c.record, c.path[0]) == (self.address, path[0]) for c in changes[start:]
         )
         changes.insert(len(changes) if is_entangled else start, change)
+        self._written[path[0]] = kind
+        if not self._is_in_bulk:
+            self._put_in_order()
         return change
 
-    def _run_hook(self, kind: Kind, path: Path, after: Maybe) -> Maybe:
+    def _put_in_order(self) -> None:
+        if self._written and not self._is_ordering:
+            self._is_ordering = True
+            try:
+                self.system.after_edit(self, dict(self._written))
+            finally:
+                self._is_ordering = False
+                self._written.clear()
+
+    def _run_hook(self, kind: Kind, path: Path, after: Maybe, operand: Maybe) -> Maybe:
         if self._is_unhooked:
             return after
         before = self._stored(path)
+        if kind is Kind.ADD and before is not MISSING:
+            before = operand
         key = ".".join((self.system.canonical(path[0]), *path[1:]))
         write = Write(self, key, kind, self._base(path) if before is MISSING else before, after)
         self._is_unhooked = True

@@ -259,9 +259,10 @@ class Saves:
         if not save.libraries:
             return [(each, saved) for each, saved in sheets.items() if cast.given_name(each)]
         owned = (cast.character(user, id) for user, names in save.libraries.items() for id in names["cells"])
-        return [(each, saved) for each in owned if (saved := sheets.get(each) or self._as_deleted(each))]
+        found = ((each, sheets.get(each) or self._as_deleted(save, each)) for each in owned)
+        return [(each, saved) for each, saved in found if saved]
 
-    def _as_deleted(self, character: Character) -> Document | None:
+    def _as_deleted(self, save: FullSave, character: Character) -> Document | None:
         """One that was not in play is in no snapshot. If it was deleted here, the ledger has its values."""
         table, library = self._table, library_address(str(character.user))
         if table.cast.given_name(character):
@@ -277,7 +278,8 @@ class Saves:
         if not any(change.record == library and change.after is MISSING for change in last):
             return None
         values = {c.key: c.before for c in last if c.record != library and c.before is not MISSING}
-        return {**(self._transaction.get(character.address) or {}), "cells": fresh_cells(values, table.mark)}
+        sheet = {**(self._transaction.get(character.address) or {}), "cells": fresh_cells(values, table.mark)}
+        return upgraded(save.format, CHARACTERS.name, sheet)
 
     def _delete(self, save: Save) -> None:
         self._transaction.put(self._address(save), None)

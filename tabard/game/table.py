@@ -226,7 +226,7 @@ class Table(Rights):
             for change in reversed(entry.changes):
                 record = self.open(change.record)
                 with self.ruling(record) if change.is_reached else nullcontext():
-                    reverted.append(record.revert(change, entry.id))
+                    reverted += record.revert(change, entry.id)
         self.cast.refuse_orphans(reverted)
         return reverted[::-1]
 

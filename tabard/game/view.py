@@ -89,6 +89,10 @@ class RecordView:
         """The key as it was first written."""
         return ".".join(self._find(key))
 
+    def label(self, key: str) -> str:
+        """The key as it is stored, or while it is not, its name in the table's language."""
+        return self.spelling(key) if self.has(key) else self.system.label(key, self._table.lang)
+
     def written_at(self, key: str) -> float | None:
         path = self._find(key)
         return max((at for _, at in self._cell(path).marks_around(path[1:]).values()), default=None)
@@ -105,7 +109,7 @@ class RecordView:
     def missing(self, key: str, wording: str = "key.missing") -> Refusal:
         """The refusal for a key that holds nothing."""
         if not self.system.knows(key) and (
-            likely := nearest(key, [*self._cells(), *self.system.spellings()], cutoff=0.7)
+            likely := nearest(key, [*self.system.spellings(), *self._cells()], cutoff=0.7)
         ):
             return self.refusal("key.missing_near", key=key, likely=likely)
         return self.refusal(wording, key=key)
@@ -145,8 +149,11 @@ class RecordView:
         if self._spellings is None:
             self._spellings = {self.system.canonical(stored): stored for stored in reversed(list(cells))}
         first, *rest = key.split(".")
-        if rest and (whole := self._spellings.get(self.system.canonical(key))) and "." in whole:
-            return (whole,)
+        if rest:
+            name = self.system.canonical(key)
+            # A system may know a path as another name of one value, as D&D knows `purse.gp`.
+            if name in self.system.rules.values or "." in self._spellings.get(name, ""):
+                return (self._spellings.get(name, name),)
         if first not in cells:
             first = self._spellings.get(self.system.canonical(first), first)
         return (first, *paths.respell(self._stored((first,)), tuple(rest)))

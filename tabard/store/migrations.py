@@ -10,10 +10,16 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from tabard.store import model
+from tabard.store.coins import with_coins_gathered
 from tabard.store.errors import StoreError
 from tabard.store.model import Document, Patch
 
-STEPS: dict[int, Callable[[str, Document], Document]] = {1: lambda collection, document: document}
+
+def _from_format_1(collection: str, document: Document) -> Document:
+    return with_coins_gathered(document) if collection in ("characters", "npc_sheets") else document
+
+
+STEPS: dict[int, Callable[[str, Document], Document]] = {1: _from_format_1}
 """For each earlier format: given a collection's name and one of its documents, the next format's."""
 
 

@@ -17,6 +17,7 @@ from tabard.game.character import CHARACTERS, NPC_SHEETS
 from tabard.game.collections import OPTIONS, SECRETS, SETTINGS, STATE, register_shape
 from tabard.game.effects import EFFECTS, Effect
 from tabard.game.ledger import MILESTONES
+from tabard.game.purses import BEFORE_GATHERING
 from tabard.game.roster import SEAT
 from tabard.game.saves import SAVES, FullSave
 from tabard.game.state import KEY_RULES, TEMPLATES
@@ -122,6 +123,7 @@ def check_document(format: int, collection: str, stored: Mapping[str, Any]) -> N
     elif "cells" in body or (body and collection in _RECORDS):
         _cells_of(_RECORDS.get(collection, Any)).validate_python(body["cells"])
         adapter(dict[str, dict[str, list[Any]]]).validate_python(body.get("unseen", {}))
+        _cells_of(Any).validate_python(body.get(BEFORE_GATHERING, {}))
 
 
 def check_entry(stored: Mapping[str, Any]) -> None:

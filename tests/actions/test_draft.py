@@ -46,7 +46,7 @@ async def test_calls_land_together_on_the_current_state_as_one_entry(terminal):
     [
         (call("kv set", key="hp", value=10), "/kv add hp -3"),
         (call("kv del", key="hp"), "/kv add hp -3"),
-        (call("kv add", key="hp", delta="1"), "/kv set hp unknown"),
+        (call("kv add", key="arrows", delta="1"), "/kv set arrows unknown"),
     ],
 )
 @pytest.mark.parametrize("typed_first", [False, True])

@@ -52,7 +52,8 @@ async def test_the_limit_holds_however_the_calls_are_split(table):
         "/sheet gold+9999",
         "/sheet str 20",
         "/sheet hpmax 99",
-        "/sheet &gold=9999+1d2",
+        "/sheet &gold=9999+1",
+        "/sheet &loot=9999+1d2",
         "/game coins +9999gp",
         "/game buff str:8",
         "/attack add Doom 99 1d4",
@@ -206,7 +207,10 @@ async def test_leaving_the_story_is_no_way_round_its_rules(table, line):
 async def test_a_number_cannot_be_smuggled_in_as_text(table):
     for line in ('/kv set loot "9999 gp"', "/kv set loot 9,999", "/kv push bag ９９９９金币"):
         assert "Not done yet" in await table("A", line)
-    for line in ('/kv set hp "8 x"', "/kv set gold []"):
+    assert "hp takes a whole number" in await table("A", '/kv set hp "8 x"')
+    assert "gold takes a number" in await table("A", "/kv set gold []")
+    await table("A", "/kv set arrows 8")
+    for line in ('/kv set arrows "8 x"', "/kv set arrows []"):
         assert "must stay a number" in await table("A", line)
     assert "bag + gold" in await table("A", "/kv push bag gold")
     assert "5 pp" in await table("A", "/game coins 5pp")

@@ -166,7 +166,7 @@ async def test_the_description_has_every_action_and_no_loose_reference(group):
 async def test_a_skill_can_be_pressed_and_gold_cannot(group):
     ann = await group.program(group.member)
     await group.say(group.member, "/kv set gold 8")
-    for system, expected in (("dnd", {"gold": False, "Stealth": True}), ("generic", {"gold": True})):
+    for system, expected in (("dnd", {"Gold": False, "Stealth": True}), ("generic", {"gold": True})):
         await group.say(group.admin, f"/set {system}")
         form = (await ann.look("sheet show", as_form="true"))["data"]
         rows = {row["label"]: row["is_checked"] for section in form["sections"] for row in section["rows"]}

@@ -75,7 +75,8 @@ def refuse_number_as_text(table: Table, change: Change) -> None:
 
 def refuse_overdraft(table: Table, story: Story, change: Change) -> None:
     """Asked for 9,999 gold, a small model may take that much away. A debt within the limit is play."""
-    if is_number(change.after) and not table.system.knows(change.key) and change.audience == TABLE:
+    known = table.system.attribute(change.key)
+    if is_number(change.after) and (known is None or known.is_money) and change.audience == TABLE:
         had = change.before if is_number(change.before) else 0
         if change.after < min(had, -limit_of(table, story, list(map(table.system.canonical, change.path)))):
             raise Refusal("gain.overdrawn", key=change.key, had=f"{had:.15g}")
@@ -94,7 +95,9 @@ def limit_of(table: Table, story: Story, names: list[str]) -> int:
     """The table's own, else the system's, for a path or any name in it: `buffs.str` is bound as `str`."""
     attributes = filter(None, map(table.system.attribute, reversed(names)))
     keys = (".".join(names), *names, *(attribute.group for attribute in attributes))
-    limits = (story.limits, table.system.rules.gains, _NOT_AMOUNTS)
+    # A limit may have been set before the system knew its key as a synonym.
+    own = {table.system.canonical(key): most for key, most in story.limits.items()} | story.limits
+    limits = (own, table.system.rules.gains, _NOT_AMOUNTS)
     return next((each[key] for each in limits for key in keys if key and key in each), DEFAULT_LIMIT)
 
 

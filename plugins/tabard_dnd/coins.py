@@ -1,0 +1,61 @@
+"""The purse: five ordinary values on the sheet, one for each coin."""
+
+import re
+
+from tabard.actions import Context, Result, Text, action, describe_value, listed, report, say
+from tabard.game import MISSING, Json, Record
+from tabard.game.formulas import formula_of
+from tabard.game.purses import COINS, gathered, holds_coins
+from tabard.game.values import is_number
+from tabard.text import flatten
+from tabard.work import spend
+from tabard_dnd.scores import Changes
+
+_UNITS = {name: coin for coin, names in COINS.items() for name in (coin, *names)}
+_COIN = re.compile(
+    rf"\s*([-+]?)\s*([0-9]{{1,9}}(?:\.[0-9]{{1,2}})?)\s*({'|'.join(_UNITS)}|(?=\s|$))(?:,(?![0-9]))?"
+)
+
+
+@action("game coins", aliases=["coinpurse"], system="dnd")
+def coins(ctx: Context, args: Changes) -> Result:
+    sheet, text, sign = ctx.table.character(args.user_id), flatten(args.change).strip(), "+"
+    if text:
+        gather(sheet)
+    while text:
+        if not (typed := _COIN.match(text)):
+            raise coins.invalid("change")
+        sign, coin, text = typed[1] or sign, _UNITS[typed[3] or "gp"], text[typed.end() :]
+        amount = (float if "." in typed[2] else int)(sign + typed[2])
+        if amount < 0 and is_number(held := purse(sheet).get(COINS[coin][0], 0)) and held + amount < 0:
+            raise sheet.refusal("purse.short", kind=COINS[coin][0], count=describe_value(held))
+        sheet.add(sheet.label(coin).lower(), amount)
+    shown = say("dnd.result", subject=sheet.owner, outcome=describe_purse(sheet) or "0 gp")
+    return report(ctx, purse(sheet), shown)
+
+
+def purse(sheet: Record) -> dict[str, Json]:
+    """By each coin's abbreviation, from the most valuable."""
+    held = {sheet.system.canonical(key): value for key, value in gathered(_holders(sheet)).items()}
+    held |= {coin: sheet.calculator.number(coin) for coin, value in held.items() if formula_of(value)}
+    return {names[0]: held[coin] for coin, names in COINS.items() if coin in held}
+
+
+def describe_purse(sheet: Record) -> Text:
+    return listed(f"{describe_value(count, 40)} {kind}" for kind, count in purse(sheet).items() if count)
+
+
+def gather(sheet: Record, replaced: frozenset[str] = frozenset()) -> None:
+    """Put each coin under one key. A sheet from another system's table, or an export, may have several."""
+    before = _holders(sheet)
+    after = gathered(before, replaced)
+    with sheet.importing(), sheet.in_bulk():
+        merged = {sheet.system.canonical(sheet.delete(key).key) for key in before if key not in after}
+        for key, value in after.items():
+            if before.get(key, MISSING) != value or sheet.system.canonical(key) in merged:
+                sheet.set(key, value)
+
+
+def _holders(sheet: Record) -> dict[str, Json]:
+    spend(len(values := sheet.read_all()))
+    return {key: value for key, value in values.items() if holds_coins(key)}
