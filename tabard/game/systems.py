@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
@@ -49,8 +49,24 @@ class Attribute(BaseModel):
     """It holds words, a list or an object. Every other known value is a number, so its box refuses prose."""
     is_money: bool = False
     """A coin. In a story, a debt in it is bounded like one in a value that the system does not know."""
+    is_rolled: bool = True
+    """False for a number among the skills that is only compared with, such as a passive score."""
+    training: str | None = None
+    """Another attribute, which says how well this one is trained. This one then holds only an extra bonus."""
+    choices: str | None = None
+    """The name of a list in `Rules.choices`, from which a page lets one pick."""
     has_branches: bool = False
     """`science:geology` is a value of its own that starts from this one's base."""
+
+
+class Choice(BaseModel):
+    """A number that a value may hold, and what it is called."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    value: int | float
+    en: str
+    zh: str
 
 
 class Section(BaseModel):
@@ -104,6 +120,7 @@ class Rules(BaseModel):
     """In a story, the most that a value may rise in one turn unapproved: by its key, or by its section."""
     guarded: dict[str, Literal["always", "typed"]] = {}
     """In a story, values that take approval to change, other than by rising: at all, or by a player."""
+    choices: dict[str, list[Choice]] = {}
     sections: dict[str, Section] = {}
     values: dict[str, Attribute] = {}
 
@@ -204,10 +221,10 @@ class RuleSystem:
         """What to store of a whole sheet that is imported or copied."""
         return values
 
-    def after_edit(self, record: "Record", replaced: Set[str]) -> None:
+    def after_edit(self, record: "Record", written: Mapping[str, Kind]) -> None:
         """Put a sheet in order once a line's writes, an import or an undo are done.
 
-        `replaced` has the keys that were set.
+        `written` has each key's last kind of change.
         """
 
     def _bare(self, key: str) -> str:
