@@ -3,9 +3,9 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_combat import conditions, joining, turns, typed
+from tabard_combat import conditions, joining, monsters, turns, typed
 
-__all__ = ["conditions", "joining", "turns", "typed"]
+__all__ = ["conditions", "joining", "monsters", "turns", "typed"]
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard combat",

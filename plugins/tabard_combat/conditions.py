@@ -8,16 +8,17 @@ from pydantic import Field, StringConstraints
 
 from tabard import dice
 from tabard.actions import Context, Line, Named, Refusal, Result, TypedOnly, action, listed, report, say
-from tabard.actions.health import report_health, signed_amount, vitals
-from tabard.game import KEEPERS, MISSING, TABLE
-from tabard.game.effects import Effect, as_term
+from tabard.actions.health import report_health, signed_amount, vitals, whole_amount
+from tabard.game import MISSING, Character
+from tabard.game.effects import Effect, as_term, net_edge
 from tabard.game.systems import RollKind
 from tabard.game.targets import edit_openly, find_target, pick
-from tabard.text import fold, one_line
+from tabard.text import fold, narrow, one_line
 from tabard_combat.fight import Fight
 from tabard_combat.joining import Formula
+from tabard_combat.numbers import read_numbers
 from tabard_combat.tracker import describe_effect, first_tick, for_keepers
-from tabard_combat.turns import Who
+from tabard_combat.turns import Id, Who
 
 _TESTS: list[RollKind] = ["check", "save", "attack"]
 
@@ -26,6 +27,9 @@ EffectName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=
 
 class Points(Who):
     amount: Formula = ""
+    fighter_id: Id = ""
+    kind: Annotated[Literal["damage", "healing"] | None, TypedOnly] = None
+    """A control's call. The amount is then only a number or dice, with no sign."""
 
 
 class Note(Who):
@@ -52,9 +56,13 @@ class Casting(Who):
 def change_points(ctx: Context, args: Points) -> Result:
     """Change a fighter's hit points: -5 is damage, 5 heals, and "set 12" or "max" replaces them."""
     fight = Fight.running(ctx.table)
-    fighter = fight.find(args.name)
+    fighter = fight.find(args.name, args.fighter_id)
     if not (sheet := fight.sheet_of(fighter)):
         raise Refusal("fight.no_sheet", name=fighter.name)
+    if args.kind:
+        points = _unsigned(ctx, args.amount)
+        _add_points(ctx, sheet, -points if args.kind == "damage" else points)
+        return report_health(ctx, sheet)
     line = Line(args.amount)
     word = line.keyword("set", "max", "temp")
     if not (word or line):
@@ -62,6 +70,11 @@ def change_points(ctx: Context, args: Points) -> Result:
             ctx, sheet, "" if sheet.is_secret else f"{sheet.owner} {vitals(ctx.table, sheet)}"
         )
         return replace(shown, text=shown.text or sheet.owner, also=for_keepers(fight, [fighter]))
+    if word == "set" and not line:
+        raise change_points.missing("amount")
+    if not word:
+        _add_points(ctx, sheet, signed_amount(ctx, args.amount))
+        return report_health(ctx, sheet)
     with edit_openly(ctx.table, sheet):
         if word == "max":
             if line:
@@ -72,13 +85,27 @@ def change_points(ctx: Context, args: Points) -> Result:
                 raise change_points.invalid("amount")
             amount = signed_amount(ctx, line.rest())
             sheet.set("thp", amount if amount >= 0 else (sheet.calculator.number("thp") or 0) + amount)
-        elif word == "set":
-            sheet.set("hp", ctx.table.total(line.rest(), sheet, KEEPERS if sheet.is_secret else TABLE))
-            if sheet.is_secret and sheet.get("hpmax") is MISSING:
-                sheet.set("hpmax", sheet.require("hp"))
         else:
-            sheet.add("hp", signed_amount(ctx, args.amount))
+            numbers = read_numbers(ctx.table, sheet, "hp", line.rest(), sheet.collection.audience)
+            if sheet.is_secret and sheet.get("hpmax") is MISSING and numbers["hp"] > 0:
+                numbers.setdefault("hpmax", numbers["hp"])
+            for key, number in numbers.items():
+                sheet.set(key, number)
     return report_health(ctx, sheet)
+
+
+def _unsigned(ctx: Context, text: str) -> float:
+    if not text.strip() or narrow(text).lstrip().startswith(("-", "+")):
+        raise Refusal("fight.unsigned")
+    return max(0, whole_amount(ctx, text))
+
+
+def _add_points(ctx: Context, sheet: Character, amount: float) -> None:
+    with edit_openly(ctx.table, sheet):
+        if has_points := sheet.read("hp") is not MISSING:
+            sheet.add("hp", amount)
+    if not has_points:
+        raise Refusal("fight.no_points", name=sheet.owner)
 
 
 @action("init note", aliases=["备注"])
@@ -139,10 +166,13 @@ def _effect(ctx: Context, args: Casting) -> Effect:
     effect = Effect(name, armour=args.ac, at_end=args.at_end, is_concentration=args.concentration)
     known = next((each for each in ctx.table.system.rules.conditions if fold(name) in each.names), None)
     rolls = [args.rolls, *args.more_rolls] if args.rolls else known.rolls if known else _TESTS
-    if args.bonus or args.edge:
-        # A name would be read off the holder's sheet, which may be a secret.
-        if args.bonus and dice.parse(args.bonus).has_names:
-            raise add_effect.invalid("bonus")
-        edge = {None: 0, "advantage": 1, "disadvantage": -1}[args.edge]
-        return effect._replace(bonus=as_term(args.bonus), edge=edge, rolls=rolls)
-    return effect._replace(bonus=known.bonus, edge=known.edge, rolls=rolls) if known else effect
+    # A name would be read off the holder's sheet, which may be a secret.
+    if args.bonus and dice.parse(args.bonus).has_names:
+        raise add_effect.invalid("bonus")
+    bonus = as_term(args.bonus) or (known.bonus if known else "")
+    edge = net_edge([], [args.edge]) or (known.edge if known else 0)
+    if args.edge and set(rolls) == {"damage"}:
+        raise Refusal("effect.edge_on_damage")
+    if args.rolls and not (bonus or edge):
+        raise Refusal("effect.nothing_on")
+    return effect._replace(bonus=bonus, edge=edge, rolls=rolls) if bonus or edge else effect

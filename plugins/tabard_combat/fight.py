@@ -12,8 +12,9 @@ from tabard.actions import Refusal, Text, say
 from tabard.game import MISSING, Change, Character, Collection, Table, UserId, register_collection
 from tabard.game.collections import anyone, register_shape
 from tabard.game.effects import Effects
-from tabard.game.targets import Target, pick, register_scene
-from tabard.text import fold
+from tabard.game.ids import derived_id
+from tabard.game.targets import Target, pick, reach, register_scene
+from tabard.text import fold, one_line
 from tabard.work import spend
 
 MAX_FIGHTERS = 200
@@ -117,6 +118,14 @@ class Fight:
             (each for each in self.order if each.rank > tuple(turn["rank"])), self.order[-1]
         )
 
+    @property
+    def turn_id(self) -> str:
+        """Names the turn now under way, and no other of any fight. An undo brings it back with the turn."""
+        if (current := self.current) is None:
+            return "start"
+        entry, _ = self._turn.stored_cells()["turn"]["marks"][""]
+        return derived_id(entry, f"{self.round} {current.id}")
+
     def get(self, id: str) -> Fighter | None:
         stored = self._fighters.peek(id)
         return Fighter._make(stored) if isinstance(stored, list) else None
@@ -129,8 +138,12 @@ class Fight:
         """Of two with one name, the earlier in the order."""
         return {fold(self.name_of(each)): each for each in reversed(self.order)}
 
-    def find(self, reference: str) -> Fighter:
-        """By a name, a part of one, or a mention of the player."""
+    def find(self, reference: str, id: str = "") -> Fighter:
+        """By a name, a part of one, or a mention of the player. With an `id`, nobody else will do."""
+        if id:
+            if fighter := self.get(id):
+                return fighter
+            raise Refusal("fight.gone", name=one_line(reference, 64))
         wanted, roster = reference.removeprefix("@"), self.table.roster
         if fighter := self.named(wanted):
             return fighter
@@ -173,14 +186,25 @@ class Fight:
         sheet = self.sheet_of(fighter)
         return sheet.effects if sheet else Effects(self.table, fighter.id, fighter.name)
 
+    def own_initiative(self, sheet: Character | None) -> int | None:
+        """What a sheet gives towards a place: a bonus, or where the order is not rolled, all of it."""
+        value = self.table.system.rules.initiative.value
+        if not (sheet and value):
+            return None
+        with reach(self.table, sheet):
+            return sheet.system.check_bonus(sheet, value)
+
     @property
     def may_steer(self) -> bool:
         """True for a keeper. A table with no keeper runs its own fights."""
         return self.table.is_keeper or not (self.table.roster.keepers or self.table.is_sealed)
 
+    def may_control(self, fighter: Fighter | None) -> bool:
+        """True for the fighter's player, and for those who may steer."""
+        return (fighter is not None and fighter.by == self.table.origin.speaker.user) or self.may_steer
+
     def require_control(self, fighter: Fighter | None = None) -> None:
-        """Refuse all but the fighter's player and those who may steer."""
-        if (fighter and fighter.by == self.table.origin.speaker.user) or self.may_steer:
+        if self.may_control(fighter):
             return
         if fighter:
             raise Refusal("fight.not_yours", name=self.name_of(fighter))

@@ -1,13 +1,9 @@
-"""Taking a place in the order: players, and monsters in numbers."""
+"""Taking a place in the order."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import count, islice
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from tabard.actions import (
     Args,
@@ -19,6 +15,7 @@ from tabard.actions import (
     Role,
     Text,
     TypedOnly,
+    Verdict,
     action,
     describe_roll,
     lines,
@@ -26,19 +23,18 @@ from tabard.actions import (
     say,
     undo_button,
 )
+from tabard.actions.checks import roll_check
 from tabard.actions.health import TargetName
 from tabard.game import KEEPERS, TABLE, Character
 from tabard.game.effects import as_term
 from tabard.game.ids import derived_id
 from tabard.game.targets import reach, some_of
-from tabard.text import fold, is_one_line
+from tabard.text import narrow, one_line
 from tabard.work import spend
 from tabard_combat.fight import Fight, Fighter
 from tabard_combat.tracker import for_keepers
 
-MAX_COPIES = 50
 _MOST_WORKINGS = 6
-_COPIES = re.compile(r"(\d{1,9})\s*[#＃]\s*(.+)")
 
 Formula = Annotated[str, Field(max_length=200)]
 
@@ -48,23 +44,13 @@ class Placing(Args):
     edge: Annotated[Literal["advantage", "disadvantage"] | None, Named] = None
     place: Annotated[Formula, Named] = ""
     is_bare: Annotated[bool, TypedOnly] = False
-    """`.ri` adds only what is typed to the die, and nothing from the sheet."""
+    """`.ri` adds no number from the sheet."""
 
 
 class Joining(Placing):
     user_id: Player = None
-
-
-class Monsters(Placing):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
-    count: Annotated[int, Named] = Field(1, ge=1, le=MAX_COPIES)
-    hp: Annotated[Formula, Named] = ""
-    ac: Annotated[int | None, Named] = Field(None, ge=0, le=1000)
-
-
-class Adding(Monsters):
-    more: Annotated[Sequence[Monsters], TypedOnly] = ()
-    """The rest of a list. An entry with no name is the speaker."""
+    only_once: Annotated[bool, TypedOnly] = False
+    """A button's call, which never replaces a place."""
 
 
 class Placed(Args):
@@ -72,7 +58,7 @@ class Placed(Args):
     place: Formula
 
 
-class _Arrivals:
+class Arrivals:
     """Those whom one command places, and its reply."""
 
     def __init__(self, ctx: Context) -> None:
@@ -80,69 +66,27 @@ class _Arrivals:
         self.table = ctx.table
         self.fight = Fight(ctx.table)
         self.placed: list[Fighter] = []
+        self._influences: dict[str, Text] = {}
+        self._checks: list[Verdict] = []
 
-    @cached_property
-    def players(self) -> dict[str, Character]:
-        """Their active characters, by folded name."""
-        sheets = map(self.table.cast.active, reversed(self.table.roster.players))
-        return {fold(sheet.owner): sheet for sheet in sheets}
-
-    def character(self, sheet: Character, args: Placing) -> None:
+    def character(self, sheet: Character, args: Placing, only_once: bool = False) -> None:
+        """A player's, or one of the keeper's NPCs."""
         if sheet.user:
-            self.place(Fighter(derived_id(sheet.user), sheet.owner, 0, 0, sheet.user, True), args)
+            fighter = Fighter(derived_id(sheet.user), sheet.owner, 0, 0, sheet.user, True)
         else:
-            self.monster(sheet.owner, Monsters(name=sheet.owner, **args.model_dump(exclude={"user_id"})))
-
-    def monsters(self, args: Monsters) -> None:
-        name, copies = args.name, args.count
-        if typed := _COPIES.fullmatch(name):
-            name, copies = typed[2], int(typed[1])
-        if not 1 <= copies <= MAX_COPIES or args.count not in (1, copies):
-            raise Refusal("fight.copies", limit=MAX_COPIES)
-        stem = name.rstrip("#＃ ")
-        if not stem or not is_one_line(stem) or stem.startswith("@"):
-            raise add.invalid("name")
-        if args.hp or args.ac is not None:
-            self.ctx.require(Role.KEEPER)
-        cast = self.table.cast
-        if copies == 1 and stem == name and not typed:
-            player = self.players.get(fold(name))
-            if player and not args.hp and args.ac is None:
-                self.character(self.ctx.actor(player.user), args)
-            else:
-                self.monster(name, args)
-            return
-        taken = {fold(self.fight.name_of(each)) for each in self.fight.order}
-        if self.table.is_keeper:
-            taken |= {fold(str(each)) for each in cast.npcs.peek_all().values()}
-        free = (f"{stem}{number}" for number in count(1) if fold(f"{stem}{number}") not in taken)
-        model = cast.npc_named(stem)
-        for each in islice(free, copies):
-            self.monster(each, args, model)
-
-    def monster(self, name: str, args: Monsters, model: Character | None = None) -> None:
-        """A keeper's gets a secret sheet: the NPC of that name, or a new one, copied from any `model`."""
-        table, cast = self.table, self.table.cast
-        fighter = self.fight.named(name) or Fighter(table.new_id(name), name, 0, 0, self.ctx.speaker.user)
-        self.fight.require_control(fighter)
-        sheet = self.fight.sheet_of(fighter)
-        if table.is_keeper and not sheet:
-            spend(len(cast.npcs.peek_all()))
-            known = cast.npc_named(name)
-            sheet = known or cast.npc(fighter.id)
-            fighter = fighter._replace(npc=sheet.id, is_passing=not known)
-            if not known:
-                with table.ruling(cast.npcs, sheet, *filter(None, [model])):
-                    cast.npcs.set(sheet.id, name)
-                    sheet.replace(model.read_all() if model else {})
-        if sheet and (args.hp or args.ac is not None):
-            with reach(table, sheet):
-                if args.hp:
-                    sheet.set("hpmax", most := max(1, table.total(args.hp, sheet, KEEPERS)))
-                    sheet.set("hp", most)
-                if args.ac is not None:
-                    sheet.set("ac", args.ac)
+            fighter = next((each for each in self.fight.order if each.npc == sheet.id), None) or (
+                self.monster(sheet.owner)._replace(npc=sheet.id)
+            )
+        if only_once and self.fight.get(fighter.id):
+            raise Refusal("fight.in_already", name=sheet.owner)
         self.place(fighter, args)
+
+    def monster(self, name: str) -> Fighter:
+        """The name in the order that has no sheet yet, or else a newcomer."""
+        known = self.fight.named(name)
+        if known and not self.fight.sheet_of(known):
+            return known
+        return Fighter(self.table.new_id(name), name, 0, 0, self.ctx.speaker.user)
 
     def place(self, fighter: Fighter, args: Placing) -> None:
         """A second entry replaces the first."""
@@ -150,45 +94,60 @@ class _Arrivals:
         fight, sheet = self.fight, self.fight.sheet_of(fighter)
         if any(each.id == fighter.id for each in self.placed):
             raise Refusal("fight.named_twice", name=fighter.name)
+        if earlier := fight.get(fighter.id):
+            _require_may_move(fight, earlier)
         roller = sheet or self.table.character()
         if roller.is_secret:
             self.ctx.require(Role.KEEPER)
+        own = fight.own_initiative(sheet)
+        self._require_rollable(fighter, own, args)
         with reach(self.table, roller):
-            formula, is_from_sheet = self._formula(fighter, sheet, args)
-            is_secret = roller.is_secret and (is_from_sheet or not args.is_bare)
-            place = self.table.total(formula, roller, KEEPERS if is_secret else TABLE)
-        earlier = fight.get(fighter.id)
+            place = self._work_out(fighter, roller, own, args)
+        is_from_sheet = own is not None and not (args.place or self.table.system.rules.initiative.die)
         fighter = fighter._replace(
             place=place,
             arrival=earlier.arrival if earlier else max((f.arrival for f in fight.order), default=0) + 1,
-            is_veiled=is_secret and is_from_sheet and not self.table.system.rules.initiative.die,
+            is_veiled=roller.is_secret and is_from_sheet,
             note=earlier.note if earlier else "",
         )
         fight.put(fighter)
         self.placed.append(fighter)
 
-    def _formula(self, fighter: Fighter, sheet: Character | None, args: Placing) -> tuple[str, bool]:
-        """What gives the place, and whether a number from the sheet is in it."""
+    def _require_rollable(self, fighter: Fighter, own: int | None, args: Placing) -> None:
+        system, rule = self.table.system, self.table.system.rules.initiative
+        is_adjusted = bool(args.bonus or args.edge)
+        if args.place and is_adjusted:
+            raise Refusal("fight.place_and_bonus")
+        if args.place or rule.die:
+            return
+        if own is not None and args.edge:
+            raise Refusal("fight.no_die")
+        if own is None and not (args.is_bare and is_adjusted):
+            wording = "fight.no_value" if fighter.is_player else "fight.monster_no_value"
+            raise Refusal(wording, name=fighter.name, value=system.label(rule.value or "", self.table.lang))
+
+    def _work_out(self, fighter: Fighter, roller: Character, own: int | None, args: Placing) -> int:
+        table, die, bonus = self.table, self.table.system.rules.initiative.die, as_term(args.bonus)
+        audience = KEEPERS if roller.is_secret and not args.is_bare else TABLE
         if args.place:
-            if args.bonus or args.edge:
-                raise Refusal("fight.place_and_bonus")
-            return args.place, False
-        rule, bonus = self.table.system.rules.initiative, as_term(args.bonus)
-        own = sheet.calculator.evaluate(rule.value) if sheet and rule.value else None
-        if rule.die is None and own is not None:
-            if args.edge:
-                raise Refusal("fight.no_die")
-            return f"{own}{bonus}", True
-        if rule.die is None and not (args.is_bare and (bonus or args.edge)):
-            label = self.table.system.label(rule.value or "", self.table.lang)
-            raise Refusal("fight.no_value", name=fighter.name, value=label)
-        sides = rule.die or 20
-        die = {None: f"1d{sides}", "advantage": f"2d{sides}kh1", "disadvantage": f"2d{sides}kl1"}[args.edge]
-        return (f"{die}{own:+}{bonus}", True) if own and not args.is_bare else (die + bonus, False)
+            return table.total(args.place, roller, audience)
+        if not die and own is not None:
+            return table.total(f"{own}{bonus}", roller, roller.collection.audience)
+        # `.ri+2` is a d20 at any table. Where the order is not rolled it is no check, so it takes no effects.
+        effects = self.fight.effects_on(fighter).on("check") if die else []
+        terms = f"{own:+}{bonus}" if own and not args.is_bare else bonus
+        throw = roll_check(self.ctx, roller, effects, terms, [args.edge], sides=die or 20, audience=audience)
+        self._influences[fighter.id] = throw.influences
+        if die and fighter.is_player:
+            self._checks.append(Verdict.of_d20(fighter.by, throw.roll))
+        return throw.roll.total
 
     def result(self) -> Result:
         fight = self.fight
-        places = [say("fight.placed", name=fight.name_of(f), place=f.shown_place) for f in self.placed]
+        places: list[Text] = [
+            [say("fight.placed", name=fight.name_of(f), place=f.shown_place), self._influences.get(f.id, "")]
+            for f in self.placed
+        ]
         rolls = [roll for roll, audience in self.table.rolls if audience == TABLE]
         workings: list[Text] = [describe_roll(roll) for roll in rolls] if len(rolls) <= _MOST_WORKINGS else []
         return Result(
@@ -198,34 +157,32 @@ class _Arrivals:
             receipt=say("fight.joined", places=some_of(places)),
             also=for_keepers(fight, self.placed),
             discloses=True,
+            checks=self._checks,
         )
 
 
 @action("init join", aliases=["加入"], tool="combat_join")
 def join(ctx: Context, args: Joining) -> Result:
     """Put a character in the fight, at the place that the rules and their sheet give. It starts a fight."""
-    arrivals = _Arrivals(ctx)
-    arrivals.character(ctx.actor(args.user_id), args)
-    return arrivals.result()
-
-
-@action("init add", aliases=["添加"], tool="combat_add")
-def add(ctx: Context, args: Adding) -> Result:
-    """Put monsters in the fight. Several are numbered: Goblin1, Goblin2. Their HP and AC stay secret."""
-    arrivals = _Arrivals(ctx)
-    for each in (args, *args.more):
-        if each.name or not each.is_bare:
-            arrivals.monsters(each)
-        else:
-            arrivals.character(ctx.actor(), each)
+    arrivals = Arrivals(ctx)
+    arrivals.character(ctx.actor(args.user_id), args, args.only_once)
     return arrivals.result()
 
 
 @action("init set", aliases=["设置"])
 def set_place(ctx: Context, args: Placed) -> Result:
     fight = Fight.running(ctx.table)
-    fight.require_control(fighter := fight.find(args.name))
+    _require_may_move(fight, fighter := fight.find(args.name))
+    if narrow(args.place).lstrip().startswith("+"):
+        raise Refusal("fight.whole_place", typed=one_line(args.place, 30))
     place = ctx.table.total(args.place, ctx.table.character())
     fight.put(fighter._replace(place=place, is_veiled=False))
     placed = say("fight.placed", name=fight.name_of(fighter), place=place)
     return replace(report(ctx, {"initiative": place}, say("fight.joined", places=placed)), discloses=True)
+
+
+def _require_may_move(fight: Fight, fighter: Fighter) -> None:
+    """In a story only the first roll counts, since no keeper is there to object to a second."""
+    fight.require_control(fighter)
+    if fight.table.is_sealed and not fight.table.is_keeper:
+        raise Refusal("fight.first_counts", name=fight.name_of(fighter))

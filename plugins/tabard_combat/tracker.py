@@ -28,7 +28,7 @@ def tracker(fight: Fight) -> Result:
     return Result(
         lines(heading, *rows),
         data,
-        buttons=[_next_button()],
+        buttons=[_next_button(fight)],
         also=for_keepers(fight, fight.order),
         discloses=True,
     )
@@ -51,7 +51,7 @@ def turn_call(fight: Fight, fighter: Fighter, *news: Text) -> Result:
     return Result(
         text,
         {"round": fight.round, "turn": fight.name_of(fighter)},
-        buttons=[_next_button(), *undo_button(fight.table)],
+        buttons=[_next_button(fight), *undo_button(fight.table)],
         discloses=True,
     )
 
@@ -116,5 +116,5 @@ def _data(fight: Fight, fighter: Fighter) -> Json:
     }
 
 
-def _next_button() -> Button:
-    return Button(say("fight.next_button"), registry["init next"].call())
+def _next_button(fight: Fight) -> Button:
+    return Button(say("fight.next_button"), registry["init next"].call(turn_id=fight.turn_id))

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
+from pydantic import Field
+
 from tabard.actions import Args, Context, Refusal, Result, Text, TypedOnly, action, lines, report, say
 from tabard.actions.health import TargetName
 from tabard.game import Change, Viewer
 from tabard.game.effects import EFFECTS, effects_in
 from tabard.game.targets import some_of
-from tabard_combat.fight import TURN, Fight, Fighter
+from tabard_combat.controls import controls
+from tabard_combat.fight import MAX_FIGHTERS, TURN, Fight, Fighter
 from tabard_combat.tracker import status, tracker, turn_call
 
 MAX_ENTRIES_BACK = 100
+
+Id = Annotated[str, Field(max_length=64), TypedOnly]
+"""A button names what it was drawn for, so that a late press can't act on something else."""
 
 
 class Who(Args):
@@ -20,11 +26,17 @@ class Who(Args):
 
 
 class Viewing(Args):
-    name: Annotated[str, TypedOnly] = ""
+    name: Annotated[TargetName, TypedOnly] = ""
+    with_controls: Annotated[bool, TypedOnly] = False
+
+
+class Passing(Args):
+    turn_id: Id = ""
 
 
 class Several(Who):
-    more: Annotated[Sequence[TargetName], TypedOnly] = ()
+    fighter_id: Id = ""
+    more: Annotated[Sequence[TargetName], TypedOnly] = Field((), max_length=MAX_FIGHTERS)
 
 
 @action(
@@ -35,7 +47,10 @@ def show(ctx: Context, args: Viewing) -> Result:
     fight = Fight(ctx.table)
     if fight.order and args.name:
         return status(fight, fight.find(args.name))
-    return tracker(fight) if fight.order else Result(say("fight.none"), {"round": 0, "order": []})
+    shown = tracker(fight) if fight.order else Result(say("fight.none"), {"round": 0, "order": []})
+    if args.with_controls and isinstance(shown.data, dict):
+        return replace(shown, data={**shown.data, "controls": controls(fight)})
+    return shown
 
 
 @action("init begin", aliases=["start", "开始"])
@@ -47,10 +62,18 @@ def begin(ctx: Context, args: Args) -> Result:
 
 
 @action("init next", aliases=["n", "ed", "下一位"], tool="combat_next")
-def advance(ctx: Context, args: Args) -> Result:
+def advance(ctx: Context, args: Passing) -> Result:
     """End the current turn and call the next. The first call starts round 1."""
     fight = Fight.running(ctx.table)
-    if (current := fight.current) is None:
+    current = fight.current
+    if args.turn_id and args.turn_id != fight.turn_id:
+        now = (
+            say("fight.turn", round=fight.round, who=fight.name_of(current))
+            if current
+            else say("fight.waiting")
+        )
+        raise Refusal("fight.turn_over", now=now)
+    if current is None:
         return _start_turn(fight, fight.order[0], 1)
     try:
         fight.require_control(current)
@@ -83,8 +106,10 @@ def move(ctx: Context, args: Who) -> Result:
 def remove(ctx: Context, args: Several) -> Result:
     """Take someone out of the fight. If it was their turn, the next in order is up."""
     fight = Fight.running(ctx.table)
-    whole = fight.named(" ".join([args.name, *args.more]))
-    leaving = [whole] if whole else list(dict.fromkeys(map(fight.find, [args.name, *args.more])))
+    if not args.fighter_id and (whole := fight.named(" ".join([args.name, *args.more]))):
+        leaving = [whole]
+    else:
+        leaving = list(dict.fromkeys([fight.find(args.name, args.fighter_id), *map(fight.find, args.more)]))
     names, current = [fight.name_of(each) for each in leaving], fight.current
     heir = None
     if current and current in leaving:
@@ -117,8 +142,7 @@ def stop(ctx: Context, args: Args) -> Result:
 
 @action("init end", aliases=["结束"])
 def end(ctx: Context, args: Args) -> Result:
-    # QQ groups have learnt it as the end of a turn, and Discord groups as the end of the fight.
-    return (advance if ctx.table.lang == "zh" else stop).handler(ctx, args)
+    return stop.handler(ctx, args)
 
 
 def _start_turn(fight: Fight, fighter: Fighter, round: int, *news: Text) -> Result:

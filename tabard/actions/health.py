@@ -77,7 +77,14 @@ def signed_amount(ctx: Context, text: str, sheet: Character | None = None) -> fl
     typed = narrow(text).strip()
     if typed.startswith("-") and "+" in re.sub(r"\(.*\)", "", typed):
         raise Refusal("health.mixed_signs", amount=one_line(typed[1:], 60))
-    return ctx.amount(text, sheet)
+    return whole_amount(ctx, text, sheet)
+
+
+def whole_amount(ctx: Context, text: str, sheet: Character | None = None) -> float:
+    """Hit points gained or lost. `9/12` is how a sheet shows them, and is not meant as a division."""
+    if re.fullmatch(r"[0-9]+\s*/\s*[0-9]+", narrow(text).strip()) or (amount := ctx.amount(text, sheet)) % 1:
+        raise Refusal("health.not_whole", amount=one_line(text, 30))
+    return amount
 
 
 def report_health(

@@ -1,0 +1,58 @@
+"""What the speaker can do in a fight now, for a door that draws a control for each thing."""
+
+from tabard.actions import Refusal, say
+from tabard.game import Character, Json, Table
+from tabard.game.formulas import parse_dice
+from tabard.game.ids import derived_id
+from tabard_combat.fight import MAX_FIGHTERS, Fight, Fighter
+
+
+def controls(fight: Fight) -> Json:
+    """`fighters` follows the order. `join_needs` names a value that the speaker's sheet lacks."""
+    table, current = fight.table, fight.current
+    rule, has_room = table.system.rules.initiative, len(fight.order) < MAX_FIGHTERS
+    is_outside = has_room and not fight.get(derived_id(table.origin.player))
+    lacks_value = is_outside and not rule.die and fight.own_initiative(table.cast.active()) is None
+    return {
+        "turn_id": fight.turn_id,
+        "may_pass": bool(fight.order) and (current is None or fight.may_control(current)),
+        "may_stop": fight.is_open and fight.may_steer,
+        "may_join": is_outside and not lacks_value,
+        "join_needs": table.system.label(rule.value, table.lang) if lacks_value and rule.value else None,
+        "is_rolled": bool(rule.die),
+        "monster_values": _monster_values(table) if table.is_keeper and has_room else None,
+        "fighters": [_over(fight, each, each == current) for each in fight.order],
+    }
+
+
+def _over(fight: Fight, fighter: Fighter, is_up: bool) -> Json:
+    sheet = fight.sheet_of(fighter)
+    return {
+        "id": fighter.id,
+        "is_up": is_up,
+        "may_edit": sheet is not None and _may_edit(fight.table, sheet),
+        "may_remove": fight.may_control(fighter),
+    }
+
+
+def _may_edit(table: Table, sheet: Character) -> bool:
+    try:
+        sheet.collection.guard(table, sheet)
+    except Refusal:
+        return False
+    return True
+
+
+def _monster_values(table: Table) -> Json:
+    """What a fight in this system reads off a sheet: hit points, any armour class, and initiative."""
+    system, rule = table.system, table.system.rules.initiative
+
+    def label(key: str) -> str:
+        return system.label(key, table.lang) if system.knows(key) else key.upper()
+
+    labels = {key: label(key) for key in ("hp", "ac") if key == "hp" or system.knows(key)}
+    for key in sorted(parse_dice(rule.value).outline.names) if rule.value else ():
+        labels.setdefault(
+            key, table.worded(say("fight.bonus_of", value=label(key))) if rule.die else label(key)
+        )
+    return [{"key": key, "label": text} for key, text in labels.items()]

@@ -1,0 +1,178 @@
+"""Adding monsters: their names, their sheets and their numbers."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import count, islice
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from tabard.actions import Context, Key, Named, Refusal, Result, Role, TypedOnly, action
+from tabard.game import KEEPERS, Character, Json
+from tabard.game.targets import reach
+from tabard.text import fold, is_one_line, narrow, one_line
+from tabard.work import spend
+from tabard_combat.fight import Fighter
+from tabard_combat.joining import Arrivals, Formula, Placing
+from tabard_combat.numbers import read_numbers
+
+MAX_COPIES = 50
+MAX_VALUES = 10
+_MOST_ARMOUR = 1000
+_COPIES = re.compile(r"(\d{1,9})\s*[#＃]\s*(.*)")
+_LAST_NUMBER = re.compile(r"(.*?)([1-9][0-9]{0,8})?")
+
+
+class Monsters(Placing):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
+    count: Annotated[int, Named] = Field(1, ge=1, le=MAX_COPIES)
+    hp: Annotated[Formula, Named] = ""
+    ac: Annotated[int | None, Named] = Field(None, ge=0, le=_MOST_ARMOUR)
+    values: Annotated[Mapping[Key, Formula] | None, TypedOnly] = Field(None, max_length=MAX_VALUES)
+    """For its sheet, as they were typed. Even an empty set of them says that it is a monster."""
+
+    @property
+    def numbers(self) -> list[tuple[str, str]]:
+        given = [
+            ("hp", self.hp),
+            ("ac", "" if self.ac is None else str(self.ac)),
+            *(self.values or {}).items(),
+        ]
+        return [(key, text) for key, text in given if text.strip()]
+
+
+class Adding(Monsters):
+    more: Annotated[Sequence[Monsters], TypedOnly] = Field((), max_length=MAX_COPIES)
+    """The rest of a list. An entry with no name is the speaker."""
+
+
+class _Additions(Arrivals):
+    @cached_property
+    def players(self) -> dict[str, Character]:
+        """Their active characters, by the folded names of both: either would be taken for a monster's."""
+        roster = self.table.roster
+        sheets = {user: self.table.cast.active(user) for user in reversed(roster.players)}
+        by_player = {fold(roster.name_of(user)): sheet for user, sheet in sheets.items()}
+        return by_player | {fold(sheet.owner): sheet for sheet in sheets.values()}
+
+    def enter(self, args: Monsters) -> None:
+        name, copies = _name_and_copies(args)
+        stem, is_monster = name.rstrip("#＃ "), bool(args.numbers) or args.values is not None
+        is_numbered = copies > 1 or stem != args.name
+        if args.is_bare and not (stem or is_numbered or is_monster):
+            self.character(self.ctx.actor(), args)
+            return
+        if not stem or not is_one_line(stem) or narrow(stem).startswith("@"):
+            raise add.invalid("name") if stem else add.missing("name")
+        if is_monster:
+            self.ctx.require(Role.KEEPER)
+        if is_numbered:
+            model = self.table.cast.npc_named(stem)
+            for each in islice(self._free_names(stem, 1), copies):
+                self._newcomer(self.monster(each), args, model)
+        elif player := self.players.get(fold(name)):
+            if is_monster:
+                raise Refusal("fight.players_name", name=name)
+            self.character(self.ctx.actor(player.user), args)
+        elif namesake := self.fight.named(name):
+            self._again(namesake, args)
+        else:
+            self._newcomer(self.monster(name), args)
+
+    def _again(self, namesake: Fighter, args: Monsters) -> None:
+        """A name that is in the order is one more of its kind, but for these two corrections."""
+        sheet = self.fight.sheet_of(namesake)
+        if args.numbers and not sheet:
+            fighter = self._with_sheet(namesake, args, None)
+            if args.place or args.bonus or args.edge:
+                self.place(fighter, args)
+            else:
+                self.fight.put(fighter)
+                self.placed.append(fighter)
+        elif args.is_bare and not args.numbers:
+            self.place(namesake, args)
+        else:
+            parts = _LAST_NUMBER.fullmatch(self.fight.name_of(namesake))
+            assert parts  # Every part of it is optional.
+            name = next(self._free_names(parts[1], int(parts[2] or 1) + 1))
+            self._newcomer(self.monster(name), args, sheet)
+
+    def _free_names(self, stem: str, first: int) -> Iterator[str]:
+        taken = {fold(self.fight.name_of(each)) for each in self.fight.order} | self.players.keys()
+        if self.table.is_keeper:
+            taken |= {fold(str(each)) for each in self.table.cast.npcs.peek_all().values()}
+        return (f"{stem}{number}" for number in count(first) if fold(f"{stem}{number}") not in taken)
+
+    def _newcomer(self, fighter: Fighter, args: Monsters, model: Character | None = None) -> None:
+        if self.table.is_keeper:
+            fighter = self._with_sheet(fighter, args, model)
+        # `.ri` leaves out the sheet's numbers, but not one that is typed with it.
+        counts_sheet = any(self.table.system.canonical(key) not in ("hp", "ac") for key, _ in args.numbers)
+        self.place(fighter, args.model_copy(update={"is_bare": False}) if counts_sheet else args)
+
+    def _with_sheet(self, fighter: Fighter, args: Monsters, model: Character | None) -> Fighter:
+        """A secret one: the NPC of that name, or a new one, copied from any `model`."""
+        table, cast = self.table, self.table.cast
+        spend(len(cast.npcs.peek_all()))
+        known = cast.npc_named(fighter.name)
+        sheet = known or cast.npc(fighter.id)
+        if not known:
+            with table.ruling(cast.npcs, sheet, *filter(None, [model])):
+                cast.npcs.set(sheet.id, fighter.name)
+                sheet.replace(self._copy_of(model) if model else {})
+        keys = [table.system.canonical(key) for key, _ in args.numbers]
+        for key, text in args.numbers:
+            if keys.count(table.system.canonical(key)) > 1:
+                raise Refusal("flags.twice", flag=key)
+            self._give(sheet, key, text)
+        return fighter._replace(npc=sheet.id, is_passing=not known)
+
+    def _copy_of(self, model: Character) -> Mapping[str, Json]:
+        """Its values, less the wounds of one that is in this fight."""
+        values, system = model.read_all(), model.system
+        if not any(each.npc == model.id for each in self.fight.order):
+            return values
+        spend(5 * len(values))
+        whole = {
+            key: value for key, value in values.items() if not getattr(system.attribute(key), "status", None)
+        }
+        most = model.calculator.number("hpmax")
+        return {**whole, model.spelling("hp"): most} if most else whole
+
+    def _give(self, sheet: Character, key: str, text: str) -> None:
+        table, name = self.table, sheet.system.canonical(key)
+        label, is_negative = sheet.system.label(key, table.lang), narrow(text).lstrip().startswith("-")
+        rolls = len(table.rolls)
+        with reach(table, sheet):
+            numbers = read_numbers(table, sheet, key, text, KEEPERS)
+        if name == "hp":
+            # Dice such as 1d4-1 may fall short, and the rules then give 1.
+            if is_negative or (min(numbers.values()) < 1 and len(table.rolls) == rolls):
+                raise Refusal("fight.too_few_points", typed=one_line(text, 30))
+            numbers = {"hpmax": max(1, numbers.get("hpmax", numbers[key])), "hp": max(1, numbers[key])}
+        elif name == "ac" and not 0 <= numbers[key] <= _MOST_ARMOUR:
+            raise add.invalid("ac")
+        elif numbers[key] < 0 and not table.system.rules.initiative.die:
+            raise Refusal("fight.no_number", key=label, typed=one_line(text, 30))
+        with reach(table, sheet):
+            for each, number in numbers.items():
+                sheet.set(each, number)
+
+
+def _name_and_copies(args: Monsters) -> tuple[str, int]:
+    if not (typed := _COPIES.fullmatch(args.name)):
+        return args.name, args.count
+    copies = int(typed[1])
+    if not 1 <= copies <= MAX_COPIES or ("count" in args.model_fields_set and args.count != copies):
+        raise Refusal("fight.copies", limit=MAX_COPIES)
+    return typed[2], copies
+
+
+@action("init add", aliases=["添加"], tool="combat_add")
+def add(ctx: Context, args: Adding) -> Result:
+    """Put new monsters in the fight. Several are numbered: Goblin1, Goblin2. Their HP and AC stay secret."""
+    additions = _Additions(ctx)
+    for each in (args, *args.more):
+        additions.enter(each)
+    return additions.result()

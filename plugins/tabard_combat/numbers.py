@@ -1,0 +1,17 @@
+"""A number typed for a fighter's sheet, which is read as `/sheet` reads it but may be rolled in secret."""
+
+from tabard.actions import Refusal
+from tabard.actions.typed_values import ValueReader
+from tabard.game import Audience, Character, Table
+from tabard.text import narrow, one_line
+
+
+def read_numbers(table: Table, sheet: Character, key: str, text: str, audience: Audience) -> dict[str, int]:
+    """What the text sets, by key: `9/12` gives hit points and their maximum."""
+    text = text.strip()
+    text = text[1:] if narrow(text[:1]) == "+" else text
+    reader = ValueReader(f"={text}", sheet.system)
+    edits = reader.edits_of(key)
+    if reader.rest or not edits:
+        raise Refusal("fight.no_number", key=sheet.system.label(key, table.lang), typed=one_line(text, 30))
+    return {edit.key: table.total(edit.text, sheet, audience) for edit in edits}
