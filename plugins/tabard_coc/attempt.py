@@ -3,19 +3,22 @@
 from typing import NamedTuple
 
 from tabard import dice
-from tabard.actions import Context, Refusal, Text, describe_roll, lines, say
+from tabard.actions import Context, Refusal, Text, Verdict, describe_roll, lines, say
 from tabard.dice.syntax import Name
 from tabard.game import TABLE, Audience, Character, Json
+from tabard.game.effects import net_edge
 from tabard.game.people import NARRATOR
 from tabard.text import one_line
-from tabard_coc.levels import Level, house_rule, judge
-from tabard_coc.request import Request, require_skill
+from tabard_coc.levels import Level, highest_critical, house_rule, judge
+from tabard_coc.request import MOST_EXTRA_DICE, Request, require_skill
 
 
 class Attempt(NamedTuple):
     character: Character
     skill: str
     request: Request
+    value: int
+    """From the sheet or as typed, before any modifier."""
     target: int
     roll: dice.Roll
     level: Level
@@ -24,8 +27,8 @@ class Attempt(NamedTuple):
     def subject(self) -> Text:
         """`Ann · Listen (hard)`"""
         skill: Text = self.skill
-        if self.request.divisor > 1:
-            skill = say("coc.hard" if self.request.divisor == 2 else "coc.extreme", skill=self.skill)
+        if self.request.difficulty not in (None, "regular"):
+            skill = say(f"coc.{self.request.difficulty}", skill=self.skill or self.value)
         return say("coc.subject", owner=self.character.owner, skill=skill) if skill else self.character.owner
 
     @property
@@ -47,7 +50,11 @@ class Attempt(NamedTuple):
     @property
     def working(self) -> Text:
         """The dice, where there were more than one."""
-        return describe_roll(self.roll) if self.request.extra_dice else ""
+        return describe_roll(self.roll) if len(self.roll.faces) > 1 else ""
+
+    @property
+    def mark(self) -> Verdict:
+        return Verdict(self.character.user, self.level.name.lower(), self.level.is_success)
 
     @property
     def data(self) -> dict[str, Json]:
@@ -72,6 +79,11 @@ def attempt(ctx: Context, character: Character, request: Request, audience: Audi
     arithmetic = request.arithmetic + character.effects.bonus("check")
     whole = table.total(f"({start}){arithmetic}", character, audience) if arithmetic else start
     target = max(0, whole) // request.divisor
-    roll = table.roll(request.dice, character, audience)
-    level = judge(roll.total, target, house_rule(table), with_degrees=request.divisor == 1)
-    return Attempt(character, one_line(skill, 64), request, target, roll, level)
+    extra = request.extra_dice + net_edge(character.effects.on("check"))
+    more = f"{'b' if extra > 0 else 'p'}{min(abs(extra), MOST_EXTRA_DICE)}" if extra else ""
+    roll, rule = table.roll(f"1d100{more}", character, audience), house_rule(table)
+    level = judge(roll.total, target, rule, with_degrees=request.divisor == 1)
+    if request.difficulty == "critical":
+        target = highest_critical(target, rule)
+        level = level if level in (Level.CRITICAL, Level.FUMBLE) else Level.FAILURE
+    return Attempt(character, one_line(skill, 64), request, start, target, roll, level)

@@ -23,13 +23,13 @@ from tabard.actions import (
 )
 from tabard.actions.checks import Check, Skill, check_for
 from tabard.game import TABLE
-from tabard.text import fold, one_line
+from tabard.text import fold
 from tabard_coc.attempt import Attempt, attempt
-from tabard_coc.levels import house_rule
+from tabard_coc.levels import HOUSE_RULES, house_rule
 from tabard_coc.notes import Notes
-from tabard_coc.request import Reader
+from tabard_coc.request import Reader, require_skill
 
-_Rule = Literal["0", "1", "2", "3", "4", "5", "dg"]
+_Rule = Literal["0", "1", "2", "3", "4", "5", "dg", "details"]
 
 
 class Opposed(Args):
@@ -45,38 +45,50 @@ class Rule(Args):
 @check_for("coc")
 def check(ctx: Context, args: Check) -> Result:
     character = ctx.actor(args.user_id)
-    request = Reader(args.skill).check(character)
+    reader = Reader(args.skill)
+    requests = reader.checks(character)
+    for request in requests:  # An unknown skill explains a line better than its odd end does.
+        if not request.target:
+            require_skill(character, request.skill, request.rest)
+    reason = describe_reason(reader.reason())
     audience = ctx.speaker.user if args.hidden else TABLE
-    attempts = [attempt(ctx, character, request, audience) for _ in range(request.repeats)]
+    series = [
+        [attempt(ctx, character, each, audience) for _ in range(each.repeats or 1)] for each in requests
+    ]
+    attempts = [each for repeats in series for each in repeats]
     if not args.hidden and not ctx.table.origin.chat.is_aside:  # A note would give the result away.
         for each in attempts:
             Notes(ctx.table, character).record(each)
 
-    first, reason = attempts[0], describe_reason(request.rest)
-    if len(attempts) == 1:
-        return Result(
-            lines([first.line, reason], first.working), first.data, receipt=first.receipt, discloses=True
-        )
-    rows = (lines(each.verdict, each.working) for each in attempts)
-    text = lines([first.subject, reason], *rows)
     return Result(
-        text,
-        [each.data for each in attempts],
+        lines(*(_describe(repeats, reason if repeats is series[0] else "") for repeats in series)),
+        attempts[0].data if len(attempts) == 1 else [each.data for each in attempts],
         receipt=lines(*(each.receipt for each in attempts)),
         discloses=True,
+        checks=[each.mark for each in attempts],
     )
+
+
+def _describe(repeats: list[Attempt], reason: Text) -> Text:
+    first = repeats[0]
+    if len(repeats) == 1:
+        return lines([first.line, reason], first.working)
+    return lines([first.subject, reason], *(lines(each.verdict, each.working) for each in repeats))
 
 
 @action("opposed", tool="opposed_check", system="coc", rank=51)
 def opposed(ctx: Context, args: Opposed) -> Result:
     """Roll two characters against each other. Give one skill for both, or one for each in turn."""
     first = ctx.actor(args.user_id)
-    ours = theirs = Reader(args.skill).check(first)
+    reader = Reader(args.skill)
+    ours = theirs = reader.check(first)
     second = ctx.table.character(args.opponent)
     if ours.rest:
-        theirs = Reader(ours.rest).check(second)
-    if theirs.rest and theirs is not ours:
-        raise Refusal("coc.unreadable", rest=one_line(theirs.rest, 20))
+        theirs = reader.check(second)
+    if reader.rest:
+        raise reader.unreadable()
+    if ours.repeats is not None or theirs.repeats is not None:
+        raise Refusal("opposed.no_repeats")
     if second is first and not (ours.rest and theirs.target):
         raise opposed.missing("opponent")
     attempts = [attempt(ctx, first, ours), attempt(ctx, second, theirs)]
@@ -86,7 +98,8 @@ def opposed(ctx: Context, args: Opposed) -> Result:
 
     outcome: Text = say("opposed.neither")
     if winner:
-        outcome = say("opposed.won", subject=winner.skill if second is first else winner.character.owner)
+        name = (winner.skill or winner.value) if second is first else winner.character.owner
+        outcome = say("opposed.won", subject=name)
     elif attempts[0].level.is_success:
         outcome = say("opposed.tie", first=attempts[0].target, second=attempts[1].target)
     text = lines(outcome, *(lines(each.line, each.working) for each in attempts))
@@ -96,20 +109,24 @@ def opposed(ctx: Context, args: Opposed) -> Result:
         data,
         receipt=lines(*(each.receipt for each in attempts), outcome if winner else ""),
         discloses=True,
+        checks=[each.mark for each in attempts],
     )
 
 
 @syntax("opposed", "opposed", "rav", "rcv")
 def read_opposed(line: Line) -> Call:
-    opponent = line.last_mention()
-    user = line.last_mention()
-    if line.copy().sole_mention():
+    opening, closing = list(iter(line.mention, None)), list(iter(line.last_mention, None))
+    mentioned = [*opening, *reversed(closing)]
+    if len(mentioned) > 2 or line.copy().sole_mention():
         raise opposed.invalid("opponent")
+    user, opponent = [None, None, *mentioned][-2:]
     return opposed.call(skill=line.rest(), opponent=opponent, user_id=user) if line else opposed.call()
 
 
 @action("houserule", aliases=["setcoc"], system="coc", rank=58)
 def choose_house_rule(ctx: Context, args: Rule) -> Result:
+    if args.rule == "details":
+        return _list_house_rules(house_rule(ctx.table))
     if args.rule is not None:
         ctx.require(Role.MANAGER)
         ctx.table.options.set("house_rule", args.rule)
@@ -117,6 +134,18 @@ def choose_house_rule(ctx: Context, args: Rule) -> Result:
     return report(
         ctx, {"rule": rule}, say("houserule.shown", rule=rule, meaning=say(f"houserule.rule_{rule}"))
     )
+
+
+def _list_house_rules(chosen: str) -> Result:
+    rows = (
+        say(
+            "houserule.row_chosen" if rule == chosen else "houserule.row",
+            rule=rule,
+            meaning=say(f"houserule.rule_{rule}"),
+        )
+        for rule in HOUSE_RULES
+    )
+    return Result(lines(*rows, say("houserule.choose")), {"rule": chosen})
 
 
 def _winner(attempts: list[Attempt]) -> Attempt | None:

@@ -21,11 +21,14 @@ from tabard.actions import (
     syntax,
     undo_button,
 )
+from tabard.actions.typed_values import is_notation
 from tabard.dice.syntax import Name
-from tabard.game import Character, systems
+from tabard.game import MISSING, Character, systems
+from tabard.game.formulas import parse_dice
 from tabard.text import fold, one_line
 from tabard_coc.notes import Notes
 from tabard_coc.request import Reader, require_skill
+from tabard_coc.stakes import require_rollable
 
 MOST_SKILLS = 40
 
@@ -51,7 +54,7 @@ def grow(ctx: Context, args: Grow) -> Result:
     """Roll to improve the named skills, or "all" that have succeeded. With no skills, list those."""
     character = ctx.actor(args.user_id)
     notes = Notes(ctx.table, character)
-    is_all = fold(args.skills.strip()) in ("all", "全部")
+    is_all = _is_all(args.skills)
     chances = [Chance(skill) for skill in notes.successes] if is_all else _read(args.skills, character)
     if not chances:
         wording = "growth.ready" if notes.successes else "growth.none"
@@ -73,14 +76,28 @@ def read_grow(line: Line) -> Call:
 
 
 def _read(text: str, character: Character) -> list[Chance]:
-    reader, chances = Reader(re.sub("[,，|｜;；、]", " ", text)), []
-    while reader.take(_GAP) and reader.rest:
+    reader, chances = Reader(re.sub("[,，|｜;；、]", " ", text)), dict[str, Chance]()
+    while reader.take(_GAP) and (rest := reader.rest):
+        unreadable = Refusal("growth.unreadable", rest=one_line(rest, 20))
         if not (skill := reader.skill(character)):
-            raise Refusal("growth.unreadable", rest=one_line(reader.rest, 20))
+            raise unreadable
         given, gains = reader.take(_GIVEN), reader.take(_GAINS)
         chance = Chance(skill, int(given[1]) if given else None)
-        chances.append(chance._replace(on_failure=gains[1] or "0", on_success=gains[2]) if gains else chance)
-    return list({character.system.canonical(chance.skill): chance for chance in chances}.values())
+        if gains:
+            chance = chance._replace(on_failure=gains[1] or "0", on_success=gains[2])
+            for side in (chance.on_failure, chance.on_success):
+                require_rollable(parse_dice(side), {})
+        if given and character.get(skill) is MISSING and (is_notation(skill + given[1]) or _is_all(skill)):
+            raise unreadable
+        name = character.system.canonical(skill)
+        if name in chances and chances[name][1:] != chance[1:]:
+            raise Refusal("growth.twice", skill=skill)
+        chances[name] = chance
+    return list(chances.values())
+
+
+def _is_all(text: str) -> bool:
+    return fold(text.strip()) in ("all", "全部")
 
 
 def _try(ctx: Context, character: Character, notes: Notes, chance: Chance) -> Text:

@@ -74,3 +74,8 @@ def judge(roll: int, target: int, rule: str, with_degrees: bool = True) -> Level
     if has_degrees and with_degrees and roll <= target // 2:
         return Level.EXTREME if roll <= target // 5 else Level.HARD
     return Level.SUCCESS
+
+
+def highest_critical(target: int, rule: str) -> int:
+    """The highest roll that is critical against a target, or 0 if none is."""
+    return next((roll for roll in range(99, 0, -1) if judge(roll, target, rule) is Level.CRITICAL), 0)

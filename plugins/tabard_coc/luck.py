@@ -71,9 +71,9 @@ def spend(ctx: Context, args: Points) -> Result:
 
 @syntax("luck")
 def read_luck(line: Line) -> Call:
-    if narrow(line.peek())[:1].isdecimal():
-        return fill(spend, line)
-    return fill(show, line) if line.copy().mention() else registry.command("luck").read(line)
+    user = line.sole_mention()
+    is_number = narrow(line.peek())[:1].isdecimal()
+    return fill(spend if is_number else registry.command("luck").choose(line), line, user_id=user)
 
 
 def _luck(ctx: Context, character: Character) -> int:

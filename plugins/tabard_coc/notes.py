@@ -56,7 +56,8 @@ class Notes:
         notes, name = self._standing(), self._character.system.canonical(attempt.skill)
         note = {"id": self._table.mark.entry, "skill": attempt.skill}
         notes.pop(_LAST_FAILURE, None)
-        if attempt.level is Level.FAILURE and name not in ("luck", "san"):
+        is_mendable = name not in ("luck", "san") and request.difficulty != "critical"
+        if attempt.level is Level.FAILURE and is_mendable:
             notes[_LAST_FAILURE] = {**note, "roll": attempt.roll.total, "target": attempt.target}
         elif attempt.level.is_success and self._can_grow(name):
             notes.setdefault(name, note)

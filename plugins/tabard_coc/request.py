@@ -2,36 +2,57 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-from tabard.actions import Cursor, Refusal, listed
+from tabard.actions import Cursor, Refusal, as_reason, listed
+from tabard.actions.typed_values import is_notation
 from tabard.game import MISSING, Character
 from tabard.text import closest, fold, one_line
 
 MOST_REPEATS = 10
 MOST_EXTRA_DICE = 9
 
+Difficulty: TypeAlias = Literal["regular", "hard", "extreme", "critical"]
+
+_DIFFICULTIES: dict[str, Difficulty] = {
+    **dict.fromkeys(["regular", "常规", "常規"], "regular"),
+    **dict.fromkeys(["hard", "困难", "困難"], "hard"),
+    **dict.fromkeys(["extreme", "极难", "極難"], "extreme"),
+    **dict.fromkeys(["critical", "大成功"], "critical"),
+}
+_CHINESE_DIFFICULTY = "|".join(word for word in _DIFFICULTIES if not word.isascii())
+_CHINESE_FLAG = rf"(?:{_CHINESE_DIFFICULTY})(?:成功)?|[奖獎][励勵]骰?|[惩懲][罚罰]骰?|[检檢]定"
 _REPEATS = re.compile(r"\s*([0-9]{1,4})\s*#")
+_LAST_REPEATS = re.compile(rf"{_REPEATS.pattern}\s*$")
 _EXTRA_DICE = re.compile(
     r"""\s*(?:
-        (?:with\ )?(?:an?\ |(?P<before>[0-9])\ ?个?)?(?P<word>bonus|penalty|奖励骰?|惩罚骰?)(?:\ di(?:e|ce))?
-        (?:\s*(?P<after>[0-9])(?![0-9]))?
+        (?:with\ )?(?:an?\ |(?P<before>[0-9])\ ?个?)?
+        (?P<word>bonus|penalty|[奖獎][励勵]骰?|[惩懲][罚罰]骰?)(?:\ di(?:e|ce))?
+        (?:\s*(?P<after>[0-9])(?![0-9#]))?
       | (?P<letter>[bp])(?:(?P<glued>[0-9]{1,2})|\s+(?P<spaced>[0-9])(?=\s+[^\W0-9]))?
     )(?![a-z0-9])""",
     re.VERBOSE,
 )
-_DIFFICULTY = re.compile(r"\s*(困难|困難|极难|極難|(?:hard|extreme|regular)(?![a-z]))")
-_DIVISORS = {"困难": 2, "困難": 2, "hard": 2, "极难": 5, "極難": 5, "extreme": 5, "regular": 1}
+_DIFFICULTY = re.compile(rf"\s*({'|'.join(_DIFFICULTIES)})(?:成功|(?<![a-z])|(?![a-z]))")
+_LONE_DIGIT = re.compile(r"\s+([0-9])(?!\S)")
+_FILLER = re.compile(r"\s*[检檢]定")
+# After the skill, `困难的门` and `critical moment` are reasons.
+_INSIDE_A_PHRASE = re.compile(rf"(?!{_CHINESE_FLAG}|[bp](?![a-z]))[^\W0-9]|(?<=critical) [a-z]{{2}}")
+_FLAGS_AT_END = re.compile(rf"(?<=[^\x00-\x7f])(?:{_CHINESE_FLAG}|[bp])+$")
+_PAUSE = re.compile(r"\s*(?:[,、。]|[!?]+$)")
 _SPACE = re.compile(r"\s*")
-_WORD = re.compile(r"[^\W0-9](?:[^\s0-9+\-*×#=()]|\([^\W0-9]+\))*")
+_WORD = re.compile(r"[^\W0-9](?:[^\s0-9+\-*×#=()<>≤≥,;、。!?@]|\([^\W0-9]+\))*")
 _NEXT_WORD = re.compile(r" ([a-z]+)")
-_TERM = r"(?:[0-9]*d[0-9]+|[0-9]+|\([^()]*\))"
+_TERM = r"(?:[0-9]*d[0-9]+|[0-9]+|\([^(),]*\))"
 # After a space, a number that runs on into words starts the reason, as in `2楼的房间`.
-_TARGET = re.compile(rf"(?!\s+[0-9]+[^\x00-\x7f×])[\s=:]*({_TERM})(?![0-9a-z.])")
-_ARITHMETIC = re.compile(rf"(?:\s*(?:[-+*/×]|x(?=[0-9]))\s*(?:{_TERM}|[^\W0-9]+))+")
+_TARGET = re.compile(rf"(?!\s+[0-9]+[^\x00-\x7f×])[\s=:]*({_TERM})(?![0-9a-z.]|\s*#[^\s]|#)%?")
+_ARITHMETIC = re.compile(rf"((?:\s*(?:[-+*/×]|x(?=[0-9]))\s*(?:{_TERM}|[^\W0-9]+))+)%?")
 _NOT_A_REASON = re.compile(
-    r"""
-      [a-z] | \s*[-+*/×#<>=().] | \s*[0-9]++(?![^\x00-\x7f])
-    | .*?(?:\b(?:bonus|penalty)\b|奖励骰|惩罚骰) | \s*(?:hidden|secret(?:ly)?|暗骰)\s*$
+    rf"""
+      [a-z#] | \s*[-+*/×<>=().] | \s*[0-9]++(?![^\x00-\x7f])
+    | \s*(?:hidden|secret(?:ly)?|暗骰)\s*$
+    | [^#]*?(?: \b(?:bonus|penalty)\b | \s(?:--[a-z]|dc\s*[0-9])
+              | [奖獎][励勵]骰 | [惩懲][罚罰]骰 | \s(?:{_CHINESE_DIFFICULTY})(?!\S) )
     """,
     re.VERBOSE,
 )
@@ -44,53 +65,82 @@ class Request:
     target: str = ""
     """A number or dice that stands in for the stored value."""
     arithmetic: str = ""
-    divisor: int = 1
+    difficulty: Difficulty | None = None
     extra_dice: int = 0
     """Bonus dice less penalty dice."""
-    repeats: int = 1
+    repeats: int | None = None
     rest: str = ""
+    """The text after it."""
 
     @property
-    def dice(self) -> str:
-        return "1d100" + (
-            f"{'b' if self.extra_dice > 0 else 'p'}{abs(self.extra_dice)}" if self.extra_dice else ""
-        )
+    def divisor(self) -> int:
+        return {"hard": 2, "extreme": 5}.get(self.difficulty or "", 1)
 
 
 class Reader(Cursor):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self.request = Request()
+    def checks(self, character: Character) -> list[Request]:
+        """One check, or several where each further one opens with its count: `2#侦查 3#聆听`."""
+        requests = [self.check(character)]
+        while len(requests) <= MOST_REPEATS and self._opens_with(_REPEATS):
+            requests.append(self.check(character))
+        if sum(each.repeats or 1 for each in requests) > MOST_REPEATS:
+            raise _too_many()
+        return requests
 
     def check(self, character: Character) -> Request:
-        request = self.request
-        self.flags()
+        request = Request()
+        self.take(_PAUSE)
+        self.flags(request)
+        start = self.position
         request.skill = self.skill(character)
-        self.flags(only_after_space=request.skill.isascii())
+        self.flags(request, is_after=True)
         if target := self.take(_TARGET):
             request.target = target[1]
+            self._refuse_notation(character, request, self.folded[start : self.position].strip())
         if arithmetic := self.take(_ARITHMETIC):
-            request.arithmetic = arithmetic[0]
-        self.flags(only_after_space=True)
-        if _NOT_A_REASON.match(self.folded, self.position) or not (request.skill or request.target):
-            raise Refusal("coc.unreadable", rest=one_line(self.rest or self.text, 20))
+            request.arithmetic = arithmetic[1]
+        self.flags(request, is_after=True)
+        if not (request.skill or request.target):
+            raise self.unreadable()
         request.rest = self.rest
         return request
 
-    def flags(self, only_after_space: bool = False) -> None:
-        request = self.request
-        while not only_after_space or self.folded[self.position : self.position + 1].isspace():
-            if repeats := self.take(_REPEATS):
+    def reason(self) -> str:
+        """What is left, unless it could be more of the check."""
+        is_paused = self.take(_PAUSE)
+        if _NOT_A_REASON.match(
+            f" {self.folded[self.position :]}" if is_paused else self.folded[self.position :]
+        ):
+            raise self.unreadable()
+        return as_reason(self.rest)
+
+    def unreadable(self) -> Refusal:
+        return Refusal("coc.unreadable", rest=one_line(self.rest or self.text, 20))
+
+    def flags(self, request: Request, is_after: bool = False) -> None:
+        """A count, a difficulty and extra dice, in any order, before or after what they apply to."""
+        while True:
+            start = self.position
+            if is_after:
+                self.take(_PAUSE)
+            if repeats := self.take(_LAST_REPEATS if is_after else _REPEATS):
+                self._refuse_second(request.repeats, start)
                 request.repeats = int(repeats[1])
-            elif extra := self.take(_EXTRA_DICE):
-                count = int(next(filter(None, extra.group("before", "after", "glued", "spaced")), 1))
-                request.extra_dice += count if (extra["word"] or extra["letter"])[0] in "b奖" else -count
-            elif difficulty := self.take(_DIFFICULTY):
-                request.divisor = _DIVISORS[difficulty[1]]
-            else:
+                continue
+            flag = self.take(_EXTRA_DICE) or self.take(_DIFFICULTY) or self.take(_FILLER)
+            if not flag or (is_after and _INSIDE_A_PHRASE.match(self.folded, self.position)):
+                self.position = start
                 break
-        if not 1 <= request.repeats <= MOST_REPEATS or abs(request.extra_dice) > MOST_EXTRA_DICE:
-            raise Refusal("coc.too_many", repeats=MOST_REPEATS, dice=MOST_EXTRA_DICE)
+            if flag.re is _DIFFICULTY:
+                self._refuse_second(request.difficulty, start)
+                request.difficulty = _DIFFICULTIES[flag[1]]
+            elif flag.re is _EXTRA_DICE:
+                count = int(next(filter(None, flag.group("before", "after", "glued", "spaced")), 1))
+                if is_after and flag[0][-1] in "bp" and (digit := self.take(_LONE_DIGIT)):  # 侦查 b 2
+                    count = int(digit[1])
+                request.extra_dice += count if (flag["word"] or flag["letter"])[0] in "b奖獎" else -count
+        if request.repeats == 0 or abs(request.extra_dice) > MOST_EXTRA_DICE:
+            raise _too_many()
 
     def skill(self, character: Character) -> str:
         """The longest name that the system or the sheet has, else the next word."""
@@ -101,8 +151,8 @@ class Reader(Cursor):
         word = (match[0] if (match := self.take(_WORD)) else "").rstrip(":")
         if known and (len(known) >= len(word) or word[len(known)] == "/"):
             word = known
-        elif word[-1:] in ("b", "p") and not word[:-1].isascii():  # 侦查b2
-            word = word[:-1]
+        else:
+            word = _FLAGS_AT_END.sub("", word)  # 侦查b2, 侦查困难
         self.position = start + len(word)
         name = self.text[start : self.position]
 
@@ -114,6 +164,26 @@ class Reader(Cursor):
                 return branch
         branches = [key for canonical, key in stored.items() if canonical.endswith(f":{word}")]
         return branches[0] if len(branches) == 1 and not known else name
+
+    def _opens_with(self, pattern: re.Pattern[str]) -> bool:
+        pause = _PAUSE.match(self.folded, self.position)
+        return bool(pattern.match(self.folded, pause.end() if pause else self.position))
+
+    def _refuse_second(self, first: object, start: int) -> None:
+        if first is not None:
+            self.position = start
+            raise Refusal("coc.twice", part=one_line(self.rest, 20))
+
+    def _refuse_notation(self, character: Character, request: Request, typed: str) -> None:
+        """`d100`, `kh3` and BCDice's `RES(12-10)` are not some new skill and its value."""
+        skill = request.skill
+        if skill and skill.isascii() and not (character.system.knows(skill) or character.has(skill)):  # noqa: SIM102
+            if is_notation(typed) or typed.startswith("(", len(skill)):
+                raise Refusal("coc.unreadable", rest=one_line(self.text, 20))
+
+
+def _too_many() -> Refusal:
+    return Refusal("coc.too_many", repeats=MOST_REPEATS, dice=MOST_EXTRA_DICE)
 
 
 def require_skill(character: Character, name: str, following: str = "") -> None:

@@ -1,6 +1,7 @@
 """`/sanity` and `.sc`."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import Field
@@ -24,14 +25,17 @@ from tabard.actions import (
     undo_button,
 )
 from tabard.game import Character
-from tabard.text import flatten, narrow, one_line
+from tabard.game.formulas import parse_dice
+from tabard.game.rolling import meaning_of
+from tabard.text import flatten, one_line
 from tabard_coc.attempt import attempt
 from tabard_coc.levels import Level
 from tabard_coc.request import Reader, Request
+from tabard_coc.stakes import highest_total, require_rollable
 from tabard_coc.system import insanity
 
-_SIDE = r"(?!-)(?:[0-9d+\-*]|\([^()]*\))+"
-_LOSSES = re.compile(rf"\s*(?:({_SIDE})\s*/\s*)?({_SIDE})(?![a-z/\\、|,;])(?:\s+([0-9]{{1,3}})(?!\S))?")
+_SIDE = r"(?!-)(?:[0-9+\-*]|d(?=[0-9(])|[x×](?=[0-9(])|\([^()]*\))++"
+_LOSSES = re.compile(rf"\s*(?:({_SIDE})\s*/\s*)?({_SIDE})(?![a-z/\\|;!%])(?:\s+([0-9]{{1,3}})(?![^\s,]))?")
 _OPTION = re.compile(r"\s*--(?:(half)|cap=([0-9]{1,3}))(?!\S)")
 _GLUED = re.compile(r"[bp][0-9]*\s|d[0-9]")
 
@@ -47,6 +51,7 @@ class Stakes(NamedTuple):
     on_failure: dice.Expression
     is_halved: bool
     cap: int | None
+    reason: str
 
 
 @action("sanity", tool="sanity_check", system="coc", rank=50)
@@ -54,13 +59,15 @@ def sanity(ctx: Context, args: Sanity) -> Result:
     """Roll a sanity check and store the loss. Give the loss on success and on failure, such as 1/1d6."""
     table, character = ctx.table, ctx.actor(args.user_id)
     stakes = _read(args.loss, character.system.label("san", table.lang))
-    _, most = map(
-        _maximum, (stakes.on_success, stakes.on_failure)
-    )  # A side that can't be rolled stops it here.
+    values = partial(meaning_of, character, table.die)
+    for side in (stakes.on_success, stakes.on_failure):
+        require_rollable(side, values)
+    if (most := highest_total(stakes.on_failure, values)) is None:
+        raise Refusal("sanity.endless", dice=one_line(str(stakes.on_failure), 40))
     rolled = attempt(ctx, character, stakes.request)
     loss, how = _loss(ctx, character, stakes, rolled.level, most)
 
-    before = rolled.target
+    before = rolled.value
     if stakes.request.target:  # A sanity that was typed in is nobody's to store.
         for notice in [say("sanity.unstored"), *insanity(character.owner, before, loss)]:
             table.announce(notice)
@@ -69,12 +76,13 @@ def sanity(ctx: Context, args: Sanity) -> Result:
             character.add(stakes.request.skill, -loss)
     after = max(0, before - loss)
     outcome = say("sanity.lost" if loss else "sanity.kept", loss=loss, before=before, after=after)
-    reason = describe_reason(stakes.request.rest)
+    reason = describe_reason(stakes.reason)
     return Result(
         lines([rolled.line, reason], rolled.working, outcome, how),
         {**rolled.data, "loss": loss, "sanity": after},
         receipt=lines(rolled.receipt, "" if character.is_secret else how),
         buttons=undo_button(table) if table.changes else (),
+        checks=[rolled.mark],
     )
 
 
@@ -85,27 +93,23 @@ def read_sanity(line: Line) -> Call:
 
 
 def _read(text: str, name: str) -> Stakes:
-    reader = Reader(text)
-    reader.flags()
-    losses, request = reader.take(_LOSSES), reader.request
+    reader, request = Reader(text), Request(name)
+    unreadable = Refusal("sanity.unreadable", text=one_line(text, 20))
+    reader.flags(request)
+    losses = reader.take(_LOSSES)
+    reader.flags(request, is_after=True)
     options = list(iter(lambda: reader.take(_OPTION), None))
-    reader.flags(only_after_space=True)
-    if (
-        not losses
-        or request.repeats > 1
-        or request.divisor > 1
-        or re.match(r"[!-/:-@]|[0-9]++(?![^\x00-\x7f])", narrow(reader.rest))
-    ):
-        raise Refusal("sanity.unreadable", text=one_line(text, 20))
-    request.skill, request.target, request.rest = name, losses[3] or "", reader.rest
-    cap = next((int(option[2]) for option in options if option[2]), None)
-    return Stakes(
-        request,
-        dice.parse(losses[1] or "0", 100),
-        dice.parse(losses[2], 100),
-        any(o[1] for o in options),
-        cap,
-    )
+    reader.flags(request, is_after=True)
+    halves, caps = [each for each in options if each[1]], [int(each[2]) for each in options if each[2]]
+    if not losses or (request.repeats or 1) > 1 or request.difficulty or max(len(halves), len(caps)) > 1:
+        raise unreadable
+    try:
+        reason = reader.reason()
+    except Refusal as refusal:
+        raise unreadable if refusal.phrase.key == "coc.unreadable" else refusal from None
+    request.target = losses[3] or ""
+    on_success, on_failure = (parse_dice(side or "0", 100) for side in losses.group(1, 2))
+    return Stakes(request, on_success, on_failure, bool(halves), next(iter(caps), None), reason)
 
 
 def _loss(ctx: Context, character: Character, stakes: Stakes, level: Level, most: int) -> tuple[int, Text]:
@@ -122,7 +126,3 @@ def _loss(ctx: Context, character: Character, stakes: Stakes, level: Level, most
         how = [describe_roll(roll) for roll, _ in ctx.table.rolls[rolls:]]
     loss = max(0, loss) // (2 if stakes.is_halved else 1)
     return loss if stakes.cap is None else min(loss, stakes.cap), how
-
-
-def _maximum(loss: dice.Expression) -> int:
-    return dice.roll(loss, source=lambda count, lowest, highest: [highest] * count).total

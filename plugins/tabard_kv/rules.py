@@ -62,4 +62,4 @@ def _show(ctx: Context, key: str | None) -> Result:
     shown = [(path, text) for path, text in every if not key or fold(f"{path}.").startswith(fold(f"{key}."))]
     rows = [say("rule.row", key=path, rule=describe_rule(text)) for path, text in shown[:_MOST_LISTED]]
     text = lines(*rows, "…" if len(shown) > _MOST_LISTED else "")
-    return Result(text or say("kv.no_rules"), dict(shown))
+    return Result(text or (say("kv.no_rule_for", key=key) if key else say("kv.no_rules")), dict(shown))

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
-from tabard.game.values import MAX_KEYS
+from tabard.game.values import MAX_KEYS, is_number, read_value
 from tabard.text import narrow, nearest, one_line
 from tabard_kv.actions import add, pull, push, write
 from tabard_kv.rules import rule
@@ -13,7 +13,7 @@ from tabard_kv.rules import rule
 _WORD = re.compile(r"""(?:"[^"]*"|\[[^\[\]]*\]|\{[^{}]*\}|\S)+""")
 _NAME_IS_VALUE = re.compile(r"""([^="\[{]+)=(.+)""", re.DOTALL)
 _NAME_AND_NUMBER = re.compile(r"([^\W0-9](?:[\w.]*?[^\W0-9])?):?([-+]?[0-9]+(?:\.[0-9]+)?),?")
-_NAME_AND_CHANGE = re.compile(r"([\w.]+)([-+][0-9d(]\S*)")
+_NAME_AND_CHANGE = re.compile(r"([\w.]+)([-+](?:[0-9(]|d[0-9%]|d$).*)")
 
 
 @syntax("kv")
@@ -41,20 +41,49 @@ def read_kv(line: Line) -> Call:
     ):
         corrected = one_line(f"kv group {action.name.split()[1]} {rest.rest()}", 80)
         raise Refusal("kv.scope_comes_first", corrected=corrected)
-    if action is add and (glued := _NAME_AND_CHANGE.fullmatch(narrow((rest := line.copy()).peek()))):
-        return add.call(key=rest.peek()[: glued.end(1)], delta=glued[2], **where)
+    if line.copy().mention():  # It would become the key.
+        raise Refusal("arguments.group_or_player" if where.get("scope") == "group" else "line.two_mentions")
+    if action is add and (call := _read_change(line.copy(), where)):
+        return call
     if action is write and (call := _read_pairs(line.copy(), where)):
         return call
     if action in (write, push, pull):
         where.setdefault("user_id", None)  # A mention that ends a value is a part of it.
         where["key"] = line.word()
         line.keyword("=")
+    if action is write:
+        where = _with_value(line, where)
     return fill(action, line, **{name: given for name, given in where.items() if given != ""})
+
+
+def _read_change(line: Line, where: dict[str, Any]) -> Call | None:
+    """`hp-3`. Whatever follows is more of the amount, or `hp-3 2` would make a key of `hp-3`."""
+    user = where.get("user_id") or line.last_mention()
+    text = line.rest()
+    if not (glued := _NAME_AND_CHANGE.fullmatch(narrow(text))):
+        return None
+    return add.call(key=text[: glued.end(1)], delta=glued[2], **{**where, "user_id": user})
+
+
+def _with_value(line: Line, where: dict[str, Any]) -> dict[str, Any]:
+    """Read `hp: 15` and `hp 15 @B` as they were meant, and not as the key `hp:` or the text `15 @B`."""
+    where = {**where, "key": re.sub("(?<=.)[:：]$", "", where["key"])}
+    rest = line.copy()
+    if where.get("scope") == "group" or not (user := rest.last_mention()):
+        return where
+    if not is_number(read_value(rest.peek())):
+        return where
+    if where["user_id"]:
+        raise Refusal("line.two_mentions")
+    line.last_mention()
+    return {**where, "user_id": user}
 
 
 def _read_pairs(line: Line, where: dict[str, Any]) -> Call | None:
     """`生命30 经验20` and `hp=15 name=Tom`. None when the line is one key and its value."""
     user = where.get("user_id") or line.last_mention()
+    if user and (rest := line.copy()).last_mention() and all(map(_pair, _WORD.findall(rest.rest()))):
+        raise Refusal("line.two_mentions")
     words = _WORD.findall(line.rest())
     pairs = [_pair(word) for word in words]
     if words and None not in pairs:

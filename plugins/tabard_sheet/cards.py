@@ -11,7 +11,7 @@ from tabard.game.systems import system_named
 from tabard.text import fold
 from tabard_sheet.layout import gauge, shown_value
 
-_OFF = ("off", "none", "clr", "关闭")
+_OFF = ("off", "none", "clr", "clear", "del", "关闭")
 
 
 class Switch(Args):

@@ -19,6 +19,7 @@ from tabard.actions import (
 from tabard_sheet.names import (
     Name,
     OwnName,
+    clears_name,
     find_or_make,
     find_own,
     give_nickname,
@@ -138,14 +139,19 @@ def delete(ctx: Context, args: Existing) -> Result:
     return report(ctx, {"deleted": name}, say("character.deleted", name=name))
 
 
-@action("nickname", aliases=["nn"], rank=23)
+@action("nickname", rank=23)
 def nickname(ctx: Context, args: Nickname) -> Result:
     character = ctx.table.character(args.user_id)
     if args.name is None:
         return Result(character.phrase("nickname.shown"), {"name": character.owner})
     before = character.owner
-    give_nickname(ctx, character, None if args.name.lower() in ("clr", "clear", "reset") else args.name)
+    give_nickname(ctx, character, None if clears_name(args.name) else args.name)
     return report(ctx, {"name": character.owner}, character.phrase("nickname.changed", before=before))
+
+
+@syntax("nickname", "nickname", "nn", glued=lambda rest: rest.strip() in ("del", "clr"))
+def read_nickname(line: Line) -> Call:
+    return fill(nickname, line, user_id=line.sole_mention())
 
 
 @syntax("character", "character", "pc", glued=lambda rest: _subcommand(Line(rest)))

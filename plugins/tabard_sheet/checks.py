@@ -7,7 +7,9 @@ from tabard.actions import (
     Call,
     Context,
     Line,
+    Refusal,
     Result,
+    Verdict,
     action,
     confided,
     describe_reason,
@@ -16,11 +18,15 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.actions.checks import Check, check_for, check_handlers
-from tabard.game import TABLE, systems
+from tabard.actions.checks import Check, check_for, check_handlers, roll_check
+from tabard.dice.modifiers import COMPARISONS
+from tabard.dice.reasons import unmarked
+from tabard.dice.syntax import Comparison
+from tabard.game import TABLE, Json, systems
 from tabard.text import flatten
 
 _GLUED = re.compile(r"[bp][0-9]*(?![a-z])|(?P<name>[a-z]+)")
+_DIFFICULTY_CLASS = re.compile(r"^(\S+(?:\s+[-+]\S+)*)\s+dc\s*(?=[0-9])", re.IGNORECASE)
 
 
 @action("check", tool="check", rank=15)
@@ -41,13 +47,28 @@ def check(ctx: Context, args: Check) -> Result:
 @check_for("generic")
 def generic_check(ctx: Context, args: Check) -> Result:
     """The table's die plus the value."""
-    character = ctx.actor(args.user_id)
-    start = f"1d{ctx.table.die}{character.effects.bonus('check')}"
-    expression, reason = dice.split(f"{start}+{args.skill}", ctx.table.die)
-    roll = ctx.table.roll(expression, character, ctx.speaker.user if args.hidden else TABLE)
-    headline = character.phrase("check.total", total=roll.total)
-    text = lines([headline, describe_reason(reason)], describe_roll(roll))
-    return Result(text, {"skill": args.skill.split()[0], "total": roll.total}, discloses=True)
+    table, character = ctx.table, ctx.actor(args.user_id)
+    audience = ctx.speaker.user if args.hidden else TABLE
+    skill = _DIFFICULTY_CLASS.sub(r"\1>=", args.skill.strip().removeprefix("+"))
+    expression, reason = dice.split(f"1d{table.die}+{skill}", table.die)
+    if re.search(r"\bdc\s*[0-9]", flatten(unmarked(args.skill))) and not isinstance(expression, Comparison):
+        raise Refusal("line.part_in_reason", part="dc")
+    tested = expression.members[0] if isinstance(expression, Comparison) else expression
+    die, _, terms = tested.spelling.partition("+")
+    edge = "advantage" if "kh" in die else "disadvantage" if "kl" in die else None
+    effects = character.effects.on("check")
+    throw = roll_check(ctx, character, effects, f"+{terms}", [edge], sides=table.die, audience=audience)
+
+    total, success = throw.roll.total, None
+    data: dict[str, Json] = {"skill": args.skill.split()[0], "total": total}
+    headline = character.phrase("check.total", total=total)
+    if isinstance(expression, Comparison):
+        target = table.total(expression.members[1], character, audience)
+        success = data["success"] = COMPARISONS[expression.operator](total, target)
+        test = f"{total} {expression.operator} {target}"
+        headline = character.phrase("check.passed" if success else "check.failed", test=test)
+    text = lines([headline, throw.influences, describe_reason(reason)], describe_roll(throw.roll))
+    return Result(text, data, discloses=True, checks=[Verdict.of_d20(character.user, throw.roll, success)])
 
 
 def _is_glued_argument(rest: str) -> bool:

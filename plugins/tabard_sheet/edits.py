@@ -2,32 +2,55 @@
 
 import re
 
-from tabard.actions import Refusal
+from tabard.actions import Refusal, as_reason
 from tabard.actions.typed_values import LETTERS, QUOTED, Edit, ValueReader, negated, unquoted
-from tabard.game import RuleSystem
-from tabard.game.values import MAX_KEYS
-from tabard.text import flatten, narrow, one_line
+from tabard.game import Record, RuleSystem
+from tabard.game.values import MAX_KEY_LENGTH, MAX_KEYS
+from tabard.text import flatten, is_one_line, narrow, one_line
+from tabard_sheet.keys import is_familiar, refuse_marks, refuse_slip, unsure
 
 MOST_EDITS = MAX_KEYS + 500
 """A full sheet, and the synonyms that a paste repeats."""
+MAX_REASON_LENGTH = 500
 
 _GAP = re.compile(r"[\s,|;、。/]*")
 _KEY = re.compile(
     rf"""
       {QUOTED}
     | {LETTERS}(?:(?<=\.)[0-9]+(?:\.{LETTERS})?)+(?=\s*[-+:=\s])   # spells.1
-    | {LETTERS}[0-9]+(?=\s*[:=])                                    # slot1:5
+    | {LETTERS}[0-9]+(?=\s*[:=])                                   # slot1:5
     | {LETTERS}(?:\({LETTERS}\))?                                  # 格斗(斗殴)
-      (?::(?!d[0-9]){LETTERS}(?=[:=\s]*[0-9]))?                     # 射击:手枪45
+      (?P<branch>:(?!d[0-9]){LETTERS}(?=[:=\s]*[0-9]))?            # 射击:手枪45
     """,
     re.VERBOSE,
 )
+_VERBS = {
+    **dict.fromkeys(["增加", "加上", "加"], "+"),
+    **dict.fromkeys(["减少", "减去", "扣除", "扣掉", "减", "扣"], "-"),
+    **dict.fromkeys(["改为", "改成", "设为"], "="),
+}
+_VERB = re.compile(rf"(.+?)({'|'.join(_VERBS)})")
 # Nearly all of a pasted sheet, read at a stroke: a name, a number, and plainly the next name or the end.
-_PLAIN_PAIR = re.compile(r"([^\W\d]+)(?<![加减扣])(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)")
+_PLAIN_PAIR = re.compile(
+    rf"([^\W\d]+){''.join(f'(?<!{verb})' for verb in _VERBS)}"
+    r"(0|[1-9][0-9]{0,8})(?=(?!d[0-9]|x[0-9(])[^\W\d]|\Z)"
+)
+_WORD_END = re.compile(r"[\s,|;、。/&]|\Z")
+_NEXT_PAIR = re.compile(
+    rf"""({LETTERS}) (?:\({LETTERS}\))? (?:
+        [:=\s]* [-+]? [0-9][-+*/.%0-9]*+ (?:d[0-9][-+*/0-9]*+)?
+      | [:=] [^\s,|;]{{1,200}}
+    )""",
+    re.VERBOSE,
+)
+_NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
 _MARK = re.compile(r"(?:(?<=\*)|\*)(?:[0-9]*\.?[0-9]+(?=\s*[:=]))?")  # stealth*:0, stealth*0.5:0
-_FORMULA = re.compile(rf"&\s*({QUOTED}|[^\s:=&]+)\s*[:=]\s*({QUOTED}|\S+(?:\s+[-+*/]\s*\S+)*)")
-_VERBS = {"加": "", "减": "-", "扣": "-"}
-_NAMING = re.compile(rf"([^:=+\n]{{1,64}}?)\s*-+\s*(?!d[0-9])(?=({LETTERS})[:=\s]?[0-9])")
+_FORMULA = re.compile(rf"&\s*({QUOTED}|[^\s:=&]+)\s*[:=]\s*({QUOTED}|[^\s&]+(?:\s+[-+*/]\s*[^\s&]+)*)")
+_COMMENT = re.compile(r"(?<=\s)#")
+_NAMINGS = [
+    re.compile(rf"([^:=+\n]{{1,64}}?){mark}\s*(?!d[0-9])(?=({LETTERS})[:=\s]?[0-9])")
+    for mark in (r"(?:\s*\?|(?<![\s0-9])#)", r"\s*[-—–]+")
+]
 
 
 def first_key(text: str) -> str:
@@ -35,64 +58,177 @@ def first_key(text: str) -> str:
     return match[0] if match else ""
 
 
-def split_name(text: str, system: RuleSystem) -> tuple[str | None, str]:
-    """`侦探-力量50` names the character. It takes a key and a value after the dash: `hp-d6` is a change."""
-    match = _NAMING.match(flatten(text[:200]))
+def split_name(text: str, sheet: Record) -> tuple[str | None, str]:
+    """`侦探-力量50` names the character, as do `侦探？力量50` and `侦探#力量50`.
+
+    It takes a key and a value after the mark: `hp-d6` is a change.
+    """
+    start, system = flatten(text[:200]), sheet.system
+    match = next(filter(None, (naming.match(start) for naming in _NAMINGS)), None)
     if (
         not match
         or system.knows(match[1])
+        or (not system.knows(match[2]) and is_familiar(sheet, match[1]))
         or (re.search("[0-9]", match[1]) and (system.knows(first_key(text)) or not system.knows(match[2])))
     ):
         return None, text
     return text[: match.end(1)].strip(), text[match.end() :]
 
 
-def read_edits(text: str, system: RuleSystem) -> list[Edit]:
-    """Every edit in the line. A part that cannot be read refuses all of it."""
-    return _Reader(text, system).edits()
+def read_edits(text: str, sheet: Record) -> tuple[list[Edit], str]:
+    """Every edit in the line, and the reason after them. A part that cannot be read refuses all of it."""
+    reader = _Reader(text, sheet)
+    return reader.edits(), reader.reason()
 
 
 class _Reader(ValueReader):
+    def __init__(self, text: str, sheet: Record) -> None:
+        super().__init__(text, sheet.system)
+        self.sheet = sheet
+
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []
+        follows_change = False
         while self.take(_GAP) and (start := self.position) < len(self.text):
-            if not (found := self.plain_pairs() or self.edit()):
-                raise Refusal("sheet.unreadable", part=one_line(self.text[start:], 20))
+            if edits and (_COMMENT.match(self.folded, start) or (follows_change and self.opens_reason())):
+                break
+            if not (found := self.plain_pairs(MOST_EDITS + 1 - len(edits)) or self.edit()):
+                raise self.unreadable(start)
             edits += found
+            follows_change = found[-1].kind == "add"
             if len(edits) > MOST_EDITS:
                 raise Refusal("sheet.too_many_keys", limit=MOST_EDITS)
         return edits
 
-    def plain_pairs(self) -> list[Edit]:
-        pairs = iter(lambda: self.take(_PLAIN_PAIR), None)
-        return [Edit(self.as_typed(pair, 1), "set", pair[2]) for pair in pairs]
+    def unreadable(self, start: int) -> Refusal:
+        return Refusal("sheet.unreadable", part=one_line(self.text[start:], 20))
+
+    def opens_reason(self) -> bool:
+        """After a change, `被咬了` is a reason and `san-1` is not. `Goblin1` could be either."""
+        start = self.position
+        if self.folded[start] in '&"“' or not (key := self.key()):
+            self.position = start
+            return self.folded[start] == "("
+        following, self.position = self.folded[self.position : self.position + 80], start
+        if re.match(r"\s*[:=]|[-+]", following) or self.verb(key):
+            return False
+        if is_familiar(self.sheet, key):  # With nothing after it, its value was forgotten.
+            return bool(re.match(r" +[^\W\d]", following)) and not re.match(r" +d[0-9]", following)
+        if (number := re.match(r"\s*([0-9]+)", following)) and self.is_word_of_pairs(start):
+            refuse_marks(key)
+            raise unsure(key, number[1])
+        return not (self.folded[start].isascii() and self.folded[start - 1].isalnum())
+
+    def reason(self) -> str:
+        if len(self.rest) > MAX_REASON_LENGTH:
+            raise Refusal("sheet.reason_too_long", limit=MAX_REASON_LENGTH)
+        is_comment = _COMMENT.match(self.folded, self.position)
+        if not is_one_line(self.rest) or (not is_comment and self.holds_a_pair(self.rest)):
+            raise self.unreadable(self.position)
+        return as_reason(self.rest)
+
+    def holds_a_pair(self, text: str) -> bool:
+        """Whether text has a known name and a number in it. Chinese puts no space before a name."""
+        names = (match[1][-8:] for match in _NAME_THEN_NUMBER.finditer(flatten(text[:MAX_REASON_LENGTH])))
+        ends = (
+            name[cut:]
+            for name in names
+            for cut in range(max(1, len(name) - 1))
+            if not (cut and name[cut - 1 : cut + 1].isascii())
+        )
+        return any(is_familiar(self.sheet, end) for end in ends)
+
+    def plain_pairs(self, most: int) -> list[Edit]:
+        edits: list[Edit] = []
+        while len(edits) < most and (pair := self.take(_PLAIN_PAIR)):
+            edits.append(Edit(self.as_typed(pair, 1), "set", pair[2]))
+            self.judge_key(edits[-1], pair.start(), pair.end(1))
+        return edits
 
     def edit(self) -> list[Edit]:
         if formula := self.take(_FORMULA):
             key, text = (unquoted(self.as_typed(formula, group)) for group in (1, 2))
             return [Edit(key, "formula", text.rstrip(",，|;；"))]
+        start = self.position
         if not (key := self.key()):
             return []
-        edits = self.edits_of(key)
-        if (sign := _VERBS.get(key[-1])) is None or not self.system.knows(key[:-1]):
-            return edits
-        amounts = (each.text for each in edits if each.kind != "value")
-        return [Edit(key[:-1], "add", negated(amount) if sign else amount) for amount in amounts]  # hp减1
+        end, is_quoted = self.position, self.folded[start] in '"“'
+        if not is_quoted and (verb := self.verb(key)):  # hp减1
+            key, sign = verb
+            edits = [each for each in self.edits_of(key) if each.kind == "set"]
+            if sign == "=":
+                return edits
+            return [Edit(key, "add", negated(text) if sign == "-" else text) for _, _, text in edits[:1]]
+        if (edits := self.edits_of(key)) and not is_quoted:
+            self.judge_key(edits[0], start, end)
+        return edits
+
+    def verb(self, key: str) -> tuple[str, str] | None:
+        """The value that `hp减` changes, and the sign."""
+        match = _VERB.fullmatch(key[:MAX_KEY_LENGTH])
+        if match and is_familiar(self.sheet, match[1]) and not is_familiar(self.sheet, key):
+            return match[1], _VERBS[match[2]]
+        return None
+
+    def judge_key(self, edit: Edit, start: int, end: int) -> None:
+        """A new name has to look like one. A colon after it says that it is meant."""
+        if is_familiar(self.sheet, edit.key):
+            return
+        # A star after a name is a mark, which only a system that has marks can read.
+        has_marks = type(self.system).take_marks is not RuleSystem.take_marks
+        refuse_marks(re.sub(r"[*＊][0-9.]*$", "", edit.key) if has_marks else edit.key)
+        if edit.kind != "set" or re.match(r" *[:=]", self.folded[end : end + 8]):
+            return
+        is_glued = start > 0 and self.folded[start - 1].isdecimal()
+        if (is_glued and len(edit.key) == 1 and edit.key.isascii()) or _VERB.fullmatch(edit.key):  # 1e3
+            raise unsure(edit.key, edit.text)
+        refuse_slip(self.sheet, edit.key, edit.text, self.text)
 
     def key(self) -> str:
         start = self.position
-        if not self.take(_KEY):
+        if not (match := self.take(_KEY)):
             return ""
-        if self.folded[self.position : self.position + 1] == " ":  # spot hidden 60, Fighting (Brawl) 50
+        if match["branch"] and self.is_text_after_colon(match):
+            self.position = match.start("branch")
+        elif self.folded[self.position : self.position + 1] == " ":  # spot hidden 60, Fighting (Brawl) 50
             known = self.system.known_prefix(self.folded[start : start + 80])
             self.position = max(self.position, start + len(known))
         self.take(_MARK)
         key = self.text[start : self.position]
         return "" if self.runs_into_next(key) else unquoted(key)
 
+    def is_text_after_colon(self, key: re.Match[str]) -> bool:
+        """`武器:M1911` and `备注:第3章` store text, while `学识:吸血鬼30` names a speciality."""
+        if is_familiar(self.sheet, key[0]) or not self.folded[key.end()].isdecimal():
+            return False
+        return key["branch"].isascii() or not self.is_word_of_pairs(key.start("branch") + 1)
+
+    def is_word_of_pairs(self, position: int) -> bool:
+        """Whether names and values run from here to the end of the word. `年5月3` is a date's tail."""
+        for count in range(8):  # Enough to tell, and a long paste is not read again for each of its pairs.
+            if _WORD_END.match(self.folded, position):
+                break
+            pair = _NEXT_PAIR.match(self.folded, position)
+            if not pair or (count and len(pair[1]) == 1 and not is_familiar(self.sheet, pair[1])):
+                return False
+            position = pair.end()
+        return True
+
+    def is_amount_whole(self) -> bool:
+        following = _NEXT_PAIR.match(self.folded, self.position)
+        if following and is_familiar(self.sheet, following[1]):
+            return True
+        return not (following and len(following[1]) == 1) and self.is_word_of_pairs(self.position)
+
+    def is_text_whole(self, text: str) -> bool:
+        start = narrow(text[:MAX_KEY_LENGTH])
+        if start.isascii() and not start[:1].isdecimal():  # Such as an address, with names of its own.
+            return True
+        return not (re.match(r"[0-9]+[^\W0-9]+:", start) or self.holds_a_pair(start))  # 180cm体重:60kg
+
     def runs_into_next(self, key: str) -> bool:
         """`护甲:无力量50` is text and then a value, with no telling where the one ends."""
-        branch = narrow(key).partition(":")[2]
+        branch = narrow(key).partition(":")[2][:MAX_KEY_LENGTH]
         if not branch or self.system.knows(key) or key != unquoted(key):
             return False
         return any(self.system.knows(branch[cut:]) for cut in range(1, len(branch) - 1))

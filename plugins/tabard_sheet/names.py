@@ -11,6 +11,7 @@ from tabard.game.people import MAX_NAME_LENGTH
 from tabard.text import fold, is_one_line, narrow, one_line
 
 MOST_CHARACTERS = 200
+_CLEARING = ("clr", "clear", "reset", "del", "delete", "rm", "remove", "删除", "刪除", "清除", "清空", "重置")
 
 
 def checked_name(text: str) -> str:
@@ -18,6 +19,16 @@ def checked_name(text: str) -> str:
     if not name or len(name) > MAX_NAME_LENGTH or not is_one_line(name) or " @" in name:
         raise Refusal("character.bad_name", limit=MAX_NAME_LENGTH)
     return name
+
+
+def clears_name(typed: str) -> bool:
+    """True for the `del` of `.nn del`. Written as a name is, `Del` is one."""
+    word, *rest = typed.split()
+    if fold(word) not in _CLEARING or word == "Del":
+        return False
+    if rest and not word.istitle():
+        raise Refusal("nickname.clear_alone", word=word)
+    return not rest
 
 
 def _own_characters(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:

@@ -33,7 +33,12 @@ def list_npcs(ctx: Context, args: Args) -> Result:
 def new(ctx: Context, args: New) -> Result:
     """Make an NPC with a secret sheet, from values such as "str 14 dex 12 hp 11"."""
     cast = ctx.table.cast
-    if not args.values and len(re.findall(r"\D\d+", args.name)) > 1:
+    if re.match(r"\d+[#＃]", args.name):
+        raise Refusal("npc.one_at_a_time")
+    last = re.search(r"(hp|[^\x00-\x7f]{2})\d+$", args.name)  # 鬼力量50, but not Goblin1.
+    if not args.values and (
+        len(re.findall(r"\D\d+", args.name)) > 1 or (last and ctx.table.system.knows(last[1]))
+    ):
         raise Refusal("npc.values_in_name")
     keys = apply_edits(ctx, cast.npc(enlist(ctx, cast.npcs, args.name)), args.values)
     mention = f'"{args.name}"' if " " in args.name else args.name

@@ -5,9 +5,24 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
-from tabard.actions import Context, Field, Refusal, Result, TypedOnly, Whose, action, lines, report, say
+from tabard.actions import (
+    Context,
+    Field,
+    Refusal,
+    Result,
+    TypedOnly,
+    Whose,
+    action,
+    describe_changes,
+    describe_reason,
+    lines,
+    report,
+    say,
+)
 from tabard.actions.typed_values import Edit, apply_edit, unquoted
 from tabard.game import Character, Kind
+from tabard.game.values import is_number
+from tabard.text import narrow, one_line
 from tabard_sheet.edits import read_edits, split_name
 from tabard_sheet.layout import sheet_fields, sheet_form, shown_value
 from tabard_sheet.names import checked_name, give_nickname, take_up
@@ -38,6 +53,8 @@ def show(ctx: Context, args: SomeKeys) -> Result:
     if args.as_form:
         form = {"name": sheet.owner, "sections": sheet_form(sheet, ctx.table.lang)}
         return Result(sheet.phrase("sheet.heading"), form)
+    if re.fullmatch("[0-9]{1,9}", least := narrow(args.keys.strip())) and not sheet.has(least):
+        return _show_from(sheet, int(least))
     if named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}:
         fields = [Field(key, shown_value(sheet, key)) for key in named]
         return Result(sheet.phrase("sheet.heading"), named, fields=fields)
@@ -48,23 +65,40 @@ def show(ctx: Context, args: SomeKeys) -> Result:
     return Result(sheet.phrase(heading, shown=_MOST_SHOWN, count=len(values)), values, fields=fields)
 
 
+def _show_from(sheet: Character, least: int) -> Result:
+    """The stored values that come to `least` or more, highest first."""
+    stored = sheet.read_all()
+    numbers = {key: each if is_number(each) else sheet.calculator.number(key) for key, each in stored.items()}
+    high = {key: number for key, number in numbers.items() if number is not None and number >= least}
+    keys = sorted(high, key=lambda key: -high[key])
+    wording = (
+        "sheet.none_from" if not keys else "sheet.from" if len(keys) <= _MOST_SHOWN else "sheet.heading_cut"
+    )
+    return Result(
+        sheet.phrase(wording, least=least, shown=_MOST_SHOWN, count=len(keys)),
+        {key: stored[key] for key in keys},
+        fields=[Field(key, shown_value(sheet, key)) for key in keys[:_MOST_SHOWN]],
+    )
+
+
 @action("sheet set")
 def edit(ctx: Context, args: Edits) -> Result:
     sheet = ctx.table.character(args.user_id)
-    name, values = split_name(args.values, sheet.system)
+    name, values = split_name(args.values, sheet)
     # In private, a character is being made ready for some group, so it needs a name to be brought by.
     is_preparing = name and ctx.table.origin.chat.is_solo
     if name and is_preparing:
         sheet, _ = take_up(ctx, checked_name(name))
     elif name:
         give_nickname(ctx, sheet, name)
-    if not (keys := apply_edits(ctx, sheet, values)):
+    edits, reason = read_edits(values, sheet)
+    if not (keys := _apply(ctx, sheet, edits)):
         raise edit.missing("values")
     changes = ctx.table.changes
     is_paste = len(changes) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
-    result = report(
-        ctx, {"keys": list(keys)}, sheet.phrase("sheet.stored", count=len(keys)) if is_paste else None
-    )
+    stored = sheet.phrase("sheet.stored", count=len(keys)) if is_paste else None
+    headline = [stored or describe_changes(ctx.table.readers.filter(changes)), describe_reason(reason)]
+    result = report(ctx, {"keys": list(keys)}, headline if reason else stored)
     return (
         replace(result, text=lines(result.text, say("import.bring", name=name)))
         if name and is_preparing
@@ -91,10 +125,17 @@ def clear(ctx: Context, args: Whose) -> Result:
 
 
 def apply_edits(ctx: Context, sheet: Character, text: str) -> list[str]:
-    """Make a line's edits, and give the keys that they touched."""
+    """Make the edits of a line that has no place for a reason, and give the keys that they touched."""
+    edits, reason = read_edits(text, sheet)
+    if reason:
+        raise Refusal("sheet.unreadable", part=one_line(reason, 20))
+    return _apply(ctx, sheet, edits)
+
+
+def _apply(ctx: Context, sheet: Character, edits: list[Edit]) -> list[str]:
     latest: dict[str, Edit] = {}
     with sheet.in_bulk():
-        for each in read_edits(text, sheet.system):
+        for each in edits:
             if (key := sheet.system.take_marks(sheet, each.key)) != each.key:
                 each = each._replace(key=key)
             name = sheet.system.canonical(each.key)

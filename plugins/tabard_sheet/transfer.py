@@ -28,7 +28,7 @@ from tabard.game import Character, Json, read_value
 from tabard.game.formulas import formula_of
 from tabard.game.values import MAX_NESTING, is_number
 from tabard.text import flatten, one_line
-from tabard_sheet.names import checked_name, give_nickname, take_up
+from tabard_sheet.names import checked_name, clears_name, give_nickname, take_up
 from tabard_sheet.sheet import Edits, apply_edits, edit
 
 _LONGEST_LINE = 1_400  # So that where a chat splits a long export, each message still pastes on its own.
@@ -120,10 +120,11 @@ def _read_commands(text: str) -> tuple[str | None, dict[str, Json] | None, list[
     rows = re.split(r"\n| (?=\.(?:st|nn) )", text) if "\n" not in text else text.split("\n")
     for number, row in enumerate(filter(None, map(str.strip, rows))):
         if not (command := _LINE.fullmatch(row)):
-            if number > 0 or len(rows) == 1:
+            # A heading is passed over, unless it holds values that lack their `.st`.
+            if number > 0 or len(rows) == 1 or re.fullmatch(r"(?:[^\W\d]++[:：=\s]*+\d++\s*+)+", row):
                 raise Refusal("import.unreadable", line=one_line(row, 20))
         elif command[1].lower() == "nn":
-            name = None if command[2].lower() == "clr" else checked_name(command[2])
+            name = None if clears_name(checked_name(command[2])) else checked_name(command[2])
         elif (words := flatten(command[2]).split())[:1] in (["clr"], ["clear"]):
             if len(words) > 1:
                 raise Refusal("import.unreadable", line=one_line(row, 20))

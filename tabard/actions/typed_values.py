@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple
 from tabard.actions.context import Context
 from tabard.actions.cursor import Cursor
 from tabard.dice import DiceError
+from tabard.dice.limits import MAX_LENGTH
+from tabard.dice.reasons import stray_part
 from tabard.game import MISSING, Character, Record, RuleSystem, read_value
 from tabard.game.formulas import formula_of, parse_dice, set_formula
 from tabard.game.values import MAX_VALUE_LENGTH, is_number
 from tabard.text import is_one_line, narrow, one_line
 from tabard.wording import Refusal
+from tabard.work import spend
 
 LETTERS = r"""[^\s0-9,|;、。:=+\-"“()&\[{]+"""
 """The pattern of a name's run of letters."""
@@ -23,14 +26,15 @@ _OPERATOR = re.compile(r"\s*(?:(?P<whole>[-+])=|(?P<set>[:=])|(?=(?P<sign>[-+]))
 _NUMBER = re.compile(r"[0-9]+(?:[.。][0-9]+)?")
 _DICE = re.compile(r"[0-9]*d[0-9]+")
 _MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
-_NAME = re.compile(r"[^\W0-9][\w.]*")
+_NAME = re.compile(r"[^\W0-9][\w.]*|\[[^\W0-9]\w*\]")
 _SIGNS = re.compile(r"[-+\s]*")
 _PERCENT = re.compile(r"(?:%(?!\s*[0-9(]))?")
 _ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_WORDS}[:=\s]*[0-9])|x(?=[0-9(]))")
 _FRACTION = re.compile(r"([0-9]{1,9})\s*/\s*([0-9]{1,9})(?:\s*/\s*([0-9]{1,9}))?")
 _DASHES = str.maketrans("—–−➖➕", "----+")
 _CODE = re.compile(r"(?<![0-9.])0[0-9]|^[0-9]+(?:-[0-9]+)+$")  # 0042, 1920-11-25, 555-1234
-_TEXT = re.compile(rf"{QUOTED}|[^\s,|;]+")
+_TEXT = re.compile(rf"{QUOTED}|(?:[^\s,|;&]|&(?![^\s,|;&=]{{1,64}}=))+")  # It stops short of `&db=`.
+_CITED_NAME = re.compile(r"(?:^|(?<=[-+*/(]))\[([^\W0-9]\w*)\]")  # An Excel card's `1D8+[DB]`.
 _OPENS_AMOUNT = re.compile(r"[-+=(]|d?[0-9]")
 
 
@@ -59,10 +63,24 @@ class ValueReader(Cursor):
             self.take(_PERCENT)
             if operator["whole"] or operator["sign"]:
                 return [Edit(key, "add", negated(amount) if operator["whole"] == "-" else amount)]
-            if not (operator["set"] and _CODE.search(amount) and not self.system.knows(key)):
+            if not operator["set"] or _takes_number(self.system, key):
                 return self._settings(key, amount)
+            if not _CODE.search(amount) and self.is_amount_whole() and (edits := self._settings(key, amount)):
+                return edits
         self.position = start
-        return [Edit(key, "value", text)] if operator["set"] and (text := self._value()) else []
+        if not operator["set"] or (
+            _takes_number(self.system, key) and _OPENS_AMOUNT.match(self.folded, start)
+        ):
+            return []
+        return [Edit(key, "value", text)] if (text := self._value()) else []
+
+    def is_amount_whole(self) -> bool:
+        """After a colon and an amount: False if these only start some text, such as `1920s`."""
+        return not self.rest
+
+    def is_text_whole(self, text: str) -> bool:
+        """Of text with no quotation marks: False if it has run into whatever follows."""
+        return True
 
     def _settings(self, key: str, amount: str) -> list[Edit]:
         if not (fraction := _FRACTION.fullmatch(amount)):
@@ -85,7 +103,9 @@ class ValueReader(Cursor):
                 return ""
             return self.text[start : self.position]
         text = self.as_typed(match) if (match := self.take(_TEXT)) else ""
-        return text if unquoted(text) == text else json.dumps(unquoted(text), ensure_ascii=False)
+        if unquoted(text) != text:
+            return json.dumps(unquoted(text), ensure_ascii=False)
+        return text if self.is_text_whole(text) else ""
 
     def _amount(self, names_allowed: bool) -> bool:
         while True:
@@ -109,7 +129,8 @@ class ValueReader(Cursor):
 
     def _brackets(self) -> bool:
         depth = 0
-        for end in range(self.position, len(self.folded)):
+        for end in range(self.position, min(len(self.folded), self.position + MAX_LENGTH)):
+            spend(0.2)
             depth += {"(": 1, ")": -1}.get(self.folded[end], 0)
             if depth <= 0:
                 if end == self.position:
@@ -124,10 +145,11 @@ def apply_edit(ctx: Context, record: Record, edit: Edit) -> None:
     if kind == "set" and text.isascii() and text.isdecimal() and len(text) < 100:
         record.set(key, int(text))
         return
-    attribute = record.system.attribute(key)
     if kind == "value":
         record.set(key, read_value(text))
-    elif attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
+        return
+    attribute, text = record.system.attribute(key), _CITED_NAME.sub(r"\1", text)
+    if attribute and attribute.is_dice and is_number(number := read_value(text.lstrip("+"))):
         record.set(key, number)  # `db-1` and `db+1d4` are how such a value is written, not changes to it.
     elif kind == "formula" or (attribute and attribute.is_dice):
         set_formula(ctx.table, record, key, text.lstrip("+"), must_be_a_name=False)
@@ -149,6 +171,12 @@ def enter_value(ctx: Context, record: Record, key: str, text: str) -> str:
     return record.spelling(key)
 
 
+def is_notation(word: str) -> bool:
+    """True for `d6`, `kh3` and `adv1`, which look like a name and its value but belong to a roll."""
+    # Short names such as `xp` are mistyped modifiers only at the start of a reason.
+    return word.isascii() and bool(_DICE.fullmatch(word.lower()) or stray_part(f"and {word}"))
+
+
 def unquoted(text: str) -> str:
     if text.startswith(('"', "“", "＂")) and len(text) > 1:
         value = read_value(text)
@@ -160,6 +188,11 @@ def negated(amount: str) -> str:
     return f"-{amount}" if _NUMBER.fullmatch(amount) else f"-({amount})"
 
 
+def _takes_number(system: RuleSystem, key: str) -> bool:
+    attribute = system.attribute(key)
+    return attribute is not None and not attribute.is_text
+
+
 def _box_edits(ctx: Context, record: Record, key: str, text: str) -> list[Edit]:
     held, as_it_is = record.read(key), [Edit(key, "value", text)]
     if len(text) > MAX_VALUE_LENGTH or re.fullmatch(QUOTED, text):
@@ -167,8 +200,8 @@ def _box_edits(ctx: Context, record: Record, key: str, text: str) -> list[Edit]:
     if formula_of(held) is not None and not is_number(read_value(text)):
         return [Edit(key, "formula", text[1:] if narrow(text[:1]) == "&" else text)]
     start = ValueReader(text[:2], record.system).folded
-    is_for_number = is_number(held) or (record.system.knows(key) and bool(_OPENS_AMOUNT.match(start)))
-    if not is_for_number and held is not MISSING and held is not None:
+    is_for_number = _takes_number(record.system, key) if record.system.knows(key) else is_number(held)
+    if not (is_for_number or is_number(held) or held is MISSING or held is None):
         if isinstance(held, list | dict) and start.startswith(("[", "{")) and read_value(text) == text:
             raise Refusal("box.not_json", key=record.spelling(key))
         return as_it_is
@@ -196,7 +229,7 @@ def _can_work_out(ctx: Context, record: Record, edit: Edit) -> bool:
     if _NUMBER.fullmatch(edit.text.lstrip("+-")):
         return True
     try:
-        names = parse_dice(edit.text, ctx.table.die).outline.names
+        names = parse_dice(_CITED_NAME.sub(r"\1", edit.text), ctx.table.die).outline.names
     except DiceError:
         return False
     sheet = _roller(ctx, record)

@@ -76,6 +76,7 @@ async def test_prose_stays_text(terminal, scope, key, text):
         ("xp", '"none yet"', "none yet"),
         ("bite", "2d6 + str", {"formula": "2d6 + str"}),
         ("bite", "4", 4),
+        ("resist", "fire, cold", "fire, cold"),
         ("new", "&1d8+str", {"formula": "1d8+str"}),
     ],
 )
@@ -88,7 +89,14 @@ async def test_what_a_key_holds_says_what_its_box_is_for(terminal, key, text, va
     ("key", "text"),
     [
         *[("ac", "15 (leather)"), ("level", "3 or so"), ("hp", "5 str 3"), ("hp", "-3 bitten")],
-        *[("xp", "lots"), ("xp", "3/4"), ("debt", "-3"), ("bite", "1d6 +"), ("bag", '["rope",')],
+        *[
+            ("wis", "abc"),
+            ("xp", "lots"),
+            ("xp", "3/4"),
+            ("debt", "-3"),
+            ("bite", "1d6 +"),
+            ("bag", '["rope",'),
+        ],
     ],
 )
 async def test_what_is_not_wholly_read_is_refused(terminal, key, text):

@@ -1,0 +1,34 @@
+"""What is known of a loss or a gain before it is rolled: that it can be, and the most it can come to."""
+
+from tabard import dice
+from tabard.dice.chance.exact import Calculator
+from tabard.dice.chance.spread import Effort, TooHard
+from tabard.dice.chance.sums import plain_sum
+from tabard.dice.limits import MAX_NUMBER
+from tabard.dice.names import Values, define
+from tabard.work import OutOfWork, spend
+
+
+class _CommandEffort(Effort):
+    """Draws on the command's budget, and never on the clock, so that a rerun gets the same answer."""
+
+    def spend(self, steps: int, bits: int = 0, outcomes: int = 0) -> None:
+        spend(steps * (1 + bits // 600))
+
+
+def require_rollable(expression: dice.Expression, values: Values) -> None:
+    """Only one side of `1/1d6` is rolled, and whether a slip is refused must not depend on which."""
+    tried = dice.roll(expression, values, lambda count, lowest, highest: [lowest] * count)
+    spend(20 + 8 * len(tried.faces))
+
+
+def highest_total(expression: dice.Expression, values: Values) -> int | None:
+    """None where there is no end. Not every die is at its highest then: `1d6-1d4` gives 5."""
+    definitions = define(expression, values)
+    if plain := plain_sum(expression, definitions):
+        return plain.highest
+    try:
+        highest = max(Calculator(definitions, _CommandEffort(0)).spread(expression).weights)
+    except TooHard:
+        raise OutOfWork from None
+    return int(highest) if highest <= MAX_NUMBER else None
