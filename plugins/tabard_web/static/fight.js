@@ -14,8 +14,9 @@ export async function fight(table) {
   const rows = order.map((each, at) => row(table, { ...each, ...controls.fighters[at] }));
   const numbers = answer.parts.find(({ audience }) => audience === "keepers");
   const needs = !table.session.is_keeper && controls.join_needs;
+  const stop = controls.may_stop && actionButton(table, "quiet", t("init_stop"), "init stop");
   return [
-    heading(round ? t("round", { round }) : t("fight_title")),
+    heading(round ? t("round", { round }) : t("fight_title"), stop),
     turnButtons(table, round, controls),
     needs && h("p.note", { key: "needs" }, t("fight_needs", { value: needs })),
     rows.length ? h("ol.order", { key: "order" }, rows) : note("fight_none"),
@@ -26,13 +27,11 @@ export async function fight(table) {
 }
 
 /** They lie above the order, so that they stay in place as it grows. */
-function turnButtons(table, round, { turn_id, may_pass, may_join, may_stop, is_rolled }) {
-  const act = (kind, word, action, given) =>
-    actionButton(table, kind, t(word), action, given, { key: action, isQuiet: action === "init next" });
+function turnButtons(table, round, { turn_id, may_pass, may_join, is_rolled }) {
+  const act = (kind, word, action, given) => actionButton(table, kind, t(word), action, given, { key: action });
   const buttons = [
     may_pass && act("primary", round ? "init_next" : "init_start", "init next", { turn_id }),
     may_join && act("plain", is_rolled ? "init_roll" : "init_join", "init join", { only_once: true }),
-    may_stop && act("quiet", "init_stop", "init stop"),
   ];
   return h(".line.turns", { key: "turns" }, buttons);
 }
@@ -63,14 +62,15 @@ function pointsForm(table, who) {
     (await table.run("init hp", { ...who, amount, kind: pressed })).ok;
   const submit = (kind) =>
     h("button.plain", { onclick: ({ target }) => (target.form.pressed = kind) }, t(`init_${kind}`));
-  const amount = field("amount", t("init_amount"), { required: true, maxlength: 200 });
+  const amount = field("amount", t("init_amount"), { required: true, maxlength: 200, placeholder: "5, 1d6" });
   return form("line", change, amount, submit("damage"), submit("healing"));
 }
 
 function monsterForm(table, wanted) {
   async function add(given) {
     const values = Object.fromEntries(wanted.map(({ key }) => [key, given[`value ${key}`]]));
-    return (await table.run("init add", { name: given.name, values })).ok;
+    // A toast would cover this form, and the newcomer shows in the order.
+    return (await table.run("init add", { name: given.name, values }, null, { isQuiet: true })).ok;
   }
   const box = ({ key, label }) =>
     h("label", h("small", label), field(`value ${key}`, null, { maxlength: 200 }));
