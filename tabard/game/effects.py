@@ -52,7 +52,14 @@ def as_term(text: str) -> str:
 
 def split_term(text: str) -> tuple[str, str]:
     """The signed term that starts a text, and the rest. A roll would put the default die before the sign."""
-    expression, rest = dice.split(f"0{text}")
+    try:
+        expression, rest = dice.split(f"0{text}")
+    except dice.DiceError as error:
+        for name in error.details.keys() & {"read", "likely"}:  # Nobody typed the 0.
+            error.details[name] = str(error.details[name]).removeprefix("0")
+        if not error.details.get("likely"):
+            error.details.pop("likely", None)
+        raise
     return str(expression)[1:], rest
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from tabard.game.changes import Kind
 from tabard.game.values import MISSING, Json, Maybe
-from tabard.text import cached_if_short, decode, fold
+from tabard.text import cached_if_short, fold
 from tabard.wording import Lang, Text
 from tabard.work import spend
 
@@ -106,7 +106,7 @@ class Rules(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    name: str
+    name: str = Field(min_length=1)
     title: str | None = None
     aliases: list[str] = []
     die: int = 20
@@ -157,7 +157,8 @@ class RuleSystem:
     @classmethod
     def beside(cls, module_file: str) -> Self:
         """Read the `system.toml` that lies beside a module."""
-        return cls(Rules(**tomllib.loads(decode(Path(module_file).with_name("system.toml").read_bytes()))))
+        text = Path(module_file).with_name("system.toml").read_text("utf-8-sig")
+        return cls(Rules(**tomllib.loads(text)))
 
     def attribute(self, key: str) -> Attribute | None:
         """What the system knows of a key. A branch of a skill is known by that skill."""

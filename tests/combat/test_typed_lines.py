@@ -30,6 +30,7 @@ async def send(terminal, line):
         (".ri hp7", "Missing name"),
         (".ri+2 -h", "“-h”"),
         (".ri+2 adv1", "“adv1”"),
+        (".ri+2kh1", "after +2."),
         (".ri 1d20 r1", "“r1”"),
         (".ri 1d20 !", "“!”"),
         (".ri +2 # ambush", "“#”"),
@@ -63,6 +64,7 @@ async def test_a_part_that_would_be_passed_over_is_refused(terminal, line, cause
         ('/init add "Rat adv1 x2 hp7" -p 5', {"Rat adv1 x2 hp7": 5}),
         ('.ri 5 "Bob, the Bad", 6 Rat', {"Bob, the Bad": 5, "Rat": 6}),
         (".ri 1d1 + 3 Rat x2 -hp 7", {"Rat1": 4, "Rat2": 4}),
+        (".ri17地精", {"地精": 17}),
         (".ri @A 7", {"A": 7}),
     ],
 )
