@@ -39,6 +39,8 @@ class Shared(Args):
 def share(ctx: Context, args: Shared) -> Result:
     state = ctx.table.state
     if not (args.formula or args.delete):
+        if args.name:
+            raise Refusal("alias.only_rolls", command="servalias")
         shared = {name: text for name, value in state.read_all().items() if (text := formula_of(value))}
         rows = some_of([f"{name} = {one_line(text, 60)}" for name, text in shared.items()])
         return Result(lines(say("alias.heading"), rows) if shared else say("alias.none"), shared)
@@ -59,15 +61,16 @@ def share(ctx: Context, args: Shared) -> Result:
 def read_shared_alias(line: Line) -> Call:
     if line.keyword("delete", "del", "remove", "rm"):
         return share.call(name=line.phrase(), delete=True)
-    name = line.word()
-    return share.call(name=name, formula=_read_roll("servalias", line)) if line else share.call()
+    if (name := line.word()) in ("", "list") and not line:
+        return share.call()
+    return share.call(name=name, formula=_read_roll("servalias", line))
 
 
 @syntax("macro", "alias")
 def read_alias(line: Line) -> Call:
     name = line.word()
     if not name or name == "list":
-        return registry["macro list"].call()
+        return fill(registry["macro list"], line)
     return registry["macro set"].call(name=name, formula=_read_roll("alias", line))
 
 

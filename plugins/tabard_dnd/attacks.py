@@ -14,8 +14,10 @@ from tabard.actions import (
     Role,
     Suggest,
     Text,
+    Verdict,
     Whose,
     action,
+    as_reason,
     lines,
     report,
     say,
@@ -72,7 +74,7 @@ def attack(ctx: Context, args: Swing) -> Result:
     table, sheet = ctx.table, ctx.actor(args.user_id)
     choices = [(name, (name, each)) for name, each in saved_attacks(sheet).items()]
     if args.bonus and args.damage and not matching(args.name, choices):
-        name, weapon = args.name, {"bonus": "", "damage": "", "type": ""}
+        name, weapon = as_reason(args.name), {"bonus": "", "damage": "", "type": ""}
     elif choices:
         name, weapon = pick(args.name, choices)
     else:
@@ -103,7 +105,8 @@ def attack(ctx: Context, args: Swing) -> Result:
     subject = sheet.phrase("attack.on" if target else "attack.with", name=name, target=target)
     headline = [say("dnd.result", subject=subject, outcome=[verdict, harm]), throw.influences]
     result = report_health(ctx, victim if harm else None, lines(headline, unjudged), data)
-    return replace(result, receipt=lines(headline, result.receipt or ""))
+    verdicts = [Verdict.of_d20(sheet.user, throw.roll, None if outcome == "open" else outcome != "miss")]
+    return replace(result, receipt=lines(headline, result.receipt or ""), checks=verdicts)
 
 
 @action("attack add", aliases=["create", "添加"], tool="save_attack", system="dnd")
@@ -118,7 +121,7 @@ def add(ctx: Context, args: Weapon) -> Result:
     weapon = {
         "bonus": as_term(args.bonus),
         "damage": as_term(args.damage).removeprefix("+"),
-        "type": args.type,
+        "type": as_reason(args.type),
     }
     sheet.set(f"attacks.{args.name}", weapon)
     return report(ctx, weapon, sheet.phrase("attack.saved", attack=_describe(args.name, weapon)))

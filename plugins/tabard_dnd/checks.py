@@ -1,7 +1,8 @@
 """Ability checks, saving throws and death saves."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -13,9 +14,12 @@ from tabard.actions import (
     Line,
     Named,
     Player,
+    Refusal,
     Result,
     Suggest,
     Text,
+    TypedOnly,
+    Verdict,
     action,
     check_for,
     describe_reason,
@@ -32,8 +36,8 @@ from tabard.text import flatten
 from tabard.wording.phrases import joined
 from tabard_dnd import wounds
 from tabard_dnd.d20 import Edge, Formula, roll_d20
-from tabard_dnd.request import Request, read_request
-from tabard_dnd.scores import ABILITIES, SAVES, TRAINED, bonus, forget, put
+from tabard_dnd.request import MAX_REPEATS, Request, read_request
+from tabard_dnd.scores import ABILITIES, SAVES, TRAINED, checked_bonus, forget, put
 
 _TALLY = re.compile(r"(?:(success(?:es)?|s|成功)|fail(?:ures?|s)?|f|失败|失敗)(?![a-z])\s*(.*)", re.DOTALL)
 
@@ -48,6 +52,8 @@ class Save(Args):
     edge: Edge = None
     bonus: Annotated[Formula, Named] = ""
     user_id: Player = None
+    others: Annotated[Sequence[str], TypedOnly] = ()
+    """Those who were mentioned after the first, and make the same save."""
 
 
 class DeathSave(Args):
@@ -70,8 +76,18 @@ def save(ctx: Context, args: Save) -> Result:
         raise save.missing("ability")
     request.terms += as_term(args.bonus)
     request.edges.append(args.edge)
-    request.dc = request.dc if args.dc is None else args.dc
-    return _test(ctx, sheet, request)
+    if args.dc is not None:
+        if request.dc not in (None, args.dc):
+            raise Refusal("flags.twice", flag="dc")
+        request.dc = args.dc
+    if not args.others:
+        return _test(ctx, sheet, request)
+    if request.key == "death":
+        raise Refusal("line.two_mentions")
+    if request.repeats * (1 + len(args.others)) > MAX_REPEATS:
+        raise Refusal("dnd.many_saves", limit=MAX_REPEATS)
+    sheets = [sheet, *map(ctx.actor, args.others)]
+    return _together(sheets, [_test(ctx, each, request) for each in sheets])
 
 
 @action("deathsave", aliases=["ds", "死亡豁免"], tool="death_save", system="dnd", rank=44)
@@ -95,6 +111,29 @@ def death_save(ctx: Context, args: DeathSave) -> Result:
     return report(ctx, ctx.worded(text), text)
 
 
+def _together(sheets: list[Character], results: list[Result]) -> Result:
+    """One reply for several saves, and one for the keepers with each monster's working."""
+    data: list[Json] = [
+        {"name": sheet.owner, **throw}
+        for sheet, result in zip(sheets, results, strict=True)
+        for throw in (result.data if isinstance(result.data, list) else [result.data])
+        if isinstance(throw, dict)
+    ]
+    veiled = [
+        say("dnd.result", subject=sheet.owner, outcome=working.text)
+        for sheet, result in zip(sheets, results, strict=True)
+        for working in result.also
+    ]
+    return replace(
+        results[-1],
+        text=lines(*(result.text for result in results)),
+        data=data,
+        also=[Result(lines(*veiled), audience=KEEPERS)] if veiled else [],
+        receipt=lines(*(result.receipt or "" for result in results)),
+        checks=[verdict for result in results for verdict in result.checks],
+    )
+
+
 def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = False) -> Result:
     if request.key == "death":
         return _against_death(ctx, sheet, request, is_hidden)
@@ -103,7 +142,7 @@ def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = Fa
     dc = 10 if is_focus and request.dc is None else request.dc
     kind: RollKind = "save" if key in SAVES else "check"
     ability = request.ability or TRAINED.get(key, key)
-    own = f"{bonus(sheet, key, ability):+}" if ability in ABILITIES else _own_term(sheet, key)
+    own = f"{checked_bonus(sheet, key, ability):+}" if ability in ABILITIES else _own_term(sheet, key)
     terms, audience = ("" if own == "+0" else own) + request.terms, ctx.speaker.user if is_hidden else None
     throws = [
         roll_d20(ctx, sheet, kind, terms, request.edges, audience, request.lowest)
@@ -136,6 +175,10 @@ def _test(ctx: Context, sheet: Character, request: Request, is_hidden: bool = Fa
         also=[Result(working, audience=KEEPERS)] if is_veiled else [],
         receipt=lines(headline, "" if is_veiled else working),
         discloses=True,
+        checks=[
+            Verdict.of_d20(sheet.user, each.roll, None if dc is None else each.roll.total >= dc)
+            for each in throws
+        ],
     )
 
 
@@ -168,9 +211,9 @@ def _against_death(ctx: Context, sheet: Character, request: Request, is_hidden: 
             standing = wounds.count_save(table, sheet, int(is_success), failures)
     outcome = say("death.success" if is_success else "death.failure", total=throw.roll.total)
     data = {"total": throw.roll.total, "success": is_success, "standing": ctx.worded(standing)}
-    return report(
-        ctx, data, lines([sheet.phrase("death.rolled", outcome=outcome), throw.influences], standing)
-    )
+    headline = [sheet.phrase("death.rolled", outcome=outcome), throw.influences]
+    result = report(ctx, data, lines([headline, describe_reason(request.reason)], standing))
+    return replace(result, checks=[Verdict.of_d20(sheet.user, throw.roll, is_success)])
 
 
 def _require_dying(sheet: Character) -> None:

@@ -19,13 +19,14 @@ _COIN = re.compile(
 
 @action("game coins", aliases=["coinpurse"], system="dnd")
 def coins(ctx: Context, args: Changes) -> Result:
-    sheet, text, sign = ctx.table.character(args.user_id), flatten(args.change).strip(), "+"
+    sheet, text, sign = ctx.table.character(args.user_id), flatten(args.change).strip(), ""
     if text:
         gather(sheet)
     while text:
-        if not (typed := _COIN.match(text)):
+        # A later number with neither a sign nor a coin may be the rest of `1 000`.
+        if not (typed := _COIN.match(text)) or (sign and not (typed[1] or typed[3])):
             raise coins.invalid("change")
-        sign, coin, text = typed[1] or sign, _UNITS[typed[3] or "gp"], text[typed.end() :]
+        sign, coin, text = typed[1] or sign or "+", _UNITS[typed[3] or "gp"], text[typed.end() :]
         amount = (float if "." in typed[2] else int)(sign + typed[2])
         if amount < 0 and is_number(held := purse(sheet).get(COINS[coin][0], 0)) and held + amount < 0:
             raise sheet.refusal("purse.short", kind=COINS[coin][0], count=describe_value(held))

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from tabard import dice
-from tabard.actions import Refusal
+from tabard.actions import Refusal, as_reason
 from tabard.actions.flags import EDGES
+from tabard.dice.reasons import unmarked
 from tabard.game import Record, RuleSystem
 from tabard.game.effects import as_term, split_term
 from tabard.game.targets import matching, pick, some_of
@@ -44,8 +45,11 @@ def names(system: RuleSystem, keys: list[str]) -> list[tuple[str, str]]:
 
 
 def read_request(text: str, sheet: Record, is_save: bool) -> Request:
-    request = Request()
-    text = _take_options(text, request).strip()
+    request, given = Request(), set[str]()
+    if repeats := _REPEATS.match(flatten(text)):
+        request.repeats, text, given = int(repeats[1]), text[repeats.end() :], {"rr"}
+    text, comment = unmarked(text), text[len(unmarked(text)) :]
+    text = _take_options(text, request, given).strip()
     text = _take_name(text, sheet, request, is_save).strip()
     other = _WORD.match(text)
     if other and request.key in SKILLS and sheet.system.canonical(other[0]) in ABILITIES:
@@ -59,18 +63,21 @@ def read_request(text: str, sheet: Record, is_save: bool) -> Request:
         raise Refusal("dnd.unsigned", dice=one_line(text.split()[0], 30))
     if not 1 <= request.repeats <= MAX_REPEATS:
         raise Refusal("dnd.repeats", limit=MAX_REPEATS)
-    request.reason = " ".join(text.split())
+    if sheet.system.canonical(text := text.strip()) in (*ABILITIES, *TRAINED):
+        raise Refusal("line.part_in_reason", part=one_line(text, 30))  # As in `/save dex con`.
+    request.reason = " ".join(f"{as_reason(text)} {as_reason(comment)}".split())
     return request
 
 
-def _take_options(text: str, request: Request) -> str:
-    if repeats := _REPEATS.match(flatten(text)):
-        request.repeats, text = int(repeats[1]), text[repeats.end() :]
+def _take_options(text: str, request: Request, given: set[str]) -> str:
     while option := _OPTION.search(flatten(text)):
         flag, value = option[1] or "dc", option[2] or option[4]
         if flag == "b":
             request.terms += as_term(value)
+        elif flag in given:
+            raise Refusal("flags.twice", flag=f"-{flag}")
         elif _NUMBER.fullmatch(value):
+            given.add(flag)
             setattr(request, {"dc": "dc", "mc": "lowest", "rr": "repeats"}[flag], int(value))
         else:
             raise Refusal("flags.no_value", flag=f"-{flag}")

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from tabard.actions import Whose
-from tabard.game import Record
+from tabard.game import Record, show_value
 from tabard.game.values import is_number
 from tabard.wording import Lang
 from tabard.work import spend
@@ -59,6 +59,29 @@ def bonus(sheet: Record, key: str, ability: str | None = None) -> int:
     trained = int((number(sheet, "prof") + buff(sheet, "prof")) * share) if share else 0
     extra = number(sheet, key) + buff(sheet, key) if key in TRAINED else 0
     return (modifier(sheet, ability or TRAINED.get(key, key)) or 0) + trained + extra
+
+
+def unreadable(sheet: Record, key: str, ability: str | None = None) -> str | None:
+    """A value that `bonus` needs, and that is stored but is no whole number, as after an import."""
+    parts, share = [ability or TRAINED.get(key, key), key], f"{key} prof"
+    if key in TRAINED and sheet.has(share):
+        if not is_number(sheet.read(share)):
+            return share
+        parts.append("prof" if sheet.has("prof") else "level")
+    return next((each for each in parts if is_unreadable(sheet, each)), None)
+
+
+def is_unreadable(sheet: Record, key: str) -> bool:
+    return sheet.has(key) and sheet.calculator.number(key) is None
+
+
+def checked_bonus(sheet: Record, key: str, ability: str | None = None) -> int:
+    """`bonus` for a roll, which is refused if a part of it would be left out."""
+    if bad := unreadable(sheet, key, ability):
+        raise sheet.refusal(
+            "value.not_whole", key=sheet.spelling(bad), value=show_value(sheet.require(bad), 40)
+        )
+    return bonus(sheet, key, ability)
 
 
 def put(sheet: Record, key: str, value: float, lang: Lang) -> None:

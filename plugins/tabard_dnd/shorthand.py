@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from tabard.actions import Call, Line, Refusal, fill, registry, syntax
+from tabard import dice
+from tabard.actions import Call, Line, Refusal, as_reason, fill, registry, syntax
 from tabard.actions.flags import COUNT, is_talk, read_count, read_flags
 from tabard.game import systems
 from tabard.text import flatten, one_line
@@ -12,6 +13,7 @@ from tabard_dnd import counters, hit_points, rests, slots, status
 from tabard_dnd.checks import death_save, save
 from tabard_dnd.request import SPECIAL_SAVES, names
 from tabard_dnd.scores import ABILITIES, SKILLS
+from tabard_dnd.typed_attacks import unflagged_target
 from tabard_dnd.wounds import DAMAGE_TYPES
 
 _IN_GAME = {
@@ -47,9 +49,15 @@ def read_check(line: Line) -> Call:
     return fill(registry["check"], line)
 
 
+@syntax("save")
 @syntax("save", "s", only_if=_starts_with([*ABILITIES]))
 def read_save(line: Line) -> Call:
-    return fill(save, line)
+    """Everyone who is mentioned, anywhere in the line, makes the save."""
+    mentions, text = sorted(line.mentions(), key=lambda each: each.start), line.rest()
+    for _, start, end in reversed(mentions):
+        text = f"{text[:start]} {text[end:]}"
+    users = [each.user for each in mentions]
+    return fill(save, Line(text), user_id=users[0] if users else None, others=users[1:])
 
 
 syntax("deathsave", "ds", only_if=lambda rest: not is_talk(rest))(partial(fill, death_save))
@@ -80,6 +88,7 @@ def _read_amount(line: Line, is_damage: bool) -> Call:
         given["type"] = type
     if len(named := [each for each in (target, given.pop("target", ""), " ".join(words)) if each]) > 1:
         raise Refusal("arguments.left_over", rest=one_line(named[-1], 20), examples=chosen.examples)
+    unflagged_target(words)
     return chosen.call(amount=amount, target=named[0] if named else None, **given)
 
 
@@ -91,7 +100,16 @@ def read_cast(line: Line) -> Call:
         if "level" not in given and (level := _LEVEL.fullmatch(flatten(word))):
             given["level"] = read_count(level[1])
             words.remove(word)
-    return slots.cast.call(spell=" ".join(words), user_id=user, **given)
+    # Casting rolls nothing, and has one level.
+    for word in map(flatten, words):
+        if _LEVEL.fullmatch(word) or dice.starts_with_dice(word):
+            raise Refusal("arguments.left_over", rest=one_line(word, 20), examples=slots.cast.examples)
+    return slots.cast.call(spell=_name(words), user_id=user, **given)
+
+
+def _name(words: list[str]) -> str:
+    """A name is only repeated, so it may hold nothing that was meant to count."""
+    return as_reason(" ".join(words))
 
 
 @syntax("counter")
@@ -117,7 +135,7 @@ def read_counter(line: Line) -> Call:
         raise chosen.invalid("name")
     if "reset" in given:
         given["reset"] = _RESETS.get(flatten(given["reset"]), given["reset"])
-    return chosen.call(name=" ".join(words), user_id=user, **given)
+    return chosen.call(name=_name(words), user_id=user, **given)
 
 
 def _is_in_game(rest: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from tabard.actions import Context, Line, Result, Text, Whose, action, lines, listed, report, say
+from tabard.actions import Context, Line, Refusal, Result, Text, Whose, action, lines, listed, report, say
 from tabard.actions.health import vitals
 from tabard.game import MISSING, Character
 from tabard.text import flatten
@@ -52,11 +52,14 @@ def buff(ctx: Context, args: Changes) -> Result:
         key = system.canonical(line.word())
         held = [f"buffs.{name}" for name in entries(sheet, "buffs") if system.canonical(name) == key]
         sheet.delete("thp" if key == "hp" else held[0] if held else f"buffs.{system.label(key, lang)}")
-    text = line.rest()
+    text, seen = line.rest(), set()
     while text:
         if word or not (pair := _BUFF.match(text)) or system.canonical(pair[1]) not in {*BUFFABLE, "hp"}:
             raise buff.invalid("change")
         key, amount, text = system.canonical(pair[1]), int(ctx.amount(pair[2], sheet)), text[pair.end() :]
+        if key in seen:
+            raise Refusal("flags.twice", flag=pair[1])
+        seen.add(key)
         if key == "hp":
             put(sheet, "thp", amount if amount >= 0 else number(sheet, "thp") + amount, lang)
         else:

@@ -12,7 +12,17 @@ from tabard.text import fold, narrow
 from tabard_dnd import wounds
 from tabard_dnd.coins import gather
 from tabard_dnd.counters import keep_in_bounds
-from tabard_dnd.scores import ABILITIES, TRAINED, bonus, buff, modifier, number
+from tabard_dnd.scores import (
+    ABILITIES,
+    TRAINED,
+    bonus,
+    buff,
+    checked_bonus,
+    is_unreadable,
+    modifier,
+    number,
+    unreadable,
+)
 from tabard_dnd.slots import ALL_SLOTS
 from tabard_dnd.validation import understood
 
@@ -27,7 +37,7 @@ _CAPPED = {maximum: key for key, maximum in _MAXIMUM_OF.items()}
 class Fifth(RuleSystem):
     def base_value(self, record: Record, key: str) -> Maybe:
         if key == "prof":
-            return 2 + max(0, number(record, "level") - 1) // 4
+            return MISSING if is_unreadable(record, "level") else 2 + max(0, number(record, "level") - 1) // 4
         if skill := _PASSIVES.get(key):
             return 10 + bonus(record, skill) if record.has(TRAINED[skill]) else MISSING
         if key == "dc" and (ability := self.canonical(str(record.get("spellcasting")))) in ABILITIES:
@@ -39,14 +49,17 @@ class Fifth(RuleSystem):
         if key in ABILITIES and not fold(name).endswith(("score", "值")):
             return modifier(record, key)
         if key in TRAINED and (record.has(key) or record.has(TRAINED[key])):
-            return bonus(record, key)
+            return None if unreadable(record, key) else bonus(record, key)
         if key == "ac" and (extra := buff(record, key)) and (worn := record.calculator.number(key)):
             return worn + extra
-        return number(record, key) + buff(record, key) if key == "prof" else None
+        if key == "prof" and (trained := record.calculator.number(key)) is not None:
+            return trained + buff(record, key)
+        return None
 
     def check_bonus(self, record: Record, name: str) -> int | None:
         key = self.canonical(name)
-        return bonus(record, key) if key in TRAINED or key in ABILITIES else super().check_bonus(record, name)
+        is_known = key in TRAINED or key in ABILITIES
+        return checked_bonus(record, key) if is_known else super().check_bonus(record, name)
 
     def take_marks(self, record: Record, key: str) -> str:
         if not (marked := _MARKED.fullmatch(narrow(key))):
@@ -80,6 +93,9 @@ class Fifth(RuleSystem):
             return
         if write.key == "hp":
             _change_hit_points(table, sheet, write, after)
+        elif write.key in wounds.FATES and after >= 3 and wounds.is_down(sheet) and not number(sheet, "dead"):
+            wounds.settle_count(table, sheet, write.key)
+            write.after = MISSING
         elif write.key == "thp":
             write.after = max(0, after)
         elif write.kind is Kind.ADD and write.key in _MAXIMUM_OF:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tabard.actions import Call, Context, Line, Refusal, Result, fill, registry, syntax
+from tabard.actions import Call, Context, Line, Refusal, Result, as_reason, fill, registry, syntax
 from tabard.actions.flags import EDGES, is_talk, read_flags
 from tabard.game import systems
 from tabard.game.targets import matching, targets
@@ -20,6 +20,8 @@ _FEW_WORDS = re.compile(r"(?:\s+@?[\w']+){0,8}\s*")
 _TARGET_LAST = re.compile(r"-t\s+@[^@]*$")
 _FLAG = re.compile(r"(?<!\S)-[a-z]+(?!\S)|$")
 _ATTACK_SIGNS = re.compile(r"\s(?:-[a-z]+|adv|dis|优势|劣势)(?!\S)")
+_PLUS = re.compile(r"[-+][0-9]")
+"""A magic weapon's, which is part of its name."""
 _UNSIGNED = re.compile(r"[^-+]")
 _UNSIGNED_DICE = re.compile(r"(?![-+]).*?(?<![a-z])d[0-9]")
 _NUMERIC = re.compile(r"[-+]|d?[0-9]")
@@ -38,7 +40,7 @@ class _Unsplit(Call):
             whom = {"target": self.mention}
         else:  # Someone mentioned after a target is the attacker.
             count = _name_length(ctx, self.words, self.mention) if self.mention else count
-            whom = {"target": " ".join(self.words[count:]), "user_id": self.mention or ""}
+            whom = {"target": unflagged_target(self.words[count:]), "user_id": self.mention or ""}
         named = {key: value for key, value in whom.items() if value}
         return Call(self.action, {**self.arguments, **named, "name": " ".join(self.words[:count])})(ctx)
 
@@ -59,6 +61,13 @@ class _Overheard(_Unsplit):
             " ".join(rest), [(each.name, each) for each in targets(ctx.table)]
         )
         return super().__call__(ctx) if is_named and is_aimed else Result()
+
+
+def unflagged_target(words: list[str]) -> str:
+    """A number alone is more likely a bonus or a count than the end of `Goblin2`."""
+    if (name := " ".join(words)).isdecimal():
+        raise Refusal("dnd.number_as_target", number=one_line(name, 20))
+    return name
 
 
 def _name_length(ctx: Context, words: list[str], attacker: str | None = None) -> int:
@@ -83,10 +92,12 @@ def read_attack(line: Line) -> Call:
     if not words:
         raise chosen.missing("name")
     if "target" in given:
+        if earlier:
+            raise Refusal("line.two_mentions")
         return chosen.call(name=" ".join(words), user_id=last, **given)
     if earlier:  # Of two mentions, the first attacks.
         return chosen.call(name=" ".join(words), target=last, user_id=earlier, **given)
-    return _Unsplit(chosen, {**given, "name": words[0]}, words, last)
+    return _Unsplit(chosen, {**given, "name": " ".join(words)}, words, last)
 
 
 def _read_weapon(text: str) -> dict[str, str]:
@@ -99,12 +110,15 @@ def _read_weapon(text: str) -> dict[str, str]:
     if words and later and given.keys() >= {"bonus", "damage"}:
         raise attacks.add.invalid("type")
     words += later
+    is_flagged = given.keys() >= {"bonus", "damage"}
     if "damage" not in given:
         _take_damage(words, given)
     if "bonus" not in given and words[1:]:
         given["bonus"] = words.pop()
-        if any(map(_is_term, words[1:])):  # `Sword +1 +6 1d8` could be either's +1.
-            raise Refusal("attack.unclear_name", name=one_line(" ".join(words), 40))
+    if not is_flagged and any(map(_is_term, words[1:])):  # `Sword +1 +6 1d8` could be either's +1.
+        raise Refusal("attack.unclear_name", name=one_line(" ".join(words), 40))
+    if words[1:]:
+        as_reason(" ".join(word for word in words if not _PLUS.fullmatch(narrow(word))))
     return {**given, "name": " ".join(words)} if words else given
 
 

@@ -14,11 +14,12 @@ from tabard.game.purses import COINS, amount_of, coin_in_purse, is_purse
 from tabard.game.values import Maybe, is_number, same_value
 from tabard.text import flatten, narrow
 from tabard_dnd.counters import Rule, rules
-from tabard_dnd.scores import ABILITIES, BUFFABLE
+from tabard_dnd.scores import ABILITIES, BUFFABLE, TRAINED
 
 _OBJECTS = ("attacks", "counters", "buffs")
 _DEFENCES = ("resist", "immune", "vulnerable")
 _FLAGS = ("dead", "stable", "jack of all trades")
+_SIGNED = re.compile(r"\s*\+[0-9].*")
 _DIE = re.compile(r"1?d[1-9][0-9]{0,2}")
 
 
@@ -64,6 +65,9 @@ def _known(sheet: Record, key: str, value: Json, before: Maybe) -> Json:
         if _has_dice(formula):
             raise _refusal(sheet, "no_dice", key, formula)
         return value
+    is_signed = isinstance(value, str) and _SIGNED.fullmatch(narrow(value))
+    if is_signed and key not in (*TRAINED, "prof"):  # Only a bonus is written with a plus.
+        raise _refusal(sheet, "no_plus", key, value)
     if key in COINS:
         if (amount := amount_of(key, value)) is None:
             raise _refusal(sheet, "number", key, value)

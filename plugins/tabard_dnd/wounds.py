@@ -33,6 +33,8 @@ DAMAGE_TYPES = {
     )
     for name in names
 }
+FATES = {"death successes": "stable", "death failures": "dead"}
+"""What the third of each count brings."""
 
 
 def by_type(roll: dice.Roll, default: str) -> dict[str, int]:
@@ -108,12 +110,18 @@ def count_save(table: Table, sheet: Record, successes: int = 0, failures: int = 
     """Add to the death saves, and say how they stand."""
     if failures:
         forget(sheet, "stable")
-    for key, count, fate in (("death successes", successes, "stable"), ("death failures", failures, "dead")):
+    for (key, fate), count in zip(FATES.items(), (successes, failures), strict=True):
         if count and number(sheet, key) + count >= 3:
             _settle(table, sheet, fate)
         elif count:
             put(sheet, key, max(0, number(sheet, key) + count), table.lang)
     return standing(sheet)
+
+
+def settle_count(table: Table, sheet: Record, key: str) -> None:
+    """For a count that is being written as 3 or more, by any door."""
+    forget(sheet, *(other for other in (*FATES, "stable") if other != key))
+    put(sheet, FATES[key], 1, table.lang)
 
 
 def standing(sheet: Record) -> Text:

@@ -67,7 +67,7 @@ async def test_points_and_passive_perception_are_no_coins(terminal):
 
 
 async def test_a_lock_holds_every_name(terminal):
-    await play(terminal, ":as B", "/sheet gold 5", ":as A", "/pc lock", ":as B")
+    await play(terminal, ":as B", "/sheet gold 5", ":as A", "/keeper lock", ":as B")
     for line in ("/game coins +1", "/kv add purse.gp 1", "/kv set purse 1", ".st 金币+1"):
         assert "lock" in await refused(terminal, line)
 

@@ -1,5 +1,7 @@
 """A value that the rules read is understood or refused as it is written, and bounds hold by every door."""
 
+import json
+
 import pytest
 
 from tabard.actions import registry
@@ -28,6 +30,8 @@ _BAD = {
     "/sheet hpmax-30": "0 at least",
     "/macro set stealth 1d20+5": "no dice",
     "/kv set gold lots": "takes a number",
+    "/cvar gold +2": "/kv add",
+    "/kv set hp +5": "/kv add",
     "/kv set purse 3 gp 2 sp": "/game coins",
     '/kv set purse {"gp": "lots"}': "/game coins",
     '/kv set "stealth prof" 3': "expertise",
@@ -112,3 +116,22 @@ async def test_a_long_rest_ends_concentration(terminal, rest, goes_on):
     reply = await play(terminal, "/sheet hp 9/9", "/cast 0 hex conc", f"/rest {rest}")
     assert ("stops concentrating on hex" not in as_screen(reply)) == goes_on
     assert ("hex" in as_screen(await play(terminal, "/game status"))) == goes_on
+
+
+@pytest.mark.parametrize(("count", "fate"), [("failures", "dead"), ("successes", "stable")])
+@pytest.mark.parametrize("line", ["/deathsave {}", '/kv add "death {}" 1', "/sheet death {} 3"])
+async def test_a_third_death_save_settles_it_by_any_door(terminal, line, count, fate):
+    before = await values(terminal, "/sheet hp 0/9", "/deathsave s+2", "/deathsave f+2")
+    assert await values(terminal, line.format(count)) == {"hp": 0, "hpmax": 9, fate.title(): 1}
+    assert await values(terminal, "/undo") == before
+
+
+@pytest.mark.parametrize("key", ["dex", "initiative", "initiative prof", "level", "prof"])
+async def test_a_roll_never_leaves_out_an_imported_value_that_it_cannot_read(terminal, key):
+    sheet = {"dex": 14, "initiative": 1, "initiative prof": 1, "level": 5, key: "1"}
+    await play(terminal, f"/character import {json.dumps(sheet)}", "/sheet", "/game status")
+    for line in ("/check initiative", "/init join"):
+        assert f"/kv set {key} NUMBER" in await refused(terminal, line)
+    if key in ("level", "prof"):
+        await refused(terminal, "/r 1d20+prof")
+    await play(terminal, f'/kv set "{key}" 1', "/check initiative")
