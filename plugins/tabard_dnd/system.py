@@ -80,6 +80,10 @@ class Fifth(RuleSystem):
     def after_edit(self, record: Record, written: Mapping[str, Kind]) -> None:
         if keys := [key for key in written if holds_coins(key)]:
             gather(record, frozenset(key for key in keys if written[key] is Kind.SET))
+        if formula_of(record.read("hpmax")) and isinstance(record, Character):  # Any value may be in it.
+            is_given = Kind.RESTORE in written.values() or "hp" in map(self.canonical, written)
+            if not is_given:
+                _keep_within(record, "hp", record.read("hpmax"), record.read("hpmax"))
 
     def on_write(self, table: Table, write: Write) -> None:
         if not isinstance(sheet := write.record, Character):

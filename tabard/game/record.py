@@ -76,8 +76,8 @@ class Record(RecordView):
 
     def note_source(self, key: str, source: Json) -> None:
         """Keep how a value was spelled outside Tabard, until it is next written."""
-        cells = self._cells()
-        self._save({**self._document(), "cells": {**cells, key: {**cells[key], "source": source}}})
+        if key in (cells := self._cells()):  # The rule system may have moved it.
+            self._save({**self._document(), "cells": {**cells, key: {**cells[key], "source": source}}})
 
     def restore(self, cells: Document) -> None:
         """Replace every value and mark, past all rules and the ledger. A snapshot is the way back."""

@@ -14,6 +14,7 @@ from tabard.game.ids import derived_id
 from tabard.game.people import MAX_NAME_LENGTH
 from tabard.game.values import MAX_VALUE_LENGTH, same_value
 from tabard.store import Address, Document, PartitionId, Transaction
+from tabard.store.coins import with_coins_gathered
 from tabard.text import one_line
 from tabard.transfer.merging import merge, merge_faults
 from tabard.transfer.reading import TransferError, digest, past_limits
@@ -106,11 +107,14 @@ def _add_user(transaction: Transaction, user: str, values: Values, placeholder: 
     """A changed record becomes another character, so that nothing played since an import is overwritten."""
     id = derived_id(user, IMPORT_ENTRY, digest(values))
     library = transaction.get(library_address(user)) or {"cells": {}}
-    if id in library["cells"] or same_value(_standby_values(transaction, user), values):
+    sheet = with_coins_gathered({"cells": fresh_cells(values, mark)})  # The file may be format 1's export.
+    if id in library["cells"] or any(
+        same_value(_standby_values(transaction, user), each) for each in (values, _values_of(sheet))
+    ):
         return "known"
     own_name = one_line(given, MAX_NAME_LENGTH - 4) if isinstance(given := values.get("name"), str) else ""
     name = free_name(own_name or placeholder, (cell["value"] for cell in library["cells"].values()))
-    transaction.put(_character(user, id), {"cells": fresh_cells(values, mark)})
+    transaction.put(_character(user, id), sheet)
     names = library["cells"] | fresh_cells({id: name}, mark)
     transaction.put(library_address(user), {**library, "cells": names})
     if "writers" in (_standby_sheet(transaction, user) or {}):
@@ -150,7 +154,11 @@ async def export(work: Work, is_whole_store: bool) -> Values:
 
 def _standby_values(transaction: Transaction, user: str) -> Values | None:
     sheet = _standby_sheet(transaction, user)
-    return None if sheet is None else {key: cell["value"] for key, cell in sheet["cells"].items()}
+    return None if sheet is None else _values_of(sheet)
+
+
+def _values_of(sheet: Document) -> Values:
+    return {key: cell["value"] for key, cell in sheet["cells"].items()}
 
 
 def _standby_sheet(transaction: Transaction, user: str) -> Document | None:

@@ -126,6 +126,13 @@ async def test_old_values_that_the_rules_cannot_read_open_and_can_be_mended(fold
     assert await data(terminal, "/damage 3", "D") == {"hp": 21}
 
 
+async def test_a_kv_json_that_the_release_exported_has_them_added(terminal, tmp_path):
+    (file := tmp_path / "kv.json").write_text('{"user_A": {"gold": 84, "purse": {"gp": 7}}}')
+    for _ in range(2):
+        await run_import(Work(terminal.engine, "terminal:main", "terminal"), read_source(file, 0, "terminal"))
+        assert await data(terminal, "/kv list") == {"gold": 91}
+
+
 def sheet(values, **more):
     cells = {key: {"value": value, "marks": {"": ["e", 1.0]}} for key, value in values.items()}
     return {"cells": cells, **more}
