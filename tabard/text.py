@@ -1,6 +1,5 @@
 """Text as people type and save it."""
 
-import codecs
 import heapq
 import re
 import unicodedata
@@ -14,6 +13,14 @@ from tabard.work import spend
 MAX_SEARCHED_NAMES = 5_000
 MAX_COMPARED_NAMES = 30
 _LONGEST_CACHED = 100
+# For each answer that the detector may give, the codec. Were Windows-1252 or Big5 among them, it would take
+# a GBK file with only a few Chinese words for one.
+_CODECS = {
+    **{name: name for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")},
+    "gb18030": "gbk",  # The wider codec would accept any Big5 file.
+    "ascii": "gb2312",  # Also its answer when nothing fits, as for GBK that only repeats one name.
+    None: "utf-8",  # It takes text with control characters for binary.
+}
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 _WIDE = re.compile("[\uff01-\uff5e\u3000]+")
 _CAPITALS = re.compile("[A-Z]+")
@@ -85,16 +92,18 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
 def decode(data: bytes) -> str:
     """Read a file saved as UTF-8, UTF-16 or GBK, with or without a byte-order mark.
 
-    Raises `UnicodeDecodeError` when it is none of them.
+    Raises `UnicodeDecodeError` when it is none of them. Tabard's own files are UTF-8, and don't come here.
     """
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    if b"\0" in data[:2] and len(data) % 2 == 0:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("gb18030")
+    import chardet  # Its models take 30 MB.
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=filter(None, _CODECS),
+        no_match_encoding="ascii",
+        compat_names=False,
+    )
+    return data.decode(_CODECS[found["encoding"]])
 
 
 def split_text(text: str, limit: int) -> Iterator[str]:

@@ -14,7 +14,7 @@ from tabard.actions.reading import Reading
 from tabard.text import one_line
 from tabard.wording import LANGUAGES, Phrase, plain, render
 from tabard_deck.deck import DeckFile
-from tabard_deck.formats import read_file
+from tabard_deck.formats import read_file, read_text
 from tabard_deck.library import Library
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ def _folder(data: Path) -> Folder:
 @cache
 def _shipped() -> list[DeckFile]:
     paths = [Path(__file__).with_name("shipped") / f"{lang}.json" for lang in LANGUAGES]
-    files = [read_file(path.name, path.read_bytes()) for path in paths]
+    files = [read_text(path.name, path.read_text("utf-8")) for path in paths]
     for file, lang in zip(files, LANGUAGES, strict=True):
         file.lang = lang
     return files

@@ -25,9 +25,13 @@ _ABOUT_THE_FILE = re.compile(
 def read_file(name: str, data: bytes) -> DeckFile:
     """Raises `Refusal` with what is wrong."""
     try:
-        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        text = decode(data)
     except UnicodeDecodeError:
         raise Refusal("deck.fault.encoding") from None
+    return read_text(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_text(name: str, text: str) -> DeckFile:
     file, kind = DeckFile(name), name.lower().removesuffix(".txt").rpartition(".")[2]
     try:
         if kind == "toml":

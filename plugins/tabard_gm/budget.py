@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from fnmatch import fnmatchcase
 from typing import Literal, TypeVar
 
 from tabard.actions import Context, Refusal, Text, say
@@ -60,8 +59,7 @@ def accounts(ctx: Context) -> list[Account]:
 def require_model(ctx: Context) -> None:
     if not ctx.settings.llm_model:
         raise Refusal("gm.no_model" if ctx.is_operator else "gm.absent")
-    table, allowed = ctx.table.origin.chat.table, ctx.settings.llm_tables
-    if allowed is not None and not any(fnmatchcase(table, pattern) for pattern in allowed):
+    if not ctx.settings.has_model_at(table := ctx.table.origin.chat.table):
         raise Refusal("gm.not_allowed" if ctx.is_operator else "gm.closed", table=table)
 
 

@@ -15,7 +15,7 @@ from tabard.actions.reply import Reply
 from tabard.app import downloads
 from tabard.app.console import is_terminal
 from tabard.app.errands import Errand, Listener, Runner, Visit, errand, portable
-from tabard.app.lines import piped_lines, typed_lines
+from tabard.app.lines import UNREADABLE, piped_lines, typed_lines
 from tabard.app.terminal import Seat, as_json, as_screen, hear, whole
 from tabard.game import Chat, Origin, Speaker
 from tabard.settings import Settings
@@ -47,13 +47,21 @@ async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> 
         print(_worded(say("terminal.welcome"), lang))
         await _converse(runner, seat, settings)
         return True
-    had_input = False
+    last = None
     async for line in piped_lines():
-        had_input = True
-        if not await _steers(runner, seat, line):
+        is_repeated, last = line == last, line
+        if line == UNREADABLE:
+            cause = _worded(say("terminal.unreadable"), lang)
+            if as_objects:
+                print(
+                    json.dumps(as_json(None) | {"ok": False, "text": cause}, ensure_ascii=False), flush=True
+                )
+            elif not is_repeated:
+                print(cause, file=sys.stderr, flush=True)
+        elif not await _steers(runner, seat, line):
             shown = await runner.run(_play(seat.origin, line, seat.take_faces(), as_one=True))
             (_print_object if as_objects else _print_screen)(shown, settings.data)
-    return had_input
+    return last is not None
 
 
 async def chat_beside_bot(bot: Runner, settings: Settings) -> bool:

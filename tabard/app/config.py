@@ -72,7 +72,7 @@ def _read_file(env_file: Path) -> dict[str, str]:
     except FileNotFoundError:
         return {}
     except UnicodeDecodeError:
-        raise SettingError(f"{path} is in an encoding that can't be read. Save it as UTF-8.") from None
+        raise SettingError(f"{path} is no text in UTF-8, UTF-16 or GBK. Save it as UTF-8.") from None
     except OSError as error:
         raise SettingError(f"{path} can't be read: {error.strerror}.") from None
     variables = {}

@@ -3,7 +3,6 @@
 import asyncio
 import io
 import os
-import stat
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -13,7 +12,11 @@ from pathlib import Path
 from tabard.store import disk
 from tabard.text import decode
 
+UNREADABLE = "\udcff"
+"""Stands for a line whose bytes are no text. Being half a character, it is no line that was read."""
+
 _LARGEST_SCRIPT = 100 << 20
+_PIPEFUL = 1 << 20
 
 
 def _make_private(history: Path) -> None:
@@ -51,7 +54,7 @@ async def typed_lines(prompt: Callable[[], str], history: Path) -> AsyncIterator
             yield line
 
 
-async def piped_lines() -> AsyncIterator[str]:
+async def piped_lines(to_text: Callable[[bytes], str] = decode) -> AsyncIterator[str]:
     """Read in a daemon thread, since a pool's thread that waits for input would keep the process alive."""
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[str | None] = asyncio.Queue(1)
@@ -59,7 +62,7 @@ async def piped_lines() -> AsyncIterator[str]:
     def read() -> None:
         with suppress(Exception, asyncio.CancelledError):
             try:
-                for line in _decoded_lines():
+                for line in _decoded_lines(to_text):
                     asyncio.run_coroutine_threadsafe(lines.put(line), loop).result()
             finally:
                 loop.call_soon_threadsafe(lambda: loop.create_task(lines.put(None)))
@@ -69,20 +72,28 @@ async def piped_lines() -> AsyncIterator[str]:
         yield line
 
 
-def _decoded_lines() -> Iterator[str]:
+def _decoded_lines(to_text: Callable[[bytes], str]) -> Iterator[str]:
+    for data in _arrivals():
+        try:
+            yield from (line.removesuffix("\n") for line in io.StringIO(to_text(data), newline=None))
+        except UnicodeDecodeError:
+            yield from (UNREADABLE for _ in data.splitlines())
+
+
+def _arrivals() -> Iterator[bytes]:
+    """A whole file, or all that a pipe has brought each time it pauses at a line's end.
+
+    Many lines show their encoding better than one does.
+    """
     # Not `sys.stdin`, whose lock a waiting thread would still hold when the interpreter exits.
-    with os.fdopen(sys.stdin.fileno(), "rb", closefd=False) as stream:
-        status, start = os.fstat(stream.fileno()), stream.peek(2)[:2]
-        is_file = stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_SCRIPT
-        # A whole file shows its encoding better than a line does, and UTF-16 has no byte that ends a line.
-        is_utf16 = start in (b"\xff\xfe", b"\xfe\xff") or b"\0" in start
-        for chunk in [stream.read()] if is_file or is_utf16 else stream:
-            yield from _decode_lines(chunk)
-
-
-def _decode_lines(data: bytes) -> list[str]:
-    try:
-        text = decode(data)
-    except UnicodeDecodeError:
-        text = data.decode("utf-8-sig", "surrogateescape")  # A command with such bytes in it is refused.
-    return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
+    descriptor, held = sys.stdin.fileno(), bytearray()
+    size = min(max(os.fstat(descriptor).st_size, _PIPEFUL), _LARGEST_SCRIPT)
+    with os.fdopen(descriptor, "rb", buffering=0, closefd=False) as stream:
+        while arrived := stream.read(size):
+            held += arrived
+            if held.endswith(b"\n") or (len(held) >= _LARGEST_SCRIPT and b"\n" in arrived):
+                end = held.rindex(b"\n") + 1
+                yield bytes(held[:end])
+                del held[:end]
+    if held:
+        yield bytes(held)

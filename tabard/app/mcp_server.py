@@ -53,7 +53,8 @@ async def serve(settings: Settings, post: Post) -> None:
         watching = background.keep_running("mcp-tool-list", door.watch_tools)
         try:
             # The SDK's own reader waits in a thread that Ctrl-C can't end. All it needs of another is lines.
-            async with stdio_server(cast(Any, piped_lines())) as (incoming, outgoing):
+            lines = piped_lines(lambda data: data.decode("utf-8-sig", "surrogateescape"))  # MCP is UTF-8.
+            async with stdio_server(cast(Any, lines)) as (incoming, outgoing):
                 await server.run(incoming, outgoing, options)
         finally:
             watching.cancel()

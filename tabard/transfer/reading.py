@@ -44,8 +44,9 @@ def parse_object(data: bytes, name: str) -> dict[str, Any]:
     try:
         content = json.loads(decode(data), object_pairs_hook=_without_twins)
     except UnicodeDecodeError as error:
-        cause = "is cut short" if error.end == len(error.object) else "is no text in UTF-8, UTF-16 or GBK"
-        raise TransferError(f"{name} {cause}.") from None
+        if error.end == len(error.object):
+            raise TransferError(f"{name} is cut short.") from None
+        raise TransferError(f"{name} is no text in UTF-8, UTF-16 or GBK. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
         raise TransferError(f"{name} {_syntax_fault(error)}.") from None
     except RecursionError:

@@ -95,7 +95,7 @@ def _read(path: Path) -> Scenario:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise Refusal("scenario.too_large", file=path.name, limit=LARGEST_FILE // 1000)
-        text = decode(path.read_bytes())
+        text = path.read_text("utf-8") if path.parent == _SHIPPED else decode(path.read_bytes())
     except (OSError, UnicodeDecodeError):
         raise Refusal("scenario.unreadable", file=path.name) from None
     text = _UNDERLINED.sub(

@@ -28,7 +28,6 @@ from tabard.actions import (
 from tabard.game import RuleSystem
 from tabard.game.collections import OPTIONS, SECRETS
 from tabard.game.ledger import MILESTONES
-from tabard.game.people import GUEST
 from tabard.text import fold
 from tabard.wording import Lang
 from tabard_gm.budget import require_budget, require_model
@@ -47,6 +46,7 @@ from tabard_gm.story.scenario import (
     shipped_for,
 )
 from tabard_gm.story.state import HIDDEN, TURNS, Floor, Outline, Story, as_narrator
+from tabard_gm.story.status import may_begin
 from tabard_gm.story.workers import Workers
 
 _ASSISTED = ("assisted", "辅助")
@@ -68,10 +68,7 @@ def start(ctx: Context, args: Start) -> Result:
     if table.origin.chat.is_aside:
         raise Refusal("story.at_the_table")
     if not Story.exists(table):
-        # As for the keeper's seat itself, since that is what the model takes.
-        # It reads no snapshot, so the secrets of a story that has ended don't stand in the way.
-        is_taken = table.roster.seated or table.has_secrets_in_play
-        if (is_taken or ctx.speaker.user.startswith(GUEST)) and not table.may_manage:
+        if not may_begin(ctx):
             raise Refusal("permission.keeper")
         return begin.handler(ctx, args)
     story = require_player(ctx)

@@ -1,5 +1,6 @@
 """Templates for campaigns: those that lie beside this module, and the operator's in the data folder."""
 
+from json import JSONDecodeError
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -36,7 +37,8 @@ def _read(path: Path) -> Template:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError(f"it is larger than {_LARGEST_FILE} bytes")
-        template = Template.model_validate(loose_json.loads(decode(path.read_bytes())))
+        text = path.read_text("utf-8") if path.parent == _SHIPPED else decode(path.read_bytes())
+        template = Template.model_validate(loose_json.loads(text))
         template.starting_state({}, 0)
         return template.model_copy(update={"name": fold(path.stem)})
     except ValidationError as invalid:
@@ -44,6 +46,12 @@ def _read(path: Path) -> Template:
         cause = ": ".join([*map(str, error["loc"]), error["msg"]])
     except OSError as error:
         cause = str(error.strerror)
+    except UnicodeDecodeError:
+        cause = "it is no text in UTF-8, UTF-16 or GBK. Save it as UTF-8"
+    except JSONDecodeError as error:
+        cause = (
+            f"its JSON breaks at or just before line {error.lineno}" if error.doc.strip() else "it is empty"
+        )
     except RecursionError:
         cause = "it is nested too deeply"
     except (ValueError, Refusal) as error:
