@@ -142,7 +142,9 @@ def stop(ctx: Context, args: Args) -> Result:
 
 @action("init end", aliases=["结束"])
 def end(ctx: Context, args: Args) -> Result:
-    return stop.handler(ctx, args)
+    # QQ groups have learnt it as the end of a turn, and Discord groups as the end of the fight.
+    # So no button uses it.
+    return advance.handler(ctx, Passing()) if ctx.table.lang == "zh" else stop.handler(ctx, args)
 
 
 def _start_turn(fight: Fight, fighter: Fighter, round: int, *news: Text) -> Result:

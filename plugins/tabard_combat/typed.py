@@ -11,7 +11,7 @@ from tabard_combat.conditions import add_effect, annotate, change_points
 from tabard_combat.fight import Fight
 from tabard_combat.joining import join
 from tabard_combat.monsters import add
-from tabard_combat.turns import advance, end, move, remove, show
+from tabard_combat.turns import move, remove, show
 from tabard_combat.typed_effects import read_effect
 from tabard_combat.typed_entries import read_entries, read_joining, read_monsters
 
@@ -31,8 +31,6 @@ def _read_subcommand(line: Line) -> Call:
         return read_joining(line)
     if chosen is add:
         return read_monsters(line)
-    if chosen is end and not line:
-        return _EndByHabit(end, {})
     if not line or "name" not in chosen.options:
         return fill(chosen, line)
     if chosen is move:
@@ -43,13 +41,6 @@ def _read_subcommand(line: Line) -> Call:
             names.append(line.mention() or line.word())
         return remove.call(name=names[0], more=names[1:])
     return _AboutFighter.of(chosen, line, read_effect if chosen is add_effect else partial(_fill, chosen))
-
-
-class _EndByHabit(Call):
-    """QQ groups have learnt to type `end` for the end of a turn, and Discord groups for that of the fight."""
-
-    def __call__(self, ctx: Context) -> Result:
-        return (advance if ctx.table.lang == "zh" else end).call()(ctx)
 
 
 @dataclass(frozen=True)

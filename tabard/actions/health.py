@@ -81,8 +81,9 @@ def signed_amount(ctx: Context, text: str, sheet: Character | None = None) -> fl
 
 
 def whole_amount(ctx: Context, text: str, sheet: Character | None = None) -> float:
-    """Hit points gained or lost. `9/12` is how a sheet shows them, and is not meant as a division."""
-    if re.fullmatch(r"[0-9]+\s*/\s*[0-9]+", narrow(text).strip()) or (amount := ctx.amount(text, sheet)) % 1:
+    """Hit points gained or lost. `28/2` halves them, but `9/12` is how a sheet shows them."""
+    pair = re.fullmatch(r"([0-9]{1,9})\s*/\s*([0-9]{1,9})", narrow(text).strip())
+    if (pair and int(pair[2]) >= int(pair[1])) or (amount := ctx.amount(text, sheet)) % 1:
         raise Refusal("health.not_whole", amount=one_line(text, 30))
     return amount
 

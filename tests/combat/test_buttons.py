@@ -1,4 +1,4 @@
-"""A button names what it was drawn for, and an action means the same at every table."""
+"""A button names what it was drawn for, and its action means the same at every table."""
 
 import pytest
 
@@ -47,10 +47,9 @@ async def test_next_ends_only_the_turn_that_it_was_drawn_for(terminal):
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
-@pytest.mark.parametrize("action", ["init end", "init stop"])
-async def test_the_actions_that_end_a_fight_do_so_in_either_language(terminal, lang, action):
+async def test_stop_ends_a_fight_in_either_language(terminal, lang):
     await play(terminal, f"/set lang {lang}", ".ri 9 Orc, 5 Imp", "/init next")
-    assert (await press(terminal, registry[action].call())).data == {"rounds": 1}
+    assert (await press(terminal, registry["init stop"].call())).data == {"rounds": 1}
 
 
 @pytest.mark.parametrize("line", [".init end", ".i end", ".先攻 结束"])

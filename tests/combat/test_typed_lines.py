@@ -70,3 +70,8 @@ async def test_a_part_that_would_be_passed_over_is_refused(terminal, line, cause
 )
 async def test_names_stay_names(terminal, line, places):
     assert (await send(terminal, line)).data == places
+
+
+async def test_an_amount_can_be_halved(terminal):
+    assert "hp 9 → 2" in as_text((await send(terminal, "/init hp Orc -14/2")).parts)
+    assert "hp 2 → 6" in as_text((await terminal.send("/init hp Orc 8/2")).parts)
