@@ -8,6 +8,7 @@ from tabard.actions import Cursor, Refusal, as_reason, listed
 from tabard.actions.typed_values import is_notation
 from tabard.game import MISSING, Character
 from tabard.text import closest, fold, one_line
+from tabard.work import spend
 
 MOST_REPEATS = 10
 MOST_EXTRA_DICE = 9
@@ -147,6 +148,7 @@ class Reader(Cursor):
         self.take(_SPACE)
         start, system = self.position, character.system
         stored = {system.canonical(key): key for key in character.peek_all()}
+        spend(len(stored) / 4)
         known = system.known_prefix(self.folded[start:], stored)
         word = (match[0] if (match := self.take(_WORD)) else "").rstrip(":")
         if known and (len(known) >= len(word) or word[len(known)] == "/"):
@@ -163,7 +165,7 @@ class Reader(Cursor):
                 self.position = following.end()
                 return branch
         branches = [key for canonical, key in stored.items() if canonical.endswith(f":{word}")]
-        return branches[0] if len(branches) == 1 and not known else name
+        return branches[0] if word and len(branches) == 1 and not known else name
 
     def _opens_with(self, pattern: re.Pattern[str]) -> bool:
         pause = _PAUSE.match(self.folded, self.position)

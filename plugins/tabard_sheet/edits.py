@@ -153,7 +153,7 @@ class _Reader(ValueReader):
         if not (key := self.key()):
             return []
         end, is_quoted = self.position, self.folded[start] in '"“'
-        if not is_quoted and (verb := self.verb(key)):  # hp减1
+        if not (is_quoted or self.has_colon(end)) and (verb := self.verb(key)):  # hp减1
             key, sign = verb
             edits = [each for each in self.edits_of(key) if each.kind == "set"]
             if sign == "=":
@@ -177,12 +177,15 @@ class _Reader(ValueReader):
         # A star after a name is a mark, which only a system that has marks can read.
         has_marks = type(self.system).take_marks is not RuleSystem.take_marks
         refuse_marks(re.sub(r"[*＊][0-9.]*$", "", edit.key) if has_marks else edit.key)
-        if edit.kind != "set" or re.match(r" *[:=]", self.folded[end : end + 8]):
+        if edit.kind != "set" or self.has_colon(end):
             return
         is_glued = start > 0 and self.folded[start - 1].isdecimal()
         if (is_glued and len(edit.key) == 1 and edit.key.isascii()) or _VERB.fullmatch(edit.key):  # 1e3
             raise unsure(edit.key, edit.text)
         refuse_slip(self.sheet, edit.key, edit.text, self.text)
+
+    def has_colon(self, end: int) -> bool:
+        return self.folded[end : end + 8].lstrip().startswith((":", "="))
 
     def key(self) -> str:
         start = self.position

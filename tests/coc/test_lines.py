@@ -148,3 +148,10 @@ async def test_anyone_can_list_the_house_rules(table):
     table.steer(":as B")
     rows = as_text((await table.send(".setcoc details")).public).splitlines()
     assert [row.partition(":")[0] for row in rows[:7]] == ["0", "1", "2 (in use)", "3", "4", "5", "dg"]
+
+
+async def test_a_key_that_ends_in_a_colon_is_not_found_by_an_empty_name(table):
+    await table.send('.st "外语:" 5')
+    assert not (await table.send(".ra [")).ok
+    assert (await send(table, ".ra 70")).data["skill"] == ""
+    assert not (await table.send(".en [")).ok
