@@ -1,11 +1,11 @@
 """`/log stat`: each player's open checks while a log was recording.
 
-They are noted from each call's data, so those that the game master rolls count like those that are typed.
+They are noted from each result's `checks`, so the game master's rolls count like those that are typed.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from tabard.actions import (
@@ -16,6 +16,7 @@ from tabard.actions import (
     Refusal,
     Result,
     Text,
+    Verdict,
     action,
     fill,
     intercept,
@@ -24,7 +25,7 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.game import TABLE, Json, Table, UserId
+from tabard.game import TABLE, Json, UserId
 from tabard.game.people import NARRATOR
 from tabard.store import Document
 from tabard_log.commands import Which
@@ -32,54 +33,44 @@ from tabard_log.shelf import Shelf
 
 _MOST_LISTED = 30
 _COUNTS = ("checks", "successes", "failures", "criticals", "fumbles")
-_BY_NATURAL = {20: "critical", 1: "fumble"}
-_ATTACKS = {"hit": True, "critical": True, "miss": False}
 
 
 @intercept
 def note_checks(ctx: Context, call: Call, proceed: Proceed) -> Result:
-    result = proceed(call)
+    result, table = proceed(call), ctx.table
     # A narrator's bare d20 is for a table of its own, and is nobody's check.
-    if not (ctx.speaker.user == NARRATOR and call.action.name == "roll"):
-        _note(ctx, result, call.arguments)
-    return result
-
-
-def _note(ctx: Context, result: Result, arguments: Mapping[str, Any]) -> None:
-    table = ctx.table
+    is_plain_roll = call.action.name == "roll" and ctx.speaker.user != NARRATOR
     is_open = result.audience == TABLE and (result.discloses or not table.has_read_secret)
-    if not (table.rolls and is_open) or table.origin.chat.is_aside:
-        return
+    if not ((result.checks or is_plain_roll) and is_open) or table.origin.chat.is_aside:
+        return result
     shelf = Shelf.of(ctx)
     if log := shelf.recording:
-        for check in _checks(table, arguments, result.data):
-            table.transaction.append(shelf.partition, log.checks, {**check, "after": log.written})
+        for user, level, success in _typed_by_hand(ctx, call) if is_plain_roll else result.checks:
+            if user:
+                check = {
+                    "user": user,
+                    "name": table.cast.active(user).owner,
+                    "level": level,
+                    "success": success,
+                }
+                table.transaction.append(shelf.partition, log.checks, {**check, "after": log.written})
+    # A call that ran this one may hand the result on as its own.
+    return replace(result, checks=()) if result.checks else result
 
 
-def _checks(table: Table, arguments: Mapping[str, Any], data: Any) -> Iterator[Document]:
-    """A verdict with a `level` is a check, and so is any `total` that one d20 decided."""
-    rolls = [roll for roll, audience in table.rolls if audience == TABLE]
-    d20s = [roll for roll in rolls if roll.natural is not None]
-    is_opposed = isinstance(data, dict) and "checks" in data
-    verdicts = data.get("checks") or data.get("rolls") or [data] if isinstance(data, dict) else data
-    for position, verdict in enumerate(verdicts if rolls and isinstance(verdicts, list) else ()):
-        if not isinstance(verdict, dict):
-            continue
-        level = verdict.get("level")
-        if d20 := next((roll for roll in d20s if roll.total == verdict.get("total")), None):
-            d20s.remove(d20)
-            level = _BY_NATURAL.get(d20.natural or 0, "plain")
-        whose = arguments.get("opponent" if is_opposed and position else "user_id")
-        if isinstance(level, str) and (user := _player(table, whose)):
-            success = verdict.get("success", _ATTACKS.get(str(verdict.get("outcome"))))
-            yield {"user": user, "name": table.cast.active(user).owner, "level": level, "success": success}
-
-
-def _player(table: Table, reference: Any) -> UserId | None:
-    """None for an NPC."""
-    with suppress(Refusal):
-        return table.roster.find(str(reference)) if reference else table.origin.player
-    return None
+def _typed_by_hand(ctx: Context, call: Call) -> list[Verdict]:
+    """Where the rules' own checks are a d20, players often type one as a plain roll."""
+    if not ctx.table.system.die == ctx.table.die == 20:
+        return []
+    try:
+        user = ctx.actor(call.arguments.get("user_id")).user
+    except Refusal:  # The mention was only a part of the reason.
+        user = ctx.actor().user
+    return [
+        Verdict.of_d20(user, roll, None if roll.tested is None else bool(roll.total))
+        for roll, audience in ctx.table.rolls
+        if audience == TABLE and roll.natural is not None
+    ]
 
 
 @action("log stat", aliases=["stats", "统计"])
