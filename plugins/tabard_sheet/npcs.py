@@ -64,7 +64,8 @@ def delete(ctx: Context, args: One) -> Result:
 
 def _in_confidence(ctx: Context, result: Result) -> Result:
     """The table hears only that it worked, which a keeper whom private messages don't reach still needs."""
-    return confided(result, ctx.table.origin, say("npc.updated"))
+    origin = ctx.table.origin
+    return confided(result, origin, say("npc.updated") if origin.is_overheard else None)
 
 
 def _id(ctx: Context, name: str) -> str:
