@@ -15,7 +15,7 @@ MAX_COMPARED_NAMES = 30
 _LONGEST_CACHED = 100
 # For each answer that the detector may give, the codec. Were Windows-1252 or Big5 among them, it would take
 # a GBK file with only a few Chinese words for one.
-_CODECS = {
+_CODECS: dict[str | None, str] = {
     **{name: name for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")},
     "gb18030": "gbk",  # The wider codec would accept any Big5 file.
     "ascii": "gb2312",  # Also its answer when nothing fits, as for GBK that only repeats one name.

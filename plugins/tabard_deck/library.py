@@ -27,7 +27,7 @@ class Library:
             for name, deck in file.decks.items():
                 if deck.reach is not Reach.INNER:
                     self._offered.setdefault(name, deck)
-        self._folded = {fold(name): deck for name, deck in reversed(self._offered.items())}
+        self._folded = {fold(name.strip()): deck for name, deck in reversed(self._offered.items())}
         self.endless = self._find_endless()
         self.faults = [*faults, *(fault for file in files for fault in self._faults_in(file))]
         self.faulty_files = list(dict.fromkeys(str(fault.values["file"]) for fault in self.faults))

@@ -103,3 +103,15 @@ def test_a_template_takes_comments_and_last_commas_as_a_deck_does(tmp_path):
     file.write_text('// A heist\n{"start": {"heat": 0\n"crew": []}}')
     with pytest.raises(Refusal, match="breaks at or just before line 3"):
         find_template(tmp_path, "heist")
+
+
+@pytest.mark.parametrize("indent", ["\xa0" * 4, "\u3000" * 2])
+def test_a_scenario_that_was_pasted_together_loses_no_command_and_no_section(tmp_path, indent):
+    rows = ["# The\xa0Mill", "## Ghoul", "It hums.", "## NPC: Ghoul", "Tall.", f"{indent}/sheet hp\xa07 "]
+    rows += ["## Secret: will", "In the clock.", "## Secret: will", "Forged."]
+    (tmp_path / "scenarios").mkdir()
+    (tmp_path / "scenarios" / "a.md").write_text("\n".join(rows), "utf-8")
+    scenario = find_scenario(tmp_path, "en", "a")
+    assert (scenario.title, scenario.npcs[0].commands) == ("The Mill", ["/sheet hp 7"])
+    assert scenario.sections == {"Ghoul": "It hums.\n\nTall."}
+    assert scenario.secrets == {"will": "In the clock.\n\nForged."}

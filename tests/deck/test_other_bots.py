@@ -81,3 +81,8 @@ async def test_no_part_of_a_line_is_passed_over(desk, line):
 )
 async def test_a_reason_is_still_a_reason(desk, rest, reason):
     assert await desk.say(f"/draw cards {rest}", 1) == f"A drew from cards · {reason}\n♠A"
+
+
+async def test_a_deck_whose_name_has_a_stray_space_can_be_drawn(desk):
+    desk.put("a.json", {"chest ": ["gold"]})
+    assert await desk.draw("chest") == "gold"

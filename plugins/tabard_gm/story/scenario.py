@@ -30,7 +30,7 @@ _UNDERLINED = re.compile(r"^(\S.*)(?<![.!?。！？…”])\n(?:(=+)|--+)[^\S\n]
 _SYSTEM = re.compile(
     r"^[* -]*(?:system|rules|规则)\**[ \t]*[:：]\**[^\S\n]*(.*)$", re.MULTILINE | re.IGNORECASE
 )
-_COMMAND = re.compile(r"^[ \t]*([/.。][^\W\d].*)$", re.MULTILINE)
+_COMMAND = re.compile(r"^[^\S\n]*([/.。][^\W\d].*)$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 _RULE = re.compile(r"^[^\S\n]*(?:[-*_=~—─━═－＊][^\S\n]*){2,}$", re.MULTILINE)
 _LABEL = re.compile(r"[\s>#-]*(?:(?P<marked>【.*?】|\[.*?\]|\*\*.*?\*\*|__.*?__)|.{1,24}?[:：])")
@@ -98,9 +98,9 @@ def _read(path: Path) -> Scenario:
         text = path.read_text("utf-8") if path.parent == _SHIPPED else decode(path.read_bytes())
     except (OSError, UnicodeDecodeError):
         raise Refusal("scenario.unreadable", file=path.name) from None
-    text = _UNDERLINED.sub(
-        lambda match: f"{'#' if match[2] else '##'} {match[1]}", "\n".join(text.splitlines())
-    )
+    # Text that was copied from a web page has no-break spaces, even in its commands and names.
+    text = "\n".join(line.rstrip() for line in text.replace("\xa0", " ").splitlines())
+    text = _UNDERLINED.sub(lambda match: f"{'#' if match[2] else '##'} {match[1]}", text)
     scenario = parse(path.name, _FENCE.sub("", _COMMENT.sub("", text)))
     return replace(scenario, is_operators=path.parent != _SHIPPED)
 
@@ -181,11 +181,16 @@ def _add(scenario: Scenario, heading: str, body: str) -> None:
     word, _, name = (part.strip() for part in heading.replace("：", ":").partition(":"))
     kind = _KINDS.get(fold(word)) if name else None
     if kind == "secret":
-        scenario.secrets[name] = body
+        _append(scenario.secrets, name, body)
     elif kind:
         sheet = Sheet(name=name, about=_COMMAND.sub("", body).strip(), commands=_COMMAND.findall(body))
         (scenario.npcs if kind == "npc" else scenario.characters).append(sheet)
         if kind == "npc" and sheet.about:
-            scenario.sections[name] = sheet.about
+            _append(scenario.sections, name, sheet.about)
     else:
-        scenario.sections[heading] = f"{scenario.sections.get(heading, '')}\n\n{body}".strip()
+        _append(scenario.sections, heading, body)
+
+
+def _append(texts: dict[str, str], name: str, text: str) -> None:
+    """Two sections with one name are one."""
+    texts[name] = f"{texts.get(name, '')}\n\n{text}".strip()
