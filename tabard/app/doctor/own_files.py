@@ -17,8 +17,11 @@ _MOST_LISTED = 10
 
 async def check_own_files(report: Report, data: Path) -> None:
     import_features()  # A persona may name any of their replies, and a scenario any of their rule systems.
-    logging.getLogger("tabard_deck").setLevel(logging.ERROR)  # It would log each fault as well.
-    library = await import_module("tabard_deck.folder").Folder(data / "decks").reading.afresh()
+    (decks_log := logging.getLogger("tabard_deck")).setLevel(logging.ERROR)  # It would log each fault too.
+    try:
+        library = await import_module("tabard_deck.folder").Folder(data / "decks").reading.afresh()
+    finally:
+        decks_log.setLevel(logging.NOTSET)
     parts: dict[str, Callable[[], Iterable[Phrase]]] = {
         "persona.toml": partial(_in_persona, data / "persona.toml"),
         "decks": lambda: library.faults,
