@@ -44,11 +44,17 @@ def names(system: RuleSystem, keys: list[str]) -> list[tuple[str, str]]:
     return [(system.rules.values[key].also[0] if key in ABILITIES else key, key) for key in keys]
 
 
+def comment_start(text: str) -> int:
+    """Where a `#` comment starts, or else the text's length. The `#` of an opening `3 #` starts none."""
+    start = repeats.end() if (repeats := _REPEATS.match(flatten(text))) else 0
+    return start + len(unmarked(text[start:]))
+
+
 def read_request(text: str, sheet: Record, is_save: bool) -> Request:
     request, given = Request(), set[str]()
+    text, comment = text[: (end := comment_start(text))], text[end:]
     if repeats := _REPEATS.match(flatten(text)):
         request.repeats, text, given = int(repeats[1]), text[repeats.end() :], {"rr"}
-    text, comment = unmarked(text), text[len(unmarked(text)) :]
     text = _take_options(text, request, given).strip()
     text = _take_name(text, sheet, request, is_save).strip()
     other = _WORD.match(text)

@@ -11,7 +11,7 @@ from tabard.game import systems
 from tabard.text import flatten, one_line
 from tabard_dnd import counters, hit_points, rests, slots, status
 from tabard_dnd.checks import death_save, save
-from tabard_dnd.request import SPECIAL_SAVES, names
+from tabard_dnd.request import SPECIAL_SAVES, comment_start, names
 from tabard_dnd.scores import ABILITIES, SKILLS
 from tabard_dnd.typed_attacks import unflagged_target
 from tabard_dnd.wounds import DAMAGE_TYPES
@@ -52,8 +52,11 @@ def read_check(line: Line) -> Call:
 @syntax("save")
 @syntax("save", "s", only_if=_starts_with([*ABILITIES]))
 def read_save(line: Line) -> Call:
-    """Everyone who is mentioned, anywhere in the line, makes the save."""
-    mentions, text = sorted(line.mentions(), key=lambda each: each.start), line.rest()
+    """Everyone who is mentioned makes the save. In a comment, only a lone closing mention counts."""
+    found, text = sorted(line.mentions(), key=lambda each: each.start), line.rest()
+    end_of_roll = comment_start(text)
+    closing = [each for each in found if each.end == len(text) and len(found) == 1]
+    mentions = [each for each in found if each.start < end_of_roll] or closing
     for _, start, end in reversed(mentions):
         text = f"{text[:start]} {text[end:]}"
     users = [each.user for each in mentions]

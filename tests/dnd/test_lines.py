@@ -36,6 +36,19 @@ async def test_a_save_is_for_whoever_is_mentioned_first_and_only_a_keeper_rolls_
     await refused(table, "/save dex @B @A")
 
 
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("/save dex @Orc1 # pushed by @Orc2", "Orc1 · DEX save: 11 · pushed by @Orc2"),
+        ("/save dex # when @Orc2 breathes", "A · DEX save: 12 · when @Orc2 breathes"),
+        ("/save dex # the trap @Orc2", "Orc2 · DEX save: 9 · the trap"),
+        ("/save 1 #dex @Orc1 +1", "Orc1 · DEX save: 12"),
+    ],
+)
+async def test_a_mention_in_a_comment_makes_no_second_save(table, line, shown):
+    assert as_text((await play(table, ":dice 10", line)).public).splitlines()[0] == shown
+
+
 _STRAYS = ["adv1", "kh3", "3#", "*2", "@Orc1 @Orc2"]
 
 
