@@ -80,10 +80,11 @@ class Fifth(RuleSystem):
     def after_edit(self, record: Record, written: Mapping[str, Kind]) -> None:
         if keys := [key for key in written if holds_coins(key)]:
             gather(record, frozenset(key for key in keys if written[key] is Kind.SET))
-        if formula_of(record.read("hpmax")) and isinstance(record, Character):  # Any value may be in it.
-            is_given = Kind.RESTORE in written.values() or "hp" in map(self.canonical, written)
-            if not is_given:
-                _keep_within(record, "hp", record.read("hpmax"), record.read("hpmax"))
+        # An undo puts back what was there, and its reply would turn private if a monster's sheet were read.
+        if Kind.RESTORE in written.values() or not isinstance(record, Character):
+            return
+        if formula_of(most := record.read("hpmax")) and "hp" not in map(self.canonical, written):
+            _keep_within(record, "hp", most, most)  # Any value may be in the formula.
 
     def on_write(self, table: Table, write: Write) -> None:
         if not isinstance(sheet := write.record, Character):
