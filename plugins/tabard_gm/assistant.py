@@ -35,13 +35,16 @@ def lane_of(draft: Draft) -> str:
 
 
 def assist(ctx: Context, text: str) -> Result:
-    """The turn belongs to the campaign as it is now, and is called off by another, or by a story's start."""
+    """The turn belongs to the campaign as it is now, so a switch, a restore or a story calls it off."""
     asked_in = _game_at(ctx)
     return Result(job=partial(_take_turn, text, lambda later: _game_at(later) == asked_in))
 
 
 def _game_at(ctx: Context) -> object:
-    return ctx.table.campaign_id, ctx.table.record(MILESTONES).peek("story")
+    table = ctx.table
+    # A restore takes an automatic snapshot first.
+    restores = [save.label for save in table.saves.own() if save.label.startswith("before-restore")]
+    return table.campaign_id, table.record(MILESTONES).peek("story"), restores[-1:]
 
 
 async def _take_turn(text: str, is_wanted: Callable[[Context], bool], draft: Draft) -> Reply:

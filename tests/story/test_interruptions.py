@@ -27,9 +27,10 @@ async def behind_it(table, who, line):
     return queued
 
 
-@pytest.mark.parametrize("line", ["/campaign new second", "/story start manor"])
+@pytest.mark.parametrize("line", ["/campaign new second", "/story start manor", "/campaign restore early"])
 async def test_another_campaign_or_a_story_calls_the_assistants_turns_off(friends, line):
     await friends("B", "/kv set hp 15")
+    await friends("A", "/campaign save early")
     work = calls(
         call("roll_dice", expression="1d1+16"), call("kv_write", key="scene", value="pit", scope="group")
     )
