@@ -1,14 +1,20 @@
 """Laying a sheet out by its rule system's sections."""
 
+from contextlib import suppress
+from typing import Any
+
 from tabard.actions import Field, describe_value, say
+from tabard.dice import DiceError
+from tabard.dice.syntax import Name
 from tabard.game import MISSING, Json, Record
-from tabard.game.formulas import formula_of
+from tabard.game.formulas import formula_of, parse_dice
 from tabard.game.values import is_number
 from tabard.text import one_line
 from tabard.wording import Lang
 
 _LONGEST_VALUE = 40
 _CHECKED_SECTIONS = ("abilities", "characteristics", "combat", "skills")
+_KEPT_BY_COMMANDS = "kit"
 
 
 def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Field]:
@@ -51,11 +57,17 @@ def sheet_form(record: Record, lang: Lang) -> list[Json]:
     """Each section with its rows, filled in or not. The last has no title, and takes what belongs to none."""
     system, rules = record.system, record.system.rules
     known = (record.spelling(system.label(name, lang)) for name in rules.values)
+    trainings = {each.training for each in rules.values.values()}
+    traditional = {ord(pair[1]): pair[0] for pair in rules.same_letters}
     rows: dict[str | None, list[Json]] = {name: [] for name in (*rules.sections, None)}
     for key in dict.fromkeys([*known, *record.read_all()]):
         attribute = system.attribute(key)
-        if record.has(key) or not (attribute and attribute.status == "flag"):
-            rows[section := _section(record, key)].append(_row(record, key, section, lang))
+        is_offered = not (attribute and (attribute.status == "flag" or attribute.group == _KEPT_BY_COMMANDS))
+        if (is_offered or record.has(key)) and system.canonical(key) not in trainings:
+            row = _row(record, key, section := _section(record, key), lang)
+            names = [key, row["label"], *_synonyms(record, key)]
+            row["spellings"] = list(dict.fromkeys([*names, *(name.translate(traditional) for name in names)]))
+            rows[section].append(row)
     return [
         {"name": name, "title": name and getattr(rules.sections[name], lang), "rows": filled}
         for name, filled in rows.items()
@@ -63,20 +75,52 @@ def sheet_form(record: Record, lang: Lang) -> list[Json]:
     ]
 
 
-def _row(record: Record, key: str, section: str | None, lang: Lang) -> Json:
+def _row(record: Record, key: str, section: str | None, lang: Lang) -> dict[str, Any]:
     system, value, attribute = record.system, record.read(key), record.system.attribute(key)
+
+    def spelled(name: str) -> str:
+        return record.spelling(system.label(name, lang))
+
     # Where a system has its own skills, a number that is in none of its sections is most likely money.
-    is_checkable = section in _CHECKED_SECTIONS or not system.rules.sections
-    is_checked = is_checkable and (is_number(value) or value is MISSING)
-    return {
+    is_checkable = (section in _CHECKED_SECTIONS or not system.rules.sections) and (
+        not attribute or attribute.is_rolled
+    )
+    is_checked = is_checkable and (
+        is_number(value) or (value is MISSING and system.check_bonus(record, key) is not None)
+    )
+    row: dict[str, Any] = {
         "key": key,
+        "name": system.canonical(key),
         "label": system.label(key, lang),
         "value": None if value is MISSING else value,
         "is_stored": record.has(key),
         "is_checked": is_checked,
-        "bonus": system.in_rolls(record, key) if is_checked else None,
-        "maximum": attribute and attribute.maximum and record.spelling(system.label(attribute.maximum, lang)),
+        "bonus": None,
+        "maximum": attribute and attribute.maximum and spelled(attribute.maximum),
     }
+    if is_checked:
+        is_trained = attribute and attribute.training
+        row["bonus"] = system.check_bonus(record, key) if is_trained else system.in_rolls(record, key)
+    if formula := formula_of(value):
+        row["expression"] = key if _reads_as_name(key) else formula
+    if attribute and attribute.training:
+        row["training"] = _row(record, spelled(attribute.training), None, lang)
+    if attribute and attribute.choices:
+        choices = system.rules.choices[attribute.choices]
+        row["choices"] = [{"value": each.value, "label": getattr(each, lang)} for each in choices]
+    return row
+
+
+def _synonyms(record: Record, key: str) -> list[str]:
+    name = record.system.canonical(key)
+    attribute = record.system.attribute(key)
+    return list(filter(None, [name, attribute.en, attribute.zh, *attribute.also])) if attribute else []
+
+
+def _reads_as_name(key: str) -> bool:
+    with suppress(DiceError):
+        return parse_dice(key) == Name(key)
+    return False
 
 
 def _section(record: Record, key: str) -> str | None:

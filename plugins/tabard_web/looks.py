@@ -7,7 +7,7 @@ from tabard.actions import Call, Context, Result
 from tabard.actions.engine import Engine
 from tabard.actions.reply import Part, Reply
 from tabard.game import Origin
-from tabard_web.terms import record_of, version
+from tabard_web.terms import record_of, versions
 
 _LISTINGS = ("kv list", "secret list", "sheet show")
 _SLOW = ("odds", "log get")
@@ -16,7 +16,7 @@ _SLOW = ("odds", "log get")
 class Sight(NamedTuple):
     reply: Reply
     versions: dict[str, str] | None = None
-    """Of a listing's values, by key. Under the empty key is that of whatever is not stored."""
+    """Of a listing's values, by key and path. Under the empty key is that of whatever is not stored."""
 
 
 async def look(engine: Engine, origin: Origin, call: Call) -> Sight:
@@ -26,18 +26,17 @@ async def look(engine: Engine, origin: Origin, call: Call) -> Sight:
         result = call(ctx)
         if call.action.name not in _LISTINGS:
             return result, None
-        record = record_of(ctx, call)
-        return result, {key: version(record, key) for key in ("", *record.read_all())}
+        return result, versions(record_of(ctx, call))
 
     draft = engine.draft(_aside(origin))
     try:
-        (result, versions), table = await draft.run(read)
+        (result, listed), table = await draft.run(read)
         if result.job and call.action.name in _SLOW:
             return Sight(await result.job(draft.restart()))
     except Exception as error:
         return Sight(await draft.refuse(error))
     parts = tuple(Part.worded(each, table.lang) for each in result if each.text or each.fields)
-    return Sight(Reply(origin, table.lang, parts, data=result.data, speaker=table.viewer), versions)
+    return Sight(Reply(origin, table.lang, parts, data=result.data, speaker=table.viewer), listed)
 
 
 def _aside(origin: Origin) -> Origin:

@@ -2,21 +2,29 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
-from tabard.actions import Call, Context, Result
+from tabard.actions import Call, Context, Result, load_wording
 from tabard.actions.reply import Part
-from tabard.game import MISSING, Record, RollNote, Viewer, show_value
+from tabard.game import MISSING, Json, Record, RollNote, Viewer, show_value
 from tabard.game.collections import SECRETS
+from tabard.game.state import State
+from tabard.game.values import Maybe
 from tabard.store import Address, Document
 from tabard_web.access import DAY, partition_of
 from tabard_web.problems import Problem
 from tabard_web.wire import answer
 
 MOST_RECEIPTS = 256
+MOST_PATHS = 2_000
 _RECEIPTS = "web_receipts"
 _LONGEST_KEPT = 4_000
+_MOST_ITEMS = 16
 EDITS = {"kv set": "key", "kv del": "key", "secret set": "name", "secret del": "name"}
+
+load_wording(__file__, "terms.toml")
 
 
 def digest(*parts: object) -> str:
@@ -33,12 +41,39 @@ def record_of(ctx: Context, call: Call) -> Record:
 
 
 def version(record: Record, key: str) -> str:
-    """Changes with the value, and with the character or campaign in play. A path has its first key's."""
+    """Changes with the value, and with the character or campaign in play.
+
+    A path's has two halves, its first key's and its own, and holds for as long as either does.
+    """
     spelling = key and record.spelling(key)
-    for stored in (spelling, spelling.partition(".")[0]):
-        if (value := record.peek(stored)) is not MISSING:
-            return digest(record.address, stored, value)
-    return digest(record.address)
+    first = spelling.partition(".")[0]
+    if first == spelling or record.peek(spelling) is not MISSING:
+        return _of_value(record, spelling, record.peek(spelling))
+    return f"{_of_value(record, first, record.peek(first))}.{_of_value(record, spelling, record.read(key))}"
+
+
+def versions(record: Record) -> dict[str, str]:
+    """By key and path. Under `""` is that of what is not stored. One that can't be edited is empty."""
+    values = record.read_all()
+    parts = (part for key, value in values.items() for part in _innermost(key, value))
+    listed = {**dict(islice(parts, MOST_PATHS)), **values, "": MISSING}
+    fixed = record.fixed_paths() if isinstance(record, State) else []
+    return {key: _of_value(record, key, value) for key, value in listed.items()} | dict.fromkeys(fixed, "")
+
+
+def _of_value(record: Record, key: str, value: Maybe) -> str:
+    return digest(record.address) if value is MISSING else digest(record.address, key, value)
+
+
+def _innermost(path: str, value: Json) -> Iterator[tuple[str, Json]]:
+    """The parts of a value that a page gives boxes of their own: single values, and short lists of them."""
+    if not isinstance(value, list | dict):
+        return
+    for step, part in value.items() if isinstance(value, dict) else enumerate(value):
+        inner = part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+        if len(inner) <= _MOST_ITEMS and not any(isinstance(each, list | dict) for each in inner):
+            yield f"{path}.{step}", part
+        yield from _innermost(f"{path}.{step}", part)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +84,13 @@ class Expectation:
 
     def check(self, ctx: Context, call: Call) -> None:
         record, key = _edited(ctx, call)
-        if self.version != (current := version(record, key)):
+        current = version(record, key)
+        if set(self.version.split(".")).isdisjoint(current.split(".")):
             value = record.get(key)
             shown = "" if value is MISSING else show_value(value, 60)
-            label = record.system.label(key, ctx.table.lang)
-            problem = Problem(412, "gone" if value is MISSING else "stale", key=label, value=shown)
+            is_taken = self.version == version(record, "")
+            code = "gone" if value is MISSING else "taken" if is_taken else "stale"
+            problem = Problem(412, code, key=record.system.label(key, ctx.table.lang), value=shown)
             problem.version = current
             raise problem
 

@@ -81,6 +81,17 @@ class State(Record):
             (rules[p] for p in rules if p.count(".") == key.count(".") and _is_within((key,), p)), None
         )
 
+    def fixed_paths(self) -> list[str]:
+        """The stored values that the speaker can't change: those derived, and those locked against them."""
+        rules = () if self._table.is_keeper else (rule for each in self._rule_sets() for rule in each.items())
+        patterns = [*self._derived_paths(), *(path for path, rule in rules if read_rule(rule).is_locked)]
+        values, paths = self.peek_all(), list[str]()
+        # This only spares a refusal, so a large table is still listed.
+        with suppress(OutOfWork), Budget(MAX_WORK_STEPS / 4):
+            for pattern in patterns:
+                paths += (".".join(path) for path, _, steps_left in reach(values, pattern) if not steps_left)
+        return paths
+
     def faults(self, values: Mapping[str, Json]) -> list[Fault]:
         return [fault for rules in self._rule_sets() for fault in find_faults(rules, values)]
 

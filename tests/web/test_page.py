@@ -97,9 +97,9 @@ async def test_an_edit_on_a_stale_view_is_refused_and_not_lost(group, visit):
     await expect(value(ann, "DEX")).to_have_value("33")
     await expect(value(ann, "STR")).to_have_value("55")
     await ann.keyboard.press("Enter")
-    await expect(ann.locator(".toast")).to_contain_text("is now 80")
-    await expect(value(ann, "STR")).to_have_value("80")
-    await press(ann, "Save 55 anyway")
+    await expect(ann.locator(".theirs")).to_have_text("80")
+    await press(ann, "Save mine")
+    await expect(ann.locator(".trouble, [data-state=saving]")).to_have_count(0)
     await expect(value(ann, "STR")).to_have_value("55")
     await expect(ann.locator(".toast")).to_have_count(0)
     assert "55" in await group.say(group.member, "/kv get str")
@@ -107,15 +107,15 @@ async def test_an_edit_on_a_stale_view_is_refused_and_not_lost(group, visit):
 
 async def test_a_slip_of_the_finger_changes_nothing_and_is_not_heard(group, visit):
     morgan, program = await visit(await group.link(group.admin)), await group.program(group.admin)
-    for typed, stored in (("+5", "5"), ("０７", "7"), ("60%", "60"), ("-2", "-2"), ("0", "0")):
+    for typed, stored in (("+5", "25"), ("０７", "7"), ("60%", "60"), ("=-2", "-2"), ("0", "0")):
         await edit(morgan, "Listen", typed)
         await expect(morgan.locator("article strong").last).to_have_text(stored)
         await expect(value(morgan, "Listen")).to_have_value(stored)
     await edit(morgan, "Listen", "6o")
-    await expect(morgan.locator(".toast")).to_contain_text("Listen is a number")
-    await expect(value(morgan, "Listen")).to_have_value("0")
+    await expect(morgan.locator(".trouble")).to_contain_text("Listen takes a number")
+    await expect(value(morgan, "Listen")).to_have_value("6o")
     assert list((await program.look("kv list"))["data"].values()) == [0]
-    await press(morgan, "Save 6o anyway")
+    await edit(morgan, "Listen", '"6o"')
     await expect(value(morgan, "Listen")).to_have_value("6o")
 
     await morgan.get_by_role("searchbox").fill("juggling")
@@ -179,7 +179,7 @@ async def test_the_keyboard_reaches_hints_tabs_odds_and_logs(group, visit):
 
     await ann.get_by_role("tab", name="Logs").press("ArrowLeft")
     await edit(ann, "Dice, such as 2d6+3", "d20>=16")
-    await expect(ann.locator(".figures")).to_contain_text("25.0%")
+    await expect(ann.locator(".figures")).to_contain_text("25.00%")
     await expect(ann.locator(".chart li")).to_have_count(20)
 
 

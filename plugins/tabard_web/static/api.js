@@ -4,46 +4,79 @@ import { lang, t } from "./words.js";
 
 const RETRIES = [500, 1500, 4000];
 const SILENCE = 45_000; // The server says something at least twice in this long.
+const PATIENCE = 30_000; // For a look or an edit, on a line that has gone dead without closing.
+const IN_DOUBT = 300_000; // For this long, a press that repeats an unanswered one is the same press.
 
 /** The token, and what to do once it is no longer good. */
 export const access = { token: null, onlost() {} };
 
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const path = (action) => `actions/${action.replace(" ", "/")}`;
 const query = (given) => new URLSearchParams(Object.entries(given).filter(([, value]) => value));
 
-function send(method, where, body, headers = {}) {
+/** A whole number of more digits than a JavaScript number holds is a `BigInt`. */
+const exact = (_, value, { source } = {}) =>
+  /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value;
+
+const parse = (text) => (/\d{16}/.test(text) ? JSON.parse(text, exact) : JSON.parse(text));
+
+export const asJson = (whole) =>
+  JSON.stringify(whole, (_, value) =>
+    typeof value === "bigint" ? JSON.rawJSON(value) : (value?.toWellFormed?.() ?? value),
+  );
+
+function send(method, where, body, headers = {}, patience = 0) {
   const own = { Authorization: `Bearer ${access.token}`, "Accept-Language": lang };
   return fetch(`api/v1/${where}`, {
     method,
     headers: { ...own, "Content-Type": "application/json", ...headers },
-    body: body && JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value),
+    body: body && asJson(body),
+    signal: patience ? AbortSignal.timeout(patience) : null,
   });
 }
 
-/** Never throws: a failure is `{ok: false, error, text}`. What has a key is safe to send again. */
-export async function request(method, where, body, headers = {}) {
-  for (const pause of headers["Idempotency-Key"] ? [...RETRIES, 0] : [0]) {
-    try {
-      const response = await send(method, where, body, headers);
-      const answer = await response.json();
-      if (response.status === 401 || answer.error === "barred") access.onlost(answer);
-      return answer;
-    } catch {
-      await sleep(pause);
-    }
+export const unreachable = () => ({ ok: false, error: "offline", text: t("unreachable") });
+
+/** The bot may or may not have carried the request out, and may answer if it is asked again. */
+export const isUnanswered = ({ error }) => ["offline", "store", "unconfirmed"].includes(error);
+
+/** Never throws: a failure is `{ok: false, error, text}`. A call with `headers` may wait long for a model. */
+export async function request(method, where, body, headers, patience = !headers && PATIENCE) {
+  try {
+    const response = await send(method, where, body, headers, patience);
+    const answer = parse(await response.text());
+    if (response.status === 401 || answer.error === "barred") access.onlost(answer);
+    return answer;
+  } catch {
+    return unreachable();
   }
-  return { ok: false, error: "offline", text: t("unreachable") };
 }
 
-export const say = (text) => request("POST", "say", { text }, { "Idempotency-Key": newKey() });
+/** What has a key is safe to send again. */
+const terms = (key, version) => ({ "Idempotency-Key": key, ...(version && { "If-Match": `"${version}"` }) });
 
-export const run = (action, given = {}, version = null) =>
-  request("POST", path(action), given, {
-    "Idempotency-Key": newKey(),
-    ...(version && { "If-Match": `"${version}"` }),
-  });
+export const say = (text, key) => request("POST", "say", { text }, terms(key));
+
+/** One try at an edit. Its sender keeps the key for the next. */
+export const edit = (action, given, version, key) =>
+  request("POST", path(action), given, terms(key, version), PATIENCE);
+
+const inDoubt = new Map();
+
+export async function run(action, given = {}, version = null) {
+  const call = asJson([action, given]);
+  const key = inDoubt.get(call)?.until > Date.now() ? inDoubt.get(call).key : newKey();
+  inDoubt.delete(call);
+  let answer;
+  for (const pause of [...RETRIES, 0]) {
+    answer = await request("POST", path(action), given, terms(key, version));
+    if (answer.error !== "offline") break;
+    await sleep(pause);
+  }
+  if (isUnanswered(answer)) inDoubt.set(call, { key, until: Date.now() + IN_DOUBT });
+  return answer;
+}
 
 export const look = (action, given = {}) => request("GET", `${path(action)}?${query(given)}`);
 
@@ -55,7 +88,7 @@ export async function fetchFile(action, given) {
     const name = response.headers.get("Content-Disposition")?.split("''")[1];
     return name ? { name: decodeURIComponent(name), blob: await response.blob() } : await response.json();
   } catch {
-    return { ok: false, text: t("unreachable") };
+    return unreachable();
   }
 }
 

@@ -1,8 +1,11 @@
 // What is said at the table, and the line to type in.
 
-import { say } from "./api.js";
+import { isUnanswered } from "./api.js";
+import { actionButton } from "./buttons.js";
 import { button, h, isComposing, patch } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { Hints } from "./hints.js";
+import { Outbox } from "./outbox.js";
 import { part, rolls, styled } from "./reply.js";
 import { t, time } from "./words.js";
 
@@ -15,11 +18,15 @@ export class Chat {
   #hints;
   #last;
   #story;
+  #sample;
+  #draft = drafts.get("chat");
   #sent = [];
   #recalled = 0;
   #waiting = 0;
   #dice = new Map();
-  #welcome = h(".welcome");
+  #greeting = h("");
+  #offers = h(".offers");
+  #welcome = h(".welcome", this.#greeting, this.#offers);
   #lines = h(".lines", { role: "log" });
   #pending = h("p.pending", { hidden: true });
   #scroller = h(".scroller", { tabindex: 0 }, this.#welcome, this.#lines, this.#pending);
@@ -31,18 +38,21 @@ export class Chat {
   constructor(table) {
     this.#table = table;
     this.#hints = new Hints(this.#input, table, (text) => this.#type(text));
+    this.outbox = new Outbox(table, this);
+    this.#input.value = this.#draft.text;
     this.#input.onkeydown = (event) => this.#press(event);
     this.#input.oninput = () => this.#type(this.#input.value);
     const line = h(".line", this.#input, this.#submit);
     this.root = h(
       "section.chat",
       this.#scroller,
-      h(".composer", this.#hints.root, this.#above, this.#shortcuts, line),
+      h(".composer", this.#hints.root, this.outbox.root, this.#above, this.#shortcuts, line),
     );
     // Whoever is reading the newest line goes on seeing it when the keyboard or a request takes room.
     let isAtEnd = true;
     this.#scroller.onscroll = () => (isAtEnd = this.#isAtEnd);
     new ResizeObserver(() => isAtEnd && this.scrollToEnd()).observe(this.#scroller);
+    queueMicrotask(() => this.#draft.text && this.#fit());
   }
 
   get #isAtEnd() {
@@ -52,24 +62,33 @@ export class Chat {
 
   draw() {
     const { session } = this.#table;
-    const quick = (sides) => button("small", `d${sides}`, () => this.#send(`/roll d${sides}`));
+    const quick = (sides) =>
+      actionButton(this.#table, "small", `d${sides}`, "roll", { expression: `d${sides}` });
     const sample = (text) =>
       h(
         "li",
-        button("sample", text, () => this.#type(text)),
+        button("sample", text, () => {
+          this.takeBack(text);
+          this.#sample = text;
+        }),
       );
     const kind = this.#story ? "samples_story" : session.die === 100 ? "samples_percentile" : "samples";
+    const samples = t(kind)
+      .split("|")
+      .filter((text) => session.has_gm || !/^.gm /.test(text));
+    const askGm = () => this.#type(`/gm ${this.#input.value.replace(/^[/.。]gm\s*/, "")}`);
     patch(
-      this.#welcome,
+      this.#greeting,
       h("h2", this.#story || t("chat_welcome")),
       h("p", t(this.#story ? "story_about" : "chat_about")),
-      h("ul", t(kind).split("|").map(sample)),
+      h("ul", samples.map(sample)),
     );
     patch(
       this.#shortcuts,
       [4, 6, 8, 10, 12, 20, 100].map(quick),
-      button("small.ask", t("ask_gm"), () => this.#type(`/gm ${this.#input.value.replace(/^\/gm\s*/, "")}`)),
+      session.has_gm && button("small.ask", t("ask_gm"), askGm),
     );
+    this.outbox.draw();
     this.#input.placeholder = this.#input.ariaLabel = t("say_something");
     this.#scroller.ariaLabel = t("chat");
     this.#submit.textContent = t("send");
@@ -84,12 +103,15 @@ export class Chat {
     this.#scroller.scrollTop = this.#scroller.scrollHeight;
   }
 
-  showStory({ title, requests }) {
+  showStory({ title, requests, welcome }) {
+    const follows = this.#isAtEnd;
     this.#story = title;
+    patch(this.#offers, welcome);
     this.draw();
     const hadFocus = this.#above.querySelector(":focus-visible");
     patch(this.#above, requests);
     if (hadFocus && !hadFocus.isConnected) this.focus(); // The keyboard goes on from the line.
+    if (follows) this.scrollToEnd();
   }
 
   /** An answer's dice, with their shapes if the socket has brought them already. */
@@ -139,7 +161,7 @@ export class Chat {
   }
 
   /** Show what came back to this page alone: refusals, files, and replies that the table isn't sent. */
-  addUnheard(answer) {
+  addUnheard(answer, typed = null) {
     const parts = answer.parts ?? [{ audience: "table", text: [[answer.text, "plain"]] }];
     const own = answer.event
       ? parts.filter((each) => each.files).map(({ files }) => ({ audience: "table", text: [], files }))
@@ -148,6 +170,8 @@ export class Chat {
       const card = h(
         answer.ok ? ".card" : ".card.refused",
         own.map((each) => part(each, this.#table)),
+        // A phone has no ↑ to bring a refused line back.
+        typed && !answer.ok && !answer.error && button("small", t("take_back"), () => this.takeBack(typed)),
       );
       this.#append(h("article.reply", card), true);
       this.#last = null;
@@ -162,12 +186,28 @@ export class Chat {
     if (follows) this.scrollToEnd();
   }
 
+  get isEmpty() {
+    return !this.#input.value.trim();
+  }
+
+  /** Put a text in the line. What someone had typed there is set aside. */
+  takeBack(text) {
+    if (!this.isEmpty && this.#input.value !== this.#sample) this.outbox.setAside(this.#input.value);
+    this.#type(text);
+  }
+
   #type(text) {
     if (this.#input.value !== text) this.#input.value = text;
-    this.#input.style.height = "auto";
-    this.#input.style.height = `${this.#input.scrollHeight + 2}px`;
+    if (text) this.#draft.type(text);
+    else this.#draft.discard();
+    this.#fit();
     this.#input.focus();
     this.#hints.update();
+  }
+
+  #fit() {
+    this.#input.style.height = "auto";
+    this.#input.style.height = `${this.#input.scrollHeight + 2}px`;
   }
 
   #press(event) {
@@ -184,22 +224,25 @@ export class Chat {
     event.preventDefault();
   }
 
-  async #send(given) {
-    const text = given ?? this.#input.value.trim();
+  #send() {
+    const text = this.#input.value.trim();
     if (!text) return;
-    if (!given) {
-      this.#recalled = this.#sent.push(text);
-      this.#type("");
-    }
+    this.#recalled = this.#sent.push(text);
+    this.#type("");
+    this.outbox.send(text);
+  }
+
+  /** Show the answer to a line once it has come, and give it. */
+  async waitFor(coming, typed) {
     this.#waiting++;
     const slow = setTimeout(() => {
       this.#pending.hidden = false;
       this.scrollToEnd();
     }, 700);
-    const answer = await say(text);
+    const answer = await coming;
     clearTimeout(slow);
     if (!--this.#waiting) this.#pending.hidden = true;
-    this.addUnheard(answer);
-    if (answer.error && !given && !this.#input.value) this.#type(text);
+    if (!isUnanswered(answer)) this.addUnheard(answer, typed);
+    return answer;
   }
 }

@@ -1,12 +1,16 @@
 // A character's sheet. A name that can be checked is a button that rolls it.
 
 import { look } from "./api.js";
-import { button, field, h } from "./dom.js";
+import { actionButton } from "./buttons.js";
+import { button, h, patch } from "./dom.js";
+import { formulaOf, isNumber, textOf } from "./edits.js";
+import { nameCharacter } from "./menu.js";
 import { failure } from "./panels.js";
-import { Editor, formulaOf } from "./values.js";
+import { Editor } from "./values.js";
 import { t } from "./words.js";
 
 const STATE_SHOWN = 4; // Further values of the first section are folded away while they are empty.
+const MOST_UNSOUGHT = 20; // A longer sheet has Find.
 
 export async function sheet(table) {
   const { session, choices } = table;
@@ -23,33 +27,53 @@ export async function sheet(table) {
   const editor = new Editor(table, answer.versions, { user_id });
   const rows = sections.flatMap((each) => each.rows);
   const isEmpty = rows.every((row) => !row.is_stored);
-  const sought = choices.sought?.trim().toLowerCase();
-  const found = rows.filter(({ key, label }) => `${key} ${label}`.toLowerCase().includes(sought));
+  const drawSections = (node) =>
+    patch(node, shown(sections, rows.length > MOST_UNSOUGHT && choices.sought, editor));
   const seek = ({ target }) => {
     choices.sought = target.value;
-    table.refresh();
+    drawSections(document.querySelector(".sections"));
+    table.drawStrays();
   };
-  const finder = field("sought", t("find"), { key: "finder", type: "search", oninput: seek });
-  const body = [
-    isEmpty && h("p.note", { key: "empty" }, t("sheet_empty")),
-    sought
-      ? h(
-          ".cells",
-          { key: "found" },
-          found.map((row) => cell(row, editor)),
-        )
-      : sections.map((each) => section(each, editor)),
-    Boolean(sought) && !found.length && h("p.note", { key: "none" }, t("found_none")),
-    editor.adder(),
-  ];
+  const finder = h("input", {
+    key: "finder",
+    type: "search",
+    placeholder: t("find"),
+    "aria-label": t("find"),
+    autocomplete: "off",
+    oninput: seek,
+  });
+  const title = user_id ? name : button("rename", name, () => nameCharacter(table), { title: t("rename") });
+  const hp = rows.find((row) => row.name === "hp" && row.is_stored && isNumber(row.value));
   return [
-    h(".heading", h("h2", name), rows.length > 20 && finder, chooser(table, npcs.data || [])),
+    h(".heading", h("h2", title), rows.length > MOST_UNSOUGHT && finder, chooser(table, npcs.data || [])),
     h(
       "fieldset",
-      { key: `of ${answer.versions[""]}`, disabled: Boolean(user_id) && !session.is_keeper },
-      body,
+      { key: `of ${editor.record}`, disabled: Boolean(user_id) && !session.is_keeper },
+      isEmpty && h("p.note", { key: "empty" }, t("sheet_empty")),
+      h(".sections", { key: "sections", onshow: drawSections }),
+      editor.adder(),
     ),
+    hp?.value <= 0 && h("p.down", { key: "down", role: "status" }, t("at_zero", { name, value: hp.value })),
   ];
+}
+
+const bare = (name) =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]/g, "");
+
+/** All the sections, or only the rows that have the sought text in one of their names. */
+function shown(sections, sought, editor) {
+  const wanted = bare(sought || "");
+  if (!wanted) return sections.map((each) => section(each, editor));
+  const isFound = (row) => row.spellings.some((name) => bare(name).includes(wanted));
+  const found = sections.flatMap((each) => {
+    const keys = each.rows.filter(isFound).flatMap((row) => [row.key, row.maximum]);
+    const rows = each.rows.filter((row) => keys.includes(row.key));
+    return rows.length ? [section({ ...each, rows }, editor, true)] : [];
+  });
+  return found.length ? found : h("p.note", { key: "none" }, t("found_none"));
 }
 
 function chooser(table, npcs) {
@@ -70,35 +94,48 @@ function chooser(table, npcs) {
   );
 }
 
-function section({ name, title, rows }, editor) {
+function section({ name, title, rows }, editor, isFound = false) {
   const byKey = new Map(rows.map((row) => [row.key, row]));
   const maximums = new Set(rows.map((row) => row.maximum));
-  const isText = ({ value }) =>
-    value !== null && typeof value !== "number" && JSON.stringify(value).length > 7;
+  const isText = ({ value }) => value !== null && !isNumber(value) && /.{6}|\n|^[[{]/.test(textOf(value));
+  const isLong = (row) => (formulaOf(row.value) ? textOf(row.value).length > 3 : isText(row));
   const gauges = rows.filter((row) => byKey.has(row.maximum));
-  const singles = rows.filter((row) => !gauges.includes(row) && !maximums.has(row.key));
-  const rare = name === "state" ? singles.slice(STATE_SHOWN).filter((row) => row.value === null) : [];
+  const trained = rows.filter((row) => row.training);
+  const singles = rows.filter((row) => !gauges.includes(row) && !maximums.has(row.key) && !row.training);
+  const isFolded = name === "state" && !isFound;
+  const rare = isFolded ? singles.slice(STATE_SHOWN).filter((row) => row.value === null) : [];
   const plain = singles.filter((row) => !rare.includes(row));
-  const isInUse = name === "state" || rows.some((row) => row.is_stored || row.is_checked);
   const kind = ["abilities", "characteristics"].includes(name) ? ".tiles" : ".cells";
+  const isInUse =
+    name === "state" || kind === ".tiles" || rows.some((row) => row.is_stored || row.is_checked);
   return h(
     "details.section",
-    { key: `section ${name}`, open: isInUse },
+    { key: `${isFound ? "found" : "section"} ${name}`, open: isFound || isInUse },
     h("summary", title ?? t("other_values")),
     h(
       ".gauges",
       gauges.map((row) => gauge(row, byKey.get(row.maximum), editor)),
     ),
+    trained.length > 0 &&
+      h(
+        ".trained",
+        { key: "trained" },
+        h(
+          ".columns",
+          ["total_bonus", "training", "extra"].map((key) => h("small", t(key))),
+        ),
+        trained.map((row) => cell(row, editor)),
+      ),
     h(
       kind,
-      plain.filter((row) => !isText(row)).map((row) => cell(row, editor)),
+      plain.filter((row) => !isLong(row)).map((row) => cell(row, editor)),
     ),
     h(
       ".pairs",
       plain
-        .filter(isText)
+        .filter(isLong)
         .map((row) =>
-          formulaOf(row.value) ? cell(row, editor, ".pair") : editor.tree([row.key], row.value),
+          formulaOf(row.value) ? cell(row, editor, ".pair") : editor.tree([row.key], row.value, row.label),
         ),
     ),
     rare.length > 0 &&
@@ -113,37 +150,51 @@ function section({ name, title, rows }, editor) {
   );
 }
 
-const input = (row, editor) =>
-  editor.input([row.key], row.value, { label: row.label, isStored: row.is_stored, isChecked: row.is_checked });
+function input(row, editor) {
+  const options = { label: row.label, isStored: row.is_stored };
+  if (row.training) Object.assign(options, { label: t("extra_of", row), placeholder: "+0" });
+  if (row.choices) {
+    // The first choice is what nothing counts as.
+    options.choices = row.choices.map(({ value, label }, at) => [
+      at || row.value === value ? `${value}` : "",
+      label,
+    ]);
+  }
+  return editor.input([row.key], row.value, options);
+}
 
 function cell(row, editor, kind = ".cell") {
   const { table, where } = editor;
   const roll = formulaOf(row.value)
-    ? () => table.run("roll", { ...where, expression: row.key })
-    : row.is_checked && (() => table.run("check", { ...where, skill: row.key }));
-  const hasBonus = row.bonus !== null && (row.bonus !== row.value || !row.is_stored);
+    ? row.expression && ["roll", { ...where, expression: row.expression }]
+    : row.is_checked && ["check", { ...where, skill: row.key }];
+  const hasBonus = row.bonus !== null && (row.bonus !== row.value || !row.is_stored || Boolean(row.training));
   const name = [h("span", row.label), hasBonus && h("b", row.bonus < 0 ? `−${-row.bonus}` : `+${row.bonus}`)];
   const about = t("roll_it", row);
   return h(
     kind,
     { key: row.key },
     roll
-      ? button("skill", name, roll, { title: about, "aria-label": about })
+      ? actionButton(table, "skill", name, ...roll, { title: about, "aria-label": about })
       : h("span.name", { title: row.label }, row.label),
+    row.training && input(row.training, editor),
     input(row, editor),
   );
 }
 
 function gauge(row, most, editor) {
-  const share = most.value > 0 ? Math.max(0, Math.min(1, row.value / most.value)) : 0;
+  const [now, full] = [row, most].map(({ value }) => Number(value));
+  const share = full > 0 ? Math.max(0, Math.min(1, now / full)) : 0;
+  const isCountable = row.value === null || isNumber(row.value);
   const step = (sign, delta) =>
-    button(
+    isCountable &&
+    actionButton(
+      editor.table,
       "step",
       sign,
-      () => editor.table.run("kv add", { ...editor.where, key: row.key, delta }, null, { isQuiet: true }),
-      {
-        "aria-label": `${row.label} ${sign}1`,
-      },
+      "kv add",
+      { ...editor.where, key: row.key, delta },
+      { repeats: true, isQuiet: true, "aria-label": `${row.label} ${sign}1` },
     );
   return h(
     ".gauge",

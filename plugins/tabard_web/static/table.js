@@ -1,26 +1,30 @@
 // The table: a header, the chat, and one panel at a time beside it.
 
 import * as api from "./api.js";
+import { boxOf, drawBox, focusedBox, isInSight, keepingFocus, strays } from "./box.js";
 import { Chat } from "./chat.js";
 import { button, h, patch } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { Edits } from "./edits.js";
 import { fight } from "./fight.js";
 import { header } from "./header.js";
 import { logs } from "./logs.js";
 import { odds } from "./odds.js";
+import { reviewOffers } from "./offers.js";
 import { group, history, keeper } from "./panels.js";
 import { rolls, styled } from "./reply.js";
 import { seats } from "./seats.js";
 import { sheet } from "./sheet.js";
 import { story } from "./story.js";
-import { speak, t } from "./words.js";
+import { speakAt, t } from "./words.js";
 
 const PANELS = { sheet, group, fight, history, odds, logs, keeper };
 const isNarrow = matchMedia("(max-width: 52rem)");
 
 export function openTable(session) {
   seats.keep(api.access.token, session);
-  speak(session.lang);
+  speakAt(session);
+  drafts.open(`${session.user} ${session.table}`);
   new Table(session);
 }
 
@@ -28,13 +32,16 @@ export function openTable(session) {
 class Table {
   /** What the panels have been set to, such as whose sheet is open. */
   choices = {};
-  edits = new Edits();
+  edits = new Edits((...outcome) => this.#edited(...outcome));
   #tab = "sheet";
   #isInChat = true;
   #hasUnread = false;
   #isOnline = true;
   #isRefreshing = false;
-  #isStale = false;
+  /** Each is called once a look that began after it was added has been drawn. */
+  #awaiting = [];
+  #retryTimer = null;
+  #failures = 0;
   #header = h("header");
   #tabs = h("nav.tabs", { role: "tablist", onkeydown: (event) => this.#step(event) });
   #panel = h("section.panel", { id: "panel", role: "tabpanel", tabindex: 0 });
@@ -46,6 +53,7 @@ class Table {
     this.chat = new Chat(this);
     this.root = h("main.table", this.#header, this.chat.root, this.#tabs, this.#panel, this.#toast);
     document.body.replaceChildren(this.root);
+    drafts.onchange = (field) => this.#drawField(field);
     isNarrow.onchange = () => this.#draw();
     this.#draw();
     if (!isNarrow.matches) this.chat.focus();
@@ -64,71 +72,176 @@ class Table {
     });
   }
 
+  /** The panel that is open, or on a phone, that was open last. */
+  get tab() {
+    return this.#tab;
+  }
+
   get #seesChat() {
     return this.#isInChat || !isNarrow.matches;
   }
 
-  /** Run an action for a press or an edit. The table hears the result; a refusal is shown here. */
+  get #panels() {
+    return Object.keys(PANELS).filter((name) => name !== "keeper" || this.session.is_keeper);
+  }
+
+  /** Wait until all that has been typed into boxes is saved. If some of it is not, gives why not to go on. */
+  async earlierEdits() {
+    this.#commitFocused();
+    const failure = await this.edits.failure();
+    return failure && (api.isUnanswered(failure) ? failure : { ok: false, text: t("edit_first") });
+  }
+
+  /** Safari leaves the cursor in a box when a button is tapped. */
+  #commitFocused() {
+    const box = focusedBox();
+    if (box) this.edits.commit(box.field);
+  }
+
+  /**
+   * Run an action, after earlier edits. The table hears the result; a refusal is shown here.
+   * A quiet one is itself an edit: it shows in the panel, and what follows waits for it.
+   */
   async run(action, given, version, { isQuiet = false } = {}) {
-    const answer = await api.run(action, given, version);
-    if (answer.ok) this.chat.addUnheard(answer);
-    // An edit that landed shows in its own field. One that waits for approval has made no entry.
-    const isNews = answer.ok && !this.#seesChat && answer.parts.length && !(isQuiet && answer.entry);
-    if (isNews || (!answer.ok && !answer.version)) this.toast(answer);
+    const send = () => api.run(action, given, version);
+    if (isQuiet) this.#commitFocused();
+    const answer = await (isQuiet ? this.edits.inTurn(send) : ((await this.earlierEdits()) ?? send()));
+    if (answer.ok) this.#tell(answer, isQuiet);
+    else this.toast(answer);
     this.refresh();
     return answer;
   }
 
-  toast(answer, ...extras) {
-    const text = answer.parts?.length ? styled(answer.parts[0].text) : answer.text;
+  #tell(answer, isQuiet) {
+    this.chat.addUnheard(answer);
+    // An edit shows in its own box, but not what it set off, nor that it waits for approval.
+    const isAllShown = isQuiet && answer.entry && !answer.text.includes("\n");
+    if (!this.#seesChat && answer.parts.length && !isAllShown) this.toast(answer);
+  }
+
+  #edited(answer, field, wasWaiting) {
+    if (field.isWaiting) this.retrySoon();
+    else this.refresh();
+    if (answer.ok) return this.#tell(answer, true);
+    const box = boxOf(field);
+    if (isInSight(box)) box.lastChild.scrollIntoView({ block: "nearest" });
+    else if (!(wasWaiting && field.isWaiting))
+      this.toast({
+        text: t("not_saved", { label: field.about.label, tab: t(this.#homeOf(field.about.tab)) }),
+      });
+  }
+
+  /** Where a panel's unsaved text is shown, now that the panel may be gone. */
+  #homeOf(tab) {
+    return this.#panels.includes(tab) ? tab : "sheet";
+  }
+
+  #drawField(field) {
+    if (field.about?.kind === "line") this.chat.outbox.draw();
+    const box = boxOf(field);
+    if (box) drawBox(this, box);
+    if (box?.closest(".strays") && field.state === "clean") this.drawStrays();
+    this.#drawTabs();
+  }
+
+  drawStrays() {
+    const list = strays(this, (tab) => this.#homeOf(tab) === this.#tab);
+    const place = this.#panel.querySelector(".strays");
+    if (place) patch(place, list.length > 0 && [h("h3", t("strays")), list]);
+  }
+
+  toast(answer) {
+    const texts = answer.parts?.length ? answer.parts.map(({ text }) => styled(text)) : [answer.text];
     const close = () => this.#toast.replaceChildren();
-    const body = [rolls(this.chat.rollsOf(answer)), h("p", text), extras];
+    const body = [rolls(this.chat.rollsOf(answer)), texts.map((text) => h("p", text))];
     this.#toast.replaceChildren(h(answer.ok ? ".toast" : ".toast.refused", { onclick: close }, body));
     clearTimeout(this.#toastTimer);
-    this.#toastTimer = setTimeout(close, extras.length ? 20_000 : 6000);
+    this.#toastTimer = setTimeout(close, 6000);
   }
 
-  /** Once a value is saved, an offer to save an earlier edit of it is out of date. */
-  dropOffer(key) {
-    if (this.#toast.querySelector("button")?.patchKey === key) this.#toast.replaceChildren();
+  /** One round of looking at a time, however often the table changes. Resolves once the page is redrawn. */
+  refresh() {
+    const done = new Promise((wake) => this.#awaiting.push(wake));
+    if (!this.#isRefreshing) this.#lookWhileAwaited();
+    return done;
   }
 
-  /** One round of looking at a time, however often the table changes. */
-  async refresh() {
-    this.#isStale = true;
-    if (this.#isRefreshing) return;
+  async #lookWhileAwaited() {
     this.#isRefreshing = true;
-    try {
-      while (this.#isStale && api.access.token) {
-        this.#isStale = false;
-        await this.#look();
-        if (this.#isStale) await new Promise((wake) => setTimeout(wake, 100));
-      }
-    } finally {
-      this.#isRefreshing = false;
+    while (this.#awaiting.length) {
+      const awaiting = this.#awaiting.splice(0);
+      const isOutdated = api.access.token && (await this.#look().catch(reportError));
+      if (isOutdated) this.#awaiting.push(...awaiting);
+      else reviewOffers().then(() => awaiting.forEach((wake) => wake()));
+      if (this.#awaiting.length) await new Promise((wake) => setTimeout(wake, 100));
     }
+    this.#isRefreshing = false;
   }
 
+  /** A short cut in the line leaves the socket open, so no news would come to set off another try. */
+  retrySoon() {
+    this.#retryTimer ??= setTimeout(
+      () => {
+        this.#retryTimer = null;
+        this.refresh();
+      },
+      Math.min(1000 * 2 ** this.#failures++, 5000),
+    );
+  }
+
+  /** True if an edit or a change of session overlapped the look, which is then not drawn. */
   async #look() {
-    const session = await api.request("GET", "session");
-    if (session.error) return;
+    if (!this.#retryTimer) {
+      this.edits.resume();
+      this.chat.outbox.resume();
+    }
+    const { count, settled } = this.edits;
+    await settled;
+    speakAt(this.session);
+    this.#draw();
+    const tab = this.#tab;
+    const looks = [api.request("GET", "session"), PANELS[tab](this), story(this)];
+    const session = await looks[0];
+    if (!session.error && JSON.stringify(session) !== JSON.stringify(this.session)) {
+      this.#takeUp(session);
+      return true;
+    }
+    const [, content, told] = await Promise.all(looks);
+    if (count !== this.edits.count) return true;
+    if (session.error) this.retrySoon();
+    if (tab === this.#tab) this.#drawPanel(content);
+    this.chat.showStory(told);
+    if (!this.#retryTimer) this.#failures = 0;
+    return false;
+  }
+
+  #takeUp(session) {
     if (this.session.is_keeper && !session.is_keeper) {
       this.choices = {};
       this.#panel.replaceChildren();
       if (this.#tab === "keeper") this.#tab = "sheet";
     }
-    speak((this.session = session).lang);
+    speakAt((this.session = session));
     this.#draw();
-    const { count, settled } = this.edits;
-    await settled;
-    const tab = this.#tab;
-    const [content, told] = await Promise.all([PANELS[tab](this), story(this)]);
-    if (count !== this.edits.count) this.#isStale = true;
-    else if (tab === this.#tab && content) patch(this.#panel, content);
-    this.chat.showStory(told);
+  }
+
+  /** With no content, the bot could not be reached, and a panel that has been drawn stays as it was. */
+  #drawPanel(content) {
+    if (!content) this.retrySoon();
+    if (!content && this.#panel.querySelector(".strays")) return;
+    this.#panel.patchKey = this.#tab;
+    keepingFocus(() => {
+      patch(
+        this.#panel,
+        h(".strays", { key: "strays", onshow() {} }),
+        content ?? h("p.note", t("will_load")),
+      );
+      this.drawStrays();
+    });
   }
 
   open(tab, choices = {}) {
+    this.#commitFocused();
     this.#isInChat = tab === "chat";
     if (this.#isInChat) this.#hasUnread = false;
     else if (tab !== this.#tab || Object.keys(choices).length) {
@@ -142,22 +255,32 @@ class Table {
     this.refresh();
   }
 
+  get #current() {
+    return isNarrow.matches && this.#isInChat ? "chat" : this.#tab;
+  }
+
   #draw() {
-    const current = isNarrow.matches && this.#isInChat ? "chat" : this.#tab;
-    const panels = Object.keys(PANELS).filter((name) => name !== "keeper" || this.session.is_keeper);
+    this.#drawTabs();
+    patch(this.#header, header(this, this.#isOnline));
+    this.#panel.setAttribute("aria-labelledby", `tab-${this.#tab}`);
+    this.root.dataset.showing = this.#current;
+    this.chat.draw();
+  }
+
+  #drawTabs() {
+    const left = drafts.unsaved("box").filter(([, { state }]) => state !== "saving");
+    const marked = new Set(left.map(([, { about }]) => this.#homeOf(about.tab)));
+    if (this.#hasUnread || this.chat.outbox.root.hasChildNodes()) marked.add("chat");
+    marked.delete(this.#current);
     const tab = (name) =>
-      button(name === "chat" && this.#hasUnread ? "tab.unread" : "tab", t(name), () => this.open(name), {
+      button(marked.has(name) ? "tab.unread" : "tab", t(name), () => this.open(name), {
         key: name,
         id: `tab-${name}`,
         role: "tab",
-        "aria-selected": String(name === current),
-        tabindex: name === current ? 0 : -1,
+        "aria-selected": String(name === this.#current),
+        tabindex: name === this.#current ? 0 : -1,
       });
-    patch(this.#tabs, (isNarrow.matches ? ["chat", ...panels] : panels).map(tab));
-    patch(this.#header, header(this, this.#isOnline));
-    this.#panel.setAttribute("aria-labelledby", `tab-${this.#tab}`);
-    this.root.dataset.showing = current;
-    this.chat.draw();
+    patch(this.#tabs, (isNarrow.matches ? ["chat", ...this.#panels] : this.#panels).map(tab));
   }
 
   #step({ key, target }) {

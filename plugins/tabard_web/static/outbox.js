@@ -1,0 +1,104 @@
+// Chat lines on their way to the bot. One that can't go yet stays in sight, and runs once however often it is sent.
+
+import { isUnanswered, newKey, say, unreachable } from "./api.js";
+import { button, h, patch } from "./dom.js";
+import { drafts } from "./drafts.js";
+import { t } from "./words.js";
+
+const LONGEST_WAIT = 3_600_000; // After this, the table has moved on, so a line goes only by a press.
+
+const lines = () => drafts.unsaved("line").map(([, line]) => line);
+
+export class Outbox {
+  root = h("ul.outbox", { role: "status" });
+  #table;
+  #chat;
+  #isResuming = false;
+  #takenBack = null;
+
+  constructor(table, chat) {
+    [this.#table, this.#chat] = [table, chat];
+  }
+
+  #add(text) {
+    // A line that was taken back unanswered may have run after all.
+    const key = this.#takenBack?.text === text ? this.#takenBack.key : newKey();
+    const line = drafts.get(`line ${newKey()}`);
+    this.#takenBack = null;
+    line.about = { kind: "line", key, at: Date.now() };
+    line.type(text);
+    line.commit(key);
+    return line;
+  }
+
+  setAside(text) {
+    this.#add(text).refused({ text: t("not_sent") });
+  }
+
+  send(text) {
+    const isBehind = lines().some((line) => line.isWaiting);
+    const line = this.#add(text);
+    if (!isBehind) return this.#deliver(line);
+    line.unanswered(unreachable());
+    this.resume();
+  }
+
+  /** Send again, in order, the lines that have had no answer. */
+  async resume() {
+    if (this.#isResuming) return;
+    this.#isResuming = true;
+    try {
+      for (let line; (line = lines().find((each) => each.isWaiting));) {
+        if (line.about.at + LONGEST_WAIT < Date.now()) line.refused({ text: t("not_sent") });
+        else await this.#deliver(line);
+        if (line.isWaiting) break;
+      }
+    } finally {
+      this.#isResuming = false;
+    }
+  }
+
+  async #deliver(line) {
+    const [{ text, key }] = line.sent;
+    const failure = await this.#table.earlierEdits();
+    if (line.state === "clean") return;
+    const answer = failure ?? (await this.#chat.waitFor(say(text, key), text));
+    if (line.state === "clean") return;
+    if (isUnanswered(answer)) {
+      line.unanswered(answer);
+      this.#table.retrySoon();
+    } else if (failure) line.refused(failure);
+    else if (answer.error && !this.#chat.isEmpty) line.refused({ text: t("not_sent") });
+    else {
+      line.discard();
+      if (answer.error) this.#chat.takeBack(text);
+    }
+  }
+
+  draw() {
+    const row = (line) => {
+      const { text, isWaiting, why, about } = line;
+      const again = () => {
+        about.at = Date.now();
+        line.insist(about.key);
+        this.#deliver(line);
+      };
+      const takeBack = () => {
+        line.discard();
+        this.#chat.takeBack(text);
+        this.#takenBack = { text, key: about.key };
+      };
+      return h(
+        "li",
+        { key: `${about.key} ${about.at}` },
+        h("", h("p", text), h("small", isWaiting ? t("will_send") : why.text)),
+        !isWaiting && button("small", t("send"), again),
+        button("small", t("take_back"), takeBack),
+      );
+    };
+    patch(
+      this.root,
+      lines().flatMap((line) => (line.state === "failed" ? [row(line)] : [])),
+    );
+  }
+}
