@@ -189,7 +189,8 @@ async def test_it_is_small_and_fits_a_phone_in_either_language(group, visit):
     loaded = await phone.evaluate(
         "performance.getEntries().filter((entry) => entry.decodedBodySize).map((entry) => entry.toJSON())"
     )
-    assert 20_000 < sum(entry["decodedBodySize"] for entry in loaded) < 150_000
+    assert 20_000 < sum(entry["decodedBodySize"] for entry in loaded) < 200_000
+    assert sum(entry["encodedBodySize"] for entry in loaded) < 100_000
     assert all(entry["name"].startswith(f"http://127.0.0.1:{group.bot.port}/") for entry in loaded)
     for language, first in (("zh", "聊天"), ("en", "Chat")):
         await group.say(group.admin, f"/set lang {language}")
