@@ -56,6 +56,10 @@ def meaning_of(character: Record, die: int, name: str) -> int | dice.Expression:
     """What a name stands for in a character's rolls. `die` is the table's default."""
     if (number := character.system.in_rolls(character, name)) is not None:
         return number
+    # What such a value stores is only a part of its bonus, so the system has to give the whole, or refuse.
+    is_part = (attribute := character.system.attribute(name)) and attribute.training and character.has(name)
+    if is_part and (number := character.system.check_bonus(character, name)) is not None:
+        return number
     return read_formula(character, die, name) or _number(character, name)
 
 

@@ -132,7 +132,7 @@ async def test_a_third_death_save_settles_it_by_any_door(terminal, line, count, 
 async def test_a_roll_never_leaves_out_an_imported_value_that_it_cannot_read(terminal, key):
     sheet = {"dex": 14, "initiative": 1, "initiative prof": 1, "level": 5, key: "1"}
     await play(terminal, f"/character import {json.dumps(sheet)}", "/sheet", "/game status")
-    for line in ("/check initiative", "/init join"):
+    for line in ("/check initiative", "/init join", "/r 1d20+initiative"):
         assert f"/kv set {key} NUMBER" in await refused(terminal, line)
     if key in ("level", "prof"):
         await refused(terminal, "/r 1d20+prof")
