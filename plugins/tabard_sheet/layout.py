@@ -3,11 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
-from tabard.actions import Field, describe_value, say
-from tabard.dice import DiceError
-from tabard.dice.syntax import Name
+from tabard.actions import Field, Refusal, describe_value, say
 from tabard.game import MISSING, Json, Record
-from tabard.game.formulas import formula_of, parse_dice
+from tabard.game.formulas import formula_of, reads_as_name
 from tabard.game.values import is_number
 from tabard.text import one_line
 from tabard.wording import Lang
@@ -85,9 +83,10 @@ def _row(record: Record, key: str, section: str | None, lang: Lang) -> dict[str,
     is_checkable = (section in _CHECKED_SECTIONS or not system.rules.sections) and (
         not attribute or attribute.is_rolled
     )
-    is_checked = is_checkable and (
-        is_number(value) or (value is MISSING and system.check_bonus(record, key) is not None)
-    )
+    is_checked, bonus = False, None
+    with suppress(Refusal):  # A value that it needs is unreadable, and the page is where that gets mended.
+        bonus = system.check_bonus(record, key) if is_checkable else None
+        is_checked = is_checkable and (is_number(value) or (value is MISSING and bonus is not None))
     row: dict[str, Any] = {
         "key": key,
         "name": system.canonical(key),
@@ -99,10 +98,9 @@ def _row(record: Record, key: str, section: str | None, lang: Lang) -> dict[str,
         "maximum": attribute and attribute.maximum and spelled(attribute.maximum),
     }
     if is_checked:
-        is_trained = attribute and attribute.training
-        row["bonus"] = system.check_bonus(record, key) if is_trained else system.in_rolls(record, key)
+        row["bonus"] = bonus if attribute and attribute.training else system.in_rolls(record, key)
     if formula := formula_of(value):
-        row["expression"] = key if _reads_as_name(key) else formula
+        row["expression"] = key if reads_as_name(key) else formula
     if attribute and attribute.training:
         row["training"] = _row(record, spelled(attribute.training), None, lang)
     if attribute and attribute.choices:
@@ -115,12 +113,6 @@ def _synonyms(record: Record, key: str) -> list[str]:
     name = record.system.canonical(key)
     attribute = record.system.attribute(key)
     return list(filter(None, [name, attribute.en, attribute.zh, *attribute.also])) if attribute else []
-
-
-def _reads_as_name(key: str) -> bool:
-    with suppress(DiceError):
-        return parse_dice(key) == Name(key)
-    return False
 
 
 def _section(record: Record, key: str) -> str | None:

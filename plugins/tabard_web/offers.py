@@ -1,5 +1,7 @@
 """Whether a button would work for whoever is at a page, so that one that would only refuse isn't shown."""
 
+import asyncio
+
 from tabard.actions import Call, Refusal, registry
 from tabard.actions.engine import Engine
 from tabard.dice import DiceError
@@ -20,4 +22,5 @@ async def would_run(engine: Engine, origin: Origin, offer: Offer) -> bool:
         await engine.draft(origin).run(Call(action, offer.arguments))
     except (Refusal, DiceError):
         return False
+    await asyncio.sleep(0)  # Each has a whole budget of work, so other tables go before the next.
     return True

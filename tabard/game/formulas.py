@@ -57,7 +57,7 @@ def read_formula(record: "Record", die: int, name: str) -> dice.Expression | Non
 def set_formula(table: "Table", record: "Record", key: str, text: str, must_be_a_name: bool = True) -> Change:
     """Store a formula, unless it can't be read or leads back to itself. Its names may be set later."""
     check_key(key)
-    if must_be_a_name and not _reads_as_name(key):
+    if must_be_a_name and not reads_as_name(key):
         raise dice.DiceError("bad_name", name=key)
     expression, canonical = parse_dice(text, table.die), record.system.canonical
 
@@ -69,7 +69,8 @@ def set_formula(table: "Table", record: "Record", key: str, text: str, must_be_a
     return record.set(key, as_formula(text.strip()))
 
 
-def _reads_as_name(key: str) -> bool:
+def reads_as_name(key: str) -> bool:
+    """Whether a roll takes the key for a name, and not for dice or several words."""
     with suppress(dice.DiceError):
-        return dice.parse(key) == Name(key)
+        return parse_dice(key) == Name(key)
     return False

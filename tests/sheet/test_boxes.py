@@ -110,3 +110,15 @@ async def test_a_path_in_the_groups_values_takes_an_amount(terminal):
     await terminal.send('/kv group set party {"food": 10, "rope": 1}')
     await enter(terminal, "party.food", "-1d6", "group")
     assert await stored(terminal, "group") == {"party": {"food": 5, "rope": 1}}
+
+
+async def test_the_form_opens_with_a_value_that_the_rules_cant_read(terminal):
+    for line in ("/set generic", "/kv set str big", "/kv set dex 14", "/set dnd"):
+        assert (await terminal.send(line)).ok
+    reply = await terminal.engine.run(terminal.origin, registry["sheet show"].call(as_form=True))
+    rows = {row["name"]: row for section in reply.data["sections"] for row in section["rows"]}
+    assert rows["str"]["value"] == "big"
+    assert [(rows[name]["is_checked"], rows[name]["bonus"]) for name in ("athletics", "stealth")] == [
+        (False, None),
+        (True, 2),
+    ]
