@@ -69,8 +69,7 @@ function pointsForm(table, who) {
 function monsterForm(table, wanted) {
   async function add(given) {
     const values = Object.fromEntries(wanted.map(({ key }) => [key, given[`value ${key}`]]));
-    // A toast would cover this form, and the newcomer shows in the order.
-    return (await table.run("init add", { name: given.name, values }, null, { isQuiet: true })).ok;
+    return (await table.run("init add", { name: given.name, values })).ok;
   }
   const box = ({ key, label }) =>
     h("label", h("small", label), field(`value ${key}`, null, { maxlength: 200 }));
