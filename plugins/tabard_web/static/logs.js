@@ -13,8 +13,7 @@ export async function logs(table) {
   const answer = await look("log list");
   if (!answer.ok) return failure(answer);
   const open = answer.data.find(({ state }) => state !== "ended");
-  const act = (verb) =>
-    actionButton(table, "plain", t(`log_${verb}`), `log ${verb}`, verb === "on" ? { name: open.name } : {});
+  const act = (verb) => actionButton(table, "plain", t(`log_${verb}`), `log ${verb}`, { name: open?.name });
   const entry = ({ name, lines, state, started }) =>
     h(
       "li",
