@@ -14,10 +14,11 @@ async def test_secrets_are_added_unheard_and_revealed_one_at_a_time(slow):
     group = slow.group
     await group.say(group.admin, "/log new Night")
     keeper, player = await group.program(group.admin), await group.program(group.member)
-    socket, _ = await player.follow()
     await keeper.run("secret set", name="Mr", value="a title")
     await keeper.run("secret set", name="cult", value={"leader": "the vicar", "base": "the mill"})
     morgan = await slow.sit(group.admin, "keeper")
+    socket, _ = await player.follow()
+    before = len((await player.look("log read"))["data"]["lines"])
     adder, secrets = morgan.locator(".adder").first, morgan.locator(".secret")
     for count, (name, text) in enumerate((("Mr. Black", "the butler"), ("Mr. White", "the cook")), 3):
         await adder.get_by_label(slow.word("name"), exact=True).fill(name)
@@ -28,7 +29,7 @@ async def test_secrets_are_added_unheard_and_revealed_one_at_a_time(slow):
     assert "table link" not in await morgan.content()
     await player.say("the end")
     assert (await heard_until(socket, "the end")).count('"kind":') == 1
-    assert [line["text"] for line in (await player.look("log read"))["data"]["lines"]] == ["the end"]
+    assert [line["text"] for line in (await player.look("log read"))["data"]["lines"][before:]] == ["the end"]
 
     morgan.on("dialog", lambda question: question.accept())
     await tap_twice(slow.button(secrets.filter(has_text="Mr. Black"), "reveal"))
@@ -51,6 +52,7 @@ async def test_a_player_names_the_character_and_picks_a_language_of_their_own(sl
     await ann.locator("dialog input").fill("Wren")
     await slow.button(ann, "keep_name").tap()
     await expect(slow.button(ann, "name_character")).to_have_count(0)
+    assert "Wren" in await slow.group.qq.hear(slow.group.id)
     assert (await slow.group.say(slow.group.member, "/roll")).startswith("Wren")
 
     await ann.locator(".me").tap()
