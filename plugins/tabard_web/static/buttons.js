@@ -32,14 +32,25 @@ export function actionButton(table, kind, label, action, given = {}, { isQuiet, 
 /** A button for any async `work`. Those with one `id` are one button, wherever and however often drawn. */
 export function workButton(kind, label, id, work, { repeats = false, ...more } = {}) {
   function onclick(event) {
-    if (holds.has(id)) return;
+    const stopWatching = watch(placeOf(event), id);
     const done = Promise.all([work(), rest()]).catch(reportError);
     if (!repeats) hold(id, done);
-    watch(placeOf(event), id, done.then(rest));
+    done.then(rest).then(stopWatching);
   }
   const state = { "data-press": id, "aria-disabled": holds.has(id) && "true" };
   return button(kind, label, onclick, { key: id, ...state, ...more });
 }
+
+// Any button with a `data-press` can be held, a form's too.
+addEventListener(
+  "click",
+  (event) => {
+    if (!holds.has(event.target.closest?.("[data-press]")?.dataset.press)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 
 async function hold(id, until) {
   count(id, 1);
@@ -68,8 +79,8 @@ function placeOf({ detail, clientX, clientY, currentTarget }) {
   return detail ? { x: clientX, y: clientY } : { x: x + width / 2, y: y + height / 2 };
 }
 
-/** While a press changes the page, hold for a moment each other button that comes to lie in its place. */
-async function watch({ x, y }, pressed, until) {
+/** Hold for a moment each other button that comes to lie where a press landed. Gives the way to stop. */
+function watch({ x, y }, pressed) {
   const isNear = (node) => {
     const { left, right, top, bottom } = node.getBoundingClientRect();
     const isThere = x > left - FINGER && x < right + FINGER && y > top - FINGER && y < bottom + FINGER;
@@ -86,7 +97,8 @@ async function watch({ x, y }, pressed, until) {
   const changes = new MutationObserver(onchange);
   changes.observe(document.body, CHANGES);
   addEventListener("scroll", onscroll, true);
-  await until;
-  changes.disconnect();
-  removeEventListener("scroll", onscroll, true);
+  return () => {
+    changes.disconnect();
+    removeEventListener("scroll", onscroll, true);
+  };
 }

@@ -6,7 +6,7 @@ import { t } from "./words.js";
 /** It takes the place of any that is open. */
 export function dialog(title, ...content) {
   document.querySelector("dialog[open]")?.close();
-  const close = button("quiet", "✕", () => box.close(), { "aria-label": t("close") });
+  const close = button("quiet", "✕", () => box.close(), { "aria-label": t("close"), "data-press": "close" });
   const box = h("dialog", { "aria-label": title }, h(".heading", h("h2", title), close), content);
   box.onclose = () => box.remove();
   document.body.append(box);
@@ -25,6 +25,7 @@ export function askFor({ title, about, input, verb }, send) {
     else say("complaint", answer.text);
     return answer.ok;
   }
-  const box = dialog(title, h("p", about), form(`line.${input.name}`, submit, input, h("button.primary", verb)), word);
+  const go = h("button.primary", { "data-press": `submit ${input.name}` }, verb);
+  const box = dialog(title, h("p", about), form("line", submit, input, go), word);
   input.focus();
 }

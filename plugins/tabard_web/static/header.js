@@ -1,6 +1,7 @@
 // The top of the page: where this is, and who is here.
 
-import { button, h } from "./dom.js";
+import { workButton } from "./buttons.js";
+import { h } from "./dom.js";
 import { inviteButton } from "./invite.js";
 import { menu } from "./menu.js";
 import { t } from "./words.js";
@@ -18,6 +19,6 @@ export function header(table, isOnline) {
       isOnline ? `${session.system} · ${session.table}` : h("b", t("reconnecting")),
     ),
     session.may_invite && inviteButton(table),
-    button("quiet.me", session.name, () => menu(table), { key: "me", "aria-haspopup": "dialog" }),
+    workButton("quiet.me", session.name, "menu", () => menu(table), { "aria-haspopup": "dialog" }),
   ];
 }

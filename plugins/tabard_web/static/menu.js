@@ -3,14 +3,14 @@
 import { access, request } from "./api.js";
 import { actionButton, workButton } from "./buttons.js";
 import { askFor, dialog } from "./dialogs.js";
-import { button, field, h } from "./dom.js";
+import { field, h } from "./dom.js";
 import { isInvited, seats } from "./seats.js";
 import { LANGUAGES, chooseLanguage, lang, t } from "./words.js";
 
 export function menu(table) {
   const { session } = table;
   const others = seats.list().filter((seat) => seat.token !== access.token);
-  const rename = button("plain", t("rename"), () => nameCharacter(table));
+  const rename = workButton("plain", t("rename"), "name", () => nameCharacter(table));
   dialog(
     session.name,
     h("p", t(session.is_keeper ? "you_keep" : "you_play", session)),
@@ -52,7 +52,7 @@ function languages(table) {
     menu(table);
   };
   const choice = ([language, name]) =>
-    button("plain", name, () => choose(language), { "aria-pressed": String(language === lang) });
+    workButton("plain", name, `speak ${language}`, () => choose(language), { "aria-pressed": String(language === lang) });
   const forTable = tableLanguageButton(table);
   if (forTable) forTable.addEventListener("click", () => forTable.closest("dialog").close());
   return [

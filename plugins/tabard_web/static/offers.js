@@ -23,7 +23,7 @@ export function offer(action, given) {
 }
 
 /** Ask about each `[action, given]` before its button is drawn. */
-export const weigh = (calls) => ask(calls.map((call) => idOf(...call)));
+export const askAbout = (calls) => ask(calls.map((call) => idOf(...call)));
 
 /** Ask about the chat's buttons, which are drawn only once, and show or hide them. */
 export async function reviewOffers() {

@@ -3,7 +3,7 @@
 import { look } from "./api.js";
 import { actionButton } from "./buttons.js";
 import { button, field, form, h } from "./dom.js";
-import { offer, weigh } from "./offers.js";
+import { askAbout, offer } from "./offers.js";
 import { Editor } from "./values.js";
 import { t } from "./words.js";
 
@@ -25,7 +25,7 @@ export async function history(table) {
   const answer = await look("history");
   if (!answer.ok) return failure(answer);
   const standing = answer.data.filter(({ undone, undoes }) => !undone && !undoes.length).map(({ id }) => id);
-  await weigh(standing.map((id) => ["undo", { entry: id }]));
+  await askAbout(standing.map((id) => ["undo", { entry: id }]));
   const entry = ({ id, text, undone }) => {
     const [, change, byline] = text.match(/^(.*) — (.*)$/s) ?? [text, text];
     const undo = ["undo", { entry: id }];

@@ -1,9 +1,9 @@
 // What a story is waiting for, and the first steps at a table that has none.
 
 import { look } from "./api.js";
-import { actionButton } from "./buttons.js";
+import { actionButton, workButton } from "./buttons.js";
 import { askFor } from "./dialogs.js";
-import { button, field, h } from "./dom.js";
+import { field, h } from "./dom.js";
 import { nameCharacter, tableLanguageButton } from "./menu.js";
 import { t } from "./words.js";
 
@@ -22,7 +22,7 @@ export async function story(table) {
       checks.filter((check) => check.is_own).map((check) => owed(table, check)),
       awaited.length > 0 && h("small", { key: "awaited" }, t("checks_awaited", { names: awaited.join(" · ") })),
       requests.length > 2 && h("small", { key: "count" }, t("requests", { count: requests.length })),
-      requests.map((each) => request(table, each)),
+      requests.toSorted((a, b) => b.may_decide - a.may_decide).map((each) => request(table, each)),
     ],
     welcome: firstSteps(table),
   };
@@ -59,9 +59,9 @@ function firstSteps(table) {
     h(
       ".buttons",
       { key: "steps" },
-      hasNone && status.may_start && button("primary", t("story_start"), () => start(table), { key: "start" }),
+      hasNone && status.may_start && workButton("primary", t("story_start"), "start", () => start(table)),
       session.character === session.name &&
-        button("plain", t("name_character"), () => nameCharacter(table), { key: "name" }),
+        workButton("plain", t("name_character"), "name", () => nameCharacter(table)),
       !session.is_lang_set && tableLanguageButton(table),
     ),
     !session.has_gm && session.may_manage && h("p.note", { key: "no model" }, t("story_no_model")),
