@@ -4,6 +4,7 @@ import { access, request } from "./api.js";
 import { actionButton, workButton } from "./buttons.js";
 import { askFor, dialog } from "./dialogs.js";
 import { field, h } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { isInvited, seats } from "./seats.js";
 import { LANGUAGES, chooseLanguage, lang, t } from "./words.js";
 
@@ -64,6 +65,8 @@ function languages(table) {
 async function signOut(session) {
   if (isInvited(session) && !confirm(t("sign_out_sure"))) return;
   const answer = await request("DELETE", "session");
-  if (answer.ok) access.onlost({ error: "no_access" });
-  else if (access.token) dialog(t("sign_out"), h("p.complaint", answer.text));
+  if (answer.ok) {
+    drafts.clear(); // Unsaved text may be a secret, and the next to use this tab someone else.
+    access.onlost({ error: "no_access" });
+  } else if (access.token) dialog(t("sign_out"), h("p.complaint", answer.text));
 }

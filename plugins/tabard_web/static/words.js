@@ -24,7 +24,7 @@ export function chooseLanguage(language, place) {
   speakAt(place);
 }
 
-export function speak(language) {
+function speak(language) {
   lang = language;
   document.documentElement.lang = lang === "zh" ? "zh-Hans" : "en";
 }
