@@ -220,3 +220,14 @@ class SlowTable:
 
     async def open(self, page, tab):
         await page.locator(f"#tab-{tab}").tap()
+
+
+def at_both_tables(play):
+    """Make one test of `play(slow)` at both settings at once, so that their waits overlap."""
+
+    async def test(served, visit):
+        async with asyncio.TaskGroup() as tasks:
+            for setting in SlowTable.SETTINGS:
+                tasks.create_task(play(await SlowTable(Group(*served), visit, *setting).start()))
+
+    return test

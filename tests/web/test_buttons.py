@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model import call, calls, says
-from tests.web.support import presses_done, tap_twice, type_line
+from tests.web.support import at_both_tables, presses_done, tap_twice, type_line
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=30_000)
@@ -38,6 +38,7 @@ def posts_of(page):
     return sent
 
 
+@at_both_tables
 async def test_undo_twice_undoes_one_change_and_only_what_can_be_undone_is_offered(slow):
     group = slow.group
     await (program := await group.program(group.member)).follow()
@@ -68,6 +69,7 @@ async def test_undo_twice_undoes_one_change_and_only_what_can_be_undone_is_offer
     assert (await program.look("kv list", scope="group"))["data"] == {"map": 1, "rope": 2}
 
 
+@at_both_tables
 async def test_presses_that_are_meant_all_count(slow):
     group = slow.group
     await group.say(group.member, "/sheet set hp 3/12")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.web.support import redeem, tap_twice, type_line
+from tests.web.support import at_both_tables, redeem, tap_twice, type_line
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=30_000)
@@ -14,7 +14,8 @@ async def user_of(program):
     return (await program.request("GET", "session"))["user"]
 
 
-async def test_a_friend_who_signs_out_is_led_back_to_their_character(slow, browser):
+@at_both_tables
+async def test_a_friend_who_signs_out_is_led_back_to_their_character(slow):
     group = slow.group
     morgan = await slow.sit(group.admin)
     await tap_twice(slow.button(morgan, "invite"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.web.support import PHONE, heard_until, presses_done, slow_down, tap_twice
+from tests.web.support import PHONE, at_both_tables, heard_until, presses_done, slow_down, tap_twice
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=30_000)
@@ -10,6 +10,7 @@ expect.set_options(timeout=30_000)
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
+@at_both_tables
 async def test_secrets_are_added_unheard_and_revealed_one_at_a_time(slow):
     group = slow.group
     await group.say(group.admin, "/log new Night")
@@ -42,6 +43,7 @@ async def test_secrets_are_added_unheard_and_revealed_one_at_a_time(slow):
     assert kept == {"Mr": "a title", "cult": {"leader": "the vicar"}, "Mr. White": "the cook"}
 
 
+@at_both_tables
 async def test_a_player_names_the_character_and_picks_a_language_of_their_own(slow):
     ann = await slow.sit(slow.group.member)
     await slow.button(ann, "name_character").tap()
