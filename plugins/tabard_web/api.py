@@ -86,7 +86,7 @@ class Api:
 
     async def _try(self, request: Request) -> Response:
         caller, offers = await self._gate.admit_reader(request.token), await request.parsed(Offers)
-        return as_json([await would_run(self._engine, caller.origin, offer) for offer in offers.calls])
+        return as_json(await would_run(self._engine, caller.origin, offers.calls))
 
     async def _tell(self, read: Callable[[Context], object], request: Request) -> Response:
         caller = await self._gate.admit_reader(request.token)

@@ -182,3 +182,7 @@ async def test_trying_a_call_changes_nothing_and_is_only_for_buttons_that_lapse(
     assert (await morgan.look("kv list"))["data"] == {"rope": 1}
     assert (await offers(ann, {"action": "roll"}))["error"] == "never_lapses"
     assert (await offers(ann, *[undo] * 25))["error"] == "bad_field"
+    for count in range(100):
+        assert await offers(morgan, undo) == [True]
+        await ann.run("kv set", key="oil", value=count + 1)
+    assert await offers(morgan, undo) == [False]
