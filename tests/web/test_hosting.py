@@ -18,7 +18,7 @@ import nonebot
 from tabard.app import hosting
 
 nonebot.init()
-nonebot.load_all_plugins(["tabard_web", "tabard_qq", "tabard_dice", "tabard_kv", "tabard_sheet", "tabard_coc"], [])
+nonebot.load_all_plugins([f"tabard_{name}" for name in ("web", "qq", "dice", "kv", "sheet", "coc")], [])
 
 @nonebot.get_app().post("/hours")
 async def move_on(later: float, start=hosting.engine().clock()):
@@ -82,10 +82,11 @@ async def test_behind_a_proxy_at_a_path_links_lead_there_and_play_is_live(start_
     bot = await start_bot(TABARD_LANG="en", TABARD_PUBLIC_URL=f"{public}/")
     async with new_http() as http, Proxy(http, bot, keeps_host=True).at(port) as proxy, chromium() as browser:
         group = Group(bot, await connect(bot), http)
-        assert (link := await group.link(group.admin)).startswith(f"{public}/#")
+        link = await group.link(group.admin)
         morgan = await sit(browser, link, faults=faults, **PHONE)
         await morgan.get_by_role("button", name="Invite").tap()
-        assert (invitation := await morgan.locator("dialog input").input_value()).startswith(f"{public}/#")
+        invitation = await morgan.locator("dialog input").input_value()
+        assert link.startswith(f"{public}/#") and invitation.startswith(f"{public}/#")
         await morgan.keyboard.press("Escape")
 
         # A link that is opened while the bot is away is not said to be spent, and still works afterwards.
