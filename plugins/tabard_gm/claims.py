@@ -16,7 +16,9 @@ from tabard_gm.sentences import sentences, without
 _ROLLS = re.compile(
     r"""
     \d*d\d+[^.。]{0,20}?(?:=|:|->|→|for|得|为)\s*(\d+)
-  | \broll(?:ed|s)?\b(?:\s+(?:a|an|of|is|was|the|natural|nat|total))*[\s:]+(\d+)
+  | \broll(?:ed|s)?\b(?:\s+(?:a|an|of|is|was|the|natural|nat|total|for|you))*[\s:]+(\d+)
+  | \b(?:got|gets?|it'?s|that'?s)\s+a\s+nat(?:ural)?\s+(\d+)
+  | (?:成功|失败|success|failure|fumble)!?\s*\((\d+)\s*/\s*\d+\)
   | (?:[掷投骰][出了得]+|点数[是为]|结果[是为]):?\s*(\d+)
     """,
     re.VERBOSE,

@@ -1,9 +1,15 @@
 """The text that is left of a command's line, which may say why but must not try to change the outcome."""
 
+import re
+
 from tabard.actions.line import TYPED_MENTION
 from tabard.dice.reasons import stray_part, unmarked, without_comment_mark
 from tabard.text import one_line
 from tabard.wording import Refusal
+
+_SCALING = re.compile(
+    r"(?<!\S)(?:hal(?:f|ved)|doubled?|[减減一]半|[翻加双雙]倍)(?: damage|伤害)?$", re.IGNORECASE
+)
 
 
 def as_reason(text: str) -> str:
@@ -15,7 +21,7 @@ def as_reason(text: str) -> str:
         return text
     if (comment := without_comment_mark(text)) is not None:
         return comment
-    mention = TYPED_MENTION.search(unmarked(text))
-    if part := mention[0] if mention else stray_part(text):
+    found = TYPED_MENTION.search(prose := unmarked(text)) or _SCALING.search(prose)
+    if part := found[0] if found else stray_part(text):
         raise Refusal("line.part_in_reason", part=one_line(part, 30))
     return text

@@ -6,6 +6,7 @@ import re
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -39,19 +40,27 @@ class Shown(TypedDict):
     files: list[dict[str, str]]
 
 
-async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> bool:
-    """Play until the input ends. False if there was no input at all, as under a service manager."""
+class Input(Enum):
+    PLAYED = auto()
+    NONE = auto()
+    """As under a service manager."""
+    UNREADABLE = auto()
+    """Some of it was no text, and was not played."""
+
+
+async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> Input:
+    """Play until the input ends."""
     seat = Seat(settings)
     lang = await runner.run(_language(seat.origin), only_reads=True)
     if _has_prompt() and not as_objects:
         print(_worded(say("terminal.welcome"), lang))
         await _converse(runner, seat, settings)
-        return True
-    last = None
+        return Input.PLAYED
+    last, outcome = None, Input.PLAYED
     async for line in piped_lines():
         is_repeated, last = line == last, line
         if line == UNREADABLE:
-            cause = _worded(say("terminal.unreadable"), lang)
+            cause, outcome = _worded(say("terminal.unreadable"), lang), Input.UNREADABLE
             if as_objects:
                 print(
                     json.dumps(as_json(None) | {"ok": False, "text": cause}, ensure_ascii=False), flush=True
@@ -61,11 +70,11 @@ async def chat(runner: Runner, settings: Settings, as_objects: bool = False) -> 
         elif not await _steers(runner, seat, line):
             shown = await runner.run(_play(seat.origin, line, seat.take_faces(), as_one=True))
             (_print_object if as_objects else _print_screen)(shown, settings.data)
-    return last is not None
+    return Input.NONE if last is None else outcome
 
 
 async def chat_beside_bot(bot: Runner, settings: Settings) -> bool:
-    """`chat` inside the bot's process, where a prompt that fails is opened again."""
+    """`chat` inside the bot's process, where a prompt that fails is opened again. False with no input."""
     if not _has_prompt():
         return await _chat_in_thread(bot, settings)
     await background.keep_running("terminal-table", partial(_chat_in_thread, bot, settings))
@@ -80,7 +89,7 @@ async def _chat_in_thread(bot: Runner, settings: Settings) -> bool:
     async def play() -> bool:
         playing = asyncio.create_task(chat(runner, settings))
         asyncio.wrap_future(stopping).add_done_callback(lambda _: playing.cancel())
-        return await playing
+        return await playing is not Input.NONE
 
     try:
         return await loop.run_in_executor(ThreadPoolExecutor(1, "terminal"), asyncio.run, play())

@@ -18,7 +18,7 @@ from tabard.app import (
     kv_command,
     mcp_command,
 )
-from tabard.app.chat import chat, chat_beside_bot
+from tabard.app.chat import Input, chat, chat_beside_bot
 from tabard.app.config import load_settings
 from tabard.app.errands import Access, take_store
 from tabard.app.shell import CommandParser
@@ -83,9 +83,11 @@ async def _chat_in_bot(settings: Settings) -> bool:
 
 
 def _chat(settings: Settings, options: argparse.Namespace) -> None:
-    async def play() -> None:
+    async def play() -> Input:
         async with Access(settings, stays=True) as access:
             with suppress(BrokenPipeError):
-                await chat(access, settings, options.json)
+                return await chat(access, settings, options.json)
+        return Input.PLAYED
 
-    event_loop.run(play())
+    if event_loop.run(play()) is Input.UNREADABLE:
+        raise SystemExit(1)

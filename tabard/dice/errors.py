@@ -9,7 +9,7 @@ MESSAGES = {
     "ambiguous": "{typed!r} has more than one meaning. Write one of: {choices}.",
     "needs_d20": "Advantage and disadvantage need a single d20.",
     "needs_d100": "Bonus and penalty dice go with a single d100.",
-    "no_die": "{number} rolls no die, so {reason!r} can't be its reason. Write {number}d6 or {number}#1d20.",
+    "no_die": "{number} rolls no die, so {reason!r} can't be its reason. Write d{number} or {number}d6.",
     "dice_in_reason": "The reason holds dice, {dice!r}, which would not be rolled.",
     "part_in_reason": "The reason holds {part!r}, which would not count. A comment goes after '{read} #'.",
     "macro_in_reason": "The reason starts with the formula {name!r}, which would not be rolled.",

@@ -58,7 +58,7 @@ _STRAY = re.compile(
     rf"""
       (?P<operator> [-+*/≥≤≠] | [<>!=]?= | (?<![-=])[<>] | && | \|\| | (?<![^\s\w])\^ | (?<!\S)%
         | \b(?:plus|minus|times|x(?=\s*[0-9])) )
-        \s* (?P<operand> {_TERM} | \([0-9d][^()]*\) )
+        \s* (?![0-9]+(?:st|nd|rd|th)\b) (?P<operand> {_TERM} | \([0-9d][^()]*\) )
     | (?P<adding> \+|\bplus\s ) \s* (?P<name> [^\W0-9]\w* )
     | (?P<chinese> [加减乘除] ) \s* (?P<amount> {_TERM} ) (?!\w)
     | (?<![a-z0-9]) (?P<modifier>
@@ -201,8 +201,14 @@ def _without(reason: str, parts: list[re.Match[str]]) -> str:
     return reason.strip()
 
 
+def _is_enclosed(reason: str, part: re.Match[str]) -> bool:
+    before, after = reason[: part.start()][-1:], reason[part.end() :][:1]
+    return fold(before + after) == "()" or (before.isalpha() and (after.isalpha() or before.isupper()))
+
+
 def _strayed(expression: Expression, reason: str, parts: list[re.Match[str]], moved: str) -> DiceError:
     error = DiceError("part_in_reason", part=reason[slice(*parts[0].span())][:40], read=str(expression)[:40])
-    if moved:
+    # Taking a part out of brackets or out of the middle of a word would leave nonsense.
+    if moved and not any(_is_enclosed(reason, part) for part in parts):
         error.details["likely"] = f"{expression}{moved} {_without(reason, parts)}".strip()
     return error

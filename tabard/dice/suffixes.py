@@ -55,6 +55,8 @@ def read_suffixes(scanner: Scanner, dice: Dice) -> Dice | Percentile:
         if match["advantage"] and dice.sides != 20 and (match["space"] or match[0].isascii()):
             return dice  # `1d20+1d4 adv` is about the d20, which the parser goes back for.
         scanner.take(_SUFFIX)
+        if match["advantage"] and scanner.folded.startswith("!", scanner.position):
+            raise scanner.unexpected()  # `advantage!` is more likely a cheer than an explosion.
         if match["counted"] in ("b", "p"):
             return _percentile(dice, match)
         if not (extended := _extend(dice, match)):

@@ -92,7 +92,7 @@ def test_a_script_in_another_encoding_is_not_played(tmp_path):
     with script.open("rb") as lines:
         command = [sys.executable, "-m", "tabard", "chat"]
         done = subprocess.run(command, cwd=tmp_path, env=environment(), stdin=lines, capture_output=True)
-    assert done.stdout == b"" and done.stderr.decode().count(ADVICE) == 1
+    assert done.returncode == 1 and done.stdout == b"" and done.stderr.decode().count(ADVICE) == 1
 
 
 def test_a_template_takes_comments_and_last_commas_as_a_deck_does(tmp_path):

@@ -89,6 +89,10 @@ REFUSED = """
     2#1d6 fire 3#1d8 |
     1d20 attack -b 2 |
     1d20 5 6 |
+    2d6+4 AK-47 |
+    1d8+3 longsword (+1) |
+    1d100 我有优势吗 |
+    1d20 advantage! |
     1d10 cpr |
     4d10t8f1 c |
 """
@@ -114,7 +118,8 @@ REASONS = """
     and 1d6 | hit 1d8+3 dmg | 1/2 damage | half-orc | 2nd attack | 0级法术 | goblin B2 | to keep 2 doors shut
     drop the rope | to take advantage of him | advance | attack - goblin | hit # +2 adv | <:fire:123456>
     参加2次 | hug <@123> <a:wave:45> | see https://example.org/a-1
-    Goblin1 | vs AC15 | AC15 | M1911 | M16 | AK47 | 第3次攻击 | cpr | alien | 50% 2 times
+    Goblin1 | vs AC15 | AC15 | M1911 | M16 | AK47 | 第3次攻击
+    attack - 2nd | half cover | cpr | alien | 50% 2 times
 """
 
 
@@ -150,3 +155,9 @@ def test_other_commands_refuse_a_part_of_the_roll_unless_it_is_a_comment(part):
         with pytest.raises(Refusal):
             as_reason(text)
         assert as_reason(f"# {text}") == text
+
+
+@pytest.mark.parametrize("text", ["half", "fire Halved", "half damage", "减半", "一半", "暴击 翻倍"])
+def test_other_commands_refuse_a_word_that_would_scale_the_amount(text):
+    with pytest.raises(Refusal):
+        as_reason(text)

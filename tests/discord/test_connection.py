@@ -99,7 +99,7 @@ async def test_buttons_outlive_a_restart_which_picks_up_the_portals_switch(start
     thread = discord.channel(parent=channel)
     bot = await start_bot(**discord.settings)
     await discord.ready()
-    roll = await discord.slash("roll", channel, expression="4242 " + "long " * 40)
+    roll = await discord.slash("roll", channel, expression="1d1+4241 " + "long " * 40)
     change = await discord.slash("kv set", channel, key="gold", value="7")
     await bot.stop()
     assert "Traceback" not in bot.log and "Unclosed" not in bot.log

@@ -31,7 +31,7 @@ async def test_a_large_grid_takes_several_embeds_and_messages(discord, channel):
 
 async def test_users_text_is_no_markup_and_pings_nobody(discord, channel):
     nick = ANN._replace(name="**A** @everyone")
-    reply = await discord.slash("roll", channel, nick, expression="1 for ||x|| <@&5> <@7> [a](b)")
+    reply = await discord.slash("roll", channel, nick, expression="1d1 for ||x|| <@&5> <@7> [a](b)")
     assert "\\*\\*A\\*\\* @\u200beveryone" in reply.content
     assert r"\|\|x\|\| \<@&5>" in reply.content and r"[a]\(b)" in reply.content
     assert not reply.pings

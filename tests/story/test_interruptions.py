@@ -44,7 +44,17 @@ async def test_another_campaign_or_a_story_calls_the_assistants_turns_off(friend
     assert "pit" not in await friends("A", "/kv group list")
 
 
-@pytest.mark.parametrize("claim", ["You rolled 18.", "你掷出了18。", "You take 7 damage."])
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "You rolled 18.",
+        "你掷出了18。",
+        "You take 7 damage.",
+        "侦查检定：成功（23/60）。",
+        "You got a natural 20!",
+        "I rolled for you: 14.",
+    ],
+)
 async def test_the_assistant_is_held_to_its_receipts(friends, claim):
     roll = calls(call("roll_dice", expression="1d20"))
     shown = await friends("A", "/gm I climb", says(claim), roll, says("You rolled 4."), dice="4")
