@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple, Self
 
 from tabard.actions import Refusal
+from tabard.actions.checks import DIS_IN_NAME
 from tabard.actions.line import TYPED_MENTION
 from tabard.dice.reasons import stray_part
 from tabard.text import narrow, one_line
@@ -33,11 +34,11 @@ class Entry(NamedTuple):
     @classmethod
     def of(cls, typed: str) -> Self:
         text = typed.replace(_STAND_IN, "")
-        if not (match := _QUOTED_NAME.search(text)):
+        if not (match := _QUOTED_NAME.search(text) or DIS_IN_NAME.search(text)):
             return cls(text, typed)
         if second := _QUOTED_NAME.search(text, match.end()):
             raise Refusal("fight.two_names", name=one_line(second[0], 30))
-        return cls(f"{text[: match.start()]}{_STAND_IN}{text[match.end() :]}", typed, match[0][1:-1])
+        return cls(f"{text[: match.start()]}{_STAND_IN}{text[match.end() :]}", typed, match[0].strip('"“”'))
 
     @property
     def unreadable(self) -> Refusal:

@@ -2,7 +2,7 @@
 
 import re
 
-from tabard.actions import Context, Result, Text, action, describe_value, listed, report, say
+from tabard.actions import Context, Result, Text, action, describe_value, lines, listed, report, say
 from tabard.game import MISSING, Json, Record
 from tabard.game.formulas import formula_of
 from tabard.game.purses import COINS, gathered, holds_coins
@@ -20,6 +20,7 @@ _COIN = re.compile(
 @action("game coins", aliases=["coinpurse"], system="dnd")
 def coins(ctx: Context, args: Changes) -> Result:
     sheet, text, sign = ctx.table.character(args.user_id), flatten(args.change).strip(), ""
+    notes: list[Text] = []
     if text:
         gather(sheet)
     while text:
@@ -30,16 +31,22 @@ def coins(ctx: Context, args: Changes) -> Result:
         amount = (float if "." in typed[2] else int)(sign + typed[2])
         if amount < 0 and is_number(held := purse(sheet).get(COINS[coin][0], 0)) and held + amount < 0:
             raise sheet.refusal("purse.short", kind=COINS[coin][0], count=describe_value(held))
+        notes.append(_make_room(sheet, coin))
         sheet.add(sheet.label(coin).lower(), amount)
     shown = say("dnd.result", subject=sheet.owner, outcome=describe_purse(sheet) or "0 gp")
-    return report(ctx, purse(sheet), shown)
+    return report(ctx, purse(sheet), lines(shown, *notes))
 
 
 def purse(sheet: Record) -> dict[str, Json]:
     """By each coin's abbreviation, from the most valuable."""
-    held = {sheet.system.canonical(key): value for key, value in gathered(_holders(sheet)).items()}
+    held = sums(sheet)
     held |= {coin: sheet.calculator.number(coin) for coin, value in held.items() if formula_of(value)}
-    return {names[0]: held[coin] for coin, names in COINS.items() if coin in held}
+    return {names[0]: held[coin] for coin, names in COINS.items() if is_number(held.get(coin))}
+
+
+def sums(sheet: Record) -> dict[str, Json]:
+    """What `gather` would store, by canonical key."""
+    return {sheet.system.canonical(key): value for key, value in gathered(_holders(sheet)).items()}
 
 
 def describe_purse(sheet: Record) -> Text:
@@ -48,13 +55,24 @@ def describe_purse(sheet: Record) -> Text:
 
 def gather(sheet: Record, replaced: frozenset[str] = frozenset()) -> None:
     """Put each coin under one key. A sheet from another system's table, or an export, may have several."""
-    before = _holders(sheet)
-    after = gathered(before, replaced)
+    _store(sheet, before := _holders(sheet), gathered(before, replaced))
+
+
+def _store(sheet: Record, before: dict[str, Json], after: dict[str, Json]) -> None:
     with sheet.importing(), sheet.in_bulk():
         merged = {sheet.system.canonical(sheet.delete(key).key) for key in before if key not in after}
         for key, value in after.items():
             if before.get(key, MISSING) != value or sheet.system.canonical(key) in merged:
                 sheet.set(key, value)
+
+
+def _make_room(sheet: Record, coin: str) -> Text:
+    """Move into the purse what is stored under a coin's name but is no amount, and say so."""
+    if (value := sheet.read(coin)) is MISSING or is_number(value) or formula_of(value):
+        return ""
+    key = sheet.spelling(coin)
+    _store(sheet, before := _holders(sheet), gathered({**before, f"purse.{COINS[coin][0]}": 0}))
+    return say("purse.moved", key=key, value=describe_value(value, 40))
 
 
 def _holders(sheet: Record) -> dict[str, Json]:

@@ -5,12 +5,27 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from tabard.actions import Context, Line, Named, Result, Suggest, Text, Whose, action, listed, report, say
+from tabard.actions import (
+    Context,
+    Line,
+    Named,
+    Result,
+    Suggest,
+    Text,
+    Whose,
+    action,
+    describe_reason,
+    listed,
+    report,
+    say,
+)
 from tabard.actions.health import signed_amount
 from tabard.game import Record
+from tabard.game.purses import holds_coins
 from tabard.game.targets import pick
+from tabard.game.values import is_number
 from tabard_dnd.attacks import EntryName
-from tabard_dnd.d20 import Formula
+from tabard_dnd.d20 import Formula, Reason
 from tabard_dnd.scores import entries, forget, number
 
 Reset = Literal["short", "long", "none"]
@@ -24,11 +39,15 @@ class Rule(BaseModel):
 
 
 def rules(sheet: Record) -> dict[str, Rule]:
-    """One that has been edited into something else is no longer a counter."""
+    """One that has been edited into something else is no longer a counter.
+
+    One with a coin's name has no maximum, since that or a rest would take money away.
+    """
     found = {}
     for name, stored in entries(sheet, "counters").items():
         with suppress(ValidationError):
-            found[name] = Rule.model_validate(stored)
+            rule = Rule.model_validate(stored)
+            found[name] = Rule(min=rule.min) if holds_coins(name) else rule
     return found
 
 
@@ -44,6 +63,7 @@ class New(One):
 
 class Count(One):
     amount: Formula = ""
+    reason: Reason = ""
 
 
 @action("counter list", aliases=["ls"], system="dnd", default=True, rank=46)
@@ -57,6 +77,8 @@ def list_counters(ctx: Context, args: Whose) -> Result:
 @action("counter create", aliases=["new", "add"], system="dnd")
 def create(ctx: Context, args: New) -> Result:
     sheet = ctx.table.character(args.user_id)
+    if holds_coins(args.name):
+        raise sheet.refusal("counter.is_coin", name=args.name)
     if sheet.system.knows(args.name) or isinstance(sheet.get(args.name), str | list | dict):
         raise sheet.refusal("counter.taken", name=args.name)
     if args.reset != "none" if args.max is None else args.max < args.min:
@@ -77,19 +99,22 @@ def change(ctx: Context, args: Count) -> Result:
     if line.keyword("set"):
         sheet.set(name, keep_in_bounds(sheet, name, ctx.amount(line.rest(), sheet)))
     elif line:
-        sheet.add(name, signed_amount(ctx, line.rest(), sheet))
-    data, text = (
-        {name: number(sheet, name)},
-        sheet.phrase("counter.shown", counters=_gauge(sheet, name, rule)),
-    )
-    return report(ctx, data, text)
+        amount = signed_amount(ctx, line.rest(), sheet)
+        if holds_coins(name) and is_number(held := sheet.read(name)):  # Only here has a coin a minimum.
+            keep_in_bounds(sheet, name, held + amount)
+        sheet.add(name, amount)
+    text = sheet.phrase("counter.shown", counters=_gauge(sheet, name, rule))
+    return report(ctx, {name: number(sheet, name)}, [text, describe_reason(args.reason)])
 
 
 @action("counter del", aliases=["delete", "rm"], system="dnd")
 def delete(ctx: Context, args: One) -> Result:
     sheet = ctx.table.character(args.user_id)
     name, _ = _find(sheet, args.name)
-    forget(sheet, f"counters.{name}", name)
+    forget(sheet, f"counters.{name}")
+    if holds_coins(name):
+        return report(ctx, {"deleted": name}, sheet.phrase("counter.coins_kept", name=name))
+    forget(sheet, name)
     return report(ctx, {"deleted": name}, sheet.phrase("dnd.deleted", name=name))
 
 

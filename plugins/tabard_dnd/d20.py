@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tabard.actions import Context, Named
+from tabard.actions import Context, Named, TypedOnly
 from tabard.actions.checks import Throw, roll_check
 from tabard.game import Audience, Character
 from tabard.game.systems import RollKind
 
 Edge = Annotated[Literal["advantage", "disadvantage"] | None, Named]
 Formula = Annotated[str, Field(max_length=200)]
+Reason = Annotated[str, Field(max_length=500), TypedOnly]
 
 
 def roll_d20(

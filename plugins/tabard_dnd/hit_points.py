@@ -7,13 +7,14 @@ from tabard.game import Character
 from tabard.game.targets import edit_openly, find_target
 from tabard_dnd import wounds
 from tabard_dnd.attacks import DamageType
-from tabard_dnd.d20 import Formula
+from tabard_dnd.d20 import Formula, Reason
 from tabard_dnd.scores import number, put
 
 
 class Healing(Args):
     amount: Formula
     target: TargetName | None = None
+    reason: Reason = ""
 
 
 class Damage(Healing):
@@ -31,7 +32,7 @@ def damage(ctx: Context, args: Damage) -> Result:
     sheet, roll = _patient(ctx, args), _roll(ctx, args.amount)
     with edit_openly(ctx.table, sheet):
         sheet.add("hp", -wounds.defend(ctx.table, sheet, wounds.by_type(roll, args.type)))
-    return report_health(ctx, sheet)
+    return report_health(ctx, sheet, reason=args.reason)
 
 
 @action("heal", tool="heal", system="dnd", rank=43)
@@ -40,7 +41,7 @@ def heal(ctx: Context, args: Healing) -> Result:
     sheet, roll = _patient(ctx, args), _roll(ctx, args.amount)
     with edit_openly(ctx.table, sheet):
         sheet.add("hp", max(0, roll.total))
-    return report_health(ctx, sheet)
+    return report_health(ctx, sheet, reason=args.reason)
 
 
 @action("game hp", system="dnd")

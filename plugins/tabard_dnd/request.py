@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tabard import dice
 from tabard.actions import Refusal, as_reason
+from tabard.actions.checks import DIS_IN_NAME
 from tabard.actions.flags import EDGES
 from tabard.dice.reasons import unmarked
 from tabard.game import Record, RuleSystem
@@ -16,11 +17,22 @@ from tabard_dnd.scores import ABILITIES, SAVES, SKILLS, TRAINED
 MAX_REPEATS = 20
 
 _EDGE = re.compile(r"优势|優勢|劣势|劣勢|(?<![^\s])(?:adv|dis|advantage|disadvantage)(?![^\s])")
-_OPTION = re.compile(r"(?<!\S)-(dc|b|mc|rr)\s+(\S+)|(?<![a-z-])(dc|难度)\s*[:=]?\s*([0-9]+)")
+_OPTION = re.compile(
+    r"(?<!\S)-(dc|b|mc|rr)\s+(\S+)|(?<![a-z-])(?:(?:vs\.?|against)\s+)?(dc|难度)\s*[:=]?\s*([0-9]+)"
+)
 _UNKNOWN_OPTION = re.compile(r"(?<!\S)-[a-z]+(?!\S)")
 _REPEATS = re.compile(r"\s*([0-9]+)\s*#")
 _WORD = re.compile(r"[^\s+\-0-9]*")
 _NUMBER = re.compile(r"[0-9]{1,4}(?!\S)")
+_DC = re.compile(r"(?:^|(?<!\S)(?P<versus>vs\.?|versus|against|对抗)\s*)(?P<number>[0-9]{1,4})(?!\S)")
+_UNIT = re.compile(
+    r"\s+(?:(?:ft|feet|foot|m|lbs?|[cegps]p|hp|gold|(?:yard|mile|meter|metre|pound|round|turn|second|minute|min"
+    r"|hour|day|time)s?)\b|英?[尺里]|[米磅个只扇次轮秒天]|分钟|小时|回合)"
+)
+_EASIEST_DC = 5
+_ELVEN_ACCURACY = re.compile(r"(?<!\S)(?:ea|eadv)(?!\S)")
+_LIKE_BONUS_DICE = re.compile(r"(?<=\s[bpBP])(?=[0-9](?!\w))")
+_SEPARATOR = "\ue000"
 SPECIAL_SAVES = {"death": "death", "死亡": "death", "死亡豁免": "death"} | dict.fromkeys(
     ["concentration", "conc", "专注", "专注豁免"], "concentration"
 )
@@ -56,23 +68,57 @@ def read_request(text: str, sheet: Record, is_save: bool) -> Request:
     if repeats := _REPEATS.match(flatten(text)):
         request.repeats, text, given = int(repeats[1]), text[repeats.end() :], {"rr"}
     text = _take_options(text, request, given).strip()
+    refuse_elven_accuracy(text)
     text = _take_name(text, sheet, request, is_save).strip()
-    other = _WORD.match(text)
-    if other and request.key in SKILLS and sheet.system.canonical(other[0]) in ABILITIES:
-        request.ability, text = sheet.system.canonical(other[0]), text[other.end() :].strip()
+    text = _take_pairing(text, sheet.system, request).strip()
     if flatten(text).startswith(("+", "-")) or (not request.key and text):
         term, text = split_term(text if flatten(text).startswith(("+", "-")) else f"+{text}")
         request.terms += term
-    if request.dc is None and (number := _NUMBER.match(flatten(text))):
-        request.dc, text = int(number[0]), text[number.end() :]
-    elif dice.starts_with_dice(text):
+    if dice.starts_with_dice(text):
         raise Refusal("dnd.unsigned", dice=one_line(text.split()[0], 30))
+    text = _take_dc(text, request).strip()
     if not 1 <= request.repeats <= MAX_REPEATS:
         raise Refusal("dnd.repeats", limit=MAX_REPEATS)
-    if sheet.system.canonical(text := text.strip()) in (*ABILITIES, *TRAINED):
+    if is_save and sheet.system.canonical(text) in (*ABILITIES, *SAVES):
         raise Refusal("line.part_in_reason", part=one_line(text, 30))  # As in `/save dex con`.
-    request.reason = " ".join(f"{as_reason(text)} {as_reason(comment)}".split())
+    # A d20 has no bonus dice, so the `B2` of `room B2` is only a name.
+    reason = as_reason(_LIKE_BONUS_DICE.sub(_SEPARATOR, text)).replace(_SEPARATOR, "")
+    request.reason = " ".join(f"{reason} {as_reason(comment)}".split())
     return request
+
+
+def refuse_elven_accuracy(text: str) -> None:
+    """Avrae's word for the best of three d20."""
+    if word := _ELVEN_ACCURACY.search(flatten(text)):
+        raise Refusal("dnd.three_dice", word=word[0])
+
+
+def _take_pairing(text: str, system: RuleSystem, request: Request) -> str:
+    """A skill with another ability: `intimidation str`, or `str intimidation` if no word follows."""
+    end = word.end() if (word := _WORD.match(text)) else 0
+    other, rest = system.canonical(text[:end]), text[end:]
+    if request.key in SKILLS and other in ABILITIES:
+        request.ability = other
+    elif request.key in ABILITIES and other in SKILLS and not rest.strip()[:1].isalpha():
+        request.key, request.ability = other, request.key
+    else:
+        return text
+    return rest
+
+
+def _take_dc(text: str, request: Request) -> str:
+    """A number that opens the text or follows `vs`, unless it counts something: `2 doors`, `10 ft`."""
+    for found in _DC.finditer(folded := flatten(text)):
+        rest, number = folded[found.end() :], int(found["number"])
+        is_plural = found["versus"] and re.match(r"\s+[a-z]+[^\Ws]s\b", rest)
+        if _UNIT.match(rest) or is_plural or (number < _EASIEST_DC and rest.strip()):
+            continue
+        if request.dc is None:
+            request.dc = number
+            return _take_dc(f"{text[: found.start()]} {text[found.end() :]}", request)
+        if found["versus"]:
+            raise Refusal("flags.twice", flag="-dc")
+    return text
 
 
 def _take_options(text: str, request: Request, given: set[str]) -> str:
@@ -90,7 +136,7 @@ def _take_options(text: str, request: Request, given: set[str]) -> str:
         text = f"{text[: option.start()]} {text[option.end() :]}"
     if unknown := _UNKNOWN_OPTION.search(flatten(text)):
         raise Refusal("flags.unknown", flag=one_line(unknown[0], 20), flags="-dc 15, -b 1d4, -mc 10, -rr 3")
-    while edge := _EDGE.search(flatten(text)):
+    while edge := _EDGE.search(flatten(DIS_IN_NAME.sub(lambda name: "_" * len(name[0]), text))):
         request.edges.append(EDGES[edge[0]][1])
         text = f"{text[: edge.start()]} {text[edge.end() :]}"
     return text

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from tabard import dice
-from tabard.actions import Call, Line, Refusal, as_reason, fill, registry, syntax
+from tabard.actions import Call, Context, Line, Refusal, Result, as_reason, fill, registry, syntax
 from tabard.actions.flags import COUNT, is_talk, read_count, read_flags
 from tabard.game import systems
+from tabard.game.formulas import parse_dice
 from tabard.text import flatten, one_line
 from tabard_dnd import counters, hit_points, rests, slots, status
 from tabard_dnd.checks import death_save, save
@@ -24,6 +26,9 @@ _IN_GAME = {
 _LEVEL = re.compile(rf"(?:lv)?({COUNT})[环環]?")
 _FIRST_WORD = re.compile(r"\s+([^\s+\-]+)")
 _AMOUNT = re.compile(r"[-+(]|[0-9]*d[0-9]|[0-9]+(?:$|[-+*/])|set$")
+_COMMENT = re.compile(r"\s[#＃](?!\d)")  # `Goblin #2` is a name.
+_BETWEEN_MENTIONS = re.compile(r"^\s*[,，、]?(?:\s*(?:and|和)\s*$)?")
+_LAST_WORDS = re.compile(r"(?<=[0-9)])\s+([^\W\d].*)")
 _RESETS = {
     **dict.fromkeys(["short", "sr", "短", "短休"], "short"),
     **dict.fromkeys(["long", "lr", "长", "长休"], "long"),
@@ -57,9 +62,10 @@ def read_save(line: Line) -> Call:
     end_of_roll = comment_start(text)
     closing = [each for each in found if each.end == len(text) and len(found) == 1]
     mentions = [each for each in found if each.start < end_of_roll] or closing
-    for _, start, end in reversed(mentions):
-        text = f"{text[:start]} {text[end:]}"
-    users = [each.user for each in mentions]
+    starts = [*(each.start for each in mentions), len(text)]
+    gaps = [text[each.end : start] for each, start in zip(mentions, starts[1:], strict=True)]
+    text = " ".join([text[: starts[0]], *(_BETWEEN_MENTIONS.sub("", gap) for gap in gaps)])
+    users = [each.user.rstrip(",，、") for each in mentions]
     return fill(save, Line(text), user_id=users[0] if users else None, others=users[1:])
 
 
@@ -79,6 +85,7 @@ def read_heal(line: Line) -> Call:
 def _read_amount(line: Line, is_damage: bool) -> Call:
     """`2d6 + 3 fire goblin1`"""
     chosen = hit_points.damage if is_damage else hit_points.heal
+    line, reason = _split_reason(line)
     target = line.mention() or line.last_mention()
     words, given = read_flags(Line(line.rest().removesuffix("-t")), {"-t": "target"})
     if not words:
@@ -91,12 +98,35 @@ def _read_amount(line: Line, is_damage: bool) -> Call:
         given["type"] = type
     if len(named := [each for each in (target, given.pop("target", ""), " ".join(words)) if each]) > 1:
         raise Refusal("arguments.left_over", rest=one_line(named[-1], 20), examples=chosen.examples)
-    unflagged_target(words)
-    return chosen.call(amount=amount, target=named[0] if named else None, **given)
+    call = chosen.call(amount=amount, target=named[0] if named else None, **given, **reason)
+    return _Unflagged(chosen, call.arguments) if unflagged_target(words) else call
+
+
+@dataclass(frozen=True)
+class _Unflagged(Call):
+    """The `trap` of `/damage 7 trap` is taken for a target, but may be meant as the reason."""
+
+    def __call__(self, ctx: Context) -> Result:
+        try:
+            return Call(self.action, self.arguments)(ctx)
+        except Refusal as refusal:
+            if refusal.phrase.key not in ("target.unknown", "target.nobody"):
+                raise
+            words = one_line(self.arguments["target"], 40)
+            raise Refusal("dnd.target_or_reason", refusal=refusal.phrase, words=words) from None
+
+
+def _split_reason(line: Line) -> tuple[Line, dict[str, str]]:
+    """The line up to a `#`, and the argument that the rest gives."""
+    mentions, text = tuple(line.mentions()), line.rest()
+    if not (mark := _COMMENT.search(text)):
+        return Line(text, 0, mentions), {}
+    return Line(text[: mark.start()], 0, mentions), {"reason": text[mark.end() :].strip()}
 
 
 @syntax("cast")
 def read_cast(line: Line) -> Call:
+    line, reason = _split_reason(line)
     user, focus = line.last_mention(), ("concentration", True)
     words, given = read_flags(line, {"-l": "level"}, {"conc": focus, "专注": focus})
     for word in words:
@@ -106,8 +136,8 @@ def read_cast(line: Line) -> Call:
     # Casting rolls nothing, and has one level.
     for word in map(flatten, words):
         if _LEVEL.fullmatch(word) or dice.starts_with_dice(word):
-            raise Refusal("arguments.left_over", rest=one_line(word, 20), examples=slots.cast.examples)
-    return slots.cast.call(spell=_name(words), user_id=user, **given)
+            raise Refusal("line.part_in_reason", part=one_line(word, 20))
+    return slots.cast.call(spell=_name(words), user_id=user, **given, **reason)
 
 
 def _name(words: list[str]) -> str:
@@ -123,12 +153,9 @@ def read_counter(line: Line) -> Call:
     )
     if chosen not in (counters.create, counters.change) or not line:
         return fill(chosen, line)
-    user = line.last_mention()
     if chosen is counters.change:
-        words = [line.word()]
-        while line and not _AMOUNT.match(flatten(line.copy().word())):
-            words.append(line.word())
-        return chosen.call(name=" ".join(words), amount=line.rest(), user_id=user)
+        return _read_count(line)
+    user = line.last_mention()
     words, given = read_flags(line, {"-max": "max", "-min": "min", "-reset": "reset"})
     if words[1:] and "reset" not in given and flatten(words[-1]) in _RESETS:
         given["reset"] = words.pop()
@@ -139,6 +166,24 @@ def read_counter(line: Line) -> Call:
     if "reset" in given:
         given["reset"] = _RESETS.get(flatten(given["reset"]), given["reset"])
     return chosen.call(name=_name(words), user_id=user, **given)
+
+
+def _read_count(line: Line) -> Call:
+    line, reason = _split_reason(line)
+    user, words = line.last_mention(), [line.word()]
+    while line and not _AMOUNT.match(flatten(line.copy().word())):
+        words.append(line.word())
+    if (last := _LAST_WORDS.search(amount := line.rest())) and not _is_amount(amount):
+        raise Refusal("dnd.unmarked_reason", words=one_line(last[1], 40))
+    return counters.change.call(name=" ".join(words), amount=amount, user_id=user, **reason)
+
+
+def _is_amount(text: str) -> bool:
+    (line := Line(text)).keyword("set")
+    try:
+        return bool(parse_dice(line.rest()))
+    except dice.DiceError:
+        return False
 
 
 def _is_in_game(rest: str) -> bool:

@@ -5,11 +5,25 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tabard.actions import Args, Context, Line, Named, Player, Result, Text, action, listed, report, say
+from tabard.actions import (
+    Args,
+    Context,
+    Line,
+    Named,
+    Player,
+    Result,
+    Text,
+    action,
+    describe_reason,
+    listed,
+    report,
+    say,
+)
 from tabard.game import Character, Record
 from tabard.game.effects import Effect
 from tabard.text import flatten, one_line
 from tabard.wording import Lang
+from tabard_dnd.d20 import Reason
 from tabard_dnd.scores import forget, number, put
 
 LEVELS = [f"slot{level}" for level in range(1, 10)]
@@ -31,6 +45,7 @@ class Spell(Args):
     spell: str = Field("", max_length=60)
     concentration: Annotated[bool, Named] = False
     user_id: Player = None
+    reason: Reason = ""
 
 
 @action("game slots", aliases=["ss", "spellslot"], system="dnd")
@@ -84,7 +99,7 @@ def cast(ctx: Context, args: Spell) -> Result:
     if args.concentration:
         sheet.effects.add(Effect(spell or ctx.worded(say("slots.a_spell")), is_concentration=True))
     wording = "slots.concentrating" if args.concentration else "slots.cast"
-    text = [sheet.phrase(wording, spell=spell or say("slots.a_spell")), left]
+    text = [sheet.phrase(wording, spell=spell or say("slots.a_spell")), describe_reason(args.reason), left]
     data = {"level": args.level, "slots": ctx.worded(describe_slots(sheet))}
     return report(ctx, data, text)
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from tabard.actions import Refusal, Text
 from tabard.game import MISSING, Character, Json, Kind, Record, RuleSystem, Table, Write
 from tabard.game.formulas import formula_of
-from tabard.game.purses import gathered, holds_coins
+from tabard.game.purses import gathered, holds_coins, is_purse
 from tabard.game.values import Maybe, is_number
 from tabard.text import fold, narrow
 from tabard_dnd import wounds
-from tabard_dnd.coins import gather
+from tabard_dnd.coins import gather, sums
 from tabard_dnd.counters import keep_in_bounds
 from tabard_dnd.scores import (
     ABILITIES,
@@ -74,6 +74,11 @@ class Fifth(RuleSystem):
     def reminder(self, record: Record) -> Text:
         return record.phrase("death.reminder") if wounds.is_dying(record) else ""
 
+    def on_read(self, record: Record, key: str, value: Maybe) -> Maybe:
+        if not holds_coins(key) or is_purse(key):
+            return value
+        return sums(record).get(self.canonical(key), value)
+
     def on_load(self, values: Mapping[str, Json]) -> Mapping[str, Json]:
         return gathered(values)
 
@@ -92,7 +97,11 @@ class Fifth(RuleSystem):
         write.after = after = understood(write)
         if write.key in _CAPPED:
             _keep_within(sheet, _CAPPED[write.key], write.before, after)
-        elif (counter := _COUNTER_MAXIMUM.fullmatch(write.key)) and is_number(after):
+        elif (
+            (counter := _COUNTER_MAXIMUM.fullmatch(write.key))
+            and is_number(after)
+            and not holds_coins(counter[1])
+        ):
             _keep_within(sheet, counter[1], write.before, after)
         if not is_number(after):
             return
@@ -105,7 +114,7 @@ class Fifth(RuleSystem):
             write.after = max(0, after)
         elif write.kind is Kind.ADD and write.key in _MAXIMUM_OF:
             write.after = _within_supply(sheet, write.key, after)
-        elif write.kind is Kind.ADD:
+        elif write.kind is Kind.ADD and not holds_coins(write.key):
             write.after = keep_in_bounds(sheet, write.key, after)
 
 

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 
 from tabard.actions import Call, Context, Line, Refusal, Result, as_reason, fill, registry, syntax
+from tabard.actions.checks import DIS_IN_NAME
 from tabard.actions.flags import EDGES, is_talk, read_flags
 from tabard.game import systems
-from tabard.game.targets import matching, targets
+from tabard.game.targets import find_target, matching, targets
 from tabard.text import flatten, fold, narrow, one_line
 from tabard_dnd import attacks
+from tabard_dnd.request import refuse_elven_accuracy
 from tabard_dnd.scores import ABILITIES
 from tabard_dnd.wounds import DAMAGE_TYPES
 
@@ -16,7 +18,8 @@ _LONGEST_NAME = 10
 """In words."""
 _HOW = {"-t": "target", "-b": "bonus", "-d": "damage", "-ac": "ac"}
 _PARTS = {"-b": "bonus", "-d": "damage", "-type": "type"}
-_FEW_WORDS = re.compile(r"(?:\s+@?[\w']+){0,8}\s*")
+_FEW_WORDS = re.compile(r"(?:\s+\S+){0,20}\s*")
+_AIMING = ("at", "on", "vs", "against")
 _TARGET_LAST = re.compile(r"-t\s+@[^@]*$")
 _FLAG = re.compile(r"(?<!\S)-[a-z]+(?!\S)|$")
 _ATTACK_SIGNS = re.compile(r"\s(?:-[a-z]+|adv|dis|优势|劣势)(?!\S)")
@@ -40,14 +43,18 @@ class _Unsplit(Call):
             whom = {"target": self.mention}
         else:  # Someone mentioned after a target is the attacker.
             count = _name_length(ctx, self.words, self.mention) if self.mention else count
-            whom = {"target": unflagged_target(self.words[count:]), "user_id": self.mention or ""}
+            whom = {"target": _one_target(ctx, self.words[count:]), "user_id": self.mention or ""}
         named = {key: value for key, value in whom.items() if value}
         return Call(self.action, {**self.arguments, **named, "name": " ".join(self.words[:count])})(ctx)
 
 
 @dataclass(frozen=True)
-class _Overheard(_Unsplit):
+class _Overheard(Call):
     """`.a sword` looks just like `.a lot`. Only the speaker's sheet can tell them apart."""
+
+    words: list[str]
+    mention: str | None
+    line: Line
 
     def __call__(self, ctx: Context) -> Result:
         if not self.action.is_offered_at(ctx.table):
@@ -55,12 +62,40 @@ class _Overheard(_Unsplit):
         if not self.words:
             return Result() if self.mention else attacks.list_attacks.call()(ctx)
         saved = attacks.saved_attacks(ctx.table.cast.active())
-        rest = self.words[_name_length(ctx, self.words) :]
+        count = _name_length(ctx, self.words)
+        rest, fighters = self.words[count:], [(each.name, each.name) for each in targets(ctx.table)]
         is_named = any(fold(name).startswith(fold(self.words[0])) for name in saved)
-        is_aimed = len(rest) < 2 or matching(
-            " ".join(rest), [(each.name, each) for each in targets(ctx.table)]
-        )
-        return super().__call__(ctx) if is_named and is_aimed else Result()
+        is_whole = fold(" ".join(self.words[:count])) in map(fold, saved)
+        is_aimed = len(rest) < 2 or matching(" ".join(rest), fighters)
+        if (is_named and is_aimed) or (is_whole and (self.mention or _names_one(" ".join(rest), fighters))):
+            return read_attack(self.line.copy())(ctx)
+        return Result()
+
+
+def _names_one(text: str, fighters: list[tuple[str, str]]) -> bool:
+    """By a name's first word, with or without its number, or as `go1` does."""
+    first_words = {word for name, _ in fighters for word in re.findall(r"[^\W\d]+", fold(name))[:1]}
+    words = re.findall(r"[^\W\d]+\d*", fold(text))
+    return any(matching(word, fighters) if word[-1].isdigit() else word in first_words for word in words)
+
+
+def _one_target(ctx: Context, words: list[str]) -> str:
+    """`at Goblin1` is Goblin1. What follows a target's name is refused."""
+    if not words[1:] or _is_target(ctx, words):
+        return unflagged_target(words)
+    if fold(words[0]) in _AIMING:
+        return _one_target(ctx, words[1:])
+    for count in range(min(len(words) - 1, _LONGEST_NAME), 0, -1):
+        if _is_target(ctx, words[:count]):
+            raise Refusal("attack.after_target", rest=one_line(" ".join(words[count:]), 30))
+    return " ".join(words)
+
+
+def _is_target(ctx: Context, words: list[str]) -> bool:
+    try:
+        return bool(find_target(ctx.table, " ".join(words).rstrip(",，")))
+    except Refusal:
+        return False
 
 
 def unflagged_target(words: list[str]) -> str:
@@ -88,7 +123,11 @@ def read_attack(line: Line) -> Call:
     if chosen is attacks.add:
         return chosen.call(user_id=last, **_read_weapon(line.rest()))
     earlier = line.last_mention() if last and not _TARGET_LAST.search(line.peek()) else None
-    words, given = read_flags(line, _HOW, EDGES)
+    refuse_elven_accuracy(line.peek())
+    edges = {
+        word: edge for word, edge in EDGES.items() if word != "dis" or not DIS_IN_NAME.search(line.peek())
+    }
+    words, given = read_flags(line, _HOW, edges)
     if not words:
         raise chosen.missing("name")
     if "target" in given:
@@ -157,5 +196,5 @@ def _is_surely_attack(rest: str) -> bool:
 def read_short_attack(line: Line) -> Call:
     if _is_surely_attack(line.peek()):
         return read_attack(line)
-    mention = line.last_mention()
-    return _Overheard(attacks.attack, {}, line.rest().split(), mention)
+    whole, mention = line.copy(), line.last_mention()
+    return _Overheard(attacks.attack, {}, line.rest().split(), mention, whole)

@@ -1,5 +1,6 @@
 """What every check shares: `/check`, whose meaning each rule system supplies, and the roll of its die."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -13,6 +14,9 @@ from tabard.dice.results import handfuls
 from tabard.game import Audience, Character
 from tabard.game.effects import Effect, net_edge
 from tabard.wording import Text, listed, say
+
+DIS_IN_NAME = re.compile(r"(?<!\S)(?:Dis [A-Z][a-z]+(?!\S)|(?<=of )Dis(?!\S))")
+"""`Dis Pater` and `Duke of Dis`, which ask for no disadvantage."""
 
 
 def _skills(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from tabard.game import MISSING, Change, Json, Kind, show_value, systems
+from tabard.game.cells import Splice
 from tabard.game.character import CHARACTERS, NPC_SHEETS
 from tabard.game.collections import collection_named
 from tabard.game.formulas import formula_of
-from tabard.game.values import Maybe, is_number
+from tabard.game.values import Maybe, is_number, same_value
 from tabard.text import one_line
 from tabard.wording import Text, lines, listed, say
 
 _LONGEST_VALUE = 60
 _MOST_CHANGES = 12
+_OF_ONE_VALUE = (Kind.SET, Kind.ADD, Kind.DELETE, Kind.RESTORE)
 _OWNERLESS = {"settings": "record.settings", "options": "record.settings", "secrets": "record.secrets"}
 
 
@@ -53,14 +55,16 @@ def describe_change(change: Change) -> Text:
 
 def describe_changes(changes: Sequence[Change], most: int | None = _MOST_CHANGES) -> Text:
     """A line for each record: `Ann: hp 15 → 10, gold = 3`. Changes past the first `most` are counted."""
+    if not (net := _net(changes)) and changes:
+        return say("change.row", owner=_owner(changes[0]), changes=say("change.as_before"))
     rows: list[Text] = []
-    for _, group in groupby(changes[:most], key=lambda change: change.record):
+    for _, group in groupby(net[:most], key=lambda change: change.record):
         same_record = list(group)
         rows.append(
             say("change.row", owner=_owner(same_record[0]), changes=listed(map(describe_change, same_record)))
         )
-    if most is not None and len(changes) > most:
-        rows[-1] = say("change.more", shown=rows[-1], count=len(changes) - most)
+    if most is not None and len(net) > most:
+        rows[-1] = say("change.more", shown=rows[-1], count=len(net) - most)
     return lines(*rows)
 
 
@@ -73,6 +77,32 @@ def describe_time(then: float, now: float) -> Text:
     if minutes < 24 * 60:
         return say("time.hours", count=minutes // 60)
     return datetime.fromtimestamp(then).strftime("%Y-%m-%d %H:%M")
+
+
+def _net(changes: Sequence[Change]) -> list[Change]:
+    """The steps that one value took become one change, in the place of the first."""
+    steps: dict[object, list[Change]] = {}
+    for position, change in enumerate(changes):
+        is_plain = change.kind in _OF_ONE_VALUE and not collection_named(change.record.collection).describe
+        steps.setdefault((change.record, change.path) if is_plain else position, []).append(change)
+    return [change for each in steps.values() for change in (_joined(each) if each[1:] else each)]
+
+
+def _joined(steps: list[Change]) -> list[Change]:
+    """An undo may list its steps backwards. Those that don't follow on from each other stay apart."""
+    for ordered in (steps, steps[::-1]):
+        if all(_is_same(one.after, other.before) for one, other in pairwise(ordered)):
+            first, last = ordered[0], ordered[-1]
+            if _is_same(first.before, last.after) and (last.after is MISSING or last.kind is Kind.RESTORE):
+                return []
+            whole = first if first.kind is Kind.ADD and last.after is not MISSING else last
+            kind = Kind.SET if whole is last and last.kind is Kind.ADD else whole.kind
+            return [whole._replace(kind=kind, splice=Splice(first.path[1:], first.before, last.after, {}))]
+    return steps
+
+
+def _is_same(one: Maybe, other: Maybe) -> bool:
+    return one is other or (one is not MISSING and other is not MISSING and same_value(one, other))
 
 
 def _status(change: Change) -> str | None:

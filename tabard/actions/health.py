@@ -11,7 +11,7 @@ from tabard.actions.context import Context
 from tabard.actions.describe import describe_changes
 from tabard.actions.report import undo_button
 from tabard.actions.result import Result
-from tabard.actions.rolls import describe_roll
+from tabard.actions.rolls import describe_reason, describe_roll
 from tabard.game import (
     KEEPERS,
     TABLE,
@@ -89,7 +89,11 @@ def whole_amount(ctx: Context, text: str, sheet: Character | None = None) -> flo
 
 
 def report_health(
-    ctx: Context, sheet: Character | None, headline: Text = "", data: Mapping[str, Json] = {}
+    ctx: Context,
+    sheet: Character | None,
+    headline: Text = "",
+    data: Mapping[str, Json] = {},
+    reason: str = "",
 ) -> Result:
     """Tell the table what happened to a character. Secret changes and dice go to the keepers alone."""
     table, known = ctx.table, dict(data)
@@ -107,15 +111,15 @@ def report_health(
     def rolled(audience: str) -> Text:
         return lines(*(describe_roll(roll) for roll, whose in table.rolls if whose == audience))
 
-    def told(audience: str) -> Text:
-        changes = [change for change in on_sheets if change.audience == audience]
-        return lines(describe_changes(changes), rolled(audience))
+    def changed(audience: str) -> Text:
+        return describe_changes([change for change in on_sheets if change.audience == audience])
 
+    outcome = lines(headline, state, changed(TABLE))
     return Result(
-        lines(headline, state, told(TABLE)),
+        lines([outcome, describe_reason(reason)] if reason else outcome, rolled(TABLE)),
         known,
         buttons=undo_button(table),
-        also=[Result(told(KEEPERS), audience=KEEPERS)],
+        also=[Result(lines(changed(KEEPERS), rolled(KEEPERS)), audience=KEEPERS)],
         receipt=lines(rolled(TABLE), state),
         discloses=True,
     )

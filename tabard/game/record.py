@@ -58,6 +58,9 @@ class Record(RecordView):
     def longest_value(self) -> int:
         return MAX_VALUE_LENGTH
 
+    def read(self, key: str) -> Maybe:
+        return self.system.on_read(self, key, super().read(key))
+
     def set(self, key: str, value: Json) -> Change:
         check_value(key, value)
         return self._write(Kind.SET, self._find(key), copied(value))
@@ -139,7 +142,7 @@ class Record(RecordView):
             self._is_in_bulk, self._edit = False, None
 
     def add(self, key: str, delta: float) -> Change:
-        start = self.read(key)
+        start = super().read(key)  # Not a sum that the rule system makes of it and other keys.
         if start is MISSING:
             start = 0
         elif formula_of(start) and self.system.knows(key):  # As with a base value that is a formula.

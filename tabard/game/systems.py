@@ -218,6 +218,10 @@ class RuleSystem:
         It is not called for the writes that it makes itself, nor for an undo or an import.
         """
 
+    def on_read(self, record: "Record", key: str, value: Maybe) -> Maybe:
+        """What a key, as it was typed, reads as. `value` is the stored or the base value."""
+        return value
+
     def on_load(self, values: Mapping[str, Json]) -> Mapping[str, Json]:
         """What to store of a whole sheet that is imported or copied."""
         return values

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tabard.game import paths
 from tabard.game.cells import Cell
 from tabard.game.collections import collection_named
+from tabard.game.formulas import formula_of
 from tabard.game.paths import Path
 from tabard.game.people import TABLE, UserId
 from tabard.game.systems import GENERIC, RuleSystem
@@ -108,6 +109,8 @@ class RecordView:
 
     def missing(self, key: str, wording: str = "key.missing") -> Refusal:
         """The refusal for a key that holds nothing."""
+        if inside := self._inside_an_object(key):
+            return self.refusal("key.missing_near", key=key, likely=inside)
         if not self.system.knows(key) and (
             likely := nearest(key, [*self.system.spellings(), *self._cells()], cutoff=0.7)
         ):
@@ -122,6 +125,16 @@ class RecordView:
         """Each other campaign that has changed a user's record, with the last entry that did."""
         writers = self._document().get("writers", {})
         return frozenset(pair for pair in writers.items() if pair[0] != self._table.campaign_id)
+
+    def _inside_an_object(self, key: str) -> str | None:
+        """`bag.rope` for `rope`, if that holds something."""
+        steps = tuple(key.split("."))
+        objects = [(name, value) for name, value in self.read_all().items() if isinstance(value, dict)]
+        spend(sum(map(len, dict(objects).values())))
+        for name, value in objects:
+            if not formula_of(value) and paths.lookup(value, paths.respell(value, steps)) is not MISSING:
+                return f"{name}.{key}"
+        return None
 
     def _document(self) -> Document:
         return self._table.transaction.get(self.address) or {"cells": {}}

@@ -91,7 +91,6 @@ async def test_a_stray_part_is_refused(table, line):
         "/save 2#dex -rr 3",
         "/save dex -mc 5 -mc 10",
         "/save death @Orc1 @Orc2",
-        "/check stealth perception",
         "/cast 1 bless 2",
         "/cast bless -l 1 3环",
         "/cast 3 fireball 8d6",
