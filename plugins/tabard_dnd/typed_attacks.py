@@ -39,7 +39,7 @@ class _Unsplit(Call):
 
     def __call__(self, ctx: Context) -> Result:
         count = _name_length(ctx, self.words, None)
-        if self.mention and count == len(self.words):
+        if self.mention and fold(" ".join(self.words[count:])) in ("", *_AIMING):
             whom = {"target": self.mention}
         else:  # Someone mentioned after a target is the attacker.
             count = _name_length(ctx, self.words, self.mention) if self.mention else count
@@ -67,7 +67,10 @@ class _Overheard(Call):
         is_named = any(fold(name).startswith(fold(self.words[0])) for name in saved)
         is_whole = fold(" ".join(self.words[:count])) in map(fold, saved)
         is_aimed = len(rest) < 2 or matching(" ".join(rest), fighters)
-        if (is_named and is_aimed) or (is_whole and (self.mention or _names_one(" ".join(rest), fighters))):
+        has_fighter = _names_one(" ".join(rest), fighters) or (
+            self.mention and _is_target(ctx, [self.mention])
+        )
+        if (is_named and is_aimed) or (is_whole and has_fighter):
             return read_attack(self.line.copy())(ctx)
         return Result()
 

@@ -17,6 +17,7 @@ async def table(terminal):
     ("line", "shown"),
     [
         ("/a sword at Goblin1", "Sword → Goblin1: Hit (13)"),
+        ("/a sword at @Goblin1", "A · Sword → Goblin1: Hit (13)"),
         ("/a sword on go2 advantage", "2d20kh1+5"),
         ("/c athletics vs 15", "Failure (14 against DC 15)\n"),
         ("/c athletics vs dc 15", "Failure (14 against DC 15)\n"),
