@@ -50,7 +50,7 @@ def check(ctx: Context, args: Check) -> Result:
     for request in requests:  # An unknown skill explains a line better than its odd end does.
         if not request.target:
             require_skill(character, request.skill, request.rest)
-    reason = describe_reason(reader.reason())
+    reason = describe_reason(reader.check_reason(character, requests[-1]))
     audience = ctx.speaker.user if args.hidden else TABLE
     series = [
         [attempt(ctx, character, each, audience) for _ in range(each.repeats or 1)] for each in requests

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tabard.actions import Cursor, Refusal, as_reason, listed
+from tabard.actions.flags import COUNT, read_count
 from tabard.actions.typed_values import is_notation
+from tabard.dice import DiceError
+from tabard.dice.reasons import unmarked
 from tabard.game import MISSING, Character
+from tabard.game.formulas import parse_dice
+from tabard.game.values import MAX_KEY_LENGTH
 from tabard.text import closest, fold, one_line
 from tabard.work import spend
 
@@ -18,13 +23,14 @@ Difficulty: TypeAlias = Literal["regular", "hard", "extreme", "critical"]
 _DIFFICULTIES: dict[str, Difficulty] = {
     **dict.fromkeys(["regular", "常规", "常規"], "regular"),
     **dict.fromkeys(["hard", "困难", "困難"], "hard"),
-    **dict.fromkeys(["extreme", "极难", "極難"], "extreme"),
+    **dict.fromkeys(["extreme", "极难", "極難", "极限", "極限"], "extreme"),
     **dict.fromkeys(["critical", "大成功"], "critical"),
 }
 _CHINESE_DIFFICULTY = "|".join(word for word in _DIFFICULTIES if not word.isascii())
 _CHINESE_FLAG = rf"(?:{_CHINESE_DIFFICULTY})(?:成功)?|[奖獎][励勵]骰?|[惩懲][罚罰]骰?|[检檢]定"
 _REPEATS = re.compile(r"\s*([0-9]{1,4})\s*#")
 _LAST_REPEATS = re.compile(rf"{_REPEATS.pattern}\s*$")
+_TIMES = re.compile(rf"\s*(?=[^0-9]|[0-9]{{1,2}}[^0-9])({COUNT})\s*(?:次|times)(?![^\s,])")
 _EXTRA_DICE = re.compile(
     r"""\s*(?:
         (?:with\ )?(?:an?\ |(?P<before>[0-9])\ ?个?)?
@@ -45,15 +51,20 @@ _SPACE = re.compile(r"\s*")
 _WORD = re.compile(r"[^\W0-9](?:[^\s0-9+\-*×#=()<>≤≥,;、。!?@]|\([^\W0-9]+\))*")
 _NEXT_WORD = re.compile(r" ([a-z]+)")
 _TERM = r"(?:[0-9]*d[0-9]+|[0-9]+|\([^(),]*\))"
-# After a space, a number that runs on into words starts the reason, as in `2楼的房间`.
-_TARGET = re.compile(rf"(?!\s+[0-9]+[^\x00-\x7f×])[\s=:]*({_TERM})(?![0-9a-z.]|\s*#[^\s]|#)%?")
+# After a space, a number or a range that runs on into words starts the reason: `2楼的房间`, `3-5楼`.
+_COUNTED_WORDS = r"[0-9]++(?:[-~/.][0-9]++)*+[^\x00-\x7f×]"
+_TARGET = re.compile(rf"(?!\s+{_COUNTED_WORDS})[\s=:]*({_TERM})(?![0-9a-z.]|\s*#[^\s]|#)%?")
+_OPENING, _CLOSING = re.compile(r"\s*\("), re.compile(r"\s*\)")
+# In lower case only, since `B` may be somebody's name.
+_LOOSE_FLAG = re.compile(rf"(?<![^\s,，])(?:[bp]|(?:{COUNT})次)(?!\S)")
+_LIKELY_TARGETS = range(10, 201)
 _ARITHMETIC = re.compile(rf"((?:\s*(?:[-+*/×]|x(?=[0-9]))\s*(?:{_TERM}|[^\W0-9]+))+)%?")
 _NOT_A_REASON = re.compile(
     rf"""
-      [a-z#] | \s*[-+*/×<>=().] | \s*[0-9]++(?![^\x00-\x7f])
+      [a-z#] | \s*(?:[-+*/×<>=).]|\((?![^\W0-9])) | \s*+(?!{_COUNTED_WORDS})[0-9]
     | \s*(?:hidden|secret(?:ly)?|暗骰)\s*$
     | [^#]*?(?: \b(?:bonus|penalty)\b | \s(?:--[a-z]|dc\s*[0-9])
-              | [奖獎][励勵]骰 | [惩懲][罚罰]骰 | \s(?:{_CHINESE_DIFFICULTY})(?!\S) )
+              | [奖獎][励勵]骰 | [惩懲][罚罰]骰 | [\s(](?:{_CHINESE_DIFFICULTY})(?:成功)?(?![^\s,)]) )
     """,
     re.VERBOSE,
 )
@@ -70,6 +81,8 @@ class Request:
     extra_dice: int = 0
     """Bonus dice less penalty dice."""
     repeats: int | None = None
+    doubtful: str = ""
+    """The target as typed, if words after it would make it likelier their start: `2 楼`, `1920 年`."""
     rest: str = ""
     """The text after it."""
 
@@ -91,18 +104,25 @@ class Reader(Cursor):
     def check(self, character: Character) -> Request:
         request = Request()
         self.take(_PAUSE)
-        self.flags(request)
+        if not ((word := _WORD.match(self.folded, self.position)) and _is_own_skill(character, word[0])):
+            self.flags(request)
         start = self.position
         request.skill = self.skill(character)
         self.flags(request, is_after=True)
-        if target := self.take(_TARGET):
+        after_skill = self.position
+        if (target := _TARGET.match(self.folded, self.position)) and not _is_aside(character, target[1]):
+            self.position = target.end()
             request.target = target[1]
             self._refuse_notation(character, request, self.folded[start : self.position].strip())
         if arithmetic := self.take(_ARITHMETIC):
             request.arithmetic = arithmetic[1]
+        end = self.position
         self.flags(request, is_after=True)
         if not (request.skill or request.target):
             raise self.unreadable()
+        is_spaced = target and target[0][0].isspace() and request.target.isdecimal()
+        if is_spaced and self.position == end and int(request.target) not in _LIKELY_TARGETS:
+            request.doubtful = self.text[after_skill:end].strip()
         request.rest = self.rest
         return request
 
@@ -113,7 +133,26 @@ class Reader(Cursor):
             f" {self.folded[self.position :]}" if is_paused else self.folded[self.position :]
         ):
             raise self.unreadable()
+        if flag := _LOOSE_FLAG.search(unmarked(f" {self.rest}")):
+            raise Refusal("line.part_in_reason", part=flag[0])
         return as_reason(self.rest)
+
+    def check_reason(self, character: Character, last: Request) -> str:
+        """The reason after the last check of a line. A refusal shows how a check's parts are written."""
+        if last.doubtful and last.skill and character.get(last.skill) is not MISSING:
+            self.refuse_counted(last.doubtful)
+        self._refuse_another(character, last)
+        try:
+            return self.reason()
+        except Refusal as refusal:
+            if refusal.phrase.key != "line.part_in_reason":
+                raise
+            raise Refusal("coc.part_in_reason", **refusal.phrase.values) from None
+
+    def refuse_counted(self, number: str) -> None:
+        """Refuse a number that the words after it may belong to, as in `3 具尸体`."""
+        if self.rest[:1].isalpha():
+            raise Refusal("coc.number_or_reason", number=one_line(number, 20), words=one_line(self.rest, 20))
 
     def unreadable(self) -> Refusal:
         return Refusal("coc.unreadable", rest=one_line(self.rest or self.text, 20))
@@ -124,12 +163,17 @@ class Reader(Cursor):
             start = self.position
             if is_after:
                 self.take(_PAUSE)
-            if repeats := self.take(_LAST_REPEATS if is_after else _REPEATS):
+            if repeats := self.take(_LAST_REPEATS if is_after else _REPEATS) or self.take(_TIMES):
                 self._refuse_second(request.repeats, start)
-                request.repeats = int(repeats[1])
+                request.repeats = read_count(repeats[1])
                 continue
+            is_bracketed = self.take(_OPENING)
             flag = self.take(_EXTRA_DICE) or self.take(_DIFFICULTY) or self.take(_FILLER)
-            if not flag or (is_after and _INSIDE_A_PHRASE.match(self.folded, self.position)):
+            if is_bracketed:
+                is_whole = bool(self.take(_CLOSING))
+            else:
+                is_whole = not (is_after and _INSIDE_A_PHRASE.match(self.folded, self.position))
+            if not (flag and is_whole):
                 self.position = start
                 break
             if flag.re is _DIFFICULTY:
@@ -153,6 +197,8 @@ class Reader(Cursor):
         word = (match[0] if (match := self.take(_WORD)) else "").rstrip(":")
         if known and (len(known) >= len(word) or word[len(known)] == "/"):
             word = known
+        elif system.knows(head := word.partition("(")[0]) and not _TARGET.match(self.folded, self.position):
+            word = head  # 侦查(困难). A skill with branches is known with its brackets.
         else:
             word = _FLAGS_AT_END.sub("", word)  # 侦查b2, 侦查困难
         self.position = start + len(word)
@@ -171,6 +217,15 @@ class Reader(Cursor):
         pause = _PAUSE.match(self.folded, self.position)
         return bool(pattern.match(self.folded, pause.end() if pause else self.position))
 
+    def _refuse_another(self, character: Character, last: Request) -> None:
+        """A skill is a reason, as in `医学 急救`, but not with a target or after a count."""
+        ahead = Reader(self.rest.lstrip(",，、"))
+        if not (skill := ahead.rest and ahead.skill(character)) or character.get(skill) is MISSING:
+            return
+        target = ahead.take(_TARGET)
+        if (target or last.repeats) and not ahead.text[ahead.position :][:1].isalpha():
+            raise Refusal("coc.another", check=one_line(ahead.text[: ahead.position], 30))
+
     def _refuse_second(self, first: object, start: int) -> None:
         if first is not None:
             self.position = start
@@ -182,6 +237,22 @@ class Reader(Cursor):
         if skill and skill.isascii() and not (character.system.knows(skill) or character.has(skill)):  # noqa: SIM102
             if is_notation(typed) or typed.startswith("(", len(skill)):
                 raise Refusal("coc.unreadable", rest=one_line(self.text, 20))
+
+
+def _is_own_skill(character: Character, word: str) -> bool:
+    """True for a stored name that opens with a difficulty, such as `极限运动`."""
+    return bool(_DIFFICULTY.match(word)) and character.has(word[:MAX_KEY_LENGTH])
+
+
+def _is_aside(character: Character, term: str) -> bool:
+    """True for words in brackets. `(45)` and `(力量+敏捷)` are targets."""
+    if not re.match(r"\([^\W0-9]", term):
+        return False
+    try:
+        names = parse_dice(term, 100).outline.names
+    except DiceError:
+        return True
+    return any(not character.system.knows(name) and character.get(name) is MISSING for name in names)
 
 
 def _too_many() -> Refusal:

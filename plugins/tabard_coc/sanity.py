@@ -24,7 +24,8 @@ from tabard.actions import (
     syntax,
     undo_button,
 )
-from tabard.game import Character
+from tabard.actions.change_reasons import with_subjects_only
+from tabard.game import MISSING, Character
 from tabard.game.formulas import parse_dice
 from tabard.game.rolling import meaning_of
 from tabard.text import flatten, one_line
@@ -36,7 +37,7 @@ from tabard_coc.system import insanity
 
 _SIDE = r"(?!-)(?:[0-9+\-*]|d(?=[0-9(])|[x×](?=[0-9(])|\([^()]*\))++"
 _LOSSES = re.compile(rf"\s*(?:({_SIDE})\s*/\s*)?({_SIDE})(?![a-z/\\|;!%])(?:\s+([0-9]{{1,3}})(?![^\s,]))?")
-_OPTION = re.compile(r"\s*--(?:(half)|cap=([0-9]{1,3}))(?!\S)")
+_OPTION = re.compile(r"[\s,]*(?:(--half|[减減]半|(?:half|halved|一半)(?! +\w))|--cap=([0-9]{1,3}))(?![^\s,])")
 _GLUED = re.compile(r"[bp][0-9]*\s|d[0-9]")
 
 
@@ -58,7 +59,7 @@ class Stakes(NamedTuple):
 def sanity(ctx: Context, args: Sanity) -> Result:
     """Roll a sanity check and store the loss. Give the loss on success and on failure, such as 1/1d6."""
     table, character = ctx.table, ctx.actor(args.user_id)
-    stakes = _read(args.loss, character.system.label("san", table.lang))
+    stakes = _read(args.loss, character, character.system.label("san", table.lang))
     values = partial(meaning_of, character, table.die)
     for side in (stakes.on_success, stakes.on_failure):
         require_rollable(side, values)
@@ -88,11 +89,12 @@ def sanity(ctx: Context, args: Sanity) -> Result:
 
 @syntax("sanity", "sanity", "sc", glued=lambda rest: _GLUED.match(flatten(rest[:8])) is not None)
 def read_sanity(line: Line) -> Call:
+    line = with_subjects_only(line)
     user = line.sole_mention()
     return sanity.call(loss=line.rest(), user_id=user) if line else sanity.call()
 
 
-def _read(text: str, name: str) -> Stakes:
+def _read(text: str, character: Character, name: str) -> Stakes:
     reader, request = Reader(text), Request(name)
     unreadable = Refusal("sanity.unreadable", text=one_line(text, 20))
     reader.flags(request)
@@ -103,6 +105,8 @@ def _read(text: str, name: str) -> Stakes:
     halves, caps = [each for each in options if each[1]], [int(each[2]) for each in options if each[2]]
     if not losses or (request.repeats or 1) > 1 or request.difficulty or max(len(halves), len(caps)) > 1:
         raise unreadable
+    if losses[3] and reader.position == losses.end() and character.get(name) is not MISSING:
+        reader.refuse_counted(losses[3])
     try:
         reason = reader.reason()
     except Refusal as refusal:

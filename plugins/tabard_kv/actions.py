@@ -1,6 +1,8 @@
 """The seven things that `/kv` does."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, field_validator
@@ -15,18 +17,25 @@ from tabard.actions import (
     TypedOnly,
     Value,
     action,
+    describe_changes,
+    describe_reason,
     describe_time,
     describe_value,
     lines,
     report,
     say,
 )
-from tabard.actions.typed_values import enter_value
-from tabard.game import MISSING, Change
+from tabard.actions.change_reasons import change_reason
+from tabard.actions.typed_values import Edit, ValueReader, enter_value
+from tabard.dice import DiceError
+from tabard.game import MISSING, Change, Record
+from tabard.game.formulas import parse_dice
 from tabard.text import fold, one_line
 
 _MOST_LISTED = 60
 _LONGEST_LISTED = 60
+# The `xp 20` of `gold 10 xp 20` is a second change, and no reason.
+_OPENS_REASON = re.compile(r"\s+(?:#|(?![^\W\d]++[:=\s]*+[0-9]+\b)[^\W\d])")
 
 
 class Where(Args):
@@ -93,7 +102,22 @@ def read(ctx: Context, args: At) -> Result:
 def add(ctx: Context, args: Delta) -> Result:
     """Add to a stored number; a negative delta subtracts. A missing key counts as 0. Gives the new value."""
     record = ctx.record(args.scope, args.user_id)
-    return _changed(ctx, record.add(args.key, ctx.amount(args.delta, ctx.table.character(args.user_id))))
+    amount, rest = _split_delta(record, args.delta)
+    reason = change_reason(record, Edit(args.key, "add", amount), rest)
+    change = record.add(args.key, ctx.amount(amount, ctx.table.character(args.user_id)))
+    return _changed(ctx, change, reason)
+
+
+def _split_delta(record: Record, delta: str) -> tuple[str, str]:
+    """The amount, and the words after it. Text that is dice from end to end is all amount."""
+    reader = ValueReader(f"+={delta}", record.system)
+    edits = reader.edits_of("")
+    if not (edits and _OPENS_REASON.match(reader.folded, reader.position)):
+        return delta, ""
+    with suppress(DiceError):
+        parse_dice(delta)
+        return delta, ""
+    return edits[0].text, reader.rest
 
 
 @action("kv del", aliases=["delete", "rm"], tool="kv_delete")
@@ -133,5 +157,8 @@ def pull(ctx: Context, args: Item) -> Result:
     return _changed(ctx, ctx.record(args.scope, args.user_id).pull(args.key, args.value))
 
 
-def _changed(ctx: Context, change: Change) -> Result:
-    return report(ctx, data={"key": change.key, "value": None if change.after is MISSING else change.after})
+def _changed(ctx: Context, change: Change, reason: str = "") -> Result:
+    changes = ctx.table.readers.filter(ctx.table.changes)
+    headline = [describe_changes(changes), describe_reason(reason)] if reason else None
+    value = None if change.after is MISSING else change.after
+    return report(ctx, {"key": change.key, "value": value}, headline)

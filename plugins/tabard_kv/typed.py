@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from tabard.actions import Call, Line, Refusal, fill, registry, syntax
+from tabard.actions.change_reasons import with_subjects_only
 from tabard.game.values import MAX_KEYS, is_number, read_value
 from tabard.text import narrow, nearest, one_line
 from tabard_kv.actions import add, pull, push, write
@@ -43,6 +44,8 @@ def read_kv(line: Line) -> Call:
         raise Refusal("kv.scope_comes_first", corrected=corrected)
     if line.copy().mention():  # It would become the key.
         raise Refusal("arguments.group_or_player" if where.get("scope") == "group" else "line.two_mentions")
+    if action is add:
+        line = with_subjects_only(line)
     if action is add and (call := _read_change(line.copy(), where)):
         return call
     if action is write and (call := _read_pairs(line.copy(), where)):
@@ -62,7 +65,7 @@ def _read_change(line: Line, where: dict[str, Any]) -> Call | None:
     text = line.rest()
     if not (glued := _NAME_AND_CHANGE.fullmatch(narrow(text))):
         return None
-    return add.call(key=text[: glued.end(1)], delta=glued[2], **{**where, "user_id": user})
+    return add.call(key=text[: glued.end(1)], delta=text[glued.start(2) :], **{**where, "user_id": user})
 
 
 def _with_value(line: Line, where: dict[str, Any]) -> dict[str, Any]:

@@ -2,17 +2,26 @@
 
 import re
 
-from tabard.actions import Refusal, as_reason
+from tabard.actions import Refusal
+from tabard.actions.change_reasons import MAX_REASON_LENGTH, after_amount, change_reason
 from tabard.actions.typed_values import LETTERS, QUOTED, Edit, ValueReader, negated, unquoted
 from tabard.game import Record, RuleSystem
 from tabard.game.values import MAX_KEY_LENGTH, MAX_KEYS
 from tabard.text import flatten, is_one_line, narrow, one_line
-from tabard_sheet.keys import is_familiar, refuse_marks, refuse_slip, unsure
+from tabard.work import spend
+from tabard_sheet.keys import (
+    is_familiar,
+    known_ending,
+    refuse_marks,
+    refuse_model_number,
+    refuse_slip,
+    unsure,
+)
 
 MOST_EDITS = MAX_KEYS + 500
 """A full sheet, and the synonyms that a paste repeats."""
-MAX_REASON_LENGTH = 500
 
+_CORE_SECTIONS = ("characteristics", "abilities")
 _GAP = re.compile(r"[\s,|;、。/]*")
 _KEY = re.compile(
     rf"""
@@ -46,6 +55,8 @@ _NEXT_PAIR = re.compile(
 _NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
 _MARK = re.compile(r"(?:(?<=\*)|\*)(?:[0-9]*\.?[0-9]+(?=\s*[:=]))?")  # stealth*:0, stealth*0.5:0
 _FORMULA = re.compile(rf"&\s*({QUOTED}|[^\s:=&]+)\s*[:=]\s*({QUOTED}|[^\s&]+(?:\s+[-+*/]\s*[^\s&]+)*)")
+_POINTS = re.compile(rf"[点點](?={_WORD_END.pattern})")
+_NAME_THEN_PAIR = re.compile(rf"([^\W\d]{{1,64}})[\s,]+(({LETTERS})[:=\s]?[0-9]{{1,9}})")
 _COMMENT = re.compile(r"(?<=\s)#")
 _NAMINGS = [
     re.compile(rf"([^:=+\n]{{1,64}}?){mark}\s*(?!d[0-9])(?=({LETTERS})[:=\s]?[0-9])")
@@ -75,16 +86,21 @@ def split_name(text: str, sheet: Record) -> tuple[str | None, str]:
     return text[: match.end(1)].strip(), text[match.end() :]
 
 
-def read_edits(text: str, sheet: Record) -> tuple[list[Edit], str]:
-    """Every edit in the line, and the reason after them. A part that cannot be read refuses all of it."""
-    reader = _Reader(text, sheet)
-    return reader.edits(), reader.reason()
+def read_edits(text: str, sheet: Record, may_name: bool = False) -> tuple[list[Edit], str]:
+    """Every edit in the line, and the reason after them. A part that cannot be read refuses all of it.
+
+    `may_name` says that the line could have opened with the character's name.
+    """
+    reader = _Reader(text, sheet, may_name)
+    edits = reader.edits()
+    return edits, reader.reason(edits[-1]) if reader.rest else ""
 
 
 class _Reader(ValueReader):
-    def __init__(self, text: str, sheet: Record) -> None:
+    def __init__(self, text: str, sheet: Record, may_name: bool) -> None:
         super().__init__(text, sheet.system)
         self.sheet = sheet
+        self.name_at = len(text) - len(text.lstrip()) if may_name else None
 
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []
@@ -92,15 +108,21 @@ class _Reader(ValueReader):
         while self.take(_GAP) and (start := self.position) < len(self.text):
             if edits and (_COMMENT.match(self.folded, start) or (follows_change and self.opens_reason())):
                 break
+            refuse_model_number(self.sheet, self.text, start)
             if not (found := self.plain_pairs(MOST_EDITS + 1 - len(edits)) or self.edit()):
-                raise self.unreadable(start)
+                is_word = follows_change and self.text[start:].strip().isalpha()
+                raise after_amount(self.text[start:]) if is_word else self.unreadable(start)
             edits += found
-            follows_change = found[-1].kind == "add"
+            if follows_change := found[-1].kind == "add":
+                self.take(_POINTS)
             if len(edits) > MOST_EDITS:
                 raise Refusal("sheet.too_many_keys", limit=MOST_EDITS)
         return edits
 
     def unreadable(self, start: int) -> Refusal:
+        named = _NAME_THEN_PAIR.match(self.folded, start) if start == self.name_at else None
+        if named and self.system.knows(named[3]) and not is_familiar(self.sheet, named[1]):
+            return Refusal("sheet.name_apart", name=self.as_typed(named, 1), pair=self.as_typed(named, 2))
         return Refusal("sheet.unreadable", part=one_line(self.text[start:], 20))
 
     def opens_reason(self) -> bool:
@@ -117,15 +139,15 @@ class _Reader(ValueReader):
         if (number := re.match(r"\s*([0-9]+)", following)) and self.is_word_of_pairs(start):
             refuse_marks(key)
             raise unsure(key, number[1])
-        return not (self.folded[start].isascii() and self.folded[start - 1].isalnum())
+        if self.folded[start].isalnum() and not _GAP.fullmatch(self.folded[start - 1]):  # 金币+2万
+            raise after_amount(self.text[start:])
+        return True
 
-    def reason(self) -> str:
-        if len(self.rest) > MAX_REASON_LENGTH:
-            raise Refusal("sheet.reason_too_long", limit=MAX_REASON_LENGTH)
+    def reason(self, last: Edit) -> str:
         is_comment = _COMMENT.match(self.folded, self.position)
         if not is_one_line(self.rest) or (not is_comment and self.holds_a_pair(self.rest)):
             raise self.unreadable(self.position)
-        return as_reason(self.rest)
+        return change_reason(self.sheet, last, self.rest)
 
     def holds_a_pair(self, text: str) -> bool:
         """Whether text has a known name and a number in it. Chinese puts no space before a name."""
@@ -177,12 +199,40 @@ class _Reader(ValueReader):
         # A star after a name is a mark, which only a system that has marks can read.
         has_marks = type(self.system).take_marks is not RuleSystem.take_marks
         refuse_marks(re.sub(r"[*＊][0-9.]*$", "", edit.key) if has_marks else edit.key)
-        if edit.kind != "set" or self.has_colon(end):
+        if self.has_colon(end):
             return
         is_glued = start > 0 and self.folded[start - 1].isdecimal()
+        if ending := known_ending(self.system, edit.key):
+            self.judge_ending(edit, ending, start, is_glued)
+        if edit.kind != "set":
+            return
         if (is_glued and len(edit.key) == 1 and edit.key.isascii()) or _VERB.fullmatch(edit.key):  # 1e3
             raise unsure(edit.key, edit.text)
-        refuse_slip(self.sheet, edit.key, edit.text, self.text)
+        refuse_slip(self.sheet, edit.key, edit.text)
+
+    def judge_ending(self, edit: Edit, ending: str, start: int, is_glued: bool) -> None:
+        """Refuse a new name that ends in a known one, where other words are apt to run into that."""
+        key, amount = one_line(edit.key, 40), one_line(edit.text, 20)
+        head = key.removesuffix(ending).rstrip(":：_./")
+        is_alone = not (self.rest or self.text[:start].strip())
+        if is_glued and head.isnumeric():  # 现金2万侦查50
+            raise after_amount(head)
+        if edit.kind == "add":  # 被咬了san-2
+            if amount.startswith("-") or not is_alone:
+                raise Refusal("sheet.run_into_change", head=head, ending=ending, key=key, amount=amount)
+            return
+        if is_glued and head.isascii():  # 时代:1920s力量50
+            raise Refusal("sheet.needs_space", head=head, ending=ending)
+        # A card that has the known name by itself as well means both.
+        spend(len(self.text) / 200)
+        if is_alone or self.text.count(ending) > 1:
+            return
+        if start == self.name_at:  # 张三侦查50聆听60
+            raise Refusal("sheet.run_together", name=head, ending=ending, key=key, amount=amount)
+        # Many skills end in another's name, as 重机枪 does. Hardly any ends in a characteristic's.
+        attribute = self.system.attribute(ending)
+        if attribute and attribute.group in _CORE_SECTIONS and attribute.zh == ending:
+            raise Refusal("sheet.run_on", head=head, ending=ending, key=key, amount=amount)
 
     def has_colon(self, end: int) -> bool:
         return self.folded[end : end + 8].lstrip().startswith((":", "="))

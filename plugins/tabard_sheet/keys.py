@@ -6,13 +6,20 @@ from contextlib import suppress
 
 from tabard.actions import Refusal
 from tabard.actions.typed_values import is_notation
-from tabard.game import Record, systems
+from tabard.game import Record, RuleSystem, systems
 from tabard.text import narrow, one_line
 from tabard.work import spend
 
-_CORE_SECTIONS = ("characteristics", "abilities")
 _JOINERS = re.compile(r"(?<=[\w)])[_./'’·・:-](?=\w)|\([^()]+\)|^_+|[_']+$")
 _TWO_SCRIPTS = re.compile(r"([A-Za-z]+)([\u3400-\u9fff]+)")
+_HAN = r"[\u3400-\u9fff]{1,30}+"
+_MODEL_NUMBER = re.compile(
+    rf"""(?<![^\s,，]) (?P<key> (?P<before>[a-z]{{1,8}}) [0-9]{{1,9}} {_HAN}
+                             | {_HAN} [0-9]{{1,9}} (?P<after>(?![dx][0-9])[a-z]{{1,8}}) )
+    [:：=\ ]? (?P<amount>[-+]?[0-9]{{1,9}}) (?![^\s,，])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LONGEST_ENDING = 8
 
 
 def is_familiar(sheet: Record, key: str) -> bool:
@@ -31,20 +38,27 @@ def refuse_marks(key: str) -> None:
         raise Refusal("sheet.odd_key", key=one_line(key, 30))
 
 
-def refuse_slip(sheet: Record, key: str, amount: str, line: str) -> None:
+def refuse_slip(sheet: Record, key: str, amount: str) -> None:
     """Refuse a new name, typed with no colon, that is likelier dice notation or two words run together."""
     scripts = _TWO_SCRIPTS.fullmatch(narrow(key))
     is_mixed = scripts and any(map(sheet.system.knows, scripts.groups()))  # hp掉3, 5o侦查60
     if is_mixed or (key.isalpha() and amount.isdecimal() and is_notation(key + amount)):
         raise unsure(key, amount)
-    # A card names each characteristic, so one that is only at the end of a longer name has run into it.
-    cut = len(key) - 2
-    attribute = sheet.system.attribute(key[cut:]) if cut > 0 else None
-    if attribute and attribute.group in _CORE_SECTIONS and attribute.zh == key[cut:]:
-        spend(len(line) / 200)
-        if line.count(key[cut:]) == 1 and line.strip() != key + amount:
-            name = one_line(key[:cut].rstrip(":：_./"), 30)
-            raise Refusal("sheet.run_together", name=name, key=key[cut:], amount=amount)
+
+
+def refuse_model_number(sheet: Record, text: str, start: int) -> None:
+    """`M1911弹匣7` and `子弹9mm:30` are each likelier one name than two, if the Latin letters are no name."""
+    word = _MODEL_NUMBER.match(text, start)
+    if word and not is_familiar(sheet, word["before"] or word["after"]):
+        raise Refusal("sheet.number_in_key", key=word["key"], amount=word["amount"])
+
+
+def known_ending(system: RuleSystem, key: str) -> str:
+    """The longest known name, of two letters or more, that ends a key. It never splits a Latin word."""
+    cuts = range(max(1, len(key) - _LONGEST_ENDING), len(key) - 1)
+    spend(len(cuts))
+    endings = (key[cut:] for cut in cuts if not narrow(key[cut - 1 : cut + 1]).isascii())
+    return next(filter(system.knows, endings), "")
 
 
 def unsure(key: str, amount: str) -> Refusal:

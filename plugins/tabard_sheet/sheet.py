@@ -22,13 +22,14 @@ from tabard.actions import (
 from tabard.actions.typed_values import Edit, apply_edit, unquoted
 from tabard.game import Character, Kind
 from tabard.game.values import is_number
-from tabard.text import narrow, one_line
+from tabard.text import fold, narrow, one_line
 from tabard_sheet.edits import read_edits, split_name
 from tabard_sheet.layout import sheet_fields, sheet_form, shown_value
 from tabard_sheet.names import checked_name, give_nickname, take_up
 
 _MOST_SHOWN = 300
 _MOST_SPELLED_OUT = 8
+_EVERYTHING = ("all", "全部", "所有")
 _GAP = re.compile(r"[\s,，|｜;；、&]*")
 _NAME = re.compile(r"""["“][^"”]+["”]|[^\s,，|｜;；、]+""")
 
@@ -55,12 +56,17 @@ def show(ctx: Context, args: SomeKeys) -> Result:
         return Result(sheet.phrase("sheet.heading"), form)
     if re.fullmatch("[0-9]{1,9}", least := narrow(args.keys.strip())) and not sheet.has(least):
         return _show_from(sheet, int(least))
-    if named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}:
+    is_all = fold(args.keys.strip()) in _EVERYTHING and not sheet.has(args.keys.strip())
+    if not is_all and (named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}):
         fields = [Field(key, shown_value(sheet, key)) for key in named]
         return Result(sheet.phrase("sheet.heading"), named, fields=fields)
     if not (values := sheet.read_all()):
         return Result(sheet.phrase("sheet.empty"), data={})
-    fields = sheet_fields(sheet, dict(islice(values.items(), _MOST_SHOWN)), ctx.table.lang)
+    shown = dict(islice(values.items(), _MOST_SHOWN))
+    if is_all:  # The sheet's layout leaves out skills at their base value.
+        fields = [Field(key, shown_value(sheet, key)) for key in shown]
+    else:
+        fields = sheet_fields(sheet, shown, ctx.table.lang)
     heading = "sheet.heading" if len(values) <= _MOST_SHOWN else "sheet.heading_cut"
     return Result(sheet.phrase(heading, shown=_MOST_SHOWN, count=len(values)), values, fields=fields)
 
@@ -91,7 +97,7 @@ def edit(ctx: Context, args: Edits) -> Result:
         sheet, _ = take_up(ctx, checked_name(name))
     elif name:
         give_nickname(ctx, sheet, name)
-    edits, reason = read_edits(values, sheet)
+    edits, reason = read_edits(values, sheet, may_name=name is None)
     if not (keys := _apply(ctx, sheet, edits)):
         raise edit.missing("values")
     changes = ctx.table.changes

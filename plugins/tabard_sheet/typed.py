@@ -3,6 +3,7 @@
 import re
 
 from tabard.actions import Call, Line, fill, registry, syntax
+from tabard.actions.change_reasons import with_subjects_only
 from tabard.game import systems
 from tabard.text import flatten, narrow, nearest
 from tabard_sheet.edits import first_key
@@ -23,6 +24,7 @@ def _is_glued_argument(rest: str) -> bool:
 @syntax("sheet", "sheet", "st", glued=_is_glued_argument)
 def read_sheet(line: Line) -> Call:
     command = registry.command("sheet")
+    line = with_subjects_only(line)
     user = line.sole_mention()
     if glued := _GLUED_NUMBER.fullmatch(flatten(line.peek()[:40])):  # `.st show60` stores no value “show”.
         line = Line(f"{glued[1]} {glued[2]}") if glued[1] in (*command.actions, *command.aliases) else line

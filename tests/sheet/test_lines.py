@@ -87,7 +87,6 @@ async def test_a_cards_weapon_rolls_its_damage_bonus(table):
     [
         *[
             (" 被咬了", "被咬了"),
-            ("被咬了", "被咬了"),
             ("，被咬了2口", "被咬了2口"),
             (" 第3次攻击", "第3次攻击"),
         ],

@@ -1,0 +1,86 @@
+"""Words after a check change it or are refused, and a number in its reason is no target."""
+
+import pytest
+
+from tabard.actions.reply import as_text
+
+
+@pytest.fixture
+async def table(terminal):
+    terminal.system = "coc"
+    await terminal.send(".st 侦查60 聆听40 意志50 极限运动70")
+    return terminal
+
+
+@pytest.mark.parametrize(
+    ("typed", "targets", "reason"),
+    [
+        *((typed, [12], "") for typed in ("侦查 极限", "侦查 极限成功", "极限侦查")),
+        *((typed, [30], "") for typed in ("侦查 (困难)", "侦查（困难）")),
+        *((typed, [60] * 3, "") for typed in ("侦查 3次", "侦查3次", "侦查 三次", "3次 侦查")),
+        ("极限运动", [70], ""),
+        ("侦查 (聆听+5)", [45], ""),
+        ("侦查(夜间)50", [50], ""),
+        ("1#侦查70 1#聆听50", [70, 50], ""),
+        ("侦查 70 看看房间", [70], "看看房间"),
+        ("侦查 2 # 楼", [2], "楼"),
+        ("侦查 # 2 楼", [60], "2 楼"),
+        ("驯龙 5 试试", [5], "试试"),
+        ("3#手枪 射击", [20] * 3, "射击"),
+        *(
+            (f"侦查 {reason}", [60], reason)
+            for reason in (
+                "1920-1925年的报纸",
+                "3-5楼",
+                "（看看房间）",
+                "3次机会",
+                "图书馆",
+                "历史1920年",
+                "看 B",
+            )
+        ),
+    ],
+)
+async def test_a_check_tells_its_parts_from_its_reason(table, typed, targets, reason):
+    reply = await table.send(f".ra {typed}")
+    checks = reply.data if isinstance(reply.data, list) else [reply.data]
+    assert [each["target"] for each in checks] == targets
+    assert not reason or as_text(reply.public).splitlines()[0].endswith(f"· {reason}")
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        (".ra 侦查60 聆听50", "1#聆听50"),
+        (".ra 2#侦查 聆听", "1#聆听"),
+        (".ra 侦查 (力量)", "has no “力量”"),
+        (".ra 侦查 加10", "+10"),
+        *((f".ra 侦查 {words}", "b for a bonus die") for words in ("优势", "看看 b", "看看 3次")),
+        (".ra 侦查 看看 极限成功", "hard"),
+        (".ra 侦查 (困难 门后)", "hard"),
+        (".ra 侦查 2 楼", "# 2 楼"),
+        (".ra 侦查 3-5 楼", "# 3-5 楼"),
+        (".ra 图书馆 1920 年的报纸", "# 1920 年的报纸"),
+        (".sc 1/1d6 3 具尸体", "# 3 具尸体"),
+        (".sc 1/1d6 12 bodies", "# 12 bodies"),
+        (".sc 1/1d6 尸体 减半", "减半"),
+        (".sc 1/1d6 看到 @B 死了", "@B"),
+    ],
+)
+async def test_words_that_may_change_the_roll_are_refused_with_what_to_type(table, line, advice):
+    reply = await table.send(line)
+    assert (reply.ok, reply.rolls) == (False, ())
+    assert advice in as_text(reply.public)
+
+
+@pytest.mark.parametrize(
+    ("words", "sanity"),
+    [
+        *((words, 47) for words in ("减半", "half", "一半", "减半 尸体", "--half eaten")),
+        *((words, 44) for words in ("half eaten corpse", "# 3 具尸体", "3-5具尸体")),
+        ("70 # 尸体", 64),
+    ],
+)
+async def test_a_sanity_check_tells_its_parts_from_its_reason(table, words, sanity):
+    table.steer(":dice 90 6")
+    assert (await table.send(f".sc 1/1d6 {words}")).data["sanity"] == sanity
