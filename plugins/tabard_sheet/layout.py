@@ -26,7 +26,7 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
         if all(key != other.maximum for other in attributes.values())
         and (value := record.get(key)) is not MISSING
     }
-    values = values | implied
+    values = {**system.on_load(values), **implied}
     in_gauges = {attributes[name].maximum for name in map(system.canonical, values) if name in attributes}
     order = {key: position for position, key in enumerate(attributes)}
 
@@ -60,6 +60,8 @@ def sheet_form(record: Record, lang: Lang) -> list[Json]:
     rows: dict[str | None, list[Json]] = {name: [] for name in (*rules.sections, None)}
     for key in dict.fromkeys([*known, *record.read_all()]):
         attribute = system.attribute(key)
+        if attribute and attribute.is_money and key != record.spelling(system.label(key, lang)):
+            continue  # Each of a coin's names reads as the sum of them all.
         is_offered = not (attribute and (attribute.status == "flag" or attribute.group == _KEPT_BY_COMMANDS))
         if (is_offered or record.has(key)) and system.canonical(key) not in trainings:
             row = _row(record, key, section := _section(record, key), lang)

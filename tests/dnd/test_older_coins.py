@@ -70,3 +70,8 @@ async def test_a_coins_counter_spends_the_sum_and_no_more(terminal):
     await bring(terminal, 'gold=100 gp=3 counters={"gp":{"max":3}}')
     assert "can't go below 0" in await refused(terminal, "/cc gp -104")
     assert (await play(terminal, "/cc gp -50", "/game coins")).data == {"gp": 53}
+
+
+async def test_the_sheet_shows_one_gold(terminal):
+    await bring(terminal, "gold=5 金币=7 gp=2")
+    assert as_screen(await play(terminal, "/sheet")).splitlines()[1:] == ["Purse: gold 14"]
