@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from tabard import dice
 from tabard.actions import Refusal
 from tabard.dice.syntax import Dice, Percentile, Pool
-from tabard.game import MISSING, Json, Record, Write, paths, read_value, show_value
+from tabard.game import MISSING, Json, Kind, Record, Write, paths, read_value, show_value
 from tabard.game.effects import as_term
 from tabard.game.formulas import as_formula, formula_of, parse_dice
 from tabard.game.purses import COINS, amount_of, coin_in_purse, is_purse
@@ -32,7 +32,7 @@ def understood(write: Write) -> Maybe:
     if key in _OBJECTS:
         _check_entries(sheet, key, tuple(path), value)
     elif is_purse(key):
-        return value if path else _purse(sheet, key, value)
+        return value if path else _purse(sheet, key, value, write.kind)
     elif path:
         if key in sheet.system.rules.values and not sheet.has(key):
             raise _refusal(sheet, "single", key, value)
@@ -108,9 +108,11 @@ def _hit_die(sheet: Record, value: Json) -> Json:
     return sides
 
 
-def _purse(sheet: Record, key: str, value: Json) -> Json:
+def _purse(sheet: Record, key: str, value: Json, kind: Kind) -> Json:
     """Its coins are moved to their own values once the line is done. A bare amount is gold."""
     if (amount := amount_of("gold", value)) is not None:
+        if kind is Kind.SET and (gold := sheet.get("gold")) not in (MISSING, 0):
+            raise sheet.refusal("takes.gold", amount=show_value(amount, 20), gold=show_value(gold, 20))
         kept = sheet.read(key)
         return {**(kept if isinstance(kept, dict) else {}), "gp": amount}
     named = ((coin_in_purse(name), each) for name, each in value.items()) if isinstance(value, dict) else ()

@@ -52,10 +52,11 @@ class Terms:
 class _Held(Call):
     """A call with a step around it, outside every interceptor and inside its commit."""
 
-    around: Callable[[Call, Context], Result]
+    step: Callable[[Context], Result]
+    """It runs the call as it was read, since a parser's own kind of call has more than its arguments."""
 
     def __call__(self, ctx: Context) -> Result:
-        return self.around(Call(self.action, self.arguments), ctx)
+        return self.step(ctx)
 
 
 class Door:
@@ -69,7 +70,7 @@ class Door:
         if not is_open(call.action, caller.key.user):
             wants_link = call.action.name == "web link" and caller.key.user.startswith(GUEST)
             raise Problem(403, "friends_link" if wants_link else "beyond_the_table", name=call.action.name)
-        held = _Held(call.action, call.arguments, partial(self._hold, caller, terms))
+        held = _Held(call.action, call.arguments, partial(self._hold, caller, terms, call))
         with self._engine.in_hand():
             reply = await self._engine.run(caller.origin, held, typed=typed)
             if terms.problem:
@@ -82,6 +83,7 @@ class Door:
 
     async def hear(self, caller: Caller, text: str, terms: Terms) -> Answer:
         """A typed command runs as a slash command does. Anything else is said at the table."""
+        self._rooms.open(caller.origin.chat.table)
         message = Message(caller.origin, text)
         if read := registry.recognise(message):
             try:

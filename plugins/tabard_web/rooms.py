@@ -119,6 +119,12 @@ class Rooms:
         self._engine = engine
         self._rooms: dict[str, Room] = {}
 
+    def open(self, table: str) -> None:
+        """Start keeping what is said. After a restart, a page's lines may come before any socket is back."""
+        if table not in self._rooms:
+            self._drop_unused()
+            self._rooms[table] = Room()
+
     @contextmanager
     def enter(self, table: str, page: asyncio.Event) -> Iterator[Room]:
         """`page` is set whenever there is something new."""
@@ -128,8 +134,11 @@ class Rooms:
             yield room
         finally:
             room.pages.remove(page)
-            for unused in [name for name, each in self._rooms.items() if not each.pages][:-_MOST_EMPTY_ROOMS]:
-                del self._rooms[unused]
+            self._drop_unused()
+
+    def _drop_unused(self) -> None:
+        for unused in [name for name, each in self._rooms.items() if not each.pages][:-_MOST_EMPTY_ROOMS]:
+            del self._rooms[unused]
 
     def id_of(self, reply: Reply) -> str | None:
         """The id under which pages have just been sent a reply, if they have."""

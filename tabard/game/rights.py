@@ -9,7 +9,7 @@ from tabard.game.campaigns import Campaigns
 from tabard.game.changes import Entry
 from tabard.game.collections import Collection, collection_named
 from tabard.game.ledger import MILESTONES
-from tabard.game.people import KEEPERS, NARRATOR, OPERATOR, Origin, UserId, Viewer
+from tabard.game.people import GUEST, KEEPERS, NARRATOR, OPERATOR, Origin, UserId, Viewer
 from tabard.game.record import Record
 from tabard.game.roster import SEAT, Roster
 from tabard.game.saves import Saves
@@ -91,11 +91,20 @@ class Rights(ABC):
 
     def require_keeper(self) -> None:
         if not self.is_keeper:
-            raise Refusal("permission.sealed" if self.is_sealed else "permission.keeper")
+            raise Refusal("permission.sealed" if self.is_sealed else self._only_keepers)
 
     def require_manager(self) -> None:
         if self.origin.speaker.user == NARRATOR or not self.may_manage:
-            raise Refusal("permission.admin" if self.is_sealed else "permission.keeper")
+            raise Refusal("permission.admin" if self.is_sealed else self._only_keepers)
+
+    @property
+    def _only_keepers(self) -> str:
+        """An invited friend is not told to claim the seat, which they can't."""
+        return (
+            "permission.keeper_for_guest"
+            if self.origin.speaker.user.startswith(GUEST)
+            else "permission.keeper"
+        )
 
     def require_admin(self, maker: UserId | None = None) -> None:
         """Refuse all but those who `may_administer`, and the `maker` of the thing concerned."""

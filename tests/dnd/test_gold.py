@@ -78,3 +78,9 @@ def test_the_system_and_the_migration_know_the_same_names():
     for key, coin in coins.items():
         assert all(map(holds_coins, [key, coin.en, coin.zh, *coin.also]))
         assert {systems["dnd"].canonical(name) for name in COINS[key][1:]} == {key}
+
+
+async def test_a_bare_purse_never_replaces_the_gold(terminal):
+    await play(terminal, "/sheet gold 150")
+    assert not (await terminal.send("/kv set purse 15")).ok
+    assert await values(terminal, "/game coins +15") == {"gold": 165}

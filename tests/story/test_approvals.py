@@ -242,3 +242,14 @@ async def test_an_asked_check_can_be_neither_boosted_nor_talked_away(cthulhu):
     assert "Roll juggling first" in await cthulhu("A", "/gm never mind")
     await cthulhu("A", "/sheet del juggling")
     assert "Failure" in await cthulhu("A", "/check", *turn())
+
+
+async def test_undoing_a_turn_drops_its_own_requests_and_keeps_those_that_were_typed(table):
+    await table("A", "/gm give me gold", *turn(gold(600)))
+    await table("A", "/undo")
+    await table("A", "/sheet str 99")
+    await table("B", "/story approve 2")
+    status = await table("A", "/story status")
+    assert "str" in status and "600" not in status
+    await table("B", "/story approve 3")
+    assert await table.value("A", "str") == 99

@@ -171,3 +171,16 @@ async def test_a_skill_can_be_pressed_and_gold_cannot(group):
         form = (await ann.look("sheet show", as_form="true"))["data"]
         rows = {row["label"]: row["is_checked"] for section in form["sections"] for row in section["rows"]}
         assert expected.items() <= rows.items()
+
+
+async def test_a_typed_line_is_read_as_it_is_in_a_chat(group):
+    """These parsers need the table to tell where a name ends."""
+    keeper = await group.program(group.admin)
+    for line in ("/set dnd", "/init add Giant Rat -hp 50 -ac 1", "/attack add Dagger 5 3"):
+        assert (await keeper.say(line))["ok"]
+    assert (await keeper.say("/init hp Giant Rat -2"))["ok"]
+    assert (await keeper.say("/init effect Giant Rat prone"))["ok"]
+    assert (await keeper.look("init list"))["data"]["order"][0]["effects"] == ["prone"]
+    assert (await keeper.look("kv get", key="hp", user_id="Giant Rat"))["data"]["value"] == 48
+    assert "Giant Rat" in (await keeper.say("/attack Dagger Giant Rat"))["text"]
+    assert not (await keeper.say("/attack Dagger @Nobody"))["ok"]

@@ -289,3 +289,26 @@ async def test_a_dnd_skill_shows_what_its_bonus_is_made_of(group, visit):
     await box(ann, "Name").fill("purse")
     await edit(ann, "Value", "15")
     await expect(box(ann, "Gold")).to_have_value("15")
+
+
+async def test_what_a_page_says_before_any_socket_is_back_reaches_every_page(group, visit):
+    await (await group.program(group.member)).say("hello from the outage")
+    host = await visit(await group.link(group.admin))
+    await expect(host.locator(".lines")).to_contain_text("hello from the outage")
+
+
+async def test_picking_another_sheet_takes_the_last_one_away_at_once(slow):
+    group = slow.group
+    for user, strength in ((group.admin, 11), (group.member, 12)):
+        await group.say(user, f"/sheet str {strength}")
+    keeper, label = await slow.sit(group.admin, "sheet"), slow.pick("STR", "力量")
+    await expect(box(keeper, label)).to_have_value("11")
+    boxes_left = await keeper.get_by_label(slow.word("whose_sheet")).evaluate(
+        """(picker) => {
+            picker.selectedIndex = 1;
+            picker.dispatchEvent(new Event("change"));
+            return document.querySelectorAll(".panel .box").length;
+        }"""
+    )
+    assert boxes_left == 0
+    await expect(box(keeper, label)).to_have_value("12")

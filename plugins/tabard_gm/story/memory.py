@@ -91,7 +91,9 @@ def forget_undone(table: Table) -> None:
         memory.turns = [turn for turn in memory.turns if turn.number <= number]
         memory.summarised, memory.noted = min(memory.summarised, number), min(memory.noted, number)
         floor.asked = [each for each in floor.asked if each.turn <= number]
-        floor.requests = [each for each in floor.requests if each.turn <= number]
+        # What a player typed is no part of the turn. It is checked again when it is approved.
+        kept = (each for each in floor.requests if each.turn <= number or not each.as_narrator)
+        floor.requests = [each.model_copy(update={"turn": min(each.turn, number)}) for each in kept]
 
 
 class Notes:

@@ -90,7 +90,9 @@ def start(ctx: Context, args: Start) -> Result:
 @action("story end", aliases=["结束"])
 def end(ctx: Context, args: Args) -> Result:
     story = require_player(ctx)
-    return _ask_first(ctx, story, finish.call(), say("approval.end", title=story.title))
+    return _ask_first(
+        ctx, story, finish.call(), say("approval.end", name=ctx.speaker.name, title=story.title)
+    )
 
 
 @syntax("story", "story", "故事")

@@ -77,7 +77,7 @@ function control(table, field, hasTrouble) {
     onfocus({ target }) {
       if (field.state !== "clean") return;
       drawBox(table, target.parentNode);
-      if (!isLong) target.select();
+      if (!isLong || /^-?[\d.]+$/.test(field.text)) target.select();
     },
   });
 }
@@ -154,7 +154,7 @@ export function strays(table, isHere) {
     h(
       ".pair",
       { key: id },
-      h("span", about.label),
+      h("span", [about.owner, about.label].filter(Boolean).join(" · ")),
       box(table, id, (field) => (field.about = { ...about, isAdrift: true })),
     );
   return drafts

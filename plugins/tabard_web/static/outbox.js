@@ -15,6 +15,7 @@ export class Outbox {
   #chat;
   #isResuming = false;
   #takenBack = null;
+  #behindEdits = new Set();
 
   constructor(table, chat) {
     [this.#table, this.#chat] = [table, chat];
@@ -60,7 +61,11 @@ export class Outbox {
 
   async #deliver(line) {
     const [{ text, key }] = line.sent;
+    this.#behindEdits.add(line);
+    this.draw();
     const failure = await this.#table.earlierEdits();
+    this.#behindEdits.delete(line);
+    this.draw();
     if (line.state === "clean") return;
     const answer = failure ?? (await this.#chat.waitFor(say(text, key), text));
     if (line.state === "clean") return;
@@ -78,6 +83,7 @@ export class Outbox {
   draw() {
     const row = (line) => {
       const { text, isWaiting, why, about } = line;
+      const isHeld = this.#behindEdits.has(line);
       const again = () => {
         about.at = Date.now();
         line.insist(about.key);
@@ -91,14 +97,14 @@ export class Outbox {
       return h(
         "li",
         { key: `${about.key} ${about.at}` },
-        h("", h("p", text), h("small", isWaiting ? t("will_send") : why.text)),
-        !isWaiting && button("small", t("send"), again),
+        h("", h("p", text), h("small", isWaiting ? t("will_send") : isHeld ? t("after_edits") : why.text)),
+        !isWaiting && !isHeld && button("small", t("send"), again),
         button("small", t("take_back"), takeBack),
       );
     };
     patch(
       this.root,
-      lines().flatMap((line) => (line.state === "failed" ? [row(line)] : [])),
+      lines().flatMap((line) => (line.state === "failed" || this.#behindEdits.has(line) ? [row(line)] : [])),
     );
   }
 }

@@ -19,12 +19,14 @@ export async function sheet(table) {
     look("sheet show", { as_form: true, user_id }),
     session.is_keeper && look("npc list"),
   ]);
+  if (user_id !== (choices.sheet || undefined)) return sheet(table); // Another was picked meanwhile.
   if (!answer.ok) {
     if (user_id && !answer.error) table.open("sheet", { sheet: "" });
     return failure(answer);
   }
   const { name, sections } = answer.data;
   const editor = new Editor(table, answer.versions, { user_id });
+  editor.owner = name;
   const rows = sections.flatMap((each) => each.rows);
   const isEmpty = rows.every((row) => !row.is_stored);
   const drawSections = (node) =>
@@ -80,10 +82,7 @@ function chooser(table, npcs) {
   const others = table.session.players.filter(({ user }) => user !== table.session.user);
   const option = (value, label) =>
     h("option", { key: `option ${value}`, value, selected: value === (table.choices.sheet ?? "") }, label);
-  const onchange = ({ target }) => {
-    table.choices.sheet = target.value;
-    table.refresh();
-  };
+  const onchange = ({ target }) => table.open("sheet", { sheet: target.value });
   const options = [
     option("", t("my_sheet")),
     others.map(({ user, name }) => option(user, name)),

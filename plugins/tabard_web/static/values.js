@@ -7,6 +7,8 @@ import { t } from "./words.js";
 
 /** One look at a record: a sheet, the group's values or the secrets. */
 export class Editor {
+  /** Whose sheet it is, if it is one. */
+  owner = null;
   #told = new WeakSet();
 
   /** `where` holds the arguments that reach the record. */
@@ -21,13 +23,13 @@ export class Editor {
 
   /** `path` is the key, then the steps into its value. A value that is not stored shows its base, faintly. */
   input(path, value, { label = path.join("."), isStored = true, isLong = false, ...more } = {}) {
-    const { table, where, command } = this;
+    const { table, where, command, owner } = this;
     const versions = path.map((_, depth) => this.versions.get(path.slice(0, depth + 1).join(".")));
     const shown = value === null && !isStored ? "" : textOf(value);
     const stored = { text: isStored ? shown : "", version: versions.at(-1) ?? versions[0] ?? this.record };
     const about = {
       kind: "box",
-      ...{ command, where, path, label, isLong },
+      ...{ command, where, path, label, isLong, owner },
       placeholder: !isStored && (shown || "–"),
       isText: typeof value === "string" && shown === value,
       isFixed: versions.includes(""),
