@@ -31,6 +31,8 @@ MAX_TABLE_BYTES: dict[Pool, int] = {"values": 20_000_000, "history": 500_000_000
 """A restore encodes the values in one step, so their quota bounds how long it holds up other tables."""
 MEMBER_SHARE = 0.1
 KEEPER_SHARE = 0.4
+PRIVATE_SHARES: dict[Pool, float] = {"values": 0.05, "history": MEMBER_SHARE}
+"""The smallest shares. Anyone can open a private chat, and is its keeper."""
 
 _SLACK_BYTES = 24
 """Values that grow by no more than this have only been changed, since any new one counts for more."""
@@ -63,9 +65,10 @@ class Quota:
         return Use(_history_among(self._transaction.stream_sizes(partition)), MAX_TABLE_BYTES[pool])
 
     def of_member(self, pool: Pool, total: int) -> Use:
-        """`total` is the table's use. Anyone can open a private chat, so its keeper has a member's share."""
-        is_keeper = self._table.may_manage and ":private:" not in self._table.partition.owner
-        limit = int(MAX_TABLE_BYTES[pool] * (KEEPER_SHARE if is_keeper else MEMBER_SHARE))
+        """`total` is the table's use."""
+        share = KEEPER_SHARE if self._table.may_manage else MEMBER_SHARE
+        is_private = ":private:" in self._table.partition.owner
+        limit = int(MAX_TABLE_BYTES[pool] * (PRIVATE_SHARES[pool] if is_private else share))
         return Use(self._members(pool, total).get(self._member, 0), limit)
 
     def charge(self, entry: Entry | None) -> None:
@@ -104,7 +107,7 @@ class Quota:
             return
         table = self.of_table(pool)
         # Most tables are smaller than one share, and then nobody's own use need be worked out.
-        if may_refuse and growth > 0 and table.used + growth > MEMBER_SHARE * table.limit:
+        if may_refuse and growth > 0 and table.used + growth > PRIVATE_SHARES[pool] * table.limit:
             _require(table, growth, f"quota.table_{pool}")
             _require(self.of_member(pool, table.used), growth, f"quota.member_{pool}")
         if steps := (table.used + growth) // _STEP_BYTES - table.used // _STEP_BYTES:

@@ -137,10 +137,10 @@ async def test_an_import_is_never_refused(table, limits, tmp_path):
     assert "xxx" in await table("A", "/kv group get long")
 
 
-async def test_a_private_chat_has_only_a_members_share(table):
+async def test_a_private_chat_has_half_a_members_share(table):
     table.terminal.steer(":at private:A")
     table.terminal.is_private = True
-    assert (await fill(table, "A", "/kv group set {} " + TEXT))[0] == 5
+    assert (await fill(table, "A", "/kv group set {} " + TEXT))[0] == 2
 
 
 async def test_the_running_count_is_that_of_the_documents(table):
