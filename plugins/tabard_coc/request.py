@@ -51,8 +51,8 @@ _SPACE = re.compile(r"\s*")
 _WORD = re.compile(r"[^\W0-9](?:[^\s0-9+\-*×#=()<>≤≥,;、。!?@]|\([^\W0-9]+\))*")
 _NEXT_WORD = re.compile(r" ([a-z]+)")
 _TERM = r"(?:[0-9]*d[0-9]+|[0-9]+|\([^(),]*\))"
-# After a space, a number or a range that runs on into words starts the reason: `2楼的房间`, `3-5楼`.
-_COUNTED_WORDS = r"[0-9]++(?:[-~/.][0-9]++)*+[^\x00-\x7f×]"
+# After a space, a number that runs on into words starts the reason: `2楼的房间`.
+_COUNTED_WORDS = r"[0-9]++(?:\.[0-9]++)?[^\x00-\x7f×]"
 _TARGET = re.compile(rf"(?!\s+{_COUNTED_WORDS})[\s=:]*({_TERM})(?![0-9a-z.]|\s*#[^\s]|#)%?")
 _OPENING, _CLOSING = re.compile(r"\s*\("), re.compile(r"\s*\)")
 # In lower case only, since `B` may be somebody's name.
@@ -62,7 +62,7 @@ _ARITHMETIC = re.compile(rf"((?:\s*(?:[-+*/×]|x(?=[0-9]))\s*(?:{_TERM}|[^\W0-9]
 _NOT_A_REASON = re.compile(
     rf"""
       [a-z#] | \s*(?:[-+*/×<>=).]|\((?![^\W0-9])) | \s*+(?!{_COUNTED_WORDS})[0-9]
-    | \s*(?:hidden|secret(?:ly)?|暗骰)\s*$
+    | [\s(]*(?:hidden|secret(?:ly)?|暗骰)[\s)]*$
     | [^#]*?(?: \b(?:bonus|penalty)\b | \s(?:--[a-z]|dc\s*[0-9])
               | [奖獎][励勵]骰 | [惩懲][罚罰]骰 | [\s(](?:{_CHINESE_DIFFICULTY})(?:成功)?(?![^\s,)]) )
     """,
@@ -121,7 +121,7 @@ class Reader(Cursor):
         if not (request.skill or request.target):
             raise self.unreadable()
         is_spaced = target and target[0][0].isspace() and request.target.isdecimal()
-        if is_spaced and self.position == end and int(request.target) not in _LIKELY_TARGETS:
+        if is_spaced and self.position == end and not _is_likely_target(request):
             request.doubtful = self.text[after_skill:end].strip()
         request.rest = self.rest
         return request
@@ -239,9 +239,20 @@ class Reader(Cursor):
                 raise Refusal("coc.unreadable", rest=one_line(self.text, 20))
 
 
+def _is_likely_target(request: Request) -> bool:
+    """False for the `2` of `2 楼`, and for a range such as `10-20`, which would leave nothing."""
+    taken = re.fullmatch(r"\s*-\s*([0-9]{1,9})", request.arithmetic)
+    return int(request.target) in _LIKELY_TARGETS and not (taken and int(taken[1]) > int(request.target))
+
+
 def _is_own_skill(character: Character, word: str) -> bool:
-    """True for a stored name that opens with a difficulty, such as `极限运动`."""
-    return bool(_DIFFICULTY.match(word)) and character.has(word[:MAX_KEY_LENGTH])
+    """True for a name that opens with a difficulty, such as `极限运动`."""
+    if not (difficulty := _DIFFICULTY.match(word := word[:MAX_KEY_LENGTH])):
+        return False
+    # 极限 also starts ordinary words, so it is a difficulty only before a skill.
+    rest = _FLAGS_AT_END.sub("", word[difficulty.end() :])
+    is_word = difficulty[1] in ("极限", "極限") and rest and character.get(rest) is MISSING
+    return bool(is_word) or character.has(word)
 
 
 def _is_aside(character: Character, term: str) -> bool:

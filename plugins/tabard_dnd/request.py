@@ -26,8 +26,8 @@ _WORD = re.compile(r"[^\s+\-0-9]*")
 _NUMBER = re.compile(r"[0-9]{1,4}(?!\S)")
 _DC = re.compile(r"(?:^|(?<!\S)(?P<versus>vs\.?|versus|against|对抗)\s*)(?P<number>[0-9]{1,4})(?!\S)")
 _UNIT = re.compile(
-    r"\s+(?:(?:ft|feet|foot|m|lbs?|[cegps]p|hp|gold|(?:yard|mile|meter|metre|pound|round|turn|second|minute|min"
-    r"|hour|day|time)s?)\b|英?[尺里]|[米磅个只扇次轮秒天]|分钟|小时|回合)"
+    r"\s+(?:(?:ft|feet|m|lbs?|[cegps]p|hp|(?:yard|mile|meter|metre|pound|round|turn|second|minute|hour|day|time)s"
+    r"|[米磅]|分钟|小时|回合)\b|英?尺)"
 )
 _EASIEST_DC = 5
 _ELVEN_ACCURACY = re.compile(r"(?<!\S)(?:ea|eadv)(?!\S)")
@@ -111,7 +111,8 @@ def _take_dc(text: str, request: Request) -> str:
     for found in _DC.finditer(folded := flatten(text)):
         rest, number = folded[found.end() :], int(found["number"])
         is_plural = found["versus"] and re.match(r"\s+[a-z]+[^\Ws]s\b", rest)
-        if _UNIT.match(rest) or is_plural or (number < _EASIEST_DC and rest.strip()):
+        is_count = number < _EASIEST_DC and rest.strip() and not dice.starts_with_dice(rest)
+        if _UNIT.match(rest) or is_plural or is_count:
             continue
         if request.dc is None:
             request.dc = number

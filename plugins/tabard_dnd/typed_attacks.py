@@ -68,7 +68,7 @@ class _Overheard(Call):
         is_whole = fold(" ".join(self.words[:count])) in map(fold, saved)
         is_aimed = len(rest) < 2 or matching(" ".join(rest), fighters)
         has_fighter = _names_one(" ".join(rest), fighters) or (
-            self.mention and _is_target(ctx, [self.mention])
+            self.mention and len(rest) <= 2 and _is_target(ctx, [self.mention])
         )
         if (is_named and is_aimed) or (is_whole and has_fighter):
             return read_attack(self.line.copy())(ctx)
@@ -84,10 +84,10 @@ def _names_one(text: str, fighters: list[tuple[str, str]]) -> bool:
 
 def _one_target(ctx: Context, words: list[str]) -> str:
     """`at Goblin1` is Goblin1. What follows a target's name is refused."""
+    if words[1:] and fold(words[0]) in _AIMING and not _is_target(ctx, words):
+        words = words[1:]
     if not words[1:] or _is_target(ctx, words):
         return unflagged_target(words)
-    if fold(words[0]) in _AIMING:
-        return _one_target(ctx, words[1:])
     for count in range(min(len(words) - 1, _LONGEST_NAME), 0, -1):
         if _is_target(ctx, words[:count]):
             raise Refusal("attack.after_target", rest=one_line(" ".join(words[count:]), 30))

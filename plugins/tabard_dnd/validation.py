@@ -112,7 +112,8 @@ def _purse(sheet: Record, key: str, value: Json, kind: Kind) -> Json:
     """Its coins are moved to their own values once the line is done. A bare amount is gold."""
     if (amount := amount_of("gold", value)) is not None:
         if kind is Kind.SET and (gold := sheet.get("gold")) not in (MISSING, 0):
-            raise sheet.refusal("takes.gold", amount=show_value(amount, 20), gold=show_value(gold, 20))
+            shown = {"amount": f"{amount:.15g}", "change": f"{amount:+.15g}", "gold": show_value(gold, 20)}
+            raise sheet.refusal("takes.gold", **shown)
         kept = sheet.read(key)
         return {**(kept if isinstance(kept, dict) else {}), "gp": amount}
     named = ((coin_in_purse(name), each) for name, each in value.items()) if isinstance(value, dict) else ()

@@ -34,8 +34,8 @@ from tabard.text import fold, one_line
 
 _MOST_LISTED = 60
 _LONGEST_LISTED = 60
-# The `xp 20` of `gold 10 xp 20` is a second change, and no reason.
-_OPENS_REASON = re.compile(r"\s+(?:#|(?![^\W\d]++[:=\s]*+[0-9]+\b)[^\W\d])")
+# Words with a number among them may be a second change, as in `gold 10 and xp 20`, so they are no reason.
+_OPENS_REASON = re.compile(r"\s+(?:#|(?![^#]*\d)[^\W\d])")
 
 
 class Where(Args):

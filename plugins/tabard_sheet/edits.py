@@ -55,7 +55,7 @@ _NEXT_PAIR = re.compile(
 _NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
 _MARK = re.compile(r"(?:(?<=\*)|\*)(?:[0-9]*\.?[0-9]+(?=\s*[:=]))?")  # stealth*:0, stealth*0.5:0
 _FORMULA = re.compile(rf"&\s*({QUOTED}|[^\s:=&]+)\s*[:=]\s*({QUOTED}|[^\s&]+(?:\s+[-+*/]\s*[^\s&]+)*)")
-_POINTS = re.compile(rf"[点點](?={_WORD_END.pattern})")
+_POINTS = re.compile(rf"(?:[点點](?:伤害)?|[元块枚个])(?={_WORD_END.pattern})")
 _NAME_THEN_PAIR = re.compile(rf"([^\W\d]{{1,64}})[\s,]+(({LETTERS})[:=\s]?[0-9]{{1,9}})")
 _COMMENT = re.compile(r"(?<=\s)#")
 _NAMINGS = [

@@ -26,7 +26,8 @@ def sheet_fields(record: Record, values: dict[str, Json], lang: Lang) -> list[Fi
         if all(key != other.maximum for other in attributes.values())
         and (value := record.get(key)) is not MISSING
     }
-    values = {**system.on_load(values), **implied}
+    values = {key: value for key, value in system.on_load(values).items() if record.get(key) is not MISSING}
+    values |= implied
     in_gauges = {attributes[name].maximum for name in map(system.canonical, values) if name in attributes}
     order = {key: position for position, key in enumerate(attributes)}
 

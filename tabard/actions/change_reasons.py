@@ -12,7 +12,7 @@ from tabard.wording import Refusal
 
 MAX_REASON_LENGTH = 500
 
-_MAGNITUDE = re.compile(r"(?:[kwm]|hundred|thousand|million|[十百千万萬亿億]+(?:美?[元金块]|[金银铜]币?)?)\b")
+_MAGNITUDE = re.compile(r"(?:[kwm]|dozen|hundred|thousand|million|[十百][元块金]?)\b|[千万萬亿億]")
 _COIN = re.compile(
     r"(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
 )
@@ -46,6 +46,8 @@ def with_subjects_only(line: Line) -> Line:
     text = line.peek()
 
     def is_in_reason(start: int, end: int) -> bool:
+        if start > len(unmarked(text)):
+            return True
         before = flatten(text[max(0, start - MAX_REASON_LENGTH) : start])
         ending = _ENDS_IN_PROSE if text[end : end + 1] else _ENDS_IN_PREPOSITION
         return bool(re.search("[0-9]", before) and ending.search(before[-80:]))
@@ -58,5 +60,10 @@ def _may_name_a_defence(record: Record, prose: str) -> bool:
     stored = (record.get(key) for key in _DEFENCES if record.system.knows(key))
     kinds = re.findall(r"\w+", fold(" ".join(str(each) for each in stored if isinstance(each, str | list))))
     return any(
-        kind in prose or prose in kind or kind == "all" or kind.isascii() != prose.isascii() for kind in kinds
+        kind in prose or prose in kind or kind == "all" or _is_chinese(kind) != _is_chinese(prose)
+        for kind in kinds
     )
+
+
+def _is_chinese(text: str) -> bool:
+    return bool(re.search("[\u3400-\u9fff]", text))

@@ -8,7 +8,9 @@ from tabard.text import one_line
 from tabard.wording import Refusal
 
 _SCALING = re.compile(
-    r"(?<!\S)(?:hal(?:f|ved)|doubled?|[减減一]半|[翻加双雙]倍)(?: damage|伤害)?$", re.IGNORECASE
+    r"(?:(?<![^\s(（])(?:hal(?:f|ved)|doubled?|resisted|一半)|[减減]半|[翻加双雙]倍)"
+    r"(?: damage|伤害)?(?=[)）]?$)",
+    re.IGNORECASE,
 )
 
 

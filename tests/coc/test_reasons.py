@@ -25,13 +25,15 @@ async def table(terminal):
         ("侦查 70 看看房间", [70], "看看房间"),
         ("侦查 2 # 楼", [2], "楼"),
         ("侦查 # 2 楼", [60], "2 楼"),
+        ("侦查 50-10太黑了", [40], "太黑了"),
+        ("侦查 60-20困难", [20], ""),
+        ("侦查 60/2看看", [30], "看看"),
+        ("极限登山50", [50], ""),
         ("驯龙 5 试试", [5], "试试"),
         ("3#手枪 射击", [20] * 3, "射击"),
         *(
             (f"侦查 {reason}", [60], reason)
             for reason in (
-                "1920-1925年的报纸",
-                "3-5楼",
                 "（看看房间）",
                 "3次机会",
                 "图书馆",
@@ -59,6 +61,9 @@ async def test_a_check_tells_its_parts_from_its_reason(table, typed, targets, re
         (".ra 侦查 看看 极限成功", "hard"),
         (".ra 侦查 (困难 门后)", "hard"),
         (".ra 侦查 2 楼", "# 2 楼"),
+        (".ra 侦查 3-5楼", "# 3-5 楼"),
+        (".ra 侦查 10-20人", "# 10-20 人"),
+        (".ra 图书馆 1920-1925年的报纸", "# 1920-1925 年的报纸"),
         (".ra 侦查 3-5 楼", "# 3-5 楼"),
         (".ra 图书馆 1920 年的报纸", "# 1920 年的报纸"),
         (".sc 1/1d6 3 具尸体", "# 3 具尸体"),
@@ -77,10 +82,18 @@ async def test_words_that_may_change_the_roll_are_refused_with_what_to_type(tabl
     ("words", "sanity"),
     [
         *((words, 47) for words in ("减半", "half", "一半", "减半 尸体", "--half eaten")),
-        *((words, 44) for words in ("half eaten corpse", "# 3 具尸体", "3-5具尸体")),
+        *((words, 44) for words in ("half eaten corpse", "# 3 具尸体", "# 3-5具尸体")),
         ("70 # 尸体", 64),
     ],
 )
 async def test_a_sanity_check_tells_its_parts_from_its_reason(table, words, sanity):
     table.steer(":dice 90 6")
     assert (await table.send(f".sc 1/1d6 {words}")).data["sanity"] == sanity
+
+
+@pytest.mark.parametrize(
+    "line",
+    [".ra 侦查（暗骰）", ".ra 侦查 (hidden)", ".ra 侦查 (减半)", ".sc 1/1d6 （减半）", ".sc 1/1d6 损失减半"],
+)
+async def test_brackets_make_no_reason_of_a_word_that_would_change_the_roll(table, line):
+    assert not (await table.send(line)).ok

@@ -3,7 +3,7 @@
 import pytest
 
 from tabard.app.terminal import as_screen
-from tests.dnd.support import play, refused
+from tests.dnd.support import play, refused, values
 
 
 @pytest.fixture
@@ -93,3 +93,34 @@ async def test_dis_may_be_part_of_a_name(terminal, line, name, place):
     assert f"Initiative: {name} {place}" in as_screen(await play(terminal, ":dice 18 2", line))
     shown = as_screen(await play(terminal, "/attack add Sword 5 4", ":dice 18 2", f"/a sword {name}"))
     assert f"Sword → {name}: 23 to hit" in shown
+
+
+@pytest.mark.parametrize("reason", ["里面有人吗", "天花板", "只是试试", "second attempt", "turn the wheel"])
+async def test_a_dc_stands_before_a_word_that_only_starts_like_a_unit(terminal, reason):
+    assert (await play(terminal, ":dice 15", f"/c athletics 15 {reason}")).data["success"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "/c athletics 1 d4",
+        "/kv add gold 10 and silver 5",
+        "/kv add gold 2 dozen",
+        "/sheet hp-8 (half)",
+        ".st 现金+2 万英镑",
+    ],
+)
+async def test_a_second_amount_is_never_a_reason(terminal, line):
+    await play(terminal, "/sheet hp 20 gold 5")
+    await refused(terminal, line)
+
+
+@pytest.mark.parametrize("reason", ["Ogre’s club", "ouch 😵", "# saving @B"])
+async def test_a_plain_reason_changes_neither_the_damage_nor_its_target(terminal, reason):
+    await play(terminal, ":as B", "/sheet hp 30", ":as A", "/sheet hp 20 resist:fire")
+    assert (await values(terminal, f"/sheet hp-8 {reason}"))["hp"] == 12
+
+
+async def test_a_sheet_shows_its_gold_when_another_name_for_it_holds_text(terminal):
+    await play(terminal, "/set generic", "/kv set gold 5", "/kv set gp lots", "/set dnd")
+    assert "gold 5" in as_screen(await play(terminal, "/sheet"))

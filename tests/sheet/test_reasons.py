@@ -149,3 +149,17 @@ async def test_a_new_skill_may_end_in_a_known_name(table, typed, added):
 async def test_show_all_includes_skills_at_their_base_value(table):
     await table.send(".st 侦查25")
     assert "侦查 25" in as_text((await table.send(".st show all")).public)
+
+
+@pytest.mark.parametrize(
+    ("line", "stored"),
+    [
+        (".st 最大hp12 最大mp10", {"最大hp": 12, "最大mp": 10}),
+        (".st 犯罪心理学:50 聆听60", {"犯罪心理学": 50, "聆听": 60}),
+        (".st 现金-5元", {"现金": -5}),
+    ],
+)
+async def test_ordinary_names_and_counting_words_are_taken(terminal, line, stored):
+    terminal.system = "coc"
+    assert (await terminal.send(line)).ok
+    assert (await terminal.send("/kv list")).data == stored

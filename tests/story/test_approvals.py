@@ -244,12 +244,10 @@ async def test_an_asked_check_can_be_neither_boosted_nor_talked_away(cthulhu):
     assert "Failure" in await cthulhu("A", "/check", *turn())
 
 
-async def test_undoing_a_turn_drops_its_own_requests_and_keeps_those_that_were_typed(table):
-    await table("A", "/gm give me gold", *turn(gold(600)))
+async def test_undoing_a_turn_says_that_it_drops_the_requests_typed_since(table):
+    await table("A", "/gm I search", *turn(gold(90)))
+    await table("A", "/sheet gold-100 silver+1500")
     await table("A", "/undo")
-    await table("A", "/sheet str 99")
-    await table("B", "/story approve 2")
-    status = await table("A", "/story status")
-    assert "str" in status and "600" not in status
-    await table("B", "/story approve 3")
-    assert await table.value("A", "str") == 99
+    assert "What A asked for after that turn is dropped" in await table("B", "/story approve 2")
+    assert (await table("B", "/story approve 1")).startswith("✗")
+    assert await table.value("A", "gold") == 10

@@ -102,7 +102,8 @@ def approve(ctx: Context, args: Which) -> Result:
     note_typed(ctx, result)
     if request.as_narrator:  # Its own reply was written for a keeper's eyes.
         rows = [describe_public(table.changes)] if table.undone else receipts(result, table, Viewer())
-        table.notices[:] = [notice for notice in table.notices if not Viewer().sees(notice.audience)]
+        if not table.undone:  # The receipts have the public ones.
+            table.notices[:] = [notice for notice in table.notices if not Viewer().sees(notice.audience)]
         return Result(
             lines(say("approval.undone", name=ctx.speaker.name) if table.undone else heading, *rows)
         )

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import Any
 
+from tabard.actions import listed, say
 from tabard.game import Table
 from tabard.game.tray import SavedDice
 from tabard.text import clip, fold
@@ -91,9 +92,10 @@ def forget_undone(table: Table) -> None:
         memory.turns = [turn for turn in memory.turns if turn.number <= number]
         memory.summarised, memory.noted = min(memory.summarised, number), min(memory.noted, number)
         floor.asked = [each for each in floor.asked if each.turn <= number]
-        # What a player typed is no part of the turn. It is checked again when it is approved.
-        kept = (each for each in floor.requests if each.turn <= number or not each.as_narrator)
-        floor.requests = [each.model_copy(update={"turn": min(each.turn, number)}) for each in kept]
+        # What a player asked for since may rest on the turn, as when it spends that turn's gold.
+        if typed := [each.name for each in floor.requests if each.turn > number and not each.as_narrator]:
+            table.announce(say("approval.dropped", names=listed(list(dict.fromkeys(typed)))))
+        floor.requests = [each for each in floor.requests if each.turn <= number]
 
 
 class Notes:
