@@ -90,7 +90,7 @@ class Adapter(v11.Adapter):
         if isinstance(json_data, dict) and json_data.get("post_type") == "message":
             # The stock adapter silently ignores a message that lacks one of these.
             missing = {name: value for name, value in _OPTIONAL_FIELDS.items() if json_data.get(name) is None}
-            json_data = {**json_data, **missing}
+            json_data = {**json_data, **missing, "message": _as_message(json_data.get("message"))}
         elif isinstance(json_data, dict) and json_data.get("retcode") and json_data.get("status") != "async":
             # Lagrange puts an upload's error in `status`, where the stock adapter looks only for "failed".
             json_data = {"message": json_data.get("status"), **json_data, "status": "failed"}
@@ -99,6 +99,17 @@ class Adapter(v11.Adapter):
             # With the quote left in, the adapter would fetch it first and let later messages overtake.
             event.message = event.message.exclude("reply")
         return event
+
+
+def _as_message(segments: Any) -> Any:
+    """A list of segments as a `Message`. Anything else is left for the stock event model to read or refuse.
+
+    That model builds a new pydantic validator for every segment, which is a tenth of the cost of a roll.
+    """
+    try:
+        return v11.Message([v11.MessageSegment(each["type"], each.get("data", {})) for each in segments])
+    except (KeyError, TypeError):
+        return segments
 
 
 def _chat(json_data: dict[str, Any]) -> str:

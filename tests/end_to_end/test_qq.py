@@ -165,6 +165,9 @@ async def test_text_stays_text_however_it_arrives(qq):
     await qq.post(sparse)
     assert "1 掷出了 7" in await qq.hear(GROUP)
 
+    await qq.post(event(".r 8", {"data": {}}, group=GROUP))  # A segment with no type spoils only its message.
+    assert "掷出了 9" in await qq.say(".r 9", group=GROUP)
+
 
 async def test_a_long_reply_is_split(qq):
     await qq.say("/kv set tale " + "长" * 4000, group=GROUP)
