@@ -24,11 +24,10 @@ _LONGEST_ENDING = 8
 
 def is_familiar(sheet: Record, key: str) -> bool:
     """True for a name that the sheet holds or that some rule system knows."""
-    if sheet.system.knows(key) or any(system.knows(key) for system in systems.values()):
-        return True
     with suppress(Refusal):
-        return sheet.has(key)
-    return False
+        if sheet.system.knows(key) or sheet.has(key):
+            return True
+    return any(system.knows(key) for system in systems.values())
 
 
 def refuse_marks(key: str) -> None:

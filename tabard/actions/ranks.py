@@ -60,8 +60,11 @@ class Ranks:
         chat, user = question
         if platform_of(chat) != platform_of(user) or platform_of(chat) not in self._engine.platforms:
             return False
-        heard = self._heard.get(question)
-        return heard is None or not 0 <= self._engine.clock() - heard.at < MAX_RANK_AGE_SECONDS
+        return self._fresh(question) is None
+
+    def is_surely_in(self, chat: str, user: UserId) -> bool:
+        """Whether the platform has lately said that a user is in a chat. The store isn't read."""
+        return self._fresh((chat, user)) not in (None, Membership.NONE)
 
     def was_asked_lately(self, question: Question) -> bool:
         return self._asked.source(self._in_this_period(question)) is not None
@@ -106,6 +109,10 @@ class Ranks:
             await self.learn(origin, question, rank)
         return rank is not None
 
+    def _fresh(self, question: Question) -> Membership | None:
+        heard = self._heard.get(question)
+        return heard.rank if heard and 0 <= self._engine.clock() - heard.at < MAX_RANK_AGE_SECONDS else None
+
     def _remember(self, question: Question, rank: Membership) -> None:
         self._heard.pop(question, None)  # So that the first is the one heard longest ago.
         self._heard[question] = _Heard(rank, self._engine.clock())
@@ -144,13 +151,17 @@ class Inquiry:
 
     async def admit(self, origin: Origin, command: str | None = None) -> None:
         """Refuse a speaker in another chat, or at a page, who is no longer a member of the table."""
-        is_away = origin.chat.linked_from or origin.door != platform_of(origin.chat.table)
-        if is_away and (refusal := await self.transact(partial(self._admit, origin, command))):
+        home, user = origin.chat.table, origin.speaker.user
+        is_member = origin.door == platform_of(home) or self._engine.ranks.is_surely_in(home, user)
+        if is_member and not origin.chat.linked_from:
+            return
+        if refusal := await self.transact(partial(self._admit, origin, command)):
             raise refusal
 
     def lasts(self, table: Table, stay: Stay) -> bool:
         """Whether a stay still lasts. Raises `Unconfirmed` if the platform can't say."""
-        if self._unconfirmed(table, [stay.user]):
+        is_member = self._engine.ranks.is_surely_in(table.origin.chat.table, stay.user)
+        if not is_member and self._unconfirmed(table, [stay.user]):
             raise Unconfirmed
         return table.members.lasts(stay)
 

@@ -64,9 +64,10 @@ class Members:
     def grounds(self, user: UserId) -> Iterator[tuple[str, UserId]]:
         """Each chat and user whose rank `includes` rests on."""
         yield self._home, user
-        chat, maker = self._link(user)
-        if maker and self.rank(user) is Membership.NONE:
-            yield from ((chat, user), (self._home, maker.user))
+        if self.rank(user) is Membership.NONE:
+            chat, maker = self._link(user)
+            if maker:
+                yield from ((chat, user), (self._home, maker.user))
 
     def number(self, user: UserId) -> int:
         """That of a user's present stay."""
