@@ -29,6 +29,12 @@ _UNIT = re.compile(
     r"\s+(?:(?:ft|feet|m|lbs?|[cegps]p|hp|(?:yard|mile|meter|metre|pound|round|turn|second|minute|hour|day|time)s"
     r"|[米磅]|分钟|小时|回合)\b|英?尺)"
 )
+# These may count something, as in `20 foot climb` and `10 天的旅程`, or open a phrase: `15 second attempt`.
+_LIKE_A_UNIT = re.compile(
+    r"\s+(?:(?:foot|gold|yard|mile|meter|metre|pound|round|turn|second|minute|min|hour|day|time)\b"
+    r"|英?里|[米磅个只扇次轮秒天]|分钟|小时|回合)"
+)
+_EMPTY_BRACKETS = re.compile(r"[(（]\s*[)）]")
 _EASIEST_DC = 5
 _ELVEN_ACCURACY = re.compile(r"(?<!\S)(?:ea|eadv)(?!\S)")
 _LIKE_BONUS_DICE = re.compile(r"(?<=\s[bpBP])(?=[0-9](?!\w))")
@@ -115,6 +121,8 @@ def _take_dc(text: str, request: Request) -> str:
         if _UNIT.match(rest) or is_plural or is_count:
             continue
         if request.dc is None:
+            if _LIKE_A_UNIT.match(rest):
+                raise Refusal("dnd.dc_or_reason", number=number, words=one_line(text[found.end() :], 20))
             request.dc = number
             return _take_dc(f"{text[: found.start()]} {text[found.end() :]}", request)
         if found["versus"]:
@@ -140,7 +148,7 @@ def _take_options(text: str, request: Request, given: set[str]) -> str:
     while edge := _EDGE.search(flatten(DIS_IN_NAME.sub(lambda name: "_" * len(name[0]), text))):
         request.edges.append(EDGES[edge[0]][1])
         text = f"{text[: edge.start()]} {text[edge.end() :]}"
-    return text
+    return _EMPTY_BRACKETS.sub(" ", text)
 
 
 def _take_name(text: str, sheet: Record, request: Request, is_save: bool) -> str:

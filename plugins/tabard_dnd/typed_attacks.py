@@ -67,8 +67,8 @@ class _Overheard(Call):
         is_named = any(fold(name).startswith(fold(self.words[0])) for name in saved)
         is_whole = fold(" ".join(self.words[:count])) in map(fold, saved)
         is_aimed = len(rest) < 2 or matching(" ".join(rest), fighters)
-        has_fighter = _names_one(" ".join(rest), fighters) or (
-            self.mention and len(rest) <= 2 and _is_target(ctx, [self.mention])
+        has_fighter = _names_one(" ".join(rest), fighters) or any(
+            _is_target(ctx, [mention.user]) for mention in self.line.mentions()
         )
         if (is_named and is_aimed) or (is_whole and has_fighter):
             return read_attack(self.line.copy())(ctx)

@@ -25,17 +25,18 @@ from tabard.actions import (
     report,
     say,
 )
-from tabard.actions.change_reasons import change_reason
+from tabard.actions.change_reasons import after_amount, change_reason, holds_a_pair
 from tabard.actions.typed_values import Edit, ValueReader, enter_value
 from tabard.dice import DiceError
+from tabard.dice.reasons import unmarked
 from tabard.game import MISSING, Change, Record
 from tabard.game.formulas import parse_dice
 from tabard.text import fold, one_line
 
 _MOST_LISTED = 60
 _LONGEST_LISTED = 60
-# Words with a number among them may be a second change, as in `gold 10 and xp 20`, so they are no reason.
-_OPENS_REASON = re.compile(r"\s+(?:#|(?![^#]*\d)[^\W\d])")
+_OPENS_REASON = re.compile(r"\s+(?:#|[^\W\d])")
+_LONE_NUMBER = re.compile(r"[\s:=]\d+\b")
 
 
 class Where(Args):
@@ -117,6 +118,9 @@ def _split_delta(record: Record, delta: str) -> tuple[str, str]:
     with suppress(DiceError):
         parse_dice(delta)
         return delta, ""
+    prose = unmarked(reader.folded[reader.position :])
+    if _LONE_NUMBER.search(prose) or holds_a_pair(record, prose):  # A second change: `gold 10 and xp 20`.
+        raise after_amount(reader.rest)
     return edits[0].text, reader.rest
 
 

@@ -3,20 +3,13 @@
 import re
 
 from tabard.actions import Refusal
-from tabard.actions.change_reasons import MAX_REASON_LENGTH, after_amount, change_reason
+from tabard.actions.change_reasons import after_amount, change_reason, holds_a_pair, is_familiar
 from tabard.actions.typed_values import LETTERS, QUOTED, Edit, ValueReader, negated, unquoted
 from tabard.game import Record, RuleSystem
 from tabard.game.values import MAX_KEY_LENGTH, MAX_KEYS
 from tabard.text import flatten, is_one_line, narrow, one_line
 from tabard.work import spend
-from tabard_sheet.keys import (
-    is_familiar,
-    known_ending,
-    refuse_marks,
-    refuse_model_number,
-    refuse_slip,
-    unsure,
-)
+from tabard_sheet.keys import known_ending, refuse_marks, refuse_model_number, refuse_slip, unsure
 
 MOST_EDITS = MAX_KEYS + 500
 """A full sheet, and the synonyms that a paste repeats."""
@@ -52,7 +45,6 @@ _NEXT_PAIR = re.compile(
     )""",
     re.VERBOSE,
 )
-_NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
 _MARK = re.compile(r"(?:(?<=\*)|\*)(?:[0-9]*\.?[0-9]+(?=\s*[:=]))?")  # stealth*:0, stealth*0.5:0
 _FORMULA = re.compile(rf"&\s*({QUOTED}|[^\s:=&]+)\s*[:=]\s*({QUOTED}|[^\s&]+(?:\s+[-+*/]\s*[^\s&]+)*)")
 _POINTS = re.compile(rf"(?:[点點](?:伤害)?|[元块枚个])(?={_WORD_END.pattern})")
@@ -145,20 +137,9 @@ class _Reader(ValueReader):
 
     def reason(self, last: Edit) -> str:
         is_comment = _COMMENT.match(self.folded, self.position)
-        if not is_one_line(self.rest) or (not is_comment and self.holds_a_pair(self.rest)):
+        if not is_one_line(self.rest) or (not is_comment and holds_a_pair(self.sheet, self.rest)):
             raise self.unreadable(self.position)
         return change_reason(self.sheet, last, self.rest)
-
-    def holds_a_pair(self, text: str) -> bool:
-        """Whether text has a known name and a number in it. Chinese puts no space before a name."""
-        names = (match[1][-8:] for match in _NAME_THEN_NUMBER.finditer(flatten(text[:MAX_REASON_LENGTH])))
-        ends = (
-            name[cut:]
-            for name in names
-            for cut in range(max(1, len(name) - 1))
-            if not (cut and name[cut - 1 : cut + 1].isascii())
-        )
-        return any(is_familiar(self.sheet, end) for end in ends)
 
     def plain_pairs(self, most: int) -> list[Edit]:
         edits: list[Edit] = []
@@ -277,7 +258,7 @@ class _Reader(ValueReader):
         start = narrow(text[:MAX_KEY_LENGTH])
         if start.isascii() and not start[:1].isdecimal():  # Such as an address, with names of its own.
             return True
-        return not (re.match(r"[0-9]+[^\W0-9]+:", start) or self.holds_a_pair(start))  # 180cm体重:60kg
+        return not (re.match(r"[0-9]+[^\W0-9]+:", start) or holds_a_pair(self.sheet, start))  # 180cm体重:60kg
 
     def runs_into_next(self, key: str) -> bool:
         """`护甲:无力量50` is text and then a value, with no telling where the one ends."""

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 
 from tabard.actions import Refusal
+from tabard.actions.change_reasons import is_familiar
 from tabard.actions.typed_values import is_notation
-from tabard.game import Record, RuleSystem, systems
+from tabard.game import Record, RuleSystem
 from tabard.text import narrow, one_line
 from tabard.work import spend
 
@@ -20,14 +20,6 @@ _MODEL_NUMBER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LONGEST_ENDING = 8
-
-
-def is_familiar(sheet: Record, key: str) -> bool:
-    """True for a name that the sheet holds or that some rule system knows."""
-    with suppress(Refusal):
-        if sheet.system.knows(key) or sheet.has(key):
-            return True
-    return any(system.knows(key) for system in systems.values())
 
 
 def refuse_marks(key: str) -> None:

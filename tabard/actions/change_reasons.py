@@ -1,18 +1,22 @@
 """The reason that follows a change to a value, as in `hp-3 bitten`."""
 
 import re
+from contextlib import suppress
 
 from tabard.actions.line import Line
-from tabard.actions.reasons import as_reason
+from tabard.actions.reasons import SCALING, as_reason
 from tabard.actions.typed_values import Edit
 from tabard.dice.reasons import unmarked, without_comment_mark
-from tabard.game import Record
+from tabard.game import Record, systems
 from tabard.text import flatten, fold, is_one_line, one_line
 from tabard.wording import Refusal
 
 MAX_REASON_LENGTH = 500
 
-_MAGNITUDE = re.compile(r"(?:[kwm]|dozen|hundred|thousand|million|[十百][元块金]?)\b|[千万萬亿億]")
+_NUMERAL = re.compile("[十百千万萬亿億]+")
+_MAGNITUDE = re.compile(rf"(?:[kwm]|dozen|hundred|thousand|million|{_NUMERAL.pattern}[点點]?)\b")
+_SCALED = re.compile(rf"(?<![a-z])(?:{SCALING}|resisted)(?!\s*\w)")
+_NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
 _COIN = re.compile(
     r"(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
 )
@@ -31,10 +35,40 @@ def change_reason(record: Record, change: Edit, text: str) -> str:
         prose, attribute = flatten(unmarked(text)), record.system.attribute(change.key)
         if _MAGNITUDE.match(prose) or ((not attribute or attribute.is_money) and _COIN.match(prose)):
             raise after_amount(text)
+        # `百英镑` can't be told from `百货商店`. HP and the like are never counted so, and may have `万幸`.
+        if _NUMERAL.match(prose) and not (attribute and attribute.maximum):
+            raise after_amount(text)
+        refuse_scaled(text)
         is_damage = record.system.canonical(change.key) == "hp" and change.text.startswith("-")
         if is_damage and _may_name_a_defence(record, prose):
             raise record.refusal("change.defended")
     return as_reason(text)
+
+
+def refuse_scaled(text: str) -> None:
+    """Refuse an amount's reason in which a clause ends by halving or doubling, as `损失减半` does."""
+    if without_comment_mark(text) is None and (word := _SCALED.search(flatten(unmarked(text)))):
+        raise Refusal("line.part_in_reason", part=word[0])
+
+
+def is_familiar(record: Record, key: str) -> bool:
+    """True for a name that the record holds or that some rule system knows."""
+    with suppress(Refusal):
+        if record.system.knows(key) or record.has(key):
+            return True
+    return any(system.knows(key) for system in systems.values())
+
+
+def holds_a_pair(record: Record, text: str) -> bool:
+    """Whether text has a familiar name and a number in it. Chinese puts no space before a name."""
+    names = (match[1][-8:] for match in _NAME_THEN_NUMBER.finditer(flatten(text[:MAX_REASON_LENGTH])))
+    ends = (
+        name[cut:]
+        for name in names
+        for cut in range(max(1, len(name) - 1))
+        if not (cut and name[cut - 1 : cut + 1].isascii())
+    )
+    return any(is_familiar(record, end) for end in ends)
 
 
 def after_amount(text: str) -> Refusal:

@@ -7,10 +7,12 @@ from tabard.dice.reasons import stray_part, unmarked, without_comment_mark
 from tabard.text import one_line
 from tabard.wording import Refusal
 
-_SCALING = re.compile(
-    r"(?:(?<![^\s(（])(?:hal(?:f|ved)|doubled?|resisted|一半)|[减減]半|[翻加双雙]倍)"
-    r"(?: damage|伤害)?(?=[)）]?$)",
-    re.IGNORECASE,
+SCALING = r"(?:hal(?:f|ved)|doubled?|[减減一]半|[翻加双雙]倍)(?: damage|伤害)?"
+"""The pattern of a word that would halve or double a result."""
+
+# A last word, or one set apart in brackets, is likelier an instruction than prose.
+_INSTRUCTION = re.compile(
+    rf"(?<!\S){SCALING}$|(?<=[(（])(?:{SCALING}|hidden|secret(?:ly)?|暗骰)(?=[,，)）])", re.IGNORECASE
 )
 
 
@@ -23,7 +25,7 @@ def as_reason(text: str) -> str:
         return text
     if (comment := without_comment_mark(text)) is not None:
         return comment
-    found = TYPED_MENTION.search(prose := unmarked(text)) or _SCALING.search(prose)
+    found = TYPED_MENTION.search(prose := unmarked(text)) or _INSTRUCTION.search(prose)
     if part := found[0] if found else stray_part(text):
         raise Refusal("line.part_in_reason", part=one_line(part, 30))
     return text

@@ -29,6 +29,8 @@ async def table(terminal):
         ("侦查 60-20困难", [20], ""),
         ("侦查 60/2看看", [30], "看看"),
         ("极限登山50", [50], ""),
+        ("极限智力70", [14], ""),
+        ("极限射击50", [10], ""),
         ("驯龙 5 试试", [5], "试试"),
         ("3#手枪 射击", [20] * 3, "射击"),
         *(
@@ -36,6 +38,9 @@ async def table(terminal):
             for reason in (
                 "（看看房间）",
                 "3次机会",
+                "10:30的时候",
+                "1925.3.15的报纸",
+                "我愿意把报酬翻倍",
                 "图书馆",
                 "历史1920年",
                 "看 B",
@@ -65,6 +70,9 @@ async def test_a_check_tells_its_parts_from_its_reason(table, typed, targets, re
         (".ra 侦查 10-20人", "# 10-20 人"),
         (".ra 图书馆 1920-1925年的报纸", "# 1920-1925 年的报纸"),
         (".ra 侦查 3-5 楼", "# 3-5 楼"),
+        *((f".ra 侦查 {date}的日记", f"# {date} 的日记") for date in ("10/31", "12/05", "11-3", "10-10")),
+        *((f".ra 侦查 {span}", span) for span in ("2~3个人", "20～30米外", "20~30 米外")),
+        (".sc 1/1d6 3-5具尸体", "after #"),
         (".ra 图书馆 1920 年的报纸", "# 1920 年的报纸"),
         (".sc 1/1d6 3 具尸体", "# 3 具尸体"),
         (".sc 1/1d6 12 bodies", "# 12 bodies"),
@@ -82,7 +90,7 @@ async def test_words_that_may_change_the_roll_are_refused_with_what_to_type(tabl
     ("words", "sanity"),
     [
         *((words, 47) for words in ("减半", "half", "一半", "减半 尸体", "--half eaten")),
-        *((words, 44) for words in ("half eaten corpse", "# 3 具尸体", "# 3-5具尸体")),
+        *((words, 44) for words in ("half eaten corpse", "只剩一半的尸体", "# 3 具尸体", "# 3-5具尸体")),
         ("70 # 尸体", 64),
     ],
 )
@@ -93,7 +101,10 @@ async def test_a_sanity_check_tells_its_parts_from_its_reason(table, words, sani
 
 @pytest.mark.parametrize(
     "line",
-    [".ra 侦查（暗骰）", ".ra 侦查 (hidden)", ".ra 侦查 (减半)", ".sc 1/1d6 （减半）", ".sc 1/1d6 损失减半"],
+    [
+        *(f".ra 侦查{words}" for words in ("（暗骰）", " （暗骰）看看门后", " (hidden)", " (减半)")),
+        *(f".sc 1/1d6 {words}" for words in ("（减半）", "（减半）尸体", "损失减半", "损失一半", "减半。")),
+    ],
 )
 async def test_brackets_make_no_reason_of_a_word_that_would_change_the_roll(table, line):
     assert not (await table.send(line)).ok

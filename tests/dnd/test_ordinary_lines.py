@@ -24,6 +24,9 @@ async def table(terminal):
         ("/c athletics +1 vs. 15 to climb", "Success (15 against DC 15) · to climb\n"),
         ("/s dex the trap vs 8", "Success (8 against DC 8) · the trap\n"),
         ("/c athletics 15 climb the wall", "against DC 15) · climb the wall\n"),
+        ("/c athletics (dc 15)", "against DC 15)\n"),
+        ("/c insight he resisted", "8 · he resisted\n"),
+        ("/c perception (seeing double)", "8 · (seeing double)\n"),
         ("/c athletics 2", "against DC 2)\n"),
         ("/c athletics vs 6 goblins", "Athletics: 14 · vs 6 goblins\n"),
         ("/c perception 2 doors", "Perception: 8 · 2 doors\n"),
@@ -95,9 +98,18 @@ async def test_dis_may_be_part_of_a_name(terminal, line, name, place):
     assert f"Sword → {name}: 23 to hit" in shown
 
 
-@pytest.mark.parametrize("reason", ["里面有人吗", "天花板", "只是试试", "second attempt", "turn the wheel"])
-async def test_a_dc_stands_before_a_word_that_only_starts_like_a_unit(terminal, reason):
-    assert (await play(terminal, ":dice 15", f"/c athletics 15 {reason}")).data["success"]
+@pytest.mark.parametrize("reason", ["里面有人吗", "天的旅程", "个守卫", "second attempt", "foot climb"])
+async def test_a_number_that_may_be_a_dc_or_a_measure_is_asked_about(terminal, reason):
+    advice = await refused(terminal, f"/c athletics 15 {reason}")
+    assert f"dc 15 {reason}" in advice and f"# 15 {reason}" in advice
+    assert (await play(terminal, ":dice 15", f"/c athletics dc 15 {reason}")).data["success"]
+    assert "DC" not in as_screen(await play(terminal, f"/c athletics # 15 {reason}"))
+
+
+@pytest.mark.parametrize("words", ["@B revenge", "@B # revenge", "with great fury @B"])
+async def test_a_saved_attack_with_a_mention_is_never_taken_for_talk(table, words):
+    await play(table, ":as B", "/sheet hp 30", ":as A")
+    assert await refused(table, f"/a sword {words}")
 
 
 @pytest.mark.parametrize(
@@ -106,7 +118,8 @@ async def test_a_dc_stands_before_a_word_that_only_starts_like_a_unit(terminal, 
         "/c athletics 1 d4",
         "/kv add gold 10 and silver 5",
         "/kv add gold 2 dozen",
-        "/sheet hp-8 (half)",
+        *(f"/sheet hp-8 {words}" for words in ("(half)", "(half) fireball", "(half, saved)", "resisted")),
+        "/c stealth (hidden)",
         ".st 现金+2 万英镑",
     ],
 )

@@ -39,6 +39,9 @@ async def refusal(table, line):
             "金币-5银",
             "现金+2 万",
             "现金+2 万美元",
+            "现金+2 百万",
+            "现金+2 百英镑",
+            "hp+2 万",
             "金币-5 银 买酒",
             "金币-5 枚银币",
         ),
@@ -51,7 +54,13 @@ async def test_words_that_may_be_part_of_a_change_are_refused(table, system, com
     await refusal(table, f"{command} {change}")
 
 
-@pytest.mark.parametrize("line", ["/kv add gold 10 xp 20", ".st 现金2万侦查50", ".st 张三hp-3"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"/kv add gold 10 {second}" for second in ("xp 20", "xp20", "and torches 2", "和san2点")),
+        *(".st 现金2万侦查50", ".st 张三hp-3"),
+    ],
+)
 async def test_neither_a_second_change_nor_a_part_of_a_number_is_lost(table, line):
     await refusal(table, line)
 
@@ -62,7 +71,11 @@ async def test_neither_a_second_change_nor_a_part_of_a_number_is_lost(table, lin
         (".st hp-3点 san-2点", "A: hp 20 → 17, san 50 → 48"),
         (".st hp-3点 被咬了", "A: hp 20 → 17 · 被咬了"),
         (".st hp-3 silver dagger", "A: hp 20 → 17 · silver dagger"),
-        (".st gold-5 百货商店", "A: gold 50 → 45 · 百货商店"),
+        (".st gold-5 # 百货商店", "A: gold 50 → 45 · 百货商店"),
+        (".st hp-3 万幸没死", "A: hp 20 → 17 · 万幸没死"),
+        (".st san-3 万圣节的怪物", "A: san 50 → 47 · 万圣节的怪物"),
+        ("/kv add hp -3 hit by Goblin2", "A: hp 20 → 17 · hit by Goblin2"),
+        ("/kv add gold 5 卖了2本书", "A: gold 50 → 55 · 卖了2本书"),
         (".st gold+5 银行取钱", "A: gold 50 → 55 · 银行取钱"),
         (".st gold-5 # silver ring", "A: gold 50 → 45 · silver ring"),
         (".st hp-3 # 急救", "A: hp 20 → 17 · 急救"),
