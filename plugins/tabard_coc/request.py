@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tabard.actions import Cursor, Refusal, as_reason, listed
-from tabard.actions.change_reasons import is_familiar
 from tabard.actions.flags import COUNT, read_count
-from tabard.actions.typed_values import is_notation
+from tabard.actions.typed_values import is_familiar, is_notation
 from tabard.dice import DiceError
 from tabard.dice.reasons import unmarked
 from tabard.game import MISSING, Character

@@ -21,12 +21,11 @@ from tabard.actions import (
     lines,
     say,
 )
+from tabard.actions.reasons import MAX_REASON_LENGTH
 from tabard.dice.reading import Order
 from tabard.game import TABLE, Character, Json
 from tabard.game.formulas import read_formula
 from tabard_dice.replies import Series, describe_series
-
-MAX_REASON_LENGTH = 500
 
 
 class Dice(Args):

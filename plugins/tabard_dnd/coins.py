@@ -5,15 +5,14 @@ import re
 from tabard.actions import Context, Result, Text, action, describe_value, lines, listed, report, say
 from tabard.game import MISSING, Json, Record
 from tabard.game.formulas import formula_of
-from tabard.game.purses import COINS, gathered, holds_coins
+from tabard.game.purses import COIN_BY_NAME, COINS, gathered, holds_coins
 from tabard.game.values import is_number
 from tabard.text import flatten
 from tabard.work import spend
 from tabard_dnd.scores import Changes
 
-_UNITS = {name: coin for coin, names in COINS.items() for name in (coin, *names)}
 _COIN = re.compile(
-    rf"\s*([-+]?)\s*([0-9]{{1,9}}(?:\.[0-9]{{1,2}})?)\s*({'|'.join(_UNITS)}|(?=\s|$))(?:,(?![0-9]))?"
+    rf"\s*([-+]?)\s*([0-9]{{1,9}}(?:\.[0-9]{{1,2}})?)\s*({'|'.join(COIN_BY_NAME)}|(?=\s|$))(?:,(?![0-9]))?"
 )
 
 
@@ -27,7 +26,7 @@ def coins(ctx: Context, args: Changes) -> Result:
         # A later number with neither a sign nor a coin may be the rest of `1 000`.
         if not (typed := _COIN.match(text)) or (sign and not (typed[1] or typed[3])):
             raise coins.invalid("change")
-        sign, coin, text = typed[1] or sign or "+", _UNITS[typed[3] or "gp"], text[typed.end() :]
+        sign, coin, text = typed[1] or sign or "+", COIN_BY_NAME[typed[3] or "gp"], text[typed.end() :]
         amount = (float if "." in typed[2] else int)(sign + typed[2])
         if amount < 0 and is_number(held := purse(sheet).get(COINS[coin][0], 0)) and held + amount < 0:
             raise sheet.refusal("purse.short", kind=COINS[coin][0], count=describe_value(held))

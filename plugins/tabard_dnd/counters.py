@@ -5,20 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from tabard.actions import (
-    Context,
-    Line,
-    Named,
-    Result,
-    Suggest,
-    Text,
-    Whose,
-    action,
-    describe_reason,
-    listed,
-    report,
-    say,
-)
+from tabard.actions import Context, Line, Named, Result, Suggest, Text, Whose, action, listed, report, say
 from tabard.actions.health import signed_amount
 from tabard.game import Record
 from tabard.game.purses import holds_coins
@@ -104,7 +91,7 @@ def change(ctx: Context, args: Count) -> Result:
             keep_in_bounds(sheet, name, held + amount)
         sheet.add(name, amount)
     text = sheet.phrase("counter.shown", counters=_gauge(sheet, name, rule))
-    return report(ctx, {name: number(sheet, name)}, [text, describe_reason(args.reason)])
+    return report(ctx, {name: number(sheet, name)}, text, args.reason)
 
 
 @action("counter del", aliases=["delete", "rm"], system="dnd")

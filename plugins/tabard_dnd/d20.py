@@ -7,12 +7,13 @@ from pydantic import Field
 
 from tabard.actions import Context, Named, TypedOnly
 from tabard.actions.checks import Throw, roll_check
+from tabard.actions.reasons import MAX_REASON_LENGTH
 from tabard.game import Audience, Character
 from tabard.game.systems import RollKind
 
 Edge = Annotated[Literal["advantage", "disadvantage"] | None, Named]
 Formula = Annotated[str, Field(max_length=200)]
-Reason = Annotated[str, Field(max_length=500), TypedOnly]
+Reason = Annotated[str, Field(max_length=MAX_REASON_LENGTH), TypedOnly]
 
 
 def roll_d20(

@@ -25,15 +25,11 @@ _REPEATS = re.compile(r"\s*([0-9]+)\s*#")
 _WORD = re.compile(r"[^\s+\-0-9]*")
 _NUMBER = re.compile(r"[0-9]{1,4}(?!\S)")
 _DC = re.compile(r"(?:^|(?<!\S)(?P<versus>vs\.?|versus|against|对抗)\s*)(?P<number>[0-9]{1,4})(?!\S)")
-_UNIT = re.compile(
-    r"\s+(?:(?:ft|feet|m|lbs?|[cegps]p|hp|(?:yard|mile|meter|metre|pound|round|turn|second|minute|hour|day|time)s"
-    r"|[米磅]|分钟|小时|回合)\b|英?尺)"
-)
+_MEASURE = "yard|mile|meter|metre|pound|round|turn|second|minute|hour|day|time"
+_CHINESE_MEASURE = "[米磅]|分钟|小时|回合"
+_UNIT = re.compile(rf"\s+(?:(?:ft|feet|m|lbs?|[cegps]p|hp|(?:{_MEASURE})s|{_CHINESE_MEASURE})\b|英?尺)")
 # These may count something, as in `20 foot climb` and `10 天的旅程`, or open a phrase: `15 second attempt`.
-_LIKE_A_UNIT = re.compile(
-    r"\s+(?:(?:foot|gold|yard|mile|meter|metre|pound|round|turn|second|minute|min|hour|day|time)\b"
-    r"|英?里|[米磅个只扇次轮秒天]|分钟|小时|回合)"
-)
+_LIKE_A_UNIT = re.compile(rf"\s+(?:(?:foot|gold|min|{_MEASURE})\b|英?里|[个只扇次轮秒天]|{_CHINESE_MEASURE})")
 _EMPTY_BRACKETS = re.compile(r"[(（]\s*[)）]")
 _EASIEST_DC = 5
 _ELVEN_ACCURACY = re.compile(r"(?<!\S)(?:ea|eadv)(?!\S)")

@@ -52,20 +52,20 @@ class _Unsplit(Call):
 class _Overheard(Call):
     """`.a sword` looks just like `.a lot`. Only the speaker's sheet can tell them apart."""
 
-    words: list[str]
-    mention: str | None
     line: Line
 
     def __call__(self, ctx: Context) -> Result:
         if not self.action.is_offered_at(ctx.table):
             return Result()
-        if not self.words:
-            return Result() if self.mention else attacks.list_attacks.call()(ctx)
+        ahead = self.line.copy()
+        closing, words = ahead.last_mention(), ahead.rest().split()
+        if not words:
+            return Result() if closing else attacks.list_attacks.call()(ctx)
         saved = attacks.saved_attacks(ctx.table.cast.active())
-        count = _name_length(ctx, self.words)
-        rest, fighters = self.words[count:], [(each.name, each.name) for each in targets(ctx.table)]
-        is_named = any(fold(name).startswith(fold(self.words[0])) for name in saved)
-        is_whole = fold(" ".join(self.words[:count])) in map(fold, saved)
+        count = _name_length(ctx, words)
+        rest, fighters = words[count:], [(each.name, each.name) for each in targets(ctx.table)]
+        is_named = any(fold(name).startswith(fold(words[0])) for name in saved)
+        is_whole = fold(" ".join(words[:count])) in map(fold, saved)
         is_aimed = len(rest) < 2 or matching(" ".join(rest), fighters)
         has_fighter = _names_one(" ".join(rest), fighters) or any(
             _is_target(ctx, [mention.user]) for mention in self.line.mentions()
@@ -199,5 +199,4 @@ def _is_surely_attack(rest: str) -> bool:
 def read_short_attack(line: Line) -> Call:
     if _is_surely_attack(line.peek()):
         return read_attack(line)
-    whole, mention = line.copy(), line.last_mention()
-    return _Overheard(attacks.attack, {}, line.rest().split(), mention, whole)
+    return _Overheard(attacks.attack, {}, line.copy())

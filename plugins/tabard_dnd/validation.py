@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from tabard import dice
 from tabard.actions import Refusal
+from tabard.actions.change_reasons import DEFENCES
 from tabard.dice.syntax import Dice, Percentile, Pool
 from tabard.game import MISSING, Json, Kind, Record, Write, paths, read_value, show_value
 from tabard.game.effects import as_term
@@ -17,7 +18,6 @@ from tabard_dnd.counters import Rule, rules
 from tabard_dnd.scores import ABILITIES, BUFFABLE, TRAINED
 
 _OBJECTS = ("attacks", "counters", "buffs")
-_DEFENCES = ("resist", "immune", "vulnerable")
 _FLAGS = ("dead", "stable", "jack of all trades")
 _SIGNED = re.compile(r"\s*\+[0-9].*")
 _DIE = re.compile(r"1?d[1-9][0-9]{0,2}")
@@ -44,7 +44,7 @@ def understood(write: Write) -> Maybe:
 
 
 def _known(sheet: Record, key: str, value: Json, before: Maybe) -> Json:
-    if key in _DEFENCES:
+    if key in DEFENCES:
         words = value if isinstance(value, list) else [value]
         if not all(isinstance(word, str) and not re.search(r"\d", word) for word in words):
             raise _refusal(sheet, "types", key, value)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tabard import dice
 from tabard.actions import Text
+from tabard.actions.change_reasons import DEFENCES
 from tabard.dice.results import handfuls
 from tabard.game import Character, Record, Table
 from tabard.text import fold
@@ -50,7 +51,7 @@ def by_type(roll: dice.Roll, default: str) -> dict[str, int]:
 
 def defend(table: Table, sheet: Record, shares: Mapping[str, int]) -> int:
     """The damage that is left after immunity, resistance and vulnerability."""
-    resisted, ignored, doubled = (_types(sheet, key) for key in ("resist", "immune", "vulnerable"))
+    resisted, ignored, doubled = (_types(sheet, key) for key in DEFENCES)
     total = 0
     for type, share in shares.items():
         kinds = {type, "all"}

@@ -17,8 +17,6 @@ from tabard.actions import (
     TypedOnly,
     Value,
     action,
-    describe_changes,
-    describe_reason,
     describe_time,
     describe_value,
     lines,
@@ -162,7 +160,5 @@ def pull(ctx: Context, args: Item) -> Result:
 
 
 def _changed(ctx: Context, change: Change, reason: str = "") -> Result:
-    changes = ctx.table.readers.filter(ctx.table.changes)
-    headline = [describe_changes(changes), describe_reason(reason)] if reason else None
     value = None if change.after is MISSING else change.after
-    return report(ctx, {"key": change.key, "value": value}, headline)
+    return report(ctx, {"key": change.key, "value": value}, reason=reason)

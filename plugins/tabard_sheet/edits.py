@@ -3,8 +3,8 @@
 import re
 
 from tabard.actions import Refusal
-from tabard.actions.change_reasons import after_amount, change_reason, holds_a_pair, is_familiar
-from tabard.actions.typed_values import LETTERS, QUOTED, Edit, ValueReader, negated, unquoted
+from tabard.actions.change_reasons import after_amount, change_reason, holds_a_pair
+from tabard.actions.typed_values import LETTERS, QUOTED, Edit, ValueReader, is_familiar, negated, unquoted
 from tabard.game import Record, RuleSystem
 from tabard.game.values import MAX_KEY_LENGTH, MAX_KEYS
 from tabard.text import flatten, is_one_line, narrow, one_line

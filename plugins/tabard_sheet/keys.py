@@ -4,8 +4,7 @@ import re
 import unicodedata
 
 from tabard.actions import Refusal
-from tabard.actions.change_reasons import is_familiar
-from tabard.actions.typed_values import is_notation
+from tabard.actions.typed_values import is_familiar, is_notation
 from tabard.game import Record, RuleSystem
 from tabard.text import narrow, one_line
 from tabard.work import spend

@@ -5,20 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
-from tabard.actions import (
-    Context,
-    Field,
-    Refusal,
-    Result,
-    TypedOnly,
-    Whose,
-    action,
-    describe_changes,
-    describe_reason,
-    lines,
-    report,
-    say,
-)
+from tabard.actions import Context, Field, Refusal, Result, TypedOnly, Whose, action, lines, report, say
 from tabard.actions.typed_values import Edit, apply_edit, unquoted
 from tabard.game import Character, Kind
 from tabard.game.values import is_number
@@ -103,8 +90,7 @@ def edit(ctx: Context, args: Edits) -> Result:
     changes = ctx.table.changes
     is_paste = len(changes) > _MOST_SPELLED_OUT and all(change.kind is Kind.SET for change in changes)
     stored = sheet.phrase("sheet.stored", count=len(keys)) if is_paste else None
-    headline = [stored or describe_changes(ctx.table.readers.filter(changes)), describe_reason(reason)]
-    result = report(ctx, {"keys": list(keys)}, headline if reason else stored)
+    result = report(ctx, {"keys": list(keys)}, stored, reason)
     return (
         replace(result, text=lines(result.text, say("import.bring", name=name)))
         if name and is_preparing

@@ -124,7 +124,7 @@ def _read_commands(text: str) -> tuple[str | None, dict[str, Json] | None, list[
             if number > 0 or len(rows) == 1 or re.fullmatch(r"(?:[^\W\d]++[:：=\s]*+\d++\s*+)+", row):
                 raise Refusal("import.unreadable", line=one_line(row, 20))
         elif command[1].lower() == "nn":
-            name = None if clears_name(checked_name(command[2])) else checked_name(command[2])
+            name = None if clears_name(typed := checked_name(command[2])) else typed
         elif (words := flatten(command[2]).split())[:1] in (["clr"], ["clear"]):
             if len(words) > 1:
                 raise Refusal("import.unreadable", line=one_line(row, 20))

@@ -1,17 +1,17 @@
 """The reason that follows a change to a value, as in `hp-3 bitten`."""
 
 import re
-from contextlib import suppress
 
 from tabard.actions.line import Line
-from tabard.actions.reasons import SCALING, as_reason
-from tabard.actions.typed_values import Edit
+from tabard.actions.reasons import MAX_REASON_LENGTH, SCALING, as_reason
+from tabard.actions.typed_values import Edit, is_familiar
 from tabard.dice.reasons import unmarked, without_comment_mark
-from tabard.game import Record, systems
+from tabard.game import Record
 from tabard.text import flatten, fold, is_one_line, one_line
 from tabard.wording import Refusal
 
-MAX_REASON_LENGTH = 500
+DEFENCES = ("resist", "immune", "vulnerable")
+"""The values that list types of damage."""
 
 _NUMERAL = re.compile("[十百千万萬亿億]+")
 _MAGNITUDE = re.compile(rf"(?:[kwm]|dozen|hundred|thousand|million|{_NUMERAL.pattern}[点點]?)\b")
@@ -20,7 +20,6 @@ _NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
 _COIN = re.compile(
     r"(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
 )
-_DEFENCES = ("resist", "immune", "vulnerable")
 _ENDS_IN_PROSE = re.compile(r"[\s,](?:#|[^\s:=,]*[^\W\d])\s*\Z")
 _ENDS_IN_PREPOSITION = re.compile(r"\b(?:by|from|to|at|with|of)\s+\Z")
 
@@ -51,14 +50,6 @@ def refuse_scaled(text: str) -> None:
         raise Refusal("line.part_in_reason", part=word[0])
 
 
-def is_familiar(record: Record, key: str) -> bool:
-    """True for a name that the record holds or that some rule system knows."""
-    with suppress(Refusal):
-        if record.system.knows(key) or record.has(key):
-            return True
-    return any(system.knows(key) for system in systems.values())
-
-
 def holds_a_pair(record: Record, text: str) -> bool:
     """Whether text has a familiar name and a number in it. Chinese puts no space before a name."""
     names = (match[1][-8:] for match in _NAME_THEN_NUMBER.finditer(flatten(text[:MAX_REASON_LENGTH])))
@@ -77,21 +68,24 @@ def after_amount(text: str) -> Refusal:
 
 def with_subjects_only(line: Line) -> Line:
     """The line, with any mention inside its reason, as in `hp-3 bitten by @B`, left as mere text."""
+    if not (mentions := line.mentions()):
+        return line
     text = line.peek()
+    comment = len(unmarked(text))
 
     def is_in_reason(start: int, end: int) -> bool:
-        if start > len(unmarked(text)):
+        if start > comment:
             return True
         before = flatten(text[max(0, start - MAX_REASON_LENGTH) : start])
         ending = _ENDS_IN_PROSE if text[end : end + 1] else _ENDS_IN_PREPOSITION
         return bool(re.search("[0-9]", before) and ending.search(before[-80:]))
 
-    return Line(text, 0, tuple(each for each in line.mentions() if not is_in_reason(each.start, each.end)))
+    return Line(text, 0, tuple(each for each in mentions if not is_in_reason(each.start, each.end)))
 
 
 def _may_name_a_defence(record: Record, prose: str) -> bool:
     """A defence that is stored in the other language can't be compared, so it may be the one named."""
-    stored = (record.get(key) for key in _DEFENCES if record.system.knows(key))
+    stored = (record.get(key) for key in DEFENCES if record.system.knows(key))
     kinds = re.findall(r"\w+", fold(" ".join(str(each) for each in stored if isinstance(each, str | list))))
     return any(
         kind in prose or prose in kind or kind == "all" or _is_chinese(kind) != _is_chinese(prose)

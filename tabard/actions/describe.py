@@ -102,7 +102,7 @@ def _joined(steps: list[Change]) -> list[Change]:
 
 
 def _is_same(one: Maybe, other: Maybe) -> bool:
-    return one is other or (one is not MISSING and other is not MISSING and same_value(one, other))
+    return one is other or same_value(one, other)
 
 
 def _status(change: Change) -> str | None:

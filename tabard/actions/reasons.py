@@ -7,6 +7,7 @@ from tabard.dice.reasons import stray_part, unmarked, without_comment_mark
 from tabard.text import one_line
 from tabard.wording import Refusal
 
+MAX_REASON_LENGTH = 500
 SCALING = r"(?:hal(?:f|ved)|doubled?|[减減一]半|[翻加双雙]倍)(?: damage|伤害)?"
 """The pattern of a word that would halve or double a result."""
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from tabard.actions.context import Context
@@ -9,7 +10,7 @@ from tabard.actions.cursor import Cursor
 from tabard.dice import DiceError
 from tabard.dice.limits import MAX_LENGTH
 from tabard.dice.reasons import stray_part
-from tabard.game import MISSING, Character, Record, RuleSystem, read_value
+from tabard.game import MISSING, Character, Record, RuleSystem, read_value, systems
 from tabard.game.formulas import formula_of, parse_dice, set_formula
 from tabard.game.values import MAX_VALUE_LENGTH, is_number
 from tabard.text import is_one_line, narrow, one_line
@@ -169,6 +170,14 @@ def enter_value(ctx: Context, record: Record, key: str, text: str) -> str:
     for edit in _box_edits(ctx, record, key, text.strip()):
         apply_edit(ctx, record, edit)
     return record.spelling(key)
+
+
+def is_familiar(record: Record, key: str) -> bool:
+    """True for a name that the record holds or that some rule system knows."""
+    with suppress(Refusal):
+        if record.system.knows(key) or record.has(key):
+            return True
+    return any(system.knows(key) for system in systems.values())
 
 
 def is_notation(word: str) -> bool:

@@ -8,6 +8,7 @@ from tabard.game.values import MISSING
 from tabard.store import Document
 from tabard.store.coins import (
     BEFORE_GATHERING,
+    COIN_BY_NAME,
     COINS,
     amount_of,
     coin_in_purse,
@@ -20,6 +21,7 @@ from tabard.store.coins import (
 __all__ = [
     "BEFORE_GATHERING",
     "COINS",
+    "COIN_BY_NAME",
     "amount_of",
     "coin_in_purse",
     "gathered",

@@ -17,14 +17,14 @@ COINS = {
     "copper": ("cp", "铜币", "銅幣"),
 }
 """Each coin's abbreviation, then its Chinese names."""
+COIN_BY_NAME = {name: coin for coin, names in COINS.items() for name in (coin, *names)}
 
 BEFORE_GATHERING = "before_gathering"
 """Where a migrated sheet keeps its coins' cells as they were, for undoing the ledger's older entries."""
 
 _PURSES = ("purse", "钱袋")
-_IN_PURSE = {name: coin for coin, names in COINS.items() for name in (coin, *names)}
 # On a sheet, `pp` is passive Perception, and `sp`, `ep` and `cp` are as likely to be points of some kind.
-_ON_SHEET = {name: coin for name, coin in _IN_PURSE.items() if name not in ("pp", "ep", "sp", "cp")} | {
+_ON_SHEET = {name: coin for name, coin in COIN_BY_NAME.items() if name not in ("pp", "ep", "sp", "cp")} | {
     f"{purse}.{names[0]}": coin for purse in _PURSES for coin, names in COINS.items()
 }
 _AMOUNT = re.compile(r"([-+]?(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,9})?)\s*(\w*)")
@@ -41,14 +41,14 @@ def holds_coins(key: str) -> bool:
 
 
 def coin_in_purse(name: str) -> str | None:
-    return _IN_PURSE.get(fold(name))
+    return COIN_BY_NAME.get(fold(name))
 
 
 def amount_of(coin: str, value: object) -> float | None:
     """A number, or text that only gives one, as `1,200` and `30 gp` do."""
     if isinstance(value, str):
         match = _AMOUNT.fullmatch(fold(value).strip())
-        if not match or _IN_PURSE.get(match[2] or coin) != coin:
+        if not match or COIN_BY_NAME.get(match[2] or coin) != coin:
             return None
         return (float if "." in match[1] else int)(match[1].replace(",", ""))
     return value if isinstance(value, int | float) and not isinstance(value, bool) else None

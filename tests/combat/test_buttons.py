@@ -4,16 +4,7 @@ import pytest
 
 from tabard.actions import registry
 from tabard.actions.reply import as_text
-
-
-async def play(terminal, *lines):
-    for line in lines:
-        if line.startswith(":"):
-            terminal.steer(line)
-        else:
-            reply = await terminal.send(line)
-            assert reply.ok, as_text(reply.parts)
-    return reply
+from tests.dnd.support import play
 
 
 async def press(terminal, call):
