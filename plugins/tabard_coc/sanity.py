@@ -1,7 +1,6 @@
 """`/sanity` and `.sc`."""
 
 import re
-from functools import partial
 from typing import NamedTuple
 
 from pydantic import Field
@@ -27,7 +26,7 @@ from tabard.actions import (
 from tabard.actions.change_reasons import refuse_scaled, with_subjects_only
 from tabard.game import MISSING, Character
 from tabard.game.formulas import parse_dice
-from tabard.game.rolling import meaning_of
+from tabard.game.rolling import values_of
 from tabard.text import flatten, one_line
 from tabard_coc.attempt import attempt
 from tabard_coc.levels import Level
@@ -60,7 +59,7 @@ def sanity(ctx: Context, args: Sanity) -> Result:
     """Roll a sanity check and store the loss. Give the loss on success and on failure, such as 1/1d6."""
     table, character = ctx.table, ctx.actor(args.user_id)
     stakes = _read(args.loss, character, character.system.label("san", table.lang))
-    values = partial(meaning_of, character, table.die)
+    values = values_of(character, table.die)
     for side in (stakes.on_success, stakes.on_failure):
         require_rollable(side, values)
     if (most := highest_total(stakes.on_failure, values)) is None:

@@ -17,7 +17,7 @@ from tabard.dice.names import Definitions, define
 from tabard.dice.syntax import Comparison, Dice, Number
 from tabard.game import Json
 from tabard.game.formulas import read_formula
-from tabard.game.rolling import meaning_of
+from tabard.game.rolling import values_of
 from tabard.text import one_line
 from tabard_dice.histogram import histogram, percentage, two_places
 
@@ -38,7 +38,7 @@ class Question(Args):
 def ask(ctx: Context, args: Question) -> Result:
     character, die = ctx.record(), ctx.table.die
     expression = dice.parse(args.expression, die, partial(read_formula, character, die))
-    definitions = define(expression, partial(meaning_of, character, die))
+    definitions = define(expression, values_of(character, die))
     return Result(job=partial(_answer, expression, definitions))
 
 

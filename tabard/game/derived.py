@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tabard import dice
-from tabard.game.formulas import formula_of, parse_dice
+from tabard.game.formulas import formula_of, parse_dice, refuse_same_coin
 from tabard.game.values import is_number
 from tabard.wording import Refusal
 from tabard.work import spend
@@ -72,6 +72,7 @@ class Calculator:
             self._depth -= 1
 
     def _required(self, key: str) -> int:
+        refuse_same_coin(self._record, key, self._numbers)
         number = self._record.system.in_rolls(self._record, key)
         if number is None and (number := self.number(key)) is None:
             raise _NoAnswer

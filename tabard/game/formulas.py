@@ -1,5 +1,6 @@
 """Formulas: dice kept under a name, and rolled afresh with that day's values at each use."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from tabard.dice.names import define
 from tabard.dice.syntax import Name
 from tabard.game.changes import Change
 from tabard.game.values import MAX_KEY_LENGTH, MISSING, Json, Maybe, check_key
-from tabard.text import one_line
+from tabard.text import fold, one_line
 from tabard.work import spend, spend_once
 
 if TYPE_CHECKING:
@@ -52,6 +53,15 @@ def read_formula(record: "Record", die: int, name: str) -> dice.Expression | Non
     except dice.DiceError:
         # It was stored as a plain value, which nothing checks.
         raise dice.DiceError("bad_formula", name=name, formula=one_line(text, 40)) from None
+
+
+def refuse_same_coin(record: "Record", name: str, earlier: Iterable[str]) -> None:
+    """Refuse a coin that a sum has named in another way. In format 1, `gold` and `purse.gp` were two."""
+    system = record.system
+    if (attribute := system.attribute(name)) and attribute.is_money:
+        for other in earlier:
+            if system.canonical(other) == system.canonical(name) and fold(other) != fold(name):
+                raise record.refusal("value.same_coin", first=other, second=name)
 
 
 def set_formula(table: "Table", record: "Record", key: str, text: str, must_be_a_name: bool = True) -> Change:

@@ -1,11 +1,11 @@
 """Rolling at a table: with a character's values, and with dice that a rerun cannot change."""
 
 from collections import Counter
-from functools import partial
 from typing import NamedTuple
 
 from tabard import dice
-from tabard.game.formulas import read_formula
+from tabard.dice.names import Values
+from tabard.game.formulas import read_formula, refuse_same_coin
 from tabard.game.record import Record
 from tabard.game.tray import SavedDice, Tray
 from tabard.game.values import is_number, show_value
@@ -47,13 +47,24 @@ class Cup:
         source = self._tray.dice_for(who, spelling, self._times_rolled[who, spelling])
         self._times_rolled[who, spelling] += 1
         characters = self._budget.characters
-        roll = dice.roll(expression, partial(meaning_of, character, die), source, self._budget)
+        roll = dice.roll(expression, values_of(character, die), source, self._budget)
         spend(20 + characters - self._budget.characters + 8 * len(roll.faces))
         return roll
 
 
-def meaning_of(character: Record, die: int, name: str) -> int | dice.Expression:
-    """What a name stands for in a character's rolls. `die` is the table's default."""
+def values_of(character: Record, die: int) -> Values:
+    """What names stand for in one of a character's rolls. `die` is the table's default."""
+    named: list[str] = []
+
+    def look_up(name: str) -> int | dice.Expression:
+        refuse_same_coin(character, name, named)
+        named.append(name)
+        return _meaning(character, die, name)
+
+    return look_up
+
+
+def _meaning(character: Record, die: int, name: str) -> int | dice.Expression:
     if (number := character.system.in_rolls(character, name)) is not None:
         return number
     # What such a value stores is only a part of its bonus, so the system has to give the whole, or refuse.

@@ -84,3 +84,23 @@ async def test_a_bare_purse_never_replaces_the_gold(terminal):
     await play(terminal, "/sheet gold 150")
     assert not (await terminal.send("/kv set purse 15")).ok
     assert await values(terminal, "/game coins +15") == {"gold": 165}
+
+
+@pytest.mark.parametrize("line", ["/r gold+purse.gp", "/r wealth", "/r pocket+gold", "/odds 1d6+wealth"])
+async def test_a_roll_never_counts_one_coin_under_two_names(terminal, line):
+    await play(terminal, "/kv set gold 84", "/macro set wealth gold+purse.gp", "/macro set pocket purse.gp")
+    advice = await refused(terminal, line)
+    assert "gold" in advice and "purse.gp" in advice and "same coins" in advice
+
+
+async def test_a_value_is_not_worked_out_from_one_coin_under_two_names(terminal):
+    await play(terminal, "/sheet gold 84 &wealth=gold+purse.gp &twice=gold+Gold")
+    assert list((await play(terminal, "/sheet show 80")).data) == ["twice", "gold"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "total"), [("gold+Gold", 168), ("purse.gp+silver", 89), ("str+力量", 6)]
+)
+async def test_other_sums_of_names_are_rolled(terminal, expression, total):
+    reply = await play(terminal, "/sheet gold 84 silver 5 str 16", f"/r {expression}")
+    assert reply.data["total"] == total
