@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tabard.actions import Cursor, Refusal, as_reason, listed
+from tabard.actions.change_reasons import refuse_scaled
 from tabard.actions.flags import COUNT, read_count
-from tabard.actions.typed_values import is_familiar, is_notation
+from tabard.actions.typed_values import is_notation
 from tabard.dice import DiceError
 from tabard.dice.reasons import unmarked
 from tabard.game import MISSING, Character
@@ -51,9 +52,12 @@ _SPACE = re.compile(r"\s*")
 _WORD = re.compile(r"[^\W0-9](?:[^\s0-9+\-*×#=()<>≤≥,;、。!?@]|\([^\W0-9]+\))*")
 _NEXT_WORD = re.compile(r" ([a-z]+)")
 _TERM = r"(?:[0-9]*d[0-9]+|[0-9]+|\([^(),]*\))"
+_CLOCK = r"[0-2]?[0-9]:[0-5][0-9](?![0-9])"
 # After a space, a number that runs on into words starts the reason: `2楼的房间`, `10:30的时候`.
-_COUNTED_WORDS = r"[0-9]++(?:[.:~][0-9]++)*+[^\x00-\x7f×]"
-_TARGET = re.compile(rf"(?!\s+{_COUNTED_WORDS})[\s=:]*({_TERM})(?![0-9a-z.]|[:~][0-9]|\s*#[^\s]|#)%?")
+_COUNTED_WORDS = rf"(?:{_CLOCK}|[0-9]++(?:[.~][0-9]++)*+)[^\x00-\x7f×]"
+_TARGET = re.compile(
+    rf"(?!\s+(?:{_COUNTED_WORDS}|{_CLOCK}))[\s=:]*({_TERM})(?![0-9a-z.]|~[0-9]|\s*#[^\s]|#)%?"
+)
 _OPENING, _CLOSING = re.compile(r"\s*\("), re.compile(r"\s*\)")
 # In lower case only, since `B` may be somebody's name.
 _LOOSE_FLAG = re.compile(rf"(?<![^\s,，])(?:[bp]|(?:{COUNT})次)(?!\S)")
@@ -62,7 +66,7 @@ _ARITHMETIC = re.compile(rf"((?:\s*(?:[-+*/×]|x(?=[0-9]))\s*(?:{_TERM}|[^\W0-9]
 _NOT_A_REASON = re.compile(
     rf"""
       [a-z#] | \s*(?:[-+*/×<>=).]|\((?![^\W0-9])) | \s*+(?!{_COUNTED_WORDS})[0-9]
-    | \s*(?:hidden|secret(?:ly)?|暗骰)\s*$
+    | [\s(]*(?:hidden|secret(?:ly)?|暗骰)\s*(?:\)|$)
     | [^#]*?(?: \b(?:bonus|penalty)\b | \s(?:--[a-z]|dc\s*[0-9])
               | [奖獎][励勵]骰 | [惩懲][罚罰]骰 | [\s(](?:{_CHINESE_DIFFICULTY})(?:成功)?(?![^\s,)]) )
     """,
@@ -135,6 +139,7 @@ class Reader(Cursor):
             raise self.unreadable()
         if flag := _LOOSE_FLAG.search(unmarked(f" {self.rest}")):
             raise Refusal("line.part_in_reason", part=flag[0])
+        refuse_scaled(self.rest)
         return as_reason(self.rest)
 
     def check_reason(self, character: Character, last: Request) -> str:
@@ -242,8 +247,9 @@ class Reader(Cursor):
 def _is_likely_target(request: Request) -> bool:
     """False for the `2` of `2 楼`, and for a range or a date, such as `10/31`, which would leave little."""
     target = left = int(request.target)
-    for sign, number in re.findall(r"([-/])\s*0*([1-9][0-9]{0,8})", request.arithmetic):
-        left = left - int(number) if sign == "-" else left // int(number)
+    if re.fullmatch(r"[-/\s0-9]+", request.arithmetic):
+        for sign, number in re.findall(r"([-/])\s*0*([1-9][0-9]{0,8})", request.arithmetic):
+            left = left - int(number) if sign == "-" else left // int(number)
     return target in _LIKELY_TARGETS and left in _LIKELY_TARGETS
 
 
@@ -253,8 +259,8 @@ def _is_own_skill(character: Character, word: str) -> bool:
         return False
     # 极限 also starts ordinary words, so it is a difficulty only before a skill.
     rest = _FLAGS_AT_END.sub("", word[difficulty.end() :])
-    is_word = difficulty[1] in ("极限", "極限") and rest and not is_familiar(character, rest)
-    return bool(is_word) or character.has(word)
+    is_word = difficulty[1] in ("极限", "極限") and rest and character.get(rest) is MISSING
+    return bool(is_word and not character.system.knows(rest)) or character.has(word)
 
 
 def _is_aside(character: Character, term: str) -> bool:

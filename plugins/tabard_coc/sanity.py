@@ -23,7 +23,7 @@ from tabard.actions import (
     syntax,
     undo_button,
 )
-from tabard.actions.change_reasons import refuse_scaled, with_subjects_only
+from tabard.actions.change_reasons import with_subjects_only
 from tabard.game import MISSING, Character
 from tabard.game.formulas import parse_dice
 from tabard.game.rolling import values_of
@@ -106,7 +106,6 @@ def _read(text: str, character: Character, name: str) -> Stakes:
         raise unreadable
     if losses[3] and reader.position == losses.end() and character.get(name) is not MISSING:
         reader.refuse_counted(losses[3])
-    refuse_scaled(reader.rest)
     try:
         reason = reader.reason()
     except Refusal as refusal:

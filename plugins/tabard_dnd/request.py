@@ -118,7 +118,10 @@ def _take_dc(text: str, request: Request) -> str:
             continue
         if request.dc is None:
             if _LIKE_A_UNIT.match(rest):
-                raise Refusal("dnd.dc_or_reason", number=number, words=one_line(text[found.end() :], 20))
+                if _DC.search(folded, found.end()):  # `20 foot climb vs 15`
+                    continue
+                words = one_line(as_reason(text[found.end() :]), 100)
+                raise Refusal("dnd.dc_or_reason", number=number, words=words)
             request.dc = number
             return _take_dc(f"{text[: found.start()]} {text[found.end() :]}", request)
         if found["versus"]:

@@ -34,7 +34,7 @@ from tabard.text import fold, one_line
 _MOST_LISTED = 60
 _LONGEST_LISTED = 60
 _OPENS_REASON = re.compile(r"\s+(?:#|[^\W\d])")
-_LONE_NUMBER = re.compile(r"[\s:=]\d+\b")
+_NUMBERED_NAME = re.compile(r"\b[A-Z][a-z]*\d+\b|第\d+")
 
 
 class Where(Args):
@@ -116,8 +116,9 @@ def _split_delta(record: Record, delta: str) -> tuple[str, str]:
     with suppress(DiceError):
         parse_dice(delta)
         return delta, ""
-    prose = unmarked(reader.folded[reader.position :])
-    if _LONE_NUMBER.search(prose) or holds_a_pair(record, prose):  # A second change: `gold 10 and xp 20`.
+    # Any number but that of `Goblin1` or `第3次` may be a second change, as in `gold 10 and xp 20`.
+    prose = unmarked(f" {reader.rest}")
+    if re.search(r"\d", _NUMBERED_NAME.sub("", prose)) or holds_a_pair(record, prose):
         raise after_amount(reader.rest)
     return edits[0].text, reader.rest
 

@@ -15,11 +15,10 @@ DEFENCES = ("resist", "immune", "vulnerable")
 
 _NUMERAL = re.compile("[十百千万萬亿億]+")
 _MAGNITUDE = re.compile(rf"(?:[kwm]|dozen|hundred|thousand|million|{_NUMERAL.pattern}[点點]?)\b")
-_SCALED = re.compile(rf"(?<![a-z])(?:{SCALING}|resisted)(?!\s*\w)")
+_SCALED = re.compile(rf"(?<![a-z])(?:{SCALING}|resisted)(?!(?:\s*|-)\w)")
 _NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
-_COIN = re.compile(
-    r"(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
-)
+_COIN = r"(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
+_IN_COINS = re.compile(rf"(?:^|[0-9]\s*){_COIN}")
 _ENDS_IN_PROSE = re.compile(r"[\s,](?:#|[^\s:=,]*[^\W\d])\s*\Z")
 _ENDS_IN_PREPOSITION = re.compile(r"\b(?:by|from|to|at|with|of)\s+\Z")
 
@@ -32,7 +31,7 @@ def change_reason(record: Record, change: Edit, text: str) -> str:
         raise after_amount(text)
     if text and without_comment_mark(text) is None:
         prose, attribute = flatten(unmarked(text)), record.system.attribute(change.key)
-        if _MAGNITUDE.match(prose) or ((not attribute or attribute.is_money) and _COIN.match(prose)):
+        if _MAGNITUDE.match(prose) or ((not attribute or attribute.is_money) and _IN_COINS.search(prose)):
             raise after_amount(text)
         # `百英镑` can't be told from `百货商店`. HP and the like are never counted so, and may have `万幸`.
         if _NUMERAL.match(prose) and not (attribute and attribute.maximum):
@@ -45,7 +44,7 @@ def change_reason(record: Record, change: Edit, text: str) -> str:
 
 
 def refuse_scaled(text: str) -> None:
-    """Refuse an amount's reason in which a clause ends by halving or doubling, as `损失减半` does."""
+    """Refuse a number's reason in which a clause ends by halving or doubling, as `损失减半` does."""
     if without_comment_mark(text) is None and (word := _SCALED.search(flatten(unmarked(text)))):
         raise Refusal("line.part_in_reason", part=word[0])
 

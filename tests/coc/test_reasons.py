@@ -30,6 +30,10 @@ async def table(terminal):
         ("侦查 60/2看看", [30], "看看"),
         ("极限登山50", [50], ""),
         ("极限智力70", [14], ""),
+        ("侦查40：2楼的房间", [40], ""),
+        ("聆听70：12点的钟声", [70], ""),
+        ("侦查 25-20+30 太黑", [35], "太黑"),
+        ("侦查 # 我愿意把报酬翻倍", [60], "我愿意把报酬翻倍"),
         ("极限射击50", [10], ""),
         ("驯龙 5 试试", [5], "试试"),
         ("3#手枪 射击", [20] * 3, "射击"),
@@ -40,7 +44,7 @@ async def table(terminal):
                 "3次机会",
                 "10:30的时候",
                 "1925.3.15的报纸",
-                "我愿意把报酬翻倍",
+                "a half-orc",
                 "图书馆",
                 "历史1920年",
                 "看 B",
@@ -73,6 +77,10 @@ async def test_a_check_tells_its_parts_from_its_reason(table, typed, targets, re
         *((f".ra 侦查 {date}的日记", f"# {date} 的日记") for date in ("10/31", "12/05", "11-3", "10-10")),
         *((f".ra 侦查 {span}", span) for span in ("2~3个人", "20～30米外", "20~30 米外")),
         (".sc 1/1d6 3-5具尸体", "after #"),
+        (".sc 1/1d6 70：3具尸体", "after #"),
+        *((f".ra 侦查 {words}", "减半") for words in ("成功率减半", "太黑了，减半", "（太黑，减半）")),
+        (".ra 侦查 技能翻倍", "after #"),
+        *((f".ra 侦查 {words}", ".rah") for words in ("（暗骰", "（暗骰 ）", "（暗骰）看看门后")),
         (".ra 图书馆 1920 年的报纸", "# 1920 年的报纸"),
         (".sc 1/1d6 3 具尸体", "# 3 具尸体"),
         (".sc 1/1d6 12 bodies", "# 12 bodies"),
@@ -84,6 +92,11 @@ async def test_words_that_may_change_the_roll_are_refused_with_what_to_type(tabl
     reply = await table.send(line)
     assert (reply.ok, reply.rolls) == (False, ())
     assert advice in as_text(reply.public)
+
+
+async def test_a_skill_of_another_game_makes_no_difficulty_of_the_word_before_it(terminal):
+    terminal.system = "coc"
+    assert (await terminal.send(".ra 极限运动50")).data["target"] == 50
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,11 @@ async def test_words_that_may_be_part_of_a_change_are_refused(table, system, com
     "line",
     [
         *(f"/kv add gold 10 {second}" for second in ("xp 20", "xp20", "and torches 2", "和san2点")),
-        *(".st 现金2万侦查50", ".st 张三hp-3"),
+        *(
+            f"/kv add gold 10 {second}"
+            for second in ("and 1d6 silver", "and 5sp", "and 20xp", "声望20", "块5")
+        ),
+        *(".st gold+10 and 5sp", ".st 现金2万侦查50", ".st 张三hp-3"),
     ],
 )
 async def test_neither_a_second_change_nor_a_part_of_a_number_is_lost(table, line):
@@ -75,7 +79,9 @@ async def test_neither_a_second_change_nor_a_part_of_a_number_is_lost(table, lin
         (".st hp-3 万幸没死", "A: hp 20 → 17 · 万幸没死"),
         (".st san-3 万圣节的怪物", "A: san 50 → 47 · 万圣节的怪物"),
         ("/kv add hp -3 hit by Goblin2", "A: hp 20 → 17 · hit by Goblin2"),
-        ("/kv add gold 5 卖了2本书", "A: gold 50 → 55 · 卖了2本书"),
+        ("/kv add gold 5 # 卖了2本书", "A: gold 50 → 55 · 卖了2本书"),
+        ("/kv add hp -3 第3次攻击", "A: hp 20 → 17 · 第3次攻击"),
+        (".st hp-5 hit by the half-orc", "A: hp 20 → 15 · hit by the half-orc"),
         (".st gold+5 银行取钱", "A: gold 50 → 55 · 银行取钱"),
         (".st gold-5 # silver ring", "A: gold 50 → 45 · silver ring"),
         (".st hp-3 # 急救", "A: hp 20 → 17 · 急救"),
