@@ -17,8 +17,10 @@ _NUMERAL = re.compile("[十百千万萬亿億]+")
 _MAGNITUDE = re.compile(rf"(?:[kwm]|dozen|hundred|thousand|million|{_NUMERAL.pattern}[点點]?)\b")
 _SCALED = re.compile(rf"(?<![a-z])(?:{SCALING}|resisted)(?!(?:\s*|-)\w)")
 _NAME_THEN_NUMBER = re.compile(r"([^\W\d]++)[:=\s]*+[-+]?[0-9]")
-_COIN = r"(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
-_IN_COINS = re.compile(rf"(?:^|[0-9]\s*){_COIN}")
+_IN_COINS = re.compile(
+    r"(?:^|[0-9]\s*)(?:[pgesc]p|(?:platinum|gold|electrum|silver|copper|cent)s?"
+    r"|[个枚]?[铂白]?[金银銀铜銅][币幣]?|美?分|角|毛)\b"
+)
 _ENDS_IN_PROSE = re.compile(r"[\s,](?:#|[^\s:=,]*[^\W\d])\s*\Z")
 _ENDS_IN_PREPOSITION = re.compile(r"\b(?:by|from|to|at|with|of)\s+\Z")
 
