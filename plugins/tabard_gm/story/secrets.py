@@ -8,7 +8,7 @@ from tabard.game import Json, Table
 from tabard.game.collections import SECRETS
 from tabard_gm.claims import sentences, without
 from tabard_gm.receipts import without_marks
-from tabard_gm.story.state import Outline
+from tabard_gm.story.outline import Outline
 
 MIN_SECRET_CHARS = 8
 """Shorter texts are not guarded. A Chinese character counts as two."""

@@ -22,10 +22,8 @@ from tabard.game import (
     register_collection,
 )
 from tabard.game.collections import anyone, keepers
-from tabard_gm.model.tokens import as_json, within
 
 MAX_WAITING_LINES = 12
-_MAX_SCENARIO_TOKENS = 2_000
 
 TURNS = register_collection(
     Collection("story_turns", anyone, describe=lambda change: say("story.turn_in_history"))
@@ -82,20 +80,6 @@ class Story(Document):
         if (story := cls.required(table)).is_paused:
             raise Refusal("story.is_paused")
         return story
-
-
-class Outline(Document):
-    """The scenario's keeper-only sections, by heading."""
-
-    OWNER, COLLECTION = "campaign", "story_outlines"
-
-    sections: dict[str, str] = {}
-
-    def split(self) -> tuple[list[str], list[str]]:
-        """Return the first sections as lines of a turn's prompt, and the headings of those that don't fit."""
-        rows = (as_json(section=name, text=text) for name, text in self.sections.items())
-        shown = list(within(_MAX_SCENARIO_TOKENS, rows))
-        return shown, list(self.sections)[len(shown) :]
 
 
 class PlayerLine(DocumentPart):

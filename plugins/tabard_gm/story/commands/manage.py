@@ -9,8 +9,9 @@ from tabard.actions import Args, Context, Refusal, Result, Suggest, Text, action
 from tabard.game.collections import SECRETS
 from tabard.game.targets import pick
 from tabard_gm.story.commands.writing import recap
+from tabard_gm.story.outline import Outline
 from tabard_gm.story.players import bring_into_play, require_accepted, require_player
-from tabard_gm.story.state import Outline, Story, TurnState, require_at_table, turn_number
+from tabard_gm.story.state import Story, TurnState, require_at_table, turn_number
 
 
 def _ready(ctx: Context, given: Mapping[str, Any]) -> Iterable[str]:

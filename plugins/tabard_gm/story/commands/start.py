@@ -1,4 +1,4 @@
-"""The commands `/story start`, from a scenario or a premise, and `/story end`."""
+"""The command `/story start`, from a scenario or a premise."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -15,7 +15,6 @@ from tabard.actions import (
     Refusal,
     Result,
     Suggest,
-    Text,
     Trait,
     action,
     lines,
@@ -24,20 +23,18 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.game import MILESTONES
 from tabard.game.collections import OPTIONS, SECRETS
-from tabard.game.targets import scenes
 from tabard.text import fold
 from tabard_gm.model.budget import require_budget, require_model
 from tabard_gm.model.queue import ask_and_commit
-from tabard_gm.story.approval.requests import request_approval, unlisted_action
+from tabard_gm.story.approval.requests import unlisted_action
+from tabard_gm.story.commands.ending import ask_to_leave, clear_story
 from tabard_gm.story.commands.status import may_begin
 from tabard_gm.story.commands.writing import from_premise, recap, with_opening
-from tabard_gm.story.memory.memory import Memory, Notes
-from tabard_gm.story.memory.summariser import Workers
+from tabard_gm.story.outline import Outline
 from tabard_gm.story.players import fill_in, read_commands, require_accepted, require_player
 from tabard_gm.story.scenario import SCENARIO_FILES, Scenario, find_scenario, shipped_for
-from tabard_gm.story.state import HIDDEN, TURNS, Outline, Story, TurnState, as_narrator, require_at_table
+from tabard_gm.story.state import HIDDEN, Story, as_narrator, require_at_table
 
 _ASSISTED = ("assisted", "辅助")
 
@@ -68,20 +65,12 @@ def start(ctx: Context, args: StartArgs) -> Result:
         _chosen(ctx, args)
         wording = "approval.replace_assisted" if args.assisted else "approval.replace"
         what = say(wording, title=story.title, name=ctx.speaker.name)
-        return _ask_first(ctx, story, begin.call(**args.model_dump()), what)
+        return ask_to_leave(ctx, story, begin.call(**args.model_dump()), what)
     if not story.is_paused:
         raise Refusal("story.already_running", title=story.title)
     story.is_paused, story.session_id = False, table.mark.entry
     story.save(table)
     return recap(ctx, say("story.resumed", title=story.title))
-
-
-@action("story end", aliases=["结束"])
-def end(ctx: Context, args: Args) -> Result:
-    """Ask for approval to end the story."""
-    story = require_player(ctx)
-    what = say("approval.end", name=ctx.speaker.name, title=story.title)
-    return _ask_first(ctx, story, finish.call(), what)
 
 
 @syntax("story", "story", "故事")
@@ -118,21 +107,6 @@ def begin(ctx: Context, args: StartArgs) -> Result:
     return Result(say("story.planning"), job=partial(ask_and_commit, write, open_it, None))
 
 
-@unlisted_action("finish")
-def finish(ctx: Context, args: Args) -> Result:
-    """End the story."""
-    title, label = Story.required(ctx.table).title, _clear(ctx)
-    return Result(say("story.ended", title=title, label=label))
-
-
-def _ask_first(ctx: Context, story: Story, call: Call, what: Text) -> Result:
-    """Hold a call that leaves the story, since leaving lifts its limits.
-
-    A player needs another's approval. An admin who only watches confirms it alone.
-    """
-    return request_approval(ctx, call, what, needs_other=ctx.speaker.user in story.players)
-
-
 def _chosen(ctx: Context, args: StartArgs) -> Scenario | None:
     """Return the scenario that the arguments ask for, or None if they give a premise."""
     table, typed = ctx.table, args.premise.strip()
@@ -150,7 +124,7 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
     """Replace any story with a new one from a scenario, and return its opening."""
     table, narrator, user = ctx.table, as_narrator(ctx), ctx.speaker.user
     is_replacing, old = Story.exists(table), Story.load(table)
-    label = _clear(ctx)
+    label = clear_story(ctx)
     if is_assisted and not table.is_keeper:
         table.roster.seat(user)
     is_new_system = scenario.system not in (None, table.system.name)
@@ -199,26 +173,3 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
         say("story.replaced", label=label) if is_replacing else "",
     )
     return Result(text, {"title": story.title, "snapshot": label}, discloses=True)
-
-
-def _clear(ctx: Context) -> str:
-    """Remove the story and its secrets, and return the label of the sealed snapshot taken beforehand."""
-    table, narrator = ctx.table, as_narrator(ctx)
-    story, label = Story.load(table), table.snapshots.take_before("story").label
-    if table.is_sealed:
-        for scene in scenes.values():
-            scene.end(narrator.table)
-        secrets, characters = narrator.table.record(SECRETS), narrator.table.characters
-        for name in secrets.peek_all().keys() - story.earlier:
-            secrets.delete(name)
-        for id in characters.npcs.peek_all().keys() - story.earlier:
-            characters.npc(id).load({})
-            characters.npcs.delete(id)
-    for document in (Story, Outline, TurnState, Memory, Workers):
-        document.delete(table)
-    Notes(table).clear()
-    for collection in (TURNS, HIDDEN):
-        table.transaction.put(table.address(collection.name), None)
-    table.set_seal(False)
-    table.record(MILESTONES).set("story", label)
-    return label

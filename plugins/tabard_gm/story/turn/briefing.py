@@ -13,8 +13,9 @@ from tabard_gm.model.tokens import as_json, cut_to, tokens_in, within
 from tabard_gm.story import prompts
 from tabard_gm.story.approval.requests import pending
 from tabard_gm.story.memory.memory import NOTES_SHARE, Notes, history_lines
+from tabard_gm.story.outline import Outline
 from tabard_gm.story.players import player_names
-from tabard_gm.story.state import Outline, PlayerLine, Story, TurnState
+from tabard_gm.story.state import PlayerLine, Story, TurnState
 from tabard_gm.story.turn.checks import open_checks
 
 # Whatever does not fit can be read with a tool.
@@ -85,8 +86,9 @@ def _rules(table: Table) -> str:
 
 
 def _scenario(table: Table) -> list[str]:
-    shown, left_out = Outline.load(table).split()
-    return [*shown, as_json(more_sections=left_out)]
+    sections = Outline.load(table).sections
+    shown = list(within(2_000, (as_json(section=name, text=text) for name, text in sections.items())))
+    return [*shown, as_json(more_sections=list(sections)[len(shown) :])]
 
 
 def _newest(budget: int, entries: Mapping[str, Json], word: Callable[[str, Json], str]) -> list[str]:

@@ -39,8 +39,9 @@ from tabard_gm.model.loop import ToolRunner
 from tabard_gm.model.response import Message, ToolCall
 from tabard_gm.receipts import receipts, without_marks
 from tabard_gm.story.memory.memory import NOTES_SHARE, Notes
+from tabard_gm.story.outline import Outline
 from tabard_gm.story.secrets import Secrets
-from tabard_gm.story.state import Outline, Story
+from tabard_gm.story.state import Story
 from tabard_gm.story.turn.briefing import Briefing
 from tabard_gm.story.turn.checks import ask_for_check
 
@@ -99,7 +100,7 @@ def _as_tool(handler: Handler, toolset: Toolset | None = None) -> Action:
 _STORY_TOOLS = (
     _as_tool(ask_check),
     _as_tool(tell_privately),
-    _as_tool(read_section, Toolset("scenario", lambda table: bool(Outline.load(table).split()[1]))),
+    _as_tool(read_section, Toolset("scenario", lambda table: len(Outline.load(table).sections) > 4)),
     _as_tool(search_notes, Toolset("note", lambda table: bool(Notes(table)))),
 )
 
