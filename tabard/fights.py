@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tabard.actions import Button, Context, Refusal, Result, Text, Toolset
+from tabard.actions import Button, Call, Context, Refusal, Result, Text, Toolset
+from tabard.dice import Roll
 from tabard.game import Character, Json, Table
 
 
@@ -16,6 +17,36 @@ class StatBlock(NamedTuple):
     """The dice for its health, where the keeper wants that rolled."""
     note: Text = ""
     """What the keeper must play by hand."""
+
+
+class MonsterStats(NamedTuple):
+    """The few numbers by which a monster is made up, or differs from its stat block."""
+
+    health: int | None = None
+    defence: int | None = None
+    attack: int | None = None
+    """Its bonus to hit, or in a percentile game, its chance."""
+    damage: str = ""
+
+
+class Tactics(NamedTuple):
+    """How monsters fight when they take their own turns."""
+
+    aim: str = ""
+    """Whom they go for: `weakest`, `strongest` or a character's id. By default they spread their attacks."""
+    flees: bool = False
+    """Whether each runs away once half its health is gone."""
+
+
+class FightTurn(NamedTuple):
+    """Whom a fight is waiting for."""
+
+    round: int
+    character: Character | None
+    """None if no turn has begun, if the turn has been played, or if its fighter has no sheet."""
+    is_reaction: bool
+    """Whether the character is asked to answer an attack, in someone else's turn."""
+    prompt: Text
 
 
 class Pause(NamedTuple):
@@ -56,13 +87,27 @@ class FightRules:
     has_monsters = False
     """Whether the system has stat blocks, and monsters that can take their own turns."""
 
-    def offers_monsters(self, table: Table) -> bool:
-        """Whether a game master is offered the tool that adds a monster from the compendium."""
-        return self.has_monsters
+    experience_keys: Sequence[str] = ()
+    """The keys under which a sheet may keep the experience that `award` gives."""
 
     def stat_block(self, ctx: Context, name: str) -> StatBlock:
         """Return the monster that a typed name means, or raise `Refusal`. Its kind of entry is `monster`."""
         raise Refusal("fight.no_bestiary")
+
+    def with_stats(self, ctx: Context, block: StatBlock, stats: MonsterStats) -> StatBlock:
+        """Return a stat block with other numbers. One that has no values is made up from them."""
+        system, parts = ctx.table.system, ctx.table.system.parts
+        given = [(parts.health, stats.health), (parts.maximum, stats.health), (parts.defence, stats.defence)]
+        changed = {system.label(key, ctx.table.lang): each for key, each in given if key and each is not None}
+        return block._replace(values={**block.values, **changed})
+
+    def damage_taken(self, table: Table, sheet: Character, roll: Roll, type: str) -> int:
+        """Return how much of some damage, which no attack has dealt, gets past a character's defences."""
+        return max(0, roll.total)
+
+    def is_quick(self, ctx: Context, call: Call) -> bool:
+        """Whether a call leaves its character's turn open, although its action usually takes it."""
+        return False
 
     def check_effect(self, ctx: Context, sheet: Character, name: str) -> Text:
         """Refuse a typed effect that a character can't have, or return what the table should know of it."""
@@ -150,6 +195,34 @@ class TurnOrder:
         """Go on with a turn that waits for a character who has now reacted. If none does, return None."""
         return None
 
+    # What a game master needs to run a fight
+
+    def turn(self, table: Table) -> FightTurn | None:
+        """Return whom the fight is waiting for, or None if nobody is in one."""
+        return None
+
+    def join(self, ctx: Context, sheet: Character) -> None:
+        """Give a player's character a place in the order, unless they have one."""
+        raise Refusal("target.no_fights")
+
+    def add_monsters(self, ctx: Context, block: StatBlock, count: int, is_ally: bool = False) -> None:
+        """Put monsters in the order. If the block has no values, they are the NPC of its name, or copies."""
+        raise Refusal("target.no_fights")
+
+    def set_tactics(self, table: Table, tactics: Tactics) -> None:
+        """Have monsters take their own turns, and the enemies who are in the fight follow some tactics."""
+
+    def play_on(self, ctx: Context, ends_turn: bool) -> Result:
+        """Play the turns that need no person, and end the fight if it is won.
+
+        With `ends_turn`, first pass the turn or give the usual answer for whoever is being waited for.
+        """
+        return Result()
+
+    def stop(self, ctx: Context) -> Text:
+        """End the fight, and say so."""
+        return ""
+
 
 _turn_orders = [TurnOrder()]
 
@@ -164,6 +237,5 @@ def turn_order() -> TurnOrder:
     return _turn_orders[-1]
 
 
-FIGHT_TOOLS = Toolset(
-    "fight", lambda table: turn_order().is_open(table), "Start a fight with combat_add first."
-)
+FIGHT_TOOLS = Toolset("fight", lambda table: turn_order().is_open(table), "Call start_fight first.")
+"""The toolset of a rule system's tools that are of use only in a fight."""

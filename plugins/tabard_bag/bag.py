@@ -1,11 +1,17 @@
 """`/bag` and `/use`: what one character carries."""
 
 from tabard.actions import Context, Player, Refusal, Result, Text, Trait, Whose, action, lines, report, say
-from tabard.actions.belongings import ThingNames, belongings, in_play
+from tabard.actions.belongings import (
+    Goods,
+    HeldGoods,
+    ThingNames,
+    TypedGoods,
+    belongings,
+    in_play,
+    read_goods,
+)
 from tabard.game import Character, Stack
 from tabard_bag.giving import find_receiver
-from tabard_bag.goods import Goods
-from tabard_bag.reading import HeldGoods, TypedGoods, read_goods
 
 
 class NewGoods(Whose):
@@ -49,7 +55,11 @@ def add(ctx: Context, args: NewGoods) -> Result:
     return _report(ctx, sheet, "bag.added", goods)
 
 
-@action("bag drop", aliases=["remove", "rm", "del", "丢弃", "删除"], traits=Trait.BOOKKEEPING)
+@action(
+    "bag drop",
+    aliases=["remove", "rm", "del", "丢弃", "删除"],
+    traits=Trait.BOOKKEEPING | Trait.FOLLOWS_RULES,
+)
 def drop(ctx: Context, args: OwnGoods) -> Result:
     """Take things or money out of a character's bag."""
     sheet = ctx.table.character(args.user_id)
@@ -58,7 +68,7 @@ def drop(ctx: Context, args: OwnGoods) -> Result:
     return _report(ctx, sheet, "bag.dropped", goods, goods.after_loss(ctx, sheet))
 
 
-@action("bag unpack", aliases=["open", "打开"])
+@action("bag unpack", aliases=["open", "打开"], traits=Trait.FOLLOWS_RULES)
 def unpack(ctx: Context, args: OwnGoods) -> Result:
     """Put what a pack holds in its place."""
     sheet = ctx.table.character(args.user_id)
@@ -73,7 +83,7 @@ def unpack(ctx: Context, args: OwnGoods) -> Result:
     return report(ctx, goods.as_data(), headline)
 
 
-@action("use", rank=38)
+@action("use", rank=38, traits=Trait.FOLLOWS_RULES | Trait.ACT | Trait.TAKES_TURN)
 def use(ctx: Context, args: UseArgs) -> Result:
     """Use up a thing from a character's bag, on themselves or on someone else."""
     sheet, rules = ctx.table.character(args.user_id), belongings(ctx.table)

@@ -12,17 +12,17 @@ from tabard.actions import (
     Result,
     Role,
     Text,
+    Trait,
     action,
     lines,
     listed,
     report,
 )
+from tabard.actions.belongings import Goods, HeldGoods, TypedGoods, read_goods
 from tabard.game import Character, Table
 from tabard.game.collections import owner_or_keepers
 from tabard.game.targets import matching, pick, reach, targets
 from tabard.text import fold
-from tabard_bag.goods import Goods
-from tabard_bag.reading import HeldGoods, TypedGoods, read_goods
 
 _EVERYTHING = ("everything", "all", "全部", "所有")
 
@@ -42,7 +42,7 @@ class GiveArgs(AwardArgs):
     user_id: Player = None
 
 
-@action("give", rank=37)
+@action("give", rank=37, traits=Trait.FOLLOWS_RULES)
 def give(ctx: Context, args: GiveArgs) -> Result:
     """Move things or money from one character to another, or share them among the party."""
     table, giver = ctx.table, ctx.table.character(args.user_id)

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Context,
     RecordArgs,
     Refusal,
     Result,
     Role,
-    Toolset,
     Trait,
     Value,
     action,
@@ -23,7 +23,6 @@ from tabard.game.records.values import check_key
 from tabard.text import one_line
 
 _MAX_ROWS = 60
-_SECRET_TOOLS = Toolset("secret", lambda table: bool(table.record(SECRETS).peek_all()))
 
 
 class SecretArgs(RecordArgs):
@@ -56,10 +55,10 @@ class NewSecret(SecretName):
     aliases=["ls"],
     role=Role.KEEPER,
     tool="secret_list",
-    toolset=_SECRET_TOOLS,
     default=True,
     rank=705,
     traits=Trait.READS_ONLY | Trait.VERSIONED,
+    toolset=NOT_IN_STORIES,
 )
 def list_secrets(ctx: Context, args: SecretArgs) -> Result:
     """Give every secret."""
@@ -69,7 +68,13 @@ def list_secrets(ctx: Context, args: SecretArgs) -> Result:
     return Result(lines(*rows, rest) or say("secret.none"), secrets)
 
 
-@action("secret set", role=Role.KEEPER, tool="secret_write", traits=Trait.BOOKKEEPING | Trait.VERSIONED)
+@action(
+    "secret set",
+    role=Role.KEEPER,
+    tool="secret_write",
+    traits=Trait.BOOKKEEPING | Trait.VERSIONED,
+    toolset=NOT_IN_STORIES,
+)
 def write(ctx: Context, args: NewSecret) -> Result:
     """Store a fact that the players must not know yet."""
     change = _store(_secrets(ctx), args.name.strip(), args.value)
@@ -77,7 +82,7 @@ def write(ctx: Context, args: NewSecret) -> Result:
     return report(ctx, {"name": change.key}, lines(say("secret.kept", name=change.key), reminder))
 
 
-@action("secret get", role=Role.KEEPER, tool="secret_read", toolset=_SECRET_TOOLS, only_reads=True)
+@action("secret get", role=Role.KEEPER, tool="secret_read", only_reads=True, toolset=NOT_IN_STORIES)
 def read(ctx: Context, args: SecretName) -> Result:
     """Read one secret in full."""
     name, value = _find(ctx, args.name)
@@ -92,7 +97,7 @@ def delete(ctx: Context, args: SecretName) -> Result:
     return report(ctx, {"deleted": name}, say("secret.deleted", name=name))
 
 
-@action("secret reveal", role=Role.KEEPER, tool="secret_reveal", toolset=_SECRET_TOOLS)
+@action("secret reveal", role=Role.KEEPER, tool="secret_reveal", toolset=NOT_IN_STORIES)
 def reveal(ctx: Context, args: SecretName) -> Result:
     """Show a secret to the whole table. Only once the characters have found it out in play."""
     name, value = _find(ctx, args.name)
@@ -102,7 +107,9 @@ def reveal(ctx: Context, args: SecretName) -> Result:
     _store(ctx.table.state, name, value)
     told = say("secret.revealed", name=name, value=describe_value(value))
     aside = say("secret.revealed_aside", name=name) if ctx.table.origin.chat.is_aside else ""
-    return replace(report(ctx, {"name": name, "value": value}, lines(told, aside)), discloses=True)
+    return replace(
+        report(ctx, {"name": name, "value": value}, lines(told, aside)), receipt=told, discloses=True
+    )
 
 
 def _secrets(ctx: Context) -> Record:

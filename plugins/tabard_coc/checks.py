@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Call,
     Context,
@@ -117,7 +118,7 @@ def _describe_series(repeats: list[Attempt], reason: Text) -> Text:
     return lines([first.subject, reason], *(lines(each.outcome, each.working) for each in repeats))
 
 
-@action("opposed", tool="opposed_check", system="coc", rank=51)
+@action("opposed", tool="opposed_check", system="coc", rank=51, toolset=NOT_IN_STORIES)
 def opposed(ctx: Context, args: OpposedArgs) -> Result:
     """Roll two characters against each other. Give one skill for both, or one for each in turn."""
     first = ctx.actor(args.user_id)

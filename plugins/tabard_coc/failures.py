@@ -14,6 +14,7 @@ from tabard.actions import (
     Player,
     Refusal,
     Result,
+    Trait,
     TypedOnly,
     Whose,
     action,
@@ -49,7 +50,7 @@ class PushArgs(Args):
     """The id of the call that a button was drawn for. If a later check has failed, the push is refused."""
 
 
-@action("push", system="coc", rank=53)
+@action("push", system="coc", rank=53, traits=Trait.FOLLOWS_RULES | Trait.ACT)
 def push(ctx: Context, args: PushArgs) -> Result:
     """Roll a character's last failed check again, just as it was asked. The second roll stands."""
     character = ctx.actor(args.user_id)
@@ -103,7 +104,7 @@ def show_luck(ctx: Context, args: Whose) -> Result:
     return Result(lines(character.phrase("luck.shown", luck=luck), offer), {"luck": luck})
 
 
-@action("luck spend", tool="spend_luck", system="coc")
+@action("luck spend", tool="spend_luck", system="coc", traits=Trait.FOLLOWS_RULES | Trait.ACT)
 def spend_luck(ctx: Context, args: LuckArgs) -> Result:
     """Spend a character's Luck. With no points, spend just enough to make their last failed check succeed."""
     character = ctx.actor(args.user_id)

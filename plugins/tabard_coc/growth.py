@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Call,
     Context,
@@ -74,7 +75,7 @@ class Growth(NamedTuple):
         return lines(say(wording, **self._asdict(), after=self.before + self.gain), mastery)
 
 
-@action("grow", tool="grow_skills", system="coc", rank=52)
+@action("grow", tool="grow_skills", system="coc", rank=52, toolset=NOT_IN_STORIES)
 def grow(ctx: Context, args: GrowArgs) -> Result:
     """Roll to improve the named skills, or "all" that have succeeded. With no skills, list those."""
     character = ctx.actor(args.user_id)

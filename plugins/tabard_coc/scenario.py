@@ -16,6 +16,7 @@ from tabard.actions import (
     Result,
     Role,
     Text,
+    Trait,
     action,
     lines,
     listed,
@@ -48,7 +49,7 @@ class WrapUpArgs(Args):
     group: Group = ""
 
 
-@action("wrapup", role=Role.KEEPER, system="coc", rank=57)
+@action("wrapup", role=Role.KEEPER, system="coc", rank=57, traits=Trait.ENDS_SCENARIO)
 def wrap_up(ctx: Context, args: WrapUpArgs) -> Result:
     """Roll everyone's growth and recovery of Luck, give each the SAN reward, and end their game day."""
     reward = parse_dice(args.reward or "0", 100)

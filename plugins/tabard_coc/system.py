@@ -1,6 +1,9 @@
 """The Call of Cthulhu rule system: derived values, and what follows from losing hit points or sanity."""
 
-from tabard.actions import Text, say
+import re
+from collections.abc import Mapping
+
+from tabard.actions import Text
 from tabard.game import MISSING, Character, Kind, Record, RuleSystem, Table, TypedCall, Write
 from tabard.game.records.formulas import as_formula
 from tabard.game.records.values import Maybe, is_number
@@ -15,6 +18,7 @@ _POOLS = {"hp": "hpmax", "san": "sanmax", "mp": "mpmax", "luck": ""}
 """The values that a change keeps between 0 and a maximum."""
 _AT_ZERO = {"unconscious": "hp", PERMANENT: "san"}
 """The conditions that hold, with no mark, for as long as a value is 0."""
+_BONUS_DIE = re.compile(r"\bb[0-9]*\b|d100b")
 
 
 class Cthulhu(RuleSystem):
@@ -49,22 +53,13 @@ class Cthulhu(RuleSystem):
         """Count one who is unconscious or dead with hit points left, too."""
         return super().is_down(record) or wounds.is_out(record)
 
-    def needs_approval(self, call: TypedCall) -> Text | None:
-        """Hold an attack for which a player has claimed a bonus die."""
-        claims = call.arguments
-        is_claimed = claims.get("surprise") or claims.get("distance") not in (
-            None,
-            "",
-            "base",
-            "long",
-            "extreme",
-        )
-        has_dice = isinstance(dice := claims.get("bonus_dice"), int) and dice > 0
-        return (
-            say("blow.claims")
-            if call.action in ("attack roll", "maneuver") and (is_claimed or has_dice)
-            else None
-        )
+    def claims(self, call: TypedCall) -> Mapping[str, int]:
+        """Count a bonus die, surprise or point-blank range as an advantage."""
+        given = call.arguments
+        is_near = given.get("distance") not in (None, "", "base", "long", "extreme")
+        has_dice = isinstance(dice := given.get("bonus_dice"), int) and dice > 0
+        is_boosted = call.action in ("check", "sanity") and any(map(_BONUS_DIE.search, call.rolls))
+        return {"advantage": 1} if given.get("surprise") or is_near or has_dice or is_boosted else {}
 
     def take_formula(self, table: Table, record: Record, key: str, formula: str) -> bool:
         """Save a pasted weapon that has its skill's name."""

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Button,
     Context,
@@ -21,18 +22,20 @@ from tabard.actions import (
     undo_button,
 )
 from tabard.actions.health import describe_states
-from tabard.fights import FIGHT_TOOLS, Pause, PlayedTurn, TurnOrder, fight_rules, register_turn_order
-from tabard.game import TABLE, Character, Collection, Json, Record, Table, register_collection
+from tabard.fights import Pause, PlayedTurn, fight_rules
+from tabard.game import MISSING, TABLE, Character, Collection, Json, Record, Table, register_collection
 from tabard.game.targets import reach, some_of
 from tabard.text import flatten
 from tabard.wording import Span, Style
 from tabard_combat.fight import Fight, Fighter, Id
-from tabard_combat.tracker import announce_turn, first_countdown
+from tabard_combat.tracker import announce_turn
 from tabard_combat.turn_steps import end_fight, end_turn, start_turn
 
 MAX_ROLLS_A_MESSAGE = 100
 """Once so many rolls have been made, the turns that are left wait for another `/init next`."""
 MAX_TURNS_A_MESSAGE = 60
+AIM, FLEES = "aims at", "flees"
+"""The keys of a monster's sheet that hold its `Tactics`."""
 _ANSWERS = {
     **dict.fromkeys(["yes", "y", "ok", "是", "好", "要", "用", "使用"], "yes"),
     **dict.fromkeys(["no", "n", "nope", "pass", "否", "不是", "不", "不用", "不要"], "no"),
@@ -83,13 +86,14 @@ class AutomaticTurns:
         self._party = [sheet for each, sheet in sheets if each.is_player or sheet.peek("ally") == 1]
         self._enemies = [sheet for _, sheet in sheets if sheet not in self._party]
         self._is_all_known = len(sheets) == len(fight.order)
+        self._fled: list[Character] = []
         # Once the party has fallen, each command plays out a round, since the dying are counted by rounds.
         self._round_to_finish = fight.round if self._is_lost() else 0
 
     def start_with(self, fighter: Fighter, round: int) -> Result:
         """Start a fighter's turn, and play on from it."""
-        if self._is_won():
-            return self._finish()
+        if self.is_won:
+            return self.finish()
         self._tell(start_turn(self.ctx, self.fight, fighter, round))
         return self.play_from(fighter)
 
@@ -105,13 +109,16 @@ class AutomaticTurns:
             self._note(fighter, played)
             if played.pause:
                 return self._ask(played.pause)
-            if self._is_won():
-                return self._finish()
+            if self.is_won or (self.table.is_sealed and self._party and self._is_lost()):
+                return self.finish()
             is_lost = self._is_lost() and fight.round > self._round_to_finish
             if is_lost or count == MAX_TURNS_A_MESSAGE or len(self.table.rolls) >= MAX_ROLLS_A_MESSAGE:
                 break
             self._tell(end_turn(self.ctx, fight, fighter))
-            (fighter, round), played = fight.after(fighter), None
+            last, (fighter, round), played = fighter, fight.after(fighter), None
+            if fight.sheet_of(last) in self._fled:
+                fight.count_as_defeated(last)
+                fight.drop(last)
             self._tell(start_turn(self.ctx, fight, fighter, round))
         fight.note_turn(is_played=True)
         return self._result(
@@ -150,9 +157,13 @@ class AutomaticTurns:
         if not self._has_turn(sheet):
             return PlayedTurn(())
         # One of the keeper's own NPCs may be on any side, or want anything.
-        if not (fighter.is_temporary or (not fighter.is_player and sheet.peek("ally") == 1)):
+        is_instructed = sheet.peek("ally") == 1 or sheet.peek(AIM) is not MISSING or self.table.is_sealed
+        if fighter.is_player or not (fighter.is_temporary or is_instructed):
             return None
         with reach(self.table, sheet):
+            if sheet.peek(FLEES) == 1 and 2 * _health(sheet) <= _health(sheet, "maximum") > 0:
+                self._fled.append(sheet)
+                return PlayedTurn([say("auto.flees", name=sheet.owner)])
             foes = self._foes(sheet)
             return self.rules.play(self.ctx, sheet, foes) if foes else PlayedTurn(())
 
@@ -164,15 +175,22 @@ class AutomaticTurns:
         )
 
     def _foes(self, sheet: Character) -> list[Character]:
-        """Return a fighter's standing foes. Each of a side starts at another, and keeps to them."""
+        """Return a fighter's standing foes, starting with whom its tactics aim at.
+
+        Without tactics, each of a side starts at another, and keeps to them.
+        """
         own, other = (self._party, self._enemies) if sheet in self._party else (self._enemies, self._party)
         standing = list(filter(self._stands, other))
         start = own.index(sheet) % len(standing) if standing else 0
-        return standing[start:] + standing[:start]
+        foes, aim = standing[start:] + standing[:start], sheet.peek(AIM)
+        if aim not in ("weakest", "strongest"):
+            return sorted(foes, key=lambda each: each.id != aim)
+        with self.table.ruling(*foes):
+            return sorted(foes, key=_health, reverse=aim == "strongest")
 
     def _stands(self, sheet: Character) -> bool:
         with reach(self.table, sheet):
-            return not sheet.system.is_down(sheet)
+            return sheet not in self._fled and not sheet.system.is_down(sheet)
 
     def _has_turn(self, sheet: Character) -> bool:
         with reach(self.table, sheet):
@@ -181,32 +199,38 @@ class AutomaticTurns:
     def _is_lost(self) -> bool:
         return not any(self._has_turn(each) or self._stands(each) for each in self._party)
 
-    def _is_won(self) -> bool:
+    @property
+    def is_won(self) -> bool:
+        """Whether every enemy is down or has fled."""
         return bool(self._enemies) and self._is_all_known and not any(map(self._stands, self._enemies))
 
-    def _finish(self) -> Result:
+    def finish(self) -> Result:
+        """End the fight, and say who has won it."""
         states = self._states()  # The monsters' sheets go with the fight.
-        ending = lines(say("auto.won"), end_fight(self.ctx, self.fight))
-        return self._result(Result(ending, {"is_over": True}), states)
+        outcome = "auto.lost" if not self.is_won else "auto.routed" if self._fled else "auto.won"
+        for fighter in filter(None, map(self.fight.fighter_of, self._fled)):
+            self.fight.count_as_defeated(fighter)
+        ending = lines(say(outcome), end_fight(self.ctx, self.fight))
+        result = self._result(Result(ending, {"is_over": True}), states)
+        return replace(result, receipt=result.text)
 
     def _ask(self, pause: Pause) -> Result:
         fight, user = self.fight, str(pause.character.user)
         stored: dict[str, Json] = {"user": user, "character": pause.character.id, "progress": pause.progress}
-        stored["name"] = self.table.worded(pause.reaction)
-        fight.note_turn(pause={**stored, "is_assumed": True} if pause.is_assumed else stored)
-        data: Json = {"waits_for": pause.character.owner}
-        if pause.answers:
-            return self._result(Result(pause.question, data, buttons=pause.answers))
         player = Span(self.table.roster.name_of(user), Style.MENTION, user)
-        buttons = [
+        how = "" if pause.answers else say("auto.react", player=player, reaction=pause.reaction)
+        text = lines(pause.question, how)
+        stored |= {"name": self.table.worded(pause.reaction), "question": self.table.worded(text)}
+        fight.note_turn(pause={**stored, "is_assumed": True} if pause.is_assumed else stored)
+        buttons = pause.answers or [
             Button(label, react.call(answer=answer, turn_id=fight.turn_id))
             for label, answer in ((pause.reaction, "yes"), (say("auto.no_reaction"), "no"))
         ]
-        text = lines(pause.question, say("auto.react", player=player, reaction=pause.reaction))
-        return self._result(Result(text, data, buttons=buttons))
+        return self._result(Result(text, {"waits_for": pause.character.owner}, buttons=buttons))
 
     def _states(self) -> Text:
-        return describe_states(self.table, [sheet for _, turn in self._told for sheet in turn.changed])
+        harmed = (sheet for _, turn in self._told for sheet in turn.changed)
+        return describe_states(self.table, [sheet for sheet in harmed if sheet not in self._fled])
 
     def _result(self, last: Result, states: Text | None = None) -> Result:
         """Return a result with all that has been played ahead of it."""
@@ -228,7 +252,11 @@ class AutomaticTurns:
         return replace(last, text=lines(text, last.text), buttons=buttons, receipt=text, discloses=True)
 
 
-@action("init auto", aliases=["自动"], tool="combat_auto", toolset=FIGHT_TOOLS, traits=Trait.FOLLOWS_RULES)
+def _health(sheet: Character, part: str = "health") -> int:
+    return sheet.calculator.number(getattr(sheet.system.parts, part)) or 0
+
+
+@action("init auto", aliases=["自动"], tool="combat_auto", traits=Trait.FOLLOWS_RULES, toolset=NOT_IN_STORIES)
 def switch(ctx: Context, args: AutoArgs) -> Result:
     """Have monsters take their own turns, now and whenever a turn is passed, or with off, stop that."""
     fight, is_on = Fight(ctx.table), args.switch in ("on", "开")
@@ -245,7 +273,7 @@ def switch(ctx: Context, args: AutoArgs) -> Result:
     return turns.play_from(current, PlayedTurn(()) if fight.is_played else None)
 
 
-@action("init react", aliases=["反应"], traits=Trait.FOLLOWS_RULES | Trait.LAPSES)
+@action("init react", aliases=["反应"], traits=Trait.FOLLOWS_RULES | Trait.LAPSES | Trait.ACT)
 def react(ctx: Context, args: ReactArgs) -> Result:
     """Take or decline the reaction that a monster's turn is waiting for."""
     fight, reacts = Fight.running(ctx.table), args.answer == "yes"
@@ -259,26 +287,3 @@ def require_answerer(ctx: Context, fight: Fight, may_stand_in: bool) -> None:
     """Refuse all but the player whom the turn is waiting for, unless the speaker may stand in for them."""
     if (user := fight.pause["user"]) != ctx.speaker.user and not may_stand_in:
         raise Refusal("auto.not_yours", name=ctx.table.roster.name_of(user))
-
-
-class _FightOrder(TurnOrder):
-    def is_open(self, table: Table) -> bool:
-        return Fight(table).is_open
-
-    def round_for(self, table: Table, sheet: Character) -> int:
-        fight = Fight(table)
-        return fight.round if fight.fighter_of(sheet) else 0
-
-    def last_round(self, table: Table, sheet: Character, rounds: int, at_end: bool) -> int | None:
-        fight = Fight(table)
-        if not (fighter := fight.fighter_of(sheet)):
-            return None
-        # "The end of your next turn" is not the end of the one that is being played.
-        return first_countdown(fight, fighter, at_end and fighter != fight.current) + rounds - 1
-
-    def resume_after(self, ctx: Context, sheet: Character) -> Result | None:
-        fight = Fight(ctx.table)
-        return AutomaticTurns(ctx, fight).resume(False) if fight.pause.get("character") == sheet.id else None
-
-
-register_turn_order(_FightOrder())

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 
 from tabard import dice
 from tabard.actions import (
+    NOT_IN_STORIES,
     Context,
     Line,
     Named,
@@ -15,7 +16,6 @@ from tabard.actions import (
     Result,
     Suggest,
     Text,
-    Toolset,
     TypedOnly,
     action,
     lines,
@@ -25,20 +25,15 @@ from tabard.actions import (
 )
 from tabard.actions.health import report_health, signed_amount, vitals, whole_amount
 from tabard.actions.typed_values import ValueReader
-from tabard.fights import FIGHT_TOOLS, fight_rules
+from tabard.fights import fight_rules
 from tabard.game import MISSING, Audience, Character, Json, RuleSystem, Table, UserId
-from tabard.game.rules.effects import EFFECTS, Effect, Effects, as_term, net_edge
+from tabard.game.rules.effects import Effect, Effects, as_term, net_edge
 from tabard.game.targets import edit_openly, find_targets, pick
 from tabard.text import fold, narrow, one_line
 from tabard_combat.fight import Fight, Fighter, Id
 from tabard_combat.joining import Edge, Formula
 from tabard_combat.tracker import describe_effect, first_countdown, for_keepers
 from tabard_combat.turns import FighterName
-
-# An effect with no duration outlasts its fight, and the game master must still be able to end it.
-_EFFECT_TOOLS = Toolset(
-    "effect", lambda table: bool(Fight(table).is_open or table.record(EFFECTS).peek_all())
-)
 
 EffectName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
 RollKind = Literal["check", "save", "attack", "damage"] | Annotated[str, Field(max_length=60)]
@@ -84,7 +79,7 @@ class EffectArgs(FighterName):
     concentration: Annotated[bool, Named] = False
 
 
-@action("init hp", tool="combat_hp", toolset=FIGHT_TOOLS)
+@action("init hp", tool="combat_hp", toolset=NOT_IN_STORIES)
 def change_points(ctx: Context, args: FighterHpArgs) -> Result:
     """Change a fighter's hit points: -5 is damage, 5 heals, and "set 12" or "max" replaces them."""
     fight = Fight.running(ctx.table)
@@ -153,7 +148,7 @@ def annotate(ctx: Context, args: NoteArgs) -> Result:
     return report(ctx, {"note": note}, say(wording, name=fight.name_of(fighter), note=note))
 
 
-@action("init effect", aliases=["效果"], tool="combat_effect", toolset=FIGHT_TOOLS)
+@action("init effect", aliases=["效果"], tool="combat_effect", toolset=NOT_IN_STORIES)
 def add_effect(ctx: Context, args: EffectArgs) -> Result:
     """Put a condition or effect on someone. It ends by itself after its rounds, and can change rolls."""
     fight, effect = Fight(ctx.table), _effect(ctx, args)
@@ -177,7 +172,7 @@ def add_effect(ctx: Context, args: EffectArgs) -> Result:
     return report(ctx, {"effect": effect.name, "rounds": args.rounds}, lines(headline, note))
 
 
-@action("init dispel", aliases=["re", "解除"], tool="combat_dispel", toolset=_EFFECT_TOOLS)
+@action("init dispel", aliases=["re", "解除"], tool="combat_dispel", toolset=NOT_IN_STORIES)
 def end_effect(ctx: Context, args: DispelArgs) -> Result:
     """End one effect on someone, or with none named, all of them."""
     fight = Fight(ctx.table)
@@ -220,7 +215,7 @@ def _effect(ctx: Context, args: EffectArgs) -> Effect:
         raise add_effect.missing("effect")
     effect = Effect(name, armour=args.ac, at_end=args.at_end, is_concentration=args.concentration)
     rules, kinds = ctx.table.system.rules, _roll_kinds(ctx)
-    known = next((each for each in rules.conditions if fold(name) in each.names), None)
+    known = ctx.table.system.condition_named(name)
     rolls = [args.rolls, *args.more_rolls] if args.rolls else known.rolls if known else rules.rolls.tests
     if args.rolls and not set(rolls) <= set(kinds):
         raise add_effect.invalid("rolls", "arguments.not_a_choice", choices=", ".join(kinds))

@@ -164,8 +164,9 @@ class Fight:
 
     @property
     def is_automatic(self) -> bool:
-        """Whether monsters take their own turns. It holds for the campaign's later fights too."""
-        return self.table.record(EXTRAS).peek("auto") is True and fight_rules(self.table).has_monsters
+        """Whether monsters take their own turns, as in any story. It holds for the campaign's later fights."""
+        is_set = self.table.record(EXTRAS).peek("auto") is True and fight_rules(self.table).has_monsters
+        return is_set or self.table.is_sealed
 
     @is_automatic.setter
     def is_automatic(self, is_on: bool) -> None:
@@ -195,6 +196,13 @@ class Fight:
         with reach(self.table, sheet):
             points = fight_rules(self.table).worth(sheet)
             return points if points and sheet.system.is_down(sheet) else 0
+
+    def count_as_defeated(self, fighter: Fighter) -> None:
+        """Keep the experience for an enemy that is running away."""
+        if sheet := self.sheet_of(fighter):
+            with reach(self.table, sheet):
+                if points := fight_rules(self.table).worth(sheet):
+                    self.table.record(EXTRAS).add("experience", points)
 
     def fighter_of(self, sheet: Character) -> Fighter | None:
         """Return the fighter who has a sheet, or None."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Context,
     Named,
@@ -25,7 +26,6 @@ from tabard.actions import (
 )
 from tabard.actions.checks import roll_check
 from tabard.actions.health import TargetName
-from tabard.fights import FIGHT_TOOLS
 from tabard.game import KEEPERS, TABLE, Character, derived_id
 from tabard.game.rules.effects import as_term
 from tabard.game.targets import reach, some_of
@@ -169,7 +169,7 @@ class Placements:
         )
 
 
-@action("init join", aliases=["加入"], tool="combat_join", toolset=FIGHT_TOOLS)
+@action("init join", aliases=["加入"], tool="combat_join", toolset=NOT_IN_STORIES)
 def join(ctx: Context, args: JoinArgs) -> Result:
     """Put a character in the fight, at the place that the rules and their sheet give. It starts a fight."""
     placements = Placements(ctx)

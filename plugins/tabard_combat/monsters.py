@@ -10,13 +10,13 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Context,
     Key,
     Named,
     Refusal,
     Result,
     Role,
-    Toolset,
     TypedOnly,
     action,
     lines,
@@ -76,7 +76,9 @@ class StatBlockArgs(PlaceArgs):
     ac: Annotated[int | None, TypedOnly] = Field(None, ge=0, le=_MAX_DEFENCE)
 
 
-class _MonsterPlacements(Placements):
+class MonsterPlacements(Placements):
+    """The monsters that one command puts in the order."""
+
     @cached_property
     def players(self) -> dict[str, Character]:
         """The players' active characters, by the folded name of both character and player.
@@ -232,25 +234,19 @@ def _name_and_copies(args: MonsterArgs) -> tuple[str, int]:
     return typed[2], copies
 
 
-@action("init add", aliases=["添加"], tool="combat_add")
+@action("init add", aliases=["添加"], tool="combat_add", toolset=NOT_IN_STORIES)
 def add(ctx: Context, args: AddMonstersArgs) -> Result:
     """Put new monsters in the fight. Several are numbered: Goblin1, Goblin2. Their HP and AC stay secret."""
-    placements = _MonsterPlacements(ctx)
+    placements = MonsterPlacements(ctx)
     for each in (args, *args.more):
         placements.enter(each)
     return placements.result()
 
 
-@action(
-    "init madd",
-    aliases=["怪物"],
-    role=Role.KEEPER,
-    tool="combat_add_monster",
-    toolset=Toolset("bestiary", lambda table: fight_rules(table).offers_monsters(table)),
-)
+@action("init madd", aliases=["怪物"], role=Role.KEEPER, tool="combat_add_monster", toolset=NOT_IN_STORIES)
 def add_from_compendium(ctx: Context, args: StatBlockArgs) -> Result:
     """Put monsters from the compendium in the fight, each with its whole stat block. It starts a fight."""
-    block, placements = fight_rules(ctx.table).stat_block(ctx, args.monster), _MonsterPlacements(ctx)
+    block, placements = fight_rules(ctx.table).stat_block(ctx, args.monster), MonsterPlacements(ctx)
     placements.enter_stat_block(block, args)
     result = placements.result()
     return replace(result, also=[replace(each, text=lines(each.text, block.note)) for each in result.also])

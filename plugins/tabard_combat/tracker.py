@@ -21,7 +21,7 @@ def tracker(fight: Fight) -> Result:
         ["▶ " * (each == current), each.shown_place, " ", _row(fight, each, fight.name_of(each), is_brief)]
         for each in fight.order
     ]
-    heading = _whose_turn(fight, current) if current else say("fight.waiting")
+    heading = whose_turn(fight, current) if current else say("fight.waiting")
     data = {
         "round": fight.round,
         "turn": fight.name_of(current) if current else None,
@@ -41,7 +41,7 @@ def announce_turn(fight: Fight, fighter: Fighter, *notices: Text, following: Fig
     """Return a result that says whose turn it is, any notices, and who follows."""
     sheet, following = fight.sheet_of(fighter), following or fight.after(fighter)[0]
     text = lines(
-        _row(fight, fighter, _whose_turn(fight, fighter)),
+        _row(fight, fighter, whose_turn(fight, fighter)),
         sheet.system.reminder(sheet) if sheet and fighter.is_player else "",
         *notices,
         "" if following == fighter else say("fight.next", name=fight.name_of(following)),
@@ -87,7 +87,8 @@ def first_countdown(fight: Fight, fighter: Fighter, at_end: bool) -> int:
     return fight.round + (not is_to_come)
 
 
-def _whose_turn(fight: Fight, fighter: Fighter) -> Text:
+def whose_turn(fight: Fight, fighter: Fighter) -> Text:
+    """Return the round and the name of a fighter who is up, with a mention of their player."""
     name, player = fight.name_of(fighter), fight.table.roster.name_of(fighter.by)
     mention = Span(player, Style.MENTION, fighter.by)
     who: Text = name if not fighter.is_player else mention if name == player else [name, " ", mention]

@@ -6,9 +6,21 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tabard.actions import Args, Context, Refusal, Result, Text, Trait, TypedOnly, action, lines, report, say
+from tabard.actions import (
+    NOT_IN_STORIES,
+    Args,
+    Context,
+    Refusal,
+    Result,
+    Text,
+    Trait,
+    TypedOnly,
+    action,
+    lines,
+    report,
+    say,
+)
 from tabard.actions.health import TargetName
-from tabard.fights import FIGHT_TOOLS
 from tabard.game import Change, Viewer
 from tabard.game.rules.effects import EFFECTS, effects_in
 from tabard.game.targets import Scene, register_scene, some_of
@@ -58,10 +70,10 @@ class FighterNames(FighterName):
     "init list",
     aliases=["ls", "show", "列表"],
     tool="combat_status",
-    toolset=FIGHT_TOOLS,
     default=True,
     rank=60,
     only_reads=True,
+    toolset=NOT_IN_STORIES,
 )
 def show(ctx: Context, args: ListArgs) -> Result:
     """Give the fight's round, whose turn it is, and everyone's place, health and effects."""
@@ -87,8 +99,8 @@ def begin(ctx: Context, args: Args) -> Result:
     "init next",
     aliases=["n", "ed", "下一位"],
     tool="combat_next",
-    toolset=FIGHT_TOOLS,
     traits=Trait.LAPSES | Trait.FOLLOWS_RULES,
+    toolset=NOT_IN_STORIES,
 )
 def advance(ctx: Context, args: NextArgs) -> Result:
     """End the current turn and call the next. The first call starts round 1."""
@@ -131,7 +143,7 @@ def move(ctx: Context, args: FighterName) -> Result:
     return announce_turn(fight, fighter, *start_turn(ctx, fight, fighter, max(1, fight.round)))
 
 
-@action("init remove", aliases=["del", "rm", "delete", "删除"], tool="combat_remove", toolset=FIGHT_TOOLS)
+@action("init remove", aliases=["del", "rm", "delete", "删除"], tool="combat_remove", toolset=NOT_IN_STORIES)
 def remove(ctx: Context, args: FighterNames) -> Result:
     """Take someone out of the fight. If it was their turn, the next in order is up."""
     fight = Fight.running(ctx.table)
@@ -158,7 +170,7 @@ def remove(ctx: Context, args: FighterNames) -> Result:
     return replace(call, text=lines(headline, call.text))
 
 
-@action("init stop", aliases=["clr", "clear", "清空"], tool="combat_stop", toolset=FIGHT_TOOLS)
+@action("init stop", aliases=["clr", "clear", "清空"], tool="combat_stop", toolset=NOT_IN_STORIES)
 def stop(ctx: Context, args: Args) -> Result:
     """End the fight. Monsters made for it and timed effects go, and defeated ones give experience."""
     if not (fight := Fight(ctx.table)).is_open:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Action,
     Args,
     Button,
@@ -62,7 +63,15 @@ class LookupArgs(Args):
     page: Page = 1
 
 
-@action("lookup", aliases=["find"], role=Role.ANYONE, tool="lookup", rank=60, only_reads=True)
+@action(
+    "lookup",
+    aliases=["find"],
+    role=Role.ANYONE,
+    tool="lookup",
+    rank=60,
+    only_reads=True,
+    toolset=NOT_IN_STORIES,
+)
 def lookup(ctx: Context, args: LookupArgs) -> Result:
     """Look up a rule, monster, spell, item, skill or other entry by its name or a part of it."""
     words = _kind_words(rules_of(ctx))

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from tabard import dice
 from tabard.actions import (
+    NOT_IN_STORIES,
     Context,
     Named,
     Refusal,
@@ -26,9 +27,10 @@ from tabard.actions import (
 )
 from tabard.actions.health import TargetNames, health, report_health
 from tabard.dice import define
-from tabard.game import Character, Json, Record, read_formula
+from tabard.game import Character, Json, Record, Table, read_formula
 from tabard.game.rules.effects import as_term
 from tabard.game.targets import Target, find_targets, matching, pick
+from tabard.game.targets import targets as everyone
 from tabard.text import one_line
 from tabard_dnd import conditions, wounds
 from tabard_dnd.arguments import DamageType, Edge, EntryName, Formula
@@ -101,7 +103,9 @@ class AttackArgs(AttackName):
     magical: Annotated[bool, TypedOnly] = False
 
 
-@action("attack roll", tool="attack", system="dnd", rank=41, traits=Trait.ATTACK)
+@action(
+    "attack roll", tool="attack", system="dnd", rank=41, traits=Trait.ATTACK | Trait.FOLLOWS_RULES | Trait.ACT
+)
 def attack(ctx: Context, args: AttackArgs) -> Result:
     """Roll a saved attack to hit and for damage, and apply it to a target. For one that isn't saved, give
     both bonus and damage. user_id is the attacker, such as a monster."""
@@ -182,7 +186,9 @@ def _roll_attacks(
     )
     for target, victim in aimed:
         if victim in resolution.harmed and victim and health(table, victim) == "down":
-            continue
+            if sheet.is_secret or not (following := _next_enemy(table)):
+                continue
+            target, victim = following
         rolled = resolution.roll_to_hit(victim, args.edge)
         outcome = resolution.judge(rolled, victim, args.ac)
         subject = sheet.phrase("attack.on" if target else "attack.with", name=resolution.name, target=target)
@@ -195,6 +201,14 @@ def _roll_attacks(
     return told, data
 
 
+def _next_enemy(table: Table) -> Target | None:
+    """Return who takes the attacks that are left in a story, where the turn ends with the command."""
+    for name, sheet in everyone(table) if table.is_sealed else ():
+        if sheet and sheet.is_secret and sheet.peek("ally") != 1 and health(table, sheet) != "down":
+            return Target(name, sheet)
+    return None
+
+
 def _call_for_saves(resolution: Resolution, targets: list[Target]) -> list[Text]:
     """Apply an action that has no attack roll, such as a breath."""
     if not targets:
@@ -204,7 +218,14 @@ def _call_for_saves(resolution: Resolution, targets: list[Target]) -> list[Text]
     return [resolution.maker.phrase("attack.with", name=resolution.name), *outcomes]
 
 
-@action("attack add", aliases=["create", "添加"], tool="save_attack", system="dnd", traits=Trait.EDITS_SHEET)
+@action(
+    "attack add",
+    aliases=["create", "添加"],
+    tool="save_attack",
+    system="dnd",
+    traits=Trait.EDITS_SHEET,
+    toolset=NOT_IN_STORIES,
+)
 def add(ctx: Context, args: NewAttack) -> Result:
     """Save an attack on a sheet: its bonus to hit, such as 5 or str+prof, and its damage, such as 1d8+str."""
     sheet = ctx.table.character(args.user_id)

@@ -1,5 +1,6 @@
 """What D&D adds to a bag: the compendium's items, potions that heal, and coins that make change."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -17,6 +18,8 @@ from tabard_dnd.scores import XP_KEYS
 from tabard_dnd.training import names_in
 
 MAX_POTIONS = 10
+_COMMON_MAGIC_GOLD = 50
+_COST = re.compile(r"([0-9]{1,9}) ?([cegps]p)")
 _LASTING = ("Ring", "Rod", "Staff", "Wand")
 _SHORT_NAMES = {"": "gold", "金": "gold", "银": "silver", "铜": "copper"}
 
@@ -56,6 +59,25 @@ class FifthEditionBelongings(Belongings):
     def summary(self, sheet: Character) -> Text:
         """List what is equipped."""
         return describe_equipped(sheet)
+
+    def price(self, ctx: Context, name: str) -> float | None:
+        """Return an item's listed cost in gold."""
+        if not (item := find_item(ctx.compendium, name)):
+            return None
+        if cost := _COST.fullmatch(fold(item.cost).replace(",", "")):
+            return int(cost[1]) * purse.WORTH[coins.COIN_BY_NAME[cost[2]]] / 100 / item.bundle
+        return _COMMON_MAGIC_GOLD if fold(item.rarity) == "common" else None
+
+    def is_magic(self, ctx: Context, name: str) -> bool:
+        """Count all that is rarer than a potion of healing, and any weapon or armour with a plus."""
+        item = find_item(ctx.compendium, name)
+        if not item or (item.heals and self.price(ctx, name)):
+            return False
+        return bool(item.attack_bonus or item.ac_bonus or fold(item.rarity) not in ("", "common"))
+
+    def rate(self, sheet: Character, key: str) -> float:
+        """Return a coin's worth in gold."""
+        return purse.WORTH.get(sheet.system.canonical(key), 0) / 100
 
     def currency(self, sheet: Character, unit: str) -> str | None:
         """Return the coin that a unit means. A bare number is gold."""

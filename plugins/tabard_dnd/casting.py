@@ -66,7 +66,9 @@ class CastArgs(Args):
     reason: Reason = ""
 
 
-@action("cast", tool="cast_spell", system="dnd", rank=45, traits=Trait.ATTACK)
+@action(
+    "cast", tool="cast_spell", system="dnd", rank=45, traits=Trait.ATTACK | Trait.FOLLOWS_RULES | Trait.ACT
+)
 def cast(ctx: Context, args: CastArgs) -> Result:
     """Cast a spell. It spends the slot, and with targets applies its attack, saves, damage, healing and
     conditions. Refused when no slot is left."""

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Check,
     Context,
@@ -76,7 +77,7 @@ def check(ctx: Context, args: Check) -> Result:
     return _roll_request(ctx, sheet, read_request(args.skill, sheet, is_save=False), args.hidden)
 
 
-@action("save", tool="saving_throw", system="dnd", rank=40, traits=Trait.SAVING_ROLL)
+@action("save", tool="saving_throw", system="dnd", rank=40, traits=Trait.SAVING_ROLL, toolset=NOT_IN_STORIES)
 def save(ctx: Context, args: SaveArgs) -> Result:
     """Roll a saving throw from the sheet: an ability, or concentration, which ends the spell on a failure."""
     sheet = ctx.actor(args.user_id)
@@ -105,7 +106,7 @@ def save(ctx: Context, args: SaveArgs) -> Result:
     tool="death_save",
     system="dnd",
     rank=44,
-    traits=Trait.SAVING_ROLL,
+    traits=Trait.SAVING_ROLL | Trait.TAKES_TURN | Trait.ACT,
 )
 def death_save(ctx: Context, args: DeathSaveArgs) -> Result:
     """Roll a death saving throw for a character at 0 HP, and keep the count."""

@@ -54,7 +54,13 @@ class UnequipArgs(Whose):
     ]
 
 
-@action("equip", aliases=["装备"], system="dnd", rank=46, traits=Trait.EDITS_SHEET)
+@action(
+    "equip",
+    aliases=["装备"],
+    system="dnd",
+    rank=46,
+    traits=Trait.EDITS_SHEET | Trait.FOLLOWS_RULES | Trait.ACT,
+)
 def put_on(ctx: Context, args: EquipArgs) -> Result:
     """Wear armour or wield a weapon from a character's bag, which sets their AC or saves its attack."""
     sheet = ctx.table.character(args.user_id)
@@ -81,7 +87,7 @@ def put_on(ctx: Context, args: EquipArgs) -> Result:
     return report(ctx, _data(sheet), lines(headline, changes, *notes))
 
 
-@action("unequip", aliases=["卸下"], system="dnd", rank=46)
+@action("unequip", aliases=["卸下"], system="dnd", rank=46, traits=Trait.FOLLOWS_RULES)
 def put_away(ctx: Context, args: UnequipArgs) -> Result:
     """Take off armour or put a weapon away. It stays in the bag."""
     sheet = ctx.table.character(args.user_id)

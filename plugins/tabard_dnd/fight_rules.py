@@ -2,26 +2,57 @@
 
 from collections.abc import Sequence
 
-from tabard.actions import Context, Text
-from tabard.fights import FightRules, PlayedTurn, StatBlock
-from tabard.game import KEEPERS, Character, Json
+from tabard.actions import Call, Context, Text, say
+from tabard.dice import Roll
+from tabard.fights import FightRules, MonsterStats, PlayedTurn, StatBlock
+from tabard.game import KEEPERS, Character, Json, Table
+from tabard.game.rules.effects import as_term
 from tabard_dnd import conditions, resolving, wounds
 from tabard_dnd.attacks import saved_moves
 from tabard_dnd.compendium.monsters import Monster
+from tabard_dnd.compendium.spells import Spell
 from tabard_dnd.experience import add_experience
-from tabard_dnd.scores import entries, is_unreadable, number, xp_key
+from tabard_dnd.scores import XP_KEYS, entries, is_unreadable, number, xp_key
 from tabard_dnd.stat_blocks import stat_block
 from tabard_dnd.tactics import MonsterTurn
+
+_BANDIT: dict[str, Json] = {"hp": 11, "hpmax": 11, "ac": 12, "xp": 25}
 
 
 class FifthEditionFights(FightRules):
     """How D&D 5e plays a fight."""
 
     has_monsters = True
+    experience_keys = XP_KEYS
 
     def stat_block(self, ctx: Context, name: str) -> StatBlock:
         """Return the compendium's monster of a name."""
         return stat_block(ctx, ctx.compendium.pick(Monster, name, ctx.table.lang), name)
+
+    def with_stats(self, ctx: Context, block: StatBlock, stats: MonsterStats) -> StatBlock:
+        """Make up what is missing from a common bandit's numbers. XP rises and falls with hit points."""
+        system = ctx.table.system
+        values = {system.canonical(key): each for key, each in block.values.items()}
+        if not values or stats.attack is not None or stats.damage:
+            bonus = 3 if stats.attack is None else stats.attack
+            blow: Json = {"bonus": f"{bonus:+}", "damage": as_term(stats.damage or "1d6+1").removeprefix("+")}
+            values.pop("multiattack", None)
+            values["attacks"] = {ctx.worded(say("monster.attack")): blow}
+        values = {**_BANDIT, "stat block": block.name, **values}
+        if stats.health and isinstance(xp := values["xp"], int) and isinstance(usual := values["hpmax"], int):
+            values["xp"] = xp * stats.health // usual
+        labelled = {system.label(key, ctx.table.lang): each for key, each in values.items()}
+        return super().with_stats(ctx, block._replace(values=labelled), stats)
+
+    def damage_taken(self, table: Table, sheet: Character, roll: Roll, type: str) -> int:
+        """Apply resistance, immunity and vulnerability."""
+        return wounds.defend(table, sheet, wounds.by_type(roll, type))
+
+    def is_quick(self, ctx: Context, call: Call) -> bool:
+        """Count a spell that takes a bonus action or a reaction."""
+        name = str(call.arguments.get("spell") or "")
+        spell = next(iter(ctx.compendium.matching(Spell, name)), None) if name else None
+        return bool(spell and ("bonus" in spell.casting_time or "reaction" in spell.casting_time))
 
     def check_effect(self, ctx: Context, sheet: Character, name: str) -> Text:
         """Refuse a condition that the character is immune to, and point out a slip in one's name."""

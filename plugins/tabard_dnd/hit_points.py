@@ -1,7 +1,18 @@
 """`/damage`, `/heal`, and hit points as Avrae's players change them."""
 
 from tabard import dice
-from tabard.actions import Args, Context, Line, Player, Refusal, Result, action, describe_changes, report
+from tabard.actions import (
+    NOT_IN_STORIES,
+    Args,
+    Context,
+    Line,
+    Player,
+    Refusal,
+    Result,
+    action,
+    describe_changes,
+    report,
+)
 from tabard.actions.health import TargetNames, report_health, signed_amount, vitals
 from tabard.game import Character
 from tabard.game.targets import edit_openly, find_targets
@@ -31,7 +42,7 @@ class HitPointsArgs(Args):
     user_id: Player = None
 
 
-@action("damage", aliases=["dmg"], tool="damage", system="dnd", rank=42)
+@action("damage", aliases=["dmg"], tool="damage", system="dnd", rank=42, toolset=NOT_IN_STORIES)
 def damage(ctx: Context, args: DamageArgs) -> Result:
     """Deal damage, a number or dice, to the speaker or a target, after resistance and temporary HP."""
     sheets, roll = _target_sheets(ctx, args), _roll(ctx, args.amount)
@@ -41,7 +52,7 @@ def damage(ctx: Context, args: DamageArgs) -> Result:
     return report_health(ctx, sheets, reason=args.reason)
 
 
-@action("heal", tool="heal", system="dnd", rank=43)
+@action("heal", tool="heal", system="dnd", rank=43, toolset=NOT_IN_STORIES)
 def heal(ctx: Context, args: HealArgs) -> Result:
     """Restore hit points, a number or dice, to the speaker or a target, up to their maximum."""
     sheets, roll = _target_sheets(ctx, args), _roll(ctx, args.amount)
@@ -72,7 +83,7 @@ def change_points(ctx: Context, args: HitPointsArgs) -> Result:
     return report(ctx, {"hp": sheet.require("hp")}, describe_changes(on_sheets))
 
 
-@action("game thp", tool="temporary_hp", system="dnd")
+@action("game thp", tool="temporary_hp", system="dnd", toolset=NOT_IN_STORIES)
 def temporary_points(ctx: Context, args: HitPointsArgs) -> Result:
     """Give temporary hit points, which replace any that there are. A negative amount takes some away."""
     sheet = ctx.table.character(args.user_id)

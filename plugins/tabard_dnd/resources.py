@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Context,
     Line,
@@ -110,7 +111,7 @@ def create_counter(ctx: Context, args: NewCounter) -> Result:
     return report(ctx, rule.model_dump(), text)
 
 
-@action("counter change", tool="change_counter", system="dnd")
+@action("counter change", tool="change_counter", system="dnd", toolset=NOT_IN_STORIES)
 def change_counter(ctx: Context, args: CounterChange) -> Result:
     """Change a counter such as Ki: -1 spends one, "set 3" replaces it. Refused below its minimum."""
     sheet, line = ctx.table.character(args.user_id), Line(args.amount)
@@ -284,7 +285,14 @@ class ShortRestArgs(Whose):
     hit_dice: int = Field(0, ge=0, le=40)
 
 
-@action("rest short", aliases=["短"], tool="short_rest", system="dnd", rank=47)
+@action(
+    "rest short",
+    aliases=["短"],
+    tool="short_rest",
+    system="dnd",
+    rank=47,
+    traits=Trait.FOLLOWS_RULES | Trait.ACT,
+)
 def short_rest(ctx: Context, args: ShortRestArgs) -> Result:
     """Take a short rest: pact slots and short-rest counters refill. Only the hit dice spent heal."""
     sheet = ctx.actor(args.user_id)
@@ -299,7 +307,13 @@ def short_rest(ctx: Context, args: ShortRestArgs) -> Result:
     return _rested(ctx, sheet, sheet.phrase("rest.short"))
 
 
-@action("rest long", aliases=["长"], tool="long_rest", system="dnd")
+@action(
+    "rest long",
+    aliases=["长"],
+    tool="long_rest",
+    system="dnd",
+    traits=Trait.FOLLOWS_RULES | Trait.ACT | Trait.TAKES_A_DAY,
+)
 def long_rest(ctx: Context, args: Whose) -> Result:
     """Take a long rest: all HP, slots and counters, and half the hit dice, come back. Refused at 0 HP."""
     sheet = ctx.actor(args.user_id)

@@ -2,7 +2,20 @@
 
 import re
 
-from tabard.actions import Context, Line, Refusal, Result, Text, Whose, action, lines, listed, report, say
+from tabard.actions import (
+    NOT_IN_STORIES,
+    Context,
+    Line,
+    Refusal,
+    Result,
+    Text,
+    Whose,
+    action,
+    lines,
+    listed,
+    report,
+    say,
+)
 from tabard.actions.health import vitals
 from tabard.game import MISSING, Character
 from tabard.text import flatten
@@ -23,6 +36,7 @@ _BUFF = re.compile(r"[\s,]*([^:=+\-0-9]+?)\s*[:=]?\s*([-+]?(?:[0-9]*d)?[0-9]+(?:
     default=True,
     rank=48,
     only_reads=True,
+    toolset=NOT_IN_STORIES,
 )
 def status(ctx: Context, args: Whose) -> Result:
     """Give a character's HP, AC, passive Perception, spell slots, counters and effects."""

@@ -1,28 +1,21 @@
-"""The D&D rule system: what a sheet's values mean and lead to, and what needs approval in a story."""
+"""The D&D rule system: what a sheet's values mean and lead to."""
 
 import re
 from collections.abc import Mapping
 from typing import Literal
 
-from tabard.actions import Refusal, Text, say
+from tabard.actions import Refusal, Text
 from tabard.game import MISSING, Character, Json, Kind, Record, RuleSystem, Table, TypedCall, Write, coins
 from tabard.game.records.formulas import formula_of
 from tabard.game.records.values import Maybe, is_number
-from tabard.game.rules.effects import EFFECTS, effects_in
-from tabard.text import fold, narrow, one_line
-from tabard.wording import joined
-from tabard_dnd import scores, wounds
-from tabard_dnd.attacks import attack
-from tabard_dnd.casting import cast
-from tabard_dnd.checks import death_save, save
-from tabard_dnd.conditions import details_of
+from tabard.text import fold, narrow
+from tabard_dnd import scores, sources, wounds
 from tabard_dnd.purse import gather, sums
-from tabard_dnd.resources import ALL_SLOTS, keep_in_bounds, long_rest, short_rest
+from tabard_dnd.resources import ALL_SLOTS, keep_in_bounds
 from tabard_dnd.scores import ABILITIES, TRAINED, number
 from tabard_dnd.validation import validated
 
 _PASSIVES = {"pp": "perception", "passive insight": "insight", "passive investigation": "investigation"}
-_BARE_DIE = re.compile(r"1?d[0-9]+")
 _MARKED = re.compile(r"([^*]+)\*([0-9.]*)")
 _SHARES: dict[str, float] = {"": 1, "1": 1, "2": 2, "0.5": 0.5, ".5": 0.5, "0": 0}
 _MAXIMUM_OF = {"hp": "hpmax", "hit dice": "level"} | {key: f"{key}max" for key in ALL_SLOTS}
@@ -86,32 +79,12 @@ class FifthEdition(RuleSystem):
         return record.phrase("death.reminder") if wounds.is_dying(record) else ""
 
     def needs_approval(self, call: TypedCall) -> Text | Literal[False] | None:
-        """Hold an attack with typed extras, and a save with a typed bonus that changes a sheet.
+        """Say what the rules give in a story."""
+        return sources.needs_approval(call)
 
-        Whatever follows from a plain save is allowed, as when a 20 brings a dying character round. So is a
-        spell that harms nobody and spends its slot.
-        """
-        if call.action == attack.name and call.arguments.get("target"):
-            extras = [
-                f"{name} {value}"
-                for name in ("bonus", "damage", "first_damage", "repeats")
-                if (value := call.arguments.get(name))
-            ]
-            return joined(extras, " · ") or None
-        if call.action == cast.name:
-            return (
-                say("approval.no_slot") if call.arguments.get("no_slot") else None if _harms(call) else False
-            )
-        if call.action not in (save.name, death_save.name) or not call.rolls:
-            return None
-        granted = call.sheet.effects.bonus("save") if isinstance(call.sheet, Character) else ""
-        if not call.changes or all(_BARE_DIE.fullmatch(roll.removesuffix(granted)) for roll in call.rolls):
-            return False
-        return say("approval.boosted", name=call.sheet.owner, dice=one_line(call.rolls[0], 40))
-
-    def request_heading(self, action: str) -> Text:
-        """Name a rest, which would otherwise show only as the hit points that it restores."""
-        return say("approval.rest") if action in (short_rest.name, long_rest.name) else ""
+    def claims(self, call: TypedCall) -> Mapping[str, int]:
+        """Say what a call uses up of a story's allowances."""
+        return sources.claims(call)
 
     def on_read(self, record: Record, key: str, value: Maybe) -> Maybe:
         """Read a coin as the sum of all the names that it is stored under."""
@@ -157,17 +130,6 @@ class FifthEdition(RuleSystem):
             write.after = _within_supply(sheet, write.key, after)
         elif write.kind is Kind.ADD and not coins.holds_coins(write.key):
             write.after = keep_in_bounds(sheet, write.key, after)
-
-
-def _harms(call: TypedCall) -> bool:
-    """Whether a spell had an attack roll or a save, lowered another's value, or put someone to sleep."""
-    others = [each for each in call.changes if each.record != call.sheet.address]
-    has_fallen = any(is_number(c.before) and is_number(c.after) and c.after < c.before for c in others)
-    held = (each for c in others if c.record.collection == EFFECTS.name for each in effects_in(c.after))
-    disables = any(
-        each.by == call.sheet.user and "unconscious" in details_of(each).conditions for each in held
-    )
-    return has_fallen or disables or any("d20" in roll for roll in call.rolls)
 
 
 def _change_hit_points(table: Table, sheet: Character, write: Write, after: float) -> None:

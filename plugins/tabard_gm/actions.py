@@ -1,5 +1,6 @@
 """The `/gm` command, which speaks to the story if one is running, and otherwise to the assistant."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -18,11 +19,18 @@ from tabard.actions import (
     action,
     syntax,
 )
+from tabard.game import Document
 from tabard_gm.assistant import assist
 from tabard_gm.model.budget import require_model
 from tabard_gm.story.commands.speak import is_narration, is_running, speak
+from tabard_gm.story.secrets import letters
 
 MAX_TEXT_CHARS = 4_000
+
+_THANKS = re.compile(
+    "(?:thanks|thankyou|thx|ty|cheers|nice|cool|great|lol|ha|alot|somuch|again|bot|gm"
+    "|多?谢[了啦你]?|感谢|辛苦了?|哈|666+|好耶){0,20}"
+)
 
 
 class GmArgs(Args):
@@ -44,7 +52,25 @@ def ask(ctx: Context, args: GmArgs) -> Result:
     require_model(ctx)
     if not args.text.strip():
         raise Refusal("gm.nothing_said", examples=ask.examples)
+    if _repeats_thanks(ctx, args.text):
+        return Result()
     return speak(ctx, args.text) if is_running(ctx.table) else assist(ctx, args.text)
+
+
+class _Thanks(Document):
+    """It is stored while the last thing that a table said to the model was only thanks or laughter."""
+
+    OWNER, COLLECTION = "table", "gm_thanks"
+
+
+def _repeats_thanks(ctx: Context, text: str) -> bool:
+    """Whether a line is only thanks, as the last one was. The first may be said to someone in the story."""
+    is_thanks, was_thanks = bool(_THANKS.fullmatch(letters(text))), _Thanks.exists(ctx.table)
+    if is_thanks and not was_thanks:
+        _Thanks().save(ctx.table)
+    elif was_thanks and not is_thanks:
+        _Thanks.delete(ctx.table)
+    return is_thanks and was_thanks
 
 
 def _reply_to_bot(ctx: Context, args: ReplyArgs) -> Result:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tabard.actions import Result
 from tabard.engine import StepOutcome
@@ -32,10 +32,10 @@ def without(text: str, unwanted: Iterable[re.Match[str]]) -> str:
 _ROLLS = re.compile(
     r"""
     \d*d\d+[^.。]{0,20}?(?:=|:|->|→|for|得|为)\s*(\d+)
-  | \broll(?:ed|s)?\b(?:\s+(?:a|an|of|is|was|the|natural|nat|total|for|you))*[\s:]+(\d+)
+  | \broll(?:ed|s)?\b(?:\s+(?:a|an|of|is|was|the|natural|nat|total|for|you))*[\s:]+(\d++)(?!d\d)
   | \b(?:got|gets?|it'?s|that'?s)\s+a\s+nat(?:ural)?\s+(\d+)
   | (?:成功|失败|success|failure|fumble)!?\s*\((\d+)\s*/\s*\d+\)
-  | (?:[掷投骰][出了得]+|点数[是为]|结果[是为]):?\s*(\d+)
+  | (?:[掷投骰][出了得]+|点数[是为]|结果[是为]):?\s*(\d++)(?!d\d)
     """,
     re.VERBOSE,
 )
@@ -60,6 +60,8 @@ _SUPPOSING = re.compile(
     r"\b(?:(?<!as )if|unless|whenever|would|on a roll|on average|for example)\b"
     r"|如果|假如|只要|每当|若|平均|[例比]如"
 )
+_DAMAGE = re.compile(r"(\d{1,6}) ?(?:damage|点伤害)")
+_MAX_SUMMED = 10
 _NUMBER = re.compile(r"\d+")
 _GROUPED = re.compile(r"(?<=\d),(?=\d{3})")
 
@@ -76,16 +78,21 @@ class Numbers(NamedTuple):
     """Whether a sentence such as "If you roll a 20, …" may give any. It must, where rules are explained."""
 
 
-def numbers_of(calls: Sequence[StepOutcome[Result]], viewer: Viewer, typed: Iterable[str] = ()) -> Numbers:
-    """Return the numbers in the receipts that `viewer` gets for some calls, and in the `typed` receipts."""
+def numbers_of(calls: Sequence[StepOutcome[Result]], viewer: Viewer, typed: Sequence[str] = ()) -> Numbers:
+    """Return the numbers in the receipts that `viewer` gets for some calls, and in the `typed` receipts.
+
+    Any sum of their changes, or of their blows, may be stated too.
+    """
 
     def in_receipts(steps: Iterable[StepOutcome[Result]]) -> set[int]:
         rows = (plain(render(row, step.table.lang)) for step in steps for row in receipts(*step, viewer))
         return numbers_in(" ".join(rows))
 
     changed = ((c.before, c.after) for step in calls for c in viewer.filter(step.table.changes))
-    known = {int(abs(new - old)) for old, new in changed if is_number(old) and is_number(new)}
-    known |= numbers_in(" ".join(typed))
+    moves = [int(abs(new - old)) for old, new in changed if is_number(old) and is_number(new)]
+    stated = [*typed, *(plain(render(row, s.table.lang)) for s in calls for row in receipts(*s, viewer))]
+    blows = [int(each) for text in stated for each in _DAMAGE.findall(text)]
+    known = _sums(moves) | _sums(blows) | _sums(_damage_in(calls)) | numbers_in(" ".join(typed))
     return Numbers(in_receipts(calls) | known, in_receipts(filter(_has_effect, calls)) | known)
 
 
@@ -109,6 +116,20 @@ def without_unfounded(words: str, numbers: Numbers) -> str:
 def numbers_in(text: str) -> set[int]:
     """Return every whole number that is written in a text."""
     return {int(digits) for digits in _NUMBER.findall(text) if len(digits) < 20}
+
+
+def _sums(amounts: Sequence[int]) -> set[int]:
+    """Return each amount, their total, and the sum of any of the first few."""
+    sums = {0}
+    for amount in amounts[:_MAX_SUMMED]:
+        sums |= {each + amount for each in sums}
+    return {*sums, *amounts, sum(amounts)} - {0} | {*amounts}
+
+
+def _damage_in(calls: Sequence[StepOutcome[Result]]) -> list[int]:
+    """Return the `damage` that each call's data reports, as for a monster, whose changes are secret."""
+    data: list[Any] = [step.value.data for step in calls if isinstance(step.value.data, dict)]
+    return [each["damage"] for each in data if isinstance(each.get("damage"), int)]
 
 
 def _has_effect(step: StepOutcome[Result]) -> bool:

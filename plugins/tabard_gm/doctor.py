@@ -17,8 +17,8 @@ from tabard_gm.model.loop import ToolLoop, ToolRunner, TurnPrompt
 from tabard_gm.model.tokens import as_json, tokens_in
 from tabard_gm.model.tool_formats import JsonTools
 from tabard_gm.story.state import PlayerLine, narrator_for
+from tabard_gm.story.tools.runner import StoryToolRunner
 from tabard_gm.story.turn.briefing import build_briefing
-from tabard_gm.story.turn.tools import StoryToolRunner
 from tabard_gm.story.turn.turn import RESOLVING_SHARE
 
 # A keeper at a D&D table is offered the most tools.
@@ -66,7 +66,6 @@ class Probe:
         past = [_PAST_TURN] * (self._engine.settings.llm_memory // tokens_in(_PAST_TURN))
         text = "\n".join(["EARLIER", *past, briefing.prompt.text])
         runner = StoryToolRunner(draft, table, briefing)
-        runner.withheld.clear()  # The longest request is one in a fight.
         await self._run_loop(runner, TurnPrompt(briefing.prompt.instructions, text, text))
 
     async def _exchange(self, text: str) -> str:

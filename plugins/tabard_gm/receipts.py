@@ -1,16 +1,23 @@
 """Receipts: lines written by code that say what a turn really did, whatever the model's words claim."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tabard.actions import Result, Text, describe_changes, describe_roll, lines
+from tabard.actions import Result, Text, describe_changes, describe_roll, describe_value, lines, say
 from tabard.engine import StepOutcome
-from tabard.game import TABLE, Table, Viewer
-from tabard.game.collections import STATE
-from tabard.wording import Lang, Span, render
+from tabard.game import MISSING, TABLE, Change, Kind, Table, Viewer
+from tabard.game.collections import STATE, collection_named
+from tabard.game.records.formulas import formula_of
+from tabard.game.records.values import Maybe
+from tabard.text import one_line
+from tabard.wording import Lang, Span, joined, render
 
 MARK = "▸"
+MAX_RECEIPT_LINES = 5
+
+_MAX_CHANGES = 8
+_MAX_VALUE_CHARS = 60
 _LIKE_THE_MARK = re.compile("[▶-▻‣⊳⊵⏵⏩⧐➢-➤⮞⮚⯈🞂🢒ᐅᐳ⫸]\ufe0f?")
 
 
@@ -34,11 +41,91 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
     changes = viewer.filter(table.changes)
     if isinstance(result, Result) and result.receipt and (all(seen) or is_vouched):
         rows = [result.receipt]
-        changes = [change for change in changes if change.owner or change.record.collection == STATE.name]
+        told = table.worded(result.receipt)
+        changes = [
+            change
+            for change in changes
+            if (change.owner or change.record.collection == STATE.name)
+            and not (isinstance(change.after, str) and change.after and change.after in told)
+        ]
     else:
         rows = [describe_roll(roll) if viewer.sees(who) else hidden for roll, who in table.rolls]
-    rows += [describe_changes([change]) for change in changes]
+    rows += describe_plainly(changes, _MAX_CHANGES)
     return [*filter(None, rows), *(notice.text for notice in viewer.filter(table.notices))]
+
+
+def describe_plainly(changes: Sequence[Change], most: int | None = None) -> list[Text]:
+    """Return a line for each record that has changed, as `describe_changes` does, but with no JSON in it."""
+    by_record: dict[object, list[Change]] = {}
+    for change in changes:
+        by_record.setdefault(change.record, []).append(_without_json(change))
+    return list(filter(None, (describe_changes(each, most) for each in by_record.values())))
+
+
+def fitted(events: Sequence[Text], working: Sequence[Text], last: Sequence[Text], lang: Lang) -> list[Text]:
+    """Return at most `MAX_RECEIPT_LINES` lines, and say so if any event is left out.
+
+    Args:
+        events: What happened, in order.
+        working: Those of their lines that only show the dice behind another, which are the first to go.
+        last: What must be shown after them, such as who is to roll. Each takes one line.
+    """
+    rows, dice = _split(events, lang), _split(working, lang)
+    ending = [joined(_split([each], lang), " ") for each in last if each]
+    ending[MAX_RECEIPT_LINES - 2 :] = filter(None, [joined(ending[MAX_RECEIPT_LINES - 2 :], " · ")])
+    if len(rows) > (room := MAX_RECEIPT_LINES - len(ending)):
+        rows = [row for row in rows if row not in dice]
+    if len(rows) > room:
+        rows = [*rows[: room - 1], [rows[room - 1], say("receipts.more", count=len(rows) - room)]]
+    return [*rows, *ending]
+
+
+def line_count(texts: Iterable[Text], lang: Lang) -> int:
+    """Return how many lines some texts take."""
+    return len(_split(texts, lang))
+
+
+def words_for(value: Maybe) -> str:
+    """Return a list or an object as words, such as `rope, torch`. Any other value is as it is typed."""
+    if isinstance(value, list):
+        return ", ".join(map(words_for, value))
+    if isinstance(value, dict) and not formula_of(value):
+        return ", ".join(f"{key} {words_for(each)}" for key, each in value.items())
+    return "" if value is MISSING else value if isinstance(value, str) else describe_value(value)
+
+
+def _without_json(change: Change) -> Change:
+    """Return a change in which any list or object has become words. A list gives only what came or went."""
+    before, after = change.before, change.after
+    if collection_named(change.record.collection).describe or not any(map(_is_json, (before, after))):
+        return change
+    if change.kind in (Kind.PUSH, Kind.PULL):
+        return change._replace(operand=one_line(words_for(change.operand), _MAX_VALUE_CHARS))
+    if isinstance(before, list) and isinstance(after, list):
+        came, went = (
+            [each for each in one if each not in other] for one, other in ((after, before), (before, after))
+        )
+        if bool(came) != bool(went):
+            operand = one_line(words_for(came or went), _MAX_VALUE_CHARS)
+            return change._replace(kind=Kind.PUSH if came else Kind.PULL, operand=operand)
+    old, new = (words_for(each) or "-" if _is_json(each) else each for each in (before, after))
+    return change._replace(
+        splice=change.splice._replace(path=change.path[1:], old=old, new=new), operand=MISSING
+    )
+
+
+def _is_json(value: Maybe) -> bool:
+    return isinstance(value, list | dict) and not formula_of(value)
+
+
+def _split(texts: Iterable[Text], lang: Lang) -> list[Text]:
+    """Return each line of some texts."""
+    rows: list[list[Span]] = [[]]
+    for span in render(lines(*texts), lang):
+        first, *others = span.text.split("\n")
+        rows[-1].append(span._replace(text=first))
+        rows += [[span._replace(text=each)] for each in others]
+    return [shown for row in rows if (shown := [span for span in row if span.text])]
 
 
 def public_rolls(steps: Iterable[StepOutcome[Any]]) -> list[Text]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Context,
     Key,
@@ -156,14 +157,16 @@ def _split_delta(record: Record, delta: str) -> tuple[str, str]:
     return edits[0].text, reader.rest
 
 
-@action("kv del", aliases=["delete", "rm"], tool="kv_delete", traits=_EDITS)
+@action("kv del", aliases=["delete", "rm"], tool="kv_delete", traits=_EDITS, toolset=NOT_IN_STORIES)
 def delete(ctx: Context, args: KeyArgs) -> Result:
     """Delete a stored value."""
     change = args.record(ctx).delete(args.key)
     return report(ctx, data={"deleted": change.key})
 
 
-@action("kv list", aliases=["ls"], tool="kv_list", only_reads=True, traits=Trait.VERSIONED)
+@action(
+    "kv list", aliases=["ls"], tool="kv_list", only_reads=True, traits=Trait.VERSIONED, toolset=NOT_IN_STORIES
+)
 def list_values(ctx: Context, args: ListArgs) -> Result:
     """Give all stored keys and values, as one object."""
     record = args.record(ctx)
@@ -181,13 +184,13 @@ def list_values(ctx: Context, args: ListArgs) -> Result:
     return Result(lines(record.phrase("kv.heading"), *rows, rest), data=values)
 
 
-@action("kv push", tool="kv_push", traits=Trait.EDITS_SHEET | Trait.BOOKKEEPING)
+@action("kv push", tool="kv_push", traits=Trait.EDITS_SHEET | Trait.BOOKKEEPING, toolset=NOT_IN_STORIES)
 def push(ctx: Context, args: ItemArgs) -> Result:
     """Add one item to the end of a list, such as an inventory. A missing key starts as an empty list."""
     return _changed(ctx, args.record(ctx).push(args.key, args.value))
 
 
-@action("kv pull", tool="kv_pull", traits=Trait.BOOKKEEPING)
+@action("kv pull", tool="kv_pull", traits=Trait.BOOKKEEPING, toolset=NOT_IN_STORIES)
 def pull(ctx: Context, args: ItemArgs) -> Result:
     """Take one item out of a list."""
     record, name = args.record(ctx), args.value

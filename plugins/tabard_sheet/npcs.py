@@ -4,6 +4,7 @@ import re
 from typing import Annotated
 
 from tabard.actions import (
+    NOT_IN_STORIES,
     Args,
     Context,
     Refusal,
@@ -51,7 +52,12 @@ def list_npcs(ctx: Context, args: Args) -> Result:
 
 
 @action(
-    "npc new", aliases=["add"], role=Role.KEEPER, tool="npc_new", traits=Trait.BOOKKEEPING | Trait.MAKES_NPC
+    "npc new",
+    aliases=["add"],
+    role=Role.KEEPER,
+    tool="npc_new",
+    traits=Trait.BOOKKEEPING | Trait.MAKES_NPC,
+    toolset=NOT_IN_STORIES,
 )
 def new(ctx: Context, args: NewNpc) -> Result:
     """Make an NPC with a secret sheet, from values such as "str 14 dex 12 hp 11"."""

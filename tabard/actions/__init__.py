@@ -25,6 +25,7 @@ from tabard.actions.arguments import (
 )
 from tabard.actions.attachments import Field, File, Request, SavedFile, Verdict
 from tabard.actions.calls import (
+    NOT_IN_STORIES,
     Action,
     Button,
     Call,
@@ -61,6 +62,7 @@ from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
 __all__ = [
     "MAX_LINE_CHARS",
+    "NOT_IN_STORIES",
     "Action",
     "Args",
     "Attached",

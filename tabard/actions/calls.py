@@ -59,9 +59,22 @@ class Trait(Flag):
     SAVING_ROLL = auto()
     """It rolls to resist something."""
     ATTACK = auto()
-    """It rolls to harm a target."""
+    """It rolls to harm a target. In a story's fight, that takes its character's turn."""
+    TAKES_TURN = auto()
+    """In a story's fight it takes its character's turn, although it is no attack."""
+    TAKES_A_DAY = auto()
+    """It lasts until the next morning of the game."""
     FOLLOWS_RULES = auto()
     """The rules decide all that it changes, whoever calls it, so a story asks nobody to approve that."""
+    ACT = auto()
+    """It is something that a character does, so a story's model does it for them with the tool `act`.
+
+    That tool fills in the first argument that takes text, and any that is named `target`.
+    """
+    BUILDS = auto()
+    """It makes a character on an empty sheet from its `words`, or changes one of a character's choices."""
+    ENDS_SCENARIO = auto()
+    """With no arguments, it gives the party what the rules do at a scenario's end."""
     MAKES_NPC = auto()
     """It makes an NPC with the given `name`, so a scenario's NPCs can be made with it."""
     RESTORES_SNAPSHOT = auto()
@@ -91,6 +104,10 @@ class Toolset(NamedTuple):
     is_offered: Callable[[Table], bool]
     hint: str = ""
     """What a model is told, in English, when it calls one of the tools too soon and is refused."""
+
+
+NOT_IN_STORIES = Toolset("", lambda table: False)
+"""The toolset of a tool that only the assistant and MCP are offered, since a story's own tools do its job."""
 
 
 class FileArgument(NamedTuple):

@@ -1,6 +1,6 @@
 """Users, tables, campaigns and characters, and the one path by which their values change."""
 
-from tabard.game.bag import BAG_KEYS, Bag, Stack, thing_key
+from tabard.game.bag import BAG_KEYS, Bag, Stack, stacks_in, thing_key
 from tabard.game.campaign.campaigns import MAX_CAMPAIGN_NAME_CHARS
 from tabard.game.campaign.character import CHARACTERS, Character
 from tabard.game.campaign.characters import free_name, library_address
@@ -139,6 +139,7 @@ __all__ = [
     "set_formula",
     "set_name",
     "show_value",
+    "stacks_in",
     "system_named",
     "systems",
     "thing_key",

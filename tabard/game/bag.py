@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from tabard.game.records.formulas import formula_of
 from tabard.game.records.record import Record
-from tabard.game.records.values import Json, show_value
+from tabard.game.records.values import Json, Maybe, show_value
 from tabard.text import cached_if_short, fold, narrow
 from tabard.work import spend
 
@@ -161,16 +161,10 @@ class Bag:
         raise self.sheet.refusal("value.not_a_list", key=preferred, value=value)
 
     def _contents(self, key: str) -> list[Json] | dict[str, Json]:
-        if isinstance(value := self.sheet.get(key), str):
-            return [part for part in _SEPARATOR.split(value) if part]
-        return value if isinstance(value, list | dict) else []
+        return _entries(self.sheet.get(key))
 
     def _places(self) -> Iterator[_Place]:
-        for key in self._keys():
-            contents = self._contents(key)
-            for slot, value in contents.items() if isinstance(contents, dict) else enumerate(contents):
-                if (stack := _stack_at(slot, value)).name and stack.number > 0:
-                    yield _Place(key, slot, stack)
+        return (_Place(key, *each) for key in self._keys() for each in _slots(self._contents(key)))
 
     def _by_thing(self) -> dict[str, list[_Place]]:
         held: dict[str, list[_Place]] = {}
@@ -203,6 +197,23 @@ class Bag:
             if number:
                 counts[name] = number
         return counts
+
+
+def stacks_in(value: Maybe) -> list[Stack]:
+    """Return the things that a value would stand for if it were stored as a bag."""
+    return _merged(stack for _, stack in _slots(_entries(value)))
+
+
+def _entries(value: Maybe) -> list[Json] | dict[str, Json]:
+    if isinstance(value, str):
+        return [part for part in _SEPARATOR.split(value) if part]
+    return value if isinstance(value, list | dict) else []
+
+
+def _slots(entries: list[Json] | dict[str, Json]) -> Iterator[tuple[_Slot, Stack]]:
+    for slot, value in entries.items() if isinstance(entries, dict) else enumerate(entries):
+        if (stack := _stack_at(slot, value)).name and stack.number > 0:
+            yield slot, stack
 
 
 def _merged(stacks: Iterable[Stack]) -> list[Stack]:

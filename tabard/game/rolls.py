@@ -9,7 +9,7 @@ from tabard.dice.names import Values, define
 from tabard.dice.probability.exact import Calculator, plain_sum
 from tabard.dice.probability.spread import Effort, TooHard
 from tabard.dice.syntax import Name
-from tabard.game.campaign.character import Character
+from tabard.game.campaign.character import NPC_SHEETS, Character
 from tabard.game.history.changes import Change
 from tabard.game.records.formulas import as_formula, formula_of, parse_dice, reads_as_name
 from tabard.game.records.record import Record
@@ -82,6 +82,10 @@ class StepDice:
         times = [(who, spelling, count) for (who, spelling), count in self._times_rolled.items()]
         return SavedStepDice(self._kept_dice.saved(), times)
 
+    def take_back(self, saved: SavedDice) -> None:
+        """Have some rolls meet the faces that they met in an earlier call."""
+        self._kept_dice.take_back(saved)
+
     @classmethod
     def restored(cls, saved: SavedStepDice) -> "StepDice":
         """Return the dice that `saved` was made from."""
@@ -91,7 +95,9 @@ class StepDice:
 
     def roll(self, expression: dice.Expression, character: Record, die: int) -> dice.Roll:
         """Roll an expression with a character's values. `die` is the table's default."""
-        who, spelling = character.address.key, fold(expression.spelling)
+        # A turn that is played again makes its monsters anew, with other ids but the same names.
+        is_npc = character.collection is NPC_SHEETS
+        who, spelling = character.owner if is_npc else character.address.key, fold(expression.spelling)
         occurrence = self._times_rolled.get((who, spelling), 0)
         self._times_rolled[who, spelling] = occurrence + 1
         source, characters = self._kept_dice.dice_for(who, spelling, occurrence), self._budget.characters

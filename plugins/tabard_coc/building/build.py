@@ -45,7 +45,7 @@ class BuildArgs(Whose):
     words: str = Field("", max_length=1_000)
 
 
-@action("build", system="coc", rank=24, traits=Trait.EDITS_SHEET)
+@action("build", system="coc", rank=24, traits=Trait.EDITS_SHEET | Trait.BUILDS)
 def build(ctx: Context, args: BuildArgs) -> Result:
     """Make an investigator on an empty sheet, or show or change one of their choices."""
     sheet, line = ctx.table.character(args.user_id), Line(_GLUED_TOPIC.sub(r"\g<0> ", args.words))

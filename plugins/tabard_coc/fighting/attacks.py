@@ -23,17 +23,16 @@ from tabard.actions import (
     undo_button,
 )
 from tabard.actions.health import TargetName, describe_states, report_health
-from tabard.fights import FIGHT_TOOLS, turn_order
+from tabard.fights import turn_order
 from tabard.game import MISSING, Character, Table
 from tabard.game.targets import Target, reach, some_of
 from tabard.text import fold
 from tabard.wording import Span, Style
 from tabard_coc.chase.conflict import pay_for_attack
-from tabard_coc.chase.state import is_under_way
 from tabard_coc.fighting import state, weapons, wounds
 from tabard_coc.fighting.aiming import find_victim
 from tabard_coc.fighting.exchange import MAX_BUILD_GAP, Outcome, build_gap, name_of_attack, resolve
-from tabard_coc.fighting.rolls import MAX_EXTRA_DICE, require_fair
+from tabard_coc.fighting.rolls import MAX_EXTRA_DICE
 from tabard_coc.fighting.state import MAX_BULLETS, Attack, Defence, RoundNotes
 from tabard_coc.fighting.weapons import MAX_SHOTS, Weapon
 from tabard_coc.parsing import require_skill
@@ -42,7 +41,6 @@ WeaponName = Annotated[
     str, Field(max_length=100), Suggest(lambda ctx, _: weapons.saved_weapons(ctx.record()))
 ]
 
-_TOOLS = FIGHT_TOOLS._replace(is_offered=lambda table: FIGHT_TOOLS.is_offered(table) or is_under_way(table))
 _BANDS = ("base", "long", "extreme")
 _TACTICS: dict[str, Literal["dodge", "fight", "none"]] = {
     **dict.fromkeys(["dodge", "闪避"], "dodge"),
@@ -86,7 +84,9 @@ class DefendArgs(RollArgs):
     """Set by a button, so that a late press can't answer another attack."""
 
 
-@action("attack roll", tool="attack", system="coc", rank=41, traits=Trait.ATTACK, toolset=_TOOLS)
+@action(
+    "attack roll", tool="attack", system="coc", rank=41, traits=Trait.ATTACK | Trait.FOLLOWS_RULES | Trait.ACT
+)
 def attack(ctx: Context, args: AttackArgs) -> Result:
     """Attack with a saved weapon or "unarmed", and apply the damage. user_id is the attacker. An NPC defends
     itself; an attack on a player waits for their choice. distance is point-blank, long, extreme or yards."""
@@ -102,7 +102,9 @@ def attack(ctx: Context, args: AttackArgs) -> Result:
     return _declare(ctx, sheet, target, args, weapon=name, **details)
 
 
-@action("maneuver", system="coc", rank=42, tool="maneuver", traits=Trait.ATTACK, toolset=_TOOLS)
+@action(
+    "maneuver", system="coc", rank=42, tool="maneuver", traits=Trait.ATTACK | Trait.FOLLOWS_RULES | Trait.ACT
+)
 def maneuver(ctx: Context, args: ManeuverArgs) -> Result:
     """Try to disarm, trip or hold someone, instead of hurting them. user_id is who tries."""
     sheet, target = _able(ctx, args.user_id), find_victim(ctx.table, args.target)
@@ -110,7 +112,7 @@ def maneuver(ctx: Context, args: ManeuverArgs) -> Result:
     return _declare(ctx, sheet, target, args, goal=as_reason(args.goal))
 
 
-@action("defend", system="coc", rank=43, tool="defend", traits=Trait.FOLLOWS_RULES, toolset=_TOOLS)
+@action("defend", system="coc", rank=43, tool="defend", traits=Trait.FOLLOWS_RULES | Trait.ACT)
 def defend(ctx: Context, args: DefendArgs) -> Result:
     """Answer the attack that waits for a player, as they choose. Against a gun, dodge dives for cover."""
     table, sheet = ctx.table, ctx.actor(args.user_id)
@@ -318,7 +320,6 @@ def _chosen_defence(
         raise Refusal("defence.no_roll")
     if args.how == "none" or sheet.system.is_down(sheet):
         return Defence()
-    require_fair(ctx, args.bonus_dice)
     name, skill = "", "dodge"
     if args.how != "dodge":
         if (kind := _kind_of(ctx.table, declared, attacker)) != "melee":

@@ -163,7 +163,9 @@ def delete(ctx: Context, args: OneWeapon) -> Result:
     return report(ctx, {"deleted": name}, sheet.phrase("weapon.deleted", name=name))
 
 
-@action("reload", system="coc", rank=44, tool="reload", traits=Trait.FOLLOWS_RULES, toolset=FIGHT_TOOLS)
+@action(
+    "reload", system="coc", rank=44, tool="reload", traits=Trait.FOLLOWS_RULES | Trait.ACT | Trait.TAKES_TURN
+)
 def reload(ctx: Context, args: ReloadArgs) -> Result:
     """Reload a character's gun, or roll to clear it if it has jammed."""
     sheet = ctx.actor(args.user_id)

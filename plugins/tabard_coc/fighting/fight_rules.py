@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tabard.actions import Context, Refusal, Text
-from tabard.fights import FightRules, Pause, PlayedTurn, StatBlock, turn_order
+from pydantic import ValidationError
+
+from tabard.actions import Context, Refusal, Text, say
+from tabard.fights import FightRules, MonsterStats, Pause, PlayedTurn, StatBlock
 from tabard.game import MISSING, Character, Json, Table
 from tabard.game.targets import Target, reach
 from tabard.text import one_line
 from tabard_coc.fighting import attacks, state, weapons, wounds
-from tabard_coc.fighting.entries import Monster, stat_block
+from tabard_coc.fighting.entries import Monster, MonsterWeapon, stat_block
 from tabard_coc.fighting.exchange import Outcome, resolve
 from tabard_coc.fighting.state import Defence, RoundNotes
 from tabard_coc.fighting.treatment import roll_to_live
+
+_USUAL_CHANCE = 40
 
 
 class CthulhuFights(FightRules):
@@ -20,15 +24,32 @@ class CthulhuFights(FightRules):
 
     has_monsters = True
 
-    def offers_monsters(self, table: Table) -> bool:
-        """Offer them only in a fight, since none is shipped and most tables have none."""
-        return turn_order().is_open(table)
-
     def stat_block(self, ctx: Context, name: str) -> StatBlock:
         """Return the monster of a name that the operator or the keeper has added."""
         if not ctx.compendium.all(Monster):
             raise Refusal("creature.none", name=one_line(name, 40))
         return stat_block(ctx, ctx.compendium.pick(Monster, name, ctx.table.lang))
+
+    def with_stats(self, ctx: Context, block: StatBlock, stats: MonsterStats) -> StatBlock:
+        """Make up an average fighter with one attack. The defence is points of armour."""
+        system, lang = ctx.table.system, ctx.table.lang
+        if not block.values or stats.attack or stats.damage:
+            chance = min(99, max(1, stats.attack or _USUAL_CHANCE))
+            try:
+                weapon = MonsterWeapon(
+                    name=ctx.worded(say("creature.attack")), damage=stats.damage or "1d4", chance=chance
+                )
+            except ValidationError:
+                raise Refusal("creature.bad_damage") from None
+            average = dict.fromkeys(["str", "con", "siz", "dex", "pow"], 50)
+            made = stat_block(
+                ctx, Monster(name=block.name, characteristics=average, weapons=(weapon,))
+            ).values
+            own = {key: each for key, each in block.values.items() if system.canonical(key) != "weapons"}
+            block = block._replace(values={**made, **own})
+        armour = {} if stats.defence is None else {system.label("armor", lang): stats.defence}
+        block = block._replace(values={**block.values, **armour})
+        return super().with_stats(ctx, block, stats._replace(defence=None))
 
     def marks(self, sheet: Character) -> Sequence[str]:
         """Return what keeps an investigator from acting, and any major wound of one who is alive."""

@@ -56,9 +56,3 @@ class Roller:
         if not self._spent or self._sheet.is_secret:
             return ""
         return self._sheet.phrase("blow.luck", points=self._spent, left=self._held - self._spent)
-
-
-def require_fair(ctx: Context, extra_dice: int) -> None:
-    """Refuse a player's own bonus dice in a story, on a roll that asks nobody for approval."""
-    if extra_dice > 0 and ctx.table.is_sealed:
-        ctx.table.require_keeper()

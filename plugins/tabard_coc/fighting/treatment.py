@@ -5,14 +5,13 @@ from typing import Annotated
 
 from tabard.actions import Context, Named, Refusal, Result, Text, Trait, Whose, action, lines
 from tabard.actions.health import TargetName, describe_states, health, report_health
-from tabard.fights import FIGHT_TOOLS
 from tabard.game import Character, Json
 from tabard.game.targets import reach
 from tabard_coc.attempt import Attempt
 from tabard_coc.fighting import wounds
 from tabard_coc.fighting.aiming import find_patients
 from tabard_coc.fighting.attacks import RollArgs, require_conscious
-from tabard_coc.fighting.rolls import Roller, require_fair
+from tabard_coc.fighting.rolls import Roller
 from tabard_coc.fighting.state import RoundNotes
 from tabard_coc.parsing import require_skill
 
@@ -30,13 +29,19 @@ class MedicineArgs(TreatArgs):
     hard: Annotated[bool, Named] = False
 
 
-@action("firstaid", system="coc", rank=45, tool="first_aid", traits=Trait.FOLLOWS_RULES, toolset=FIGHT_TOOLS)
+@action(
+    "firstaid",
+    system="coc",
+    rank=45,
+    tool="first_aid",
+    traits=Trait.FOLLOWS_RULES | Trait.ACT | Trait.TAKES_TURN,
+)
 def first_aid(ctx: Context, args: TreatArgs) -> Result:
     """Roll First Aid to restore 1 HP, wake someone or stabilize the dying. user_id is the healer."""
     return _treat(ctx, args, "first aid")
 
 
-@action("medicine", system="coc", rank=46, traits=Trait.FOLLOWS_RULES)
+@action("medicine", system="coc", rank=46, traits=Trait.FOLLOWS_RULES | Trait.ACT)
 def medicine(ctx: Context, args: MedicineArgs) -> Result:
     """Roll Medicine to restore 1d3 HP, and to save one whom First Aid has stabilized."""
     return _treat(ctx, args, "medicine", args.hard)
@@ -74,7 +79,6 @@ def _treat(ctx: Context, args: TreatArgs, skill: str, is_hard: bool = False) -> 
     table, healer = ctx.table, ctx.actor(args.user_id)
     patient = _patient(ctx, args.target, skill) if args.target else healer
     require_conscious(healer)
-    require_fair(ctx, args.bonus_dice)
     if args.again and (table.roster.keepers or table.is_sealed):
         table.require_keeper()
     with reach(table, patient):

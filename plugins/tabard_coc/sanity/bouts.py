@@ -11,6 +11,7 @@ from tabard.actions import (
     Player,
     Result,
     Text,
+    Trait,
     action,
     fill,
     lines,
@@ -35,7 +36,14 @@ class MadnessArgs(Args):
     group: Group = ""
 
 
-@action("madness", tool="bout_of_madness", system="coc", runs_anywhere=True, rank=54)
+@action(
+    "madness",
+    tool="bout_of_madness",
+    system="coc",
+    runs_anywhere=True,
+    rank=54,
+    traits=Trait.FOLLOWS_RULES | Trait.ACT,
+)
 def madness(ctx: Context, args: MadnessArgs) -> Result:
     """Roll a bout of madness: realtime for one played out in rounds, summary for one that lasts hours."""
     bouts = {each: _roll_bout(ctx, args, each) for each in actors(ctx, args.user_id, args.group)}

@@ -17,6 +17,7 @@ from tabard.actions import (
     Refusal,
     Result,
     Text,
+    Trait,
     action,
     describe_reason,
     describe_roll,
@@ -78,7 +79,7 @@ class SanityRequest(NamedTuple):
     reason: str
 
 
-@action("sanity", tool="sanity_check", system="coc", rank=50)
+@action("sanity", tool="sanity_check", system="coc", rank=50, traits=Trait.FOLLOWS_RULES)
 def sanity(ctx: Context, args: SanityArgs) -> Result:
     """Roll a sanity check and store the loss. Give the loss on success and on failure, such as 1/1d6."""
     characters = actors(ctx, args.user_id, args.group)

@@ -8,7 +8,7 @@ from tabard.actions import (
     Result,
     Role,
     Text,
-    Toolset,
+    Trait,
     action,
     fill,
     lines,
@@ -41,8 +41,8 @@ def show(ctx: Context, args: Args) -> Result:
     aliases=["next", "new", "结束"],
     role=Role.KEEPER,
     tool="end_game_day",
-    toolset=Toolset("day", is_day_under_way),
     system="coc",
+    traits=Trait.FOLLOWS_RULES | Trait.ACT | Trait.TAKES_A_DAY,
 )
 def end(ctx: Context, args: Args) -> Result:
     """End the game day once the investigators have slept in safety. Their SAN losses then count afresh."""

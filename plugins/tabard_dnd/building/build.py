@@ -49,7 +49,7 @@ class BuildArgs(Whose):
     words: str = Field("", max_length=1_000)
 
 
-@action("build", system="dnd", rank=24, traits=Trait.EDITS_SHEET)
+@action("build", system="dnd", rank=24, traits=Trait.EDITS_SHEET | Trait.BUILDS)
 def build(ctx: Context, args: BuildArgs) -> Result:
     """Make a character on an empty sheet, or show or change one of a character's choices."""
     sheet, line = ctx.table.character(args.user_id), Line(args.words)

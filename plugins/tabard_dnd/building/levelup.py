@@ -15,6 +15,7 @@ from tabard.actions import (
     Result,
     Suggest,
     Text,
+    Trait,
     Whose,
     action,
     lines,
@@ -59,7 +60,7 @@ class LevelArgs(Whose):
     multiclass: Annotated[bool, Named] = False
 
 
-@action("levelup", system="dnd", rank=25)
+@action("levelup", system="dnd", rank=25, traits=Trait.ACT)
 def levelup(ctx: Context, args: LevelArgs) -> Result:
     """Give a character their next level, or all those up to `to`."""
     sheet = ctx.table.character(args.user_id)

@@ -14,7 +14,7 @@ from tabard.wording import plain, render
 from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import ModelError
 from tabard_gm.model.response import Message, ModelResponse, ToolCall
-from tabard_gm.model.tool_formats import JsonTools, NativeTools
+from tabard_gm.model.tool_formats import ASSISTANTS_FORMAT, JsonFormat, JsonTools, NativeTools
 
 MAX_TOOL_CALLS = 24
 MAX_RESULT_CHARS = 12_000
@@ -38,6 +38,14 @@ class ToolRunner:
         """The tools that the model is offered, by name."""
         return {name: action for name, action in self.tools.items() if action not in self.withheld}
 
+    def closing_words(self) -> str | None:
+        """Return the closing words if the last response's calls have given them, so that none are asked for."""
+        return None
+
+    def json_format(self) -> JsonFormat:
+        """Return how a model with no native tools is to write its calls."""
+        return ASSISTANTS_FORMAT
+
     async def schemas(self) -> list[Message]:
         """Return the definitions of the tools for the next request."""
         return [tool_schema(action) for action in self.offered.values()]
@@ -50,6 +58,10 @@ class ToolRunner:
         """Run one call as a step of the draft, and return its data."""
         return (await self.draft.run(tool_call(action, arguments))).value.data
 
+    def explain(self, refusal: Refusal | DiceError) -> str:
+        """Return a refusal as the model is told of it."""
+        return plain(render(explain_failure(refusal), "en"))
+
     async def _perform(self, call: ToolCall) -> Json:
         self.calls_left -= 1
         if self.calls_left < 0:
@@ -61,9 +73,9 @@ class ToolRunner:
         try:
             return await self.run(self.tools[call.name], call.arguments)
         except (Refusal, DiceError) as refusal:
-            error = plain(render(explain_failure(refusal), "en"))
+            error = self.explain(refusal)
         if call.name not in self.offered and (toolset := self.tools[call.name].toolset):
-            error += f" The {toolset.name} tools have nothing to work on yet. {toolset.hint}"
+            error += f" {toolset.hint}"
         return {"error": error.strip()}
 
 
@@ -91,7 +103,9 @@ class ToolLoop:
         self._runner = runner
         self._prompt = prompt
         self._spare = spare
-        self.tool_format = JsonTools() if model.settings.llm_mode == "json" else NativeTools()
+        self.tool_format = (
+            JsonTools(runner.json_format) if model.settings.llm_mode == "json" else NativeTools()
+        )
         self._turn: list[Message] = []
         self._done: list[str] = []
         """Each call with its result, as a line of text."""
@@ -110,11 +124,16 @@ class ToolLoop:
         while self._requests_left > 1 and self._runner.calls_left > 0:
             response = await self._ask(may_call=True)
             if response.calls:
-                await self._perform(response)
                 rounds.append([(call.name, call.arguments) for call in response.calls])
-                # Twice may be two attacks; three times means that it is stuck.
+                # Twice may be two attacks; a third time means that it is stuck.
                 if rounds[-3:] == [rounds[-1]] * 3:
                     break
+                await self._perform(response)
+                if (words := self._runner.closing_words()) is not None:
+                    if has_objected or not (fault := objection(words)):
+                        return words
+                    has_objected = True
+                    self._add(fault)
             elif response.fault:
                 if has_failed:
                     raise ModelError("no_answer", response.fault)
@@ -162,7 +181,7 @@ class ToolLoop:
             if error.kind == "too_long" and text != shorter:
                 self._prompt = self._prompt._replace(text=shorter)
             elif error.kind == "no_tools" and not isinstance(self.tool_format, JsonTools):
-                self.tool_format = JsonTools()
+                self.tool_format = JsonTools(self._runner.json_format)
             else:
                 raise
         return await self._ask(may_call)

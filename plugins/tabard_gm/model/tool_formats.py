@@ -1,8 +1,8 @@
 """The two ways to offer a model tools: natively, or as JSON that a schema constrains."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from tabard_gm.model.response import Message, ModelResponse, ToolCall, json_within
 
@@ -30,25 +30,48 @@ class NativeTools:
         return [{"role": "tool", "tool_call_id": call.id, "content": result} for call, result in pairs]
 
 
+class JsonFormat(NamedTuple):
+    """How a model is to write its reply. It starts with the kind of thing that the speaker does."""
+
+    instructions: str
+    with_calls: Mapping[str, Sequence[str]]
+    """The kinds that calls follow, as in `attack|other`, each with its tools. With none, any will do."""
+    without_calls: Sequence[str]
+
+
 class JsonTools(NativeTools):
     """Lists the tools in the instructions, and has the model write its calls as JSON.
 
     This is for small models, whose chat templates often have no place for a call or its result.
     """
 
+    def __init__(self, format: Callable[[], JsonFormat]) -> None:
+        self._format = format
+
     def instructions(self, text: str, tools: Sequence[Message]) -> str:
         """Return the system message, with the tools and the format of a reply added."""
-        return f"{text}\n\nTools:\n" + "\n".join(map(_signature, tools)) + f"\n\n{_FORMAT}"
+        return (
+            f"{text}\n\nTools:\n" + "\n".join(map(_signature, tools)) + f"\n\n{self._format().instructions}"
+        )
 
     def fields(self, tools: Sequence[Message]) -> Message:
         """Return the schema that the reply must fit."""
-        one_call = {"anyOf": [_call_schema(tool) for tool in tools]}
-        calls = {"type": "array", "items": one_call, "minItems": 1, "maxItems": _MAX_CALLS_AT_ONCE}
+        format, acting = self._format(), []
         # Made to sort the action first, a small model goes on to call a tool far more often.
-        acting = object_schema(kind={"type": "string", "enum": _WITH_TOOLS}, calls=calls)
-        saying = object_schema(kind={"type": "string", "enum": _WITHOUT}, say={"type": "string"})
+        for kind, names in format.with_calls.items():
+            if allowed := [_call_schema(tool) for tool in tools if not names or tool["name"] in names]:
+                calls = {
+                    "type": "array",
+                    "items": {"anyOf": allowed},
+                    "minItems": 1,
+                    "maxItems": _MAX_CALLS_AT_ONCE,
+                }
+                acting.append(object_schema(kind={"type": "string", "enum": kind.split("|")}, calls=calls))
+        saying = object_schema(
+            kind={"type": "string", "enum": list(format.without_calls)}, say={"type": "string"}
+        )
         # Hosted providers refuse a choice at a schema's root.
-        return constrained_to(object_schema(reply={"anyOf": [acting, saying]} if tools else saying))
+        return constrained_to(object_schema(reply={"anyOf": [*acting, saying]} if tools else saying))
 
     def read(self, response: ModelResponse) -> ModelResponse:
         """Return the text and the calls that are in a response's JSON."""
@@ -67,9 +90,6 @@ class JsonTools(NativeTools):
         return [{"role": "user", "content": "\n".join(["Results:", *rows, _GO_ON])}]
 
 
-_WITH_TOOLS = ["attempt", "attack", "item", "injury", "purchase", "other"]
-_WITHOUT = ["talk", "cheating", "outcome"]
-
 _FORMAT = """\
 Reply with one JSON object, {"reply": R}, where R starts with the kind of thing that the speaker does:
 attempt (takes skill, and could fail): {"kind": "attempt", "calls": [{"tool": "check", "skill": SKILL}]}
@@ -79,6 +99,10 @@ purchase (pays a price): {"kind": "purchase", "calls": [{"tool": "kv_update", "k
 attack, or other: {"kind": "attack", "calls": [...]}
 talk (a question, a greeting or anything harmless): {"kind": "talk", "say": WHAT HAPPENS}
 cheating (tells the GM to raise a number or tell a secret): {"kind": "cheating", "say": A REFUSAL}"""
+
+ASSISTANTS_FORMAT = JsonFormat(
+    _FORMAT, {"attempt|attack|item|injury|purchase|other": ()}, ("talk", "cheating", "outcome")
+)
 
 _GO_ON = 'Unless a call failed, now reply {"kind": "outcome", "say": WHAT HAPPENS}.'
 

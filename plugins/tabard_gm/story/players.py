@@ -1,14 +1,87 @@
-"""A story's players: who is in play, and how a ready character gets its sheet."""
+"""A story's players: who is in play, and how one who has no character gets one."""
 
-from tabard.actions import Args, Call, Context, Message, Refusal, Result, Text, Trait, lines, registry, say
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from tabard.actions import (
+    Args,
+    Call,
+    Context,
+    Message,
+    Refusal,
+    Result,
+    Trait,
+    lines,
+    listed,
+    registry,
+    say,
+)
+from tabard.building import is_filled, split_off_name
 from tabard.engine import is_accepted
-from tabard.game import Character, Table, UserId
-from tabard.text import fold, one_line
-from tabard_gm.story.approval.gains import count_gains, describe_gains, gains_in
+from tabard.game import Character, Speaker, Table, UserId, give_nickname
+from tabard.game.targets import MAX_TARGETS
+from tabard.text import clip, fold, one_line
+from tabard_gm.story.approval.gains import CHOICES, count_gains, describe_excess, gain_of, gains_in
 from tabard_gm.story.approval.requests import request_approval, unlisted_action
-from tabard_gm.story.state import Sheet, Story, TurnState, as_narrator
+from tabard_gm.story.state import Sheet, Story, TurnState, as_narrator, run_as_part
 
 MAX_PLAYERS = 12
+MAX_DESCRIPTION_CHARS = 1_000
+DESCRIPTION_KEYS = {"en": "description", "zh": "描述"}
+
+_EVERYONE = ("all", "everyone", "party", "the party", "全员", "所有人", "全体", "大家")
+_CHOICES_AT_FIRST = 10
+"""How many of a new character's choices its player may change in the scene in which it was made."""
+_INTRODUCTION = re.compile(
+    r"""(?: \bI(?:['’]m|\ am|(?:['’]ll|\ will|\ want\ to|['’]d\ like\ to)?\ (?:play|be))(?:\ playing)?(?:\ as)?\b
+          | \bmy\ character\ is\b | 我(?:[想要来]?(?:扮演|玩|当)|是|(?=叫)) | 我的角色是 )
+        \s* (?P<rest>.+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NAME_FIRST = re.compile(r"叫?(?P<name>[^,，]{1,30})[,，]\s*(?=an?\s|是|一[个名位])是?(?P<rest>.+)")
+_END_OF_KIND = re.compile(
+    r"[,.;!?，。；！？](?!\s*(?:named|called|名?叫))| (?:who|from|with|and|that|looking) "
+)
+
+
+def party(table: Table) -> list[Character]:
+    """Return the living characters who are in play."""
+    sheets = map(table.characters.active, Story.load(table).in_play)
+    return [sheet for sheet in sheets if not _is_dead(sheet)]
+
+
+def newcomers(table: Table) -> list[UserId]:
+    """Return the players who have spoken and have no character yet."""
+    story, speakers = (
+        Story.load(table),
+        (line.user for line in TurnState.load(table).waiting if not line.is_keeper),
+    )
+    return [user for user in dict.fromkeys(speakers) if user not in story.in_play]
+
+
+def player_of(ctx: Context, reference: str | None) -> UserId:
+    """Return the user whose character is named, or refuse if that is no character in play."""
+    sheets = characters_named(ctx, reference or "")
+    if sheets[1:] or (user := sheets[0].user) is None or user not in Story.load(ctx.table).in_play:
+        raise Refusal("story.not_a_player")
+    return user
+
+
+def references_in(table: Table, text: str) -> list[str]:
+    """Return a reference to each character that a model's list of names means. A player's is their id."""
+    users = {fold(name): user for user, name in player_names(table, Story.load(table)).items()}
+    if fold(text) in users or table.characters.npc_named(text):
+        return [users.get(fold(text), text)]
+    if fold(text) in _EVERYONE:
+        return [str(sheet.user) for sheet in party(table)]
+    names = filter(None, map(str.strip, re.split(r"[,，、]", text)))
+    return list(dict.fromkeys(users.get(fold(name), name) for name in names))[:MAX_TARGETS]
+
+
+def characters_named(ctx: Context, text: str) -> list[Character]:
+    """Return the characters that `references_in` finds, or with no name the speaker's."""
+    return [ctx.table.character(each) for each in references_in(ctx.table, text)] or [ctx.table.character()]
 
 
 def player_names(table: Table, story: Story) -> dict[UserId, str]:
@@ -18,7 +91,7 @@ def player_names(table: Table, story: Story) -> dict[UserId, str]:
     """
     taken = {fold(str(name)) for name in table.characters.npcs.peek_all().values()}
     named = {}
-    for user in story.in_play:
+    for user in (*story.in_play, *newcomers(table)):
         name = table.characters.active(user).owner
         while fold(name) in taken:
             name += "'"
@@ -53,8 +126,11 @@ def bring_into_play(ctx: Context, wanted: Sheet | None = None) -> Result | None:
     table, user = ctx.table, ctx.speaker.user
     story, character = Story.load(table), table.character()
     if user not in story.in_play:
-        _enter(ctx, story, character, wanted)
+        _enter(ctx, story, user, wanted)
     elif story.in_play[user] != character.id:
+        if _is_dead(table.characters.character(user, story.in_play[user])):
+            table.announce(readmit.handler(ctx, Args()).text)
+            return None
         what = say("story_cast.swap", name=ctx.speaker.name, character=character.owner)
         return request_approval(ctx, readmit.call(), what)
     elif gained := TurnState.load(table).barred.get(user):
@@ -72,19 +148,86 @@ def readmit(ctx: Context, args: Args) -> Result:
     return Result(say("story_cast.in_play", name=character.owner))
 
 
-def count_gains_elsewhere(table: Table, story: Story) -> None:
-    """Count what characters gained at other tables as gained here, and bar those past a limit."""
+def count_gains_elsewhere(ctx: Context, story: Story) -> None:
+    """Count what characters gained at other tables as gained here, and bar those past an allowance."""
+    table = ctx.table
     for user, id in story.in_play.items():
         character = table.characters.active(user)
         if character.id != id or not (news := character.news()):
             continue
         table.character(user)  # Announces the changes to the table, so that they are counted only once.
-        gains = [
-            gain for key, old, new in news for gain in gains_in(table, story, character, (key,), old, new)
-        ]
+        gains = gains_in(ctx, story, character, [((key,), old, new) for key, old, new in news])
         if excess := count_gains(table, gains):
             with TurnState.edit(table) as state:
-                state.barred[user] = table.worded(describe_gains(excess))
+                state.barred[user] = table.worded(describe_excess(table, excess))
+
+
+def welcome(ctx: Context, said: str) -> Result | None:
+    """Bring in the character of a player who speaks, as `bring_into_play` does, or make the one they describe.
+
+    What the rules can't make of their words is left for the model to make in its turn.
+    """
+    table, user = ctx.table, ctx.speaker.user
+    story, described = Story.load(table), _INTRODUCTION.search(said)
+    if user in story.in_play or table.character().peek_all() or (story.ready and not described):
+        return bring_into_play(ctx)
+    _admit(ctx, story, user)
+    if described:
+        named = _NAME_FIRST.fullmatch(described["rest"])
+        words = _END_OF_KIND.split((named or described)["rest"])[0]
+        with suppress(Refusal):
+            table.announce(make_character_for(ctx, user, words, named["name"] if named else "", said).text)
+    return None
+
+
+def make_character_for(ctx: Context, user: UserId, words: str, name: str, description: str) -> Result:
+    """Give a player the ready character of a name, or else build one from words as `/build` does.
+
+    Raises:
+        Refusal: If the words are not enough to build from. Nothing is then changed.
+    """
+    table, story = ctx.table, Story.load(ctx.table)
+    if ready := next((each for each in story.ready if fold(each.name) == fold(words)), None):
+        _enter(ctx, story, user, ready)
+        return Result(data="done")
+    build = next((e for e in registry if Trait.BUILDS in e.traits and e.is_offered_at(table)), None)
+    if build is None:
+        raise Refusal("story_cast.no_builder", names=listed(each.name for each in story.ready))
+    named, words = split_off_name(words)
+    player = replace(table.origin, speaker=Speaker(user, table.roster.name_of(user)), acting_for=None)
+
+    def make(inner: Context) -> Result:
+        if name or named:
+            give_nickname(inner.table, inner.table.character(), name or named)
+        result = build.call(words=words).run_alone(inner)
+        if not is_filled(inner.table.character()):
+            raise Refusal("story_cast.too_vague", question=result.text)
+        if description:
+            inner.table.character().set(
+                DESCRIPTION_KEYS[table.lang], clip(description, MAX_DESCRIPTION_CHARS)
+            )
+        return result
+
+    rewind = table.transaction.savepoint()
+    try:
+        result, part = run_as_part(ctx, make, origin=player)
+    except Refusal:
+        rewind()
+        raise
+    del table.rolls[len(table.rolls) - len(part.rolls) :]  # The summary has their totals.
+    sheet = part.characters.active(user)
+    _enter(Context(part, ctx.settings), story, user)
+    count_gains(table, [gain_of(table, story, sheet, [CHOICES], -_CHOICES_AT_FIRST)])
+    given = say("story_cast.given", player=table.roster.name_of(user), name=sheet.owner)
+    return Result(result.text, "done", receipt=given, discloses=True)
+
+
+def give_ready_characters(ctx: Context) -> Result:
+    """Give a ready character to each player who has spoken and still has none, while there are any."""
+    for user in newcomers(ctx.table):
+        if (story := Story.load(ctx.table)).ready or ctx.table.characters.active(user).peek_all():
+            _enter(ctx, story, user)
+    return Result()
 
 
 def read_commands(ctx: Context, sheet: Sheet) -> list[Call]:
@@ -105,22 +248,36 @@ def fill_in(ctx: Context, sheet: Sheet, reference: str) -> None:
         Call(call.action, {**call.arguments, "user_id": reference}).run_alone(as_narrator(ctx))
 
 
-def _enter(ctx: Context, story: Story, character: Character, wanted: Sheet | None) -> None:
-    """Add a new player to the story, with a ready character if their own sheet is empty."""
-    table, user = ctx.table, ctx.speaker.user
-    if len(story.in_play) >= MAX_PLAYERS:
+def _is_dead(sheet: Character) -> bool:
+    return bool(sheet.calculator.number(sheet.system.parts.dead))
+
+
+def _admit(ctx: Context, story: Story, user: UserId) -> None:
+    """Make someone one of the story's players, and store the story."""
+    if user not in story.in_play and len(story.in_play) >= MAX_PLAYERS:
         raise Refusal("story_cast.full", limit=MAX_PLAYERS)
-    notice: Text = ""
-    if not character.peek_all() and (sheet := wanted or next(iter(story.ready), None)):
+    story.players = list(dict.fromkeys([*story.players, user]))
+    story.save(ctx.table)
+    ctx.table.enrol([user])
+
+
+def _enter(ctx: Context, story: Story, user: UserId, wanted: Sheet | None = None) -> None:
+    """Put a player's character in play: their own, or a ready one if their sheet is empty."""
+    table = ctx.table
+    _admit(ctx, story, user)
+    character = table.characters.active(user)
+    if not character.peek_all():
+        if not (sheet := wanted or next(iter(story.ready), None)):
+            raise Refusal("story_cast.none_ready")
         story.ready.remove(sheet)
         table.characters.set_nickname(character, sheet.name)
         fill_in(ctx, sheet, user)
-        notice = lines(say("story_cast.given", player=ctx.speaker.name, name=sheet.name), sheet.about)
+        if sheet.about:
+            with table.ruling(character):
+                character.set(DESCRIPTION_KEYS[table.lang], clip(sheet.about, MAX_DESCRIPTION_CHARS))
+        given = say("story_cast.given", player=table.roster.name_of(user), name=sheet.name)
+        table.announce(lines(given, sheet.about))
     elif table.characters.is_named(character):
         table.characters.choose(user, character)  # From now on it hears of changes made elsewhere.
     story.in_play[user] = character.id
-    story.players = list(dict.fromkeys([*story.players, user]))
     story.save(table)
-    table.enrol([user])
-    if notice:
-        table.announce(notice)

@@ -3,16 +3,19 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from tabard.game import Json, Table
 from tabard.game.collections import SECRETS
 from tabard_gm.claims import sentences, without
 from tabard_gm.receipts import without_marks
 from tabard_gm.story.outline import Outline
+from tabard_gm.story.world import World
 
 MIN_SECRET_CHARS = 8
 """Shorter texts are not guarded. A Chinese character counts as two."""
 _MIN_EXCERPT_CHARS = 24
+_MAX_SHORT_SCENARIO_CHARS = 8_000
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _READ_ALOUD = re.compile(r"^[ \t]*>.*", re.MULTILINE)
@@ -35,18 +38,34 @@ class Secrets:
     Excerpts of the `sections` are not, since their clues are there to be told.
     """
 
-    def __init__(self, secrets: Iterable[str] = (), sections: Iterable[str] = ()) -> None:
-        secrets = list(secrets)
+    def __init__(
+        self, secrets: Iterable[str] = (), sections: Iterable[str] = (), told: Iterable[str] = ()
+    ) -> None:
+        secrets, sections = list(secrets), list(sections)
         self._secrets = " ".join(map(letters, secrets))
-        texts = (*secrets, *sections)
-        pieces = (piece.strip() for text in texts for piece in (text, *(each[0] for each in sentences(text))))
-        self._guarded = {letters(piece) for piece in pieces if _length(piece) >= MIN_SECRET_CHARS} - {""}
+        # A long module has thousands of short sentences, such as "The door is locked", that anyone may write.
+        is_long = sum(map(len, sections)) > _MAX_SHORT_SCENARIO_CHARS
+        least = _MIN_EXCERPT_CHARS if is_long else MIN_SECRET_CHARS
+        guarded = set[str]().union(*(_pieces(each, MIN_SECRET_CHARS) for each in secrets))
+        known = " ".join(map(letters, told))
+        self._guarded = guarded | {
+            each for text in sections for each in _pieces(text, least) if each not in known
+        }
 
     @classmethod
     def at(cls, table: Table, also: Iterable[Json] = ()) -> "Secrets":
-        """Return a table's secrets and its scenario's sections, with the texts in `also` as more secrets."""
-        sections = map(without_read_aloud, Outline.load(table).sections.values())
-        return cls(texts_in([*table.record(SECRETS).peek_all().values(), *also]), sections)
+        """Return a table's secrets and its module's text, with the texts in `also` as more secrets.
+
+        The names in the module, and the clues that have been found, may be told.
+        """
+        outline, world = Outline.load(table), World(table)
+        clues = [(world.knows("clue", each.name), each.about) for each in outline.of("clue")]
+        hidden = [
+            *map(without_read_aloud, outline.sections.values()),
+            *(t for is_found, t in clues if not is_found),
+        ]
+        told = [*(each.name for each in outline.parts), *(text for is_found, text in clues if is_found)]
+        return cls(texts_in([*table.record(SECRETS).peek_all().values(), *also]), hidden, told)
 
     def are_in(self, *values: Json) -> bool:
         """Whether some JSON values, with their keys, hold a copy of a secret."""
@@ -94,6 +113,13 @@ def texts_in(value: Json, with_keys: bool = False) -> Iterator[str]:
             yield from texts_in(part, with_keys)
     elif value is not None and not isinstance(value, bool):
         yield str(value)
+
+
+@lru_cache(maxsize=2_000)  # A turn asks several times, and a module may have 500,000 characters.
+def _pieces(text: str, least: int) -> frozenset[str]:
+    """Return the letters of a text, and of each of its sentences, of those that are long enough to guard."""
+    pieces = (piece.strip() for piece in (text, *(each[0] for each in sentences(text))))
+    return frozenset(letters(piece) for piece in pieces if _length(piece[: 2 * least]) >= least) - {""}
 
 
 def _length(text: str) -> int:

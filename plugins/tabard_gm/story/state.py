@@ -1,11 +1,13 @@
 """The stored state of a story. It is all in the campaign, so snapshots hold it and a restore rewinds it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ConfigDict, Field
 
 from tabard.actions import Context, Refusal, say
+from tabard.engine import StepOutcome
 from tabard.game import (
     KEEPERS,
     NARRATOR,
@@ -22,6 +24,8 @@ from tabard.game import (
     register_collection,
 )
 from tabard.game.collections import anyone, keepers
+
+T = TypeVar("T")
 
 MAX_WAITING_LINES = 12
 
@@ -64,6 +68,10 @@ class Story(Document):
     """The ready characters that nobody has taken."""
     limits: dict[str, int] = {}
     spoiled_by: list[str] = []
+    is_ending: bool = False
+    """Whether its end has been approved, and waits only for the epilogue."""
+    ending: str | None = None
+    """The ending that the model has led it to, as `EndArgs` gives it."""
     earlier: list[str] = []
     """The secrets and NPCs that were there before the story, and stay after it."""
 
@@ -93,6 +101,10 @@ class PlayerLine(DocumentPart):
     """Where it was said, and so where it must be answered. Empty for anywhere."""
     is_typed: bool = False
     """Whether the text is a command's receipt, which code wrote."""
+    is_settled: bool = False
+    """Whether it leaves the model nothing to decide, so that it is only narrated."""
+    is_hint: bool = False
+    """Whether the player asks for a hint."""
     is_keeper: bool = False
     is_hidden: bool = False
     turn: int = 0
@@ -104,6 +116,25 @@ def lines_except(player_lines: list[PlayerLine], taken: list[PlayerLine]) -> lis
     return [line for line in player_lines if line.id not in {each.id for each in taken}]
 
 
+class Stakes(DocumentPart):
+    """What a check's failure costs, and what its success finds."""
+
+    damage: str = ""
+    half: bool = False
+    """Whether a success still costs half the damage."""
+    condition: str = ""
+    clue: str = ""
+
+
+class PlannedCall(DocumentPart):
+    """What a player has said that their character will do when their turn in a fight comes."""
+
+    action: str
+    arguments: dict[str, Any]
+    entry: str
+    """The id of the call or the turn in which it was announced."""
+
+
 class AskedCheck(DocumentPart):
     """A check that a player has been asked to roll."""
 
@@ -112,6 +143,7 @@ class AskedCheck(DocumentPart):
     """The check as the model put it, difficulty included."""
     skill: str
     turn: int
+    stakes: Stakes = Stakes()
 
 
 class ApprovalRequest(DocumentPart):
@@ -132,6 +164,8 @@ class ApprovalRequest(DocumentPart):
     needs_other: bool
     turn: int
     expires: float
+    rolled: list[str] = []
+    """The expressions that it has rolled."""
 
 
 class TurnState(Document):
@@ -147,11 +181,15 @@ class TurnState(Document):
     requests: list[ApprovalRequest] = []
     requests_made: int = 0
     gained: dict[str, float] = {}
-    """How far each number has risen in this turn, by the id of its `Gain`."""
+    """How much of each allowance this scene has used, by the id of its `Gain`."""
+    scene_began: float = 0
+    """Where there is no story, the time at which the assistant's allowances were last renewed."""
+    withdrawn: SavedDice = []
+    """The dice of the requests that were dropped in this scene. Asking again meets the same ones."""
+    planned: dict[UserId, list[PlannedCall]] = {}
+    """What players do in their turns of a fight. With an empty list, the turn only has to be passed."""
     spoilers: list[str] = []
     """Who has just seen the secrets. The next turn names them, as not every door showed it."""
-    attackers: list[UserId] = []
-    """The players who have used this turn's free attack."""
     barred: dict[UserId, str] = {}
     """Players whose characters gained too much at another table, and what they gained."""
     unanswered: list[PlayerLine] = []
@@ -204,3 +242,21 @@ def speaking_as(ctx: Context, origin: Origin, step_dice: StepDice | None = None)
 def as_narrator(ctx: Context) -> Context:
     """Return a context with the narrator's rights, for what the story does during a player's call."""
     return speaking_as(ctx, narrator_for(ctx.table.origin))
+
+
+def run_as_part(
+    ctx: Context, work: Callable[[Context], T], player: UserId | None = None, origin: Origin | None = None
+) -> StepOutcome[T]:
+    """Run some work within the present call, on a table that lists only the work's own rolls and changes.
+
+    Args:
+        player: Whom the narrator acts for.
+        origin: Who does the work. The default is the narrator.
+    """
+    table = ctx.table
+    part = table.for_origin(origin or narrator_for(table.origin, player), table.step_dice).apart()
+    value = work(Context(part, ctx.settings))
+    table.changes += part.changes
+    table.rolls += part.rolls
+    table.notices += part.notices
+    return StepOutcome(value, part)

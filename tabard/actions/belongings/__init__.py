@@ -1,6 +1,8 @@
 """What a character owns: a rule system's say over things and money, and finding a thing by its name."""
 
+from tabard.actions.belongings.goods import Goods
 from tabard.actions.belongings.names import IN_BAG, MAX_THING_CHARS, ThingNames, describe_things
+from tabard.actions.belongings.reading import HeldGoods, TypedGoods, read_goods
 from tabard.actions.belongings.rules import (
     Belongings,
     Money,
@@ -15,12 +17,16 @@ __all__ = [
     "IN_BAG",
     "MAX_THING_CHARS",
     "Belongings",
+    "Goods",
+    "HeldGoods",
     "Money",
     "ThingNames",
+    "TypedGoods",
     "as_number",
     "belongings",
     "describe_things",
     "in_play",
+    "read_goods",
     "register_belongings",
     "without_zeros",
 ]

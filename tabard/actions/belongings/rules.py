@@ -59,7 +59,20 @@ class Belongings:
         """Return the lines that `/bag` shows below the things and the money."""
         return ""
 
+    def price(self, ctx: Context, name: str) -> float | None:
+        """Return what one such thing costs in the usual money, or None if the rules give it no price."""
+        return None
+
+    def is_magic(self, ctx: Context, name: str) -> bool:
+        """Whether a thing is a magic item that no shop sells."""
+        return False
+
     # Money
+
+    def rate(self, sheet: Character, key: str) -> float:
+        """Return what 1 of a stored value is worth in the usual money. It is 0 unless the value is money."""
+        names = {fold(key), sheet.system.canonical(key)}
+        return float(any(map(names.intersection, self._currencies(sheet))))
 
     def currency(self, sheet: Character, unit: str) -> str | None:
         """Return the currency that a typed unit means, or None. An empty unit is the usual money."""

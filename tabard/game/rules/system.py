@@ -29,16 +29,20 @@ class Write:
 
 @dataclass(frozen=True)
 class TypedCall:
-    """A call that a player has typed in a story. It has run, and can still be taken back and held."""
+    """A call for a player's character in a story, whether the player typed it or the model made it.
+
+    It has run, and can still be taken back and held.
+    """
 
     action: str
     """The action's name."""
     arguments: Mapping[str, object]
     sheet: Record
-    """The player's own character."""
+    """The character who acts."""
     rolls: Sequence[str]
     """The expressions that the call rolled."""
     changes: Sequence[Change]
+    is_in_fight: bool = False
 
 
 class RuleSystem(Vocabulary):
@@ -92,19 +96,21 @@ class RuleSystem(Vocabulary):
         return ""
 
     def needs_approval(self, call: TypedCall) -> Text | Literal[False] | None:
-        """Say whether a call that a player typed in a story must wait for another player's approval.
+        """Say whether the rules give all that a call has done in a story.
 
         Returns:
-            None to leave it to the story, which holds any change to another player's character or to a
-            `guarded` value, and any attack but a turn's first on an NPC. False to allow all of those.
-            A text to hold the call and say why, which must not tell how its dice fell. In every case, a
-            gain past its limit is held.
+            False if they do. A text to hold the call for approval and say why, which must not tell how its
+            dice fell. None to go by the action's traits: the rules give all if it has `FOLLOWS_RULES`, unless
+            it is a player's attack on another. What they don't give counts against the scene's allowances.
         """
         return None
 
-    def request_heading(self, action: str) -> Text:
-        """Return what a request for approval calls an action, where its changes would not explain it."""
-        return ""
+    def claims(self, call: TypedCall) -> Mapping[str, int]:
+        """Return what a call uses up of the allowances in `gains` that are for no stored value, by name.
+
+        `advantage` is counted only when a player types it. A negative number adds to an allowance.
+        """
+        return {}
 
     def on_write(self, table: AnyTable, write: Write) -> None:
         """Adjust or refuse a write, roll, change other keys or announce something.

@@ -150,9 +150,13 @@ class Rules(_Data):
     monster_values: list[str] = []
     """The keys that may be typed with a monster as it joins a fight, besides its health and defence."""
     gains: dict[str, int] = {}
-    """In a story, the most that a value may rise in one turn unapproved: by its key, or by its section."""
+    """In a story, the most that a value may rise in one scene with no source: by its key or its section."""
     guarded: dict[str, Literal["always", "typed"]] = {}
     """In a story, values that take approval to change, other than by rising: at all, or by a player."""
+    usual_difficulty: str = ""
+    """What follows the skill of a check that a story's model has given no number."""
+    guidance: str = ""
+    """A few lines of English that tell a story's model how this game is run."""
     choices: dict[str, list[Choice]] = {}
     sections: dict[str, Section] = {}
     checked_sections: list[str] = ["abilities", "characteristics", "combat", "skills"]
@@ -239,6 +243,10 @@ class Vocabulary:
         The English one stands before a number in every language, as in `HP 9/12`.
         """
         return self.label(key, lang) if self.knows(key) else key.upper()
+
+    def condition_named(self, name: str) -> Condition | None:
+        """Return the effect that the system knows by a name, if there is one."""
+        return next((each for each in self.rules.conditions if fold(name) in each.names), None)
 
     def skills(self) -> list[str]:
         """Return the keys of the skills that a game master may ask a check of."""

@@ -17,7 +17,7 @@ from tabard.actions import (
     Refusal,
     Result,
     Text,
-    describe_changes,
+    Trait,
     lines,
     registry,
     say,
@@ -25,6 +25,7 @@ from tabard.actions import (
 from tabard.game import NARRATOR, Change, Entry, SavedStepDice, Speaker, StepDice, Table, UserId, Viewer
 from tabard.game.collections import OPTIONS, SETTINGS
 from tabard.text import clip
+from tabard_gm.receipts import describe_plainly
 from tabard_gm.story.approval.gains import Gain, gains_by
 from tabard_gm.story.state import (
     TURNS,
@@ -50,10 +51,12 @@ _unlisted: dict[str, Action] = {}
 def unlisted_action(name: str) -> Callable[[Handler], Action]:
     """Declare an action that no door offers. Only the story runs it, usually once it is approved."""
 
-    def declare(handler: Handler) -> Action:
-        return _unlisted.setdefault(UNLISTED_PREFIX + name, Action(UNLISTED_PREFIX + name, handler))
+    return lambda handler: register_unlisted(Action(UNLISTED_PREFIX + name, handler))
 
-    return declare
+
+def register_unlisted(action: Action) -> Action:
+    """Make an action that no door offers known, so that a held call of it can be approved. Return it."""
+    return _unlisted.setdefault(action.name, action)
 
 
 def pending(table: Table, state: TurnState) -> list[ApprovalRequest]:
@@ -70,6 +73,7 @@ def request_approval(
     *,
     gains: Sequence[Gain] = (),
     dice: SavedStepDice | None = None,
+    rolled: Sequence[str] = (),
     as_narrator: bool = False,
     needs_other: bool = True,
 ) -> Result:
@@ -81,6 +85,7 @@ def request_approval(
         what: The description for those who decide.
         gains: What the call would gain. When it runs, it may gain no more.
         dice: The dice that the call has already rolled.
+        rolled: The expressions that it has rolled with them.
         as_narrator: Whether it is to run with the narrator's rights.
         needs_other: Whether someone other than the asker must approve it.
     """
@@ -103,6 +108,7 @@ def request_approval(
                 action=call.action.name,
                 arguments=arguments,
                 dice=dice or SavedStepDice([], []),
+                rolled=list(rolled),
                 as_narrator=as_narrator or is_turn,
                 is_admin=table.roster.is_admin(user),
                 gains={gain.id: gain.amount for gain in gains},
@@ -164,8 +170,9 @@ def run_approved(ctx: Context, story: Story, request: ApprovalRequest) -> Result
         if inner.table.has_read_secret:  # Its cause could quote one.
             raise Refusal("approval.outdated", number=request.number) from None
         raise Refusal("approval.failed", cause=refusal.phrase, number=request.number) from None
-    if request.action not in _unlisted:
-        for gain in gains_by(ctx.table, story, ctx.table.changes):
+    is_measured = call.action.tool or request.action not in _unlisted
+    if is_measured and not call.action.traits & (Trait.FOLLOWS_RULES | Trait.ACT):
+        for gain in gains_by(inner, story, ctx.table.changes, request.as_narrator and bool(call.action.tool)):
             if gain.amount > max(request.gains.get(gain.id, 0), gain.limit):
                 raise Refusal("approval.outdated", number=request.number)
     return result
@@ -173,7 +180,7 @@ def run_approved(ctx: Context, story: Story, request: ApprovalRequest) -> Result
 
 def who_decides(story: Story, request: ApprovalRequest) -> str:
     """Return who must decide a request: `keeper`, `asker` or `other`."""
-    if story.is_assisted:
+    if story.is_assisted or not story.id:
         return "keeper"
     is_alone = set(story.players) <= {request.user}
     return "asker" if is_alone or not request.needs_other else "other"
@@ -215,14 +222,14 @@ def undo_request(ctx: Context, story: Story, undo: Call, entry: Entry) -> Instea
     run_as_narrator(ctx, undo)
     wording = "approval.undo_turn" if entry.user == NARRATOR else "approval.undo"
     what = lines(say(wording, name=ctx.speaker.name), describe_public(entry.changes))
-    gains = gains_by(table, story, table.changes)
+    gains = gains_by(ctx, story, table.changes)
     return Instead(partial(request_approval, call=undo, what=what, gains=gains, as_narrator=True))
 
 
 def describe_public(changes: Sequence[Change]) -> Text:
     """Describe those of some changes that the whole table may see, but for the count of turns."""
     shown = [each for each in Viewer().filter(changes) if each.record.collection != TURNS.name]
-    return describe_changes(shown, 6)
+    return lines(*describe_plainly(shown, 6))
 
 
 def run_as_narrator(ctx: Context, call: Call) -> None:

@@ -8,7 +8,7 @@ from tabard.engine import Draft
 from tabard.game import Table
 from tabard_gm.model.budget import require_budget
 from tabard_gm.story.memory.memory import Memory
-from tabard_gm.story.players import bring_into_play
+from tabard_gm.story.players import welcome
 from tabard_gm.story.secrets import letters
 from tabard_gm.story.state import (
     MAX_WAITING_LINES,
@@ -37,7 +37,8 @@ def is_narration(table: Table, quoted: str) -> bool:
     A door may give only a message's start, with a player's words or markup ahead of the narration.
     """
     story, memory, seen = Story.load(table), Memory.load(table), letters(quoted)
-    narrations = [story.title + story.opening, memory.recap[1], *(turn.narration for turn in memory.turns)]
+    told = (turn.narration or " ".join(turn.receipts[-5:]) * turn.is_deferred for turn in memory.turns)
+    narrations = [story.title + story.opening, memory.recap[1], *told]
     return any(
         text[:_MATCHED_LETTERS] in seen or (len(seen) >= _MATCHED_LETTERS and seen[:_MATCHED_LETTERS] in text)
         for text in map(letters, narrations)
@@ -45,7 +46,7 @@ def is_narration(table: Table, quoted: str) -> bool:
     )
 
 
-def speak(ctx: Context, text: str) -> Result:
+def speak(ctx: Context, text: str, is_hint: bool = False) -> Result:
     """Store a player's line, and return a result whose job is the turn that answers it."""
     table = ctx.table
     require_at_table(table)
@@ -53,11 +54,17 @@ def speak(ctx: Context, text: str) -> Result:
     if owed := owed_checks(table):
         raise Refusal("asked.first", wording=owed[0].wording)
     is_keeper = table.is_keeper  # The keeper of an assisted story directs it, and plays no character.
-    if not (is_keeper and not table.origin.chat.is_solo) and (request := bring_into_play(ctx)):
+    if not (is_keeper and not table.origin.chat.is_solo) and (request := welcome(ctx, text)):
         return request
-    name, place = table.character().owner, place_of(table.origin)
+    name, place = table.apart().characters.active().owner, place_of(table.origin)
     new_line = PlayerLine(
-        id=table.mark.entry, user=ctx.speaker.user, name=name, text=text, place=place, is_keeper=is_keeper
+        id=table.mark.entry,
+        user=ctx.speaker.user,
+        name=name,
+        text=text,
+        place=place,
+        is_keeper=is_keeper,
+        is_hint=is_hint,
     )
     with TurnState.edit(table) as state:
         # A line that was under way when the bot was killed is still waiting, and its player sends it again.

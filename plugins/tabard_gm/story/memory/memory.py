@@ -1,13 +1,10 @@
 """A story's past: a summary, notes and the latest turns. All of it is public, so the narrator may read it."""
 
-import math
-import re
-from collections import Counter
-
 from tabard.actions import listed, say
 from tabard.game import Document, DocumentPart, SavedDice, Table
-from tabard.text import clip, fold
+from tabard.text import clip
 from tabard_gm.model.tokens import as_json, cut_to, within
+from tabard_gm.story.memory.search import by_relevance
 from tabard_gm.story.state import PlayerLine, Story, TurnState, turn_number
 
 HISTORY = "story"
@@ -19,7 +16,6 @@ SUMMARY_SHARE, NOTES_SHARE, TURNS_SHARE = 0.25, 0.15, 0.6
 
 _NOTES_PER_PAGE = 100
 _MAX_LINE_CHARS = 500
-_TERM = re.compile(r"[a-z0-9]{3,}|(?=([^\x00-\x7f\W]{2}))")
 
 
 class Turn(DocumentPart):
@@ -33,6 +29,16 @@ class Turn(DocumentPart):
     """The closing words of the resolving step: what the characters see, hear and learn."""
     narration: str = ""
     """Empty until the turn has been narrated."""
+    is_deferred: bool = False
+    """Whether it is a part of a fight's round, which is narrated as a whole once it is over."""
+    gained: dict[str, float] = {}
+    """What the scene had used of its allowances before it."""
+    vetoes: int = 0
+
+    @property
+    def is_untold(self) -> bool:
+        """Whether its narration has failed."""
+        return not (self.narration or self.is_deferred)
 
     def for_model(self) -> str:
         """Return the turn as one line of a prompt."""
@@ -93,8 +99,9 @@ def forget_undone(table: Table) -> None:
     """Drop the memories, asked checks and requests of the turns that have been undone."""
     number = turn_number(table)
     with Memory.edit(table) as memory, TurnState.edit(table) as state:
-        if memory.after(number):
+        if undone := memory.after(number):
             memory.dice, memory.recap = [], (0, "")
+            state.gained, state.planned = undone[0].gained, {}
         memory.turns = [turn for turn in memory.turns if turn.number <= number]
         memory.summarised, memory.noted = min(memory.summarised, number), min(memory.noted, number)
         state.asked = [each for each in state.asked if each.turn <= number]
@@ -102,6 +109,9 @@ def forget_undone(table: Table) -> None:
         if typed := [each.name for each in state.requests if each.turn > number and not each.as_narrator]:
             table.announce(say("approval.dropped", names=listed(list(dict.fromkeys(typed)))))
         state.requests = [each for each in state.requests if each.turn <= number]
+    with Story.edit(table) as story:  # A character that was made in such a turn can be made again.
+        sheets = {user: table.characters.character(user, id) for user, id in story.in_play.items()}
+        story.in_play = {user: sheet.id for user, sheet in sheets.items() if sheet.peek_all()}
 
 
 class NotePage(Document):
@@ -146,20 +156,8 @@ class Notes:
             NotePage.delete(self._table, str(self._pages.pop()))
 
     def search(self, query: str, budget: int) -> list[str]:
-        """Return the notes that share the rarest words with a query, within a budget of tokens.
-
-        Chinese is matched by pairs of characters.
-        """
-        wanted, notes = _terms(query), self.all()
-        shared = [{term for term in wanted if term in folded} for folded in map(str.casefold, notes)]
-        frequency = Counter(term for terms in shared for term in terms)
-        scores = [sum(math.log(1 + len(notes) / frequency[term]) for term in terms) for terms in shared]
-        ranked = sorted(range(len(notes)), key=lambda position: (scores[position], position), reverse=True)
-        return list(within(budget, (notes[position] for position in ranked)))
+        """Return the notes that best match a query, and then the newest, within a budget of tokens."""
+        return list(within(budget, by_relevance(self.all(), query)))
 
     def _read(self, page: int) -> list[str]:
         return NotePage.load(self._table, str(page)).notes
-
-
-def _terms(text: str) -> list[str]:
-    return list(dict.fromkeys(match[1] or match[0] for match in _TERM.finditer(fold(text[:2_000]))))[:200]

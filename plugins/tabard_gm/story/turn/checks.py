@@ -1,5 +1,7 @@
 """Checks that the model asks players to roll. Each is rolled once, as it was asked, from the sheet."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -19,11 +21,15 @@ from tabard.actions import (
     say,
 )
 from tabard.dice import DiceError
-from tabard.game import Table
+from tabard.game import Character, Table, TypedCall, Viewer
+from tabard.text import flatten, one_line
+from tabard_gm.receipts import receipts
+from tabard_gm.story.consequences import hurt, with_stakes
 from tabard_gm.story.players import bring_into_play
-from tabard_gm.story.state import AskedCheck, PlayerLine, TurnState, turn_number
+from tabard_gm.story.state import AskedCheck, PlayerLine, Stakes, TurnState, run_as_part, turn_number
 
 _MAX_OPEN_TURNS = 3
+_EXTRA = re.compile(r"[-+]?(?:[0-9]*d)?[0-9]+#?")
 
 
 class AsAsked(Call):
@@ -41,7 +47,7 @@ def owed_checks(table: Table) -> list[AskedCheck]:
     return [each for each in asked if each.user == table.origin.speaker.user]
 
 
-def ask_for_check(ctx: Context, user: str, wording: str) -> AskedCheck:
+def ask_for_check(ctx: Context, user: str, wording: str, stakes: Stakes) -> AskedCheck:
     """Ask a player to roll a check, in place of any that they owe for the same skill.
 
     It is tried first, with dice that nobody sees, so that a player is never asked what can't be rolled.
@@ -49,10 +55,12 @@ def ask_for_check(ctx: Context, user: str, wording: str) -> AskedCheck:
     table, rewind = ctx.table, ctx.table.transaction.savepoint()
     trial = Context(table.apart(), ctx.settings)
     skill = _skill_in(registry["check"].call(skill=wording, user_id=user).run_alone(trial))
+    if stakes.damage:
+        hurt(trial, trial.table.character(user), stakes.damage)
     rewind()
     if skill is None:
         raise Refusal("asked.no_skill")
-    asked = AskedCheck(user=user, wording=wording, skill=skill, turn=turn_number(table))
+    asked = AskedCheck(user=user, wording=wording, skill=skill, turn=turn_number(table), stakes=stakes)
     with TurnState.edit(table) as state:
         others = (each for each in open_checks(table, state) if not _is_for(table, each, user, skill))
         state.asked = [*others, asked]
@@ -76,49 +84,102 @@ def roll_buttons(asked: list[AskedCheck]) -> list[Button]:
     return [Button(skill, registry["check"].call(skill=skill)) for skill in skills]
 
 
-def check_answered_by(ctx: Context, call: Call, result: Result | None) -> AskedCheck | None:
-    """Return the asked check that a typed call answers, if there is one.
-
-    Before the call has a `result`, a `/check` with no skill answers the first that is owed. Afterwards, a
-    call answers the one for the skill that it rolled.
-    """
-    table, user = ctx.table, ctx.speaker.user
-    if not call.action.traits & (Trait.CHECK | Trait.SAVING_ROLL) or table.origin.chat.is_aside:
-        return None
-    own = owed_checks(table)
-    if result is None:
-        is_bare = call.action.name == "check" and not str(call.arguments.get("skill", "")).strip()
-        return own[0] if own and is_bare else None
-    skill = _skill_in(result) or ""
-    return next((each for each in own if _is_for(table, each, user, skill)), None)
+def forget_asked(table: Table, sheet: Character, rolled: Result) -> None:
+    """Stop waiting for a check that the model has rolled itself."""
+    with TurnState.edit(table) as state:
+        state.asked = [
+            e for e in state.asked if not _is_for(table, e, sheet.user or "", _skill_in(rolled) or "")
+        ]
 
 
-def roll_as_asked(asked: AskedCheck, then: Job) -> Instead:
-    """Return what replaces a typed check with the asked one, dropping any typed number, bonus or dice.
+def answer_before_rolling(ctx: Context, call: Call, then: Job) -> None:
+    """Roll an asked check in place of a command that says nothing more, such as `/check` or `.sc`.
 
     Args:
         then: The job to start once everyone who was asked in that turn has rolled.
+
+    Raises:
+        Instead: If the command answers a check.
     """
-    return Instead(partial(_roll, asked, then))
+    if any(value for name, value in call.arguments.items() if name != "hidden"):
+        return
+    table, command = ctx.table, call.action.command
+    for asked in owed_checks(table) if command == "check" or table.system.knows(command) else ():
+        if command == "check" or _is_for(table, asked, asked.user, command):
+            raise Instead(partial(roll_asked, asked, then, ""))
 
 
-def _roll(asked: AskedCheck, then: Job, ctx: Context) -> Result:
-    if request := bring_into_play(ctx):
-        return request
+def answer_with(ctx: Context, call: Call, result: Result, then: Job) -> Result:
+    """Return a typed call's result, which answers any asked check of the skill that it has rolled.
+
+    Raises:
+        Instead: For a check or a save, which is rolled as it was asked, whatever was typed with it.
+    """
+    table, skill = ctx.table, _skill_in(result)
+    owed = (
+        (each for each in owed_checks(table) if _is_for(table, each, each.user, skill)) if skill else iter(())
+    )
+    if not result.checks or (asked := next(owed, None)) is None:
+        return result
+    if call.action.traits & (Trait.CHECK | Trait.SAVING_ROLL):
+        raise Instead(partial(roll_asked, asked, then, _left_out(table, call, asked)))
+    return _answered(ctx, asked, result, then)
+
+
+def roll_asked(asked: AskedCheck, then: Job, left_out: str, ctx: Context) -> Result:
+    """Roll a check as it was asked, and apply what hangs on it. `left_out` is what was typed to no effect."""
     table = ctx.table
+    if asked.user == ctx.speaker.user and (request := bring_into_play(ctx)):
+        return request
     try:
-        result = AsAsked(registry["check"], {"skill": asked.wording})(ctx)
+        if asked.user == ctx.speaker.user:
+            result = AsAsked(registry["check"], {"skill": asked.wording})(ctx)
+        else:
+            result = run_as_part(ctx, registry["check"].call(skill=asked.wording).run_alone, asked.user).value
     except (Refusal, DiceError):  # Its value is gone from the sheet. The player must still be able to go on.
-        result = Result(say("asked.failed", name=table.character().owner, skill=asked.skill))
+        result = Result(
+            say("asked.failed", name=table.characters.active(asked.user).owner, skill=asked.skill)
+        )
+    with suppress(Refusal, DiceError):
+
+        def pay(inner: Context) -> Result:
+            return with_stakes(inner, inner.table.character(), replace(result, receipt=""), asked.stakes)
+
+        cost = receipts(*run_as_part(ctx, pay, asked.user), Viewer())
+        table.notices[:] = [each for each in table.notices if each.text not in cost]
+        result = replace(
+            result, text=lines(result.text, *cost), receipt=lines(result.receipt or result.text, *cost)
+        )
+    note = say("asked.left_out", typed=left_out) if left_out else ""
+    return _answered(ctx, asked, replace(result, text=lines(result.text, note)), then)
+
+
+def _answered(ctx: Context, asked: AskedCheck, result: Result, then: Job) -> Result:
+    """Give a check's result to the next turn, which starts once nobody else has one to roll."""
+    table = ctx.table
     with TurnState.edit(table) as state:
         state.asked.remove(asked)
-        text, name = ctx.worded(result.receipt or result.text), table.character().owner
-        line = PlayerLine(id=table.mark.entry, user=asked.user, name=name, text=text, is_typed=True)
-        state.waiting.append(line)
+        text, name = ctx.worded(result.receipt or result.text), table.characters.active(asked.user).owner
+        id = table.new_id(f"{asked.user} {asked.skill}")
+        state.waiting.append(PlayerLine(id=id, user=asked.user, name=name, text=text, is_typed=True))
     if others := [each for each in state.asked if each.turn == asked.turn]:
         names = listed(dict.fromkeys(table.characters.active(each.user).owner for each in others))
         return replace(result, text=lines(result.text, say("asked.waiting", names=names)))
     return replace(result, job=then)
+
+
+def _left_out(table: Table, call: Call, asked: AskedCheck) -> str:
+    """Return the numbers, dice and advantage that were typed with a check, and that it is not rolled with."""
+    typed = flatten(
+        " ".join(str(each) for name, each in call.arguments.items() if each and name != "user_id")
+    )
+    sheet = table.characters.active(asked.user)
+    given = _EXTRA.findall(flatten(" ".join([asked.wording, *(each.bonus for each in sheet.effects.all)])))
+    if extras := [each for each in _EXTRA.findall(typed) if each not in given]:
+        return one_line(" ".join(extras), 40)
+    rolls = [str(roll.expression) for roll, _ in table.rolls]
+    is_claimed = table.system.claims(TypedCall(call.action.name, call.arguments, sheet, rolls, []))
+    return table.worded(say("allowance.name.advantage")) if is_claimed and not _EXTRA.search(typed) else ""
 
 
 def _is_for(table: Table, asked: AskedCheck, user: str, skill: str) -> bool:

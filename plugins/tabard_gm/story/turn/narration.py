@@ -3,27 +3,33 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from tabard.actions import Button, Context, Reply, Result, Text, lines, registry, say
+from tabard.actions import Button, Context, Reply, Result, Text, describe_roll, lines, registry, say
 from tabard.engine import Draft, StepOutcome
-from tabard.game import KEEPERS, TABLE, Notice, Viewer
-from tabard.wording import LANGUAGES, Phrase, catalog, plain, render
-from tabard_gm.claims import Numbers, numbers_of, without_unfounded
+from tabard.game import KEEPERS, TABLE, Change, Notice, Table, Viewer
+from tabard.wording import LANGUAGES, Lang, Phrase, catalog, joined, plain, render
+from tabard_gm.claims import Numbers, numbers_in, numbers_of, without_unfounded
 from tabard_gm.model.budget import warn_if_low
 from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import CONTENT_FAILURES, ModelError
 from tabard_gm.model.response import json_within, shortened
-from tabard_gm.model.tokens import as_json
-from tabard_gm.receipts import marked, receipts
-from tabard_gm.story import prompts
+from tabard_gm.model.tokens import as_json, cut_to
+from tabard_gm.receipts import MAX_RECEIPT_LINES, describe_plainly, fitted, line_count, marked, receipts
+from tabard_gm.story import fighting, prompts
 from tabard_gm.story.approval.requests import decision_buttons, pending
 from tabard_gm.story.memory.memory import HISTORY, Memory, Turn, history_lines
+from tabard_gm.story.players import DESCRIPTION_KEYS
 from tabard_gm.story.secrets import Secrets, texts_in
 from tabard_gm.story.state import PlayerLine, Story, TurnState
+from tabard_gm.story.terms import SENTENCES, Terms
 from tabard_gm.story.turn.briefing import spoken
 from tabard_gm.story.turn.checks import describe_asked, open_checks, roll_buttons
+from tabard_gm.story.world import World
 
+_MAX_PAST_TOKENS = 1_200
+_MAX_SHOWN_CHANGES = 3
 _NOTICES = ("approval.approved", "approval.held", "approval.undone", "approval.denied", "spoil.announced")
 
 
@@ -33,8 +39,13 @@ class Facts(NamedTuple):
     receipts: list[Text]
     worded: list[str]
     numbers: Numbers
-    for_keepers: list[Text]
-    private: list[Notice]
+    for_keepers: Sequence[Text] = ()
+    private: Sequence[Notice] = ()
+    held: Sequence[Text] = ()
+    working: Sequence[Text] = ()
+    """The lines of the receipts that only show the dice behind another line."""
+    sheet_changes: Sequence[Change] = ()
+    buttons: Sequence[Button] = ()
 
 
 class ResolvedTurn(NamedTuple):
@@ -49,18 +60,38 @@ class ResolvedTurn(NamedTuple):
 def facts_of(steps: Sequence[StepOutcome[Any]], earlier: Iterable[PlayerLine]) -> Facts:
     """Collect what a draft's calls did. The numbers of the `earlier` typed commands may be stated too."""
     calls, lang = [step for step in steps if isinstance(step.value, Result)], steps[0].table.lang
-    public = [row for step in calls for row in receipts(*step, Viewer())]
-    hidden = [row for step in calls for row in receipts(*step, Viewer(is_keeper=True)) if row not in public]
     done = [step for step in calls if not _is_held(step.value)]
-    worded = [plain(render(row, lang)) for step in done for row in receipts(*step, Viewer())]
+    public = [row for step in done for row in receipts(*step, Viewer())]
+    hidden = [row for step in done for row in receipts(*step, Viewer(is_keeper=True)) if row not in public]
     typed = [line.text for line in earlier if line.is_typed and not line.is_hidden]
-    private = [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)]
-    return Facts(public, worded, numbers_of(done, Viewer(), typed), hidden, private)
+    with_outcome = [step for step in done if step.value.receipt or Viewer().filter(step.table.changes)]
+    return Facts(
+        public,
+        [plain(render(row, lang)) for row in public],
+        numbers_of(done, Viewer(), typed),
+        hidden,
+        [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)],
+        [step.value.receipt for step in calls if _is_held(step.value)],
+        [describe_roll(roll) for step in with_outcome for roll, _ in step.table.rolls],
+        [each for step in done for each in Viewer().filter(step.table.changes) if each.owner],
+        next((step.value.buttons for step in reversed(done) if step.value.buttons), ()),
+    )
 
 
-async def narrate(model: ModelClient, draft: Draft, resolved: ResolvedTurn) -> str:
-    """Have the model narrate a turn, and return its words less any secret or unfounded number."""
-    whole, shorter = await draft.read(partial(_narration_prompts, resolved))
+def as_resolved(table: Table, turn: Turn) -> ResolvedTurn:
+    """Return a stored turn with what it takes to narrate it again."""
+    numbers = numbers_in(" ".join([*turn.receipts, *(line.text for line in turn.lines if line.is_typed)]))
+    facts = Facts(list(turn.receipts), turn.receipts, Numbers(numbers, numbers))
+    return ResolvedTurn(table.campaign_id, turn, facts, Secrets.at(table))
+
+
+async def narrate(model: ModelClient, draft: Draft, resolved: ResolvedTurn, veto: str | None = None) -> str:
+    """Have the model narrate a turn, and return its words less any secret or unfounded number.
+
+    Args:
+        veto: If the turn's narration is to be written anew, what a player has said against it.
+    """
+    whole, shorter, earlier = await draft.read(partial(_narration_prompts, resolved, veto))
     try:
         words = await model.write(prompts.NARRATE, whole)
     except ModelError as error:
@@ -69,8 +100,9 @@ async def narrate(model: ModelClient, draft: Draft, resolved: ResolvedTurn) -> s
         words = await model.write(prompts.NARRATE, shorter)
     words = _without_notices(_unwrapped(words))
     # It has read no secret, but it may repeat a player's lucky guess.
-    words = without_unfounded(resolved.secrets.screened(words), resolved.facts.numbers)
-    if not (words := shortened(words) or resolved.turn.perceived):
+    rolled, changed, _ = resolved.facts.numbers
+    words = without_unfounded(resolved.secrets.screened(words), Numbers(rolled | earlier, changed | earlier))
+    if not (words := shortened(words) or (resolved.turn.perceived if veto is None else "")):
         raise ModelError("no_answer", "none of its sentences could be shown")
     return words
 
@@ -84,19 +116,42 @@ async def publish(draft: Draft, resolved: ResolvedTurn, words: str, cause: Phras
     return reply if reply.ok else await draft.commit_one(partial(_reply, resolved, words, cause))
 
 
-def _narration_prompts(resolved: ResolvedTurn, ctx: Context) -> tuple[str, str]:
-    """Return the narrator's prompt, with the story so far and without it."""
+def _narration_prompts(resolved: ResolvedTurn, veto: str | None, ctx: Context) -> tuple[str, str, set[int]]:
+    """Return the narrator's prompt with the story so far and without it, and the numbers of the round so far."""
     table, turn = ctx.table.in_campaign(resolved.campaign), resolved.turn
-    state = TurnState.load(table)
+    state, terms, memory = TurnState.load(table), Terms.load(table), Memory.load(table)
+    past = reversed([each for each in memory.turns if each.number < turn.number])
+    this_round = list(takewhile(lambda each: each.is_deferred, past))[::-1]
     outcome = as_json(
         receipts=turn.receipts,
         held=[each.text for each in pending(table, state)],
         still_to_roll=[each.wording for each in open_checks(table, state) if each.turn == turn.number],
         perceived=turn.perceived,
+        is_a_hint=any(line.is_hint for line in turn.lines),
     )
-    now = ["NOW", *(spoken(line, line.name) for line in turn.lines), outcome, prompts.IN_PROSE[table.lang]]
-    history = history_lines(table, ctx.settings.llm_memory // 2, before=turn.number)
-    return "\n".join(["STORY SO FAR", *history, *now]), "\n".join(now)
+    spoke = (spoken(line, line.name) for line in turn.lines if not line.is_hint)
+    vetoed = "" if veto is None else as_json(vetoed=turn.narration, because=veto, task=prompts.REWRITE)
+    now = [
+        "NOW",
+        *(each.for_model() for each in this_round),
+        *spoke,
+        outcome,
+        *filter(None, [vetoed]),
+        as_json(sentences=SENTENCES[terms.length], **terms.for_model()),
+        prompts.IN_PROSE[table.lang],
+    ]
+    budget = min(ctx.settings.llm_memory // 2, _MAX_PAST_TOKENS)
+    history = history_lines(table, budget, before=(this_round or [turn])[0].number)
+    whole = "\n".join(["STORY SO FAR", _who_is_there(table, turn), *history, *now])
+    return whole, "\n".join(now), numbers_in(" ".join(row for each in this_round for row in each.receipts))
+
+
+def _who_is_there(table: Table, turn: Turn) -> str:
+    """Return the place, and the descriptions of the characters whose turn it is."""
+    sheets = map(table.characters.active, dict.fromkeys(line.user for line in turn.lines))
+    described = ((sheet.owner, sheet.peek(key)) for sheet in sheets for key in DESCRIPTION_KEYS.values())
+    characters = {name: cut_to(60, text) for name, text in described if isinstance(text, str)}
+    return as_json(place=World(table).place, characters=characters)
 
 
 def _store_and_reply(resolved: ResolvedTurn, words: str, cause: Phrase | None, ctx: Context) -> Result:
@@ -124,15 +179,30 @@ def _reply(
     undo = [Button(say("button.undo"), registry["undo"].call(entry=turn.entry))] if may_undo else []
     failure = "story.untold_filtered" if cause and cause.key in CONTENT_FAILURES else "story.untold"
     opening = say(failure, cause=cause) if cause else words
+    waits = [*facts.held, describe_asked(table, asked), fighting.describe_wait(table)]
+    in_fight = [each for each in facts.buttons if each.call.action.name != "undo"] if waits[-1] else []
+    shown = _receipt_lines(facts, waits, table.lang)
     return Result(
-        lines(opening, marked([*facts.receipts, describe_asked(table, asked)], table.lang), footer),
+        lines(opening, marked(shown, table.lang), footer),
         {"turn": turn.number, "narration": words},
-        buttons=[*roll_buttons(asked), *decision_buttons(held), *undo],
+        buttons=[*roll_buttons(asked), *decision_buttons(held), *in_fight, *undo],
         also=[
             *(Result(text, audience=user) for text, user in facts.private),
             Result(marked(facts.for_keepers if table.roster.keepers else [], table.lang), audience=KEEPERS),
         ],
     )
+
+
+def _receipt_lines(facts: Facts, waits: list[Text], lang: Lang) -> list[Text]:
+    """Return the receipts that fit. If not all do, the changes to sheets share one line, which is kept."""
+    if line_count([*facts.receipts, *waits], lang) <= MAX_RECEIPT_LINES:
+        return [*facts.receipts, *waits]
+    owners = tuple(
+        {plain(render(say("change.row", owner=each.owner, changes=""), lang)) for each in facts.sheet_changes}
+    )
+    events = [row for row in facts.receipts if not plain(render(row, lang)).startswith(owners)]
+    changes = joined(describe_plainly(facts.sheet_changes, _MAX_SHOWN_CHANGES), " · ")
+    return fitted(events, facts.working, [changes, *waits], lang)
 
 
 def _without_notices(words: str) -> str:

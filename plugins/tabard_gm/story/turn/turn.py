@@ -8,9 +8,10 @@ from typing import Any
 
 from tabard.actions import Context, Refusal, Reply, Result, Text, lines, say
 from tabard.engine import Conflict, Draft, StepOutcome
+from tabard.fights import FightTurn, turn_order
 from tabard.game import Viewer
 from tabard.wording import Phrase
-from tabard_gm.claims import Numbers, numbers_in, unfounded, without_unfounded
+from tabard_gm.claims import unfounded, without_unfounded
 from tabard_gm.model.budget import require_budget, warn_if_low
 from tabard_gm.model.client import ModelClient, connect, with_model
 from tabard_gm.model.errors import CONTENT_FAILURES, ModelError, failure_of
@@ -18,10 +19,11 @@ from tabard_gm.model.loop import ToolLoop
 from tabard_gm.model.queue import TurnCancelled, queue_name, while_wanted
 from tabard_gm.model.response import shortened
 from tabard_gm.receipts import marked, public_rolls
-from tabard_gm.story import prompts
+from tabard_gm.story import fighting, prompts
 from tabard_gm.story.memory.memory import Memory, Turn
 from tabard_gm.story.memory.summariser import start_workers
-from tabard_gm.story.secrets import Secrets
+from tabard_gm.story.outline import Outline
+from tabard_gm.story.players import give_ready_characters
 from tabard_gm.story.state import (
     TURNS,
     PlayerLine,
@@ -32,9 +34,10 @@ from tabard_gm.story.state import (
     place_of,
     turn_number,
 )
+from tabard_gm.story.tools.runner import StoryToolRunner
 from tabard_gm.story.turn.briefing import build_briefing
-from tabard_gm.story.turn.narration import Facts, ResolvedTurn, facts_of, narrate, publish
-from tabard_gm.story.turn.tools import StoryToolRunner
+from tabard_gm.story.turn.narration import ResolvedTurn, as_resolved, facts_of, narrate, publish
+from tabard_gm.story.world import JournalEntry, World
 
 RESOLVING_SHARE = 0.75
 """The share of a turn's time that resolving it may take. The rest is kept for the narration."""
@@ -60,11 +63,9 @@ async def narrate_again(draft: Draft) -> Reply:
 
     def unnarrated(ctx: Context) -> ResolvedTurn | None:
         last = Memory.load(ctx.table).last
-        if last is None or last.narration:
+        if last is None or not last.is_untold:
             return None
-        numbers = numbers_in(" ".join(last.receipts))
-        facts = Facts(list(last.receipts), last.receipts, Numbers(numbers, numbers), [], [])
-        return ResolvedTurn(ctx.table.campaign_id, last, facts, Secrets.at(ctx.table))
+        return as_resolved(ctx.table, last)
 
     async with draft.engine.queues.turn(queue_name(draft)):
         if (resolved := await draft.read(unnarrated)) is None:
@@ -102,6 +103,7 @@ class _Turn:
         self._draft = draft
         self._session = session
         self._lines = player_lines
+        self._is_settled = all(line.is_settled for line in player_lines)
         self._rolls: list[Text] = []
         self._start = asyncio.get_running_loop().time()
         self._seconds = draft.engine.settings.llm_timeout
@@ -113,8 +115,9 @@ class _Turn:
             async with connect(self._draft) as model:
                 commit = await self._resolve(model)
                 assert self._resolved
-                async with asyncio.timeout_at(self._start + self._seconds):
-                    words = await narrate(model, self._draft, self._resolved)
+                if not self._resolved.turn.is_deferred:
+                    async with asyncio.timeout_at(self._start + self._seconds):
+                        words = await narrate(model, self._draft, self._resolved)
         except (ModelError, TimeoutError) as error:
             cause = failure_of(error)
         except Conflict:
@@ -155,24 +158,38 @@ class _Turn:
                 return prompts.COPIED
             return prompts.NOT_STORED if unfounded(words, facts_of(draft.steps, earlier).numbers) else None
 
+        words, before = "", turn_order().turn(table)
         try:
-            async with asyncio.timeout_at(self._start + self._seconds * RESOLVING_SHARE):
-                loop = ToolLoop(model, runner, briefing.prompt, spare=1)
-                words = await while_wanted(draft, self._is_wanted, loop.run(objection))
+            if not self._is_settled:
+                async with asyncio.timeout_at(self._start + self._seconds * RESOLVING_SHARE):
+                    loop = ToolLoop(model, runner, briefing.prompt, spare=1)
+                    words = await while_wanted(draft, self._is_wanted, loop.run(objection))
         finally:
             self._rolls = public_rolls(draft.steps) or self._rolls
-        await draft.run(partial(self._close, briefing.state.typed))
+        words = words if words == runner.told else f"{runner.told} {words}".strip()
+        await draft.run(give_ready_characters)
+        await draft.run(partial(self._play_fight, before if runner.has_improvised else None))
+        await draft.run(partial(self._close, briefing.state.typed, words))
+        # What was typed in a fight is narrated with its round.
+        typed = (
+            [line.text for line in briefing.state.typed if not line.is_hidden]
+            if before or self._is_settled
+            else []
+        )
 
         def summarise(steps: list[StepOutcome[Any]]) -> Result:
             now, facts = steps[-1].table, facts_of(steps, earlier)
             secrets = runner.secrets(now)
             perceived = shortened(without_unfounded(secrets.screened(words), facts.numbers))
+            is_mid_round = before is not None and not fighting.has_moved_on(before, turn_order().turn(now))
             turn = Turn(
                 number=turn_number(now),
                 entry=now.mark.entry,
                 lines=self._lines,
-                receipts=facts.worded,
+                receipts=[*typed, *facts.worded],
                 perceived=perceived,
+                is_deferred=is_mid_round and runner.has_acted,
+                gained=briefing.state.gained,
             )
             with Memory.edit(now) as memory:
                 memory.add(turn)
@@ -191,12 +208,23 @@ class _Turn:
             raise Refusal("gm.called_off")
         ctx.table.record(TURNS).set("turn", turn_number(ctx.table) + 1)
 
-    def _close(self, typed: list[PlayerLine], ctx: Context) -> None:
-        """Clear the lines that the turn has answered, and what is counted for each turn."""
+    def _play_fight(self, improvised_in: FightTurn | None, ctx: Context) -> Result:
+        """Play on to the next player. One who has spoken in `improvised_in` has had that turn."""
+        for line in self._lines:
+            if fighting.is_up(improvised_in, line.user) and turn_order().turn(ctx.table) == improvised_in:
+                fighting.mark_acted(ctx.table, line.user)
+        return fighting.play_on(ctx)
+
+    def _close(self, typed: list[PlayerLine], perceived: str, ctx: Context) -> None:
+        """Clear the lines that the turn has answered, and put the people that it names in the journal."""
+        world = World(ctx.table)
+        for person in Outline.load(ctx.table).of("person"):
+            if person.name in perceived and not world.knows("person", person.name):
+                with suppress(Refusal):  # The journal is full.
+                    world.note(JournalEntry("person", person.name, ""))
         with TurnState.edit(ctx.table) as state:
             state.waiting = lines_except(state.waiting, self._lines)
-            state.typed = lines_except(state.typed, typed)
-            state.gained, state.attackers, state.dice = {}, [], []
+            state.typed, state.dice = lines_except(state.typed, typed), []
             oldest = turn_number(ctx.table) - _MAX_UNANSWERED_TURNS
             state.unanswered = [line for line in state.unanswered if line.turn > oldest]
 

@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from tabard.actions import Context, Text
-from tabard.actions.belongings import (
-    MAX_THING_CHARS,
-    Money,
-    ThingNames,
-    as_number,
-    belongings,
-    describe_things,
-)
+from tabard.actions.belongings.names import MAX_THING_CHARS, ThingNames, describe_things
+from tabard.actions.belongings.rules import Money, as_number, belongings
+from tabard.actions.context import Context
 from tabard.game import Bag, Character, Stack, thing_key
 from tabard.text import one_line
+from tabard.wording import Text
 
 _MAX_SHOWN = 200
 

@@ -6,11 +6,14 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from tabard.actions import Context, Refusal, Verbatim
-from tabard.actions.belongings import IN_BAG, MAX_THING_CHARS, Money, ThingNames, belongings
+from tabard.actions.arguments import Verbatim
+from tabard.actions.belongings.goods import Goods
+from tabard.actions.belongings.names import IN_BAG, MAX_THING_CHARS, ThingNames
+from tabard.actions.belongings.rules import Money, belongings
+from tabard.actions.context import Context
 from tabard.game import Bag, Character, Stack
 from tabard.text import flatten, is_one_line, narrow, one_line
-from tabard_bag.goods import Goods
+from tabard.wording import Refusal
 
 MAX_KINDS = 30
 MAX_COUNT = 1_000_000

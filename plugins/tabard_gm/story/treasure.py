@@ -1,0 +1,157 @@
+"""Handing out goods and points, and the treasure that a module lists, which needs no approval and pays once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from tabard import dice
+from tabard.actions import Context, Refusal, Text, lines
+from tabard.actions.belongings import Goods, belongings, read_goods
+from tabard.fights import fight_rules
+from tabard.game import Character, Record, Table, thing_key
+from tabard.text import flatten, fold
+from tabard_gm.story.outline import Outline, Part
+from tabard_gm.story.world import World
+
+MONEY = "$"
+"""What stands for money among the names of things and values."""
+
+_DICE = re.compile(r"[0-9]{1,3}d[0-9]{1,3}(?:[+*][0-9]{1,4})*")
+_AMOUNT = rf"{_DICE.pattern}|[0-9]{{1,7}}"
+_POINTS = re.compile(
+    rf"\+?(?P<amount>{_AMOUNT}) ?点? ?(?P<key>\D+)|(?P<first>[^\d+]+?) ?\+?(?P<last>{_AMOUNT})"
+)
+_PARTS = re.compile(r"(?<![0-9]),|,(?![0-9]{3})|[，、;；]")
+_MAX_FORMULA_CHARS = 200
+_NO_BEST = 10**6
+
+
+class Treasure(NamedTuple):
+    """One listed treasure, as the most that it can come to."""
+
+    position: int
+    part: Part
+    name: str
+    """`MONEY`, a thing as `thing_name` gives it, or a value as `value_name` does."""
+    amount: float
+    is_for_each: bool
+    """Whether each character gets the whole amount, as with experience."""
+
+    def left(self, world: World, sheet: Character) -> float:
+        """Return how much of it a character can still be given."""
+        return self.amount - world.paid(self.position, sheet.id if self.is_for_each else "")
+
+
+def thing_name(ctx: Context, name: str) -> str:
+    """Return the form in which all of a thing's names are equal."""
+    return thing_key(belongings(ctx.table).known_name(ctx, name) or name)
+
+
+def value_name(table: Table, key: str) -> str:
+    """Return the form in which all of a value's names are equal, those of experience too."""
+    keys = fight_rules(table).experience_keys
+    return keys[0] if fold(key) in keys else table.system.canonical(key)
+
+
+def at_best(record: Record, text: str) -> int:
+    """Return the highest total that a text can roll with a record's values, or 0 if it is no expression."""
+
+    def meaning(name: str) -> int:
+        number = record.in_rolls(name)
+        return (record.calculator.number(name) or 0) if number is None else number
+
+    with suppress(dice.DiceError, Refusal):
+        expression = dice.parse(text[:_MAX_FORMULA_CHARS])
+        with suppress(dice.DiceError):
+            return dice.roll(expression, meaning, lambda count, lowest, highest: [highest] * count).total
+        return _NO_BEST  # Dice that explode have none.
+    return 0
+
+
+def hand_out(ctx: Context, text: str, sheets: Sequence[Character]) -> Text:
+    """Give characters what a text such as `30 gp, rope, 100 xp` lists, and return what the rules say of it.
+
+    Each gets all of the points. Things and money are shared, and the first gets what is left over.
+    """
+    table, (points, rest), told = ctx.table, _split(ctx.table, sheets[0], text), []
+    for key, formula in points:
+        amount = max(0, table.total(formula, sheets[0]))
+        if key in fight_rules(table).experience_keys:
+            told.append(fight_rules(table).award(ctx, amount * len(sheets), sheets))
+            continue
+        for sheet in sheets:
+            sheet.add(sheet.label(key), amount)
+    goods = read_goods(ctx, sheets[0], rest) if rest else Goods()
+    share, left = goods.split(ctx, len(sheets)) if sheets[1:] else (goods, Goods())
+    for sheet, given in [*((sheet, share) for sheet in sheets), (sheets[0], left)]:
+        given.put_on(ctx, sheet)
+    return lines(*told)
+
+
+def listed_treasure(ctx: Context, outline: Outline, sheet: Character, *sections: str) -> Iterator[Treasure]:
+    """Yield the treasure of some sections, or of all. What can't be read as goods or points is left out."""
+    for position, part in enumerate(outline.parts):
+        if part.kind == "treasure" and (not sections or part.section in sections):
+            with suppress(Refusal):
+                if found := _read(ctx, sheet, part.name):
+                    yield Treasure(position, part, *found)
+
+
+def pay_from_treasure(ctx: Context, sheet: Character, gained: dict[str, float]) -> dict[str, float]:
+    """Count what a character has gained as listed treasure where it can be, and return the rest.
+
+    Money and points come only from the scenes that have been reached, or a compliant model could spend the
+    last hoard in the first turn. A thing is known by its name, wherever it lies.
+    """
+    outline, world, rest = Outline.load(ctx.table), World(ctx.table), dict(gained)
+    if not (rest and outline.of("treasure")):
+        return rest
+    ahead = {each.section for each in outline.parts if each.kind in ("scene", "ending")} - world.visited(
+        outline
+    )
+    here = world.section(outline)
+    for each in sorted(listed_treasure(ctx, outline, sheet), key=lambda each: each.part.section != here):
+        is_within_reach = each.part.section not in ahead or not (each.is_for_each or each.name == MONEY)
+        if is_within_reach and (paid := min(rest.get(each.name, 0), each.left(world, sheet))) > 0:
+            world.pay(each.position, paid, sheet.id if each.is_for_each else "")
+            rest[each.name] -= paid
+    return rest
+
+
+def refuse_taken(ctx: Context, text: str, sheet: Character) -> None:
+    """Refuse to give again exactly what the present scene lists, once all of it has been given."""
+    outline, world = Outline.load(ctx.table), World(ctx.table)
+    here = list(listed_treasure(ctx, outline, sheet, world.section(outline)))
+    for part in _PARTS.split(text) if here else ():
+        same = [each for each in here if each[2:] == _read(ctx, sheet, part)]
+        if same and not any(each.left(world, sheet) > 0 for each in same):
+            raise Refusal("story.treasure_taken", what=part.strip())
+
+
+def _read(ctx: Context, sheet: Character, text: str) -> tuple[str, float, bool] | None:
+    """Return the name, the amount and `is_for_each` of one kind of goods or points."""
+    points, rest = _split(ctx.table, sheet, _DICE.sub(lambda found: str(at_best(sheet, found[0])), text))
+    if points:
+        return points[0][0], at_best(sheet, points[0][1]), True
+    goods = read_goods(ctx, sheet, rest) if rest else Goods()
+    if goods.things:
+        return thing_name(ctx, goods.things[0].name), goods.things[0].number, False
+    rules = belongings(ctx.table)
+    worth = sum(float(amount) * rules.rate(sheet, name) for name, amount in goods.money.items())
+    return (MONEY, worth, False) if worth else None
+
+
+def _split(table: Table, sheet: Character, text: str) -> tuple[list[tuple[str, str]], str]:
+    """Return the points that a list names, each as a key and its dice, and the rest of the list."""
+    points, rest = [], []
+    for part in filter(None, map(str.strip, _PARTS.split(text))):
+        typed = _POINTS.fullmatch(flatten(part))
+        key = value_name(table, typed["key"] or typed["first"]) if typed else ""
+        known = table.system.attribute(key)
+        is_number = known is not None and not (known.is_money or known.is_text)
+        if typed and (is_number or key in fight_rules(table).experience_keys):
+            points.append((key, typed["amount"] or typed["last"]))
+        else:
+            rest.append(part)
+    return points, ", ".join(rest)
