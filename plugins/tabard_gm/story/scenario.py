@@ -12,6 +12,8 @@ from tabard.content import ContentFile, ContentKind, UnreadableFile
 from tabard.game import MAX_NAME_CHARS, system_named, systems
 from tabard.text import fold, nearest, one_line, split_text
 from tabard.wording import Lang
+from tabard_gm.story.modules.parts import headed_part, marked_in, named_apart
+from tabard_gm.story.outline import Part, PartKind
 from tabard_gm.story.state import Sheet
 
 FOLDER = "scenarios"
@@ -35,10 +37,18 @@ _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 _RULE = re.compile(r"^[^\S\n]*(?:[-*_=~—─━═－＊][^\S\n]*){2,}$", re.MULTILINE)
 _LABEL = re.compile(r"[\s>#-]*(?:(?P<marked>【.*?】|\[.*?\]|\*\*.*?\*\*|__.*?__)|.{1,24}?[:：])")
 _FOR_KEEPER = re.compile(
-    r"(?<![a-z])(?:keeper|gm|dm|kp|truth|secret|spoiler)s?(?![a-z])|真相|秘密|剧透|守秘人|主持人",
+    r"(?<![a-z])(?:keeper|gm|dm|kp|truth|secret|spoiler|clue|treasure)s?(?![a-z])"
+    r"|真相|秘密|剧透|守秘人|主持人|线索|宝物",
     re.IGNORECASE,
 )
-_KINDS = {"character": "character", "角色": "character", "npc": "npc", "secret": "secret", "秘密": "secret"}
+_CHARACTER, _SECRET, _NPC = ("character", "角色"), ("secret", "秘密"), "npc"
+_KINDS: dict[str, PartKind] = {
+    **dict.fromkeys(("scene", "场景"), "scene"),
+    **dict.fromkeys(("person", "人物", _NPC), "person"),
+    **dict.fromkeys(("monster", "怪物"), "monster"),
+    **dict.fromkeys(("ending", "结局"), "ending"),
+    **dict.fromkeys(("truth", "真相"), "truth"),
+}
 _OPENINGS = ("opening", "开场")
 _INTRODUCTION, _AFTER_OPENING = "Introduction", "After the opening"
 
@@ -56,6 +66,7 @@ class Scenario:
     is_operators: bool = False
     """Whether it is from the operator's folder, and so may be played at other tables too."""
     sections: dict[str, str] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)
     characters: list[Sheet] = field(default_factory=list)
     npcs: list[Sheet] = field(default_factory=list)
@@ -128,6 +139,7 @@ def parse(file: str, text: str) -> Scenario:
     if len(parts) > 3 * MAX_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MAX_SECTIONS)
     has_opened = False
+    kinds: dict[str, list[PartKind]] = {}
     for place, (heading, body) in enumerate(zip(parts[1::3], parts[2::3], strict=True), 1):
         if len(body) > MAX_SECTION_CHARS:
             raise Refusal("scenario.long_section", file=file, place=place, limit=MAX_SECTION_CHARS)
@@ -137,12 +149,13 @@ def parse(file: str, text: str) -> Scenario:
             scenario.opening, rest = _split_opening(body, is_last=3 * place == len(parts))
             scenario.sections |= {_AFTER_OPENING: rest} if rest else {}
         else:
-            _add(scenario, heading, _RULE.sub("", body).strip())
+            _add(scenario, kinds, heading, _RULE.sub("", body).strip())
     _add_introduction(scenario, _RULE.sub("", _SYSTEM.sub("", head, 1)).strip())
     if len(scenario.opening) > MAX_OPENING_CHARS:
         raise Refusal("scenario.long_opening", file=file, limit=MAX_OPENING_CHARS)
     if not (scenario.opening or any(scenario.sections.values())):
         raise Refusal("scenario.empty", file=file)
+    _add_parts(scenario, kinds)
     return scenario
 
 
@@ -178,19 +191,49 @@ def _add_introduction(scenario: Scenario, text: str) -> None:
     scenario.sections = scenario.sections | numbered if scenario.opening else numbered | scenario.sections
 
 
-def _add(scenario: Scenario, heading: str, body: str) -> None:
-    """Add a section as what its heading says: a secret, a character, an NPC or plain text."""
-    word, _, name = (part.strip() for part in heading.replace("：", ":").partition(":"))
-    kind = _KINDS.get(fold(word)) if name else None
-    if kind == "secret":
+def _add(scenario: Scenario, kinds: dict[str, list[PartKind]], heading: str, body: str) -> None:
+    """Add a section as what its heading says, and note in `kinds` which parts it is about."""
+    word, _, name = (each.strip() for each in heading.replace("：", ":").partition(":"))
+    word = fold(word)
+    if name and word in _SECRET:
         _append(scenario.secrets, name, body)
-    elif kind:
+        return
+    if name and word in (*_CHARACTER, _NPC):
         sheet = Sheet(name=name, about=_COMMAND.sub("", body).strip(), commands=_COMMAND.findall(body))
-        (scenario.npcs if kind == "npc" else scenario.characters).append(sheet)
-        if kind == "npc" and sheet.about:
-            _append(scenario.sections, name, sheet.about)
-    else:
-        _append(scenario.sections, heading, body)
+        (scenario.npcs if word == _NPC else scenario.characters).append(sheet)
+        if word != _NPC:
+            return
+        body = sheet.about
+    kind = _KINDS.get(word, "scene")
+    heading = name if name and word in _KINDS else heading.rstrip(":： ")
+    # A person and a monster may be one creature, but a scene's section is its own.
+    while heading in kinds and (kind == "scene") != ("scene" in kinds[heading]):
+        heading += "'"
+    kinds[heading] = list(dict.fromkeys([*kinds.get(heading, []), kind]))
+    _append(scenario.sections, heading, body)
+
+
+def _add_parts(scenario: Scenario, kinds: dict[str, list[PartKind]]) -> None:
+    """Make the parts that the sections are about, and those that are marked in them.
+
+    Text under no heading is the keeper's background. If there is no scene, play starts in the first section.
+    """
+    parts: list[Part] = []
+    background: list[Part] = []
+    for heading, whole in list(scenario.sections.items()):
+        own = kinds.get(heading, ["truth"])
+        text, marked, numbers = marked_in(whole, heading, "monster" in own)
+        scenario.sections[heading] = text
+        for kind in own if text or marked or own != ["scene"] else ():
+            made = headed_part(kind, heading, text)
+            made.numbers = numbers if kind == "monster" else None
+            (parts if heading in kinds else background).append(made)
+        parts += marked
+    parts += background
+    first = next((heading for heading, text in scenario.sections.items() if text), None)
+    if first and not any(each.kind == "scene" for each in parts):
+        parts.insert(0, Part(kind="scene", name=scenario.title, section=first))
+    scenario.parts = named_apart(parts)
 
 
 def _append(texts: dict[str, str], name: str, text: str) -> None:

@@ -159,7 +159,7 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
         read_commands(ctx, character)
     table.rolls.clear()
     story.save(table)
-    Outline(sections=scenario.sections).save(table)
+    Outline(sections=scenario.sections, parts=scenario.parts).save(table)
     if is_assisted and scenario.sections:
         narrator.table.record(HIDDEN).set("title", scenario.title)
     table.set_seal(not is_assisted)

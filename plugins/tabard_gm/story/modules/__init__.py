@@ -1,0 +1,1 @@
+"""Modules: adventures in people's own files, and how one becomes a story's outline."""
