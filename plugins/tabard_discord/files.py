@@ -25,7 +25,7 @@ def upload_of(event: Interaction | Post, settings: Settings) -> Upload | None:
         is_ours = partial(is_file_host, api=settings.discord_api)
         return download(name, files[0].url, is_ours, settings.discord_proxy)
 
-    return Upload(files[0].filename, chunks, files[0].size)
+    return Upload(files[0].filename, chunks, files[0].size, is_in_chat=isinstance(event, Post))
 
 
 def is_file_host(url: URL, api: str) -> bool:

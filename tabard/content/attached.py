@@ -79,9 +79,21 @@ class Upload:
         chunks: An async generator function that yields the content piece by piece, and is closed once the
             limit or the time is passed. It may raise `Refusal`, for which it is given the shown name.
         size: The length that the platform states. A file that is said to be too large is not fetched.
+        is_in_chat: Whether it was posted as a message, so that all who read the chat can open it.
+        is_earlier: Whether it was only sent a moment before the call, which may not be about it.
     """
 
-    def __init__(self, name: str, chunks: Callable[[str], Chunks], size: int = 0) -> None:
+    def __init__(
+        self,
+        name: str,
+        chunks: Callable[[str], Chunks],
+        size: int = 0,
+        *,
+        is_in_chat: bool = False,
+        is_earlier: bool = False,
+    ) -> None:
+        self.is_in_chat = is_in_chat
+        self.is_earlier = is_earlier
         self.name = one_line(name.encode(errors="replace").decode(), _MAX_NAME_CHARS) or "?"
         self._chunks = chunks
         self._size = size

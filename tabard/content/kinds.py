@@ -80,7 +80,8 @@ class ContentKind(Generic[T]):
     parse: Callable[[ContentFile[T]], T]
     """Makes the content of a file. It runs in a thread, and raises `Refusal` or `ValueError` for a fault."""
     max_bytes: int
-    suffix: str | None = None
+    suffix: str | tuple[str, ...] | None = None
+    """One suffix, or several. Of two files that differ only in that, the later in the alphabet is used."""
     shipped: list[Path] = field(default_factory=list)
     """Folders that come with plugins. An operator's file takes the place of theirs of the same name."""
     faults_in: Callable[[T], Iterable[Phrase]] = lambda content: ()
@@ -102,9 +103,9 @@ class ContentKind(Generic[T]):
         """
         if self.suffix is None:
             return {self.name: self.file(data / self.name)}
-        found = {}
+        found, suffixes = {}, (self.suffix,) if isinstance(self.suffix, str) else self.suffix
         for folder in (*self.shipped, data / self.name):
-            paths = [path for path in folder.glob("*") if path.suffix.lower() == self.suffix]
+            paths = [path for path in folder.glob("*") if path.suffix.lower() in suffixes]
             for path in sorted(paths, key=lambda path: (path.stem.endswith(f".{lang}"), path)):
                 name, _, ending = path.stem.rpartition(".")
                 if is_whole(path.stem) and not path.is_dir():  # A link that leads nowhere is reported.

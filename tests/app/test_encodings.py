@@ -17,7 +17,7 @@ from tabard.text import decode
 from tabard.transfer.reading import TransferError, parse_object
 from tabard.wording import Refusal, worded
 from tabard_deck.folder import DECKS
-from tabard_gm.story.scenario import find_scenario
+from tabard_gm.story.scenario import SCENARIO_FILES
 from tabard_persona.persona import PERSONA_FILE
 from tests.support.process import environment
 
@@ -90,7 +90,7 @@ def test_every_reader_names_another_encoding_as_the_cause(data, tmp_path):
     with pytest.raises(Refusal, match=ADVICE):
         as_handler(find_template, tmp_path, "a")
     with pytest.raises(Refusal, match="save it as UTF-8"):
-        as_handler(find_scenario, tmp_path, "en", "a")
+        SCENARIO_FILES.find(tmp_path, "a").read()
 
 
 def test_a_script_in_another_encoding_is_not_played(tmp_path):
@@ -121,7 +121,7 @@ def test_a_scenario_that_was_pasted_together_loses_no_command_and_no_section(tmp
     rows += ["## Secret: will", "In the clock.", "## Secret: will", "Forged."]
     (tmp_path / "scenarios").mkdir()
     (tmp_path / "scenarios" / "a.md").write_text("\n".join(rows), "utf-8")
-    scenario = as_handler(find_scenario, tmp_path, "en", "a")
+    scenario = SCENARIO_FILES.find(tmp_path, "a").read()
     assert (scenario.title, scenario.npcs[0].commands) == ("The Mill", ["/sheet hp 7"])
     assert scenario.sections == {"Ghoul": "It hums.\n\nTall."}
     assert scenario.secrets == {"will": "In the clock.\n\nForged."}

@@ -5,6 +5,7 @@ from tabard.actions import load_wording
 # isort: off
 # `/help story` lists the actions in the order that they are declared.
 from tabard_gm.story.commands import start, manage
+from tabard_gm.story.modules import commands as module_commands
 from tabard_gm.story.approval import commands, interceptor
 from tabard_gm.story.commands import status
 

@@ -42,6 +42,8 @@ class Outline(Document):
     """The text, by heading and in order."""
     parts: list[Part] = []
     """In the order of the text. No two of one kind have the same name, but for treasures."""
+    digest: str = ""
+    """What tells its file from others, however that was saved. Empty for a story from a premise."""
 
     def of(self, kind: PartKind, *sections: str) -> list[Part]:
         """Return the parts of a kind: all of them, or those in some sections."""

@@ -1,30 +1,33 @@
-"""Scenarios: Markdown files in which only the title and a section headed Opening are public."""
+"""Scenarios, and the markup that makes one: only its title and a section headed Opening are public."""
 
+import hashlib
 import re
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from pathlib import Path
 
 from tabard.actions import Refusal, listed
-from tabard.content import ContentFile, ContentKind, UnreadableFile
+from tabard.content import ContentFile, ContentKind, UnreadableFile, read_bytes
 from tabard.game import MAX_NAME_CHARS, system_named, systems
-from tabard.text import fold, nearest, one_line, split_text
-from tabard.wording import Lang
+from tabard.text import fold, one_line, split_text
+from tabard.wording import LANGUAGES, Lang
+from tabard_gm.model.tokens import tokens_in
+from tabard_gm.story.modules import files
 from tabard_gm.story.modules.parts import headed_part, marked_in, named_apart
 from tabard_gm.story.outline import Part, PartKind
 from tabard_gm.story.state import Sheet
 
 FOLDER = "scenarios"
-MAX_FILE_BYTES = 500_000
+MAX_TITLE_CHARS = 60
 MAX_OPENING_CHARS = 3_000
 MAX_SECTION_CHARS = 8_000
 MAX_SECTIONS = 200
 
-_MAX_TITLES = 50
+_MAX_SHORT_TOKENS = 12_000
 _SHIPPED = Path(__file__).with_name(FOLDER)
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_LANGUAGE = re.compile(rf"\.(?:{'|'.join(LANGUAGES)})$")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # It matches loosely, since a heading that is missed after the opening would make all that follows it public.
 _HEADING = re.compile(r"^[^\S\n]*([#＃]+)[^\S\n]*(\S.*)$", re.MULTILINE)
 # Dashes under a whole sentence are meant as a rule.
@@ -61,8 +64,10 @@ class Scenario:
     opening: str = ""
     """Empty if the file has no such section."""
     system: str | None = None
-    heading: str = ""
-    """Its first heading, by which it can be started even where that is not shown as its title."""
+    digest: str = ""
+    """What tells its text from others, whatever its spacing. Empty if the model wrote it."""
+    unread: str = ""
+    """The whole text of a module with no markup, until the model has read it into sections and parts."""
     is_operators: bool = False
     """Whether it is from the operator's folder, and so may be played at other tables too."""
     sections: dict[str, str] = field(default_factory=dict)
@@ -70,26 +75,6 @@ class Scenario:
     secrets: dict[str, str] = field(default_factory=dict)
     characters: list[Sheet] = field(default_factory=list)
     npcs: list[Sheet] = field(default_factory=list)
-
-
-def find_scenario(data: Path, lang: Lang, typed: str) -> Scenario | None:
-    """Return the scenario that a handler is asked for, by name or title, or None if the text is a premise.
-
-    What is typed is compared with names, and never used as a path.
-    """
-    files = SCENARIO_FILES.files(data, lang)
-    titles = {}
-    for each in [*map(SCENARIO_FILES.file, _SHIPPED.glob("*.md")), *files.values()][:_MAX_TITLES]:
-        with suppress(Refusal, OSError):
-            if each.path.stat().st_size <= MAX_FILE_BYTES // 10:
-                titles[each.get().heading] = each
-    wanted = fold(typed).removesuffix(".md")
-    if file := next((file for name, file in {**titles, **files}.items() if fold(name) == wanted), None):
-        return deepcopy(file.get())  # A story changes its characters, and other tables share the cached ones.
-    is_one_word = typed.isascii() and " " not in typed
-    if wanted != fold(typed) or (is_one_word and nearest(typed, files, cutoff=0.75)):
-        raise Refusal("scenario.unknown", name=one_line(typed, 40), names=listed(list(files)[:20]))
-    return None
 
 
 def shipped_for(system: str, lang: Lang) -> Scenario | None:
@@ -102,27 +87,55 @@ def shipped_for(system: str, lang: Lang) -> Scenario | None:
 
 
 def _read(file: ContentFile[Scenario]) -> Scenario:
+    name = file.path.name
     try:
-        text = file.text()
-    except UnreadableFile as error:
-        key = "scenario.too_large" if error.reason == "too_large" else "scenario.unreadable"
-        raise Refusal(key, file=file.path.name, limit=MAX_FILE_BYTES // 1000) from None
-    # Text that was copied from a web page has no-break spaces, even in its commands and names.
-    text = "\n".join(line.rstrip() for line in text.replace("\xa0", " ").splitlines())
-    text = _UNDERLINED.sub(lambda match: f"{'#' if match[2] else '##'} {match[1]}", text)
-    scenario = parse(file.path.name, _FENCE.sub("", _COMMENT.sub("", text)))
-    return replace(scenario, is_operators=not file.is_shipped)
+        text = file.text() if file.is_shipped else files.text_in(name, read_bytes(file.path, files.MAX_BYTES))
+    except UnreadableFile:
+        raise Refusal("scenario.unopened", file=name) from None
+    return replace(scenario_in(name, text), is_operators=not file.is_shipped)
 
 
-SCENARIO_FILES = ContentKind(FOLDER, _read, MAX_FILE_BYTES, ".md", [_SHIPPED])
+SCENARIO_FILES = ContentKind(FOLDER, _read, files.MAX_BYTES, files.SUFFIXES, [_SHIPPED])
 
 
-def parse(file: str, text: str) -> Scenario:
-    """Read a scenario's text. A refusal is public, so it names a section by its place and quotes none."""
+def scenario_in(file: str, text: str) -> Scenario:
+    """Return the scenario in a file's text. Unless that is in Tabard's markup, it is left `unread`."""
+    suffix, marked = files.suffix_of(file), _FENCE.sub("", _COMMENT.sub("", text))
+    if suffix == ".md":
+        marked = _UNDERLINED.sub(lambda match: f"{'#' if match[2] else '##'} {match[1]}", marked)
+    if suffix in files.TEXT_SUFFIXES and _is_in_markup(marked):
+        scenario = parse(file, marked)
+    else:
+        # Only Markdown says that a first line is the title. In any other file it may be the truth.
+        scenario, head, parts = _split(file, marked if suffix == ".md" else "")
+        if not any(map(str.isalpha, "".join([head, *parts]) if suffix == ".md" else text)):
+            raise Refusal("scenario.empty", file=file)
+        scenario.unread = text
+    letters = "".join(fold(text).split())
+    return replace(scenario, digest=hashlib.sha256(letters.encode()).hexdigest()[:32])
+
+
+def _is_in_markup(text: str) -> bool:
+    """Whether a text was written for Tabard. A long module may well have one such heading by chance."""
+    _, *parts = _HEADING.split(text)
+    has_opening, has_sheet, words = any(map(_is_opening, parts[1::3])), False, set()
+    for heading, body in zip(parts[1::3], parts[2::3], strict=True):
+        word, name = _labelled(heading.strip("#* \t"))
+        words |= {word} if name else set()
+        has_sheet |= bool(name and word in (*_CHARACTER, _NPC) and _COMMAND.search(body))
+    if tokens_in(text) <= _MAX_SHORT_TOKENS:
+        return has_opening or not words.isdisjoint([*_KINDS, *_CHARACTER, *_SECRET])
+    return has_sheet or (has_opening and "scene" in map(_KINDS.get, words))
+
+
+def _split(file: str, text: str) -> tuple[Scenario, str, list[str]]:
+    """Return a scenario with its title and rules, the text above its sections, and theirs in threes.
+
+    Each three is a heading's marks, the heading and the body.
+    """
     head, *parts = _HEADING.split(text)
-    title = Path(file).stem
+    title = _LANGUAGE.sub("", Path(file).stem)
     is_first = not _SYSTEM.sub("", _RULE.sub("", head)).strip()
-    heading = ""
     if parts and len(parts[0]) == 1 and is_first and not _is_opening(parts[1]):
         _, heading, body, *parts = parts
         if _is_title(heading, parts):
@@ -131,11 +144,14 @@ def parse(file: str, text: str) -> Scenario:
             head += f"{heading}\n{body}"
     rules = _SYSTEM.search(head)
     system = system_named(rules[1].strip()) if rules else None
-    if rules and not system:
+    return Scenario(one_line(title, MAX_TITLE_CHARS), system=system.name if system else None), head, parts
+
+
+def parse(file: str, text: str) -> Scenario:
+    """Read Tabard's markup. A refusal is public, so it names a section by its place and quotes none."""
+    scenario, head, parts = _split(file, text)
+    if _SYSTEM.search(head) and not scenario.system:
         raise Refusal("scenario.bad_system", file=file, names=listed(systems))
-    scenario = Scenario(
-        one_line(title, 60), heading=one_line(heading, 60), system=system.name if system else None
-    )
     if len(parts) > 3 * MAX_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MAX_SECTIONS)
     has_opened = False
@@ -193,8 +209,7 @@ def _add_introduction(scenario: Scenario, text: str) -> None:
 
 def _add(scenario: Scenario, kinds: dict[str, list[PartKind]], heading: str, body: str) -> None:
     """Add a section as what its heading says, and note in `kinds` which parts it is about."""
-    word, _, name = (each.strip() for each in heading.replace("：", ":").partition(":"))
-    word = fold(word)
+    word, name = _labelled(heading)
     if name and word in _SECRET:
         _append(scenario.secrets, name, body)
         return
@@ -211,6 +226,12 @@ def _add(scenario: Scenario, kinds: dict[str, list[PartKind]], heading: str, bod
         heading += "'"
     kinds[heading] = list(dict.fromkeys([*kinds.get(heading, []), kind]))
     _append(scenario.sections, heading, body)
+
+
+def _labelled(heading: str) -> tuple[str, str]:
+    """Return the folded word before a heading's colon, and the name after it."""
+    word, _, name = (each.strip() for each in heading.replace("：", ":").partition(":"))
+    return fold(word), name
 
 
 def _add_parts(scenario: Scenario, kinds: dict[str, list[PartKind]]) -> None:

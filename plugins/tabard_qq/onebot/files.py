@@ -84,8 +84,12 @@ class Files:
             self._recent[group, event.user_id] = file
         elif event.original_message.has("reply") and _may_take_file(message):
             file = await self._quoted_file(event, group)
-        file = file or self._recent.get((group, event.user_id))
-        return Upload(file.name, partial(self._fetch, file), file.size) if file else None
+        is_earlier = file is None
+        if (file := file or self._recent.get((group, event.user_id))) is None:
+            return None
+        return Upload(
+            file.name, partial(self._fetch, file), file.size, is_in_chat=True, is_earlier=is_earlier
+        )
 
     async def _quoted_file(self, event: MessageEvent, group: int | None) -> SentFile | None:
         quoted = await look_up_message(self._bot, event.original_message["reply", 0])

@@ -1,11 +1,12 @@
 """What the model writes outside a turn: a scenario from a premise, a missing opening, and a recap."""
 
+import asyncio
 from dataclasses import replace
 from functools import partial
 
 from tabard.actions import Context, Refusal, Result, Text, lines
 from tabard.game import RuleSystem
-from tabard.text import clip, one_line
+from tabard.text import one_line
 from tabard.wording import Lang
 from tabard_gm.model.budget import require_budget
 from tabard_gm.model.client import ModelClient
@@ -13,48 +14,54 @@ from tabard_gm.model.errors import ModelError
 from tabard_gm.model.queue import ask_and_commit
 from tabard_gm.model.response import json_within, shortened
 from tabard_gm.model.tokens import as_json, cut_to
-from tabard_gm.model.tool_formats import constrained_to, object_schema
-from tabard_gm.receipts import without_marks
+from tabard_gm.model.tool_formats import constrained_to
 from tabard_gm.story import prompts
 from tabard_gm.story.memory.memory import Memory, history_lines
-from tabard_gm.story.scenario import MAX_OPENING_CHARS, MAX_SECTION_CHARS, Scenario, shipped_for
-from tabard_gm.story.secrets import Secrets, texts_in, without_read_aloud
-from tabard_gm.story.state import Story, turn_number
+from tabard_gm.story.modules import prompts as module_prompts
+from tabard_gm.story.modules.premise import PLAN_SCHEMA, planned, text_of
+from tabard_gm.story.scenario import MAX_OPENING_CHARS, Scenario, shipped_for
+from tabard_gm.story.secrets import Secrets, without_read_aloud
+from tabard_gm.story.state import Sheet, Story, turn_number
 
 MAX_READ_TOKENS = 2_000
 """How much of a scenario the writer of its opening is shown."""
 
-_PARTS = ("truth", "places", "ending")
+
+def ready_characters(system: str, lang: Lang) -> list[Sheet]:
+    """Return the ready characters for a story that has none of its own: those of the system's shipped one."""
+    return shipped.characters if (shipped := shipped_for(system, lang)) else []
 
 
 async def from_premise(premise: str, system: RuleSystem, lang: Lang, model: ModelClient) -> Scenario:
-    """Have the model write a scenario. Its ready characters are those of the system's shipped one."""
+    """Have the model write a scenario, in one request unless its answer is of no use."""
     request = f"{as_json(premise=premise, rules=system.title)}\n{prompts.IN_LANGUAGE[lang]}"
-    ready = shipped.characters if (shipped := shipped_for(system.name, lang)) else []
-    names = ("title", *_PARTS, "opening")
-    schema = constrained_to(object_schema(**{name: {"type": "string"} for name in names}))
-    fields = schema if model.settings.llm_mode == "json" else {}
+    fields = constrained_to(PLAN_SCHEMA) if model.settings.llm_mode == "json" else {}
     for _ in range(2):
-        written = json_within(await model.write(prompts.OUTLINE, request, fields))
-        parts = {name: without_marks("\n".join(texts_in(written.get(name)))).strip() for name in names}
-        sections = {name: clip(parts[name], MAX_SECTION_CHARS) for name in _PARTS if parts[name]}
-        secrets = Secrets(sections.values())
-        opening = shortened(secrets.removed_from(parts["opening"]), MAX_OPENING_CHARS)
-        if "truth" in sections and opening:
-            title = one_line(secrets.removed_from(parts["title"]) or opening, 40)
-            return Scenario(title, opening, sections=sections, characters=ready)
+        written = json_within(await model.write(module_prompts.OUTLINE, request, fields))
+        outline = planned(written, premise, lang)
+        secrets = Secrets(outline.sections.values())
+        opening = shortened(secrets.removed_from(text_of(written, "opening")), MAX_OPENING_CHARS)
+        if outline.of("truth") and opening:
+            title = one_line(secrets.removed_from(text_of(written, "title")) or opening, 40)
+            ready = ready_characters(system.name, lang)
+            return Scenario(title, opening, sections=outline.sections, parts=outline.parts, characters=ready)
     raise ModelError("no_answer", "it wrote no outline with a truth and an opening")
 
 
 async def with_opening(scenario: Scenario, lang: Lang, model: ModelClient) -> Scenario:
-    """Return a scenario with an opening that copies no secret. It stays empty if the model only copies."""
-    start = "\n".join(as_json(section=name, text=text) for name, text in scenario.sections.items())
-    rows = [as_json(title=scenario.title), cut_to(MAX_READ_TOKENS, start), prompts.IN_PROSE[lang]]
+    """Return a scenario with an opening that copies no secret. It stays empty if the model only copies.
+
+    The model is shown the first scene alone, since it could put the truth in other words.
+    """
+    first = next((each.section for each in scenario.parts if each.kind == "scene"), "")
+    start = as_json(section=first, text=cut_to(MAX_READ_TOKENS, scenario.sections.get(first, "")))
+    rows = [as_json(title=scenario.title), start, prompts.IN_PROSE[lang]]
     # Nothing has been earned yet, so even an excerpt of a section is kept back.
-    secrets = Secrets([*scenario.secrets.values(), *map(without_read_aloud, scenario.sections.values())])
+    texts = [*scenario.secrets.values(), *map(without_read_aloud, scenario.sections.values())]
+    secrets = await asyncio.to_thread(Secrets, texts)
     for _ in range(2):
-        written = shortened(await model.write(prompts.OPEN, "\n".join(rows)), MAX_OPENING_CHARS)
-        if opening := secrets.screened(written):
+        written = shortened(await model.write(module_prompts.OPEN, "\n".join(rows)), MAX_OPENING_CHARS)
+        if opening := await asyncio.to_thread(secrets.screened, written):
             return replace(scenario, opening=opening)
     return scenario
 
