@@ -164,7 +164,7 @@ class Fight:
 
     @property
     def is_automatic(self) -> bool:
-        """Whether monsters take their own turns, as in any story. It holds for the campaign's later fights."""
+        """Whether monsters take their own turns, as in any story. It holds for later fights too."""
         is_set = self.table.record(EXTRAS).peek("auto") is True and fight_rules(self.table).has_monsters
         return is_set or self.table.is_sealed
 

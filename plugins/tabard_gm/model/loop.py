@@ -39,7 +39,7 @@ class ToolRunner:
         return {name: action for name, action in self.tools.items() if action not in self.withheld}
 
     def closing_words(self) -> str | None:
-        """Return the closing words if the last response's calls have given them, so that none are asked for."""
+        """Return the closing words if the last calls have given them, so that none are asked for."""
         return None
 
     def json_format(self) -> JsonFormat:

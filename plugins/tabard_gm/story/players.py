@@ -34,7 +34,8 @@ _EVERYONE = ("all", "everyone", "party", "the party", "全员", "所有人", "�
 _CHOICES_AT_FIRST = 10
 """How many of a new character's choices its player may change in the scene in which it was made."""
 _INTRODUCTION = re.compile(
-    r"""(?: \bI(?:['’]m|\ am|(?:['’]ll|\ will|\ want\ to|['’]d\ like\ to)?\ (?:play|be))(?:\ playing)?(?:\ as)?\b
+    r"""(?: \bI(?:['’]m|\ am|(?:['’]ll|\ will|\ want\ to|['’]d\ like\ to)?\ (?:play|be))
+            (?:\ playing)?(?:\ as)?\b
           | \bmy\ character\ is\b | 我(?:[想要来]?(?:扮演|玩|当)|是|(?=叫)) | 我的角色是 )
         \s* (?P<rest>.+)""",
     re.IGNORECASE | re.VERBOSE,
@@ -163,7 +164,7 @@ def count_gains_elsewhere(ctx: Context, story: Story) -> None:
 
 
 def welcome(ctx: Context, said: str) -> Result | None:
-    """Bring in the character of a player who speaks, as `bring_into_play` does, or make the one they describe.
+    """Do what `bring_into_play` does for a player who speaks, or make the character they describe.
 
     What the rules can't make of their words is left for the model to make in its turn.
     """

@@ -1,4 +1,4 @@
-"""Handing out goods and points, and the treasure that a module lists, which needs no approval and pays once."""
+"""Handing out goods and points, and a module's treasure, which needs no approval and pays once."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -78,7 +78,7 @@ class World:
         return isinstance(self._record.peek(_key(kind, name)), list)
 
     def note(self, entry: JournalEntry) -> None:
-        """Put an entry in the journal, in place of any of its name. With no text, it keeps the older one's."""
+        """Put an entry in the journal, in place of any of its name. With no text, it keeps that one's."""
         earlier = self._record.peek(key := _key(entry.kind, entry.name))
         if not isinstance(earlier, list) and len(self.journal()) >= MAX_JOURNAL_ENTRIES:
             raise Refusal("journal.full", limit=MAX_JOURNAL_ENTRIES)

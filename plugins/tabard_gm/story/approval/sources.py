@@ -1,4 +1,4 @@
-"""Decides whether a call needs approval: what the rules or the module give does not, and the rest is counted."""
+"""Decides whether a call needs approval. What the rules or the module give needs none."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -61,7 +61,7 @@ class EndArgs(Args):
     """How a story ends."""
 
     ending: str | None = None
-    """The module's ending that the model has led it to, an empty text for another, or None if it breaks off."""
+    """The module's ending that was reached, an empty text for another, or None if it breaks off."""
 
 
 @action("story end", aliases=["结束"])
@@ -179,12 +179,12 @@ def _conclude(story_id: str, written: str, ctx: Context) -> Result:
 
 
 def _may_lay_open(ctx: Context) -> bool:
-    """Whether the secrets may be told. An operator's module could otherwise be read at a table of one's own."""
+    """Whether the secrets may be told. Else anyone could read an operator's module at their own table."""
     return not Story.load(ctx.table).is_operators or is_accepted(ctx)
 
 
 def _secrets(table: Table, story: Story) -> list[Text]:
-    """Return what was really going on, the secrets that were never revealed, and the clues that were missed."""
+    """Return the truth, the secrets that were never revealed, and the clues that were missed."""
     outline, world = Outline.load(table), World(table)
     truths = (outline.sections.get(each.name, each.about) for each in outline.of("truth"))
     kept = (

@@ -50,7 +50,7 @@ def acts(table: Table) -> dict[str, Action]:
 
 
 def fitted(table: Table, properties: dict[str, Any]) -> dict[str, Any]:
-    """Return the schema of the tool's arguments, with a table's actions and only the options that they take."""
+    """Return the schema of the arguments, with a table's actions and only the options that they take."""
     offered = acts(table)
     taken = {name for each in offered.values() for name in each.options}
     kept = {

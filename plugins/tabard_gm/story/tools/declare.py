@@ -22,7 +22,7 @@ def about(description: str, default: Any = "", **limits: Any) -> Any:
 
 
 def story_tool(toolset: Toolset | None = None, traits: Trait = Trait.NONE) -> Callable[[Handler], Action]:
-    """Declare a handler as a tool of its own name. No door offers it, but a held call of it can be approved."""
+    """Declare a handler as a tool of its own name. No door offers it, but a call of it can be held."""
 
     def declare(handler: Handler) -> Action:
         name = handler.__name__

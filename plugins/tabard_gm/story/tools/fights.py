@@ -58,7 +58,7 @@ def end_fight(ctx: Context, args: Args) -> Result:
 
 
 def _stat_block(ctx: Context, monsters: Monsters) -> StatBlock:
-    """Return the story's NPC of a name, the module's monster, the compendium's, or else one that is made up."""
+    """Return the story's NPC of a name, the module's monster, the compendium's, or a made-up one."""
     table, rules = ctx.table, fight_rules(ctx.table)
     npc = table.characters.npc_named(monsters.name)
     if (

@@ -143,7 +143,7 @@ class StoryToolRunner(ToolRunner):
     async def _run_one(self, call: Call, words: dict[str, str]) -> Json:
         action = call.action
         self._refuse_repeat(call)
-        result, table = await self.draft.run(partial(_guarded, call, self._secrets))
+        result, _ = await self.draft.run(partial(_guarded, call, self._secrets))
         data = result.data if isinstance(result.data, dict) else {}
         if "asked" not in data:
             self._made.append(call)
@@ -195,7 +195,7 @@ def _takes_words(action: Action) -> bool:
 
 
 def _schema(table: Table, action: Action) -> Message:
-    """Return a tool's definition with the runner's arguments. Those that the instructions explain are bare."""
+    """Return a tool's definition with the runner's arguments, which the instructions explain."""
     schema, subject, text = tool_schema(action), _subject(action), {"type": "string"}
     is_own = action.tool in STORY_TOOLS
     properties = {}

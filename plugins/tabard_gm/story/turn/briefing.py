@@ -108,7 +108,7 @@ def _newest(budget: int, entries: Mapping[str, Json], word: Callable[[str, Json]
 
 
 def _npcs(table: Table) -> list[str]:
-    """Return the NPCs' sheets. Of one who is in a fight only the start is given, since the rules play them."""
+    """Return the NPCs' sheets. Little is given of one in a fight, since the rules play them."""
     fighting = {target.sheet for target in targets(table)}
 
     def row(id: str, name: Json) -> str:

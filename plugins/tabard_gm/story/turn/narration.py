@@ -117,7 +117,7 @@ async def publish(draft: Draft, resolved: ResolvedTurn, words: str, cause: Phras
 
 
 def _narration_prompts(resolved: ResolvedTurn, veto: str | None, ctx: Context) -> tuple[str, str, set[int]]:
-    """Return the narrator's prompt with the story so far and without it, and the numbers of the round so far."""
+    """Return the narrator's prompt with the past and without it, and the numbers of the round so far."""
     table, turn = ctx.table.in_campaign(resolved.campaign), resolved.turn
     state, terms, memory = TurnState.load(table), Terms.load(table), Memory.load(table)
     past = reversed([each for each in memory.turns if each.number < turn.number])
