@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tabard.actions import Button, Call, Context, Refusal, Result, Text, Toolset
 from tabard.dice import Roll
-from tabard.game import Character, Json, Table
+from tabard.game import Character, Json, Table, UserId
 
 
 class StatBlock(NamedTuple):
@@ -42,10 +42,10 @@ class FightTurn(NamedTuple):
     """Whom a fight is waiting for."""
 
     round: int
-    character: Character | None
-    """None if no turn has begun, if the turn has been played, or if its fighter has no sheet."""
+    user: UserId | None
+    """The player, or None if no turn has begun or the turn is no player's."""
     is_reaction: bool
-    """Whether the character is asked to answer an attack, in someone else's turn."""
+    """Whether the player is asked to answer an attack, in someone else's turn."""
     prompt: Text
 
 

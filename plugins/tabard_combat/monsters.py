@@ -42,10 +42,10 @@ class MonsterArgs(PlaceArgs):
     """One kind of monster: its name, how many there are, and its numbers."""
 
     name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
-    count: Annotated[int, Named] = Field(1, ge=1, le=MAX_COPIES)
+    count: Annotated[int, Named] = Field(default=1, ge=1, le=MAX_COPIES)
     hp: Annotated[Formula, Named] = ""
-    ac: Annotated[int | None, Named] = Field(None, ge=0, le=_MAX_DEFENCE)
-    values: Annotated[Mapping[Key, Formula] | None, TypedOnly] = Field(None, max_length=MAX_VALUES)
+    ac: Annotated[int | None, Named] = Field(default=None, ge=0, le=_MAX_DEFENCE)
+    values: Annotated[Mapping[Key, Formula] | None, TypedOnly] = Field(default=None, max_length=MAX_VALUES)
     """Values for its sheet, as they were typed. Even an empty mapping marks it as a monster."""
 
     def numbers(self, system: RuleSystem) -> list[tuple[str, str]]:
@@ -68,12 +68,12 @@ class StatBlockArgs(PlaceArgs):
     monster: Annotated[
         str, StringConstraints(strip_whitespace=True, max_length=100), suggest_entries("monster")
     ]
-    count: Annotated[int, Named] = Field(1, ge=1, le=MAX_COPIES)
+    count: Annotated[int, Named] = Field(default=1, ge=1, le=MAX_COPIES)
     name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=50), Named] = ""
     roll_hp: Annotated[bool, Named] = False
     ally: Annotated[bool, Named] = False
     hp: Annotated[Formula, TypedOnly] = ""
-    ac: Annotated[int | None, TypedOnly] = Field(None, ge=0, le=_MAX_DEFENCE)
+    ac: Annotated[int | None, TypedOnly] = Field(default=None, ge=0, le=_MAX_DEFENCE)
 
 
 class MonsterPlacements(Placements):

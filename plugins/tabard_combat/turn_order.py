@@ -36,13 +36,11 @@ class _FightOrder(TurnOrder):
         if not (fight := Fight(table)).order:
             return None
         if pause := fight.pause:
-            asked = table.characters.character(pause["user"], pause["character"])
-            return FightTurn(fight.round, asked, True, pause.get("question", ""))
-        if (current := fight.current) is None or fight.is_played:
+            return FightTurn(fight.round, pause["user"], True, pause.get("question", ""))
+        if (current := fight.current) is None or fight.is_played or not current.is_player:
             return FightTurn(fight.round, None, False, "")
-        sheet = fight.sheet_of(current)
-        reminder = sheet.system.reminder(sheet) if sheet and current.is_player else ""
-        return FightTurn(fight.round, sheet, False, lines(whose_turn(fight, current), reminder))
+        reminder = table.system.reminder(table.characters.active(current.by))
+        return FightTurn(fight.round, current.by, False, lines(whose_turn(fight, current), reminder))
 
     def join(self, ctx: Context, sheet: Character) -> None:
         placements = Placements(ctx)

@@ -90,7 +90,7 @@ def words_for(value: Maybe) -> str:
     if isinstance(value, list):
         return ", ".join(map(words_for, value))
     if isinstance(value, dict) and not formula_of(value):
-        return ", ".join(f"{key} {words_for(each)}" for key, each in value.items())
+        return ", ".join(f"{key} {words_for(each)}" for key, each in value.items() if each != "")
     return "" if value is MISSING else value if isinstance(value, str) else describe_value(value)
 
 

@@ -34,7 +34,7 @@ class WeaponEntry(Weapon, CompendiumEntry):
 class MonsterWeapon(WeaponEntry):
     """One of a monster's ways to attack."""
 
-    chance: int | None = Field(None, ge=1, le=999)
+    chance: int | None = Field(default=None, ge=1, le=999)
     """Its chance to hit. Without one, the monster's skill is used."""
 
 
@@ -45,15 +45,15 @@ class Monster(CompendiumEntry):
 
     characteristics: _Values
     skills: _Values = {}
-    hp: int | None = Field(None, ge=1, le=9999)
+    hp: int | None = Field(default=None, ge=1, le=9999)
     db: _Dice | None = None
-    build: int | None = Field(None, ge=-2, le=99)
-    mov: int | None = Field(None, ge=0, le=999)
+    build: int | None = Field(default=None, ge=-2, le=99)
+    mov: int | None = Field(default=None, ge=0, le=999)
     armor: _Dice | None = None
-    attacks: int | None = Field(None, ge=1, le=MAX_ATTACKS)
+    attacks: int | None = Field(default=None, ge=1, le=MAX_ATTACKS)
     tactic: Literal["dodge", "fight", "none"] | None = None
     weapons: tuple[MonsterWeapon, ...] = Field((), max_length=MAX_WEAPONS)
-    sanity_loss: str = Field("", max_length=40)
+    sanity_loss: str = Field(default="", max_length=40)
 
     @model_validator(mode="after")
     def _can_fight(self) -> Self:

@@ -47,7 +47,7 @@ def spend_turn(
 
 def is_up(turn: FightTurn | None, user: UserId) -> bool:
     """Whether it is a player's own turn."""
-    return bool(turn and turn.character and turn.character.user == user and not turn.is_reaction)
+    return bool(turn and turn.user == user and not turn.is_reaction)
 
 
 def mark_acted(table: Table, user: UserId) -> None:
@@ -75,7 +75,7 @@ def play_on(ctx: Context, passes_turn: bool = False) -> Result:
     for _ in range(_MAX_STEPS if any(each.sheet and each.sheet.user for each in targets(table)) else 0):
         if (turn := order.turn(table)) is None:
             break
-        user = turn.character.user if turn.character else None
+        user = turn.user
         plan = _take_plan(table, user) if user and not turn.is_reaction else None
         for planned in plan or ():
             assert user
@@ -133,7 +133,7 @@ def _carry_out(planned: PlannedCall, ctx: Context) -> Result:
     """Run an announced call, unless all the monsters that it was aimed at have fallen meanwhile."""
     if planned.action not in registry:
         raise Refusal("fighting.gone")
-    aimed = planned.arguments.get("target")
+    aimed = str(planned.arguments.get("target") or "")
     sheets = [each.sheet for each in find_targets(ctx.table, aimed, any_player=True)] if aimed else []
     if sheets and all(each and each.is_secret and health(ctx.table, each) == "down" for each in sheets):
         raise Refusal("fighting.target_down", name=aimed)

@@ -269,7 +269,8 @@ def _enter(ctx: Context, story: Story, user: UserId, wanted: Sheet | None = None
     character = table.characters.active(user)
     if not character.peek_all():
         if not (sheet := wanted or next(iter(story.ready), None)):
-            raise Refusal("story_cast.none_ready")
+            table.announce(say("story_cast.none_ready"))
+            return
         story.ready.remove(sheet)
         table.characters.set_nickname(character, sheet.name)
         fill_in(ctx, sheet, user)

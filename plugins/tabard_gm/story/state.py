@@ -59,7 +59,7 @@ class Story(Document):
     is_operators: bool = False
     """Whether its scenario is a file of the operator's."""
     is_paused: bool = False
-    session_id: str = Field("", validation_alias="sitting", serialization_alias="sitting")
+    session_id: str = Field(default="", validation_alias="sitting", serialization_alias="sitting")
     """New at each start, pause, resumption and restore. A turn is cancelled when it changes."""
     players: list[UserId] = []
     in_play: dict[UserId, str] = {}

@@ -23,6 +23,8 @@ ALLOWANCES = {WEALTH: 100, MAGIC_ITEMS: 0, LOSS: 50, ADVANTAGE: 2, CHOICES: 0}
 """The allowances that every rule system has. `WEALTH` is in the usual money, and `LOSS` is a percentage."""
 DEFAULT_ALLOWANCE = 100
 
+_OTHER = "other"
+"""The allowance for every value that has none of its own."""
 _UNPRICED_WORTH = 10
 """What a kind of thing is worth where the rules give no price. Each further piece adds 1."""
 _LEAST_OWNED = 30
@@ -143,7 +145,8 @@ def limit_of(table: Table, story: Story, names: list[str]) -> int:
     One holds for the whole path or for any name in it, so `buffs.str` is bound as `str` is.
     """
     attributes = filter(None, map(table.system.attribute, reversed(names)))
-    keys = [".".join(names), *names, *(attribute.group for attribute in attributes if attribute.group)]
+    keys = [".".join(names), *names, *(each.group for each in attributes if each.group), _OTHER]
+    keys = names if names[0] in ALLOWANCES else keys
     for limits in (story.limits, table.system.rules.gains, ALLOWANCES):
         named = limits if names != [WEALTH] else {allowance_named(table, key): n for key, n in limits.items()}
         if key := next((key for key in keys if key in named), None):
@@ -157,8 +160,16 @@ def describe_allowance(table: Table, name: str, limit: int) -> Text:
 
 
 def describe_excess(table: Table, gains: list[Gain]) -> Text:
-    """Say which allowances some gains pass."""
-    passed = {gain.name: describe_allowance(table, gain.name, gain.limit) for gain in gains}
+    """Say which allowances some gains pass, and by how much."""
+    passed = {
+        gain.name: say(
+            "allowance.used",
+            name=_label(table, gain.name),
+            total=f"{gain.so_far:.15g}{'%' * (gain.name == LOSS)}",
+            limit=f"{gain.limit}{'%' * (gain.name == LOSS)}",
+        )
+        for gain in gains
+    }
     shown = [*list(passed.values())[:_MAX_SHOWN], "…" if len(passed) > _MAX_SHOWN else ""]
     return say("allowance.passed", allowances=listed(shown)) if gains else ""
 
@@ -202,7 +213,7 @@ def _boost(sheet: Character, stored: Maybe) -> int:
 def _things(path: Path, value: Maybe) -> dict[str, int]:
     """Return the things in the part of a bag that is at a path."""
     for step in reversed(path[1:]) if value is not MISSING else ():
-        value = [value] if step.isdecimal() else {step: value}  # type: ignore[list-item, dict-item]
+        value = [value] if step.isdecimal() else {step: value}
     return dict(stacks_in(value))
 
 

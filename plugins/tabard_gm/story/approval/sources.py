@@ -1,6 +1,7 @@
 """Decides whether a call needs approval. What the rules or the module give needs none."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -19,10 +20,11 @@ from tabard.actions import (
     say,
 )
 from tabard.building import is_filled
+from tabard.dice import DiceError
 from tabard.fights import turn_order
 from tabard.game import MISSING, Change, Character, Table, TypedCall, Viewer
 from tabard.game.records.values import is_number
-from tabard.game.rules.effects import EFFECTS, effects_in
+from tabard.game.rules.effects import EFFECTS, Effect, effects_in
 from tabard.game.targets import Target, find_targets
 from tabard.text import fold
 from tabard.wording import joined, listed
@@ -55,12 +57,13 @@ def within_allowance(ctx: Context, story: Story, call: Call, proceed: Proceed) -
     is_rebuild = Trait.BUILDS in traits and is_filled(own := table.characters.active())
     withdrawn = [] if traits & (_ROLLS_TO_SUCCEED | Trait.FOLLOWS_RULES) else TurnState.load(table).withdrawn
     table.step_dice.take_back(withdrawn)
-    dice = table.step_dice.for_next_step()
+    dice, was_down = table.step_dice.for_next_step(), not table.is_keeper and _is_down(table)
     result = proceed(call)
     if withdrawn and table.rolls:
         _use_up_withdrawn(table)
     objections, gains = _judge(ctx, story, call, is_rebuild and own is table.characters.active())
-    excess = count_gains(table, gains)
+    # Someone who is out of action can do nothing for themselves but what the rules give.
+    excess = count_gains(table, [each._replace(limit=0) for each in gains] if was_down else gains)
     if not (objections or excess):
         return result, gains
     what = _describe_request(table, call, objections, excess)
@@ -104,11 +107,18 @@ def _judge(ctx: Context, story: Story, call: Call, is_rebuild: bool) -> tuple[li
     changes = [each for each in table.changes if _is_watched(table, story, each)]
     for change in changes:
         refuse_number_as_text(table, change)
-    if not objections and any(_is_guarded(table, story, each, is_models) for each in table.changes):
-        objections.append("")
-    if not is_models and not action.traits & Trait.ATTACK:
-        objections += _effects_on_others(table, actor)
+    is_on_others = any(change.key != actor.id for change, _ in _new_effects(table))
+    if is_on_others and not (is_models or action.traits & Trait.ATTACK):
+        objections.append(say("approval.others"))
+    elif not objections and any(_is_guarded(table, story, each, is_models) for each in table.changes):
+        objections.append(say("approval.guarded"))
     return objections, [*gains, *gains_by(ctx, story, changes, is_models)]
+
+
+def _is_down(table: Table) -> bool:
+    with suppress(Refusal, DiceError):  # A broken formula must not stop the command that mends it.
+        return table.system.is_down(table.characters.active())
+    return False
 
 
 def _is_watched(table: Table, story: Story, change: Change) -> bool:
@@ -154,31 +164,41 @@ def _has_died(table: Table) -> bool:
     return bool(deaths) and all(change.before is MISSING and change.after == 1 for change in deaths)
 
 
-def _effects_on_others(table: Table, actor: Character) -> Iterator[Text]:
+def _new_effects(table: Table) -> Iterator[tuple[Change, Effect]]:
     for change in table.changes:
-        if (
-            change.record.collection == EFFECTS.name
-            and change.key != actor.id
-            and isinstance(change.after, dict)
-        ):
-            known = {each.name for each in effects_in(change.before)}
-            for name in (each.name for each in effects_in(change.after) if each.name not in known):
-                yield say("approval.effect", name=str(change.after["name"]), effect=name)
+        if change.record.collection == EFFECTS.name:
+            known = {(each.name, _modifiers(each)) for each in effects_in(change.before)}
+            added = (each for each in effects_in(change.after) if (each.name, _modifiers(each)) not in known)
+            yield from ((change, each) for each in added)
+
+
+def _modifiers(effect: Effect) -> str:
+    """Return what an effect does, as in `+1d4 adv AC+2`. A mere label gives empty text."""
+    edge = {1: "adv", -1: "dis"}.get(effect.edge, "")
+    return " ".join(filter(None, (effect.bonus, edge, f"AC{effect.armour:+}" if effect.armour else "")))
 
 
 def _describe_request(table: Table, call: Call, objections: list[Text], excess: list[Gain]) -> Text:
     """Describe a held call for those who must decide it."""
-    passed = describe_excess(table, excess)
     # Whoever could see how an attack, a save or a check fell would withdraw it unless it fell well.
     if table.rolls and call.action.traits & _ROLLS_TO_SUCCEED:
         given = [each for name, each in call.arguments.items() if isinstance(each, str) and name != "user_id"]
         line = " ".join([call.action.command, *filter(None, given)])
-        return joined(
-            [say("approval.roll", name=actor_of(table, call).owner, line=line), *objections, passed], " · "
+        asked = say("approval.roll", name=actor_of(table, call).owner, line=line)
+        return joined([asked, *(objections or [describe_excess(table, excess)])], " · ")
+    public = [each for each in Viewer().filter(table.changes) if each.record.collection != EFFECTS.name]
+    effects = (
+        say(
+            "approval.effect",
+            name=str(change.after["name"]),
+            effect=f"{each.name} {_modifiers(each)}".strip(),
         )
-    rolls = [] if table.has_read_secret else [roll for roll, _ in table.rolls if roll.faces]
-    changes = describe_plainly(Viewer().filter(table.changes), _MAX_SHOWN_CHANGES)
-    return joined([*objections, *changes, *map(describe_roll, rolls[:_MAX_SHOWN_ROLLS]), passed], " · ")
+        for change, each in _new_effects(table)
+        if isinstance(change.after, dict)
+    )
+    rolls = [] if table.has_read_secret else [describe_roll(roll) for roll, _ in table.rolls if roll.faces]
+    what = [*describe_plainly(public, _MAX_SHOWN_CHANGES), *effects, *rolls[:_MAX_SHOWN_ROLLS]]
+    return joined([*what, *objections, describe_excess(table, excess)], " · ")
 
 
 def _rolled(table: Table) -> list[str]:

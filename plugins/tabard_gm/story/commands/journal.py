@@ -34,7 +34,7 @@ class JournalArgs(Args):
 class HintArgs(Args):
     """What the table is stuck on, if it can say."""
 
-    about: Annotated[str, Spoken] = Field("", max_length=500)
+    topic: Annotated[str, Spoken] = Field("", max_length=500)
 
 
 @action("story journal", aliases=["手记", "线索"], only_reads=True)
@@ -73,7 +73,7 @@ def hint(ctx: Context, args: HintArgs) -> Result:
     """Ask the game master for a nudge."""
     require_player(ctx)
     Story.running(ctx.table)
-    return speak(ctx, args.about, is_hint=True)
+    return speak(ctx, args.topic, is_hint=True)
 
 
 @action("story skip", aliases=["跳过"])
@@ -85,11 +85,11 @@ def skip(ctx: Context, args: Args) -> Result:
     require_at_table(table)
     if asked := open_checks(table, TurnState.load(table)):
         rolled = [roll_asked(each, take_turn, "", ctx) for each in asked]
-        text = lines(*(each.receipt or each.text for each in rolled))
-        return Result(text, {"skipped": len(asked)}, job=take_turn, discloses=True)
+        told = lines(*(each.receipt or each.text for each in rolled))
+        return Result(told, {"skipped": len(asked)}, job=take_turn, discloses=True)
     if not (turn := turn_order().turn(table)):
         raise Refusal("fighting.nobody_awaited")
-    text = say("fighting.skipped", name=turn.character.owner) if turn.character else ""
+    text = say("fighting.skipped", name=table.characters.active(turn.user).owner) if turn.user else ""
     skipped = Result(text, {"skipped": 1}, receipt=text, discloses=True)
     return with_fight_played(ctx, skipped, turn, passes_turn=True)
 
