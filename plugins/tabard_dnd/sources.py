@@ -6,6 +6,7 @@ from typing import Literal
 
 from tabard.actions import Text, say
 from tabard.game import Character, TypedCall
+from tabard.game.records.formulas import formula_of
 from tabard.game.records.values import is_number
 from tabard.game.rules.effects import EFFECTS, effects_in
 from tabard.text import flatten, one_line
@@ -19,7 +20,7 @@ from tabard_dnd.conditions import details_of
 from tabard_dnd.parsing.checks import read_request
 from tabard_dnd.resources import long_rest, short_rest
 from tabard_dnd.scores import number, xp_key
-from tabard_dnd.training import has_feature
+from tabard_dnd.training import classes_of
 
 _BARE_DIE = re.compile(r"1?d[0-9]+")
 _FEW_DICE = re.compile(r"\+?([0-9]{0,2})d([468])")
@@ -87,13 +88,20 @@ def _is_excess(call: TypedCall, name: str) -> bool:
     """Whether an attack's extra is more than a few dice of damage, such as a smite's."""
     if not (value := call.arguments.get(name)) or (name, value) == ("repeats", 1):
         return False
-    dice = _FEW_DICE.fullmatch(flatten(str(value))) if name.endswith("damage") else None
+    dice = _extra_dice(call, name) if name.endswith("damage") else None
     return not (dice and (int(dice[1] or 1) <= _MAX_CLAIMED_DICE or _is_sneak_attack(call, name)))
 
 
+def _extra_dice(call: TypedCall, name: str) -> re.Match[str] | None:
+    """Match the dice that an argument gives, or that the formula it names does, as `sneak` does."""
+    typed = flatten(str(call.arguments[name])).strip("+ ")
+    stored = formula_of(call.sheet.get(typed)) if typed.isalpha() else None
+    return _FEW_DICE.fullmatch(flatten(stored or typed))
+
+
 def _is_sneak_attack(call: TypedCall, name: str) -> bool:
-    dice = _FEW_DICE.fullmatch(flatten(str(call.arguments[name])))
-    most = (number(call.sheet, "level") + 1) // 2 if has_feature(call.sheet, "sneak attack") else 0
+    dice = _extra_dice(call, name)
+    most = (number(call.sheet, "level") + 1) // 2 if "rogue" in classes_of(call.sheet) else 0
     return bool(dice and dice[2] == "6" and int(dice[1] or 1) <= most)
 
 

@@ -1,6 +1,7 @@
 """Receipts: lines written by code that say what a turn really did, whatever the model's words claim."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ MARK = "▸"
 MAX_RECEIPT_LINES = 5
 
 _MAX_CHANGES = 8
+_MAX_CHANGES_BUT_A_BUILD = 20
+"""A call that changes more of one sheet has made it, and its receipt says so."""
 _MAX_VALUE_CHARS = 60
 _LIKE_THE_MARK = re.compile("[▶-▻‣⊳⊵⏵⏩⧐➢-➤⮞⮚⯈🞂🢒ᐅᐳ⫸]\ufe0f?")
 
@@ -39,15 +42,8 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
     is_vouched = isinstance(result, Result) and result.discloses and result.audience == TABLE
     rows: list[Text]
     changes = viewer.filter(table.changes)
-    if isinstance(result, Result) and result.receipt and (all(seen) or is_vouched):
-        rows = [result.receipt]
-        told = table.worded(result.receipt)
-        changes = [
-            change
-            for change in changes
-            if (change.owner or change.record.collection == STATE.name)
-            and not (isinstance(change.after, str) and change.after and change.after in told)
-        ]
+    if isinstance(result, Result) and result.receipt is not None and (all(seen) or is_vouched):
+        rows, changes = [result.receipt], _beside(table.worded(result.receipt), changes)
     else:
         rows = [describe_roll(roll) if viewer.sees(who) else hidden for roll, who in table.rolls]
     rows += describe_plainly(changes, _MAX_CHANGES)
@@ -92,6 +88,19 @@ def words_for(value: Maybe) -> str:
     if isinstance(value, dict) and not formula_of(value):
         return ", ".join(f"{key} {words_for(each)}" for key, each in value.items() if each != "")
     return "" if value is MISSING else value if isinstance(value, str) else describe_value(value)
+
+
+def _beside(receipt: str, changes: list[Change]) -> list[Change]:
+    """Return the changes to sheets and shared values that are worth a line beside a call's own receipt."""
+    counts = Counter(change.record for change in changes)
+    return [
+        change
+        for change in changes
+        if (change.owner or change.record.collection == STATE.name)
+        and change.kind is not Kind.NOTE
+        and counts[change.record] <= _MAX_CHANGES_BUT_A_BUILD
+        and not (isinstance(change.after, str) and change.after and change.after in receipt)
+    ]
 
 
 def _without_json(change: Change) -> Change:

@@ -165,7 +165,7 @@ def describe_excess(table: Table, gains: list[Gain]) -> Text:
         gain.name: say(
             "allowance.used",
             name=_label(table, gain.name),
-            total=f"{gain.so_far:.15g}{'%' * (gain.name == LOSS)}",
+            total=f"{round(gain.so_far, 1):.15g}{'%' * (gain.name == LOSS)}",
             limit=f"{gain.limit}{'%' * (gain.name == LOSS)}",
         )
         for gain in gains

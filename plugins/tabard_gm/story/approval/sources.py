@@ -191,14 +191,15 @@ def _describe_request(table: Table, call: Call, objections: list[Text], excess: 
         say(
             "approval.effect",
             name=str(change.after["name"]),
-            effect=f"{each.name} {_modifiers(each)}".strip(),
+            effect=joined([each.name, _modifiers(each)], " "),
         )
         for change, each in _new_effects(table)
         if isinstance(change.after, dict)
     )
     rolls = [] if table.has_read_secret else [describe_roll(roll) for roll, _ in table.rolls if roll.faces]
     what = [*describe_plainly(public, _MAX_SHOWN_CHANGES), *effects, *rolls[:_MAX_SHOWN_ROLLS]]
-    return joined([*what, *objections, describe_excess(table, excess)], " · ")
+    what = what or [say("approval.roll", name=actor_of(table, call).owner, line=call.action.name)]
+    return joined([*what, *(objections or [describe_excess(table, excess)])], " · ")
 
 
 def _rolled(table: Table) -> list[str]:

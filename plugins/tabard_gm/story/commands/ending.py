@@ -42,7 +42,7 @@ from tabard_gm.story.memory.memory import HISTORY, Memory, Notes, Turn, history_
 from tabard_gm.story.memory.summariser import Workers
 from tabard_gm.story.outline import Outline
 from tabard_gm.story.players import party, require_player
-from tabard_gm.story.secrets import Secrets, without_read_aloud
+from tabard_gm.story.secrets import Secrets
 from tabard_gm.story.state import HIDDEN, TURNS, Story, TurnState, as_narrator, run_as_part, turn_number
 from tabard_gm.story.terms import MAX_REMEMBERED_STORIES, PastStories, PastStory, Terms
 from tabard_gm.story.treasure import hand_out, listed_treasure
@@ -186,13 +186,13 @@ def _may_lay_open(ctx: Context) -> bool:
 def _secrets(table: Table, story: Story) -> list[Text]:
     """Return the truth, the secrets that were never revealed, and the clues that were missed."""
     outline, world = Outline.load(table), World(table)
-    truths = (outline.sections.get(each.name, each.about) for each in outline.of("truth"))
+    truths = (each.about for each in outline.of("truth"))
     kept = (
         (name, each) for name, each in table.record(SECRETS).peek_all().items() if name not in story.earlier
     )
     missed = (each for each in outline.of("clue") if not world.knows("clue", each.name))
     return [
-        *(clip(without_read_aloud(each).strip(), _MAX_SECRET_CHARS) for each in truths),
+        *(clip(each, _MAX_SECRET_CHARS) for each in truths),
         *(say("spoil.row", name=name, text=describe_value(each)) for name, each in kept),
         *(say("ending.missed", name=each.name, text=each.about) for each in missed),
     ]
@@ -210,7 +210,7 @@ def _reward(ctx: Context, ending: str) -> list[Text]:
     unpaid = [each.part.name for each in treasure if each.left(world, party(table)[0]) == each.amount]
 
     def pay(inner: Context) -> Result:
-        return Result(receipt=hand_out(inner, ", ".join(unpaid), party(inner.table)))
+        return Result(receipt=hand_out(inner, ", ".join(unpaid), party(inner.table)) or None)
 
     rows: list[Text] = []
     with suppress(Refusal, DiceError):

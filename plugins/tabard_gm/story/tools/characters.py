@@ -94,7 +94,7 @@ def give(ctx: Context, args: GiveArgs) -> Result:
         _take(ctx, sheets[0], args.price)
     else:
         refuse_taken(ctx, args.what, sheets[0])
-    return Result(data="done", receipt=hand_out(ctx, args.what, sheets))
+    return Result(data="done", receipt=hand_out(ctx, args.what, sheets) or None)
 
 
 class TakeArgs(Args):

@@ -11,7 +11,7 @@ from tabard_gm.story.approval.requests import UNLISTED_PREFIX, register_unlisted
 
 STORY_TOOLS: dict[str, Action] = {}
 
-OUTSIDE_FIGHTS = Toolset("scene", lambda table: not turn_order().is_open(table), "Call end_fight first.")
+OUTSIDE_FIGHTS = Toolset("scene", lambda table: not turn_order().is_open(table))
 
 Name = Annotated[str, Field(max_length=100)]
 

@@ -60,6 +60,7 @@ def end_fight(ctx: Context, args: Args) -> Result:
 def _stat_block(ctx: Context, monsters: Monsters) -> StatBlock:
     """Return the story's NPC of a name, the module's monster, the compendium's, or a made-up one."""
     table, rules = ctx.table, fight_rules(ctx.table)
+    name = monsters.name[0].upper() + monsters.name[1:]
     npc = table.characters.npc_named(monsters.name)
     if (
         npc
@@ -77,11 +78,11 @@ def _stat_block(ctx: Context, monsters: Monsters) -> StatBlock:
     )
     try:
         block = rules.stat_block(ctx, numbers.like or monsters.name)
-        block = block._replace(name=monsters.name) if numbers.like else block
+        block = block._replace(name=name) if numbers.like else block
         # A model that gives numbers for a goblin only guesses at what the compendium knows.
         stats = MonsterStats(numbers.health, numbers.defence, numbers.attack, numbers.damage)
     except Refusal:
-        block = StatBlock(monsters.name, {})
+        block = StatBlock(name, {})
     return rules.with_stats(ctx, block, stats)
 
 

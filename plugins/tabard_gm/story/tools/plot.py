@@ -8,6 +8,7 @@ from pydantic import Field
 
 from tabard.actions import Args, Context, Refusal, Result, Trait, describe_value, say
 from tabard.actions.tools import tools
+from tabard.fights import turn_order
 from tabard.game import Json
 from tabard.game.collections import SECRETS
 from tabard.game.targets import matching
@@ -130,6 +131,7 @@ def end_scene(ctx: Context, args: SceneArgs) -> Result:
     scenes = [(each.name, each.section) for each in outline.parts if each.kind in ("scene", "ending")]
     scenes = scenes or [(name, name) for name in outline.sections]
     section = next((each for _, each in matching(args.next, scenes) if each in outline.sections), None)
+    ended = turn_order().stop(ctx) if turn_order().turn(table) else ""
     is_new = section is not None and section not in world.visited(outline)
     if section:
         world.enter(outline, section)
@@ -139,7 +141,7 @@ def end_scene(ctx: Context, args: SceneArgs) -> Result:
         played = turn_number(table) - world.renewed
         if not is_requested and played >= (MIN_SCENE_TURNS if is_new else MIN_FREE_SCENE_TURNS):
             state.gained, state.withdrawn, world.renewed = {}, [], turn_number(table)
-    return Result(data=present_scene(ctx, outline, args.next) if section else "done")
+    return Result(data=present_scene(ctx, outline, args.next) if section else "done", receipt=ended)
 
 
 class EndingArgs(Args):

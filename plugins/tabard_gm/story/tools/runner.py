@@ -36,6 +36,7 @@ from tabard_gm.story.turn.briefing import Briefing
 _CHARACTER, _TELL, _OUTCOMES = "character", "tell", {True: "success", False: "failure"}
 _MAX_ACTS_IN_A_TURN = 2
 """How often one character may act in a turn of a fight, as with a second weapon."""
+_NO_ACTS = (plot.note, plot.reveal, plot.end_story, fights.start_fight)
 _IMPROVISED = (characters.check, characters.harm, characters.effect)
 """The tools by which the model rules on something that a character does with their turn in a fight."""
 
@@ -154,7 +155,7 @@ class StoryToolRunner(ToolRunner):
             self._is_finished = False
             return result.data
         self._told += filter(None, [words.get(_TELL), outcome, data.get("learned")])
-        is_in_fight = self._is_in_fight and action not in (plot.note, plot.reveal, fights.start_fight)
+        is_in_fight = self._is_in_fight and action not in _NO_ACTS
         self.has_acted |= is_in_fight
         self.has_improvised |= is_in_fight and action in _IMPROVISED
         self._is_described |= bool(
@@ -201,7 +202,7 @@ def _schema(table: Table, action: Action) -> Message:
     properties = {}
     for name, each in schema["parameters"]["properties"].items():
         about = action.options[name].description if is_own else each["description"]
-        bare = {key: value for key, value in each.items() if key not in ("description", "minimum", "maximum")}
+        bare = _bare(each)
         is_explained = name in ("key", "scope", "hidden", "value")
         if name not in (subject, "group"):
             properties[name] = bare | ({"description": about} if about and not is_explained else {})
@@ -216,6 +217,14 @@ def _schema(table: Table, action: Action) -> Message:
         "description": " ".join(schema["description"].replace("user_id", _CHARACTER).split()),
         "parameters": {**schema["parameters"], "properties": properties | dict.fromkeys(added, text)},
     }
+
+
+def _bare(schema: Message) -> Message:
+    """Return an argument's schema with only its types and choices, since every word costs each turn."""
+    bare = {key: value for key, value in schema.items() if key in ("type", "enum")}
+    if "properties" in schema:
+        bare["properties"] = {name: _bare(each) for name, each in schema["properties"].items()}
+    return bare | ({"items": _bare(schema["items"])} if "items" in schema else {})
 
 
 def _guarded(call: Call, at_start: dict[str, Json], ctx: Context) -> Result:

@@ -33,6 +33,8 @@ def with_fight_played(ctx: Context, result: Result, before: FightTurn, passes_tu
     """
     table = ctx.table
     line = _line(ctx, result)
+    if isinstance(result.data, dict) and "planned" in result.data:
+        line.text = ""
     waited_for, played = turn_order().turn(table), fighting.play_on(ctx, passes_turn)
     now = turn_order().turn(table)
     is_told = waited_for != before and now == waited_for  # The command has passed the turn, and said so.
