@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from cachetools import FIFOCache
 
-from tabard import background
 from tabard.actions import (
     Call,
     Happening,
@@ -19,13 +18,12 @@ from tabard.actions import (
     Reply,
     Request,
     Result,
-    registry,
     say,
     spoken,
 )
 from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.engine import Engine
-from tabard.game import TABLE, Membership, Origin, UserId, Viewer
+from tabard.game import TABLE, Chat, Membership, Origin, UserId, Viewer
 from tabard.text import fold
 from tabard_discord import requests
 from tabard_discord.adapter import Adapter
@@ -80,6 +78,18 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
                 return await self._guilds.membership(group, user)
         return None
 
+    async def show_work(self, chat: Chat, event: GatewayEvent | Response | None, done: asyncio.Event) -> None:
+        channel = event.channel_id if event else chat.id.removeprefix("discord:")
+
+        async def show_typing() -> bool:
+            with suppress(RestError):
+                await self._rest.call("POST", f"channels/{channel}/typing")
+                return True
+            return False
+
+        if channel.isdecimal():
+            await self.renew_sign(chat, show_typing, _TYPING_SECONDS, done)
+
     async def admit(self, bot: object, event: GatewayEvent) -> None:
         """Handle any event that the adapter passes on."""
         try:
@@ -129,13 +139,7 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
             if self._adapter.reads_messages or not await self.engine.admits(Knock(origin, None, message)):
                 return None
             return await self.engine.run(origin, lambda ctx: Result(say("discord.role"), off_record=True))
-        is_command = registry.recognise(message) is not None
-        typing = background.start(self._show_typing(event.channel_id)) if is_command else None
-        try:
-            return (reply := await self.engine.hear(message)) and self._with_warning(reply)
-        finally:
-            if typing:
-                typing.cancel()
+        return (reply := await super().answer(message, event)) and self._with_warning(reply)
 
     def _with_warning(self, reply: Reply) -> Reply:
         """Return a reply that also says, if it starts a log, that the bot can't read the talk here."""
@@ -144,16 +148,15 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
             return reply
         return replace(reply, parts=(*reply.parts, Part.worded(Result(say("discord.deaf")), reply.lang)))
 
-    async def _show_typing(self, channel: str) -> None:
-        await asyncio.sleep(MAX_SILENT_SECONDS)
-        with suppress(RestError):
-            while True:
-                await self._rest.call("POST", f"channels/{channel}/typing")
-                await asyncio.sleep(_TYPING_SECONDS)
-
     async def _respond(self, origin: Origin, response: Response) -> Reply:
         """Answer an interaction in time with the public and the speaker's parts, and return the rest."""
         interaction, quote = response.interaction, ""
+        answered = asyncio.Event()
+
+        async def sign(done: asyncio.Event) -> None:
+            if quote:  # Until then, everyone sees Discord's own sign on the deferral.
+                await answered.wait()
+            await self.show_work(origin.chat, response, done)
 
         async def work() -> tuple[Reply, Answer]:
             nonlocal quote
@@ -163,7 +166,7 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
                 reply = await self.engine.draft(origin).refuse(error)
             else:
                 quote, upload = spoken(call), upload_of(interaction, self.engine.settings)
-                reply = self._with_warning(await self.engine.run(origin, call, upload=upload))
+                reply = self._with_warning(await self.engine.run(origin, call, upload=upload, sign=sign))
             return reply, await self._outbox.lay_out(reply, quote)
 
         working = asyncio.create_task(work())
@@ -171,9 +174,12 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
         if not working.done():
             # Who may see the answer isn't known yet, so only what was said aloud waits in public.
             await response.defer(privately=not quote)
-        reply, answer = await working
-        if not reply.is_silent:
-            await self._outbox.answer(response, reply, answer)
+        try:
+            reply, answer = await working
+            if not reply.is_silent:
+                await self._outbox.answer(response, reply, answer)
+        finally:
+            answered.set()
         return replace(reply, parts=tuple(p for p in reply.parts if p.audience != TABLE), speaker=Viewer())
 
     async def _read_call(self, interaction: Interaction, origin: Origin) -> Call:

@@ -35,6 +35,7 @@ async def _add_routes() -> None:
         log.warning("The page and the HTTP API need NoneBot's ~fastapi driver, so they are not served.")
         return
     _engine.feed.subscribe(rooms.record)
+    _engine.slow_work.watch(rooms.wake)
     on("recalled")(rooms.recall)
     on("forgotten")(rooms.forget)
     root = {"type": "http", "method": "GET", "path": "/", "headers": []}

@@ -15,7 +15,7 @@ from tabard_web.auth import Caller, confirm, refuse_borrowed_name, require_open
 from tabard_web.errors import Problem
 from tabard_web.live import Rooms
 from tabard_web.preconditions import Preconditions, check_version, edited_version
-from tabard_web.relay import Share, pass_on, share_of
+from tabard_web.relay import Share, pass_on, share_of, show_work
 from tabard_web.schemas import Answer, answer, answer_to_speaker
 from tabard_web.uploads import takes_no_file
 
@@ -110,8 +110,14 @@ class CallRunner:
 
     async def _run(self, named: Call, step: _CheckedStep, typed: str = "") -> Answer:
         with self._engine.handling():
-            wrapped = named.redirected(step)
-            reply = await self._engine.run(step.caller.origin, wrapped, typed=typed, upload=step.upload)
+            origin, wrapped = step.caller.origin, named.redirected(step)
+            reply = await self._engine.run(
+                origin,
+                wrapped,
+                typed=typed,
+                upload=step.upload,
+                sign=lambda done: show_work(self._engine, origin.chat, step.share, done),
+            )
             if step.problem:
                 raise step.problem
             if step.first_answer:

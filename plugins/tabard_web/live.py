@@ -123,6 +123,10 @@ class Room:
         self._size += event.size
         while len(self._events) > MAX_EVENTS or (self._size > MAX_BACKLOG_BYTES and len(self._events) > 1):
             self._size -= self._events.popleft().size
+        self.wake()
+
+    def wake(self) -> None:
+        """Have every page look for news."""
         for page in self.pages:
             page.set()
 
@@ -157,6 +161,11 @@ class Rooms:
         """Return the id under which pages have just been sent a reply, if they have."""
         room = self._rooms.get(reply.origin.chat.table)
         return room.id_of(reply.id) if room else None
+
+    def wake(self, table: str) -> None:
+        """Have a table's pages look for news."""
+        if room := self._rooms.get(table):
+            room.wake()
 
     async def recall(self, engine: Engine, recall: Happening) -> None:
         """Withdraw the messages that were recalled in a chat."""
@@ -265,6 +274,7 @@ class LiveSockets:
     ) -> None:
         """Send a page what it may see, whenever `news` is set, until it has gone."""
         known: object = None
+        was_working = False
         name, _, number = first.after.partition("-")
         seen, quiet_polls = int(number) if name == room.name else 0, 0
         while not gone():
@@ -275,13 +285,15 @@ class LiveSockets:
             await self._auth.refuse_barred(origin)
             shown = list(filter(None, (event.seen_by(reader) for event in events)))
             seen, quiet_polls = events[-1].number if events else seen, quiet_polls + 1
+            is_working = self._engine.slow_work.is_at(origin.chat.table)
             # An empty frame now and then tells the page that its connection still works.
-            if shown or state != known or quiet_polls > _POLLS_PER_HEARTBEAT:
-                frame = b'{"changed":%s,"events":[%s]}' % (to_json(state != known), b",".join(shown))
+            if shown or state != known or is_working != was_working or quiet_polls > _POLLS_PER_HEARTBEAT:
+                flags = to_json({"changed": state != known, "working": is_working})
+                frame = b'%s,"events":[%s]}' % (flags[:-1], b",".join(shown))
                 del events, shown  # A stalled page is not to keep the backlog's old events alive.
                 async with asyncio.timeout(MAX_WAIT_SECONDS):
                     await socket.send_text(frame.decode())
-                known, quiet_polls = state, 0
+                known, was_working, quiet_polls = state, is_working, 0
                 await asyncio.sleep(_BATCH_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_SECONDS):

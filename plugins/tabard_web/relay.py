@@ -1,5 +1,6 @@
 """Showing play on a page in the table's own chat, where the rest of the group is."""
 
+import asyncio
 from collections.abc import Container
 from dataclasses import replace
 from enum import Enum, auto
@@ -7,7 +8,7 @@ from typing import Literal
 
 from tabard.actions import Args, Call, Context, Part, Reply, Result, Role, Trait, action, report, say, spoken
 from tabard.engine import Doors, Engine
-from tabard.game import KEEPERS, TABLE, Viewer, platform_of
+from tabard.game import KEEPERS, TABLE, Chat, Viewer, platform_of
 from tabard.text import one_line
 
 _MAX_WAITING_REPLIES = 50
@@ -72,6 +73,16 @@ def pass_on(engine: Engine, reply: Reply, share: Share, call: Call | None) -> No
         keepers = tuple(user for user in reply.keepers if platform_of(user) in platforms)
         copy = replace(reply, parts=tuple(parts), keepers=keepers, speaker=Viewer(), sequel=None)
         engine.in_background(_post(engine, platform, queue, copy))
+
+
+async def show_work(engine: Engine, chat: Chat, share: Share, done: asyncio.Event) -> None:
+    """Show the table's chat that the bot is working on a page's call, if the chat will get the reply."""
+    if (
+        share is Share.ALL
+        and not chat.is_solo
+        and (platform := engine.platforms.get(platform_of(chat.table)))
+    ):
+        await platform.show_work(chat, done)
 
 
 async def _post(engine: Engine, platform: Doors, queue: str, reply: Reply) -> None:

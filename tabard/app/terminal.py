@@ -12,7 +12,7 @@ from tabard.actions.parsing import Message
 from tabard.actions.reply import Reply, as_text
 from tabard.content.attached import MAX_ATTACHMENT_BYTES, Attachment, Upload
 from tabard.content.files import UnreadableFile, read_bytes
-from tabard.engine import Engine
+from tabard.engine import Engine, Sign
 from tabard.game import Chat, Origin, Speaker
 from tabard.game.people import MAX_NAME_CHARS
 from tabard.settings import Settings
@@ -122,13 +122,18 @@ class Terminal(TerminalState):
 
 
 async def hear(
-    engine: Engine, origin: Origin, line: str, faces: list[int], file: Attachment | None = None
+    engine: Engine,
+    origin: Origin,
+    line: str,
+    faces: list[int],
+    file: Attachment | None = None,
+    sign: Sign | None = None,
 ) -> Reply | None:
     """Give a typed line to the engine, with the faces that its dice must show, and return the reply."""
     bot = _BOT.match(line)
     text = line[bot.end() :] if bot else line
     message = Message(origin, text, addresses_bot=bool(bot), upload=Upload.of(file) if file else None)
-    return await engine.hear(message, dice.Loaded(faces))
+    return await engine.hear(message, dice.Loaded(faces), sign=sign)
 
 
 async def with_sequel(reply: Reply | None) -> Reply | None:

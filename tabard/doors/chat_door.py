@@ -1,18 +1,21 @@
 """The base class of every door to a chat platform."""
 
+import asyncio
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from cachetools import FIFOCache
 
+from tabard import background
 from tabard.actions import Call, Happening, Message, Reply
 from tabard.doors.router import router_for
 from tabard.doors.seen import MAX_REMEMBERED_EVENTS, SeenEvents
 from tabard.doors.sending import Delivery, Sender
 from tabard.engine import Engine
 from tabard.engine.platforms import door_platforms
-from tabard.game import Origin
+from tabard.game import Chat, Origin
 
 Event = TypeVar("Event")
 
@@ -31,7 +34,7 @@ class ChatDoor(Sender, Generic[Event]):
 
     It drops repeated events, keeps each chat's order, asks the engine, and has the router deliver the reply.
     A subclass passes each event to `receive`, and supplies `accounts`, `read` and `send`. It may also
-    supply `membership` and `fulfil`.
+    supply `membership`, `fulfil` and `show_work`.
 
     Args:
         engine: The process's engine, to whose `platforms` the door adds itself.
@@ -70,7 +73,9 @@ class ChatDoor(Sender, Generic[Event]):
                 return
             self._router.note_heard(chat, self)
             if isinstance(meaning, DirectCall):
-                reply: Reply | None = await self.engine.run(meaning.origin, meaning.call, typed=meaning.typed)
+                origin, call, typed = meaning
+                sign = partial(self.show_work, origin.chat, event)
+                reply: Reply | None = await self.engine.run(origin, call, typed=typed, sign=sign)
             else:
                 reply = await self.answer(meaning, event) if meaning else None
             if reply and not reply.is_silent:
@@ -78,7 +83,18 @@ class ChatDoor(Sender, Generic[Event]):
 
     async def answer(self, message: Message, event: Event) -> Reply | None:
         """Return the engine's reply to a message. To keep the order, await nothing before asking it."""
-        return await self.engine.hear(message)
+        return await self.engine.hear(message, sign=partial(self.show_work, message.origin.chat, event))
+
+    async def renew_sign(
+        self, chat: Chat, show: Callable[[], Awaitable[bool]], seconds: float, done: asyncio.Event
+    ) -> None:
+        """Call `show` every so many seconds, until it returns False or `done` is set.
+
+        A chat's jobs take turns at this, so that many cost the platform no more than one.
+        """
+        async with self.engine.queues.turn(f"sign {chat.id}"):
+            while not done.is_set() and await show():
+                await background.wait(done, seconds)
 
     def note_sent(self, message_id: str, delivery: Delivery) -> None:
         """Remember which reply a sent message carries, so that recalling it strikes the reply from logs."""

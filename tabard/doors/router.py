@@ -11,7 +11,7 @@ from tabard.actions import Reply, Request, Text
 from tabard.doors.sending import Delivery, Outcome, Sender
 from tabard.doors.switches import answers_in
 from tabard.engine import Engine, platform_for
-from tabard.game import Membership, UserId
+from tabard.game import Chat, Membership, UserId
 from tabard.game.people import platform_of
 from tabard.store import StoreError, Transaction
 from tabard.wording import catalog
@@ -56,11 +56,12 @@ class Router:
         return None
 
     async def post(self, reply: Reply) -> None:
-        chat = reply.origin.chat.id
-        for door in [door for door in self._heard_by.get(chat, ()) if door.is_ready] or self._ready():
-            if await self._is_on(door, chat):
-                await self.deliver(door, reply)
-                return
+        if door := await self._door_to(reply.origin.chat.id):
+            await self.deliver(door, reply)
+
+    async def show_work(self, chat: Chat, done: asyncio.Event) -> None:
+        if door := await self._door_to(chat.id):
+            await door.show_work(chat, None, done)
 
     def note_heard(self, chat: str, door: Sender) -> None:
         """Remember that a door has heard a chat, so that it is the first to be tried there."""
@@ -111,6 +112,13 @@ class Router:
         async with self._engine.queues.turn(f"requests {reply.origin.chat.table}"):
             for request in reply.requests:
                 await door.fulfil(request)
+
+    async def _door_to(self, chat: str) -> Sender | None:
+        """Return the door that speaks in a chat for a call that was made elsewhere."""
+        for door in [door for door in self._heard_by.get(chat, ()) if door.is_ready] or self._ready():
+            if await self._is_on(door, chat):
+                return door
+        return None
 
     async def _is_on(self, door: Sender, chat: str) -> bool:
         """Whether a door may speak for a chat. A chat can switch off only its own platform's accounts."""

@@ -1,5 +1,6 @@
 """The sending half of a door: what it is handed, and what it must be able to do."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from tabard.actions import Part, Request, Result, say
 from tabard.engine.queues import ChatQueues
-from tabard.game import Membership, Origin, UserId
+from tabard.game import Chat, Membership, Origin, UserId
 from tabard.wording import Lang, Text
 
 _queues = ChatQueues()  # All doors share these, so a chat's replies keep their order whichever sends each.
@@ -89,6 +90,13 @@ class Sender(ABC):
     async def membership(self, group: str, user: str) -> Membership | None:
         """Return what a user is in a group now, or None if the door can't say. The ids have no prefix."""
         return None
+
+    async def show_work(self, chat: Chat, event: Any, done: asyncio.Event) -> None:
+        """Show a chat, without a message, that the bot is working, until `done` is set.
+
+        `event` is the one that made the call, or None if that came by another door.
+        """
+        return
 
     async def apologise(self, here: Delivery, user: UserId, phrase: str) -> None:
         """Tell the chat where a call was made, in a phrase with a `name`, that a user wasn't reached."""

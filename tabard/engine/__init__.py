@@ -15,6 +15,7 @@ from tabard.engine.platforms import (
 from tabard.engine.queues import Queues
 from tabard.engine.ranks import MembershipCheck, Unconfirmed
 from tabard.engine.services import Services
+from tabard.engine.slow_work import Sign
 
 __all__ = [
     "Conflict",
@@ -25,6 +26,7 @@ __all__ = [
     "Platform",
     "Queues",
     "Services",
+    "Sign",
     "StepOutcome",
     "Unconfirmed",
     "accept_table",

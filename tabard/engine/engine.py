@@ -26,6 +26,7 @@ from tabard.engine.admission import Admission, NeedsFullCheck, pass_gates
 from tabard.engine.draft import Draft
 from tabard.engine.ranks import MembershipCheck
 from tabard.engine.services import Services
+from tabard.engine.slow_work import Sign, SlowWork
 from tabard.game import Origin, Viewer
 from tabard.game.rolls import KeptDice
 from tabard.settings import Settings
@@ -47,21 +48,24 @@ class Engine(Services):
 
     def __init__(self, store: Store, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         super().__init__(store, settings, clock)
+        self.slow_work = SlowWork()
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self._handling = 0
         self._is_stopping = False
 
-    async def hear(self, message: Message, dice: Source = system_dice) -> Reply | None:
+    async def hear(
+        self, message: Message, dice: Source = system_dice, *, sign: Sign | None = None
+    ) -> Reply | None:
         """Return the reply to a typed message, or None if the bot stays silent.
 
-        Ordinary talk gets no reply, and goes to the feed.
+        Ordinary talk gets no reply, and goes to the feed. For `sign`, see `run`.
         """
         if upload := message.upload:
             message = replace(message, upload=None)
         if typed := registry.recognise(message):
             knock = Knock(message.origin, typed.command.name, message)
             step = _with_upload(lambda ctx: typed.parse_at(ctx.table)(ctx), upload)
-            reply = await self._answer(knock, step, dice, message)
+            reply = await self._answer(knock, step, dice, message, sign)
             # A call may find that the line was only talk, and have nothing to say.
             return reply if (reply.parts or reply.entry or reply.requests) and not reply.is_silent else None
         self.present.refresh(message.origin)
@@ -79,6 +83,7 @@ class Engine(Services):
         *,
         typed: str = "",
         upload: Upload | None = None,
+        sign: Sign | None = None,
     ) -> Reply:
         """Return the reply to a call that a door has made itself, as for a button or a slash command.
 
@@ -88,15 +93,16 @@ class Engine(Services):
             dice: Where the faces come from.
             typed: The line that the door has read the call from, which then reaches the feed.
             upload: The file that came with the call.
+            sign: What to start if the call has a job that takes a while.
         """
         step = _with_upload(call, upload)
         if not isinstance(call, Call):
-            return await self._answer(Knock(origin, ""), step, dice, None)
+            return await self._answer(Knock(origin, ""), step, dice, None, sign)
         # What a call says aloud reaches the feed as if it had been typed.
         if not typed and (words := spoken(call)):
             typed = f"/{call.action.name} {words}"
         said = Message(origin, typed) if typed else None
-        return await self._answer(Knock(origin, call.action.command), step, dice, said)
+        return await self._answer(Knock(origin, call.action.command), step, dice, said, sign)
 
     async def admits(self, knock: Knock) -> bool:
         """Whether the gates let someone in. False for a banned or ignored user, and where the bot is off."""
@@ -154,7 +160,9 @@ class Engine(Services):
                             job.cancel()
                     await asyncio.sleep(0.02)
 
-    async def _answer(self, knock: Knock, step: Step, dice: Source, message: Message | None) -> Reply:
+    async def _answer(
+        self, knock: Knock, step: Step, dice: Source, message: Message | None, sign: Sign | None
+    ) -> Reply:
         origin, admission = knock.origin, Admission(self, knock)
         async with self.queues.turn(origin.chat.table):
             self.ranks.note_speaker(origin)
@@ -177,8 +185,8 @@ class Engine(Services):
         if job is None:
             return reply
         if reply.parts:
-            return replace(reply, sequel=asyncio.ensure_future(self._run_job(job, draft.restart())))
-        return await self._run_job(job, draft.restart())
+            return replace(reply, sequel=asyncio.ensure_future(self._run_job(job, draft.restart(), sign)))
+        return await self._run_job(job, draft.restart(), sign)
 
     async def _is_link_in_force(self, origin: Origin) -> bool:
         """Whether talk from a linked chat may reach the table. It is not worth a question to the platform."""
@@ -192,11 +200,12 @@ class Engine(Services):
         except StoreError:
             return True  # A log keeps its lines until the store is back.
 
-    async def _run_job(self, job: Job, draft: Draft) -> Reply:
+    async def _run_job(self, job: Job, draft: Draft, sign: Sign | None) -> Reply:
         working: asyncio.Future[Reply] = asyncio.ensure_future(job(draft))
         self._jobs[working] = draft.origin.chat.table
         try:
-            outcome = await working
+            with self.slow_work.timing(draft.origin.chat, sign):
+                outcome = await working
             if not isinstance(outcome, Reply | Result):
                 raise TypeError(f"The job {job} must return a Result or a Reply.")
             if isinstance(outcome, Result) and any(step.table.changes for step in draft.steps):

@@ -1,5 +1,6 @@
 """Platforms, which are where users and their ids live, and what the engine can ask of their doors."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 from typing import Protocol
@@ -77,6 +78,9 @@ class Doors(Protocol):
 
     async def post(self, reply: Reply) -> None:
         """Deliver a reply, with its requests, as if its call had been typed in its table's own chat."""
+
+    async def show_work(self, chat: Chat, done: asyncio.Event) -> None:
+        """Show a chat that the bot is working on a reply to post there, until the event is set."""
 
 
 known_platforms = {

@@ -65,6 +65,7 @@ def test_a_person_can_type_on_until_the_sequel_comes(folder):
 
     try:
         enter(b"/tale", b"You knock.")
+        wait_for(b"(Working on a reply")
         enter(b"/r 6*7", b"42")
         (folder / "go").touch()
         wait_for(b"The door creaks.")

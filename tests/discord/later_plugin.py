@@ -55,6 +55,7 @@ class Telling(Args):
     text: str = "psst"
     times: int = 1
     seconds: float = 0
+    ahead: str = ""
     how: Literal["openly", "secretly", "both", "refusal", "file"] = "openly"
     user_id: Player = None
 
@@ -96,7 +97,7 @@ def tell(ctx: Context, args: Telling) -> Result:
         await asyncio.sleep(args.seconds)
         return await draft.commit(told)
 
-    return Result(job=slowly) if args.seconds else told()
+    return Result(args.ahead, job=slowly) if args.seconds else told()
 
 
 @declare("turn next")

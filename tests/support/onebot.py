@@ -9,7 +9,7 @@ from pathlib import Path
 
 import aiohttp
 
-from tests.support.onebot_rules import NAPCAT, Failed, Malformed, check_call, require
+from tests.support.onebot_rules import NAPCAT, SIGN_ACTIONS, Failed, Malformed, Unknown, check_call, require
 
 SELF_ID = 10000
 _message_ids, _sent_ids = itertools.count(1), itertools.count(10**9)
@@ -241,6 +241,8 @@ class OneBotClient:
     def _check_allowed(self, action, params):
         """Raises for what QQ refuses, however well it is asked."""
         group = params.get("group_id")
+        if action in SIGN_ACTIONS and action not in self.profile.sign_actions:
+            raise Unknown(self.profile.unknown_action_code)
         require(self.is_online, "not logged in")
         require(group not in self.left, "not in the group")
         if action.startswith(("send_", "upload_")):
@@ -275,6 +277,8 @@ class OneBotClient:
                 fresh = list(self._listing(group := params["group_id"]).values())
                 stale, self._listed[group] = self._listed.get(group, fresh), fresh
                 return stale if self.profile.lists_stale_members else fresh
+            case "set_msg_emoji_like" | "set_group_reaction":
+                require(self._messages.get(params["message_id"], {}).get("group_id"), "no such group message")
             case "set_group_leave":
                 self.left.add(params["group_id"])
             case _ if action.startswith("send_"):

@@ -19,6 +19,9 @@ class Profile(NamedTuple):
     """The fields of a file in a notice. Only a client that gives a `url` there has one for a private file."""
     file_actions: tuple[str, ...] = ("get_group_file_url", "get_private_file_url", "get_file")
     """Those that it has, and that need no more than the file's id and group."""
+    sign_actions: tuple[str, ...] = ("set_msg_emoji_like", "set_input_status")
+    """Those that it has for reactions and the typing sign."""
+    unknown_action_code: int = 1404
 
 
 NAPCAT = Profile(lists_stale_members=True, drops_private_mentions=True, temporary_nickname="临时会话")
@@ -30,13 +33,21 @@ LAGRANGE = Profile(
     file_segment=("file_name", "file_id", "url"),
     file_notice=("id", "name", "size", "busid", "url"),
     file_actions=("get_group_file_url",),
+    sign_actions=("set_group_reaction",),
+    unknown_action_code=404,
 )
-GO_CQHTTP = Profile(file_segment=(), file_notice=LAGRANGE.file_notice, file_actions=())
+GO_CQHTTP = Profile(file_segment=(), file_notice=LAGRANGE.file_notice, file_actions=(), sign_actions=())
 
 NAPCAT_TIMEOUT = "Timeout: NTEvent serviceAndMethod:NodeIKernelMsgService/sendMsg"
 
+SIGN_ACTIONS = {
+    "set_msg_emoji_like": {"message_id": int, "emoji_id": str, "set": bool},
+    "set_group_reaction": {"group_id": int, "message_id": int, "code": str, "is_add": bool},
+    "set_input_status": {"user_id": int, "event_type": int},
+}
 # A private message has no group_id here, since NapCat may then post it in that group.
 _ACTIONS = {
+    **SIGN_ACTIONS,
     "send_group_msg": {"group_id": int, "message": list},
     "send_private_msg": {"user_id": int, "message": list},
     "send_group_forward_msg": {"group_id": int, "messages": list},
@@ -65,6 +76,14 @@ class Failed(Exception):
     """A call that is well formed, and fails."""
 
     retcode = 1200
+
+
+class Unknown(Failed):
+    """An action that only other clients have."""
+
+    def __init__(self, retcode):
+        super().__init__("no such action")
+        self.retcode = retcode
 
 
 class Malformed(Failed):

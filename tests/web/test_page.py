@@ -274,3 +274,22 @@ async def test_the_sheet_picker_stays_put_as_players_arrive(group, visit):
         await group.say(newcomer, "/kv set hp 1")
     await expect(ann.get_by_role("option")).to_have_count(4)
     await expect(ann.get_by_label("Whose sheet")).to_have_value("")
+
+
+async def test_every_seat_sees_that_the_bot_is_working(group, visit, narrator):
+    ann, released = await visit(await group.link(group.member)), asyncio.Event()
+    status = ann.locator(".scroller").get_by_role("status")
+
+    async def once_released():
+        await released.wait()
+        return says("Welcome.")
+
+    narrator.script = [once_released]
+    await group.qq.post(event("/gm hello", **group.sender(group.admin)))
+    await expect(status).to_have_text("Tabard is working on a reply…")
+    await expect(status).to_be_in_viewport()
+    latecomer = await visit(await group.link(group.admin), **PHONE)
+    await expect(latecomer.get_by_text("Tabard is working on a reply…")).to_be_in_viewport()
+    released.set()
+    await expect(ann.get_by_role("log")).to_contain_text("Welcome.")
+    await expect(status).to_be_empty()

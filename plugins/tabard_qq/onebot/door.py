@@ -1,20 +1,23 @@
 """The door of one QQ account, through its OneBot client."""
 
+import asyncio
 from dataclasses import replace
+from functools import partial
 
 import nonebot
 from cachetools import FIFOCache
-from nonebot.adapters.onebot.v11 import Bot, Event, MessageEvent, NoticeEvent
+from nonebot.adapters.onebot.v11 import Bot, Event, GroupMessageEvent, MessageEvent, NoticeEvent
 
 from tabard.actions import Happening, Message, Request
 from tabard.doors import ChatDoor, Delivery, DirectCall, Outcome, switched_on
 from tabard.engine import Engine
-from tabard.game import Membership
+from tabard.game import Chat, Membership
 from tabard_qq.onebot import accounts, incoming, members, requests
 from tabard_qq.onebot.files import Files
 from tabard_qq.onebot.logins import Login
 from tabard_qq.onebot.notices import read_notice
 from tabard_qq.onebot.outgoing import Outbox
+from tabard_qq.onebot.signs import TYPING_SECONDS, Signs
 
 MAX_REPEAT_SECONDS = 5
 _MAX_REMEMBERED_JOINS = 1_000
@@ -33,6 +36,7 @@ class OneBotDoor(ChatDoor[MessageEvent | Happening]):
         self._bot = bot
         self._outbox = Outbox(self, bot)
         self._files = Files(engine, bot)
+        self._signs = Signs(bot)
         self._login = Login(bot.self_id)
         self._joined_at: FIFOCache[str, int] = FIFOCache(_MAX_REMEMBERED_JOINS)
 
@@ -53,6 +57,12 @@ class OneBotDoor(ChatDoor[MessageEvent | Happening]):
     async def membership(self, group: str, user: str) -> Membership | None:
         are_numbers = group.isdecimal() and user.isdecimal()
         return await members.look_up(self._bot, int(group), int(user)) if are_numbers else None
+
+    async def show_work(self, chat: Chat, event: MessageEvent | None, done: asyncio.Event) -> None:
+        if event and chat.is_private:
+            await self.renew_sign(chat, partial(self._signs.show_typing, event.user_id), TYPING_SECONDS, done)
+        elif isinstance(event, GroupMessageEvent):
+            await self._signs.react_until(done, event.group_id, event.message_id)
 
     async def admit(self, event: Event) -> None:
         """Handle any event of this account's."""

@@ -24,12 +24,14 @@ export class Chat {
   #sent = [];
   #recalled = 0;
   #waiting = 0;
+  #isAnswerLate = false;
+  #isBotWorking = false;
   #dice = new Map();
   #greeting = h("");
   #offers = h(".offers");
   #welcome = h(".welcome", this.#greeting, this.#offers);
   #lines = h(".lines", { role: "log" });
-  #pending = h("p.pending", { hidden: true });
+  #pending = h("p.pending", { role: "status" });
   #scroller = h(".scroller", { tabindex: 0 }, this.#welcome, this.#lines, this.#pending);
   #above = h(".requests");
   #shortcuts = h(".shortcuts");
@@ -95,7 +97,21 @@ export class Chat {
     this.#input.placeholder = this.#input.ariaLabel = t("say_something");
     this.#scroller.ariaLabel = t("chat");
     this.#submit.textContent = t("send");
-    this.#pending.textContent = t("waiting");
+    this.#drawPending();
+  }
+
+  /** Show whether the bot is at slow work for anyone at the table. */
+  showWork(isWorking) {
+    this.#isBotWorking = isWorking;
+    this.#drawPending();
+  }
+
+  #drawPending() {
+    const text = this.#isBotWorking ? t("working") : this.#isAnswerLate ? t("waiting") : "";
+    if (text === this.#pending.textContent) return; // A screen reader would say it again.
+    const follows = this.#isAtEnd;
+    this.#pending.textContent = text;
+    if (follows) this.scrollToEnd();
   }
 
   focus() {
@@ -240,12 +256,14 @@ export class Chat {
   async waitFor(coming, typed, file) {
     this.#waiting++;
     const slow = setTimeout(() => {
-      this.#pending.hidden = false;
+      this.#isAnswerLate = true;
+      this.#drawPending();
       this.scrollToEnd();
     }, 700);
     const answer = await coming;
     clearTimeout(slow);
-    if (!--this.#waiting) this.#pending.hidden = true;
+    if (!--this.#waiting) this.#isAnswerLate = false;
+    this.#drawPending();
     if (!isUnanswered(answer)) this.addUnheard(answer, typed, file);
     return answer;
   }

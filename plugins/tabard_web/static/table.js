@@ -59,14 +59,16 @@ class Table {
     if (!isNarrow.matches) this.chat.focus();
     setInterval(() => document.hidden || this.refresh(), 60_000); // History says how long ago.
     api.follow({
-      onframe: ({ events, changed }) => {
+      onframe: ({ events, changed, working }) => {
         events.forEach((event) => this.chat.add(event));
+        this.chat.showWork(working);
         this.#hasUnread ||= events.some((event) => event.user !== session.user) && !this.#seesChat;
         if (changed) this.refresh();
         else this.#draw();
       },
       onstatus: (isOnline) => {
         this.#isOnline = isOnline;
+        if (!isOnline) this.chat.showWork(false);
         this.#draw();
       },
     });

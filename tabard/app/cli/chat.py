@@ -149,8 +149,14 @@ async def _print_replies(
         _print_screen(shown, data)
         answered.set()
 
+    def show_news(news: Shown | str) -> None:
+        if isinstance(news, str):
+            print(news, flush=True)
+        else:
+            show(news)
+
     try:
-        show(await runner.run(playing, show))
+        show(await runner.run(playing, show_news))
     except StoreError as error:
         print(error, file=sys.stderr, flush=True)
     finally:
@@ -184,8 +190,18 @@ async def _language(context: TaskContext, origin: Origin) -> Lang:
 async def _send_line(
     context: TaskContext, origin: Origin, line: str, faces: list[int], file: Attachment | None, as_one: bool
 ) -> Shown:
-    """Run a line and return its last reply. Unless `as_one`, an earlier reply is told to the sender first."""
-    reply, data = await hear(context.engine, origin, line, faces, file), context.engine.settings.data
+    """Run a line and return its last reply.
+
+    Unless `as_one`, the sender is first told any earlier reply, and a line of text if the work is slow.
+    """
+
+    async def sign(done: asyncio.Event) -> None:
+        lang = await context.engine.draft(origin).language()
+        if not done.is_set():
+            context.tell(worded(say("terminal.working"), lang))
+
+    reply = await hear(context.engine, origin, line, faces, file, None if as_one else sign)
+    data = context.engine.settings.data
     if reply and reply.sequel and not as_one:
         context.tell(_shown(reply, data))
         return _shown(await reply.sequel, data)
