@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -16,6 +18,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--record", action="store_true", help="write the actual replies into the transcripts")
+
+
+def pytest_collection_finish():
+    """Spare the collector the modules and the tests, which stay to the end."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture

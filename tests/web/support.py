@@ -29,6 +29,16 @@ _OFF_THE_NETWORK = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# For each context, Chromium would load its address bar's two pages and a spare process, at thrice the CPU.
+_UNUSED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
+# Chromium reads only the last `--disable-features`, so Playwright's own are repeated. Some go online.
+_OFF_IN_PLAYWRIGHT = (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "SuppressFullscreenFromUnfocusedView,TcpPortRandomizationWin,ThirdPartyStoragePartitioning"
+)
+_SWITCHES = [*_OFF_THE_NETWORK, f"--disable-features={_UNUSED_FEATURES},{_OFF_IN_PLAYWRIGHT}"]
 
 
 class Program:
@@ -125,7 +135,7 @@ async def chromium():
     from playwright.async_api import async_playwright
 
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=path, args=_OFF_THE_NETWORK)
+        browser = await playwright.chromium.launch(executable_path=path, args=_SWITCHES)
         yield browser
         await browser.close()
 

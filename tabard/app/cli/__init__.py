@@ -1,6 +1,8 @@
 """The `tabard` command."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that the arguments name, and return its exit code."""
     words, settings = sys.argv[1:] if arguments is None else arguments, None
     console.set_up()
+    atexit.register(gc.freeze)  # Collecting all that is loaded, only to exit, is a fourth of a short command.
     try:
         if words and words[0] not in _NEED_NO_PLUGINS:
             import_features(find_extra(settings := load_settings()))
