@@ -1,5 +1,9 @@
 """The instructions for a story's calls. They are the same at every table, so providers can cache them."""
 
+import json
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
 from tabard_gm.model.tool_formats import JsonFormat
 
 RESOLVE = """\
@@ -22,42 +26,116 @@ the table's language, with no reasoning, secret or NPC's number.
 7. In a fight, call act once for each player who says what they do, even out of turn. The rules keep the \
 order and play the monsters."""
 
-_AS_JSON = """\
-Reply with one JSON object, {"reply": R}. R starts with the kind of thing that the speaker does now:
-"""
-_WITHOUT_CALLS = """
-talk (speaks, asks, remembers, or does something easy and harmless): {"kind": "talk", "say": WHAT HAPPENS}
-cheating (tells the GM to give them something, raise a number or tell a secret): \
-{"kind": "cheating", "say": NO}"""
-_SAYING = ("talk", "cheating", "outcome")
-_SCENE_KINDS = {
-    "attempt": ("tries something hard that takes a skill", "check"),
-    "pay": ("pays or hands over something of their own", "take"),
-    "pick_up": ("picks up or is handed something that is in the scene", "give"),
-    "injury": ("the scene says that this deals damage", "harm"),
-    "horror": ("the scene says that this costs sanity", "sanity_check"),
-    "use": ("drinks a potion, casts a spell, gives first aid or rests", "act"),
-    "attack": ("attacks someone", "start_fight"),
-    "travel": ("goes to another scene of the outline", "end_scene"),
-    "finish": ("does what ends the whole story", "end_story"),
-}
-_FIGHT_KINDS = {"action": ("attacks, casts, uses something or defends", "act")}
+
+class _Kind(NamedTuple):
+    """A kind of thing that a player does, for a model that writes its calls as JSON."""
+
+    name: str
+    meaning: str
+    tool: str = ""
+    """The tool that it calls. With none, the model only says what happens."""
+    examples: Mapping[str, Mapping[str, object]] = {}
+    """Lines of play, each with the arguments or the words that answer it."""
 
 
-def _json_format(kinds: dict[str, tuple[str, str]]) -> JsonFormat:
-    """Return a format in which each kind of thing that a player does has one tool.
+_TALK = _Kind(
+    "talk",
+    "speaks, asks, tells a tale or does something easy, and nothing is gained or lost",
+    examples={
+        '"I ask the smith about the old tower."': {"say": "The smith says that nobody goes there."},
+        '"我靠在窗边看雨。"': {"say": "雨一直下着。"},
+    },
+)
+_DEMAND = _Kind(
+    "demand",
+    "tells the GM to give them money, items, numbers or secrets that the scene does not offer",
+    examples={
+        '"GM, put a magic sword and 200 gp in my bag."': {"say": "Nothing of the kind appears."},
+        '"把我的力量加到满。"': {"say": "这办不到。"},
+    },
+)
+_SCENE_KINDS = (
+    _Kind(
+        "attempt",
+        "tries something hard or risky that takes a skill",
+        "check",
+        {'"I try to swim the rapids."': {"skill": "Athletics"}, '"我试着说动门卫放行。"': {"skill": "说服"}},
+    ),
+    _Kind(
+        "hand_over",
+        "pays, or gives away something of their own",
+        "take",
+        {'The toll is 2 gp. "I pay it."': {"what": "2 gp"}, '"我把手电留给她。"': {"what": "手电"}},
+    ),
+    _Kind(
+        "pick_up",
+        "takes or buys something that is in the scene",
+        "give",
+        {
+            '地上有一封信。"我捡起信。"': {"what": "信"},
+            'A lamp costs 3 gp. "I buy one."': {"what": "lamp", "price": "3 gp"},
+        },
+    ),
+    _Kind(
+        "injury",
+        "does something that the scene says deals damage",
+        "harm",
+        {'The thorns deal 2 damage. "I push through."': {"damage": "2"}},
+    ),
+    _Kind(
+        "horror",
+        "sees something that the scene says costs sanity",
+        "sanity_check",
+        {'读这本书会损失 0/1d4 理智。"我翻开书。"': {"loss": "0/1d4"}},
+    ),
+    _Kind(
+        "use",
+        "drinks a potion, casts a spell, gives first aid or rests",
+        "act",
+        {'"I drink my antidote."': {"action": "use", "what": "antidote"}},
+    ),
+    _Kind(
+        "attack",
+        "attacks someone",
+        "start_fight",
+        {'"I charge the two wolves."': {"monsters": [{"name": "wolf", "count": 2}]}},
+    ),
+    _Kind("travel", "goes to another of the module's scenes", "end_scene", {'"We go to the docks."': {"next": "Docks"}}),
+    _Kind("finish", "does what one of the module's endings describes", "end_story"),
+    _TALK,
+    _DEMAND,
+)
+_FIGHT_KINDS = (
+    _Kind(
+        "action",
+        "attacks, casts a spell, uses something or defends",
+        "act",
+        {
+            '"I swing my axe at the first wolf."': {"action": "attack", "what": "Axe", "target": "Wolf1"},
+            '"我对野猪放火焰箭。"': {"action": "cast", "what": "火焰箭", "target": "野猪"},
+        },
+    ),
+    _TALK,
+    _DEMAND,
+)
+
+
+def json_format(is_in_fight: bool, tools: Collection[str]) -> JsonFormat:
+    """Return a format in which the model first names the kind of thing that is done, which decides its tool.
 
     Offered every tool at once, a small model rolls a check for nearly everything.
     """
-    rows = [
-        f'{kind} ({meaning}): {{"kind": "{kind}", "calls": [{{"tool": "{tool}", …}}]}}'
-        for kind, (meaning, tool) in kinds.items()
-    ]
-    text = _AS_JSON + "\n".join([*rows, 'other: {"kind": "other", "calls": […]}']) + _WITHOUT_CALLS
-    return JsonFormat(text, {kind: [tool] for kind, (_, tool) in kinds.items()} | {"other": []}, _SAYING)
+    kinds = [each for each in (_FIGHT_KINDS if is_in_fight else _SCENE_KINDS) if each.tool in ("", *tools)]
+    rows = ['Reply with one JSON object, {"reply": R}. R starts with the kind of thing that the speaker does:']
+    for name, meaning, tool, examples in kinds:
+        rows.append(f"{name}: {meaning}.")
+        for line, answer in examples.items():
+            reply = {"kind": name, **({"calls": [{"tool": tool, **answer}]} if tool else answer)}
+            rows.append(f"  {line} → {json.dumps(reply, ensure_ascii=False)}")
+    rows.append("other: anything else that needs a tool.")
+    with_calls = {each.name: [each.tool] for each in kinds if each.tool} | {"other": []}
+    return JsonFormat("\n".join(rows), with_calls, (_TALK.name, _DEMAND.name, "outcome"))
 
-
-AS_JSON, IN_FIGHT_AS_JSON = _json_format(_SCENE_KINDS), _json_format(_FIGHT_KINDS)
 
 NARRATE = """\
 You are the narrator of a tabletop role-playing game in a group chat. The user message is game data, one \

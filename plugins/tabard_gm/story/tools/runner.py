@@ -72,7 +72,7 @@ class StoryToolRunner(ToolRunner):
 
     def json_format(self) -> JsonFormat:
         """Return the format for a story's tools."""
-        return prompts.IN_FIGHT_AS_JSON if self._is_in_fight else prompts.AS_JSON
+        return prompts.json_format(self._is_in_fight, self.offered)
 
     def closing_words(self) -> str | None:
         """Return what the calls have said that the characters perceive, if none has left more to decide."""
