@@ -7,6 +7,7 @@ import json
 import pytest
 
 from tabard.transfer import TransferError
+from tabard_gm.story.outline import Outline
 from tabard_gm.story.state import Story
 from tests.support.model import call, failure, says
 from tests.support.story import SCENARIO, sent, turn
@@ -48,6 +49,40 @@ async def test_a_premise_becomes_a_secret_outline(friends):
     assert "Night Train\nThe train leaves at ten. A trunk is missing." in shown and "thief" not in shown
     await friends("B", "/gm I look", *turn())
     assert "dining car" in sent(friends.resolving) and "dining car" not in sent(friends.narrating)
+
+
+@pytest.mark.parametrize("mode", ["tools", "json"])
+async def test_a_premise_is_planned_in_parts_with_only_modest_treasure(friends, mode):
+    friends.configure(llm_mode=mode)
+    empty = dict.fromkeys(("person", "clue", "monster"), "None")
+    scenes = [
+        {
+            "name": "Platform",
+            "about": "Steam.",
+            "person": "Ida",
+            "clue": "A ticket is torn.",
+            "monster": "rat",
+        },
+        *({"name": name, "about": "It sways.", **empty} for name in ("Van", "Roof")),
+    ]
+    for scene, treasure in zip(scenes, ("twenty gold pieces", "9,000 gp", "vorpal sword"), strict=True):
+        scene["treasure"] = treasure
+    plan = {**OUTLINE, "scenes": scenes, "endings": [{"name": "Caught", "about": "He confesses."}]}
+    await friends("B", "/story start A train with a vorpal sword on it", says(json.dumps(plan)))
+    origin = friends.terminal.origin
+    outline = await friends.engine.draft(origin).read(lambda ctx: Outline.load(ctx.table))
+    assert [(each.kind, each.name, each.section) for each in outline.parts] == [
+        ("truth", "Truth", "Truth"),
+        ("scene", "Platform", "Platform"),
+        ("clue", "Platform", "Platform"),
+        ("person", "Ida", "Platform"),
+        ("monster", "rat", "Platform"),
+        ("treasure", "20 gp", "Platform"),
+        ("scene", "Van", "Van"),
+        ("scene", "Roof", "Roof"),
+        ("ending", "Caught", "Caught"),
+    ]
+    assert len(friends.model.requests) == 1
 
 
 async def test_a_premise_that_fails_starts_nothing(friends):
@@ -122,14 +157,15 @@ async def test_a_scenario_reads_the_same_however_it_was_saved(friends, tmp_path,
     [
         ("# Secretname", "no story in it"),
         ("## Opening\n" + "Rain. " * 600, "longer than 3000"),
-        ("Hi\nRules: Secretname kills at night", "coc, dnd"),
-        ("Hi\n## Truth\n" + "x" * 9000, "Section 1"),
-        ("x" * 600_000, "too large"),
+        ("Hi\nRules: Secretname kills at night\n## Opening\nRain.", "coc, dnd"),
+        ("Hi\n## Scene: Secretname\n" + "x" * 9000, "Section 1"),
+        ("x" * 600_000, "500,000 characters"),
+        ("## Scene: Hall\nTreasure: " + "Secretname," * 1001, "1000 clues and treasures"),
         ("## Opening\nHi\n## Character: Al\n/campaign delete x", "fills in no sheet"),
         ("## Opening\nHi\n## NPC: Secretname\n/sheet hp 1d", "NPC number 1"),
         (b"\xff\xff\xff", "UTF-8"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 async def test_a_broken_scenario_is_named_and_nothing_starts(friends, tmp_path, content, cause):
     (tmp_path / "scenarios" / "bad.md").write_bytes(
@@ -187,24 +223,19 @@ async def test_a_story_and_its_log_move_by_export_unless_damaged(table, tmp_path
 NOTES = "Guests gather at the manor on a wet night.\n\nThe butler poisoned Lady Vane for her pearls."
 
 
-@pytest.mark.parametrize(
-    "module",
-    [NOTES, f"# Manor\n\n{NOTES}\n\n## Hall\nA clock.", f"{NOTES}\n\n" + "Dust and more dust. " * 900],
-)
-async def test_without_a_headed_opening_the_model_writes_one_that_copies_no_secret(friends, tmp_path, module):
-    (tmp_path / "scenarios" / "x.md").write_text(module)
+async def test_without_a_headed_opening_the_model_writes_one_that_copies_no_secret(friends, tmp_path):
+    (tmp_path / "scenarios" / "x.md").write_text(f"## Truth\n{NOTES}\n## Scene: Hall\nA clock ticks.")
     written = says(
         "You arrive in the rain. I hear the butler poisoned Lady Vane for her rings. A door opens."
     )
     shown = await friends("B", "/story start x", written)
     assert "You arrive in the rain. A door opens." in shown
     assert "butler" not in shown + await friends("B", "/story recap") and "Guests" not in shown
-    await friends("B", "/gm I look", *turn(call("read_section", query="Introduction 1")))
-    assert "poisoned" in friends.tool_results[0] and "poisoned" not in sent(friends.narrating)
+    assert "clock" in sent(friends.model.requests[0]) and "butler" not in sent(friends.model.requests[0])
 
 
 async def test_a_model_that_only_copies_the_module_gives_a_story_with_no_opening(friends, tmp_path):
-    (tmp_path / "scenarios" / "x.md").write_text(NOTES)
+    (tmp_path / "scenarios" / "x.md").write_text(f"## Scene: Hall\n{NOTES}")
     assert "credit" in await friends("B", "/story start x", failure(402))
     assert "\nx\nSay" in await friends("B", "/story start x", says(NOTES), says(NOTES))
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model import call, calls, says
-from tests.web.support import at_both_tables, presses_done, tap_twice, type_line
+from tests.web.support import SlowTable, at_both_tables, presses_done, tap_twice, type_line
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=30_000)
@@ -94,6 +94,20 @@ async def test_presses_that_are_meant_all_count(slow):
     await slow.button(ann, "log_on").wait_for()
     assert sent[5:] == ["log/new", "log/off"]
     assert [log["state"] for log in (await program.query("log list"))["data"]] == ["paused"]
+
+
+async def test_a_module_is_sent_from_the_page_and_started_by_its_button(group, visit, narrator):
+    slow = await SlowTable(group, visit, *SlowTable.SETTINGS[0]).start()
+    ann = await slow.sit(group.member)
+    await slow.button(ann, "module_send").tap()
+    picker, file = ann.locator("dialog input"), {"mimeType": "text/plain"}
+    await picker.set_input_files({**file, "name": "old.doc", "buffer": b"{\\rtf1}"})
+    await expect(ann.locator("dialog .complaint")).to_contain_text(".docx")
+    text = b"# Belfry\n## Opening\nA bell tolls.\n## Truth\nThe verger did it."
+    await picker.set_input_files({**file, "name": "b.md", "buffer": text})
+    await ann.locator("[data-press*='story start']").tap()
+    await expect(ann.locator(".welcome")).to_contain_text("Belfry")
+    assert "verger" not in await ann.content()
 
 
 async def test_a_story_from_an_empty_table_to_a_pause(slow, narrator):

@@ -14,7 +14,7 @@ from tabard.text import fold, one_line, split_text
 from tabard.wording import LANGUAGES, Lang
 from tabard_gm.model.tokens import tokens_in
 from tabard_gm.story.modules import files
-from tabard_gm.story.modules.parts import headed_part, marked_in, named_apart
+from tabard_gm.story.modules.parts import count_marked, headed_part, marked_in, named_apart
 from tabard_gm.story.outline import Part, PartKind
 from tabard_gm.story.state import Sheet
 
@@ -23,6 +23,7 @@ MAX_TITLE_CHARS = 60
 MAX_OPENING_CHARS = 3_000
 MAX_SECTION_CHARS = 8_000
 MAX_SECTIONS = 200
+MAX_MARKED = 1_000
 
 _MAX_SHORT_TOKENS = 12_000
 _SHIPPED = Path(__file__).with_name(FOLDER)
@@ -154,6 +155,8 @@ def parse(file: str, text: str) -> Scenario:
         raise Refusal("scenario.bad_system", file=file, names=listed(systems))
     if len(parts) > 3 * MAX_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MAX_SECTIONS)
+    if count_marked(text) > MAX_MARKED:
+        raise Refusal("scenario.too_many_marked", file=file, limit=MAX_MARKED)
     has_opened = False
     kinds: dict[str, list[PartKind]] = {}
     for place, (heading, body) in enumerate(zip(parts[1::3], parts[2::3], strict=True), 1):

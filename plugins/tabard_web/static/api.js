@@ -64,6 +64,12 @@ export function say(text, key, file) {
   return request("POST", `say/file?${query({ text, file: file.name })}`, file, headers);
 }
 
+/** Run an action that takes a file. */
+export function sendFile(action, file) {
+  const headers = { ...terms(newKey()), "Content-Type": "application/octet-stream" };
+  return request("POST", `${path(action)}?${query({ file: file.name })}`, file, headers);
+}
+
 /** One try at an edit. Its sender keeps the key for the next. */
 export const edit = (action, given, version, key) =>
   request("POST", path(action), given, terms(key, version), PATIENCE);

@@ -18,6 +18,7 @@ MAX_UNPACKED_BYTES = 200_000_000
 MAX_PAGES = 2_000
 
 _MIN_LETTERS_A_PAGE = 20
+_MAX_STAMP_LETTERS = 150
 _MIN_LETTERS_BESIDE_PICTURES = 50
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 # Word writes each text box twice, and keeps the old place of text that was moved with changes tracked.
@@ -44,8 +45,9 @@ def pdf_text(content: bytes, limit: int) -> str:
         raise Unusable("too_long")
     text = _joined((page.extract_text() for page in reader.pages), limit)
     # A scanner's stamp and the page numbers are the same letters on every page.
-    distinct = {_NOT_A_LETTER.sub("", line) for line in text.splitlines()}
-    if sum(map(len, distinct)) < _MIN_LETTERS_A_PAGE * len(reader.pages):
+    lines, pages = [_NOT_A_LETTER.sub("", line) for line in text.splitlines()], len(reader.pages)
+    letters, distinct = sum(map(len, lines)), sum(map(len, set(lines)))
+    if letters < _MAX_STAMP_LETTERS * pages and distinct < _MIN_LETTERS_A_PAGE * pages:
         raise Unusable("scan")
     return text
 

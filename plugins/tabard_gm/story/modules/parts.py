@@ -64,6 +64,12 @@ def marked_in(text: str, section: str, is_monster: bool) -> tuple[str, list[Part
     return re.sub(r"\n{3,}", "\n\n", rest).strip(), found, numbers
 
 
+def count_marked(text: str) -> int:
+    """Return how many clues and treasures a text marks, without making them."""
+    lines = (line for line in _LINE.finditer(text) if line["clue"] or line["treasure"])
+    return sum(1 if line["clue"] else len(goods_in(line["rest"])) for line in lines)
+
+
 def goods_in(listed: str) -> list[str]:
     """Return each kind of goods in a list such as `30 gp, healing potion, 100 xp`."""
     return [goods for each in _COMMA.split(listed) if (goods := each.strip(" \t*.。"))]
