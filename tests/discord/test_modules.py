@@ -16,8 +16,9 @@ async def test_a_slash_commands_file_is_read_and_never_shown(world, discord, cha
     assert OPENING in (await discord.hear(channel)).content
 
 
-async def test_a_file_from_a_private_chat_on_qq_is_announced_and_opened_in_the_group(world, qq):
+async def test_a_file_from_a_private_chat_on_qq_is_announced_and_opened_in_the_group(world, qq, tmp_path):
     world.model.otherwise, group = reader(), 80101
+    qq.downloads, qq.sends_file_content = tmp_path, True
     assert "私聊" in await qq.say(".story upload", group=group)
     await qq.send_file("钟楼.txt", module_text(lang="zh").encode("gbk"))
     assert "已交给" in await qq.say(".story upload")
