@@ -20,14 +20,15 @@ MAX_THINGS = 3
 
 _MAX_LISTED = 6
 _NOTHING = ("", "none", "na", "no", "nobody", "noone", "nothing", "null", "无", "没有", "暂无")
-_TEXT = {"type": "string"}
-_SCENE = object_schema(name=_TEXT, about=_TEXT, person=_TEXT, clue=_TEXT, monster=_TEXT, treasure=_TEXT)
+# The lengths keep a small model's whole plan within the limit on an answer.
+_NAME, _LINE, _TEXT = ({"type": "string", "maxLength": most} for most in (60, 250, 700))
+_SCENE = object_schema(name=_NAME, about=_TEXT, person=_NAME, clue=_LINE, monster=_NAME, treasure=_NAME)
 
 PLAN_SCHEMA = object_schema(
-    title=_TEXT,
+    title=_NAME,
     truth=_TEXT,
     scenes={"type": "array", "items": _SCENE, "minItems": 3, "maxItems": 4},
-    endings={"type": "array", "items": object_schema(name=_TEXT, about=_TEXT), "minItems": 2, "maxItems": 2},
+    endings={"type": "array", "items": object_schema(name=_NAME, about=_LINE), "minItems": 2, "maxItems": 2},
     opening=_TEXT,
 )
 
