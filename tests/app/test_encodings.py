@@ -123,5 +123,6 @@ def test_a_scenario_that_was_pasted_together_loses_no_command_and_no_section(tmp
     (tmp_path / "scenarios" / "a.md").write_text("\n".join(rows), "utf-8")
     scenario = SCENARIO_FILES.find(tmp_path, "a").read()
     assert (scenario.title, scenario.npcs[0].commands) == ("The Mill", ["/sheet hp 7"])
-    assert scenario.sections == {"Ghoul": "It hums.\n\nTall."}
+    assert scenario.sections == {"Ghoul": "It hums.", "Ghoul'": "Tall."}
+    assert [(each.kind, each.name) for each in scenario.parts] == [("scene", "Ghoul"), ("person", "Ghoul")]
     assert scenario.secrets == {"will": "In the clock.\n\nForged."}

@@ -129,9 +129,9 @@ async def test_a_long_scenario_is_looked_up_by_section(friends, tmp_path):
     (tmp_path / "scenarios" / "long.md").write_text(SCENARIO + rooms)
     await friends("B", "/story start long")
 
-    await friends("B", "/gm on", *turn(call("read_section", query="room 17")))
+    await friends("B", "/gm on", *turn(call("look_up", query="room 17")))
     assert "Mark 17" not in friends.resolving["messages"][1]["content"]
-    assert "Mark 17" in friends.tool_results[0]
+    assert "Mark 17" in str(friends.tool_results[0])
 
 
 @pytest.mark.parametrize(

@@ -250,6 +250,7 @@ def _add_parts(scenario: Scenario, kinds: dict[str, list[PartKind]]) -> None:
         scenario.sections[heading] = text
         for kind in own if text or marked or own != ["scene"] else ():
             made = headed_part(kind, heading, text)
+            made.name = name if (name := heading.rstrip("'")) in kinds else made.name
             made.numbers = numbers if kind == "monster" else None
             (parts if heading in kinds else background).append(made)
         parts += marked
