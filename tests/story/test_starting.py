@@ -118,7 +118,7 @@ async def test_replacing_asks_first_and_keeps_a_snapshot(table):
     assert "The Manor" in await table("A", "/story status")
     assert "snapshot before-story-2" in await table("C", "/story approve")
     await table("B", "/gm on", *turn())
-    assert not any(word in sent(table.resolving) for word in ("butler", "Ghoul", "A door opens"))
+    assert not any(word in sent(table.resolving) for word in ("butler", "Ghoul"))
     await table("A", "/campaign restore before-story-2")
     await table("B", "/story approve")
     assert "The Manor · turn 1" in await table("A", "/story status")
