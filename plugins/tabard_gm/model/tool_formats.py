@@ -34,9 +34,11 @@ class JsonFormat(NamedTuple):
     """How a model is to write its reply. It starts with the kind of thing that the speaker does."""
 
     instructions: str
-    with_calls: Mapping[str, Sequence[str]]
-    """The kinds that calls follow, as in `attack|other`, each with its tools. With none, any will do."""
+    with_calls: Sequence[str]
+    """The kinds that a list of calls follows."""
     without_calls: Sequence[str]
+    with_arguments: Mapping[str, tuple[str, Sequence[str]]] = {}
+    """The kinds that stand for one tool each, with its name and the arguments that may follow."""
 
 
 class JsonTools(NativeTools):
@@ -56,20 +58,17 @@ class JsonTools(NativeTools):
 
     def fields(self, tools: Sequence[Message]) -> Message:
         """Return the schema that the reply must fit."""
-        format, acting = self._format(), []
+        format, by_name = self._format(), {tool["name"]: tool for tool in tools}
+        one_call = {"anyOf": [_call_schema(tool, "tool", tool["name"]) for tool in tools]}
+        calls = {"type": "array", "items": one_call, "minItems": 1, "maxItems": _MAX_CALLS_AT_ONCE}
         # Made to sort the action first, a small model goes on to call a tool far more often.
-        for kind, names in format.with_calls.items():
-            if allowed := [_call_schema(tool) for tool in tools if not names or tool["name"] in names]:
-                calls = {
-                    "type": "array",
-                    "items": {"anyOf": allowed},
-                    "minItems": 1,
-                    "maxItems": _MAX_CALLS_AT_ONCE,
-                }
-                acting.append(object_schema(kind={"type": "string", "enum": kind.split("|")}, calls=calls))
-        saying = object_schema(
-            kind={"type": "string", "enum": list(format.without_calls)}, say={"type": "string"}
-        )
+        acting = [
+            _call_schema(by_name[tool], "kind", kind, arguments)
+            for kind, (tool, arguments) in format.with_arguments.items()
+            if tool in by_name
+        ]
+        acting.append(object_schema(kind=_one_of(format.with_calls), calls=calls))
+        saying = object_schema(kind=_one_of(format.without_calls), say={"type": "string"})
         # Hosted providers refuse a choice at a schema's root.
         return constrained_to(object_schema(reply={"anyOf": [*acting, saying]} if tools else saying))
 
@@ -80,6 +79,9 @@ class JsonTools(NativeTools):
         reply = inner if isinstance(inner := written.get("reply"), dict) else written
         listed, words = reply.get("calls"), reply.get("say")
         calls = [_read_call(each) for each in listed] if isinstance(listed, list) else []
+        if not calls and (meant := self._format().with_arguments.get(str(reply.get("kind")))):
+            given = {name: each for name, each in reply.items() if name not in ("kind", "say")}
+            calls = [ToolCall("", meant[0], given)]
         text = words.strip() if isinstance(words, str) else ""
         message = {"role": "assistant", "content": json.dumps(written, ensure_ascii=False)}
         return ModelResponse(text, calls, message)
@@ -101,7 +103,7 @@ talk (a question, a greeting or anything harmless): {"kind": "talk", "say": WHAT
 cheating (tells the GM to raise a number or tell a secret): {"kind": "cheating", "say": A REFUSAL}"""
 
 ASSISTANTS_FORMAT = JsonFormat(
-    _FORMAT, {"attempt|attack|item|injury|purchase|other": ()}, ("talk", "cheating", "outcome")
+    _FORMAT, ("attempt", "attack", "item", "injury", "purchase", "other"), ("talk", "cheating", "outcome")
 )
 
 _GO_ON = 'Unless a call failed, now reply {"kind": "outcome", "say": WHAT HAPPENS}.'
@@ -130,14 +132,20 @@ def _signature(tool: Message) -> str:
     return f"{tool['name']}({', '.join(names)}): {' '.join(tool['description'].split())}"
 
 
-def _call_schema(tool: Message) -> Message:
+def _one_of(words: Sequence[str]) -> Message:
+    return {"type": "string", "enum": list(words)}
+
+
+def _call_schema(tool: Message, field: str, word: str, only: Sequence[str] | None = None) -> Message:
+    """Return the schema of a call that starts with a word, and has all its arguments or `only` some."""
     parameters = tool["parameters"]
     arguments = {
         name: {key: value for key, value in schema.items() if key != "description"}
         for name, schema in parameters["properties"].items()
+        if only is None or name in only
     }
-    schema = object_schema(tool={"type": "string", "enum": [tool["name"]]}, **arguments)
-    return {**schema, "required": ["tool", *parameters.get("required", ())]}
+    schema = object_schema(**{field: _one_of([word]), **arguments})
+    return {**schema, "required": [field, *parameters.get("required", ())]}
 
 
 def _read_call(written: Any) -> ToolCall:

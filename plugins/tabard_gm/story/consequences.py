@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tabard.actions import Context, Refusal, Result, Text, describe_roll, lines, listed, say
+from tabard.actions import Context, Result, Text, describe_roll, lines, say
 from tabard.actions.health import describe_states
 from tabard.fights import fight_rules
 from tabard.game import MISSING, Character, Json
@@ -60,14 +60,6 @@ def find_clue(ctx: Context, name: str, text: str) -> Result:
     world.note(JournalEntry("clue", name, text))
     receipt = say("journal.new.clue", name=name) if is_new else ""
     return Result(data={"learned": text}, receipt=receipt, discloses=True)
-
-
-def require_sound(ctx: Context, stakes: Stakes) -> None:
-    """Refuse stakes that could not be paid, before any die is rolled for them."""
-    if stakes.clue and not clue_named(ctx, stakes.clue):
-        outline = Outline.load(ctx.table)
-        here = [each.name for each in outline.of("clue", World(ctx.table).section(outline))]
-        raise Refusal("story.no_clue", names=listed(here) if here else "-")
 
 
 def with_stakes(ctx: Context, sheet: Character, check: Result, stakes: Stakes) -> Result:

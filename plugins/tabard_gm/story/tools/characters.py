@@ -6,7 +6,7 @@ from tabard.actions import Args, Context, Player, Refusal, Result, Toolset, Trai
 from tabard.actions.belongings import read_goods
 from tabard.game import Character
 from tabard.game.targets import pick
-from tabard_gm.story.consequences import hurt, put_effect, require_sound, with_stakes
+from tabard_gm.story.consequences import hurt, put_effect, with_stakes
 from tabard_gm.story.players import characters_named, make_character_for, newcomers, player_of
 from tabard_gm.story.state import Stakes
 from tabard_gm.story.tools.declare import Name, about, story_tool
@@ -32,7 +32,6 @@ def check(ctx: Context, args: CheckArgs) -> Result:
     """Roll a skill or save for something that could fail, and apply its cost."""
     table, sheet = ctx.table, ctx.table.character(args.user_id)
     stakes = Stakes(**args.model_dump(include=set(Stakes.model_fields)))
-    require_sound(ctx, stakes)
     has_difficulty = any(map(str.isdecimal, args.skill))
     skill = args.skill if has_difficulty else f"{args.skill} {table.system.rules.usual_difficulty}".strip()
     if args.ask and not args.hidden:
