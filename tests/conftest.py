@@ -34,6 +34,8 @@ def terminal():
 @pytest.fixture
 async def model(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):  # Each turn's client would read them all, in 25 ms.
+        monkeypatch.delenv(name, raising=False)
     scripted = await ScriptedModel().start()
     yield scripted
     await scripted.close()

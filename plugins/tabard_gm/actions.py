@@ -28,7 +28,7 @@ from tabard_gm.story.secrets import letters
 MAX_TEXT_CHARS = 4_000
 
 _THANKS = re.compile(
-    "(?:(?:thanks|thankyou|thx|ty|cheers|nice|cool|great|lol|ha|多?谢[了啦你]?|感谢|辛苦了?|哈|666+|好耶)"
+    "(?:(?:thanks|thankyou|thx|ty|cheers|nice|cool|great|lol|ha|多?谢[了啦你]?|感谢|辛苦了?|哈|666++|好耶)"
     "(?:alot|somuch|again|bot|gm)?){0,20}"
 )
 

@@ -17,7 +17,7 @@ from tabard.wording import Lang, Span, joined, render
 MARK = "▸"
 MAX_RECEIPT_LINES = 5
 
-_MAX_CHANGES = 8
+MAX_CHANGES = 8
 _MAX_CHANGES_BUT_A_BUILD = 20
 """A call that changes more of one sheet has made it, and its receipt says so."""
 _MAX_VALUE_CHARS = 60
@@ -37,17 +37,19 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
         table: The table that the step ran on.
         hidden: What stands for a roll that the viewer may not see.
     """
-    seen = [viewer.sees(who) for _, who in table.rolls]
-    # A monster's dice are its keeper's, but its handler may vouch for a receipt that leaves them out.
-    is_vouched = isinstance(result, Result) and result.discloses and result.audience == TABLE
     rows: list[Text]
-    changes = viewer.filter(table.changes)
-    if isinstance(result, Result) and result.receipt is not None and (all(seen) or is_vouched):
-        rows, changes = [result.receipt], _beside(table.worded(result.receipt), changes)
+    if (own := _own_receipt(result, table, viewer)) is not None:
+        rows = [own]
     else:
         rows = [describe_roll(roll) if viewer.sees(who) else hidden for roll, who in table.rolls]
-    rows += describe_plainly(changes, _MAX_CHANGES)
+    rows += describe_plainly(shown_changes(result, table, viewer), MAX_CHANGES)
     return [*filter(None, rows), *(notice.text for notice in viewer.filter(table.notices))]
+
+
+def shown_changes(result: object, table: Table, viewer: Viewer) -> list[Change]:
+    """Return the changes of one step that its `receipts` give lines of their own."""
+    own, changes = _own_receipt(result, table, viewer), viewer.filter(table.changes)
+    return changes if own is None else _beside(table.worded(own), changes)
 
 
 def describe_plainly(changes: Sequence[Change], most: int | None = None) -> list[Text]:
@@ -58,13 +60,20 @@ def describe_plainly(changes: Sequence[Change], most: int | None = None) -> list
     return list(filter(None, (describe_changes(each, most) for each in by_record.values())))
 
 
-def fitted(events: Sequence[Text], working: Sequence[Text], last: Sequence[Text], lang: Lang) -> list[Text]:
+def fitted(
+    events: Sequence[Text],
+    working: Sequence[Text],
+    last: Sequence[Text],
+    lang: Lang,
+    more: str = "receipts.more",
+) -> list[Text]:
     """Return at most `MAX_RECEIPT_LINES` lines, and say so if any event is left out.
 
     Args:
         events: What happened, in order.
         working: Those of their lines that only show the dice behind another, which are the first to go.
         last: What must be shown after them, such as who is to roll. Each takes one line.
+        more: The key of the phrase that says where the rest can be read.
     """
     rows, dice = _split(events, lang), _split(working, lang)
     ending = [joined(_split([each], lang), " ") for each in last if each]
@@ -72,7 +81,7 @@ def fitted(events: Sequence[Text], working: Sequence[Text], last: Sequence[Text]
     if len(rows) > (room := MAX_RECEIPT_LINES - len(ending)):
         rows = [row for row in rows if row not in dice]
     if len(rows) > room:
-        rows = [*rows[: room - 1], [rows[room - 1], say("receipts.more", count=len(rows) - room)]]
+        rows = [*rows[: room - 1], [rows[room - 1], say(more, count=len(rows) - room)]]
     return [*rows, *ending]
 
 
@@ -88,6 +97,15 @@ def words_for(value: Maybe) -> str:
     if isinstance(value, dict) and not formula_of(value):
         return ", ".join(f"{key} {words_for(each)}" for key, each in value.items() if each != "")
     return "" if value is MISSING else value if isinstance(value, str) else describe_value(value)
+
+
+def _own_receipt(result: object, table: Table, viewer: Viewer) -> Text | None:
+    """Return the receipt that a result has for its rolls, if the viewer may be shown it."""
+    if not isinstance(result, Result):
+        return None
+    # A monster's dice are its keeper's, but its handler may vouch for a receipt that leaves them out.
+    is_vouched = result.discloses and result.audience == TABLE
+    return result.receipt if is_vouched or all(viewer.sees(who) for _, who in table.rolls) else None
 
 
 def _beside(receipt: str, changes: list[Change]) -> list[Change]:

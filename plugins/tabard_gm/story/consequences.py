@@ -70,9 +70,15 @@ def require_sound(ctx: Context, stakes: Stakes) -> None:
         raise Refusal("story.no_clue", names=listed(here) if here else "-")
 
 
-def with_stakes(ctx: Context, sheet: Character, check: Result, stakes: Stakes) -> Result:
-    """Return a check's result, having applied what its failure costs or its success finds."""
-    if not check.checks or (is_success := check.checks[0].success) is None:
+def with_stakes(
+    ctx: Context, sheet: Character, check: Result, stakes: Stakes, is_success: bool | None = None
+) -> Result:
+    """Return a check's result, having applied what its failure costs or its success finds.
+
+    Args:
+        is_success: How it went, for a check that could not be rolled.
+    """
+    if (is_success := check.checks[0].success if check.checks else is_success) is None:
         return check
     followed = []
     if stakes.damage and (stakes.half or not is_success):

@@ -3,6 +3,8 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import chain, count
 
 from tabard.actions import (
     Args,
@@ -19,11 +21,21 @@ from tabard.actions import (
 )
 from tabard.building import is_filled, split_off_name
 from tabard.engine import is_accepted
-from tabard.game import Character, Speaker, Table, UserId, give_nickname
+from tabard.game import (
+    MAX_NAME_CHARS,
+    Character,
+    Speaker,
+    Table,
+    UserId,
+    checked_name,
+    give_nickname,
+    new_character,
+)
 from tabard.game.targets import MAX_TARGETS
 from tabard.text import clip, fold, one_line
 from tabard_gm.story.approval.gains import CHOICES, count_gains, describe_excess, gain_of, gains_in
 from tabard_gm.story.approval.requests import request_approval, unlisted_action
+from tabard_gm.story.private_chat import note_table
 from tabard_gm.story.state import Sheet, Story, TurnState, as_narrator, run_as_part
 
 MAX_PLAYERS = 12
@@ -53,12 +65,10 @@ def party(table: Table) -> list[Character]:
 
 
 def newcomers(table: Table) -> list[UserId]:
-    """Return the players who have spoken and have no character yet."""
-    story, speakers = (
-        Story.load(table),
-        (line.user for line in TurnState.load(table).waiting if not line.is_keeper),
-    )
-    return [user for user in dict.fromkeys(speakers) if user not in story.in_play]
+    """Return the players who have spoken and have no character: none yet, or one who has died."""
+    story = Story.load(table)
+    speakers = dict.fromkeys(line.user for line in TurnState.load(table).waiting if not line.is_keeper)
+    return [user for user in speakers if user not in story.in_play or _has_died(table, story, user)]
 
 
 def player_of(ctx: Context, reference: str | None) -> UserId:
@@ -92,7 +102,7 @@ def player_names(table: Table, story: Story) -> dict[UserId, str]:
     """
     taken = {fold(str(name)) for name in table.characters.npcs.peek_all().values()}
     named = {}
-    for user in (*story.in_play, *newcomers(table)):
+    for user in dict.fromkeys([*story.in_play, *newcomers(table)]):
         name = table.characters.active(user).owner
         while fold(name) in taken:
             name += "'"
@@ -126,12 +136,11 @@ def bring_into_play(ctx: Context, wanted: Sheet | None = None) -> Result | None:
     """
     table, user = ctx.table, ctx.speaker.user
     story, character = Story.load(table), table.character()
-    if user not in story.in_play:
+    note_table(ctx)
+    is_replacing = _has_died(table, story, user) and story.in_play[user] != character.id
+    if user not in story.in_play or is_replacing:
         _enter(ctx, story, user, wanted)
     elif story.in_play[user] != character.id:
-        if _is_dead(table.characters.character(user, story.in_play[user])):
-            table.announce(readmit.handler(ctx, Args()).text)
-            return None
         what = say("story_cast.swap", name=ctx.speaker.name, character=character.owner)
         return request_approval(ctx, readmit.call(), what)
     elif gained := TurnState.load(table).barred.get(user):
@@ -170,7 +179,8 @@ def welcome(ctx: Context, said: str) -> Result | None:
     """
     table, user = ctx.table, ctx.speaker.user
     story, described = Story.load(table), _INTRODUCTION.search(said)
-    if user in story.in_play or table.character().peek_all() or (story.ready and not described):
+    sheet, is_free = table.character(), user not in story.in_play or _has_died(table, story, user)
+    if not is_free or (sheet.peek_all() and not _is_dead(sheet)) or (story.ready and not described):
         return bring_into_play(ctx)
     _admit(ctx, story, user)
     if described:
@@ -187,17 +197,28 @@ def make_character_for(ctx: Context, user: UserId, words: str, name: str, descri
     Raises:
         Refusal: If the words are not enough to build from. Nothing is then changed.
     """
+    rewind = ctx.table.transaction.savepoint()
+    try:
+        return _make_character(ctx, user, words, name, description)
+    except Refusal:
+        rewind()
+        raise
+
+
+def _make_character(ctx: Context, user: UserId, words: str, name: str, description: str) -> Result:
     table, story = ctx.table, Story.load(ctx.table)
+    player = replace(table.origin, speaker=Speaker(user, table.roster.name_of(user)), acting_for=None)
     if ready := next((each for each in story.ready if fold(each.name) == fold(words)), None):
+        run_as_part(ctx, partial(_leave_the_dead, ready.name), origin=player)
         _enter(ctx, story, user, ready)
         return Result(data="done")
     build = next((e for e in registry if Trait.BUILDS in e.traits and e.is_offered_at(table)), None)
     if build is None:
         raise Refusal("story_cast.no_builder", names=listed(each.name for each in story.ready))
     named, words = split_off_name(words)
-    player = replace(table.origin, speaker=Speaker(user, table.roster.name_of(user)), acting_for=None)
 
     def make(inner: Context) -> Result:
+        _leave_the_dead(name or named, inner)
         if name or named:
             give_nickname(inner.table, inner.table.character(), name or named)
         result = build.call(words=words).run_alone(inner)
@@ -209,12 +230,7 @@ def make_character_for(ctx: Context, user: UserId, words: str, name: str, descri
             )
         return result
 
-    rewind = table.transaction.savepoint()
-    try:
-        result, part = run_as_part(ctx, make, origin=player)
-    except Refusal:
-        rewind()
-        raise
+    result, part = run_as_part(ctx, make, origin=player)
     del table.rolls[len(table.rolls) - len(part.rolls) :]  # The summary has their totals.
     sheet = part.characters.active(user)
     _enter(Context(part, ctx.settings), story, user)
@@ -226,7 +242,8 @@ def make_character_for(ctx: Context, user: UserId, words: str, name: str, descri
 def give_ready_characters(ctx: Context) -> Result:
     """Give a ready character to each player who has spoken and still has none, while there are any."""
     for user in newcomers(ctx.table):
-        if (story := Story.load(ctx.table)).ready or ctx.table.characters.active(user).peek_all():
+        story = Story.load(ctx.table)
+        if user not in story.in_play and (story.ready or ctx.table.characters.active(user).peek_all()):
             _enter(ctx, story, user)
     return Result()
 
@@ -251,6 +268,22 @@ def fill_in(ctx: Context, sheet: Sheet, reference: str) -> None:
 
 def _is_dead(sheet: Character) -> bool:
     return bool(sheet.calculator.number(sheet.system.parts.dead))
+
+
+def _has_died(table: Table, story: Story, user: UserId) -> bool:
+    """Whether the character that a player has in play is dead."""
+    return user in story.in_play and _is_dead(table.characters.character(user, story.in_play[user]))
+
+
+def _leave_the_dead(name: str, ctx: Context) -> None:
+    """Give a speaker whose character is dead an empty sheet, under a name that none of theirs has."""
+    table, user = ctx.table, ctx.speaker.user
+    if _is_dead(table.character()):
+        taken = {fold(str(each)) for each in table.characters.library(user).peek_all().values()}
+        stem = one_line(name or ctx.speaker.name, MAX_NAME_CHARS - 4)
+        names = chain([stem] if name else [], (f"{stem} {number}" for number in count(2)))
+        free = next(each for each in names if fold(each) not in taken)
+        table.characters.choose(user, new_character(table, user, checked_name(free)))
 
 
 def _admit(ctx: Context, story: Story, user: UserId) -> None:

@@ -41,6 +41,7 @@ from tabard_gm.story.approval.gains import (
 )
 from tabard_gm.story.approval.requests import request_approval
 from tabard_gm.story.state import Story, TurnState
+from tabard_gm.story.turn.checks import owed_checks
 
 _ROLLS_TO_SUCCEED = Trait.ATTACK | Trait.SAVING_ROLL | Trait.CHECK
 _MAX_SHOWN_CHANGES = 4
@@ -57,13 +58,14 @@ def within_allowance(ctx: Context, story: Story, call: Call, proceed: Proceed) -
     is_rebuild = Trait.BUILDS in traits and is_filled(own := table.characters.active())
     withdrawn = [] if traits & (_ROLLS_TO_SUCCEED | Trait.FOLLOWS_RULES) else TurnState.load(table).withdrawn
     table.step_dice.take_back(withdrawn)
-    dice, was_down = table.step_dice.for_next_step(), not table.is_keeper and _is_down(table)
+    dice = table.step_dice.for_next_step()
+    # Someone who is out of action, or who owes a check, gets nothing but what the rules give.
+    has_none = not table.is_keeper and (_is_down(table) or bool(owed_checks(table)))
     result = proceed(call)
     if withdrawn and table.rolls:
         _use_up_withdrawn(table)
     objections, gains = _judge(ctx, story, call, is_rebuild and own is table.characters.active())
-    # Someone who is out of action can do nothing for themselves but what the rules give.
-    excess = count_gains(table, [each._replace(limit=0) for each in gains] if was_down else gains)
+    excess = count_gains(table, [each._replace(limit=0) for each in gains] if has_none else gains)
     if not (objections or excess):
         return result, gains
     what = _describe_request(table, call, objections, excess)

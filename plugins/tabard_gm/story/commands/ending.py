@@ -35,7 +35,7 @@ from tabard_gm.model.errors import ModelError
 from tabard_gm.model.queue import queued
 from tabard_gm.model.response import shortened
 from tabard_gm.model.tokens import as_json
-from tabard_gm.receipts import marked, receipts
+from tabard_gm.receipts import fitted, marked, receipts
 from tabard_gm.story import prompts
 from tabard_gm.story.approval.requests import request_approval, unlisted_action
 from tabard_gm.story.memory.memory import HISTORY, Memory, Notes, Turn, history_lines
@@ -100,10 +100,15 @@ def ask_to_leave(ctx: Context, story: Story, call: Call, what: Text) -> Result:
     return request_approval(ctx, call, what, needs_other=ctx.speaker.user in story.players)
 
 
-def clear_story(ctx: Context, epilogue: str = "") -> str:
+def clear_story(ctx: Context) -> str:
     """Remove the story and its secrets, and return the label of the sealed snapshot taken beforehand."""
-    table, narrator = ctx.table, as_narrator(ctx)
-    story, label = Story.load(table), table.snapshots.take_before("story").label
+    label = ctx.table.snapshots.take_before("story").label
+    _clear(ctx, label)
+    return label
+
+
+def _clear(ctx: Context, label: str, epilogue: str = "") -> None:
+    table, narrator, story = ctx.table, as_narrator(ctx), Story.load(ctx.table)
     if turn_number(table):
         _remember(table, story, epilogue)
     if table.is_sealed:
@@ -122,7 +127,6 @@ def clear_story(ctx: Context, epilogue: str = "") -> str:
         table.transaction.put(table.address(collection.name), None)
     table.set_seal(False)
     table.record(MILESTONES).set("story", label)
-    return label
 
 
 def _epilogue_prompt(ctx: Context, ending: str | None) -> str:
@@ -161,15 +165,17 @@ def _conclude(story_id: str, written: str, ctx: Context) -> Result:
     epilogue = shortened((Secrets() if may_open else Secrets.at(table)).screened(written))
     secrets = _secrets(table, story) if may_open else []
     shown = [say("ending.secrets"), *secrets[:_MAX_SHOWN_SECRETS]] if secrets else []
-    record = ctx.worded(
-        lines(story.title, story.opening, *_played(table, story), "\n", epilogue, "\n", *secrets)
-    )
-    files = [File("story.txt", record.encode("utf-8-sig"))] if turn_number(table) else []
+    # The snapshot is of the story still in play, so that one which is brought back is not rewarded twice.
+    story.model_copy(update={"is_ending": False, "is_paused": False, "ending": None}).save(table)
+    label = table.snapshots.take_before("story").label
     rewards = _reward(ctx, story.ending) if story.ending is not None else []
-    label = clear_story(ctx, epilogue)
+    closing = lines(["\n", epilogue], marked(rewards, table.lang), ["\n", lines(*secrets)])
+    record = ctx.worded(lines(story.title, story.opening, *_played(table, story), closing))
+    files = [File("story.txt", record.encode("utf-8-sig"))] if turn_number(table) else []
+    _clear(ctx, label, epilogue)
     text = lines(
         epilogue,
-        marked(rewards, table.lang),
+        marked(fitted(rewards, (), (), table.lang, "ending.more_rewards"), table.lang),
         *shown,
         say("ending.more_secrets") if files and secrets[_MAX_SHOWN_SECRETS:] else "",
         "" if may_open else say("ending.secrets_kept"),

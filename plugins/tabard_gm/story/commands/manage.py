@@ -71,9 +71,9 @@ def spoil(ctx: Context, args: Args) -> Result:
         story.save(table)
         with TurnState.edit(table) as state:
             state.spoilers = list(dict.fromkeys([*state.spoilers, ctx.speaker.name]))
-    rows: list[Text] = [
-        say("spoil.row", name=name, text=text) for name, text in Outline.load(table).sections.items()
-    ]
+    outline = Outline.load(table)
+    texts = [*outline.sections.items(), *((each.name, each.about) for each in outline.of("clue"))]
+    rows: list[Text] = [say("spoil.row", name=name, text=text) for name, text in texts]
     # What a human keeper hid before the story began is not the story's to give away.
     kept = () if story.is_assisted else story.earlier
     npcs = {id: name for id, name in table.characters.npcs.peek_all().items() if id not in kept}

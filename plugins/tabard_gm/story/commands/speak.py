@@ -9,6 +9,7 @@ from tabard.game import Table
 from tabard_gm.model.budget import require_budget
 from tabard_gm.story.memory.memory import Memory
 from tabard_gm.story.players import welcome
+from tabard_gm.story.private_chat import note_table
 from tabard_gm.story.secrets import letters
 from tabard_gm.story.state import (
     MAX_WAITING_LINES,
@@ -51,6 +52,7 @@ def speak(ctx: Context, text: str, is_hint: bool = False) -> Result:
     table = ctx.table
     require_at_table(table)
     require_budget(ctx)
+    note_table(ctx)
     if owed := owed_checks(table):
         raise Refusal("asked.first", wording=owed[0].wording)
     is_keeper = table.is_keeper  # The keeper of an assisted story directs it, and plays no character.

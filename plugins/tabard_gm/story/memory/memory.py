@@ -1,11 +1,11 @@
 """A story's past: a summary, notes and the latest turns. All of it is public, so the narrator may read it."""
 
 from tabard.actions import listed, say
-from tabard.game import Document, DocumentPart, SavedDice, Table
+from tabard.game import Document, DocumentPart, SavedDice, Table, UserId
 from tabard.text import clip
 from tabard_gm.model.tokens import as_json, cut_to, within
 from tabard_gm.story.memory.search import by_relevance
-from tabard_gm.story.state import PlayerLine, Story, TurnState, turn_number
+from tabard_gm.story.state import PlannedCall, PlayerLine, Story, TurnState, turn_number
 
 HISTORY = "story"
 """The stream that keeps every turn for good."""
@@ -32,7 +32,9 @@ class Turn(DocumentPart):
     is_deferred: bool = False
     """Whether it is a part of a fight's round, which is narrated as a whole once it is over."""
     gained: dict[str, float] = {}
-    """What the scene had used of its allowances before it."""
+    """What it added to the scene's use of each allowance. Where it renewed one, that is negative."""
+    planned: dict[UserId, list[PlannedCall]] = {}
+    """What players had announced for their turns in a fight before it."""
     vetoes: int = 0
 
     @property
@@ -101,7 +103,9 @@ def forget_undone(table: Table) -> None:
     with Memory.edit(table) as memory, TurnState.edit(table) as state:
         if undone := memory.after(number):
             memory.dice, memory.recap = [], (0, "")
-            state.gained, state.planned = undone[0].gained, {}
+            state.planned = undone[0].planned
+        for turn in undone:  # What players have typed since stands, and so still counts.
+            state.gained |= {id: state.gained.get(id, 0) - used for id, used in turn.gained.items()}
         memory.turns = [turn for turn in memory.turns if turn.number <= number]
         memory.summarised, memory.noted = min(memory.summarised, number), min(memory.noted, number)
         state.asked = [each for each in state.asked if each.turn <= number]

@@ -84,5 +84,5 @@ STORY_TOOLS["act"] = ACT = Action("story act", act, Role.KEEPER, "act")
 
 
 def _first_argument(action: Action) -> str | None:
-    names = [name for name in action.positional if name != "target"]
-    return next((name for name in names if action.options[name].annotation is str), next(iter(names), None))
+    """Return the argument that `what` stands for: the first that has no argument of its own in `act`."""
+    return next((name for name in action.positional if name not in _OPTIONS.values()), None)

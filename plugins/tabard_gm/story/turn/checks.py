@@ -1,8 +1,7 @@
 """Checks that the model asks players to roll. Each is rolled once, as it was asked, from the sheet."""
 
 import re
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from tabard.actions import (
@@ -32,8 +31,18 @@ _MAX_OPEN_TURNS = 3
 _EXTRA = re.compile(r"[-+]?(?:[0-9]*d)?[0-9]+#?")
 
 
+@dataclass(frozen=True)
 class AsAsked(Call):
-    """A call of a check as the narrator worded it, which the story's interceptor lets through."""
+    """A call of a check as the narrator worded it, which the story's interceptor lets through.
+
+    It applies its own stakes, since an interceptor may take the verdict off its result.
+    """
+
+    asked: AskedCheck
+
+    def run_alone(self, ctx: Context) -> Result:
+        """Roll the check, and apply what hangs on it."""
+        return _with_cost(ctx, self.asked, super().run_alone(ctx))
 
 
 def open_checks(table: Table, state: TurnState) -> list[AskedCheck]:
@@ -116,42 +125,45 @@ def answer_with(ctx: Context, call: Call, result: Result, then: Job) -> Result:
         Instead: For a check or a save, which is rolled as it was asked, whatever was typed with it.
     """
     table, skill = ctx.table, _skill_in(result)
-    owed = (
-        (each for each in owed_checks(table) if _is_for(table, each, each.user, skill)) if skill else iter(())
-    )
-    if not result.checks or (asked := next(owed, None)) is None:
+    owed = (each for each in owed_checks(table) if skill and _is_for(table, each, each.user, skill))
+    if (asked := next(owed, None)) is None:
         return result
     if call.action.traits & (Trait.CHECK | Trait.SAVING_ROLL):
         raise Instead(partial(roll_asked, asked, then, _left_out(table, call, asked)))
-    return _answered(ctx, asked, result, then)
+    # Of the other commands only the skill's own answers, as `.sc` does, since it has a cost of its own.
+    is_own = _is_for(table, asked, asked.user, call.action.command)
+    return _answered(ctx, asked, result, then) if is_own else result
 
 
 def roll_asked(asked: AskedCheck, then: Job, left_out: str, ctx: Context) -> Result:
     """Roll a check as it was asked, and apply what hangs on it. `left_out` is what was typed to no effect."""
-    table = ctx.table
+    table, call = ctx.table, AsAsked(registry["check"], {"skill": asked.wording}, asked)
     if asked.user == ctx.speaker.user and (request := bring_into_play(ctx)):
         return request
     try:
-        if asked.user == ctx.speaker.user:
-            result = AsAsked(registry["check"], {"skill": asked.wording})(ctx)
-        else:
-            result = run_as_part(ctx, registry["check"].call(skill=asked.wording).run_alone, asked.user).value
+        result = call(ctx) if asked.user == ctx.speaker.user else run_as_part(ctx, call, asked.user).value
     except (Refusal, DiceError):  # Its value is gone from the sheet. The player must still be able to go on.
-        result = Result(
-            say("asked.failed", name=table.characters.active(asked.user).owner, skill=asked.skill)
-        )
-    with suppress(Refusal, DiceError):
-
-        def pay(inner: Context) -> Result:
-            return with_stakes(inner, inner.table.character(), replace(result, receipt=""), asked.stakes)
-
-        cost = receipts(*run_as_part(ctx, pay, asked.user), Viewer())
-        table.notices[:] = [each for each in table.notices if each.text not in cost]
-        result = replace(
-            result, text=lines(result.text, *cost), receipt=lines(result.receipt or result.text, *cost)
-        )
+        failed = say("asked.failed", name=table.characters.active(asked.user).owner, skill=asked.skill)
+        result = _with_cost(ctx, asked, Result(failed), is_success=False)
     note = say("asked.left_out", typed=left_out) if left_out else ""
     return _answered(ctx, asked, replace(result, text=lines(result.text, note)), then)
+
+
+def _with_cost(ctx: Context, asked: AskedCheck, result: Result, is_success: bool | None = None) -> Result:
+    """Apply an asked check's stakes, and add them to its result. By default its verdict decides them."""
+
+    def pay(inner: Context) -> Result:
+        bare = replace(result, receipt="")
+        return with_stakes(inner, inner.table.character(), bare, asked.stakes, is_success)
+
+    try:
+        cost = receipts(*run_as_part(ctx, pay, asked.user), Viewer())
+    except (Refusal, DiceError):
+        return result
+    ctx.table.notices[:] = [each for each in ctx.table.notices if each.text not in cost]
+    return replace(
+        result, text=lines(result.text, *cost), receipt=lines(result.receipt or result.text, *cost)
+    )
 
 
 def _answered(ctx: Context, asked: AskedCheck, result: Result, then: Job) -> Result:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 from tabard.actions import Button, Context, Reply, Result, Text, describe_roll, lines, registry, say
 from tabard.engine import Draft, StepOutcome
-from tabard.game import KEEPERS, TABLE, Change, Notice, Table, Viewer
+from tabard.game import KEEPERS, TABLE, Change, Kind, Notice, Table, Viewer
 from tabard.wording import LANGUAGES, Lang, Phrase, catalog, joined, plain, render
 from tabard_gm.claims import Numbers, numbers_in, numbers_of, without_unfounded
 from tabard_gm.model.budget import warn_if_low
@@ -16,7 +16,16 @@ from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import CONTENT_FAILURES, ModelError
 from tabard_gm.model.response import json_within, shortened
 from tabard_gm.model.tokens import as_json, cut_to
-from tabard_gm.receipts import MAX_RECEIPT_LINES, describe_plainly, fitted, line_count, marked, receipts
+from tabard_gm.receipts import (
+    MAX_CHANGES,
+    MAX_RECEIPT_LINES,
+    describe_plainly,
+    fitted,
+    line_count,
+    marked,
+    receipts,
+    shown_changes,
+)
 from tabard_gm.story import fighting, prompts
 from tabard_gm.story.approval.requests import decision_buttons, pending
 from tabard_gm.story.memory.memory import HISTORY, Memory, Turn, history_lines
@@ -44,7 +53,8 @@ class Facts(NamedTuple):
     held: Sequence[Text] = ()
     working: Sequence[Text] = ()
     """The lines of the receipts that only show the dice behind another line."""
-    sheet_changes: Sequence[Change] = ()
+    sheet_changes: Sequence[Sequence[Change]] = ()
+    """Each call's changes to sheets, of those that the receipts list."""
     buttons: Sequence[Button] = ()
 
 
@@ -73,7 +83,7 @@ def facts_of(steps: Sequence[StepOutcome[Any]], earlier: Iterable[PlayerLine]) -
         [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)],
         [step.value.receipt for step in calls if _is_held(step.value)],
         [describe_roll(roll) for step in with_outcome for roll, _ in step.table.rolls],
-        [each for step in done for each in Viewer().filter(step.table.changes) if each.owner],
+        [[e for e in shown_changes(*step, Viewer()) if e.owner and e.kind is not Kind.NOTE] for step in done],
         next((step.value.buttons for step in reversed(done) if step.value.buttons), ()),
     )
 
@@ -197,11 +207,9 @@ def _receipt_lines(facts: Facts, waits: list[Text], lang: Lang) -> list[Text]:
     """Return the receipts that fit. If not all do, the changes to sheets share one line, which is kept."""
     if line_count([*facts.receipts, *waits], lang) <= MAX_RECEIPT_LINES:
         return [*facts.receipts, *waits]
-    owners = tuple(
-        {plain(render(say("change.row", owner=each.owner, changes=""), lang)) for each in facts.sheet_changes}
-    )
-    events = [row for row in facts.receipts if not plain(render(row, lang)).startswith(owners)]
-    changes = joined(describe_plainly(facts.sheet_changes, _MAX_SHOWN_CHANGES), " · ")
+    merged = [row for each in facts.sheet_changes for row in describe_plainly(each, MAX_CHANGES)]
+    events = [row for row in facts.receipts if row not in merged]
+    changes = joined(describe_plainly([*chain(*facts.sheet_changes)], _MAX_SHOWN_CHANGES), " · ")
     return fitted(events, facts.working, [changes, *waits], lang)
 
 

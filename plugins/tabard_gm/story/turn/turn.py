@@ -23,7 +23,7 @@ from tabard_gm.story import fighting, prompts
 from tabard_gm.story.memory.memory import Memory, Turn
 from tabard_gm.story.memory.summariser import start_workers
 from tabard_gm.story.outline import Outline
-from tabard_gm.story.players import give_ready_characters
+from tabard_gm.story.players import give_ready_characters, party
 from tabard_gm.story.state import (
     TURNS,
     PlayerLine,
@@ -94,6 +94,10 @@ def _waiting(ctx: Context) -> tuple[tuple[str, str] | None, list[PlayerLine]]:
     session = running_session(ctx)
     waiting = TurnState.load(ctx.table).waiting if session else []
     return session, [line for line in waiting if line.place in ("", place_of(ctx.table.origin))]
+
+
+def _difference(after: dict[str, float], before: dict[str, float]) -> dict[str, float]:
+    return {id: moved for id in after | before if (moved := after.get(id, 0) - before.get(id, 0))}
 
 
 class _Turn:
@@ -189,7 +193,8 @@ class _Turn:
                 receipts=[*typed, *facts.worded],
                 perceived=perceived,
                 is_deferred=is_mid_round and runner.has_acted,
-                gained=briefing.state.gained,
+                gained=_difference(TurnState.load(now).gained, steps[0].value.gained),
+                planned=steps[0].value.planned,
             )
             with Memory.edit(now) as memory:
                 memory.add(turn)
@@ -202,14 +207,21 @@ class _Turn:
     def _is_wanted(self, ctx: Context) -> bool:
         return running_session(ctx) == self._session
 
-    def _open(self, ctx: Context) -> None:
-        """Count the turn. At the commit this runs again, and so checks that the turn is still wanted."""
+    def _open(self, ctx: Context) -> TurnState:
+        """Count the turn, and return the state that it starts from.
+
+        At the commit this runs again, and so checks that the turn is still wanted.
+        """
         if not self._is_wanted(ctx):
             raise Refusal("gm.called_off")
         ctx.table.record(TURNS).set("turn", turn_number(ctx.table) + 1)
+        return TurnState.load(ctx.table)
 
     def _play_fight(self, improvised_in: FightTurn | None, ctx: Context) -> Result:
         """Play on to the next player. One who has spoken in `improvised_in` has had that turn."""
+        for sheet in party(ctx.table) if turn_order().turn(ctx.table) else ():
+            if any(line.user == sheet.user for line in self._lines):  # They may have come late.
+                turn_order().join(ctx, sheet)
         for line in self._lines:
             if fighting.is_up(improvised_in, line.user) and turn_order().turn(ctx.table) == improvised_in:
                 fighting.mark_acted(ctx.table, line.user)

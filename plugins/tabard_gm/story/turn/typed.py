@@ -42,8 +42,11 @@ def with_fight_played(ctx: Context, result: Result, before: FightTurn, passes_tu
         buttons = [*played.buttons, *(each for each in result.buttons if each.call.action.name == "undo")]
         text = lines(result.text, played.text, fighting.describe_wait(table))
         result = replace(result, text=text, buttons=buttons, checks=[*result.checks, *played.checks])
-    line.text = clip(ctx.worded(lines(line.text, played.text)), 2 * _MAX_TYPED_CHARS)
     with TurnState.edit(table) as state:
+        if line.is_hidden:  # Only the resolving step may read it, but what followed is for the narrator too.
+            state.typed.append(line.model_copy(update={"id": table.new_id("hidden")}))
+            line.text, line.is_hidden = "", False
+        line.text = clip(ctx.worded(lines(line.text, played.text)), 2 * _MAX_TYPED_CHARS)
         if not fighting.has_moved_on(before, now):
             state.typed = [*state.typed, line][-_MAX_TYPED_LINES:] if line.text else state.typed
             return result
