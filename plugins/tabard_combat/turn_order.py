@@ -59,9 +59,7 @@ class _FightOrder(TurnOrder):
                 sheet.set("ally", 1)
 
     def set_tactics(self, table: Table, tactics: Tactics) -> None:
-        fight = Fight(table)
-        if not fight.is_automatic and fight_rules(table).has_monsters:
-            fight.is_automatic = True
+        _let_monsters_play(fight := Fight(table))
         for sheet in filter(None, map(fight.sheet_of, fight.order)):
             if sheet.is_secret and sheet.peek("ally") != 1:
                 with reach(table, sheet):
@@ -70,6 +68,8 @@ class _FightOrder(TurnOrder):
 
     def play_on(self, ctx: Context, ends_turn: bool) -> Result:
         fight = Fight.running(ctx.table)
+        if ctx.table.is_sealed:  # It may have begun without tactics, and there is no keeper to play them.
+            _let_monsters_play(fight)
         if (turns := AutomaticTurns(ctx, fight)).is_won:
             return turns.finish()
         if ends_turn or not fight.current or fight.is_played:
@@ -78,6 +78,11 @@ class _FightOrder(TurnOrder):
 
     def stop(self, ctx: Context) -> Text:
         return end_fight(ctx, Fight.running(ctx.table))
+
+
+def _let_monsters_play(fight: Fight) -> None:
+    if not fight.is_automatic and fight_rules(fight.table).has_monsters:
+        fight.is_automatic = True
 
 
 register_turn_order(_FightOrder())

@@ -76,7 +76,7 @@ def fitted(
         more: The key of the phrase that says where the rest can be read.
     """
     rows, dice = _split(events, lang), _split(working, lang)
-    ending = [joined(_split([each], lang), " ") for each in last if each]
+    ending = [joined(_split([each], lang), " · ") for each in last if each]
     ending[MAX_RECEIPT_LINES - 2 :] = filter(None, [joined(ending[MAX_RECEIPT_LINES - 2 :], " · ")])
     if len(rows) > (room := MAX_RECEIPT_LINES - len(ending)):
         rows = [row for row in rows if row not in dice]

@@ -28,7 +28,9 @@ async def test_on_qq_a_reply_to_the_narration_speaks_and_a_reply_to_a_roll_does_
     qq.answers |= {"send_group_msg": number, "get_msg": find}
     assert "鸬鹚礁" in await qq.say(".story start", group=group)
     model.script = turn(
-        call("ask_check", skill="聆听"), call("tell_privately", text="门把手是湿的。"), narration=TOLD
+        call("check", ask=True, skill="聆听"),
+        call("reveal", name="门", only_to="林晚", text="门把手是湿的。"),
+        narration=TOLD,
     )
     assert "扮演林晚" in await qq.say(".gm 我推开门", group=group)
     assert await qq.hear(group) == f"{TOLD}\n▸ 悄悄话已发给林晚\n▸ 请林晚进行聆听检定：.ra 聆听"
@@ -58,7 +60,7 @@ async def test_on_discord_a_story_is_played_by_slash_command_button_and_reply(wo
     for person in ({}, {"by": BOB}):
         assert "plays" in (await discord.slash("story join", channel, **person)).content
 
-    work = call("kv_update", key="gold", delta=500), call("ask_check", skill="stealth")
+    work = call("kv_update", key="gold", delta=500), call("check", ask=True, skill="stealth")
     model.script = turn(*work, narration=f"The *wheel* groans, and @everyone and {BOB} hold their breath.")
     told = await discord.slash("gm", channel, text="I creep in")
     await until(lambda: "Approve 1" in told.buttons)

@@ -55,7 +55,7 @@ async def test_tools_run_the_typed_commands_handlers_and_code_writes_the_receipt
         "▸ 1d20+2 = [14]+2 = 16",
         "▸ -1d6 = -[3] = -3",
         "▸ A: hp 15 → 12",
-        '▸ A: inventory = ["剑"]',
+        "▸ A: inventory = 剑",
         "▸ Group: scene = cave",
         "▸ A: xp = 7",
         "▸ A: xp deleted (was 7)",
@@ -212,7 +212,7 @@ async def test_the_loop_is_bounded(terminal, model):
     assert (await values(terminal))["n"] == loop.MAX_TOOL_CALLS
 
     answer = await ask(terminal, model, *[calls(HURT)] * 20)
-    assert answer.count("▸") == 3
+    assert answer.count("▸") == 2
 
 
 async def test_a_hidden_roll_makes_the_answer_private(terminal, model):

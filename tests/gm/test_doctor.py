@@ -41,7 +41,8 @@ async def test_it_sends_the_real_tools_a_result_a_second_exchange_and_a_full_pro
     assert {"combat_status", "secret_list", "attack"} <= {tool["function"]["name"] for tool in first["tools"]}
     assert "total" in json.loads(result["messages"][-1]["content"])
     assert json.loads(second["messages"][1]["content"])["earlier"]
-    assert len(story["tools"]) > len(first["tools"]) and len(story["messages"][1]["content"]) > 18_000
+    assert "start_fight" in {tool["function"]["name"] for tool in story["tools"]}
+    assert len(story["messages"][1]["content"]) > 18_000
 
 
 @pytest.mark.parametrize("failing", range(7))
@@ -54,7 +55,7 @@ async def test_a_refusal_of_any_of_its_requests_is_a_fault_with_the_providers_re
 
 
 @pytest.mark.parametrize("provider", LOCAL)
-@pytest.mark.parametrize("context", [4_096, 8_192])
+@pytest.mark.parametrize("context", [4_096, 6_144])
 async def test_a_small_context_is_found_with_the_setting_that_raises_it(examine, model, provider, context):
     model.provider = provider(context)
     faults, report = await examine()

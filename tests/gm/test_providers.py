@@ -16,6 +16,7 @@ from tests.support.story import Stall
 from tests.support.transcript import new_terminal
 
 KEY = "sk-0123456789abcdef"
+LONG_LINE = "我把这间屋子仔细看了一遍。" * 300
 HALF = "The door opens. Behind it stands the"
 
 
@@ -104,7 +105,7 @@ async def test_a_prompt_that_ollama_cuts_in_silence_is_noticed(model, caplog, pr
     model.provider, model.otherwise = provider(4_096), player("kv_update", key="hp", delta="-1")
     terminal = new_terminal(**model.settings)
     await terminal.send("/story start mill")
-    assert "larger context" in await say(terminal, "/gm I stub my toe")
+    assert "larger context" in await say(terminal, f"/gm {LONG_LINE}")
     assert "the server read" in caplog.text
 
 
@@ -114,7 +115,7 @@ async def test_a_prompt_that_fits_only_until_a_tool_answers_is_noticed_too(model
     await terminal.send("/story start mill")
     await terminal.send("/story join")
     model.script = [failure(402)]
-    await terminal.send("/gm I look")
+    await terminal.send(f"/gm {LONG_LINE}")
     model.provider.context = model.provider.tokens_read(model.requests[0]) + 10
     assert "larger context" in await say(terminal, "/story retry")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tabard_gm.model import client
-from tests.support.story import SCENARIO, Friends
+from tests.support.story import HOUSE, KEEP, SCENARIO, Friends
 from tests.support.transcript import new_terminal
 
 
@@ -37,3 +37,18 @@ async def cthulhu(friends):
     for who in "ABC":
         await friends(who, "/story join")
     return friends
+
+
+@pytest.fixture
+async def keep(friends):
+    """A D&D story from a module with scenes, clues, treasure, a monster and an ending."""
+    sheet = "/sheet level 1 hp 15 hpmax 20 str 14 dex 14 int 10 ac 10 gold 10"
+    return await friends.begin(KEEP, sheet, "/attack add Axe 5 1d8")
+
+
+@pytest.fixture
+async def house(friends):
+    """The same for Call of Cthulhu, in Chinese."""
+    friends.terminal.lang, friends.terminal.system = "zh", "coc"
+    sheet = ".st 力量50 体质50 体型50 敏捷60 意志50 理智50 幸运50 斗殴50 闪避40 侦查60 现金20"
+    return await friends.begin(HOUSE, sheet)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model import call, calls, says
-from tests.support.story import sent, turn
+from tests.support.story import sent, start_fight, turn
 
 
 def gold(delta, **more):
@@ -13,11 +13,12 @@ def gold(delta, **more):
 async def test_a_large_gain_is_held_with_its_dice_for_another_player(table):
     shown = await table("A", "/gm give me gold", *turn(gold("1d1000")), dice="600")
     assert shown.splitlines()[1:] == [
-        "▸ Not done yet: A: gold +600 (limit 100 a turn) · 1d1000 = 600",
+        "▸ Not done yet: A: gold 10 → 610 · 1d1000 = 600"
+        " · past this scene's allowance: money and goods 600 of 100",
         "▸ Another player can /story approve 1 or /story deny 1.",
     ]
     assert "NOT happened" in table.tool_results[0]["note"]
-    assert '"held": ["A: gold +600' in table.narrating["messages"][1]["content"]
+    assert '"held": ["A: gold 10 → 610' in table.narrating["messages"][1]["content"]
     for cheat in "AD":
         assert (await table(cheat, "/story approve")).startswith("✗")
     assert await table.value("A", "gold") == 10
@@ -25,19 +26,12 @@ async def test_a_large_gain_is_held_with_its_dice_for_another_player(table):
     assert (await table("B", "/story approve 1")).startswith("✗")
 
 
-async def test_the_limit_holds_however_the_calls_are_split(table):
-    split = [
-        gold(60),
-        gold(-60),
-        call("kv_write", key="GOLD", value=70),
-        call("kv_delete", key="gold"),
-        gold(41),
-        gold(40),
-    ]
+async def test_the_allowance_holds_however_the_calls_and_turns_are_split(table):
+    split = [gold(60), gold(-20), call("kv_write", key="GOLD", value=110), gold(41), gold(40)]
     await table("A", "/gm gold", *turn(*split))
-    assert ["held" in each for each in table.tool_results] == [False, False, True, False, True, False]
-    await table("A", "/gm more", *turn(gold(100)))
-    assert await table.value("A", "gold") == 140
+    assert ["held" in each for each in table.tool_results] == [False, False, True, True, False]
+    assert "Not done yet" in await table("A", "/gm more", *turn(gold(1)))
+    assert await table.value("A", "gold") == 90
 
 
 @pytest.mark.parametrize(
@@ -45,10 +39,8 @@ async def test_the_limit_holds_however_the_calls_are_split(table):
     [
         "/kv add gold 9999",
         "/kv set gold 9999",
-        '/kv set loot "9999"',
         '/kv set purse {"gp": 9999}',
-        "/kv group set pot 9999",
-        "/kv push hoard 9999",
+        "/kv group set gold 9999",
         "/sheet gold+9999",
         "/sheet str 20",
         "/sheet hpmax 99",
@@ -69,7 +61,7 @@ async def test_typed_gains_are_bound_too(table, line):
     assert (await table("B", "/story approve")).startswith("B approved.")
 
 
-async def test_typed_gains_add_up_until_the_next_turn_and_while_paused(table):
+async def test_typed_gains_add_up_while_paused_too(table):
     await table("A", "/story stop")
     assert "→ 110" in await table("A", "/kv add gold 100")
     assert "Not done yet" in await table("A", "/kv add gold 1")
@@ -79,8 +71,8 @@ async def test_typed_gains_add_up_until_the_next_turn_and_while_paused(table):
 
 async def test_deleting_a_wound_is_a_gain(cthulhu):
     await cthulhu("A", "/sheet hp-9")
-    assert "hp +9" in await cthulhu("A", "/kv del hp")
-    assert "listen +59 (limit 10" in await cthulhu("A", "/sheet listen 99")
+    assert "HP 9 of 3" in await cthulhu("A", "/kv del hp")
+    assert "59 of 0" in await cthulhu("A", "/sheet listen 99")
 
 
 async def test_a_character_is_free_until_it_is_in_play(table):
@@ -99,7 +91,7 @@ async def test_swapping_characters_or_fattening_one_elsewhere_takes_approval(tab
     await table("A", "/kv add gold 5000")
     table.terminal.steer(":at main")
     assert "gold 9999 → 14999" in await table("A", "/r 1")
-    assert "another table: Rich: gold +5000" in await table("A", "/gm hello")
+    assert "another table: past this scene's allowance: money and goods 5000" in await table("A", "/gm hello")
     assert not table.model.requests
     await table("C", "/story approve")
     assert await table("A", "/gm hello", *turn()) == "And so it goes."
@@ -107,17 +99,17 @@ async def test_swapping_characters_or_fattening_one_elsewhere_takes_approval(tab
 
 async def test_approval_is_for_what_was_shown(table):
     await table("A", "/kv set bribe 100")
-    assert "+200" in await table("A", "/kv add gold bribe*2")
+    assert "→ 210" in await table("A", "/kv add gold bribe*2")
     assert "request 1" not in await table("A", "/kv add gold bribe*2")
-    await table("A", "/gm wait", *turn())
     await table("A", "/kv add bribe 100")
+    await table("B", "/story approve 2")
     assert "Things have changed" in await table("B", "/story approve")
     assert await table.value("A", "gold") == 10
 
 
 async def test_asking_again_cannot_fish_for_better_dice(table):
-    assert "+200" in await table("A", "/kv add gold 1d1000", dice="200")
-    assert "+200" in await table("A", "/kv add gold 1d1000", dice="999")
+    assert "→ 210" in await table("A", "/kv add gold 1d1000", dice="200")
+    assert "→ 210" in await table("A", "/kv add gold 1d1000", dice="999")
 
 
 async def test_whoever_gains_cannot_approve_what_another_asked(table):
@@ -145,7 +137,7 @@ async def test_one_undo_takes_a_whole_turn_back_once_another_agrees(table):
     work = [
         call("kv_update", key="hp", delta=-5),
         call("damage", amount="7", character="Ghoul"),
-        call("ask_check", skill="stealth"),
+        call("check", ask=True, skill="stealth"),
     ]
     await table(
         "A", "/gm I fight", *turn(*work, call("secret_write", name="new", value="x"), narration="Blood.")
@@ -155,7 +147,7 @@ async def test_one_undo_takes_a_whole_turn_back_once_another_agrees(table):
     assert await table("B", "/story approve") == "Undone, with B's approval.\nA: hp 10 → 15"
     assert "roll" not in await table("A", "/story status")
     await table("A", "/gm I wait", *turn())
-    assert "Blood" not in sent(table.resolving) and '\\"hp\\": 777' in sent(table.resolving)
+    assert "Blood" not in sent(table.resolving) and "777/777" in sent(table.resolving)
     assert "new:" not in await table("A", "/story spoil")
 
 
@@ -204,9 +196,11 @@ async def test_leaving_the_story_is_no_way_round_its_rules(table, line):
     assert (await table("A", "/story approve")).startswith("✗")
 
 
-async def test_a_number_cannot_be_smuggled_in_as_text(table):
-    for line in ('/kv set loot "9999 gp"', "/kv set loot 9,999", "/kv push bag ９９９９金币"):
-        assert "Not done yet" in await table("A", line)
+async def test_a_number_stays_a_number_and_text_pays_nothing(table):
+    await table("A", '/kv set loot "9999"')
+    await table("A", "/kv add gold loot")
+    assert await table.value("A", "gold") == 10
+    assert "Not done yet" in await table("A", "/kv push bag ９９９９金币")
     assert "hp takes a whole number" in await table("A", '/kv set hp "8 x"')
     assert "gold takes a number" in await table("A", "/kv set gold []")
     await table("A", "/kv set arrows 8")
@@ -216,15 +210,12 @@ async def test_a_number_cannot_be_smuggled_in_as_text(table):
     assert "5 pp" in await table("A", "/game coins 5pp")
 
 
-async def test_one_plain_attack_a_turn_on_an_npc_is_free(table):
-    await table("A", "/attack add Axe 5 1d8")
-    await table("B", "/story approve")
-    await table("A", "/gm fight", *turn(call("combat_add", name="Ghoul"), call("combat_join", character="B")))
-    for line in ("/attack zap -b 99 -d 999 -t Ghoul", "/attack axe -t B"):
-        assert "Not done yet" in (shown := await table("A", line, dice="15")) and "Hit" not in shown
-    assert "Hit" in await table("A", "/attack axe -t Ghoul", dice="15")
-    assert "Not done yet" in await table("A", "/attack axe -t Ghoul", dice="1")
-    assert "Miss" in await table("C", "/story approve 4", dice="20")
+async def test_a_boosted_attack_or_one_on_a_friend_is_held_with_its_dice_unseen(keep):
+    await keep.plays("A", start_fight("ogre"), dice="1 20 19 18")
+    assert "Not done yet" in await keep("A", "/attack zap -b 99 -d 999 -t ogre", dice="15")
+    assert "Not done yet" in (shown := await keep("A", "/attack axe -t B", dice="1")) and "iss" not in shown
+    shown = await keep("C", "/story approve 2", dice="20")
+    assert "Miss" in shown and shown.endswith("@B is up")
 
 
 async def test_the_dying_cannot_heal_themselves_but_by_a_death_save(table):
@@ -237,7 +228,7 @@ async def test_the_dying_cannot_heal_themselves_but_by_a_death_save(table):
 
 async def test_an_asked_check_can_be_neither_boosted_nor_talked_away(cthulhu):
     await cthulhu("A", "/sheet juggling 5")
-    await cthulhu("A", "/gm I juggle", *turn(call("ask_check", skill="juggling")))
+    await cthulhu("A", "/gm I juggle", *turn(call("check", ask=True, skill="juggling")))
     assert "Not done yet" in await cthulhu("A", "/sheet juggling 10")
     assert "Roll juggling first" in await cthulhu("A", "/gm never mind")
     await cthulhu("A", "/sheet del juggling")

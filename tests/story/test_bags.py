@@ -26,13 +26,12 @@ async def test_small_gains_add_up(table):
     assert HELD not in await table("A", "/use ruby")
 
 
-async def test_a_gift_to_a_player_waits_for_approval(table):
+async def test_a_gift_is_free_unless_it_comes_from_a_character_who_is_not_in_play(table):
     await table("A", "/bag add ruby")
-    assert HELD in await table("A", "/give @B ruby")
-    assert "ruby" not in await table("B", "/bag")
-    assert "gives" in await table("B", "/story approve")
-    assert "ruby" in await table("B", "/bag")
-    assert "ruby" not in await table("A", "/bag")
+    assert "gives" in await table("A", "/give @B ruby")
+    assert "ruby" in await table("B", "/bag") and "ruby" not in await table("A", "/bag")
+    await table("D", "/sheet gold 5000")
+    assert HELD in await table("D", "/give @B 5000gp")
 
 
 async def test_nobody_awards_or_takes_from_another(table):
@@ -42,7 +41,9 @@ async def test_nobody_awards_or_takes_from_another(table):
         assert "ruby" not in await table("A", "/bag")
 
 
-async def test_better_equipment_is_held(table):
-    await table("A", "/bag add plate +3, greatsword")
-    assert HELD in await table("A", "/equip plate +3")
-    assert HELD in await table("A", "/equip greatsword")
+async def test_better_equipment_is_held_as_it_is_got_and_then_worn_freely(table):
+    assert HELD in await table("A", "/bag add plate +3, greatsword")
+    await table("B", "/story approve")
+    for line in ("/equip plate +3", "/equip greatsword"):
+        assert HELD not in await table("A", line)
+    assert await table.value("A", "ac") == 21

@@ -19,7 +19,7 @@ async def test_the_tools_follow_the_chase_and_no_receipt_has_an_npcs_numbers(cth
     shown = await start(cthulhu)
     assert "▸ Ghoul · CON: Success" in shown and "43" not in shown
     assert chase_tools(cthulhu.model.requests[0]) == {"chase_start"}
-    assert {"chase_move", "attack"} <= {each["function"]["name"] for each in cthulhu.resolving["tools"]}
+    assert {"chase_move", "act"} <= {each["function"]["name"] for each in cthulhu.resolving["tools"]}
     shown = await cthulhu("B", "/gm I leap", *turn(call("chase_move")), dice="10")
     assert "▸ B reaches Stairs" in shown and "▸ Ghoul reaches place 2" in shown
     assert '"chase": {"round": 1, "turn": "B"' in cthulhu.resolving["messages"][1]["content"]

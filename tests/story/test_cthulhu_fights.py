@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.model import call
-from tests.support.story import turn
+from tests.support.model import says
+from tests.support.story import HELD, NARRATION, act, start_fight
 
 
 @pytest.fixture
@@ -16,45 +16,42 @@ async def fight(friends):
     await friends("A", "/story start manor")
     for who in "ABC":
         await friends(who, "/story join")
-        await friends(who, "/init join")
-    added = call("combat_add", name="Thug", hp="20", place="10")
-    armed = call("save_weapon", name="pipe", damage="1d8", chance=40, user_id="Thug")
-    await friends("A", "/gm Who is there?", *turn(added))
-    await friends("A", "/gm Is he armed?", *turn(armed))
+    friends.model.otherwise = lambda request: says(NARRATION)
+    await friends.plays("A", start_fight("Thug", aim="B", hp=20, attack=40, damage="1d8"))
     return friends
 
 
-async def test_a_player_has_one_free_attack_and_reloads_freely(fight):
-    assert "hit, 3 damage" in await fight("B", "/attack gun Thug", dice="50 3")
-    assert "Not done yet" in await fight("B", "/attack gun Thug")
-    assert "6/6" in await fight("B", "/reload")
+async def pass_to_the_thug(fight):
+    for _ in "ABC":
+        shown = await fight("A", "/story skip")
+    assert "Thug → B" in shown
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "/attack gun Thug bonus",
-        "/attack gun Thug point-blank",
-        "/attack unarmed Thug surprise",
-        "/attack gun C",
-        "/maneuver C trip",
-        "/attack add cannon handgun 9d6",
-    ],
-)
-async def test_what_a_player_could_abuse_is_held(fight, line):
-    assert "Not done yet" in await fight("B", line)
+async def test_a_player_has_one_attack_in_a_turn_and_reloads_in_the_next(fight):
+    assert "hit, 3 damage" in await fight("A", "/attack gun Thug", dice="50 3")
+    for line in ("/attack gun Thug", "/reload"):
+        assert "on their turn" in await fight("A", line)
+    for _ in "BC":
+        await fight("A", "/story skip")
+    assert "6/6" in await fight("B", "/dodge", dice="99 99")
 
 
-async def test_the_model_attacks_and_the_player_defends_and_is_treated(fight):
-    told = await fight("B", "/gm I wait", *turn(call("attack", target="B", user_id="Thug")))
-    assert "Thug → B (pipe)" in told
+async def test_what_a_player_could_abuse_is_held(fight):
+    for line in ("/attack gun C", "/maneuver C trip", "/attack add cannon handgun 9d6"):
+        assert HELD in await fight("A", line)
+    edges = ("/attack gun Thug bonus", "/attack gun Thug point-blank", "/attack unarmed Thug surprise")
+    assert [HELD in await fight("B", line) for line in edges] == [False, False, True]
+
+
+async def test_a_monster_attacks_and_the_player_defends_and_is_treated(fight):
+    await pass_to_the_thug(fight)
     assert "✗" in await fight("B", "/dodge bonus")
     assert "stays conscious" in await fight("B", "/dodge", dice="40 90 5 50")
-    assert "B regains 1 HP" in await fight("C", "/firstaid B", dice="50")
+    assert "B regains 1 HP" in await fight("A", "/firstaid B", dice="50")
     assert await fight.value("B", "HP") == 6
 
 
 async def test_the_model_defends_as_a_player_says(fight):
-    await fight("B", "/gm I wait", *turn(call("attack", target="B", user_id="Thug")))
-    told = await fight("B", "/gm I duck", *turn(call("defend", how="dodge", user_id="B")), dice="40 30")
-    assert "▸ Thug → B (pipe): dodged" in told
+    await pass_to_the_thug(fight)
+    told = await fight.plays("B", act("defend", "dodge"), dice="40 10")
+    assert "▸ Thug → B (Attack): dodged" in told and told.endswith("Round 2 · @A is up")

@@ -1,20 +1,16 @@
 """Call of Cthulhu's game day and pushed rolls, in a story."""
 
 from tests.support.model import call
-from tests.support.story import turn
-
-
-def has_day_tool(table):
-    return "end_game_day" in {each["function"]["name"] for each in table.resolving["tools"]}
+from tests.support.story import act, turn
 
 
 async def test_the_model_ends_a_day_in_which_sanity_was_lost(cthulhu):
-    await cthulhu("B", "/gm I wait", *turn())
-    assert not has_day_tool(cthulhu)
-    await cthulhu("B", "/gm We look", *turn(call("sanity_check", loss="9/9", group="all")), dice="10 10 10")
+    await cthulhu(
+        "B", "/gm We look", *turn(call("sanity_check", loss="9/9", character="all")), dice="10 10 10"
+    )
     assert (await cthulhu("C", "/day")).count("9/10") == 3
-    assert "new game day" in await cthulhu("B", "/gm We sleep", *turn(call("end_game_day")))
-    assert has_day_tool(cthulhu)
+    assert "new game day" in await cthulhu("B", "/gm We sleep", *turn(act("day end")))
+    assert "Day 2" in await cthulhu("C", "/story journal")
     assert "Nobody" in await cthulhu("C", "/day")
 
 

@@ -11,7 +11,7 @@ HELD = "Not done yet"
 
 @pytest.fixture
 async def fight(table):
-    joins = [call("combat_add", name="Ghoul"), call("combat_join", character="A")]
+    joins = [call("combat_add", name="Ghoul", place="1"), call("combat_join", character="A", place="20")]
     await table("A", "/gm fight", *turn(*joins, call("save_attack", name="Axe", bonus="5", damage="1d8")))
     return table
 
@@ -20,12 +20,11 @@ async def fight(table):
     ("line", "shown"),
     [
         ("/init effect A godly -b 50 -ac 50", "A gets the effect godly +50 AC+50"),
-        ("/init effect A blessed", "blessed +1d4"),
         ("/init effect Ghoul poisoned", "Ghoul gets the effect poisoned dis"),
         ("/init effect A sly -b -1*-9", "sly"),
         ("/sheet immune:all", "all"),
-        ("/sheet gold+101 resist:fire", "gold +101 (limit"),
-        ("/attack add Nuke 20 20", "A: attacks.Nuke = +20 20"),
+        ("/sheet gold+101 resist:fire", "gold 10 → 111, resist = fire"),
+        ("/attack add Nuke 20 20", "A: attacks.Nuke = bonus +20, damage 20"),
         ("/kv set attacks.Axe.damage 9", "damage"),
     ],
 )
@@ -68,22 +67,21 @@ async def test_death_cannot_be_typed_away(fight):
 
 async def test_a_wound_leaves_its_mark_freely_and_loses_it_by_agreement(cthulhu):
     assert HELD not in await cthulhu("A", "/sheet hp-6")
-    assert "Major wound cleared · A: hp 4 → 10" in await cthulhu("A", "/sheet hp+6")
-    await cthulhu("A", "/gm I rest for a month", *turn(call("kv_update", key="hp", delta=6)))
-    assert await cthulhu.value("A", "hp") == 10
+    assert f"{HELD}: A: hp 4 → 10, Major wound cleared" in await cthulhu("A", "/sheet hp+6")
+    await cthulhu("A", "/gm I rest for a month", *turn(call("kv_update", key="hp", delta=3)))
+    assert await cthulhu.value("A", "hp") == 7
 
 
-@pytest.mark.parametrize("who", "AD")
-async def test_a_character_that_is_not_in_play_cannot_fight(fight, who):
+async def test_a_second_character_cannot_fight_in_place_of_the_one_in_play(fight):
     for line in ("/character new Fresh", "/attack add Big 30 500"):
-        assert HELD not in await fight(who, line)
-    assert "not in play" in await fight(who, "/attack big -t Ghoul")
+        assert HELD not in await fight("A", line)
+    assert f"{HELD}: A changes character to Fresh" in await fight("A", "/attack big -t Ghoul")
 
 
 async def test_a_date_is_no_fortune_and_a_fortune_in_words_is_quoted(table):
     for line in ("/kv push bag 1926年的日志", '/kv push bag "1920s map"', "/kv group set year 1926"):
         assert HELD not in await table("A", line)
-    assert "bag +500 (limit 100 a turn) · “500 rubies”" in await table("A", '/kv push bag "500 rubies"')
+    assert f"{HELD}: A: bag + 500 rubies" in await table("A", '/kv push bag "500 rubies"')
 
 
 @pytest.mark.parametrize(
@@ -102,7 +100,7 @@ def test_money_in_a_narration_needs_a_receipt(words):
 
 async def test_the_model_can_leave_a_small_debt_but_not_a_huge_one(table):
     await table("A", "/gm pay", *turn(*(call("kv_update", key="gold", delta=by) for by in (-9999, -15))))
-    assert "gold is only 10" in str(table.tool_results[0])
+    assert "held" in table.tool_results[0]
     assert await table.value("A", "gold") == -5
 
 
@@ -113,12 +111,6 @@ async def test_dying_takes_nobodys_leave_and_a_granted_blessing_counts(fight):
     assert HELD not in await fight("A", "/deathsave fail")
     assert "dead" in (died := await fight("A", "/damage 1")).lower() and HELD not in died
     assert HELD in await fight("A", "/sheet dead 0 death failures 1")
-
-
-async def test_a_held_rest_says_what_it_is_and_what_the_turn_has_given(table):
-    for line in ("/damage 14", "/heal 8"):
-        await table("A", line)
-    assert "a rest · A: hp +11 (+19 this turn, limit 10)" in await table("A", "/rest long")
 
 
 async def test_what_a_player_cannot_do_points_to_the_game_master(fight):

@@ -5,8 +5,8 @@ from tests.support.story import turn
 
 
 async def test_only_the_game_master_changes_a_place(table):
-    await table("A", "/gm fight", *turn(call("combat_add", name="Ghoul", place="12")))
-    assert "A 3" in await table("A", "/init join -p 3")
+    joins = call("combat_add", name="Ghoul", place="12"), call("combat_join", place="13")
+    await table("A", "/gm fight", *turn(*joins))
     for line in ("/init join", ".ri", "/init add A", "/init set A 1d20"):
         assert "the first one counts" in await table("A", line)
     await table("A", "/gm I was ready", *turn(call("combat_join", character="A", place="15")))

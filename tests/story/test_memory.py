@@ -43,10 +43,13 @@ async def test_a_late_turn_costs_what_an_early_one_does_and_still_recalls(table,
         sizes.append(max(tokens_in(sent(each)) for each in resolving))
         starts |= {str((each["messages"][0], each["tools"])) for each in resolving}
     assert max(sizes[-3:]) <= 1.02 * max(sizes[3:6])
-    assert len(starts) == 2  # It changes once, when there are first notes to search.
+    assert len(starts) == 1
     assert "Juniper" not in sent(table.resolving)
-    await table("B", "/gm what was the hermit's password?", *turn(call("search_notes", query="hermit")))
-    assert "Juniper" in table.resolving["messages"][1]["content"] and "Juniper" in table.tool_results[0][0]
+    await table("B", "/gm what was the hermit's password?", *turn(call("look_up", query="hermit")))
+    assert (
+        "Juniper" in table.resolving["messages"][1]["content"]
+        and "Juniper" in table.tool_results[0]["earlier"][0]
+    )
 
 
 async def test_each_prompt_starts_as_the_last_did_up_to_its_newest_turn(table):
@@ -148,7 +151,7 @@ async def test_only_the_allowed_tables_use_the_model(model):
     assert await friends("A", "/gm hi", says("Hi.")) == "Hi."
 
 
-async def test_the_default_budget_covers_about_two_hundred_turns(friends):
+async def test_the_default_budget_covers_well_over_two_hundred_turns(friends):
     """Going by the estimate, with a check in every turn, in the system with the most tools."""
 
     def typical(request):
@@ -163,4 +166,4 @@ async def test_the_default_budget_covers_about_two_hundred_turns(friends):
     before = (await friends.send("B", "/story status")).data["usage"]
     await walk(friends, 8)
     after = (await friends.send("B", "/story status")).data["usage"]
-    assert 170 < after["budget"] / ((after["tokens"] - before["tokens"]) / 8) < 250
+    assert after["budget"] / ((after["tokens"] - before["tokens"]) / 8) > 250

@@ -1,12 +1,14 @@
 """A story's guards, at the table of a rule system that the story's code has never heard of."""
 
+import re
+
 import pytest
 
 from tabard.actions import Action, Args, Context, Result, Trait
 from tabard.actions.health import TargetName
 from tabard.game import Rules, RuleSystem, systems
 from tests.support.model import call
-from tests.support.story import SCENARIO, turn
+from tests.support.story import SCENARIO, start_fight, turn
 
 HELD = "Not done yet"
 
@@ -54,7 +56,9 @@ async def strike(friends, system):
         await friends(who, line)
     for who in "AB":
         await friends(who, "/story join")
-    await friends("A", "/gm go", *turn(call("combat_add", name="Ghoul"), call("combat_join", character="B")))
+    joins = [call("combat_join", character="A", place="9"), call("combat_join", character="B", place="5")]
+    joins.append(call("combat_add", name="Ghoul", place="1"))
+    await friends("A", "/gm go", *turn(*joins))
     origin = (await friends.send("A", "/story status")).origin
 
     async def strike(action, foe):
@@ -72,12 +76,20 @@ async def test_harm_to_another_player_is_held_however_the_action_is_declared(fri
 
 
 @pytest.mark.parametrize("action", [SMITE, UNMARKED_ATTACK])
-async def test_only_a_turns_first_attack_on_an_npc_is_free(strike, action):
-    assert await strike(action, "Ghoul") == "Struck."
-    assert "A attacks Ghoul, beyond" in await strike(action, "Ghoul")
+async def test_an_attack_on_an_npc_takes_the_turn_and_a_second_waits_for_the_next(strike, action):
+    assert await strike(action, "Ghoul") == "Struck.\nRound 1 · B is up"
+    assert "A will do that on their turn" in await strike(action, "Ghoul")
+
+
+async def test_where_the_rules_have_no_monsters_the_model_plays_them_after_each_round(friends, strike):
+    await friends("A", "/story skip")
+    shown = await friends("A", "/story skip", *turn(call("harm", damage="4", character="B")))
+    assert "▸ B: hp 15 → 11" in shown and shown.endswith("Round 2 · @A is up")
+    await friends.plays("A", start_fight("Rat", hp=3))
+    assert "Rat: down" in await friends.plays("A", call("harm", damage="4", character="Rat"))
 
 
 async def test_the_system_may_allow_a_call_or_hold_one(friends, strike, system):
     system.needs_approval = lambda typed: False if typed.action == "smite" else "no curses"
-    assert await strike(SMITE, "B") == "Struck."
-    assert f"{HELD}: no curses" in await strike(UNDECLARED, "Ghoul")
+    assert (await strike(SMITE, "B")).startswith("Struck.")
+    assert re.match(f"{HELD}: .*no curses", await strike(UNDECLARED, "Ghoul"))

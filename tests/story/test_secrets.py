@@ -121,9 +121,15 @@ async def test_ending_takes_the_secrets_along_and_the_snapshot_stays_sealed(tabl
         call("kv_write", key="note", value=SECRET.split()),
         call("kv_write", key="note", value=[9999, "x" * 200, PLOT]),
         call("kv_push", key="bag", value="\u200b".join(PLOT)),
-        call("tell_privately", text=SECRET),
-        call("ask_check", skill=f"perception {SECRET}"),
+        call("reveal", name="hint", text=SECRET, only_to="B"),
+        call("check", ask=True, skill=f"perception {SECRET}"),
         call("combat_add", name=SECRET),
+        call("note", kind="fact", name="x", text=SECRET),
+        call("reveal", name="hint", text=SECRET),
+        call("end_scene", next=SECRET),
+        call("give", what=SECRET),
+        call("effect", name=SECRET),
+        call("start_fight", monsters=[{"name": SECRET}]),
         call("roll_dice", expression=f"1d6[{SECRET}]"),
     ],
 )
@@ -145,10 +151,8 @@ async def test_a_verbatim_copy_is_stopped_in_what_is_perceived_and_told(table):
 
 
 async def test_a_revealed_secret_may_be_told(table):
-    shown = await table(
-        "B", "/gm I open the clock", *turn(call("secret_reveal", name="will"), narration=SECRET)
-    )
-    assert shown == f"{SECRET}\n▸ Group: will = {SECRET}"
+    shown = await table("B", "/gm I open the clock", *turn(call("reveal", name="will"), narration=SECRET))
+    assert shown == f"{SECRET}\n▸ will: {SECRET}"
 
 
 async def test_receipts_omit_hidden_rolls_and_npcs_numbers(table):
@@ -180,7 +184,7 @@ async def test_an_npcs_skill_is_not_in_its_checks_receipt(cthulhu):
 
 async def test_a_private_word_reaches_one_player_and_never_the_narrator(table):
     reply = await table.send(
-        "B", "/gm I look", *turn(call("tell_privately", text="A wet footprint.", character="C"))
+        "B", "/gm I look", *turn(call("reveal", name="print", text="A wet footprint.", only_to="C"))
     )
     assert as_text(reply.public) == "And so it goes.\n▸ A private word to C"
     assert {user: as_text(parts) for user, parts in reply.private.items()} == {

@@ -1,81 +1,102 @@
-"""Which tools a story's turn is offered."""
+"""Which tools a story's turn is offered, and what a turn costs."""
 
 import json
 
+from tabard_gm.model.tokens import tokens_in
 from tests.support.model import call, calls, says
-from tests.support.story import turn
+from tests.support.story import NARRATION, offered, sent, start_fight
+
+ALWAYS = {"roll_dice", "kv_read", "kv_write", "kv_update", "check", "harm", "give", "take", "act", "look_up"}
+MAX_SCHEMA_TOKENS = 1_800
 
 
-def offered(request):
-    return {each["function"]["name"] for each in request["tools"]}
+def schema_tokens(request):
+    return tokens_in(json.dumps(request["tools"], ensure_ascii=False))
 
 
-def combat_tools(request):
-    return {name for name in offered(request) if name.startswith("combat_")}
+async def require_few_tools(table, monster):
+    await table.plays("A", start_fight(monster), dice="1")
+    outside = table.resolving
+    await table.plays("A", call("end_fight"))
+    inside = table.resolving
+    assert offered(outside) & offered(inside) >= ALWAYS
+    assert offered(outside) - offered(inside) >= {"end_scene", "end_story"}
+    assert "end_fight" in offered(inside) - offered(outside)
+    assert max(map(schema_tokens, (outside, inside))) <= MAX_SCHEMA_TOKENS
+    await table.plays("A")
+    assert offered(table.resolving) == offered(outside)
 
 
-async def test_outside_a_fight_the_only_combat_tools_start_one(table):
-    await table("A", "/gm I walk on", *turn())
-    assert combat_tools(table.resolving) == {"combat_add", "combat_add_monster"}
-    assert {"attack", "damage", "heal", "saving_throw"} <= offered(table.resolving)
+async def test_dnd_has_few_tools_and_only_those_that_the_scene_needs(keep):
+    await require_few_tools(keep, "commoner")
+    assert "sanity_check" not in offered(keep.resolving)
 
 
-async def test_the_fights_tools_come_with_the_next_request_and_go_after_the_turn_that_ends_it(table):
-    await table("A", "/gm I charge", *turn(call("combat_add", name="Ghoul")))
-    first, second, _ = table.model.requests
-    assert combat_tools(first) == {"combat_add", "combat_add_monster"} and len(combat_tools(second)) == 11
-    await table("A", "/gm I flee", *turn(call("combat_stop")))
-    assert len(combat_tools(table.resolving)) == 11
-    assert '"fight": {"round": 0' in table.resolving["messages"][1]["content"]
-    await table("A", "/gm I rest", *turn())
-    assert combat_tools(table.resolving) == {"combat_add", "combat_add_monster"}
+async def test_call_of_cthulhu_has_too(house):
+    await require_few_tools(house, "食尸鬼")
+    assert "sanity_check" in offered(house.resolving)
 
 
-async def test_a_model_without_native_tools_gets_them_in_its_instructions(table):
-    table.configure(llm_mode="json")
-    start = {"kind": "attack", "calls": [{"tool": "combat_add", "name": "Ghoul"}]}
-    replies = (says(json.dumps({"reply": each})) for each in (start, {"kind": "outcome", "say": "Fight."}))
-    await table("A", "/gm I charge", *replies, says("Steel rings."))
-    listed = ["combat_next(" in each["messages"][0]["content"] for each in table.model.requests[:2]]
-    assert listed == [False, True]
+async def test_a_call_that_says_what_is_perceived_makes_a_turn_of_two_requests(keep):
+    sneak = call("check", skill="stealth", success="Nobody stirs.", failure="A board creaks.")
+    for work, die, told, untold in [
+        (sneak, "20", "Nobody stirs", "creaks"),
+        (sneak, "1", "A board creaks", "stirs"),
+        (call("harm", damage="1d4", tell="A tile falls."), "2", "A tile falls", "stirs"),
+    ]:
+        del keep.model.requests[:]
+        await keep.plays("A", work, dice=die)
+        assert len(keep.model.requests) == 2 and told in sent(keep.narrating)
+        assert untold not in sent(keep.narrating)
 
 
-async def test_a_tool_that_is_not_offered_runs_or_says_what_to_do_first(table):
-    script = calls(call("combat_next"), call("fly")), *turn(call("combat_join"))
-    await table("A", "/gm I am ready", *script)
-    too_soon, unknown, joined = table.tool_results
-    assert too_soon["error"].endswith("Start a fight with combat_add first.")
-    assert "combat_add" in unknown["error"] and "combat_next" not in unknown["error"]
-    assert list(joined) == ["A"]
+async def test_what_was_to_be_told_of_a_held_or_refused_call_is_dropped(keep):
+    for tool in ("give", "take"):
+        del keep.model.requests[:]
+        await keep.plays("A", call(tool, what="5000 gp" if tool == "give" else "ruby", tell="It glitters."))
+        assert len(keep.model.requests) == 3 and "glitters" not in sent(keep.narrating)
 
 
-async def test_an_effect_that_outlasts_its_fight_can_still_be_ended(table):
-    fight = call("combat_join"), call("combat_effect", name="A", effect="cursed"), call("combat_stop")
-    await table("A", "/gm I fight", *turn(*fight))
-    await table("A", "/gm I pray", *turn(call("combat_dispel", name="A")))
-    assert combat_tools(table.resolving) == {"combat_add", "combat_add_monster", "combat_dispel"}
-    assert table.tool_results == [{"ended": ["cursed"]}]
+async def test_a_model_without_native_tools_gets_the_fights_tools_in_its_instructions(keep):
+    keep.configure(llm_mode="json")
+    start = {"kind": "other", "calls": [{"tool": "start_fight", "monsters": [{"name": "goblin"}]}]}
+    await keep("A", "/gm I charge", says(json.dumps({"reply": start})), dice="1 20")
+    first = keep.resolving
+    await keep("A", "/gm I wait", says(json.dumps({"reply": {"kind": "talk", "say": "So."}})))
+    assert ["end_fight(" in each["messages"][0]["content"] for each in (first, keep.resolving)] == [
+        False,
+        True,
+    ]
 
 
-async def test_secrets_and_lookups_are_offered_only_with_something_to_read(table):
-    readers = {"secret_list", "secret_read", "secret_reveal"}
-    await table("A", "/gm I open the clock", *turn(call("secret_reveal", name="will")))
-    assert readers <= offered(table.resolving)
-    await table("A", "/gm I walk on", *turn())
-    assert not offered(table.resolving) & {*readers, "read_section", "search_notes"}
-    assert "secret_write" in offered(table.resolving)
+async def test_a_tool_that_is_not_offered_runs_or_says_what_to_do_first(keep):
+    await keep("A", "/gm Ready", calls(call("end_fight"), call("fly"), call("kv_list")))
+    too_soon, unknown, listed = keep.tool_results
+    assert "start_fight" in too_soon["error"] and listed["hp"] == 15
+    assert "start_fight" in unknown["error"] and "end_fight" not in unknown["error"]
 
 
-async def test_a_scenario_too_long_for_the_prompt_brings_the_tool_to_read_it(friends):
-    rooms = "".join(f"## Room {number}\n{'Dust lies thick. ' * 200}\n" for number in range(5))
-    (friends.engine.settings.data / "scenarios" / "maze.md").write_text(f"## Opening\nA door.\n{rooms}")
-    await friends("A", "/story start maze")
-    await friends("A", "/gm I go in", *turn())
-    assert "read_section" in offered(friends.resolving)
+async def test_an_effect_is_put_on_and_ended_outside_a_fight(keep):
+    await keep.plays("A", call("effect", name="poisoned", character="A, B"))
+    assert "2d20kl1" in await keep("B", "/check stealth")
+    assert "poisoned ends" in await keep.plays("B", call("effect", name="poisoned", ends=True))
+    assert ["2d20" in await keep(who, "/check stealth") for who in "AB"] == [True, False]
 
 
-async def test_ending_a_story_ends_its_fight(table):
-    await table("A", "/gm I charge", *turn(call("combat_add", name="Rat"), call("combat_join")))
-    await table("A", "/story end")
-    await table("B", "/story approve")
-    assert (await table.send("A", "/init list")).data["order"] == []
+async def test_what_is_too_long_for_the_prompt_can_be_looked_up(friends):
+    rooms = "".join(f"## Room {number}\n{'Dust lies thick. ' * 200}Door {number}7.\n" for number in range(5))
+    await friends.begin(f"## Opening\nA door.\n{rooms}", "/sheet hp 5", players="A")
+    await friends.plays("A", call("look_up", query="Room 4"), call("look_up", query="fireball"))
+    assert "Door 47" not in friends.resolving["messages"][1]["content"]
+    room, spell = friends.tool_results
+    assert room["module"].endswith("Door 47.") and "8d6" in spell["rules"]
+
+
+async def test_a_hundred_thanks_cost_a_few_requests_in_a_story_and_out_of_one(keep):
+    for where in ("main", "tavern"):
+        keep.terminal.steer(f":at {where}")
+        del keep.model.requests[:]
+        for _ in range(100):
+            await keep("B", "@bot thanks")
+        assert 1 <= len(keep.model.requests) <= 2
+        assert await keep("B", f"@bot {'6' * 3_000} gold, I say") == NARRATION

@@ -33,21 +33,10 @@ async def test_talk_costs_no_call_and_a_mention_does(table):
 async def test_tools_are_play_only_of_this_system_and_take_a_character(table):
     await table("B", "/gm hello", *turn(call("kv_update", key="hp", delta=-1, character="C")))
     tools = {each["function"]["name"]: each["function"] for each in table.resolving["tools"]}
-    play = {
-        "check",
-        "ask_check",
-        "attack",
-        "damage",
-        "npc_new",
-        "combat_add",
-        "secret_write",
-        "tell_privately",
-    }
-    assert play <= tools.keys()
     assert not [
-        name for name in tools if any(w in name for w in ("sanity", "undo", "campaign", "link", "story"))
+        name for name in tools if any(w in name for w in ("sanity", "undo", "campaign", "link", "approve"))
     ]
-    for name in ("check", "damage", "attack", "kv_update", "ask_check", "tell_privately"):
+    for name in ("check", "harm", "effect", "give", "take", "act", "kv_update"):
         assert (
             "character"
             in tools[name]["parameters"]["properties"].keys() - tools[name]["parameters"]["required"]
@@ -113,8 +102,9 @@ async def test_no_turn_makes_more_than_eight_requests(table, step):
     assert await table.value("B", "hp") == 15
 
 
-async def test_a_loop_wounds_once(table):
-    assert (await table("B", "/gm go", *[calls(HURT)] * 3, *turn())).count("▸") == 1
+async def test_the_same_call_lands_twice_but_a_loop_is_stopped(table):
+    await table("B", "/gm go", *[calls(HURT)] * 3, *turn())
+    assert await table.value("B", "hp") == 5
 
 
 @pytest.mark.parametrize(
@@ -221,13 +211,14 @@ async def test_shutting_down_during_narration_still_shows_what_was_stored(table)
 
 
 async def test_asked_checks_use_the_sheet_and_the_first_roll_and_the_last_starts_a_turn(cthulhu):
-    asks = [call("ask_check", skill="listen hard", character=who) for who in "BC"]
-    shown = await cthulhu("A", "/gm we wait", *turn(*asks, call("ask_check", skill="juggling")))
+    asks = [call("check", ask=True, skill="listen hard", character=who) for who in "BC"]
+    shown = await cthulhu("A", "/gm we wait", *turn(*asks, call("check", ask=True, skill="juggling")))
     assert shown == "And so it goes.\n▸ B, C, roll listen hard: /check listen"
     assert "error" in cthulhu.tool_results[2]
     assert (
-        await cthulhu("B", ".ra 3#聆听 99", dice="55 1 1")
-        == "B · listen at half: Failure (55/20)\nStill to roll: C"
+        await cthulhu("B", ".ra 3#聆听 99", dice="55 1 1") == "B · listen at half: Failure (55/20)\n"
+        "Rolled as asked, from the sheet and its effects, so this was left out: 3# 99."
+        " For an edge, tell the game master first.\nStill to roll: C (/story skip rolls for them)"
     )
     assert "(10/40)" in await cthulhu("B", "/check listen", dice="10")
     assert "Still" not in await cthulhu("C", "/check spot hidden")
@@ -285,7 +276,7 @@ async def test_the_model_cannot_imitate_the_storys_notices(table):
 
 async def test_a_log_counts_an_asked_check_once_and_as_it_was_asked(cthulhu):
     await cthulhu("A", "/log new")
-    await cthulhu("B", "/gm I listen", *turn(call("ask_check", skill="listen")))
+    await cthulhu("B", "/gm I listen", *turn(call("check", ask=True, skill="listen")))
     await cthulhu("B", "/check listen 99", *turn(), dice="70")
     [player] = (await cthulhu.send("A", "/log stat")).data
     assert (player["checks"], player["successes"]) == (1, 0)

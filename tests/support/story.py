@@ -5,7 +5,7 @@ import json
 
 from tabard.app.terminal import as_screen
 from tabard_gm.story import prompts
-from tests.support.model import calls, says, tool_results_in
+from tests.support.model import call, calls, says, tool_results_in
 
 SECRET = "The butler hid the will in the clock"
 PLOT = "Lady Vane is buried under the glasshouse."
@@ -27,6 +27,78 @@ Rain beats on the manor's door.
     /sheet hp 777 hpmax 777 ac 5 str 19 brawl 67 dex 12
     /attack add Claw 9 1d4
 """
+
+
+KEEP = f"""\
+# The Keep
+
+## Opening
+Rain beats on the keep's door.
+
+## Secret: will
+{SECRET}
+
+## Truth
+{PLOT}
+
+## Scene: Hall
+Dust lies on a long table.
+Clue: Mud — Somebody came in from the garden last night.
+Treasure: 300 gp, potion of healing, 300 xp, bag of holding
+
+## Scene: Crypt
+Cold steps lead down into the dark.
+Clue: Ring — The ring on the slab is the lady's own.
+Treasure: 900 gp
+
+## Person: Odo
+An old porter who is deep in debt.
+
+## Monster: Skarn
+Numbers: like goblin, hp 18, ac 17
+
+## Ending: Peace
+The lady is laid to rest at last.
+Reward: 60 gp, 100 xp
+"""
+HOUSE = """\
+# 老宅
+
+## 开场
+雨打在老宅的门上。
+
+## 真相
+管家把夫人埋在了温室下面。
+
+## 场景：门厅
+长桌上积满了灰。
+线索：泥印——昨夜有人从花园进来过。
+宝物：500 美元、手电筒
+
+## 怪物：食尸鬼
+数值：hp 12，攻击 50，伤害 1d6
+
+## 结局：安息
+夫人终于得以安葬。
+奖励：1d6 san
+"""
+HELD, HELD_ZH, NARRATION = "Not done yet", "尚未生效", "And so it goes."
+
+
+def act(action, what="", **more):
+    return call("act", action=action, what=what, **more)
+
+
+def give(what, **more):
+    return call("give", what=what, **more)
+
+
+def start_fight(name, count=1, aim="", flees=False, **numbers):
+    return call("start_fight", monsters=[{"name": name, "count": count, **numbers}], aim=aim, flees=flees)
+
+
+def offered(request):
+    return {each["function"]["name"] for each in request["tools"]}
 
 
 class Stall:
@@ -72,6 +144,29 @@ class Friends:
         shown = "" if reply is None else ("" if reply.ok else "✗ ") + as_screen(reply)
         assert "fault of its own" not in shown
         return shown
+
+    async def plays(self, who, *tool_calls, dice="", saying="I go on"):
+        """Take a turn in which the model makes some calls at once. Its receipts must suit a phone."""
+        self.model.otherwise = lambda request: says(NARRATION)
+        shown = await self(who, f"/gm {saying}", *([calls(*tool_calls)] if tool_calls else []), dice=dice)
+        rows = [row for row in shown.splitlines() if row.startswith("▸")]
+        assert len(rows) <= 5 and not any(mark in row for row in rows for mark in ('{"', '["', "['")), shown
+        return shown
+
+    async def begin(self, scenario, *lines, players="ABC"):
+        """Start a scenario, once each player has typed some lines. The model then narrates unscripted."""
+        (self.engine.settings.data / "scenarios" / "manor.md").write_text(scenario, "utf-8")
+        for who in players:
+            for line in lines:
+                assert not (await self(who, line)).startswith("✗")
+        await self("A", "/story start manor")
+        for who in players:
+            await self(who, "/story join")
+        self.model.otherwise = lambda request: says(NARRATION)
+        return self
+
+    async def values(self, key, players="ABC"):
+        return [await self.value(who, key) for who in players]
 
     async def meanwhile(self, who, line, stall):
         """Start a turn, and come back once the model has stalled in it."""

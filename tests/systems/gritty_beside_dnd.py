@@ -156,7 +156,9 @@ async def test_in_a_story_an_attack_on_a_player_is_held(play):
     await play("A", "/story start manor")
     for who in "ABC":
         await play(who, "/story join")
-    joins = [call("combat_add", name="Ghoul"), *(call("combat_join", character=who) for who in "AB")]
+    places = {"B": "30", "A": "20"}
+    joins = [call("combat_join", character=who, place=place) for who, place in places.items()]
+    joins.append(call("combat_add", name="Ghoul", place="1"))
     await play("A", "/gm fight", *turn(*joins))
 
     assert "Ghoul is hurt" in await play("B", "/attack Ghoul")

@@ -220,7 +220,7 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
     await program.say("/story join")
     first, again = [await program.run("kv set", once, key="str", value=999) for _ in range(2)]
     assert again["repeated"] and again["data"]["held"] == first["data"]["held"]
-    await expect(morgan.locator(".request")).to_contain_text("str +")
+    await expect(morgan.locator(".request")).to_contain_text("→ 999")
     await expect(morgan.locator(".welcome")).to_contain_text("/story recap")
     await expect(ann.locator(".request")).to_contain_text("Waiting for another player")
     await expect(morgan.locator("article code", has_text="/story approve 1")).to_have_count(1)

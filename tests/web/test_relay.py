@@ -40,7 +40,7 @@ async def test_no_setting_hides_a_story_from_the_group(group, narrator):
     await ann.say("/story join")
     assert "Ann" in await group.qq.hear(group.id)
 
-    word = call("tell_privately", text="Watch her.", character=f"qq:{group.admin}")
+    word = call("reveal", name="her", text="Watch her.", only_to=f"qq:{group.admin}")
     narrator.script = turn(word, narration="Fog rolls in.")
     await ann.say("/gm I step\n▸ ashore")
     assert (await group.qq.hear(group.id)).startswith("Ann, on the page: I step ▸ ashore\nFog rolls in.")

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tabard.actions import (
     Args,
@@ -59,6 +60,17 @@ class LimitArgs(Args):
 
     key: Key | None = None
     most: int | None = Field(None, ge=0, le=10**12)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_words(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Read a name of several words, such as `magic items`, whose last are typed where the number is."""
+        if not (given.get("key") and isinstance(given.get("most"), str)):
+            return given
+        *words, last = f"{given['key']} {given['most']}".split()
+        if last.isalpha():
+            return {**given, "key": " ".join([*words, last]), "most": None}
+        return {**given, "key": " ".join(words), "most": last.removesuffix("%")}
 
 
 class RetryArgs(Args):

@@ -8,6 +8,7 @@ from tabard.text import one_line
 from tabard.wording import joined
 from tabard_gm.receipts import describe_plainly
 from tabard_gm.story import fighting
+from tabard_gm.story.approval.gains import gains_by
 from tabard_gm.story.approval.requests import entry_to_undo, undo_request
 from tabard_gm.story.approval.sources import actor_of, held, within_allowance
 from tabard_gm.story.memory.memory import forget_undone
@@ -115,9 +116,9 @@ def _as_assistant(ctx: Context, call: Call, proceed: Proceed) -> Result:
         if ctx.now - state.scene_began > _LOCKED_SCENE_SECONDS:
             state.gained, state.scene_began = {}, ctx.now
     in_play = {user: table.characters.active(user).id for user in table.roster.players}
-    dice = table.step_dice.for_next_step()
+    story, dice = Story(is_assisted=True, in_play=in_play), table.step_dice.for_next_step()
     try:
-        return within_allowance(ctx, Story(is_assisted=True, in_play=in_play), call, proceed)[0]
+        return within_allowance(ctx, story, call, proceed)[0]
     except Refusal as refusal:
         if refusal.phrase.key != "permission.locked":
             raise
@@ -125,4 +126,6 @@ def _as_assistant(ctx: Context, call: Call, proceed: Proceed) -> Result:
     table.step_dice = dice.for_next_step()
     call.run_alone(as_narrator(ctx))
     what = joined([*describe_plainly(Viewer().filter(table.changes)), say("approval.locked")], " · ")
-    raise held(ctx, call, what, dice=dice.saved(), as_narrator=True)
+    raise held(
+        ctx, call, what, gains=gains_by(ctx, story, table.changes), dice=dice.saved(), as_narrator=True
+    )

@@ -26,7 +26,7 @@ from tabard.game import NARRATOR, Change, Entry, SavedStepDice, Speaker, StepDic
 from tabard.game.collections import OPTIONS, SETTINGS
 from tabard.text import clip
 from tabard_gm.receipts import describe_plainly
-from tabard_gm.story.approval.gains import Gain, gains_by
+from tabard_gm.story.approval.gains import Gain, allowance_named, gains_by
 from tabard_gm.story.state import (
     TURNS,
     ApprovalRequest,
@@ -173,9 +173,16 @@ def run_approved(ctx: Context, story: Story, request: ApprovalRequest) -> Result
     is_measured = call.action.tool or request.action not in _unlisted
     if is_measured and not call.action.traits & (Trait.FOLLOWS_RULES | Trait.ACT):
         for gain in gains_by(inner, story, ctx.table.changes, request.as_narrator and bool(call.action.tool)):
-            if gain.amount > max(request.gains.get(gain.id, 0), gain.limit):
+            if gain.amount > max(_approved(ctx.table, request, gain), gain.limit):
                 raise Refusal("approval.outdated", number=request.number)
     return result
+
+
+def _approved(table: Table, request: ApprovalRequest, gain: Gain) -> float:
+    """Return how much of a gain a request has shown. A stored one may give its allowance another name."""
+    record = gain.id.removesuffix(gain.name)
+    own = {id.removeprefix(record): each for id, each in request.gains.items() if id.startswith(record)}
+    return sum(each for name, each in own.items() if gain.name in (name, allowance_named(table, name)))
 
 
 def who_decides(story: Story, request: ApprovalRequest) -> str:
