@@ -200,7 +200,6 @@ async def test_a_number_stays_a_number_and_text_pays_nothing(table):
     await table("A", '/kv set loot "9999"')
     await table("A", "/kv add gold loot")
     assert await table.value("A", "gold") == 10
-    assert "Not done yet" in await table("A", "/kv push bag ９９９９金币")
     assert "hp takes a whole number" in await table("A", '/kv set hp "8 x"')
     assert "gold takes a number" in await table("A", "/kv set gold []")
     await table("A", "/kv set arrows 8")

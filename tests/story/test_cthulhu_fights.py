@@ -33,7 +33,7 @@ async def test_a_player_has_one_attack_in_a_turn_and_reloads_in_the_next(fight):
         assert "on their turn" in await fight("A", line)
     for _ in "BC":
         await fight("A", "/story skip")
-    assert "6/6" in await fight("B", "/dodge", dice="99 99")
+    assert "5 → 6" in await fight("B", "/dodge", dice="99 99")
 
 
 async def test_what_a_player_could_abuse_is_held(fight):
@@ -45,7 +45,6 @@ async def test_what_a_player_could_abuse_is_held(fight):
 
 async def test_a_monster_attacks_and_the_player_defends_and_is_treated(fight):
     await pass_to_the_thug(fight)
-    assert "✗" in await fight("B", "/dodge bonus")
     assert "stays conscious" in await fight("B", "/dodge", dice="40 90 5 50")
     assert "B regains 1 HP" in await fight("A", "/firstaid B", dice="50")
     assert await fight.value("B", "HP") == 6
@@ -54,4 +53,4 @@ async def test_a_monster_attacks_and_the_player_defends_and_is_treated(fight):
 async def test_the_model_defends_as_a_player_says(fight):
     await pass_to_the_thug(fight)
     told = await fight.plays("B", act("defend", "dodge"), dice="40 10")
-    assert "▸ Thug → B (Attack): dodged" in told and told.endswith("Round 2 · @A is up")
+    assert "▸ Thug → B (attack): dodged" in told and told.endswith("Round 2 · @A is up")

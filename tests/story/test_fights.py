@@ -127,7 +127,7 @@ async def test_a_retry_meets_the_same_dice_after_making_monsters(keep):
     ambush = start_fight("goblin", 2)
     first = await keep.plays("A", ambush, dice="20 19 3 2 1 15 4 15 2")
     assert HELD in await keep("A", "/story retry")
-    again = await keep("B", "/story approve", calls(ambush), dice="1 1 20 20 20 1 1")
+    again = await keep("C", "/story approve", calls(ambush), dice="1 1 20 20 20 1 1")
     assert again[again.index(NARRATION) :] == first
 
 

@@ -13,6 +13,8 @@ from tabard.text import fold
 from tabard_gm.story.outline import Outline
 
 MAX_JOURNAL_ENTRIES = 1_000
+_MAX_NIGHT_TURNS = 5
+"""How many turns a party may take to lie down, since each player may say so in one of their own."""
 
 EntryKind: TypeAlias = Literal["quest", "done", "clue", "person", "fact"]
 
@@ -59,7 +61,8 @@ class World:
 
     def sleep(self, who: str, turn: int) -> None:
         """Start the next day, unless others have just done so by sleeping through the same night."""
-        is_same_night = self._record.peek("night") == turn and self._number(f"woke {who}") != self.day
+        is_just_after = self.day > 1 and turn - self._number("night") <= _MAX_NIGHT_TURNS
+        is_same_night = is_just_after and self._number(f"woke {who}") != self.day
         if not is_same_night:
             self._record.set("day", self.day + 1)
             self._record.set("night", turn)

@@ -108,6 +108,7 @@ class _Turn:
         self._session = session
         self._lines = player_lines
         self._is_settled = all(line.is_settled for line in player_lines)
+        self._spoken = [line for line in player_lines if not line.is_typed]
         self._rolls: list[Text] = []
         self._start = asyncio.get_running_loop().time()
         self._seconds = draft.engine.settings.llm_timeout
@@ -192,7 +193,7 @@ class _Turn:
                 lines=self._lines,
                 receipts=[*typed, *facts.worded],
                 perceived=perceived,
-                is_deferred=is_mid_round and runner.has_acted,
+                is_deferred=is_mid_round and runner.has_acted and bool(self._spoken),
                 gained=_difference(TurnState.load(now).gained, steps[0].value.gained),
                 planned=steps[0].value.planned,
             )
@@ -222,7 +223,7 @@ class _Turn:
         for sheet in party(ctx.table) if turn_order().turn(ctx.table) else ():
             if any(line.user == sheet.user for line in self._lines):  # They may have come late.
                 turn_order().join(ctx, sheet)
-        for line in self._lines:
+        for line in self._spoken:  # What answers a typed line is the monsters' doing.
             if fighting.is_up(improvised_in, line.user) and turn_order().turn(ctx.table) == improvised_in:
                 fighting.mark_acted(ctx.table, line.user)
         return fighting.play_on(ctx)
@@ -247,7 +248,7 @@ class _Turn:
             return Result(lines(say("gm.called_off"), rolls, warning))
         is_filtered = cause.key in CONTENT_FAILURES
         with TurnState.edit(ctx.table) as state:
-            spoken = [line for line in self._lines if not line.is_typed]  # A check's result is never dropped.
+            spoken = self._spoken  # A check's result is never dropped.
             state.set_aside([] if is_filtered else spoken, turn_number(ctx.table))
             state.waiting, state.dice = lines_except(state.waiting, spoken), self._draft.kept_dice.saved()
         failed = cause if is_filtered else say("story.failed", cause=cause)
