@@ -137,6 +137,13 @@ async def test_two_attacks_land_in_one_turn_but_not_three(keep):
     assert ["error" in each for each in keep.tool_results] == [False, False, True]
 
 
+async def test_a_turn_that_answers_a_rolled_check_takes_nobodys_turn(keep):
+    await keep.plays("A", start_fight("ogre"), dice=f"1 {PLAYERS_FIRST}")
+    await keep.plays("B", call("check", skill="dex save", ask=True, character="A"))
+    shown = await keep("A", "/check", calls(call("harm", damage="2")))
+    assert NARRATION in shown and shown.endswith("@A is up")
+
+
 async def test_ending_a_story_ends_its_fight(keep):
     await keep.plays("A", start_fight("rat"))
     await keep("A", "/story end")

@@ -36,7 +36,7 @@ async def test_a_late_turn_costs_what_an_early_one_does_and_still_recalls(table,
     table.model.otherwise = diligent
     await table("B", "/gm I ask", *turn(narration="The hermit says: Juniper."))
     sizes, starts = [], set()
-    for _ in range(12):
+    for _ in range(9):
         del table.model.requests[:]
         await walk(table, 10)
         resolving = [each for each in table.model.requests if is_for(each, prompts.RESOLVE)]

@@ -100,7 +100,12 @@ _SCENE_KINDS = (
         "start_fight",
         {'"I charge the two wolves."': {"monsters": [{"name": "wolf", "count": 2}]}},
     ),
-    _Kind("travel", "goes to another of the module's scenes", "end_scene", {'"We go to the docks."': {"next": "Docks"}}),
+    _Kind(
+        "travel",
+        "goes to another of the module's scenes",
+        "end_scene",
+        {'"We go to the docks."': {"next": "Docks"}},
+    ),
     _Kind("finish", "does what one of the module's endings describes", "end_story"),
     _TALK,
     _DEMAND,
@@ -126,7 +131,9 @@ def json_format(is_in_fight: bool, tools: Collection[str]) -> JsonFormat:
     Offered every tool at once, a small model rolls a check for nearly everything.
     """
     kinds = [each for each in (_FIGHT_KINDS if is_in_fight else _SCENE_KINDS) if each.tool in ("", *tools)]
-    rows = ['Reply with one JSON object, {"reply": R}. R starts with the kind of thing that the speaker does:']
+    rows = [
+        'Reply with one JSON object, {"reply": R}. R starts with the kind of thing that the speaker does:'
+    ]
     for name, meaning, tool, examples in kinds:
         rows.append(f"{name}: {meaning}.")
         for line, answer in examples.items():
