@@ -62,9 +62,15 @@ def find_clue(ctx: Context, name: str, text: str) -> Result:
     return Result(data={"learned": text}, receipt=receipt, discloses=True)
 
 
-def with_stakes(ctx: Context, sheet: Character, check: Result, stakes: Stakes) -> Result:
-    """Return a check's result, having applied what its failure costs or its success finds."""
-    if not check.checks or (is_success := check.checks[0].success) is None:
+def with_stakes(
+    ctx: Context, sheet: Character, check: Result, stakes: Stakes, is_success: bool | None = None
+) -> Result:
+    """Return a check's result, having applied what its failure costs or its success finds.
+
+    Args:
+        is_success: How it went, for a check that could not be rolled.
+    """
+    if (is_success := check.checks[0].success if check.checks else is_success) is None:
         return check
     followed = []
     if stakes.damage and (stakes.half or not is_success):

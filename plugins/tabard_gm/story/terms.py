@@ -3,7 +3,7 @@
 from typing import Literal
 
 from tabard.game import Document, DocumentPart, Table
-from tabard_gm.model.tokens import cut_to
+from tabard_gm.model.tokens import as_json, cut_to
 
 MAX_REMEMBERED_STORIES = 10
 
@@ -54,3 +54,9 @@ def past_for_model(table: Table) -> list[dict[str, object]]:
         {"title": each.title, "characters": each.characters, "what_they_did": cut_to(room, each.summary)}
         for each, room in zip(stories, rooms, strict=False)
     ]
+
+
+def standing_rows(table: Table) -> list[str]:
+    """Return the table's terms and its earlier stories, as lines of a prompt for a new story."""
+    rows = [as_json(**Terms.load(table).for_model()), as_json(earlier_stories=past_for_model(table))]
+    return [row for row in rows if row != "{}"]

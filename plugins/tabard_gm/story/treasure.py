@@ -11,6 +11,7 @@ from tabard.actions.belongings import Goods, belongings, read_goods
 from tabard.fights import fight_rules
 from tabard.game import Character, Record, Table, thing_key
 from tabard.text import flatten, fold
+from tabard_gm.story.modules.parts import goods_in
 from tabard_gm.story.outline import Outline, Part
 from tabard_gm.story.world import World
 
@@ -22,7 +23,6 @@ _AMOUNT = rf"{_DICE.pattern}|[0-9]{{1,7}}"
 _POINTS = re.compile(
     rf"\+?(?P<amount>{_AMOUNT}) ?点? ?(?P<key>\D+)|(?P<first>[^\d+]+?) ?\+?(?P<last>{_AMOUNT})"
 )
-_PARTS = re.compile(r"(?<![0-9]),|,(?![0-9]{3})|[，、;；]")
 _MAX_FORMULA_CHARS = 200
 _NO_BEST = 10**6
 
@@ -123,10 +123,10 @@ def refuse_taken(ctx: Context, text: str, sheet: Character) -> None:
     """Refuse to give again exactly what the present scene lists, once all of it has been given."""
     outline, world = Outline.load(ctx.table), World(ctx.table)
     here = list(listed_treasure(ctx, outline, sheet, world.section(outline)))
-    for part in _PARTS.split(text) if here else ():
+    for part in goods_in(text) if here else ():
         same = [each for each in here if each[2:] == _read(ctx, sheet, part)]
         if same and not any(each.left(world, sheet) > 0 for each in same):
-            raise Refusal("story.treasure_taken", what=part.strip())
+            raise Refusal("story.treasure_taken", what=part)
 
 
 def _read(ctx: Context, sheet: Character, text: str) -> tuple[str, float, bool] | None:
@@ -145,7 +145,7 @@ def _read(ctx: Context, sheet: Character, text: str) -> tuple[str, float, bool] 
 def _split(table: Table, sheet: Character, text: str) -> tuple[list[tuple[str, str]], str]:
     """Return the points that a list names, each as a key and its dice, and the rest of the list."""
     points, rest = [], []
-    for part in filter(None, map(str.strip, _PARTS.split(text))):
+    for part in goods_in(text):
         typed = _POINTS.fullmatch(flatten(part))
         key = value_name(table, typed["key"] or typed["first"]) if typed else ""
         known = table.system.attribute(key)

@@ -8,7 +8,9 @@ from pydantic import Field
 from tabard.actions import Args, Context, Refusal, Result, Suggest, Text, action, describe_value, lines, say
 from tabard.game.collections import SECRETS
 from tabard.game.targets import pick
+from tabard_gm.story.commands.start import require_starter
 from tabard_gm.story.commands.writing import recap
+from tabard_gm.story.modules.progress import Reading, stop_reading
 from tabard_gm.story.outline import Outline
 from tabard_gm.story.players import bring_into_play, require_accepted, require_player
 from tabard_gm.story.state import Story, TurnState, require_at_table, turn_number
@@ -40,7 +42,10 @@ def join(ctx: Context, args: JoinArgs) -> Result:
 
 @action("story stop", aliases=["pause", "暂停"])
 def stop(ctx: Context, args: Args) -> Result:
-    """Pause the story, which cancels any turn that is under way."""
+    """Pause the story, which cancels any turn that is under way. While a module is read, stop that."""
+    if Reading.exists(ctx.table):
+        require_starter(ctx)
+        return Result(stop_reading(ctx.table))
     require_player(ctx)
     story = Story.running(ctx.table)
     story.is_paused, story.session_id = True, ctx.table.mark.entry
@@ -71,9 +76,9 @@ def spoil(ctx: Context, args: Args) -> Result:
         story.save(table)
         with TurnState.edit(table) as state:
             state.spoilers = list(dict.fromkeys([*state.spoilers, ctx.speaker.name]))
-    rows: list[Text] = [
-        say("spoil.row", name=name, text=text) for name, text in Outline.load(table).sections.items()
-    ]
+    outline = Outline.load(table)
+    texts = [*outline.sections.items(), *((each.name, each.about) for each in outline.of("clue"))]
+    rows: list[Text] = [say("spoil.row", name=name, text=text) for name, text in texts]
     # What a human keeper hid before the story began is not the story's to give away.
     kept = () if story.is_assisted else story.earlier
     npcs = {id: name for id, name in table.characters.npcs.peek_all().items() if id not in kept}

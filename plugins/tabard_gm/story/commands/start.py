@@ -49,6 +49,7 @@ from tabard_gm.story.players import fill_in, read_commands, require_accepted, re
 from tabard_gm.story.private_chat import note_table
 from tabard_gm.story.scenario import Scenario, shipped_for
 from tabard_gm.story.state import HIDDEN, Story, as_narrator, require_at_table, turn_number
+from tabard_gm.story.terms import standing_rows
 
 _ASSISTED = ("assisted", "辅助")
 
@@ -78,7 +79,7 @@ def start(ctx: Context, args: StartArgs) -> Result:
     """Begin a story, resume a paused one or a reading, or ask for approval to replace the present one."""
     require_model(ctx)
     require_at_table(ctx.table)
-    _require_starter(ctx)
+    require_starter(ctx)
     note_table(ctx)
     if sent := file_sent(ctx, args.premise.strip(), is_wanted=False):
         return Result(job=partial(_start_file, sent, args.assisted))
@@ -94,7 +95,7 @@ async def _refuse(refusal: Refusal, draft: Draft) -> Reply:
     raise refusal
 
 
-def _require_starter(ctx: Context) -> None:
+def require_starter(ctx: Context) -> None:
     """Refuse a speaker who may neither begin a story, nor ask for the present one to be replaced."""
     if Story.exists(ctx.table):
         require_player(ctx)
@@ -125,7 +126,8 @@ def _start(ctx: Context, args: BeginArgs) -> Result:
         return ask_to_leave(ctx, story, begin.call(**args.model_dump()), what)
     if not story.is_paused:
         raise Refusal("story.already_running", title=story.title)
-    story.is_paused, story.session_id = False, table.mark.entry
+    story.is_paused, story.is_ending, story.ending = False, False, None
+    story.session_id = table.mark.entry
     story.save(table)
     return recap(ctx, say("story.resumed", title=story.title))
 
@@ -158,7 +160,7 @@ async def _start_file(sent: SentFile, is_assisted: bool, draft: Draft) -> Reply:
         return kept
 
     def start_it(ctx: Context) -> Result:
-        _require_starter(ctx)
+        require_starter(ctx)
         return _start(ctx, args)
 
     async with draft.engine.queues.turn(draft.origin.chat.table):
@@ -202,9 +204,9 @@ def begin(ctx: Context, args: BeginArgs) -> Result:
         return opened if args.premise else replace(opened, text=lines(opened.text, describe_offer(ctx)))
     require_budget(ctx)
     if scenario:
-        write = partial(with_opening, scenario, table.lang)
+        write = partial(with_opening, scenario, table.lang, standing_rows(table))
     else:
-        write = partial(from_premise, args.premise, table.system, table.lang)
+        write = partial(from_premise, args.premise, table.system, table.lang, standing_rows(table))
 
     def open_it(ctx: Context, written: Scenario) -> Result:
         if (ctx.table.campaign_id, Story.load(ctx.table).id) != before:

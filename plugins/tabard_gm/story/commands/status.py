@@ -14,6 +14,7 @@ from tabard_gm.story.approval.requests import (
 )
 from tabard_gm.story.memory.summariser import FAILURES_TO_TRIP, Workers
 from tabard_gm.story.memory.summariser import status as workers_status
+from tabard_gm.story.modules.progress import reading_status
 from tabard_gm.story.players import require_player
 from tabard_gm.story.state import ApprovalRequest, AskedCheck, Story, TurnState, turn_number
 from tabard_gm.story.turn.checks import describe_asked, open_checks
@@ -35,8 +36,12 @@ def show_status(ctx: Context, args: Args) -> Result:
     requests, names = pending(table, state), [table.characters.active(user).owner for user in story.in_play]
     asked = [] if story.is_paused else open_checks(table, state)  # Until it resumes, a roll answers none.
     heading = say(f"story_status.{phase}", title=story.title, turn=turn_number(table))
+    reading = reading_status(table)
     text = lines(
-        [heading, say("story_status.assisted") if story.is_assisted else ""],
+        [heading, say("story_status.assisted") if story.is_assisted else ""]
+        if story.id or not reading.data
+        else "",
+        reading.text,
         say("story_status.in_play", names=listed(names)) if names else "",
         describe_asked(table, asked),
         *map(describe_pending, requests),
@@ -51,6 +56,7 @@ def show_status(ctx: Context, args: Args) -> Result:
         "in_play": list(names),
         "requests": [_request(table, story, each) for each in requests],
         "checks": [_check(table, each) for each in asked],
+        "reading": reading.data,
         "may_start": _may_start(ctx, story),
         "usage": {"tokens": used.tokens, "cached": used.cached, "calls": used.requests, "budget": limit},
     }

@@ -32,9 +32,11 @@ def ready_characters(system: str, lang: Lang) -> list[Sheet]:
     return shipped.characters if (shipped := shipped_for(system, lang)) else []
 
 
-async def from_premise(premise: str, system: RuleSystem, lang: Lang, model: ModelClient) -> Scenario:
+async def from_premise(
+    premise: str, system: RuleSystem, lang: Lang, standing: list[str], model: ModelClient
+) -> Scenario:
     """Have the model write a scenario, in one request unless its answer is of no use."""
-    request = f"{as_json(premise=premise, rules=system.title)}\n{prompts.IN_LANGUAGE[lang]}"
+    request = "\n".join([*standing, as_json(premise=premise, rules=system.title), prompts.IN_LANGUAGE[lang]])
     fields = constrained_to(PLAN_SCHEMA) if model.settings.llm_mode == "json" else {}
     for _ in range(2):
         written = json_within(await model.write(module_prompts.OUTLINE, request, fields))
@@ -48,14 +50,14 @@ async def from_premise(premise: str, system: RuleSystem, lang: Lang, model: Mode
     raise ModelError("no_answer", "it wrote no outline with a truth and an opening")
 
 
-async def with_opening(scenario: Scenario, lang: Lang, model: ModelClient) -> Scenario:
+async def with_opening(scenario: Scenario, lang: Lang, standing: list[str], model: ModelClient) -> Scenario:
     """Return a scenario with an opening that copies no secret. It stays empty if the model only copies.
 
     The model is shown the first scene alone, since it could put the truth in other words.
     """
     first = next((each.section for each in scenario.parts if each.kind == "scene"), "")
     start = as_json(section=first, text=cut_to(MAX_READ_TOKENS, scenario.sections.get(first, "")))
-    rows = [as_json(title=scenario.title), start, prompts.IN_PROSE[lang]]
+    rows = [*standing, as_json(title=scenario.title), start, prompts.IN_PROSE[lang]]
     # Nothing has been earned yet, so even an excerpt of a section is kept back.
     texts = [*scenario.secrets.values(), *map(without_read_aloud, scenario.sections.values())]
     secrets = await asyncio.to_thread(Secrets, texts)

@@ -23,7 +23,7 @@ from tabard_gm.story import fighting, prompts
 from tabard_gm.story.memory.memory import Memory, Turn
 from tabard_gm.story.memory.summariser import start_workers
 from tabard_gm.story.outline import Outline
-from tabard_gm.story.players import give_ready_characters
+from tabard_gm.story.players import give_ready_characters, party
 from tabard_gm.story.state import (
     TURNS,
     PlayerLine,
@@ -96,6 +96,10 @@ def _waiting(ctx: Context) -> tuple[tuple[str, str] | None, list[PlayerLine]]:
     return session, [line for line in waiting if line.place in ("", place_of(ctx.table.origin))]
 
 
+def _difference(after: dict[str, float], before: dict[str, float]) -> dict[str, float]:
+    return {id: moved for id in after | before if (moved := after.get(id, 0) - before.get(id, 0))}
+
+
 class _Turn:
     """One turn, from the first request to the reply."""
 
@@ -104,6 +108,7 @@ class _Turn:
         self._session = session
         self._lines = player_lines
         self._is_settled = all(line.is_settled for line in player_lines)
+        self._spoken = [line for line in player_lines if not line.is_typed]
         self._rolls: list[Text] = []
         self._start = asyncio.get_running_loop().time()
         self._seconds = draft.engine.settings.llm_timeout
@@ -188,8 +193,9 @@ class _Turn:
                 lines=self._lines,
                 receipts=[*typed, *facts.worded],
                 perceived=perceived,
-                is_deferred=is_mid_round and runner.has_acted,
-                gained=briefing.state.gained,
+                is_deferred=is_mid_round and runner.has_acted and bool(self._spoken),
+                gained=_difference(TurnState.load(now).gained, steps[0].value.gained),
+                planned=steps[0].value.planned,
             )
             with Memory.edit(now) as memory:
                 memory.add(turn)
@@ -202,15 +208,22 @@ class _Turn:
     def _is_wanted(self, ctx: Context) -> bool:
         return running_session(ctx) == self._session
 
-    def _open(self, ctx: Context) -> None:
-        """Count the turn. At the commit this runs again, and so checks that the turn is still wanted."""
+    def _open(self, ctx: Context) -> TurnState:
+        """Count the turn, and return the state that it starts from.
+
+        At the commit this runs again, and so checks that the turn is still wanted.
+        """
         if not self._is_wanted(ctx):
             raise Refusal("gm.called_off")
         ctx.table.record(TURNS).set("turn", turn_number(ctx.table) + 1)
+        return TurnState.load(ctx.table)
 
     def _play_fight(self, improvised_in: FightTurn | None, ctx: Context) -> Result:
         """Play on to the next player. One who has spoken in `improvised_in` has had that turn."""
-        for line in self._lines:
+        for sheet in party(ctx.table) if turn_order().turn(ctx.table) else ():
+            if any(line.user == sheet.user for line in self._lines):  # They may have come late.
+                turn_order().join(ctx, sheet)
+        for line in self._spoken:  # What answers a typed line is the monsters' doing.
             if fighting.is_up(improvised_in, line.user) and turn_order().turn(ctx.table) == improvised_in:
                 fighting.mark_acted(ctx.table, line.user)
         return fighting.play_on(ctx)
@@ -235,7 +248,7 @@ class _Turn:
             return Result(lines(say("gm.called_off"), rolls, warning))
         is_filtered = cause.key in CONTENT_FAILURES
         with TurnState.edit(ctx.table) as state:
-            spoken = [line for line in self._lines if not line.is_typed]  # A check's result is never dropped.
+            spoken = self._spoken  # A check's result is never dropped.
             state.set_aside([] if is_filtered else spoken, turn_number(ctx.table))
             state.waiting, state.dice = lines_except(state.waiting, spoken), self._draft.kept_dice.saved()
         failed = cause if is_filtered else say("story.failed", cause=cause)
