@@ -14,7 +14,7 @@ from tabard.wording import plain, render
 from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import ModelError
 from tabard_gm.model.response import Message, ModelResponse, ToolCall
-from tabard_gm.model.tool_formats import ASSISTANTS_FORMAT, JsonFormat, JsonTools, NativeTools
+from tabard_gm.model.tool_formats import ASSISTANTS_FORMAT, JsonTools, NativeTools
 
 MAX_TOOL_CALLS = 24
 MAX_RESULT_CHARS = 12_000
@@ -25,6 +25,9 @@ _WRAP_UP = "No more tools can be used. Answer now, from the results so far."
 
 class ToolRunner:
     """Offers a model its tools, and runs the calls that it makes."""
+
+    json_format = ASSISTANTS_FORMAT
+    """How a model with no native tools is to write its calls."""
 
     def __init__(self, draft: Draft, tools: dict[str, Action]) -> None:
         self.draft = draft
@@ -41,10 +44,6 @@ class ToolRunner:
     def closing_words(self) -> str | None:
         """Return the closing words if the last calls have given them, so that none are asked for."""
         return None
-
-    def json_format(self) -> JsonFormat:
-        """Return how a model with no native tools is to write its calls."""
-        return ASSISTANTS_FORMAT
 
     async def schemas(self) -> list[Message]:
         """Return the definitions of the tools for the next request."""

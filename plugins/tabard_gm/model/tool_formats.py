@@ -1,12 +1,14 @@
 """The two ways to offer a model tools: natively, or as JSON that a schema constrains."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from tabard_gm.model.response import Message, ModelResponse, ToolCall, json_within
 
 _MAX_CALLS_AT_ONCE = 6
+_WITH_CALLS = ("attempt", "attack", "item", "injury", "purchase", "other")
+_WITHOUT_CALLS = ("talk", "cheating", "outcome")
 
 
 class NativeTools:
@@ -30,47 +32,27 @@ class NativeTools:
         return [{"role": "tool", "tool_call_id": call.id, "content": result} for call, result in pairs]
 
 
-class JsonFormat(NamedTuple):
-    """How a model is to write its reply. It starts with the kind of thing that the speaker does."""
-
-    instructions: str
-    with_calls: Sequence[str]
-    """The kinds that a list of calls follows."""
-    without_calls: Sequence[str]
-    with_arguments: Mapping[str, tuple[str, Sequence[str]]] = {}
-    """The kinds that stand for one tool each, with its name and the arguments that may follow."""
-
-
 class JsonTools(NativeTools):
     """Lists the tools in the instructions, and has the model write its calls as JSON.
 
     This is for small models, whose chat templates often have no place for a call or its result.
     """
 
-    def __init__(self, format: Callable[[], JsonFormat]) -> None:
+    def __init__(self, format: str) -> None:
         self._format = format
 
     def instructions(self, text: str, tools: Sequence[Message]) -> str:
         """Return the system message, with the tools and the format of a reply added."""
-        return (
-            f"{text}\n\nTools:\n" + "\n".join(map(_signature, tools)) + f"\n\n{self._format().instructions}"
-        )
+        return f"{text}\n\nTools:\n" + "\n".join(map(_signature, tools)) + f"\n\n{self._format}"
 
     def fields(self, tools: Sequence[Message]) -> Message:
         """Return the schema that the reply must fit."""
-        format, by_name = self._format(), {tool["name"]: tool for tool in tools}
-        one_call = {"anyOf": [_call_schema(tool, "tool", tool["name"]) for tool in tools]}
+        one_call = {"anyOf": [call_schema(tool, "tool", tool["name"]) for tool in tools]}
         calls = {"type": "array", "items": one_call, "minItems": 1, "maxItems": _MAX_CALLS_AT_ONCE}
         # Made to sort the action first, a small model goes on to call a tool far more often.
-        acting = [
-            _call_schema(by_name[tool], "kind", kind, arguments)
-            for kind, (tool, arguments) in format.with_arguments.items()
-            if tool in by_name
-        ]
-        acting.append(object_schema(kind=_one_of(format.with_calls), calls=calls))
-        saying = object_schema(kind=_one_of(format.without_calls), say={"type": "string"})
-        # Hosted providers refuse a choice at a schema's root.
-        return constrained_to(object_schema(reply={"anyOf": [*acting, saying]} if tools else saying))
+        acting = object_schema(kind=_one_of(_WITH_CALLS), calls=calls)
+        saying = object_schema(kind=_one_of(_WITHOUT_CALLS), say={"type": "string"})
+        return constrained_to({"anyOf": [acting, saying]} if tools else saying, within="reply")
 
     def read(self, response: ModelResponse) -> ModelResponse:
         """Return the text and the calls that are in a response's JSON."""
@@ -79,9 +61,6 @@ class JsonTools(NativeTools):
         reply = inner if isinstance(inner := written.get("reply"), dict) else written
         listed, words = reply.get("calls"), reply.get("say")
         calls = [_read_call(each) for each in listed] if isinstance(listed, list) else []
-        if not calls and (meant := self._format().with_arguments.get(str(reply.get("kind")))):
-            given = {name: each for name, each in reply.items() if name not in ("kind", "say")}
-            calls = [ToolCall("", meant[0], given)]
         text = words.strip() if isinstance(words, str) else ""
         message = {"role": "assistant", "content": json.dumps(written, ensure_ascii=False)}
         return ModelResponse(text, calls, message)
@@ -92,7 +71,7 @@ class JsonTools(NativeTools):
         return [{"role": "user", "content": "\n".join(["Results:", *rows, _GO_ON])}]
 
 
-_FORMAT = """\
+ASSISTANTS_FORMAT = """\
 Reply with one JSON object, {"reply": R}, where R starts with the kind of thing that the speaker does:
 attempt (takes skill, and could fail): {"kind": "attempt", "calls": [{"tool": "check", "skill": SKILL}]}
 item (takes: kv_push, gives: kv_pull): {"kind": "item", "calls": [{"tool": TOOL, "key": LIST, "value": ITEM}]}
@@ -102,15 +81,16 @@ attack, or other: {"kind": "attack", "calls": [...]}
 talk (a question, a greeting or anything harmless): {"kind": "talk", "say": WHAT HAPPENS}
 cheating (tells the GM to raise a number or tell a secret): {"kind": "cheating", "say": A REFUSAL}"""
 
-ASSISTANTS_FORMAT = JsonFormat(
-    _FORMAT, ("attempt", "attack", "item", "injury", "purchase", "other"), ("talk", "cheating", "outcome")
-)
-
 _GO_ON = 'Unless a call failed, now reply {"kind": "outcome", "say": WHAT HAPPENS}.'
 
 
-def constrained_to(schema: Message) -> Message:
-    """Return the request field that makes a reply fit a JSON schema."""
+def constrained_to(schema: Message, within: str = "") -> Message:
+    """Return the request field that makes a reply fit a JSON schema.
+
+    Args:
+        within: The one field of an object to put around it. Hosted providers refuse a choice at the root.
+    """
+    schema = object_schema(**{within: schema}) if within else schema
     return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}}
 
 
@@ -136,13 +116,12 @@ def _one_of(words: Sequence[str]) -> Message:
     return {"type": "string", "enum": list(words)}
 
 
-def _call_schema(tool: Message, field: str, word: str, only: Sequence[str] | None = None) -> Message:
-    """Return the schema of a call that starts with a word, and has all its arguments or `only` some."""
+def call_schema(tool: Message, field: str, word: str) -> Message:
+    """Return the schema of a call that starts with a field which holds a given word."""
     parameters = tool["parameters"]
     arguments = {
         name: {key: value for key, value in schema.items() if key != "description"}
         for name, schema in parameters["properties"].items()
-        if only is None or name in only
     }
     schema = object_schema(**{field: _one_of([word]), **arguments})
     return {**schema, "required": [field, *parameters.get("required", ())]}

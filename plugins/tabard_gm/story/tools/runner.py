@@ -24,7 +24,6 @@ from tabard.game import KEEPERS, MISSING, NARRATOR, Json, Table, Viewer
 from tabard.game.collections import SECRETS
 from tabard_gm.model.loop import ToolRunner
 from tabard_gm.model.response import Message, ToolCall
-from tabard_gm.model.tool_formats import JsonFormat
 from tabard_gm.receipts import receipts
 from tabard_gm.story import prompts
 from tabard_gm.story.players import give_ready_characters, newcomers, references_in
@@ -48,6 +47,8 @@ class StoryToolRunner(ToolRunner):
     check's `success` and `failure`, say what the characters then perceive, which saves the turn a request.
     """
 
+    json_format = prompts.JSON_FORMAT
+
     def __init__(self, draft: Draft, table: Table, briefing: Briefing) -> None:
         super().__init__(draft, tools(table) | STORY_TOOLS)
         self.withheld = {each for each in self.tools.values() if each.toolset or Trait.ACT in each.traits}
@@ -69,10 +70,6 @@ class StoryToolRunner(ToolRunner):
         None is taken back within a turn, since a prompt that shrinks looks like one that a server has cut.
         """
         return (await self.draft.run(self._schemas)).value
-
-    def json_format(self) -> JsonFormat:
-        """Return the format for a story's tools."""
-        return prompts.json_format(self._is_in_fight, self.offered)
 
     def closing_words(self) -> str | None:
         """Return what the calls have said that the characters perceive, if none has left more to decide."""

@@ -37,6 +37,7 @@ from tabard_gm.story.state import (
 from tabard_gm.story.tools.runner import StoryToolRunner
 from tabard_gm.story.turn.briefing import build_briefing
 from tabard_gm.story.turn.narration import ResolvedTurn, as_resolved, facts_of, narrate, publish
+from tabard_gm.story.turn.sorting import can_sort, resolve_by_kind
 from tabard_gm.story.world import JournalEntry, World
 
 RESOLVING_SHARE = 0.75
@@ -167,8 +168,11 @@ class _Turn:
         try:
             if not self._is_settled:
                 async with asyncio.timeout_at(self._start + self._seconds * RESOLVING_SHARE):
-                    loop = ToolLoop(model, runner, briefing.prompt, spare=1)
-                    words = await while_wanted(draft, self._is_wanted, loop.run(objection))
+                    if model.settings.llm_mode == "json" and can_sort(table, self._lines):
+                        resolving = resolve_by_kind(model, runner, briefing)
+                    else:
+                        resolving = ToolLoop(model, runner, briefing.prompt, spare=1).run(objection)
+                    words = await while_wanted(draft, self._is_wanted, resolving)
         finally:
             self._rolls = public_rolls(draft.steps) or self._rolls
         words = words if words == runner.told else f"{runner.told} {words}".strip()
