@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.discord import BOB, BOT, until
-from tests.support.model import call
+from tests.support.model import call, calls, says
 from tests.support.onebot import SELF_ID, at, event, quote
 from tests.support.story import Stall, turn
 
@@ -27,11 +27,11 @@ async def test_on_qq_a_reply_to_the_narration_speaks_and_a_reply_to_a_roll_does_
 
     qq.answers |= {"send_group_msg": number, "get_msg": find}
     assert "鸬鹚礁" in await qq.say(".story start", group=group)
-    model.script = turn(
+    work = (
         call("check", ask=True, skill="聆听"),
         call("reveal", name="门", only_to="林晚", text="门把手是湿的。"),
-        narration=TOLD,
     )
+    model.script = [calls(*work), says(TOLD)]
     assert "扮演林晚" in await qq.say(".gm 我推开门", group=group)
     assert await qq.hear(group) == f"{TOLD}\n▸ 悄悄话已发给林晚\n▸ 请林晚进行聆听检定：.ra 聆听"
     assert "门把手" in await qq.hear(user=1)

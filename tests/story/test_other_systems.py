@@ -7,7 +7,7 @@ import pytest
 from tabard.actions import Action, Args, Context, Result, Trait
 from tabard.actions.health import TargetName
 from tabard.game import Rules, RuleSystem, systems
-from tests.support.model import call
+from tests.support.model import call, calls, says
 from tests.support.story import SCENARIO, start_fight, turn
 
 HELD = "Not done yet"
@@ -83,10 +83,10 @@ async def test_an_attack_on_an_npc_takes_the_turn_and_a_second_waits_for_the_nex
 
 async def test_where_the_rules_have_no_monsters_the_model_plays_them_after_each_round(friends, strike):
     await friends("A", "/story skip")
-    shown = await friends("A", "/story skip", *turn(call("harm", damage="4", character="B")))
+    shown = await friends("A", "/story skip", calls(call("harm", damage="4", character="B")), says("Claws."))
     assert "▸ B: hp 15 → 11" in shown and shown.endswith("Round 2 · @A is up")
     await friends.plays("A", start_fight("Rat", hp=3))
-    assert "Rat: down" in await friends.plays("A", call("harm", damage="4", character="Rat"))
+    assert "Rat is down" in await friends.plays("A", call("harm", damage="4", character="Rat"))
 
 
 async def test_the_system_may_allow_a_call_or_hold_one(friends, strike, system):

@@ -139,14 +139,11 @@ async def test_a_story_from_an_empty_table_to_a_pause(slow, narrator):
     await expect(ann.locator(".request")).to_have_count(0)
 
     # A check that she owes is still there after a reload, and is rolled once.
-    narrator.script = [
-        calls(call("check", ask=True, skill=skill)),
-        says("It creaks."),
-        says("The stair creaks."),
-    ]
+    wording = f"{skill} dc 12" if skill.isascii() else skill
+    narrator.script = [calls(call("check", ask=True, skill=wording)), says("The stair creaks.")]
     await anns.say("/gm I go down")
     await ann.reload()
-    await expect(ann.locator(".request")).to_contain_text(slow.word("check_owed", wording=skill))
+    await expect(ann.locator(".request")).to_contain_text(slow.word("check_owed", wording=wording))
     await expect(morgan.locator(".requests")).to_contain_text(skill)
     assert not await morgan.locator(".chat [data-press^=check]").count()
     hurt, sent = call("kv_update", key="hp", delta="-1"), posts_of(ann)
