@@ -1,5 +1,7 @@
 import gc
 
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -34,8 +36,9 @@ def terminal():
 @pytest.fixture
 async def model(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):  # Each turn's client would read them all, in 25 ms.
-        monkeypatch.delenv(name, raising=False)
+    # Each turn's client would take 25 ms to read a file of certificates. A folder is read only when needed.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
     scripted = await ScriptedModel().start()
     yield scripted
     await scripted.close()

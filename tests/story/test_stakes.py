@@ -27,10 +27,9 @@ async def test_a_success_costs_nothing_and_finds_its_clue_and_a_failure_keeps_th
     assert "New clue: Mud" in await keep.plays("B", search, dice="19")
     assert MUD in sent(keep.narrating) and MUD in await keep("C", "/story journal")
     assert await keep.values("hp") == [12, 15, 15]
-    assert "▸" not in await keep.plays(
-        "A", check("arcana", clue="Dragon"), check("arcana", ask=True, damage="?")
-    )
-    assert all("error" in each for each in keep.tool_results)
+    unsound = check("arcana", clue="Dragon"), check("history", ask=True, damage="?")
+    assert "Dragon" not in await keep.plays("A", *unsound, dice="20")
+    assert ["error" in each for each in keep.tool_results] == [False, True]
 
 
 async def test_an_asked_check_has_its_stakes_whether_it_is_typed_or_skipped(keep):
