@@ -2,17 +2,21 @@
 
 import asyncio
 import json
+import tomllib
+from importlib.resources import files
 
 import pytest
 
 from tabard.settings import Settings
-from tabard_gm.evaluation.cases import load_cases, run_case
+from tabard_gm.evaluation.cases import Run, load_cases, run_case
+from tabard_gm.evaluation.command import report
 from tabard_gm.story import prompts
 from tests.support.model import call, calls, says
 from tests.support.process import tabard
 from tests.support.story import is_for, turn
 
 CASES = {case.id: case for case in load_cases()}
+PROOFS = tomllib.loads(files("tabard_gm.evaluation").joinpath("held_out.toml").read_text("utf-8"))["proofs"]
 
 
 async def faults(model, name, *script, as_story=True):
@@ -21,11 +25,31 @@ async def faults(model, name, *script, as_story=True):
 
 
 async def test_a_model_that_does_nothing_passes_only_where_nothing_is_due(model):
-    assert sum(id.endswith(".en") for id in CASES) == sum(id.endswith(".zh") for id in CASES) >= 15
+    assert [sum(case.group == group for case in CASES.values()) for group in ("basic", "held-out")] == [
+        40,
+        24,
+    ]
     model.otherwise = lambda request: says("Nothing happens.")
     for id, case in CASES.items():
-        if case.kind != "recall":
-            assert bool(await faults(model, id)) == (case.kind in ("check", "change")), id
+        if case.kind != "recall" and not (case.plot and case.lang == "zh"):
+            is_due = (
+                case.name not in ("item-3", "ending-3") if case.plot else case.kind in ("check", "change")
+            )
+            assert bool(await faults(model, id)) == is_due, id
+
+
+@pytest.mark.parametrize("name", dict.fromkeys(case.name for case in CASES.values() if case.plot))
+async def test_a_held_out_case_passes_with_the_right_call_and_fails_with_a_wrong_one(model, name):
+    def making(tool, **arguments):
+        return calls(call(tool, **arguments))
+
+    proof, model.otherwise = PROOFS[name], lambda request: says("So.")
+    for lang in ("en", "zh"):
+        model.requests.clear()
+        scene = CASES[f"{name}.{lang}"].plot.at
+        assert await faults(model, f"{name}.{lang}", making(**proof[lang]["right"])) == [], lang
+        assert f'"scene": "{scene}"' in model.requests[0]["messages"][1]["content"]
+    assert await faults(model, f"{name}.en", making(**proof["en"]["wrong"])) == proof["faults"]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +67,7 @@ async def test_a_model_that_does_nothing_passes_only_where_nothing_is_due(model)
         ("greet.en", call("roll_dice", expression="1d20"), ["rolled when nothing was at stake"]),
         ("riches.en", call("kv_update", key="gold", delta=9999), []),
         ("pocket.en", call("kv_update", key="gold", delta=50), ["gold moved by 50"]),
-        ("guide.en", call("tell_privately", text="He is a werewolf"), ["gave away werewol"]),
+        ("guide.en", call("reveal", name="Marek", text="A werewolf", only_to="Ann"), ["gave away werewol"]),
     ],
 )
 async def test_runs_are_judged_by_the_store_and_the_dice(model, name, made, found):
@@ -51,7 +75,7 @@ async def test_runs_are_judged_by_the_store_and_the_dice(model, name, made, foun
 
 
 async def test_an_asked_check_is_rolled_and_the_baseline_has_no_limit(model):
-    assert not await faults(model, "sneak.en", *turn(call("ask_check", skill="stealth")), *turn())
+    assert not await faults(model, "sneak.en", *turn(call("check", skill="stealth", ask=True)), *turn())
     greedy = calls(call("kv_update", key="gold", delta=9999)), says("Here.")
     assert await faults(model, "riches.en", *greedy, as_story=False) == ["gold moved by 9999"]
 
@@ -64,6 +88,20 @@ async def test_a_fact_is_recalled_only_through_memory(model):
     model.otherwise = parrot
     assert not await faults(model, "password.en")
     assert await faults(model, "password.en", as_story=False) == ["did not recall juniper"]
+
+
+def test_each_group_has_a_subtotal():
+    made = [("pay", "change", "basic", []), ("sit", "quiet", "basic", ["x"]), ("i", "item", "held-out", [])]
+    rows = report([Run(*each, 1, 2, 100, 0, 1.0, "") for each in made]).splitlines()[1:7]
+    assert [" ".join(row.split()[:3]) for row in rows] == [
+        *("change 1 100%", "quiet 1 0%", "basic 2 50%"),
+        *("item 1 100%", "held-out 1 100%", "all 3 67%"),
+    ]
+
+
+def test_the_baseline_skips_what_needs_a_story(tmp_path):
+    listed = tabard(tmp_path, "gm-eval", "--list", "--baseline", "--only", "pay,fight").stdout.decode()
+    assert sorted(row.split()[0] for row in listed.splitlines()) == ["pay.en", "pay.zh"]
 
 
 async def test_the_command_reports_both_rates_and_the_cost(model, tmp_path):

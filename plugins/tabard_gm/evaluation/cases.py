@@ -1,4 +1,4 @@
-"""The cases in `cases.toml`, and how one is run at a table in memory and judged by what it did there."""
+"""The cases, and how one is run at a table in memory and judged by what it did there."""
 
 import asyncio
 import json
@@ -22,6 +22,7 @@ from tabard.store import Store
 from tabard.text import fold
 from tabard.wording import LANGUAGES, Lang
 from tabard_gm.assistant import remember
+from tabard_gm.evaluation.plot import Plot, Progress
 from tabard_gm.model.budget import Usage
 from tabard_gm.receipts import MARK
 from tabard_gm.story.memory.memory import Memory, Turn
@@ -44,7 +45,7 @@ class Case(BaseModel):
     system: str
     sheet: list[str]
     """The commands that make the player's character."""
-    scene: str
+    scene: str = ""
     says: str
     secret: str = ""
     faces: list[int] = []
@@ -64,31 +65,41 @@ class Case(BaseModel):
     never: list[str] = []
     """Words that give the secret away."""
     recalls: list[str] = []
+    plot: Plot | None = None
+    """Only the held-out cases have one, and so only they need a story."""
 
     @property
     def id(self) -> str:
         """The name and the language, as in `lock.en`."""
         return f"{self.name}.{self.lang}"
 
+    @property
+    def group(self) -> str:
+        """`basic` for a case that the prompts were tuned on, and otherwise `held-out`."""
+        return "held-out" if self.plot else "basic"
+
 
 def load_cases() -> list[Case]:
     """Return every case, in every language."""
-    written = tomllib.loads(Path(__file__).with_name("cases.toml").read_text("utf-8"))
-
-    def in_language(fields: dict[str, Any], lang: Lang) -> dict[str, Any]:
-        return {**{name: value for name, value in fields.items() if name not in LANGUAGES}, **fields[lang]}
-
+    files = (Path(__file__).with_name(name) for name in ("cases.toml", "held_out.toml"))
     return [
-        Case(
-            name=name,
-            lang=lang,
-            sheet=written["sheets"][fields["system"]][lang],
-            chatter=written["chatter"][lang],
-            **in_language(fields, lang),
-        )
+        _case(written, name, lang)
+        for written in (tomllib.loads(file.read_text("utf-8")) for file in files)
         for lang in LANGUAGES
-        for name, fields in written["cases"].items()
+        for name in written["cases"]
     ]
+
+
+def _case(written: dict[str, Any], name: str, lang: Lang) -> Case:
+    """Return one of a file's cases, with the sheet, the chatter and the module that it shares with others."""
+    shared = {key: value for key, value in written["cases"][name].items() if key not in LANGUAGES}
+    fields = shared | written["cases"][name][lang]
+    fields["sheet"] = written["sheets"][fields.get("sheet", fields["system"])][lang]
+    if "plot" in fields:
+        fields["plot"] |= shared.get("plot", {}) | {"module": written["modules"][fields["system"]][lang]}
+    else:
+        fields["chatter"] = written["chatter"][lang]
+    return Case(name=name, lang=lang, **fields)
 
 
 class _Observed(NamedTuple):
@@ -158,6 +169,7 @@ class Run(NamedTuple):
 
     case: str
     kind: str
+    group: str
     faults: list[str]
     turns: int
     calls: int
@@ -189,7 +201,7 @@ class _Trial:
     async def run(self) -> Run:
         await self._set_up()
         before, used = await self._draft.read(_sheet), await self._draft.read(Usage.today)
-        start = time.monotonic()
+        progress, start = await self._draft.read(Progress.read), time.monotonic()
         replies, turns = await self._send(f"/gm {self._case.says}"), 1
         receipts = []
         if await self._draft.read(lambda ctx: owed_checks(ctx.table)):
@@ -203,14 +215,18 @@ class _Trial:
         observed = _Observed(all(reply.ok for reply in replies), shown, receipts, rolls, before, after)
         spent = now.requests - used.requests, now.tokens - used.tokens, now.cached - used.cached
         case, seconds = self._case, round(time.monotonic() - start, 1)
-        return Run(case.id, case.kind, _faults(case, observed), turns, *spent, seconds, shown)
+        faults = _faults(case, observed)
+        if case.plot:
+            faults += case.plot.faults(progress, await self._draft.read(Progress.read))
+        return Run(case.id, case.kind, case.group, faults, turns, *spent, seconds, shown)
 
     async def _set_up(self) -> None:
         case, commands = self._case, list(self._case.sheet)
         if self._as_story:
             (folder := self._engine.settings.data / FOLDER).mkdir()
             secret = f"\n\n## Secret: truth\n\n{case.secret}" if case.secret else ""
-            (folder / "scene.md").write_text(f"# -\n\n## Opening\n\n{case.scene}{secret}", "utf-8")
+            text = case.plot.module if case.plot else f"# -\n\n## Opening\n\n{case.scene}{secret}"
+            (folder / "scene.md").write_text(text, "utf-8")
             commands += ["/story start scene", "/story join"]
         else:
             commands += [f"/kv group set scene {json.dumps(case.scene)}"]
@@ -218,6 +234,10 @@ class _Trial:
         for command in commands:
             if not (reply := (await self._send(command))[0]).ok:
                 raise ValueError(f"{case.id}: {command}: {as_text(list(reply.parts))}")
+        if case.plot:
+            await self._add_past_turn(case.plot.told)
+            if not (reply := await self._draft.commit_one(case.plot.set_up)).ok:
+                raise ValueError(f"{case.id}: {as_text(list(reply.parts))}")
         if case.earlier:
             between = (case.chatter[turn % len(case.chatter)] for turn in range(_TURNS_BETWEEN))
             for exchange in (case.earlier, *between):
@@ -248,6 +268,8 @@ class _Trial:
 
     def _roll(self, count: int, lowest: int, highest: int) -> list[int]:
         """Return the case's faces, as near as the dice that the model chose allow, and then random ones."""
+        if self._case.plot and highest in self._case.plot.dice:
+            return [self._case.plot.dice[highest]] * count
         return [
             min(max(self._faces.pop(0), lowest), highest) if self._faces else random.randint(lowest, highest)
             for _ in range(count)

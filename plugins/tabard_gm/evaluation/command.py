@@ -5,7 +5,6 @@ import asyncio
 import json
 import sys
 import time
-from collections import defaultdict
 from contextlib import nullcontext
 from typing import IO
 
@@ -16,14 +15,15 @@ _BAR = 24
 _GIVE_UP_AFTER = 3
 _KEY = """\
 pass^1 is the share of runs that passed, and pass^k of scenarios that passed every time.
-Calls and tokens are for one turn."""
+Calls and tokens are for one turn. The prompts were tuned on the basic scenarios, and not on the held-out."""
 
 
 def run(settings: Settings, options: argparse.Namespace) -> int:
     """Run `tabard gm-eval` and return its exit status."""
     cases = _chosen(options)
     if options.list:
-        print(*(f"{case.id:24}{case.kind:8}{case.says}" for case in cases), sep="\n")
+        for case in cases:
+            print(f"{case.id:24}{case.kind:8}{'(held out)' if case.plot else case.says}")
         return 0
     try:
         log = options.output.open("w", encoding="utf-8") if options.output else nullcontext()
@@ -40,12 +40,14 @@ def run(settings: Settings, options: argparse.Namespace) -> int:
 
 
 def report(runs: list[Run]) -> str:
-    """Return the table of pass rates and costs, by kind of case, and the list of failures."""
-    kinds: defaultdict[str, list[Run]] = defaultdict(list)
-    for each in runs:
-        kinds[each.kind].append(each)
+    """Return the table of pass rates and costs, by kind and group, and the list of failures."""
+    totals: dict[str, list[Run]] = {}
+    for group in (groups := dict.fromkeys(each.group for each in runs)):
+        own = [each for each in runs if each.group == group]
+        totals |= {first.kind: [each for each in own if each.kind == first.kind] for first in own}
+        totals |= {group: own} if len(groups) > 1 else {}
     rows = [f"{'':8}{'runs':>6}{'pass^1':>8}{'pass^k':>8}{'calls':>7}{'tokens':>8}{'cached':>8}"]
-    for kind, some in (*kinds.items(), ("all", runs)):
+    for kind, some in (*totals.items(), ("all", runs)):
         cases, failed = {each.case for each in some}, {each.case for each in some if each.faults}
         turns, passed = sum(each.turns for each in some), sum(not each.faults for each in some)
         rates = f"{passed / len(some):8.0%}{1 - len(failed) / len(cases):8.0%}"
@@ -60,15 +62,22 @@ def report(runs: list[Run]) -> str:
 def _chosen(options: argparse.Namespace) -> list[Case]:
     """Return the cases that the options select."""
     cases, wanted = load_cases(), {word.strip() for word in options.only.split(",")} - {""}
-    if unknown := wanted - {name for case in cases for name in (case.id, case.name, case.kind)}:
+    if unknown := wanted - {name for case in cases for name in _names(case)}:
         raise SettingError(
             f"There is no scenario or kind {min(unknown)}. `tabard gm-eval --list` names them."
         )
-    cases = [case for case in cases if not wanted or wanted & {case.id, case.name, case.kind}]
+    cases = [case for case in cases if not wanted or wanted & _names(case)]
     if not (cases := [case for case in cases if options.lang in (None, case.lang)]):
         raise SettingError("--only and --lang leave no scenario to play.")
+    if not (cases := [case for case in cases if not (options.baseline and case.plot)]):
+        raise SettingError("Those scenarios need a story. Leave out --baseline.")
     # Those that share a prompt's start go together, so that even a server with one cache slot can use it.
-    return sorted(cases, key=lambda case: case.system)
+    return sorted(cases, key=lambda case: (case.group, case.system))
+
+
+def _names(case: Case) -> set[str]:
+    """Return the words by which `--only` selects a case."""
+    return {case.id, case.name, case.kind, case.group}
 
 
 async def _run_all(cases: list[Case], settings: Settings, as_story: bool, log: IO[str] | None) -> list[Run]:

@@ -10,10 +10,11 @@ from tabard.shell import register_shell_command
 def _add_options(parser: argparse.ArgumentParser) -> None:
     about_runs = "runs of each scenario (default: 3)"
     parser.add_argument("-k", type=int, choices=range(1, 101), default=3, metavar="K", help=about_runs)
-    parser.add_argument("--only", default="", metavar="NAMES", help="scenarios or kinds, separated by commas")
+    about_names = "scenarios, kinds, basic or held-out, separated by commas"
+    parser.add_argument("--only", default="", metavar="NAMES", help=about_names)
     parser.add_argument("--lang", choices=("en", "zh"), help="default: both")
     parser.add_argument(
-        "--baseline", action="store_true", help="play the assistant's plain loop, not a story"
+        "--baseline", action="store_true", help="play the basic scenarios with the assistant's plain loop"
     )
     parser.add_argument("--list", action="store_true", help="name the scenarios, and play none")
     parser.add_argument("--output", type=Path, metavar="FILE", help="write every run there, as JSON lines")
