@@ -1,5 +1,4 @@
 import gc
-
 from pathlib import Path
 
 import pytest

@@ -69,7 +69,9 @@ def can_sort(table: Table, lines: list[PlayerLine]) -> bool:
 
 async def resolve_by_kind(model: ModelClient, runner: StoryToolRunner, briefing: Briefing) -> str:
     """Run the call that each line's kind stands for, and return what the characters perceive."""
-    done, told, is_described = [], [], False
+    done: list[str] = []
+    told: list[str] = []
+    is_described = False
     lang = await runner.draft.read(lambda ctx: ctx.table.lang)
     for line in briefing.lines:
         if line.is_typed or line.is_hint:
