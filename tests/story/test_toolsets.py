@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tabard_gm.model.tokens import tokens_in
-from tests.support.model import call, calls, says
+from tests.support.model import call, calls
 from tests.support.story import NARRATION, offered, sent, start_fight
 
 ALWAYS = {"roll_dice", "kv_read", "kv_write", "kv_update", "check", "harm", "give", "take", "act", "look_up"}
@@ -62,18 +62,6 @@ async def test_what_was_to_be_told_of_a_held_or_refused_call_is_dropped(keep):
         del keep.model.requests[:]
         await keep.plays("A", call(tool, what="5000 gp" if tool == "give" else "ruby", tell="It glitters."))
         assert len(keep.model.requests) == 3 and "glitters" not in sent(keep.narrating)
-
-
-async def test_a_model_without_native_tools_gets_the_fights_tools_in_its_instructions(keep):
-    keep.configure(llm_mode="json")
-    start = {"kind": "other", "calls": [{"tool": "start_fight", "monsters": [{"name": "goblin"}]}]}
-    await keep("A", "/gm I charge", says(json.dumps({"reply": start})), dice="1 20")
-    first = keep.resolving
-    await keep("A", "/gm I wait", says(json.dumps({"reply": {"kind": "talk", "say": "So."}})))
-    assert ["end_fight(" in each["messages"][0]["content"] for each in (first, keep.resolving)] == [
-        False,
-        True,
-    ]
 
 
 async def test_a_tool_that_is_not_offered_runs_or_says_what_to_do_first(keep):

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from tabard_gm.model.client import MAX_REQUESTS
+from tabard_gm.story.turn import sorting
 from tests.support.model import call, calls, failure, says
 from tests.support.story import Stall, sent, turn
 
@@ -229,8 +230,9 @@ async def test_asked_checks_use_the_sheet_and_the_first_roll_and_the_last_starts
     assert "55/20" in now and "15/20" in now and "10/40" not in now
 
 
-async def test_json_mode_runs_the_same_tools_with_no_native_calls(table):
+async def test_json_mode_runs_the_same_tools_with_no_native_calls(table, monkeypatch):
     table.configure(llm_mode="json")
+    monkeypatch.setattr(sorting, "MAX_SORTED_LINES", 0)
     hurt = {"calls": [{"tool": "kv_update", "key": "hp", "delta": "-5"}, 7, {"tool": "undo"}]}
     script = [
         says("not json"),

@@ -27,6 +27,7 @@ from tabard_gm.story.modules.progress import Reading, ReadingTables, reading_sta
 from tabard_gm.story.private_chat import TableChat, post
 from tabard_gm.story.scenario import Scenario
 from tabard_gm.story.state import Story
+from tabard_gm.story.terms import standing_rows
 
 T = TypeVar("T")
 
@@ -238,7 +239,8 @@ async def _read_and_open(draft: Draft, reading: Reading, opener: Opener) -> Repl
         module.scenario, title=reading.title, unread="", sections=outline.sections, parts=outline.parts
     )
     scenario.characters = ready_characters(system, lang)
-    scenario = await with_model(draft, partial(with_opening, scenario, lang))
+    standing = await draft.read(lambda ctx: standing_rows(ctx.table))
+    scenario = await with_model(draft, lambda model: with_opening(scenario, lang, standing, model))
     failed = sum(bool(each.failed_by) for _, each in read)
 
     def open_it(ctx: Context) -> Result:
