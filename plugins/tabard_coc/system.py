@@ -65,6 +65,11 @@ class Cthulhu(RuleSystem):
         """Save a pasted weapon that has its skill's name."""
         return take_weapon(table, record, key, formula)
 
+    def skills(self) -> list[str]:
+        """Add the combat skills, which have a section of their own."""
+        values = self.rules.values.items()
+        return [*super().skills(), *(key for key, each in values if each.group == "combat" and each.base)]
+
     def on_write(self, table: Table, write: Write) -> None:
         """Keep hit points, sanity, magic and Luck in bounds, and announce wounds and insanity."""
         follow_formula(write)

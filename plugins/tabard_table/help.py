@@ -21,7 +21,7 @@ from tabard.actions import (
 from tabard.actions.parsing import PREFIXES
 from tabard.game import Table
 from tabard.text import narrow, nearest, one_line
-from tabard.wording import LANGUAGES, plain, render
+from tabard.wording import LANGUAGES, catalog, plain, render
 
 _SECTIONS = {"dice": 20, "sheet": 39, "play": 600, "extras": 690, "campaign": 900, "table": math.inf}
 """The sections of the index, each with the rank at which it ends. The operator's commands come apart."""
@@ -112,9 +112,12 @@ def _name(command: Command, table: Table) -> str:
 def _page(command: Command, table: Table) -> Text:
     words = registry.spellings(command, table.system.name)
     names = " ".join([command.name, *(f".{word}" for word in words if word != command.name)])
+    # The order of declaring depends on imports, so the wording file's order is used.
+    places = {key: place for place, key in enumerate(catalog)}
+    actions = command.actions_for(table.system.name).items()
     sections = [
         lines(say("help.section", about=each.about) if subcommand else "", _examples(each))
-        for subcommand, each in command.actions_for(table.system.name).items()
+        for subcommand, each in sorted(actions, key=lambda pair: places.get(pair[1].examples.key, 0))
     ]
     return lines(say("help.row", name=names, about=command.about_for(table.system.name)), *sections)
 

@@ -90,7 +90,7 @@ def in_turn(model, *steps):
 
 
 async def test_a_module_sent_in_private_becomes_the_groups_story(groups):
-    assert "private chat with /story upload" in await groups.send("Max", "/story start")
+    assert "private chat, and then /story upload" in await groups.send("Max", "/story start")
     assert "went to the table" in await groups.send("Max", "/story upload", LONG, chat="private")
     assert "Max has sent the module belfry" in groups.told["hall"][-1] and not groups.model.requests
     shown = await groups.send("Max", "/story start")

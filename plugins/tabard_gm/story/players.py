@@ -1,10 +1,12 @@
 """A story's players: who is in play, and how one who has no character gets one."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count
+from typing import NamedTuple
 
 from tabard.actions import (
     Args,
@@ -57,6 +59,17 @@ _NAME_FIRST = re.compile(r"叫?(?P<name>[^,，]{1,30})[,，]\s*(?=an?\s|是|一[
 _END_OF_KIND = re.compile(
     r"[,.;!?，。；！？](?!\s*(?:named|called|名?叫))| (?:who|from|with|and|that|looking) "
 )
+
+
+class Wish(NamedTuple):
+    """What a player wants to play."""
+
+    words: str
+    """For `/build`, or the name of a ready character."""
+    name: str
+    description: str
+    choices: Sequence[str] = ()
+    """More lines for `/build`. Those that the rules refuse are left out."""
 
 
 def party(table: Table) -> list[Character]:
@@ -188,26 +201,33 @@ def welcome(ctx: Context, said: str) -> Result | None:
         named = _NAME_FIRST.fullmatch(described["rest"])
         words = _END_OF_KIND.split((named or described)["rest"])[0]
         with suppress(Refusal):
-            table.announce(make_character_for(ctx, user, words, named["name"] if named else "", said).text)
+            wish = Wish(words, named["name"] if named else "", said)
+            table.announce(make_character_for(ctx, user, wish).text)
     return None
 
 
-def make_character_for(ctx: Context, user: UserId, words: str, name: str, description: str) -> Result:
+def make_character_for(ctx: Context, user: UserId, wish: Wish) -> Result:
     """Give a player the ready character of a name, or else build one from words as `/build` does.
 
     Raises:
         Refusal: If the words are not enough to build from. Nothing is then changed.
     """
+    with _all_or_nothing(ctx):
+        return _make_character(ctx, user, wish)
+
+
+@contextmanager
+def _all_or_nothing(ctx: Context) -> Iterator[None]:
     rewind = ctx.table.transaction.savepoint()
     try:
-        return _make_character(ctx, user, words, name, description)
+        yield
     except Refusal:
         rewind()
         raise
 
 
-def _make_character(ctx: Context, user: UserId, words: str, name: str, description: str) -> Result:
-    table, story = ctx.table, Story.load(ctx.table)
+def _make_character(ctx: Context, user: UserId, wish: Wish) -> Result:
+    table, story, (words, name, description, choices) = ctx.table, Story.load(ctx.table), wish
     player = replace(table.origin, speaker=Speaker(user, table.roster.name_of(user)), acting_for=None)
     if ready := next((each for each in story.ready if fold(each.name) == fold(words)), None):
         run_as_part(ctx, partial(_leave_the_dead, ready.name), origin=player)
@@ -225,6 +245,9 @@ def _make_character(ctx: Context, user: UserId, words: str, name: str, descripti
         result = build.call(words=words).run_alone(inner)
         if not is_filled(inner.table.character()):
             raise Refusal("story_cast.too_vague", question=result.text)
+        for choice in choices:
+            with suppress(Refusal), _all_or_nothing(inner):
+                build.call(words=choice).run_alone(inner)
         if description:
             inner.table.character().set(
                 DESCRIPTION_KEYS[table.lang], clip(description, MAX_DESCRIPTION_CHARS)
@@ -236,8 +259,10 @@ def _make_character(ctx: Context, user: UserId, words: str, name: str, descripti
     sheet = part.characters.active(user)
     _enter(Context(part, ctx.settings), story, user)
     count_gains(table, [gain_of(table, story, sheet, [CHOICES], -_CHOICES_AT_FIRST)])
-    given = say("story_cast.given", player=table.roster.name_of(user), name=sheet.owner)
-    return Result(result.text, "done", receipt=given, discloses=True)
+    # A build's first line says what was made, which may be only near to what was described.
+    made = ctx.worded(result.text).partition("\n")[0]
+    given = say("story_cast.built", player=table.roster.name_of(user), character=made)
+    return Result(result.text, made, receipt=given, discloses=True)
 
 
 def give_ready_characters(ctx: Context) -> Result:

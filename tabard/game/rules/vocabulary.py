@@ -157,6 +157,8 @@ class Rules(_Data):
     """What follows the skill of a check that a story's model has given no number."""
     guidance: str = ""
     """A few lines of English that tell a story's model how this game is run."""
+    building_guidance: str = ""
+    """The same for the words that its `/build` takes. They are sent only while a player has no character."""
     choices: dict[str, list[Choice]] = {}
     sections: dict[str, Section] = {}
     checked_sections: list[str] = ["abilities", "characteristics", "combat", "skills"]

@@ -70,7 +70,8 @@ def end(ctx: Context, args: Args) -> Result:
     story = require_player(ctx)
     if story.is_ending:  # It has been approved, and the bot stopped while the epilogue was being written.
         return finish.handler(ctx, EndArgs(ending=story.ending))
-    what = say("approval.end", name=ctx.speaker.name, title=story.title)
+    wording = "approval.end" if turn_number(ctx.table) else "approval.end_unplayed"
+    what = say(wording, name=ctx.speaker.name, title=story.title)
     return ask_to_leave(ctx, story, finish.call(), what)
 
 
@@ -163,7 +164,7 @@ def _conclude(story_id: str, written: str, ctx: Context) -> Result:
         return Result()
     may_open = _may_lay_open(ctx)
     epilogue = shortened((Secrets() if may_open else Secrets.at(table)).screened(written))
-    secrets = _secrets(table, story) if may_open else []
+    secrets = _secrets(table, story) if may_open and turn_number(table) else []
     shown = [say("ending.secrets"), *secrets[:_MAX_SHOWN_SECRETS]] if secrets else []
     # The snapshot is of the story still in play, so that one which is brought back is not rewarded twice.
     story.model_copy(update={"is_ending": False, "is_paused": False, "ending": None}).save(table)
@@ -178,8 +179,8 @@ def _conclude(story_id: str, written: str, ctx: Context) -> Result:
         marked(fitted(rewards, (), (), table.lang, "ending.more_rewards"), table.lang),
         *shown,
         say("ending.more_secrets") if files and secrets[_MAX_SHOWN_SECRETS:] else "",
-        "" if may_open else say("ending.secrets_kept"),
-        say("story.ended", title=story.title, label=label),
+        say("ending.secrets_kept") if files and not may_open else "",
+        say("story.ended" if files else "story.ended_unplayed", title=story.title, label=label),
     )
     return Result(text, {"epilogue": epilogue, "snapshot": label}, files=files, discloses=True)
 

@@ -86,7 +86,9 @@ def avoid(ctx: Context, args: TermArgs) -> Result:
             terms.avoid = list(dict.fromkeys([*terms.avoid, *filter(None, named)]))
             if len(terms.avoid) > MAX_AVOIDED:
                 raise Refusal("terms.too_many", limit=MAX_AVOIDED)
-        return Answers(say("terms.avoided", things=listed(terms.avoid)))
+        is_astray = there.table.origin.chat.is_solo and not Story.exists(there.table)
+        avoided = say("terms.avoided", things=listed(terms.avoid))
+        return Answers(lines(avoided, say("terms.only_here") if is_astray else ""))
 
     return _here_or_at_table(ctx, add)
 

@@ -8,6 +8,7 @@ from tabard.actions import Context, Refusal, Result, Text, lines
 from tabard.game import RuleSystem
 from tabard.text import one_line
 from tabard.wording import Lang
+from tabard_gm.claims import sentences
 from tabard_gm.model.budget import require_budget
 from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import ModelError
@@ -28,8 +29,13 @@ MAX_READ_TOKENS = 2_000
 
 
 def ready_characters(system: str, lang: Lang) -> list[Sheet]:
-    """Return the ready characters for a story that has none of its own: those of the system's shipped one."""
-    return shipped.characters if (shipped := shipped_for(system, lang)) else []
+    """Return the ready characters for a story that has none of its own: those of the system's shipped one.
+
+    Each keeps the first sentence about them, since the rest ties them to that story.
+    """
+    sheets = shipped.characters if (shipped := shipped_for(system, lang)) else []
+    firsts = (next((found[0].strip() for found in sentences(each.about)), "") for each in sheets)
+    return [each.model_copy(update={"about": first}) for each, first in zip(sheets, firsts, strict=True)]
 
 
 async def from_premise(

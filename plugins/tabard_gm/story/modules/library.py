@@ -23,6 +23,8 @@ MAX_UPLOADED_CHARS = 2 * MAX_CHARS
 _MAX_TITLED_FILES = 50
 _MAX_TITLED_BYTES = 100_000
 _MAX_NAMED = 20
+_MIN_PART_BYTES = 6
+"""How much of a title names it: six letters, or two Chinese characters."""
 _LONE_FILE_NAME = re.compile(r"\S+\.[a-z][a-z0-9]{1,4}")
 
 
@@ -109,7 +111,7 @@ def new_upload(ctx: Context) -> Choice | None:
 
 
 def find(ctx: Context, typed: str) -> Choice | None:
-    """Return what is asked for by title or by a file's name, or None if the text is a premise.
+    """Return what is asked for by a title, a part of one or a file's name, or None for a premise.
 
     What is typed is compared with names, and never used as a path.
 
@@ -129,6 +131,9 @@ def find(ctx: Context, typed: str) -> Choice | None:
     ]
     if found := next((each for name, each in named if _key(name) == wanted), None):
         return found
+    is_telling = len(wanted.encode()) >= _MIN_PART_BYTES
+    if is_telling and len(partly := [each for each in known if wanted in _key(each.title)]) == 1:
+        return partly[0]
     is_one_word = typed.isascii() and " " not in typed
     is_slip = nearest(typed, [name for name, _ in named], cutoff=0.75 if is_one_word else 0.9)
     if is_slip or suffix_of(wanted) in (*SUFFIXES, *OTHER_DOCUMENTS) or _LONE_FILE_NAME.fullmatch(wanted):

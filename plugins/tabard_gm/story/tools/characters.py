@@ -1,5 +1,7 @@
 """The tools that make something happen to a character: a check, harm, an effect, giving and taking."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from tabard.actions import Args, Context, Player, Refusal, Result, Toolset, Trait, registry, say
@@ -7,7 +9,7 @@ from tabard.actions.belongings import read_goods
 from tabard.game import Character
 from tabard.game.targets import pick
 from tabard_gm.story.consequences import hurt, put_effect, with_stakes
-from tabard_gm.story.players import characters_named, make_character_for, newcomers, player_of
+from tabard_gm.story.players import Wish, characters_named, make_character_for, newcomers, player_of
 from tabard_gm.story.state import Stakes
 from tabard_gm.story.tools.declare import Name, about, story_tool
 from tabard_gm.story.treasure import hand_out, refuse_taken
@@ -122,12 +124,14 @@ class NewCharacterArgs(Args):
     build: str = Field(max_length=200, description="Race and class, or occupation; or a ready character")
     name: Name = ""
     description: str = Field("", max_length=1_000)
+    choices: list[Annotated[str, Field(max_length=200)]] = Field([], max_length=4)
     user_id: Player = None
 
 
 @story_tool(Toolset("newcomer", lambda table: bool(newcomers(table))), Trait.FOLLOWS_RULES)
 def make_character(ctx: Context, args: NewCharacterArgs) -> Result:
-    """Make the character of a player who has none, as near as the rules allow to what they describe."""
+    """Make the character of a player who has none, as near as the rules allow to what they describe.
+    Then give them what they say they carry."""
     if (user := ctx.player(args.user_id)) not in newcomers(ctx.table):
         raise Refusal("story_cast.made_already")
-    return make_character_for(ctx, user, args.build, args.name, args.description)
+    return make_character_for(ctx, user, Wish(args.build, args.name, args.description, args.choices))

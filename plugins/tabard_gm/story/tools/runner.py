@@ -59,7 +59,7 @@ class StoryToolRunner(ToolRunner):
         self._speakers = {line.user for line in briefing.lines}
         self._secrets = briefing.secrets
         self._is_in_fight = turn_order().is_open(table)
-        self._has_newcomers = bool(newcomers(table))
+        self._gives_ready = bool(newcomers(table))
         self._made: list[Call] = []
         self._told: list[str] = []
         self._is_finished = self._is_described = False
@@ -83,6 +83,7 @@ class StoryToolRunner(ToolRunner):
     async def perform(self, calls: list[ToolCall]) -> list[Json]:
         """Run one response's calls, and note whether they finish the turn."""
         self._is_finished, self._is_described = True, False
+        self._gives_ready &= all(each.name != characters.make_character.tool for each in calls)
         results = await super().perform(calls)
         has_failed = any(isinstance(each, dict) and "error" in each for each in results)
         self._is_finished &= self._is_described and not has_failed
@@ -93,9 +94,7 @@ class StoryToolRunner(ToolRunner):
         own = {_CHARACTER, _TELL, *_OUTCOMES.values()} - action.options.keys()
         given = {name: each for name, each in arguments.items() if name not in own}
         words = {name: each for name, each in arguments.items() if name in own and isinstance(each, str)}
-        if self._has_newcomers and action is not characters.make_character:
-            self._has_newcomers = False
-            await self.draft.run(give_ready_characters)
+        await self.seat_newcomers()
         who = arguments.get(_CHARACTER) or ""
         who = ", ".join(map(str, who)) if isinstance(who, list) else str(who)
         calls, _ = await self.draft.run(partial(self._aimed, action, given, who))
@@ -111,6 +110,12 @@ class StoryToolRunner(ToolRunner):
                 results["error"] = f"Done only for the first {len(results)}. {self.explain(refusal)}"
                 break
         return results
+
+    async def seat_newcomers(self) -> None:
+        """Give ready characters to those who have none, unless the model has set about making theirs."""
+        if self._gives_ready:
+            self._gives_ready = False
+            await self.draft.run(give_ready_characters)
 
     def secrets(self, table: Table) -> Secrets:
         """Return the secrets that the turn has not revealed."""

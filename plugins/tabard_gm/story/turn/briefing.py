@@ -128,7 +128,8 @@ def _sheets(table: Table, story: Story, names: dict[UserId, str], speakers: set[
         room = (_MAX_SPEAKERS_SHEET_TOKENS if user in speakers else _MAX_OTHER_SHEETS_TOKENS) // len(alike)
         sheet = describe_sheet(table.characters.active(user), max(_MIN_SHEET_TOKENS, room))
         rows.append(as_json(character=name, sheet=sheet, has_no_character_yet=user in new))
-    return [*rows, as_json(ready_characters=[each.name for each in story.ready] if new else None)]
+    ready, how = [each.name for each in story.ready], table.system.rules.building_guidance
+    return [*rows, as_json(ready_characters=ready, make_character=how)] if new else rows
 
 
 def _live_state(table: Table, state: TurnState, names: dict[UserId, str], said: str) -> str:

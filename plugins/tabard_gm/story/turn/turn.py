@@ -23,7 +23,7 @@ from tabard_gm.story import fighting, prompts
 from tabard_gm.story.memory.memory import Memory, Turn
 from tabard_gm.story.memory.summariser import start_workers
 from tabard_gm.story.outline import Outline
-from tabard_gm.story.players import give_ready_characters, party
+from tabard_gm.story.players import party
 from tabard_gm.story.state import (
     TURNS,
     PlayerLine,
@@ -176,7 +176,7 @@ class _Turn:
         finally:
             self._rolls = public_rolls(draft.steps) or self._rolls
         words = words if words == runner.told else f"{runner.told} {words}".strip()
-        await draft.run(give_ready_characters)
+        await runner.seat_newcomers()
         await draft.run(partial(self._play_fight, before if runner.has_improvised else None))
         await draft.run(partial(self._close, briefing.state.typed, words))
         # What was typed in a fight is narrated with its round.
