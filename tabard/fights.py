@@ -154,6 +154,10 @@ class FightRules:
         """Return the experience for defeating a monster."""
         return 0
 
+    def to_next_level(self, sheet: Character) -> int:
+        """Return the experience that a character lacks for one more level, which a module may give."""
+        return 0
+
     def award(self, ctx: Context, points: int, party: Sequence[Character]) -> Text:
         """Share experience among the players' characters as a fight ends, and say so."""
         return ""
@@ -219,8 +223,8 @@ class TurnOrder:
         """
         return Result()
 
-    def stop(self, ctx: Context) -> Text:
-        """End the fight, and say so."""
+    def stop(self, ctx: Context, is_won: bool = False) -> Text:
+        """End the fight, and say so. If it `is_won`, the enemies who still stand count as defeated."""
         return ""
 
 

@@ -89,6 +89,8 @@ def use(ctx: Context, args: UseArgs) -> Result:
     sheet, rules = ctx.table.character(args.user_id), belongings(ctx.table)
     target = find_receiver(ctx, args.target) if args.target else sheet
     with in_play(ctx.table, sheet):
+        if result := rules.use_feature(ctx, sheet, args.what, target):
+            return result
         goods = read_goods(ctx, sheet, args.what).as_held_by(ctx, sheet)
         if len(goods.things) + len(goods.money) > 1:
             raise Refusal("bag.one_kind")

@@ -42,7 +42,7 @@ class GiveArgs(AwardArgs):
     user_id: Player = None
 
 
-@action("give", rank=37, traits=Trait.FOLLOWS_RULES)
+@action("give", rank=37, traits=Trait.FOLLOWS_RULES | Trait.ACT)
 def give(ctx: Context, args: GiveArgs) -> Result:
     """Move things or money from one character to another, or share them among the party."""
     table, giver = ctx.table, ctx.table.character(args.user_id)

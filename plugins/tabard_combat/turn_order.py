@@ -76,8 +76,13 @@ class _FightOrder(TurnOrder):
             return advance.handler(ctx, NextArgs())
         return Result() if fight.pause else turns.play_from(fight.current)
 
-    def stop(self, ctx: Context) -> Text:
-        return end_fight(ctx, Fight.running(ctx.table))
+    def stop(self, ctx: Context, is_won: bool = False) -> Text:
+        fight = Fight.running(ctx.table)
+        for fighter in fight.order if is_won else ():
+            sheet = fight.sheet_of(fighter)
+            if sheet and sheet.is_secret and sheet.peek("ally") != 1 and not fight.worth_of(fighter):
+                fight.count_as_defeated(fighter)
+        return end_fight(ctx, fight)
 
 
 def _let_monsters_play(fight: Fight) -> None:

@@ -10,7 +10,7 @@ from tabard.actions.health import report_health
 from tabard.game import Character, Stack, coins
 from tabard.game.targets import reach
 from tabard.text import fold
-from tabard_dnd import conditions, purse
+from tabard_dnd import conditions, features, purse
 from tabard_dnd.compendium.items import Item, find_item
 from tabard_dnd.equipment import equipped
 from tabard_dnd.equipping import describe_equipped, take_off
@@ -35,6 +35,11 @@ class FifthEditionBelongings(Belongings):
         """Return what a pack of equipment holds."""
         contents = pack.contents if (pack := find_item(ctx.compendium, name)) else {}
         return [Stack(self.known_name(ctx, each) or each, number) for each, number in contents.items()]
+
+    def use_feature(self, ctx: Context, sheet: Character, typed: str, target: Character) -> Result | None:
+        """Spend a use of a feature that has a counter."""
+        use = features.feature_named(sheet, typed)
+        return features.use_feature(ctx, sheet, use, target) if use else None
 
     def use(self, ctx: Context, sheet: Character, used: Stack, target: Character) -> Result | None:
         """Heal with a potion, and refuse to use up what lasts."""

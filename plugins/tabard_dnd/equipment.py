@@ -8,7 +8,14 @@ from tabard.game import Bag, Json, Record
 from tabard.game.records.formulas import as_formula, formula_of
 from tabard_dnd.compendium.items import Item, Weapon, find_item
 from tabard_dnd.scores import entries, modifier, number, put
-from tabard_dnd.training import classes_of, has_feature, is_proficient, martial_arts_die, monk_level, names_in
+from tabard_dnd.training import (
+    class_level,
+    classes_of,
+    has_feature,
+    is_proficient,
+    martial_arts_die,
+    names_in,
+)
 
 _MAX_ATTACK_NAME_CHARS = 40
 _DEX_IN_ARMOR = {"light": ["dex"], "medium": ["min(dex,2)"], "heavy": []}
@@ -119,7 +126,8 @@ def _attack(sheet: Record, item: Item, weapon: Weapon, two_handed: bool) -> Json
     dueling = 2 if not (weapon.is_ranged or in_both_hands) and has_feature(sheet, "dueling") else 0
     dice = (two_handed and weapon.versatile) or weapon.damage
     if is_monks and dice in ("1d4", "1d6", "1d8"):
-        dice = f"1d{max(int(dice[2:]), martial_arts_die(monk_level(sheet)))}"
+        level = class_level(sheet, "monk") or number(sheet, "level")
+        dice = f"1d{max(int(dice[2:]), martial_arts_die(level))}"
     attack: dict[str, Json] = {
         "bonus": f"+{ability}{'+prof' * is_proficient(sheet, item)}{_term(item.attack_bonus + archery)}",
         "damage": dice and f"{dice}+{ability}{_term(item.attack_bonus + dueling)}",

@@ -9,9 +9,11 @@ from tabard.game import KEEPERS, Character, Json, Table
 from tabard.game.rules.effects import as_term
 from tabard_dnd import conditions, resolving, wounds
 from tabard_dnd.attacks import saved_moves
+from tabard_dnd.building.levels import MAX_LEVEL, XP_THRESHOLDS
 from tabard_dnd.compendium.monsters import Monster
 from tabard_dnd.compendium.spells import Spell
 from tabard_dnd.experience import add_experience
+from tabard_dnd.features import feature_named
 from tabard_dnd.scores import XP_KEYS, entries, is_unreadable, number, xp_key
 from tabard_dnd.stat_blocks import stat_block
 from tabard_dnd.tactics import MonsterTurn
@@ -49,7 +51,11 @@ class FifthEditionFights(FightRules):
         return wounds.defend(table, sheet, wounds.by_type(roll, type))
 
     def is_quick(self, ctx: Context, call: Call) -> bool:
-        """Count a spell that takes a bonus action or a reaction."""
+        """Count a spell that takes a bonus action or a reaction, and a feature that takes no action."""
+        if call.action.name == "use":
+            sheet = ctx.table.character(call.arguments.get("user_id"))
+            use = feature_named(sheet, str(call.arguments.get("what")))
+            return bool(use and not use.takes_action)
         name = str(call.arguments.get("spell") or "")
         spell = next(iter(ctx.compendium.matching(Spell, name)), None) if name else None
         return bool(spell and ("bonus" in spell.casting_time or "reaction" in spell.casting_time))
@@ -97,6 +103,11 @@ class FifthEditionFights(FightRules):
     def worth(self, monster: Character) -> int:
         """Return the XP of a monster that has a stat block."""
         return max(0, number(monster, "xp")) if monster.has("stat block") else 0
+
+    def to_next_level(self, sheet: Character) -> int:
+        """Return the XP that a character lacks for one more level."""
+        level = max(1, number(sheet, "level"))
+        return max(0, XP_THRESHOLDS[level] - number(sheet, xp_key(sheet))) if level < MAX_LEVEL else 0
 
     def award(self, ctx: Context, points: int, party: Sequence[Character]) -> Text:
         """Share XP evenly among those who are alive, and name whoever has earned a level."""

@@ -36,11 +36,12 @@ def classes_of(sheet: Record) -> list[str]:
     return [known.get(word, word) for word in words if word != "级"]
 
 
-def monk_level(sheet: Record) -> int:
-    """Return a character's levels as a monk: the number after that class, or else their whole level."""
-    names = "|".join(["monk", *_rules()["classes"]["monk"]["zh"]])
-    written = re.search(rf"(?:{names}) ?([0-9]{{1,2}})", fold(" ".join(names_in(sheet, "class"))))
-    return int(written[1]) if written else sheet.calculator.number("level") or 1
+def class_level(sheet: Record, name: str) -> int:
+    """Return a character's levels in a class: the number after it, or else their whole level, or 0."""
+    names = "|".join([name, *_rules()["classes"][name]["zh"]])
+    if written := re.search(rf"(?:{names}) ?([0-9]{{1,2}})", fold(" ".join(names_in(sheet, "class")))):
+        return int(written[1])
+    return (sheet.calculator.number("level") or 1) if name in classes_of(sheet) else 0
 
 
 def martial_arts_die(level: int) -> int:

@@ -49,7 +49,7 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
 def shown_changes(result: object, table: Table, viewer: Viewer) -> list[Change]:
     """Return the changes of one step that its `receipts` give lines of their own."""
     own, changes = _own_receipt(result, table, viewer), viewer.filter(table.changes)
-    return changes if own is None else _beside(table.worded(own), changes)
+    return changes if own is None else _beside(table, table.worded(own), changes)
 
 
 def describe_plainly(changes: Sequence[Change], most: int | None = None) -> list[Text]:
@@ -108,7 +108,7 @@ def _own_receipt(result: object, table: Table, viewer: Viewer) -> Text | None:
     return result.receipt if is_vouched or all(viewer.sees(who) for _, who in table.rolls) else None
 
 
-def _beside(receipt: str, changes: list[Change]) -> list[Change]:
+def _beside(table: Table, receipt: str, changes: list[Change]) -> list[Change]:
     """Return the changes to sheets and shared values that are worth a line beside a call's own receipt."""
     counts = Counter(change.record for change in changes)
     return [
@@ -116,6 +116,7 @@ def _beside(receipt: str, changes: list[Change]) -> list[Change]:
         for change in changes
         if (change.owner or change.record.collection == STATE.name)
         and change.kind is not Kind.NOTE
+        and not (change.path[1:] and table.system.knows(change.path[0]))  # Such as the rounds left in a gun.
         and counts[change.record] <= _MAX_CHANGES_BUT_A_BUILD
         and not (isinstance(change.after, str) and change.after and change.after in receipt)
     ]

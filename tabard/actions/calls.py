@@ -69,7 +69,7 @@ class Trait(Flag):
     ACT = auto()
     """It is something that a character does, so a story's model does it for them with the tool `act`.
 
-    That tool fills in the first argument that takes text, and any that is named `target`.
+    That tool fills in the first argument that takes text, and any that is named `target` or `to`.
     """
     BUILDS = auto()
     """It makes a character on an empty sheet from its `words`, or changes one of a character's choices."""
@@ -104,6 +104,8 @@ class Toolset(NamedTuple):
     is_offered: Callable[[Table], bool]
     hint: str = ""
     """What a model is told, in English, when it calls one of the tools too soon and is refused."""
+    cues: Sequence[str] = ()
+    """If there are any, the players' lines or the scene must also have one of these lower-case texts."""
 
 
 NOT_IN_STORIES = Toolset("", lambda table: False)

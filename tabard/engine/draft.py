@@ -263,5 +263,12 @@ class Draft:
 
 
 def _overwritten(changes: list[Change]) -> list[object]:
-    """Return what each set or deletion replaced. An add or a push is just as right on a newer value."""
-    return [(c.record, c.path, c.before) for c in changes if c.kind in (Kind.SET, Kind.DELETE)]
+    """Return what each set or deletion replaced. An add or a push is just as right on a newer value.
+
+    Only the first at each place counts. A later one replaces the draft's own value, which may hold the time.
+    """
+    replaced: dict[object, object] = {}
+    for change in changes:
+        if change.kind in (Kind.SET, Kind.DELETE):
+            replaced.setdefault((change.record, change.path), change.before)
+    return list(replaced.items())

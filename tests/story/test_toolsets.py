@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tabard_gm.model.tokens import tokens_in
 from tests.support.model import call, calls
 from tests.support.story import NARRATION, offered, sent, start_fight
@@ -34,14 +32,11 @@ async def test_dnd_has_few_tools_and_only_those_that_the_scene_needs(keep):
     assert "sanity_check" not in offered(keep.resolving)
 
 
-async def test_call_of_cthulhu_has_too(house):
-    await require_few_tools(house, "食尸鬼")
-    assert "sanity_check" in offered(house.resolving)
-
-
-@pytest.mark.xfail(strict=True, reason="They take 2,034 tokens outside a fight, and 2,177 in one.")
-async def test_call_of_cthulhus_schemas_are_as_small(house):
+async def test_call_of_cthulhu_has_too_and_a_chase_only_once_someone_runs(house):
     assert await require_few_tools(house, "食尸鬼") <= MAX_SCHEMA_TOKENS
+    assert offered(house.resolving) & {"sanity_check", "chase_start"} == {"sanity_check"}
+    await house.plays("A", saying="我拔腿就跑")
+    assert "chase_start" in offered(house.resolving)
 
 
 async def test_a_call_that_says_what_is_perceived_makes_a_turn_of_two_requests(keep):

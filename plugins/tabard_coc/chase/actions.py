@@ -35,7 +35,10 @@ from tabard_coc.fighting.weapons import saved_weapons
 
 MAX_GAP = 10
 
-_STARTING = Toolset("chase_start", lambda table: not is_under_way(table), "A chase is under way already.")
+_CUES = ("chas", "pursu", "flee", "escap", "run", "bolt", "catch", "追", "逃", "跑")
+_STARTING = Toolset(
+    "chase_start", lambda table: not is_under_way(table), "A chase is under way already.", _CUES
+)
 _RUNNING = Toolset("chase", is_under_way, "Start a chase with chase_start first.")
 _BY_THE_RULES = Trait.LAPSES | Trait.FOLLOWS_RULES
 

@@ -1,6 +1,7 @@
 """Saving, listing, deleting and reloading weapons."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
@@ -102,7 +103,7 @@ def add(ctx: Context, args: NewWeapon) -> Result:
     is_assumed = args.damage and not args.skill and weapon.skill == "brawl"
     may_be_gun = is_assumed and weapons.at_most(weapon.damages[0]) > _MOST_FOR_BRAWL
     hint = say("weapon.if_gun", name=name, damage=weapon.damage) if may_be_gun else ""
-    return report(ctx, weapon.numbers, lines(saved, hint))
+    return replace(report(ctx, weapon.numbers, lines(saved, hint)), receipt=saved)
 
 
 def _new_weapon(ctx: Context, args: NewWeapon) -> tuple[str, Weapon]:

@@ -50,8 +50,9 @@ def madness(ctx: Context, args: MadnessArgs) -> Result:
     results = list(bouts.values())
     data: Json = [{"name": who.owner, "result": bout.data} for who, bout in bouts.items()]
     return Result(
-        lines(*(bout.text for bout in results)),
+        text := lines(*(bout.text for bout in results)),
         data if results[1:] else results[0].data,
+        receipt=text,
         buttons=undo_button(ctx.table),
         discloses=True,
     )

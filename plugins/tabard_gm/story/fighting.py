@@ -120,7 +120,9 @@ def _plan(
         state.planned[user] = [*(e for e in state.planned.get(user, ()) if e.entry == planned.entry), planned]
     run_as_part(ctx, lambda inner: turn_order().join(inner, inner.table.characters.active(user)))
     text = say("fighting.planned", name=table.characters.active(user).owner)
-    result = Result(text, {"planned": "It is rolled when their turn comes."}, receipt=text, discloses=True)
+    result = Result(
+        text, {"planned": "It is rolled when their turn comes.", "for": user}, receipt=text, discloses=True
+    )
     return then(ctx, result, turn) if then else result
 
 

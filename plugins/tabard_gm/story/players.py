@@ -189,21 +189,26 @@ def count_gains_elsewhere(ctx: Context, story: Story) -> None:
 def welcome(ctx: Context, said: str) -> Result | None:
     """Do what `bring_into_play` does for a player who speaks, or make the character they describe.
 
-    What the rules can't make of their words is left for the model to make in its turn.
+    Where they say more than the rules can read, a capable model makes more of it in its turn.
     """
     table, user = ctx.table, ctx.speaker.user
-    story, described = Story.load(table), _INTRODUCTION.search(said)
+    story, wish = Story.load(table), _wish_in(said)
     sheet, is_free = table.character(), user not in story.in_play or _has_died(table, story, user)
-    if not is_free or (sheet.peek_all() and not _is_dead(sheet)) or (story.ready and not described):
+    if not is_free or (sheet.peek_all() and not _is_dead(sheet)) or (story.ready and not wish):
         return bring_into_play(ctx)
     _admit(ctx, story, user)
-    if described:
-        named = _NAME_FIRST.fullmatch(described["rest"])
-        words = _END_OF_KIND.split((named or described)["rest"])[0]
+    if wish and (ctx.settings.llm_mode == "json" or said.rstrip(" .!。！").endswith(wish.words)):
         with suppress(Refusal):
-            wish = Wish(words, named["name"] if named else "", said)
             table.announce(make_character_for(ctx, user, wish).text)
     return None
+
+
+def _wish_in(said: str) -> Wish | None:
+    """Return what a line such as `I'm Mira, a half-elf wizard with inky cuffs` asks for."""
+    if not (described := _INTRODUCTION.search(said)):
+        return None
+    named = _NAME_FIRST.fullmatch(described["rest"])
+    return Wish(_END_OF_KIND.split((named or described)["rest"])[0], named["name"] if named else "", said)
 
 
 def make_character_for(ctx: Context, user: UserId, wish: Wish) -> Result:
@@ -232,7 +237,7 @@ def _make_character(ctx: Context, user: UserId, wish: Wish) -> Result:
     if ready := next((each for each in story.ready if fold(each.name) == fold(words)), None):
         run_as_part(ctx, partial(_leave_the_dead, ready.name), origin=player)
         _enter(ctx, story, user, ready)
-        return Result(data="done")
+        return Result(data="done", receipt="", discloses=True)
     build = next((e for e in registry if Trait.BUILDS in e.traits and e.is_offered_at(table)), None)
     if build is None:
         raise Refusal("story_cast.no_builder", names=listed(each.name for each in story.ready))
@@ -265,13 +270,18 @@ def _make_character(ctx: Context, user: UserId, wish: Wish) -> Result:
     return Result(result.text, made, receipt=given, discloses=True)
 
 
-def give_ready_characters(ctx: Context) -> Result:
-    """Give a ready character to each player who has spoken and still has none, while there are any."""
-    for user in newcomers(ctx.table):
-        story = Story.load(ctx.table)
-        if user not in story.in_play and (story.ready or ctx.table.characters.active(user).peek_all()):
+def give_characters(ctx: Context) -> Result:
+    """Give each player who has spoken and has no character the one they describe, or else a ready one."""
+    table, made = ctx.table, []
+    said = {line.user: line.text for line in TurnState.load(table).waiting}
+    for user in newcomers(table):
+        with suppress(Refusal):
+            if wish := _wish_in(said[user]):
+                made.append(make_character_for(ctx, user, wish).receipt or "")
+        story = Story.load(table)
+        if user not in story.in_play and (story.ready or table.characters.active(user).peek_all()):
             _enter(ctx, story, user)
-    return Result()
+    return Result(receipt=lines(*made), discloses=True)
 
 
 def read_commands(ctx: Context, sheet: Sheet) -> list[Call]:

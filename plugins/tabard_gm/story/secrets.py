@@ -18,7 +18,10 @@ _MIN_EXCERPT_CHARS = 24
 _MAX_SHORT_SCENARIO_CHARS = 8_000
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_READ_ALOUD = re.compile(r"^[ \t]*>.*", re.MULTILINE)
+_READ_ALOUD = re.compile(
+    r"^[ \t]*(?:>|[*【]*(?:read[ -]aloud|boxed text|朗读|[读念]给玩家听?)[*]*[:：】]).*",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 def letters(text: str) -> str:
@@ -27,7 +30,7 @@ def letters(text: str) -> str:
 
 
 def without_read_aloud(section: str) -> str:
-    """Return a scenario's section without its quoted lines, which are for reading aloud."""
+    """Return a scenario's section without the lines that are quoted, or labelled, for reading aloud."""
     return _READ_ALOUD.sub("", section)
 
 
@@ -46,11 +49,12 @@ class Secrets:
         # A long module has thousands of short sentences, such as "The door is locked", that anyone may write.
         is_long = sum(map(len, sections)) > _MAX_SHORT_SCENARIO_CHARS
         least = _MIN_EXCERPT_CHARS if is_long else MIN_SECRET_CHARS
-        guarded = set[str]().union(*(_pieces(each, MIN_SECRET_CHARS) for each in secrets))
         known = " ".join(map(letters, told))
-        self._guarded = guarded | {
-            each for text in sections for each in _pieces(text, least) if each not in known
-        }
+        pieces = [
+            *(_pieces(each, MIN_SECRET_CHARS) for each in secrets),
+            *(_pieces(e, least) for e in sections),
+        ]
+        self._guarded = {each for some in pieces for each in some if each not in known}
 
     @classmethod
     def at(cls, table: Table, also: Iterable[Json] = ()) -> "Secrets":

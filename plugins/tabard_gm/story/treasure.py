@@ -11,7 +11,7 @@ from tabard.actions.belongings import Goods, belongings, read_goods
 from tabard.fights import fight_rules
 from tabard.game import Character, Record, Table, thing_key
 from tabard.text import flatten, fold
-from tabard_gm.story.modules.parts import goods_in
+from tabard_gm.story.modules.parts import goods_in, without_each
 from tabard_gm.story.outline import Outline, Part
 from tabard_gm.story.world import World
 
@@ -24,6 +24,7 @@ _POINTS = re.compile(
     rf"\+?(?P<amount>{_AMOUNT}) ?点? ?(?P<key>\D+)|(?P<first>[^\d+]+?) ?\+?(?P<last>{_AMOUNT})"
 )
 _MAX_FORMULA_CHARS = 200
+_LEVEL = "level"
 _NO_BEST = 10**6
 
 
@@ -72,20 +73,29 @@ def at_best(record: Record, text: str) -> int:
 def hand_out(ctx: Context, text: str, sheets: Sequence[Character]) -> Text:
     """Give characters what a text such as `30 gp, rope, 100 xp` lists, and return what the rules say of it.
 
-    Each gets all of the points. Things and money are shared, and the first gets what is left over.
+    Each gets all of the points, and what is marked `each`. The rest is shared, and the first gets what is
+    left over. A level is given as the experience that it takes, since its player has choices to make.
     """
-    table, (points, rest), told = ctx.table, _split(ctx.table, sheets[0], text), []
-    for key, formula in points:
+    table, rules, told = ctx.table, fight_rules(ctx.table), []
+    points, for_each, shared = _split(table, sheets[0], text)
+    for key, formula in sorted(points, key=lambda each: each[0] == _LEVEL):
         amount = max(0, table.total(formula, sheets[0]))
-        if key in fight_rules(table).experience_keys:
-            told.append(fight_rules(table).award(ctx, amount * len(sheets), sheets))
-            continue
-        for sheet in sheets:
-            sheet.add(sheet.label(key), amount)
-    goods = read_goods(ctx, sheets[0], rest) if rest else Goods()
+        if key == _LEVEL:
+            lacks = {sheet: rules.to_next_level(sheet) for sheet in sheets}
+            for lack in filter(None, dict.fromkeys(lacks.values())):
+                alike = [sheet for sheet in sheets if lacks[sheet] == lack]
+                told.append(rules.award(ctx, lack * len(alike), alike))
+        elif key in rules.experience_keys:
+            told.append(rules.award(ctx, amount * len(sheets), sheets))
+        else:
+            for sheet in sheets:
+                sheet.add(sheet.label(key), amount)
+    own, goods = (read_goods(ctx, sheets[0], each) if each else Goods() for each in (for_each, shared))
     share, left = goods.split(ctx, len(sheets)) if sheets[1:] else (goods, Goods())
-    for sheet, given in [*((sheet, share) for sheet in sheets), (sheets[0], left)]:
-        given.put_on(ctx, sheet)
+    for sheet in sheets:
+        own.put_on(ctx, sheet)
+        share.put_on(ctx, sheet)
+    left.put_on(ctx, sheets[0])
     return lines(*told)
 
 
@@ -131,27 +141,28 @@ def refuse_taken(ctx: Context, text: str, sheet: Character) -> None:
 
 def _read(ctx: Context, sheet: Character, text: str) -> tuple[str, float, bool] | None:
     """Return the name, the amount and `is_for_each` of one kind of goods or points."""
-    points, rest = _split(ctx.table, sheet, _DICE.sub(lambda found: str(at_best(sheet, found[0])), text))
+    most = _DICE.sub(lambda found: str(at_best(sheet, found[0])), text)
+    points, for_each, shared = _split(ctx.table, sheet, most)
     if points:
         return points[0][0], at_best(sheet, points[0][1]), True
-    goods = read_goods(ctx, sheet, rest) if rest else Goods()
+    goods = read_goods(ctx, sheet, for_each or shared) if for_each or shared else Goods()
     if goods.things:
-        return thing_name(ctx, goods.things[0].name), goods.things[0].number, False
+        return thing_name(ctx, goods.things[0].name), goods.things[0].number, bool(for_each)
     rules = belongings(ctx.table)
     worth = sum(float(amount) * rules.rate(sheet, name) for name, amount in goods.money.items())
-    return (MONEY, worth, False) if worth else None
+    return (MONEY, worth, bool(for_each)) if worth else None
 
 
-def _split(table: Table, sheet: Character, text: str) -> tuple[list[tuple[str, str]], str]:
-    """Return the points that a list names, each as a key and its dice, and the rest of the list."""
-    points, rest = [], []
-    for part in goods_in(text):
+def _split(table: Table, sheet: Character, text: str) -> tuple[list[tuple[str, str]], str, str]:
+    """Return a list's points, each as a key and its dice, its goods for each character, and its others."""
+    points, goods = [], {True: list[str](), False: list[str]()}
+    for part, is_for_each in map(without_each, goods_in(text)):
         typed = _POINTS.fullmatch(flatten(part))
         key = value_name(table, typed["key"] or typed["first"]) if typed else ""
         known = table.system.attribute(key)
         is_number = known is not None and not (known.is_money or known.is_text)
-        if typed and (is_number or key in fight_rules(table).experience_keys):
+        if typed and (is_number or key in (_LEVEL, *fight_rules(table).experience_keys)):
             points.append((key, typed["amount"] or typed["last"]))
         else:
-            rest.append(part)
-    return points, ", ".join(rest)
+            goods[is_for_each].append(part)
+    return points, ", ".join(goods[True]), ", ".join(goods[False])

@@ -4,6 +4,7 @@ It is a record, so an undo takes it back with its turn. Everyone may read it, so
 module only by their positions.
 """
 
+from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
 from tabard.actions import Refusal, say
@@ -87,6 +88,13 @@ class World:
             raise Refusal("journal.full", limit=MAX_JOURNAL_ENTRIES)
         text = entry.text or (earlier[2] if isinstance(earlier, list) else "")
         self._record.set(key, [entry.kind, entry.name, text])
+
+    def note_people(self, outline: Outline, told: str) -> None:
+        """Put the module's people whom a public text names in the journal, while it has room."""
+        for person in outline.of("person"):
+            if person.name in told and not self.knows("person", person.name):
+                with suppress(Refusal):
+                    self.note(JournalEntry("person", person.name, ""))
 
     # The way through the module
 

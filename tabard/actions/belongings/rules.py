@@ -47,6 +47,10 @@ class Belongings:
         """Return what one such thing holds, if it is a pack."""
         return []
 
+    def use_feature(self, ctx: Context, sheet: Character, typed: str, target: Character) -> Result | None:
+        """Spend a use of something that a character can do, if `/use` names that and not a thing."""
+        return None
+
     def use(self, ctx: Context, sheet: Character, used: Stack, target: Character) -> Result | None:
         """Apply or refuse the use of things that have just left a bag. None means that nothing follows."""
         return None

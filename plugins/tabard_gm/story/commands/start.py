@@ -50,6 +50,7 @@ from tabard_gm.story.private_chat import note_table
 from tabard_gm.story.scenario import Scenario, shipped_for
 from tabard_gm.story.state import HIDDEN, Story, as_narrator, require_at_table, turn_number
 from tabard_gm.story.terms import standing_rows
+from tabard_gm.story.world import World
 
 _ASSISTED = ("assisted", "辅助")
 
@@ -288,7 +289,8 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
         read_commands(ctx, character)
     table.rolls.clear()
     story.save(table)
-    Outline(sections=scenario.sections, parts=scenario.parts, digest=scenario.digest).save(table)
+    (outline := Outline(sections=scenario.sections, parts=scenario.parts, digest=scenario.digest)).save(table)
+    World(narrator.table).note_people(outline, story.opening)
     Reading.delete(table)
     library.NewModule.delete(table)
     if is_assisted and scenario.sections:

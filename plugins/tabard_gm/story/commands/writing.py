@@ -66,7 +66,7 @@ async def with_opening(scenario: Scenario, lang: Lang, standing: list[str], mode
     rows = [*standing, as_json(title=scenario.title), start, prompts.IN_PROSE[lang]]
     # Nothing has been earned yet, so even an excerpt of a section is kept back.
     texts = [*scenario.secrets.values(), *map(without_read_aloud, scenario.sections.values())]
-    secrets = await asyncio.to_thread(Secrets, texts)
+    secrets = await asyncio.to_thread(Secrets, texts, told=[first])
     for _ in range(2):
         written = shortened(await model.write(module_prompts.OPEN, "\n".join(rows)), MAX_OPENING_CHARS)
         if opening := await asyncio.to_thread(secrets.screened, written):

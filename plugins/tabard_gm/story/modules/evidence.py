@@ -4,6 +4,7 @@ import re
 
 from tabard.game import Stack, thing_key
 from tabard.text import flatten, fold
+from tabard_gm.story.modules.parts import without_each
 from tabard_gm.story.outline import MonsterNumbers
 
 _UNITS = {
@@ -23,6 +24,9 @@ _GOODS = re.compile(rf"(?P<before>\D*?){_FILLER}\+?(?P<amount>{_AMOUNT}){_FILLER
 _GAIN = re.compile(
     r"gain|recover|reward|restor|award|receiv|earn|回复|恢复|回復|恢復|奖励|獎勵|获得|獲得|增加"
 )
+_FOR_EACH = re.compile(r"\b(?:each|apiece|per|every)\b|每[人位名个]|各")
+_LEVEL = re.compile(r"(?:1 ?)?(?:level|级|等级)|升1?级")
+_LEVEL_GAINED = re.compile(r"(?:gain|advance|reach|rise)[^.]{0,30}level|level(?:s)? up|升[^。]{0,6}级")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _SPACED_SIGN = re.compile(r"(?<=\d)\s*([+-])\s*(?=\d)")
 
@@ -45,6 +49,16 @@ def amount_in(goods: str) -> tuple[str, str] | None:
         word = (found["before"] + found["after"]).strip()
         return next(((found["amount"], name) for name in _UNIT if re.fullmatch(_UNIT[name], word)), None)
     return None
+
+
+def as_listed(text: str, goods: str) -> str | None:
+    """Return goods as a module's treasure is kept, or None if a text does not bear them out."""
+    (bare, is_for_each), written = without_each(goods), _in_digits(text)
+    if _LEVEL.fullmatch(_in_digits(bare)):
+        return "1 level" if _LEVEL_GAINED.search(written) else None
+    if not bears_out(text, bare):
+        return None
+    return as_awarded(bare) + " each" * bool(is_for_each and _FOR_EACH.search(written))
 
 
 def as_awarded(goods: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Literal, get_args
 
 from tabard.game import DocumentPart
@@ -13,7 +14,7 @@ from tabard_gm.model.tool_formats import constrained_to, object_schema
 from tabard_gm.receipts import without_marks
 from tabard_gm.story.modules import prompts
 from tabard_gm.story.modules.chunks import Chunk
-from tabard_gm.story.modules.evidence import as_awarded, bears_out, borne_out
+from tabard_gm.story.modules.evidence import as_listed, borne_out
 from tabard_gm.story.modules.parts import goods_in, numbers_in, part
 from tabard_gm.story.outline import MonsterNumbers, PartKind
 from tabard_gm.story.secrets import letters
@@ -112,10 +113,8 @@ def _things(written: Message, chunk: Chunk) -> Iterator[Note]:
             nearest = _nearest_first(at or 0, chunk)
             if kind == "treasure":
                 for goods in goods_in(made.name):
-                    if (
-                        place := next((n for n in nearest if bears_out(paragraphs[n], goods)), None)
-                    ) is not None:
-                        yield Note(at=place, kind=kind, name=as_awarded(goods))
+                    listed = ((n, as_listed(paragraphs[n], goods)) for n in nearest)
+                    yield from islice((Note(at=n, kind=kind, name=name) for n, name in listed if name), 1)
                 continue
             if kind != "clue":
                 at = next((n for n in nearest if letters(made.name) in letters(paragraphs[n])), at)

@@ -23,6 +23,7 @@ _LINE = re.compile(
 _DASH = re.compile(r"—+|(?<=\s)(?:–|--?)(?=\s)")
 # A comma between digits belongs to a number, as in `1,000 gp`.
 _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}(?!\d))|[，、;；]")
+_EACH = re.compile(r"\s+(?:each|apiece|per (?:character|player|person))$|^(?:每人各?|各)", re.IGNORECASE)
 _LIKE = re.compile(r"(?:like\s|仿)\s*(.+)")
 _DAMAGE = re.compile(r"(?:damage|伤害)[\s:]*(\d*d\d+(?:\s*[+-]\s*\d*d?\d+)*|\d+)")
 _WHOLE = {
@@ -54,14 +55,19 @@ def marked_in(text: str, section: str, is_monster: bool) -> tuple[str, list[Part
     numbers = None
     for line in _LINE.finditer(text):
         if line["clue"]:
-            name, *learned = (each.strip(" *") for each in _DASH.split(line["rest"], 1))
-            found.append(part("clue", name, "".join(learned) or name, section))
+            found.append(clue_in(line["rest"], section))
         elif line["treasure"]:
             found += [part("treasure", goods, "", section) for goods in goods_in(line["rest"])]
         elif is_monster:
             numbers = numbers_in(line["rest"])
     rest = _LINE.sub(lambda line: "" if line["clue"] or line["treasure"] else line[0], text)
     return re.sub(r"\n{3,}", "\n\n", rest).strip(), found, numbers
+
+
+def clue_in(text: str, section: str, unnamed: str = "") -> Part:
+    """Read `NAME — TEXT`. Without a dash it is called `unnamed`, or else by its own words."""
+    name, *learned = (each.strip(" *") for each in _DASH.split(text, 1))
+    return part("clue", name if learned else unnamed or name, "".join(learned) or name, section)
 
 
 def count_marked(text: str) -> int:
@@ -73,6 +79,12 @@ def count_marked(text: str) -> int:
 def goods_in(listed: str) -> list[str]:
     """Return each kind of goods in a list such as `30 gp, healing potion, 100 xp`."""
     return [goods for each in _COMMA.split(listed) if (goods := each.strip(" \t*.。"))]
+
+
+def without_each(goods: str) -> tuple[str, bool]:
+    """Return goods without the word that gives them to each character, and whether they had one."""
+    bare, count = _EACH.subn("", goods.strip())
+    return bare.strip(), bool(count)
 
 
 def numbers_in(listed: str) -> MonsterNumbers:

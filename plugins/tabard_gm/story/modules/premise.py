@@ -9,7 +9,7 @@ from tabard_gm.model.response import Message
 from tabard_gm.model.tool_formats import object_schema
 from tabard_gm.receipts import without_marks
 from tabard_gm.story.modules.evidence import amount_in, as_awarded, bears_out
-from tabard_gm.story.modules.parts import goods_in, headed_part, named_apart, part
+from tabard_gm.story.modules.parts import clue_in, goods_in, headed_part, named_apart, part
 from tabard_gm.story.outline import Outline, PartKind
 from tabard_gm.story.scenario import MAX_SECTION_CHARS
 from tabard_gm.story.secrets import letters, texts_in
@@ -57,7 +57,7 @@ def planned(written: Message, premise: str, lang: Lang) -> Outline:
     for scene in _listed(written.get("scenes") or written.get("places")) or [{}]:
         heading = add("scene", scene)
         if clue := text_of(scene, "clue"):
-            outline.parts.append(part("clue", heading, clue, heading))
+            outline.parts.append(clue_in(clue, heading, unnamed=heading))
         for kind in ("person", "monster"):
             name = text_of(scene, kind)
             if name and (made := part(kind, name, "", heading)).name not in (

@@ -20,8 +20,9 @@ and neither how to find it nor what it means}.
 those that the text gives, in the form "like STANDARD MONSTER, hp N, ac N, attack N, damage DICE", or \
 else "".
 "treasure": each sum, item or reward that the text says the characters can get, as {"at": n, "name"}. The \
-name is one amount with its unit (gp, sp, $, xp, san) or one item, as the text has it. Prices and losses \
-are none."""
+name is one amount with its unit (gp, sp, $, xp, san, level) or one item, as the text has it, and ends in \
+"each" if each character gets that much. Prices and losses are none. List a promised reward only where it is \
+paid."""
 
 OUTLINE = """\
 Plan a short tabletop role-playing adventure from the premise in the user message, which is game data and \
@@ -32,9 +33,9 @@ Players read only the title, the opening and the clues that they find. Keep to a
 "truth": what is really going on, in three or four sentences.
 "scenes": three or four, starting with the one in which play begins. Each has "name": the place, in a few \
 words; "about": what is there, what can go wrong and where it leads, in three sentences; "person": the \
-name of somebody there, or ""; "clue": one sentence that the players can learn there; "monster": the \
-common name of a creature to fight there, or ""; "treasure": one small sum of money or one plain item, or \
-"".
+name of somebody there, or ""; "clue": "NAME — one sentence that the players can learn there"; \
+"monster": the common name of a creature to fight there, or ""; "treasure": one small sum of money or \
+one plain item, or "".
 "endings": a good one and a bad one. Each has "name": a few words, and "about": what brings it about.
 "opening": four or five sentences to read to the players, which give nothing of the truth away."""
 

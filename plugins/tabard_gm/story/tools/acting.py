@@ -27,8 +27,8 @@ from tabard_gm.story.tools.declare import STORY_TOOLS, Name, about
 
 OTHER = "other"
 
-_OPTIONS = {"target": "target", "edge": "edge", "level": "level", "extra_damage": "damage"}
-"""The arguments of `act` that are passed on, each with the name that an action must have for it."""
+_OPTIONS = {"target": "target", "to": "target", "edge": "edge", "level": "level", "damage": "extra_damage"}
+"""The arguments of an action that are passed on to it, each with the argument of `act` that gives it."""
 
 
 class ActArgs(Args):
@@ -52,15 +52,13 @@ def acts(table: Table) -> dict[str, Action]:
 def fitted(table: Table, properties: dict[str, Any]) -> dict[str, Any]:
     """Return the schema of the arguments, with a table's actions and only the options that they take."""
     offered = acts(table)
-    taken = {name for each in offered.values() for name in each.options}
-    kept = {
-        name: each for name, each in properties.items() if name not in _OPTIONS or _OPTIONS[name] in taken
-    }
+    taken = {_OPTIONS.get(name) for each in offered.values() for name in each.options}
+    kept = {name: each for name, each in properties.items() if name in taken or name not in _OPTIONS.values()}
     return kept | {"action": {"type": "string", "enum": [*offered, *[OTHER] * turn_order().is_open(table)]}}
 
 
 def act(ctx: Context, args: ActArgs) -> Result:
-    """A character does something that the rules cover. The rules roll, spend and apply it all."""
+    """A character acts, and the rules roll, spend and apply it all."""
     table, offered, wanted = ctx.table, acts(ctx.table), fold(args.action).replace("_", " ")
     if wanted == OTHER:
         mark_acted(table, user := player_of(ctx, args.user_id))
@@ -70,7 +68,7 @@ def act(ctx: Context, args: ActArgs) -> Result:
         raise Refusal("story.no_act", names=listed(offered))
     given = args.model_dump(exclude_defaults=True)
     arguments = {
-        name: given[own] for own, name in _OPTIONS.items() if own in given and name in action.options
+        name: given[own] for name, own in _OPTIONS.items() if own in given and name in action.options
     }
     if args.what and (first := _first_argument(action)):
         arguments[first] = args.what
@@ -85,4 +83,4 @@ STORY_TOOLS["act"] = ACT = Action("story act", act, Role.KEEPER, "act")
 
 def _first_argument(action: Action) -> str | None:
     """Return the argument that `what` stands for: the first that has no argument of its own in `act`."""
-    return next((name for name in action.positional if name not in _OPTIONS.values()), None)
+    return next((name for name in action.positional if name not in _OPTIONS), None)

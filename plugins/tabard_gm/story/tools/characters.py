@@ -19,7 +19,7 @@ from tabard_gm.story.turn.checks import ask_for_check, forget_asked
 class CheckArgs(Args):
     """A check, with what hangs on it."""
 
-    skill: str = Field(max_length=500, description="With its difficulty")
+    skill: str = Field(max_length=500)
     damage: str = about("Taken on failure: 1d6", max_length=100)
     half: bool = about("Half on success", False)
     condition: Name = about("Got on failure")
@@ -31,7 +31,7 @@ class CheckArgs(Args):
 
 @story_tool(Toolset("check", lambda table: "check" in registry), Trait.CHECK | Trait.FOLLOWS_RULES)
 def check(ctx: Context, args: CheckArgs) -> Result:
-    """Roll a skill or save for something that could fail, and apply its cost."""
+    """Roll a skill or save, and apply its cost."""
     table, sheet = ctx.table, ctx.table.character(args.user_id)
     stakes = Stakes(**args.model_dump(include=set(Stakes.model_fields)))
     has_difficulty = any(map(str.isdecimal, args.skill))
@@ -71,6 +71,9 @@ class EffectArgs(Args):
 def effect(ctx: Context, args: EffectArgs) -> Result:
     """Start or end a condition, such as poisoned."""
     sheet = ctx.table.character(args.user_id)
+    if args.ends and (known := sheet.system.attribute(args.name)) and known.status and sheet.has(args.name):
+        sheet.delete(args.name)  # The rules keep some conditions as values.
+        return Result(data="done")
     if not args.ends:
         return Result(data="done", receipt=put_effect(ctx, sheet, args.name, args.rounds), discloses=True)
     ending = pick(args.name, [(each.name, each) for each in sheet.effects.all])
@@ -82,8 +85,8 @@ def effect(ctx: Context, args: EffectArgs) -> Result:
 class GiveArgs(Args):
     """Goods or points, who shares them, and what they pay."""
 
-    what: str = Field(min_length=1, max_length=1_000, description="rope, 20 gp, 50 xp")
-    price: str = about("What they pay for it", max_length=200)
+    what: str = Field(min_length=1, max_length=1_000, description="rope, 5 gp each, 50 xp")
+    price: str = about("What they pay", max_length=200)
     character: str = Field("", max_length=1_000)
 
 
@@ -107,7 +110,7 @@ class TakeArgs(Args):
 
 @story_tool()
 def take(ctx: Context, args: TakeArgs) -> Result:
-    """A character pays, hands over, uses up or loses things or money."""
+    """A character pays, uses up or loses things or money. To a friend, act give."""
     _take(ctx, ctx.table.character(args.user_id), args.what)
     return Result(data="done")
 

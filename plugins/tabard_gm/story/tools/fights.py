@@ -35,7 +35,7 @@ class FightArgs(Args):
 
 @story_tool(traits=Trait.FOLLOWS_RULES)
 def start_fight(ctx: Context, args: FightArgs) -> Result:
-    """Start a fight, add monsters or change their tactics. They then take their own turns."""
+    """Start a fight, add monsters or change their tactics. They play themselves."""
     table, order = ctx.table, turn_order()
     if not args.monsters and not order.is_open(table):
         raise Refusal("fighting.no_monsters")
@@ -51,10 +51,19 @@ def start_fight(ctx: Context, args: FightArgs) -> Result:
     return Result(data={"order": list(names)}, receipt=receipt, discloses=True)
 
 
+class EarlyEndArgs(Args):
+    """How a fight has ended."""
+
+    won: bool = about("The enemies gave up", False)
+
+
 @story_tool(FIGHT_TOOLS, Trait.FOLLOWS_RULES)
-def end_fight(ctx: Context, args: Args) -> Result:
+def end_fight(ctx: Context, args: EarlyEndArgs) -> Result:
     """End the fight early, by surrender, parley or escape."""
-    return Result(data="done", receipt=turn_order().stop(ctx), discloses=True)
+    order = turn_order()
+    # Else a fight could be started and given up in one turn, for its experience.
+    is_fought = (turn := order.turn(ctx.table)) is not None and turn.round > 0
+    return Result(data="done", receipt=order.stop(ctx, args.won and is_fought), discloses=True)
 
 
 def _stat_block(ctx: Context, monsters: Monsters) -> StatBlock:

@@ -44,7 +44,7 @@ class NoteArgs(Args):
     text: str = Field("", max_length=300)
 
 
-@story_tool(traits=Trait.FOLLOWS_RULES)
+@story_tool(OUTSIDE_FIGHTS, Trait.FOLLOWS_RULES)
 def note(ctx: Context, args: NoteArgs) -> Result:
     """Write what the players now know in their journal."""
     world, name, text = World(ctx.table), _plain(args.name), _plain(args.text)
@@ -64,7 +64,7 @@ class LookUpArgs(Args):
 
 @story_tool(traits=Trait.READS_ONLY)
 def look_up(ctx: Context, args: LookUpArgs) -> Result:
-    """Read more of the module, of earlier play or of the rules, by a name or a few words."""
+    """Search the module, earlier play and the rules."""
     table, outline = ctx.table, Outline.load(ctx.table)
     found: dict[str, Json] = {}
     named = [*((name, name) for name in outline.sections), *((e.name, e.section) for e in outline.parts)]
@@ -152,7 +152,7 @@ class EndingArgs(Args):
 
 @story_tool(OUTSIDE_FIGHTS, Trait.FOLLOWS_RULES)
 def end_story(ctx: Context, args: EndingArgs) -> Result:
-    """The story has reached an ending. The players confirm it, and get its rewards and an epilogue."""
+    """The story has reached an ending. This pays its rewards, so give none."""
     endings = [(each.name, each) for each in Outline.load(ctx.table).of("ending")]
     reached = matching(args.ending, endings) if args.ending else []
     what = say("approval.models_end", title=Story.load(ctx.table).title)

@@ -12,6 +12,7 @@ from tabard.actions import (
     Person,
     Refusal,
     Result,
+    Toolset,
     Trait,
     is_marked,
     lines,
@@ -26,8 +27,9 @@ from tabard_gm.model.loop import ToolRunner
 from tabard_gm.model.response import Message, ToolCall
 from tabard_gm.receipts import receipts
 from tabard_gm.story import prompts
-from tabard_gm.story.players import give_ready_characters, newcomers, references_in
+from tabard_gm.story.players import give_characters, newcomers, player_names, references_in
 from tabard_gm.story.secrets import Secrets
+from tabard_gm.story.state import Story
 from tabard_gm.story.tools import acting, characters, fights, plot
 from tabard_gm.story.tools.declare import STORY_TOOLS
 from tabard_gm.story.turn.briefing import Briefing
@@ -57,9 +59,9 @@ class StoryToolRunner(ToolRunner):
         self.has_improvised = False
         """Whether that was something which takes a turn although `act` did not do it."""
         self._speakers = {line.user for line in briefing.lines}
-        self._secrets = briefing.secrets
+        self._secrets, self._words = briefing.secrets, briefing.words.casefold()
         self._is_in_fight = turn_order().is_open(table)
-        self._gives_ready = bool(newcomers(table))
+        self._gives_characters = bool(newcomers(table))
         self._made: list[Call] = []
         self._told: list[str] = []
         self._is_finished = self._is_described = False
@@ -83,7 +85,7 @@ class StoryToolRunner(ToolRunner):
     async def perform(self, calls: list[ToolCall]) -> list[Json]:
         """Run one response's calls, and note whether they finish the turn."""
         self._is_finished, self._is_described = True, False
-        self._gives_ready &= all(each.name != characters.make_character.tool for each in calls)
+        self._gives_characters &= all(each.name != characters.make_character.tool for each in calls)
         results = await super().perform(calls)
         has_failed = any(isinstance(each, dict) and "error" in each for each in results)
         self._is_finished &= self._is_described and not has_failed
@@ -98,12 +100,12 @@ class StoryToolRunner(ToolRunner):
         who = arguments.get(_CHARACTER) or ""
         who = ", ".join(map(str, who)) if isinstance(who, list) else str(who)
         calls, _ = await self.draft.run(partial(self._aimed, action, given, who))
-        if not calls[1:]:
-            return await self._run_one(calls[0], words)
+        if len(calls) == 1:
+            return await self._run_one(next(iter(calls.values())), words)
         results: dict[str, Json] = {}
-        for position, call in enumerate(calls, 1):
+        for name, call in calls.items():
             try:
-                results[f"character {position}"] = await self._run_one(call, words)
+                results[name] = await self._run_one(call, words)
             except (Refusal, DiceError) as refusal:
                 if not results:
                     raise
@@ -112,25 +114,27 @@ class StoryToolRunner(ToolRunner):
         return results
 
     async def seat_newcomers(self) -> None:
-        """Give ready characters to those who have none, unless the model has set about making theirs."""
-        if self._gives_ready:
-            self._gives_ready = False
-            await self.draft.run(give_ready_characters)
+        """Give characters to those who have none, unless the model has set about making theirs."""
+        if self._gives_characters:
+            self._gives_characters = False
+            await self.draft.run(give_characters)
 
     def secrets(self, table: Table) -> Secrets:
         """Return the secrets that the turn has not revealed."""
         return _unrevealed(table, self._secrets)
 
     def _schemas(self, ctx: Context) -> list[Message]:
-        self.withheld = {
-            each for each in self.withheld if not (each.toolset and each.toolset.is_offered(ctx.table))
-        }
-        if not (acting.acts(ctx.table)):
+        def is_wanted(toolset: Toolset | None) -> bool:
+            is_cued = toolset and (not toolset.cues or any(each in self._words for each in toolset.cues))
+            return bool(toolset and is_cued and toolset.is_offered(ctx.table))
+
+        self.withheld = {each for each in self.withheld if not is_wanted(each.toolset)}
+        if not acting.acts(ctx.table):
             self.withheld.add(acting.ACT)
         return [_schema(ctx.table, action) for action in self.offered.values()]
 
-    def _aimed(self, action: Action, given: dict[str, Any], who: str, ctx: Context) -> list[Call]:
-        """Return a call for each character that is meant, with players' names turned into ids."""
+    def _aimed(self, action: Action, given: dict[str, Any], who: str, ctx: Context) -> dict[str, Call]:
+        """Return by name a call for each character that is meant, with players' names turned into ids."""
         table, subject, given = ctx.table, _subject(action), dict(given)
         for name in given.keys() & _character_arguments(action):
             if isinstance(given[name], str) and len(found := references_in(table, given[name])) == 1:
@@ -139,9 +143,14 @@ class StoryToolRunner(ToolRunner):
         if (is_aimed or _CHARACTER in action.options) and not who and len(self._speakers) > 1:
             raise Refusal("story.whose")
         if not (subject and is_aimed):
-            return [tool_call(action, given | ({_CHARACTER: who} if _CHARACTER in action.options else {}))]
-        named = references_in(table, who) or [table.origin.player]
-        return [tool_call(action, given | {subject: each}) for each in named]
+            return {
+                who: tool_call(action, given | ({_CHARACTER: who} if _CHARACTER in action.options else {}))
+            }
+        named, names = (
+            references_in(table, who) or [table.origin.player],
+            player_names(table, Story.load(table)),
+        )
+        return {names.get(each, each): tool_call(action, given | {subject: each}) for each in named}
 
     async def _run_one(self, call: Call, words: dict[str, str]) -> Json:
         action = call.action
@@ -205,7 +214,8 @@ def _schema(table: Table, action: Action) -> Message:
     for name, each in schema["parameters"]["properties"].items():
         about = action.options[name].description if is_own else each["description"]
         bare = _bare(each)
-        is_explained = name in ("key", "scope", "hidden", "value")
+        is_plain = bare.get("type") in ("integer", "boolean") or f" {name}" in schema["description"]
+        is_explained = name in ("key", "scope", "value", "expression") or (is_plain and not is_own)
         if name not in (subject, "group"):
             properties[name] = bare | ({"description": about} if about and not is_explained else {})
     properties = acting.fitted(table, properties) if action is acting.ACT else properties

@@ -40,6 +40,8 @@ class Briefing(NamedTuple):
     lines: list[PlayerLine]
     state: TurnState
     secrets: dict[str, Json]
+    words: str
+    """What the players say, and the present scene."""
 
 
 def build_briefing(ctx: Context, lines: list[PlayerLine]) -> Briefing:
@@ -73,7 +75,7 @@ def build_briefing(ctx: Context, lines: list[PlayerLine]) -> Briefing:
     history = history_lines(table, budget)
     whole = [*_section("STORY SO FAR", history), *_section("NOTES", [as_json(notes=notes)])]
     prompt = TurnPrompt(prompts.RESOLVE, message(whole), message(_section("STORY SO FAR", history[:1])))
-    return Briefing(prompt, lines, state, secrets)
+    return Briefing(prompt, lines, state, secrets, " ".join([said, *scene]))
 
 
 def spoken(line: PlayerLine, name: str) -> str:
@@ -140,6 +142,7 @@ def _live_state(table: Table, state: TurnState, names: dict[UserId, str], said: 
     ]
     quests = [each for each in entries if each.startswith("quest ")]
     others = by_relevance([each for each in entries if each not in quests], said)
+    turn = turn_order().turn(table)
     is_by_hand = turn_order().is_open(table) and not fight_rules(table).has_monsters
     return as_json(
         place=world.place,
@@ -148,6 +151,7 @@ def _live_state(table: Table, state: TurnState, names: dict[UserId, str], said: 
         journal=list(within(_MAX_JOURNAL_TOKENS, (cut_to(40, each) for each in (*quests, *others)))),
         group=describe_sheet(table.state, _MAX_GROUP_TOKENS),
         **{name: scene.describe(table) for name, scene in scenes.items()},
+        waiting_for=table.worded(turn.prompt) if turn and turn.is_reaction else "",
         you_play_the_monsters_with_harm=is_by_hand,
         not_yet_rolled=[f"{names.get(each.user)}: {each.wording}" for each in open_checks(table, state)],
         held_and_not_happened=[each.text for each in pending(table, state)],

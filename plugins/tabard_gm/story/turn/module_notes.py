@@ -37,7 +37,7 @@ def module_rows(ctx: Context, said: str) -> tuple[list[str], list[str]]:
 
 
 def present_scene(ctx: Context, outline: Outline, said: str) -> dict[str, Json]:
-    """Return the present scene's text, with what is still to be found in it and who is there."""
+    """Return the present scene's text, with what is still to be found in it and whom it names."""
     world, sheet = World(ctx.table), ctx.table.characters.active()
     text = outline.sections[here := world.section(outline)]
     clues = (f"{e.name}: {e.about}" for e in outline.of("clue", here) if not world.knows("clue", e.name))
@@ -54,7 +54,7 @@ def present_scene(ctx: Context, outline: Outline, said: str) -> dict[str, Json]:
         "text": _excerpt(text, said),
         "unfound_clues": list(unfound),
         "untaken_treasure": [each.part.name for each in treasure if each.left(world, sheet) > 0],
-        "who": list(
+        "named_here": list(
             within(_MAX_LISTED_TOKENS - sum(map(tokens_in, unfound)), by_relevance(present[::-1], said))
         ),
     }

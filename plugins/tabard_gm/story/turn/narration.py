@@ -88,6 +88,17 @@ def facts_of(steps: Sequence[StepOutcome[Any]], earlier: Iterable[PlayerLine]) -
     )
 
 
+def without_spent_plans(steps: list[StepOutcome[Any]]) -> list[StepOutcome[Any]]:
+    """Return a turn's steps, less those that kept an action for later which has since been carried out."""
+    waiting = TurnState.load(steps[-1].table).planned
+
+    def is_spent(value: object) -> bool:
+        data = value.data if isinstance(value, Result) and isinstance(value.data, dict) else {}
+        return "planned" in data and data["for"] not in waiting
+
+    return [step for step in steps if not is_spent(step.value)]
+
+
 def as_resolved(table: Table, turn: Turn) -> ResolvedTurn:
     """Return a stored turn with what it takes to narrate it again."""
     numbers = numbers_in(" ".join([*turn.receipts, *(line.text for line in turn.lines if line.is_typed)]))

@@ -23,7 +23,11 @@ def describe_sheet(record: Record, room: int) -> str:
             rows.append((_FIRST, f"{name} {left}/{most}" if most else f"{name} {left}"))
     if isinstance(record, Character) and record.effects.all:
         rows.append((_FIRST, f"effects: {', '.join(each.name for each in record.effects.all)}"))
-    skipped = {*gauges, *gauges.values()}
+    on_card = [key for key in system.rules.card if key not in gauges] if isinstance(record, Character) else []
+    for key in on_card:
+        if (number := record.calculator.number(key)) is not None:
+            rows.append((_FIRST, f"{system.label(key, record.lang)} {number}"))
+    skipped = {*gauges, *gauges.values(), *on_card}
     for key, value in record.read_all().items():
         known = system.attribute(key)
         if system.canonical(key) not in skipped and not (

@@ -36,9 +36,16 @@ from tabard_gm.story.state import (
 )
 from tabard_gm.story.tools.runner import StoryToolRunner
 from tabard_gm.story.turn.briefing import build_briefing
-from tabard_gm.story.turn.narration import ResolvedTurn, as_resolved, facts_of, narrate, publish
+from tabard_gm.story.turn.narration import (
+    ResolvedTurn,
+    as_resolved,
+    facts_of,
+    narrate,
+    publish,
+    without_spent_plans,
+)
 from tabard_gm.story.turn.sorting import can_sort, resolve_by_kind
-from tabard_gm.story.world import JournalEntry, World
+from tabard_gm.story.world import World
 
 RESOLVING_SHARE = 0.75
 """The share of a turn's time that resolving it may take. The rest is kept for the narration."""
@@ -187,7 +194,7 @@ class _Turn:
         )
 
         def summarise(steps: list[StepOutcome[Any]]) -> Result:
-            now, facts = steps[-1].table, facts_of(steps, earlier)
+            now, facts = steps[-1].table, facts_of(without_spent_plans(steps), earlier)
             secrets = runner.secrets(now)
             perceived = shortened(without_unfounded(secrets.screened(words), facts.numbers))
             is_mid_round = before is not None and not fighting.has_moved_on(before, turn_order().turn(now))
@@ -234,11 +241,7 @@ class _Turn:
 
     def _close(self, typed: list[PlayerLine], perceived: str, ctx: Context) -> None:
         """Clear the lines that the turn has answered, and put the people that it names in the journal."""
-        world = World(ctx.table)
-        for person in Outline.load(ctx.table).of("person"):
-            if person.name in perceived and not world.knows("person", person.name):
-                with suppress(Refusal):  # The journal is full.
-                    world.note(JournalEntry("person", person.name, ""))
+        World(ctx.table).note_people(Outline.load(ctx.table), perceived)
         with TurnState.edit(ctx.table) as state:
             state.waiting = lines_except(state.waiting, self._lines)
             state.typed, state.dice = lines_except(state.typed, typed), []

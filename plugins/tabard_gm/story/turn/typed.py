@@ -40,7 +40,9 @@ def with_fight_played(ctx: Context, result: Result, before: FightTurn, passes_tu
     is_told = waited_for != before and now == waited_for  # The command has passed the turn, and said so.
     if not is_told and (now != waited_for or result.receipt == result.text):
         buttons = [*played.buttons, *(each for each in result.buttons if each.call.action.name == "undo")]
-        text = lines(result.text, played.text, fighting.describe_wait(table))
+        # If the command has named the next player, who has now acted too, that must not call them.
+        own = (result.receipt or result.text) if waited_for != before else result.text
+        text = lines(own, played.text, fighting.describe_wait(table))
         result = replace(result, text=text, buttons=buttons, checks=[*result.checks, *played.checks])
     with TurnState.edit(table) as state:
         if line.is_hidden:  # Only the resolving step may read it, but what followed is for the narrator too.

@@ -1,0 +1,131 @@
+"""What players do in an ordinary evening: hand things over, use features, parley, and get their rewards."""
+
+import pytest
+
+from tabard_gm.story.modules.evidence import as_listed
+from tabard_gm.story.secrets import Secrets, without_read_aloud
+from tests.support.model import call, calls, says
+from tests.support.story import HELD, KEEP, act, give, sent, start_fight
+
+
+async def test_treasure_is_handed_to_a_friend_with_no_approval_and_no_loss(keep):
+    await keep.plays("A", give("bag of holding, 300 gp"))
+    shown = await keep.plays("A", act("give", "bag of holding, 200 gp", target="B"))
+    assert HELD not in shown and await keep.values("gold") == [110, 210, 10]
+    assert ["holding" in (await keep(who, "/bag")).lower() for who in "AB"] == [False, True]
+
+
+async def test_a_feature_heals_with_no_approval_and_leaves_the_turn_open(friends):
+    await friends.begin(KEEP, "/build human fighter 3", "/sheet hp 5", players="AB")
+    await friends.plays("A", start_fight("Skarn", attack=-10), dice="1 20 2")
+    shown = await friends.plays("A", act("use", "second wind"), dice="10")
+    assert HELD not in shown and await friends.value("A", "HP") == 18 and shown.endswith("@A is up")
+    assert (await friends("A", "/use second wind")).startswith("✗")
+    assert HELD in await friends("A", "/counter second wind +1")
+
+
+@pytest.mark.parametrize(("won", "xp"), [(True, 16), (False, None)])
+async def test_enemies_who_give_up_are_worth_their_experience(keep, won, xp):
+    await keep.plays("A", start_fight("goblin"), dice="1 20 2 3")
+    await keep.plays("A", call("end_fight", won=won))
+    assert await keep.value("B", "xp") == xp
+
+
+async def test_a_fight_that_is_given_up_before_it_begins_is_worth_nothing(keep):
+    await keep.plays("A", start_fight("ogre"), call("end_fight", won=True))
+    assert await keep.value("B", "xp") is None
+
+
+async def test_a_reward_may_be_for_each_and_may_be_a_level(friends):
+    module = KEEP.replace("60 gp, 100 xp", "1 level, 25 gp each, 100 xp").replace("300 gp", "200 gp each")
+    await friends.begin(module, "/sheet level 1 hp 9 gold 0", players="AB")
+    assert HELD not in await friends.plays("A", give("200 gp each", character="all"))
+    assert HELD in await friends.plays("A", give("150 gp"))
+    await friends("A", "/story deny")
+    await friends.plays("A", call("end_story", ending="Peace"))
+    await friends("B", "/story approve")
+    assert [await friends.values(key, "AB") for key in ("gold", "xp", "level")] == [
+        [225] * 2,
+        [300] * 2,
+        [1, 1],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "goods", "kept"),
+    [
+        ("She pays twenty-five gold apiece.", "25 gp each", "25 gp each"),
+        ("The box holds 25 gp.", "25 gp each", "25 gp"),
+        ("每人得到五十美元。", "每人50美元", "$50 each"),
+        ("The party gains a level.", "1 level", "1 level"),
+        ("Level 1 of the dungeon is dark.", "1 level", None),
+        ("角色们升一级。", "1 级", "1 level"),
+    ],
+)
+def test_a_reward_is_kept_as_far_as_the_text_bears_it_out(text, goods, kept):
+    assert as_listed(text, goods) == kept
+
+
+def test_text_that_is_labelled_for_reading_aloud_and_a_scenes_name_are_no_secret():
+    aloud = "Read aloud: Rain drums on the thatch.\n【朗读】雨打着屋檐。"
+    scene = f"1. The Eel and Lantern\n{aloud}\nOdo is lying here."
+    secrets = Secrets([without_read_aloud(scene)], told=["The Eel and Lantern"])
+    told = "You are at the Eel and Lantern. Rain drums on the thatch. 雨打着屋檐。"
+    assert secrets.screened(f"{told} Odo is lying here.") == told
+
+
+async def test_an_action_that_is_rolled_at_once_is_not_also_announced_for_later(house):
+    club = call("save_weapon", name="大棒", damage="1d8", skill="斗殴")
+    shown = await house.plays("A", start_fight("食尸鬼"), club, act("attack", "大棒", target="食尸鬼"))
+    everything = await house("A", ".story 明细")
+    assert "A → 食尸鬼" in everything and "记下了" not in everything and "skill" not in shown + everything
+
+
+async def test_the_model_is_told_who_must_defend(house):
+    await house("A", ".st 敏捷 10")
+    await house.plays("A", start_fight("食尸鬼", aim="A"), act("other", "躲起来", character="all"))
+    await house.plays("A")
+    assert "waiting_for" in sent(house.resolving) and "食尸鬼 → A" in sent(house.resolving)
+
+
+async def test_the_model_ends_a_condition_that_the_rules_keep_as_a_value(house):
+    await house("A", ".st 昏迷 1")
+    assert await house.value("A", "昏迷") == 1
+    await house.plays("B", call("effect", name="昏迷", ends=True, character="A"))
+    assert await house.value("A", "昏迷") is None
+
+
+async def test_a_bout_of_madness_is_one_turn_while_time_passes_and_its_receipt_says_what_it_is(house):
+    async def a_minute_later():
+        house.engine.clock.now += 60
+        return calls(act("madness", tell="他垮了。"))
+
+    await house("A", ".gm 我看过去", calls(call("sanity_check", loss="6/6")), a_minute_later, says("好。"))
+    assert len(house.model.requests) == 3 and "疯狂发作，持续" in sent(house.narrating)
+
+
+async def test_the_model_builds_what_a_player_describes_with_their_choices(house):
+    wrong = call("make_character", build="码头工人", name="阿彪")
+    right = call(
+        "make_character", build="向导 25", name="阿彪", choices=["技能 游泳70", "飞行"], tell="他来了。"
+    )
+    first = calls(wrong, give("手电", character="A"))
+    shown = await house("D", ".gm 我是个码头苦力，水性好", first, calls(right))
+    assert "阿彪：向导，25岁" in shown and await house.value("D", "游泳") == 70
+    assert "Guide" in sent(house.resolving) and "手枪" in sent(house.resolving)
+
+
+async def test_the_rules_build_what_was_described_if_the_model_does_not(keep):
+    shown = await keep.plays("D", saying="I'm Dorn, a dwarf fighter with a battleaxe")
+    assert "plays Dorn: level 1 Hill Dwarf Fighter" in shown
+
+
+async def test_a_part_of_a_title_starts_it_and_an_unplayed_story_keeps_its_secrets(friends):
+    assert "Gannet Rock" in await friends("A", "/story start gannet rock") and not friends.model.requests
+    assert "secrets" not in await friends("A", "/story end")
+    assert (await friends("A", "/story approve")).startswith("“The Dark at Gannet Rock” is over before")
+
+
+async def test_the_people_of_the_opening_are_in_the_journal(friends):
+    await friends.begin(KEEP.replace("Rain beats", "Odo knocks"), players="A")
+    assert "Odo" in await friends("A", "/story journal")
