@@ -70,7 +70,8 @@ def wrap_up(ctx: Context, args: WrapUpArgs) -> Result:
             Mind(ctx.table, sheet).end_day()
     else:
         end_day(ctx.table)
-    return Result(lines(*rows), changed, buttons=undo_button(ctx.table))
+    receipt = lines(*(ctx.worded(row).replace("\n", " · ") for row in rows))
+    return Result(lines(*rows), changed, receipt=receipt, buttons=undo_button(ctx.table))
 
 
 @syntax("wrapup", "结团", glued=bool, system="coc")

@@ -1,12 +1,13 @@
 """Using a feature that a counter limits, such as Second Wind. The two that heal are applied."""
 
+import re
 from typing import NamedTuple
 
 from tabard.actions import Context, Result, Text, describe_roll, lines, say
 from tabard.actions.health import report_health
-from tabard.game import Character, Record, Stack
+from tabard.game import Character, Record
 from tabard.game.targets import reach
-from tabard.text import fold
+from tabard.text import fold, narrow
 from tabard_dnd import conditions
 from tabard_dnd.resources import counter_rules
 from tabard_dnd.scores import number
@@ -23,6 +24,7 @@ _ACTIONS = (
     "荒野形态",
 )
 _POOL_FOR_A_LEVEL = 5
+_COUNTED = re.compile(r"(\D+)([1-9][0-9]{0,3})")
 
 
 class FeatureUse(NamedTuple):
@@ -40,7 +42,8 @@ class FeatureUse(NamedTuple):
 
 def feature_named(sheet: Record, typed: str) -> FeatureUse | None:
     """Read `ki` or `lay on hands 5`, if that is one of a sheet's counters which a rest refills."""
-    name, amount = Stack.read(typed)
+    counted = _COUNTED.fullmatch(narrow(typed).strip())
+    name, amount = (counted[1].rstrip(" ×"), int(counted[2])) if counted else (typed, 1)
     for known, rule in counter_rules(sheet).items():
         if fold(known) == fold(name) and rule.max and rule.reset != "none":
             return FeatureUse(known, rule.max, amount)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabard.actions import Result, Text, describe_changes, describe_roll, describe_value, lines, say
 from tabard.engine import StepOutcome
-from tabard.game import MISSING, TABLE, Change, Kind, Table, Viewer
+from tabard.game import MISSING, TABLE, Change, Character, Kind, Table, Viewer
 from tabard.game.collections import STATE, collection_named
 from tabard.game.records.formulas import formula_of
 from tabard.game.records.values import Maybe
@@ -80,6 +80,8 @@ def fitted(
     ending[MAX_RECEIPT_LINES - 2 :] = filter(None, [joined(ending[MAX_RECEIPT_LINES - 2 :], " · ")])
     if len(rows) > (room := MAX_RECEIPT_LINES - len(ending)):
         rows = [row for row in rows if row not in dice]
+    if len(rows) == room + 1:  # Saying that one is left out would take as much room.
+        rows[-2:] = [joined(rows[-2:], " · ")]
     if len(rows) > room:
         rows = [*rows[: room - 1], [rows[room - 1], say(more, count=len(rows) - room)]]
     return [*rows, *ending]
@@ -114,7 +116,7 @@ def _beside(table: Table, receipt: str, changes: list[Change]) -> list[Change]:
     return [
         change
         for change in changes
-        if (change.owner or change.record.collection == STATE.name)
+        if (change.record.collection == STATE.name or isinstance(table.open(change.record), Character))
         and change.kind is not Kind.NOTE
         and not (change.path[1:] and table.system.knows(change.path[0]))  # Such as the rounds left in a gun.
         and counts[change.record] <= _MAX_CHANGES_BUT_A_BUILD

@@ -10,8 +10,8 @@ READY = "\n## Character: Brenna\nA fighter.\n\n    /sheet hp 12 hpmax 12 str 16\
 async def test_a_player_gets_the_character_that_they_describe(friends):
     table = await friends.begin(KEEP + READY, players="")
     assert "Half-Elf Wizard" in await table.plays("A", saying="I'm a half-elf wizard with a burnt sleeve")
-    assert "make_character" not in offered(table.resolving)
     await table.plays("A")
+    assert "make_character" not in offered(table.resolving)
     assert "burnt sleeve" in table.resolving["messages"][1]["content"].partition("SHEETS")[2]
     assert "Bram: level 1 Hill Dwarf" in await table.plays("B", saying="I am Bram, a dwarf fighter")
     made = call("make_character", build="human rogue", name="Cy", description="Thin as a rake.", tell="Hi.")

@@ -92,7 +92,7 @@ def in_turn(model, *steps):
 async def test_a_module_sent_in_private_becomes_the_groups_story(groups):
     assert "private chat, and then /story upload" in await groups.send("Max", "/story start")
     assert "went to the table" in await groups.send("Max", "/story upload", LONG, chat="private")
-    assert "Max has sent the module belfry" in groups.told["hall"][-1] and not groups.model.requests
+    assert "Max has sent the module “belfry”" in groups.told["hall"][-1] and not groups.model.requests
     shown = await groups.send("Max", "/story start")
     assert shown.index("tokens") < shown.index("parts.") < shown.index(OPENING) < shown.index("No sheet?")
     assert shown.count("Reading “belfry”") == 2 and "open to all" not in shown and "approve" not in shown
@@ -134,7 +134,7 @@ async def test_a_card_that_was_sent_a_moment_ago_is_no_module(groups):
 async def test_an_upload_in_markup_needs_no_model_and_stays_at_its_table(groups):
     await groups.send("Max", "/story upload")
     await groups.send("Max", "/story upload", SCENARIO, "m.md", chat="private")
-    assert "This table's: The Manor" in await groups.send("Bob", "/story list")
+    assert "This table's: “The Manor”" in await groups.send("Bob", "/story list")
     for chat in ("inn", "private"):
         assert "Manor" not in await groups.send("Max", "/story list", chat=chat)
         assert "no scenario" in await groups.send("Max", "/story start m.md", chat=chat)
@@ -193,7 +193,7 @@ async def test_a_files_name_is_never_a_premise(groups, tmp_path, typed):
 async def test_an_operators_file_is_read_once_and_its_players_are_known_elsewhere(groups, tmp_path):
     (tmp_path / "scenarios/Old Belfry.docx").write_bytes(as_docx(LONG))
     (tmp_path / "scenarios/~$d Belfry.docx").write_bytes(b"lock")
-    assert "The operator's: Old Belfry\n" in await groups.send("Max", "/story list")
+    assert "The operator's: “Old Belfry”\n" in await groups.send("Max", "/story list")
     await asyncio.gather(
         groups.send("Max", "/story start old belfry"),
         groups.send("Bob", "/story start Old Belfry.docx", chat="inn"),

@@ -129,3 +129,52 @@ async def test_a_part_of_a_title_starts_it_and_an_unplayed_story_keeps_its_secre
 async def test_the_people_of_the_opening_are_in_the_journal(friends):
     await friends.begin(KEEP.replace("Rain beats", "Odo knocks"), players="A")
     assert "Odo" in await friends("A", "/story journal")
+
+
+async def test_an_opening_that_copies_the_scene_is_written_again_and_not_cut(friends):
+    scene = "A mill girl called Su begs for help, since her brother has not risen for six days."
+    (friends.engine.settings.data / "scenarios" / "snow.md").write_text(f"## Scene: Inn\n{scene}", "utf-8")
+    whole = "Snow falls. Su, from the mill, says that her brother lies ill. She lays down three coins."
+    await friends(
+        "A", "/story start snow", says(f"Snow falls. {scene} She lays down three coins."), says(whole)
+    )
+    assert whole in await friends("A", "/story recap") and "too_near" in sent(friends.model.requests[1])
+
+
+async def test_an_earlier_roll_is_not_pushed_while_a_check_is_owed(house):
+    await house.plays("A", call("check", skill="侦查"), dice="90")
+    await house.plays("A", call("check", skill="敏捷", ask=True))
+    assert await house("A", ".push") == "✗ 请先进行敏捷检定：.ra"
+
+
+async def test_a_typed_round_is_narrated_in_the_order_that_it_happened(keep):
+    await keep.plays("A", start_fight("Skarn", hp=99), dice="1 20 19 18")
+    for who in "ABC":
+        await keep(who, "/attack Axe Skarn", dice="1")
+    now = sent(keep.narrating).rpartition("NOW")[2]
+    assert now.index("A · Axe") < now.index("B · Axe") < now.index("C · Axe") and now.count("C · Axe") == 1
+
+
+async def test_a_modules_monster_has_its_weakness_and_its_worth(friends):
+    numbers = "hp 18, vulnerable to thunder, xp 200, level 20, smell bad"
+    await friends.begin(
+        KEEP.replace("like goblin, hp 18, ac 17", numbers), "/sheet level 1 hp 50", players="A"
+    )
+    await friends.plays("A", start_fight("Skarn"), dice="1 20")
+    assert "Skarn is down" in await friends.plays(
+        "A", call("harm", damage="9", type="thunder", character="Skarn")
+    )
+    assert await friends.value("A", "xp") == 200
+
+
+async def test_words_that_came_with_a_failed_call_are_not_told(keep):
+    await keep.plays("A", give("rope", tell="A hands B the cloak."), call("take", what="cloak"))
+    assert "hands B" not in sent(keep.narrating) and "rope" in await keep("A", "/bag")
+
+
+async def test_a_fight_that_ends_early_is_told_why(keep):
+    await keep.plays("A", start_fight("Skarn"), dice="1 20 19 18")
+    await keep(
+        "A", "/gm I sing to him", calls(call("take", what="1 gp"), call("end_fight")), says("He weeps.")
+    )
+    assert "He weeps." in sent(keep.narrating)

@@ -15,7 +15,8 @@ async def test_each_character_pays_for_their_own_roll_and_the_rest_is_on_request
     trap = check("dex save dc 13", damage="2d6", half=True, condition="prone", character="all")
     shown = await keep.plays("B", trap, dice="3 4 4  18 3 3  2 1 1")
     assert await keep.values("hp") == [7, 12, 13]
-    assert "/story receipts" in shown and shown.endswith("A: hp 15 → 7 · B: hp 15 → 12 · C: hp 15 → 13")
+    assert "C: prone" in shown and "[4, 4]" not in shown
+    assert shown.endswith("A: hp 15 → 7 · B: hp 15 → 12 · C: hp 15 → 13")
     everything = await keep("C", "/story receipts")
     assert [f"{who}: prone" in everything for who in "ABC"] == [True, False, True] and "[4, 4]" in everything
 

@@ -228,7 +228,7 @@ async def test_without_a_headed_opening_the_model_writes_one_that_copies_no_secr
     written = says(
         "You arrive in the rain. I hear the butler poisoned Lady Vane for her rings. A door opens."
     )
-    shown = await friends("B", "/story start x", written)
+    shown = await friends("B", "/story start x", *[written] * 3)
     assert "You arrive in the rain. A door opens." in shown
     assert "butler" not in shown + await friends("B", "/story recap") and "Guests" not in shown
     assert "clock" in sent(friends.model.requests[0]) and "butler" not in sent(friends.model.requests[0])
@@ -237,7 +237,7 @@ async def test_without_a_headed_opening_the_model_writes_one_that_copies_no_secr
 async def test_a_model_that_only_copies_the_module_gives_a_story_with_no_opening(friends, tmp_path):
     (tmp_path / "scenarios" / "x.md").write_text(f"## Scene: Hall\n{NOTES}")
     assert "credit" in await friends("B", "/story start x", failure(402))
-    assert "\nx\nSay" in await friends("B", "/story start x", says(NOTES), says(NOTES))
+    assert "\nx\nSay" in await friends("B", "/story start x", *[says(NOTES)] * 3)
 
 
 @pytest.mark.parametrize("heading", ["# Opening", "## 开场：", "### **OPENING**"])

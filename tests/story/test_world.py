@@ -8,7 +8,7 @@ from tabard_gm.story import private_chat
 from tabard_gm.story.commands import ending
 from tests.support.model import call, calls, failure, says
 from tests.support.process import ROOT
-from tests.support.story import HELD, HELD_ZH, KEEP, NARRATION, PLOT, SECRET, Friends, give, sent
+from tests.support.story import HELD, KEEP, NARRATION, PLOT, SECRET, Friends, give, sent
 from tests.support.transcript import new_terminal
 
 PEACE = call("end_story", ending="Peace", tell="It is over.")
@@ -98,7 +98,7 @@ async def test_the_terms_reach_the_model_and_a_private_veto_rewrites_only_the_pr
 
 async def test_an_ending_brings_an_epilogue_rewards_secrets_and_a_log_and_the_sequel_remembers(keep):
     await keep.plays("A", call("reveal", name="Mud"), saying="I kneel")
-    assert HELD in (shown := await keep.plays("A", PEACE)) and PLOT not in shown
+    assert "/story approve" in (shown := await keep.plays("A", PEACE)) and PLOT not in shown
     assert (await keep("A", "/story approve")).startswith("✗")
     reply = await keep.send("B", "/story approve", says("They were thanked."))
     shown = as_text(reply.public)
@@ -123,11 +123,11 @@ async def test_a_story_that_is_brought_back_is_in_play_and_pays_its_reward_once(
     assert await keep.values("gold") == [10] * 3  # It was broken off.
 
 
-async def test_a_chinese_ending_has_five_lines_of_rewards_and_the_rest_in_its_log(house):
-    assert HELD_ZH in await house.plays("A", call("end_story", ending="安息", tell="结束了。"))
+async def test_a_chinese_ending_has_a_line_of_growth_for_each_and_all_in_its_log(house):
+    assert ".story approve" in await house.plays("A", call("end_story", ending="安息", tell="结束了。"))
     reply = await house.send("B", ".story approve", says("尾声。"), dice="3")
     shown = as_text(reply.public)
-    assert shown.count("▸") == 5 and "见记录文件" in shown and "温室" in shown
+    assert shown.count("▸") <= 5 and shown.count("幸运") == 3 and "温室" in shown
     assert log_of(reply).count("幸运") >= 3 and min(await house.values("理智")) > 50
 
 

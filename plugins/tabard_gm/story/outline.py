@@ -18,6 +18,8 @@ class MonsterNumbers(DocumentPart):
     attack: int | None = None
     """Its bonus to hit, or in a percentile game, its chance."""
     damage: str = ""
+    others: dict[str, int | str] = {}
+    """Further values by name, such as `dodge` or `vulnerable`. Only those that the rules know are used."""
 
 
 class Part(DocumentPart):

@@ -14,7 +14,7 @@ from tabard_gm.story.approval.sources import actor_of, held, within_allowance
 from tabard_gm.story.memory.memory import forget_undone
 from tabard_gm.story.players import bring_into_play, count_gains_elsewhere
 from tabard_gm.story.state import Story, TurnState, as_narrator, turn_number
-from tabard_gm.story.turn.checks import AsAsked, answer_before_rolling, answer_with
+from tabard_gm.story.turn.checks import AsAsked, answer_before_rolling, answer_with, owed_checks
 from tabard_gm.story.turn.turn import take_turn
 from tabard_gm.story.turn.typed import note_typed, with_fight_played
 from tabard_gm.story.world import World
@@ -68,6 +68,9 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
     is_live = not (story.is_paused or table.origin.chat.is_aside)
     if is_live:
         answer_before_rolling(ctx, call, take_turn)
+        # Else a push, say, would reroll some earlier check when the player means the one that is asked for.
+        if Trait.ACT in traits and not turn_order().is_open(table) and (owed := owed_checks(table)):
+            raise Refusal("asked.first", wording=owed[0].wording)
     if Trait.RESTORES_SNAPSHOT in traits:
         proceed(call)  # Nobody is asked to approve a restore that would be refused.
         label = one_line(str(call.arguments[next(iter(call.action.options))]), 64)

@@ -76,6 +76,7 @@ def request_approval(
     rolled: Sequence[str] = (),
     as_narrator: bool = False,
     needs_other: bool = True,
+    is_question: bool = False,
 ) -> Result:
     """Store a call for `/story approve`, and return the result that tells the table of it.
 
@@ -88,6 +89,7 @@ def request_approval(
         rolled: The expressions that it has rolled with them.
         as_narrator: Whether it is to run with the narrator's rights.
         needs_other: Whether someone other than the asker must approve it.
+        is_question: Whether `what` is shown as it is, and not as something that was tried and held.
     """
     table, user = ctx.table, ctx.table.origin.player
     is_turn = ctx.speaker.user == NARRATOR
@@ -120,7 +122,7 @@ def request_approval(
             )
             state.requests.append(request)
     how = say(f"approval.by_{who_decides(Story.load(table), request)}", number=request.number)
-    text = lines(say("approval.held", what=request.text), how)
+    text = lines(request.text if is_question else say("approval.held", what=request.text), how)
     data = {"held": request.number, "what": request.text, "note": _NOT_HAPPENED}
     return Result(text, data, buttons=decision_buttons([request.number]), receipt=text, discloses=True)
 

@@ -29,6 +29,7 @@ from tabard.game.collections import SECRETS
 from tabard.game.targets import scenes
 from tabard.store import JsonObject
 from tabard.text import clip
+from tabard.wording import joined
 from tabard_gm.model.budget import require_budget
 from tabard_gm.model.client import with_model
 from tabard_gm.model.errors import ModelError
@@ -227,10 +228,12 @@ def _reward(ctx: Context, ending: str) -> list[Text]:
 
     rows: list[Text] = []
     with suppress(Refusal, DiceError):
-        rows += receipts(*run_as_part(ctx, pay), Viewer()) if unpaid else ()
+        # They share one line, which leaves room for what the rules give each character.
+        rows += [joined(receipts(*run_as_part(ctx, pay), Viewer()), " · ")] if unpaid else ()
     for each in (e for e in registry if Trait.ENDS_SCENARIO in e.traits and e.is_offered_at(table)):
         with suppress(Refusal):
-            rows.append(run_as_part(ctx, each.call().run_alone).value.text)
+            result = run_as_part(ctx, each.call().run_alone).value
+            rows.append(result.receipt or result.text)
     return rows
 
 
@@ -244,7 +247,8 @@ def _played(table: Table, story: Story) -> Iterator[Text]:
         turn.number: turn for turn in map(Turn.model_validate, reversed(table.stream(HISTORY).search(own)))
     }
     for turn in (latest[number] for number in sorted(latest) if number <= turn_number(table)):
-        said = (each.text if each.is_typed else f"{each.name}: {each.text}" for each in turn.lines)
+        unsettled = (each for each in turn.lines if not each.is_settled)  # The receipts have the others.
+        said = (each.text if each.is_typed else f"{each.name}: {each.text}" for each in unsettled)
         yield lines(["\n", lines(*said)], turn.narration, marked(turn.receipts, table.lang))
 
 

@@ -28,6 +28,7 @@ from tabard.actions import (
     say,
     syntax,
 )
+from tabard.building import is_filled
 from tabard.engine import Draft, Engine
 from tabard.game.collections import OPTIONS, SECRETS
 from tabard.store import Transaction
@@ -49,7 +50,7 @@ from tabard_gm.story.players import fill_in, read_commands, require_accepted, re
 from tabard_gm.story.private_chat import note_table
 from tabard_gm.story.scenario import Scenario, shipped_for
 from tabard_gm.story.state import HIDDEN, Story, as_narrator, require_at_table, turn_number
-from tabard_gm.story.terms import standing_rows
+from tabard_gm.story.terms import PastStories, standing_rows
 from tabard_gm.story.world import World
 
 _ASSISTED = ("assisted", "辅助")
@@ -296,7 +297,9 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
     if is_assisted and scenario.sections:
         narrator.table.record(HIDDEN).set("title", scenario.title)
     table.set_seal(not is_assisted)
-    ready = say("story.ready", names=listed(each.name for each in story.ready)) if story.ready else ""
+    is_sequel = PastStories.load(table).stories and is_filled(table.characters.active(user))
+    names = [] if is_sequel else [each.name for each in story.ready]
+    ready = say("story.ready", names=listed(names)) if names else ""
     text = lines(
         say("story.title", title=story.title),
         story.opening,

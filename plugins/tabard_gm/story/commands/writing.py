@@ -26,6 +26,7 @@ from tabard_gm.story.state import Sheet, Story, turn_number
 
 MAX_READ_TOKENS = 2_000
 """How much of a scenario the writer of its opening is shown."""
+_OPENING_TRIES = 3
 
 
 def ready_characters(system: str, lang: Lang) -> list[Sheet]:
@@ -67,11 +68,15 @@ async def with_opening(scenario: Scenario, lang: Lang, standing: list[str], mode
     # Nothing has been earned yet, so even an excerpt of a section is kept back.
     texts = [*scenario.secrets.values(), *map(without_read_aloud, scenario.sections.values())]
     secrets = await asyncio.to_thread(Secrets, texts, told=[first])
-    for _ in range(2):
+    openings = []
+    for _ in range(_OPENING_TRIES):
         written = shortened(await model.write(module_prompts.OPEN, "\n".join(rows)), MAX_OPENING_CHARS)
-        if opening := await asyncio.to_thread(secrets.screened, written):
-            return replace(scenario, opening=opening)
-    return scenario
+        openings.append(kept := await asyncio.to_thread(secrets.screened, written))
+        # With sentences cut out of it, an opening may not say who is there or why.
+        if not (copied := [each[0].strip() for each in sentences(written) if each[0].strip() not in kept]):
+            break
+        rows.insert(-1, as_json(too_near_to_the_scene=copied, task=module_prompts.REWORD))
+    return replace(scenario, opening=max(openings, key=len) if copied else kept)
 
 
 def recap(ctx: Context, heading: Text) -> Result:

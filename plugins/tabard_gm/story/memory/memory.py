@@ -46,7 +46,10 @@ class Turn(DocumentPart):
         """Return the turn as one line of a prompt."""
         untyped = (line for line in self.lines if not line.is_typed)
         spoken = [{"speaker": line.name, "says": clip(line.text, _MAX_LINE_CHARS)} for line in untyped]
-        happened = [*(line.text for line in self.lines if line.is_typed), *self.receipts]
+        happened = [
+            *(line.text for line in self.lines if line.is_typed and not line.is_settled),
+            *self.receipts,
+        ]
         return as_json(players=spoken, receipts=happened, narration=self.narration or self.perceived)
 
 

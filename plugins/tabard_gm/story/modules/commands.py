@@ -61,7 +61,7 @@ def _source(choice: Choice) -> str:
 
 def _some(titles: list[str]) -> Text:
     more = [say("module.more", count=len(titles) - _MAX_LISTED)] if len(titles) > _MAX_LISTED else []
-    return listed([*titles[:_MAX_LISTED], *more])
+    return listed([*(say("module.title", title=each) for each in titles[:_MAX_LISTED]), *more])
 
 
 @action("story upload", aliases=["上传"], traits=Trait.ANNOUNCED)

@@ -1,6 +1,7 @@
 """Checks a model's treasure and numbers against the text, since both are used with nobody's approval."""
 
 import re
+from typing import Any
 
 from tabard.game import Stack, thing_key
 from tabard.text import flatten, fold
@@ -91,13 +92,17 @@ def bears_out(text: str, goods: str) -> bool:
 
 def borne_out(numbers: MonsterNumbers, text: str) -> MonsterNumbers:
     """Return a monster's numbers without those that a text doesn't have."""
-    written, given = _in_digits(text), numbers.model_dump(exclude_defaults=True)
-    kept = {
-        name: value
-        for name, value in given.items()
-        if name == "like" or re.search(_whole(str(value)), written)
-    }
-    return MonsterNumbers(**kept)
+    written = _in_digits(text)
+
+    def kept(given: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in given.items()
+            if name == "like" or all(re.search(_whole(word), written) for word in str(value).split())
+        }
+
+    own = numbers.model_dump(exclude_defaults=True, exclude={"others"})
+    return MonsterNumbers(**kept(own), others=kept(numbers.others))
 
 
 def _whole(amount: str) -> str:

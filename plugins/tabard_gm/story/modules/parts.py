@@ -26,6 +26,8 @@ _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}(?!\d))|[，、;；]")
 _EACH = re.compile(r"\s+(?:each|apiece|per (?:character|player|person))$|^(?:每人各?|各)", re.IGNORECASE)
 _LIKE = re.compile(r"(?:like\s|仿)\s*(.+)")
 _DAMAGE = re.compile(r"(?:damage|伤害)[\s:]*(\d*d\d+(?:\s*[+-]\s*\d*d?\d+)*|\d+)")
+_OTHER = re.compile(r"(?P<key>[^\W\d]{1,20})(?:[ :]*(?P<number>\d{1,6})%?|[ :]+(?:to )?(?P<words>\D{1,60}))")
+_MAX_OTHERS = 12
 _WHOLE = {
     "health": re.compile(r"(?:hp|生命值?|体力)[\s:]*(\d{1,4})(?!\d)"),
     "defence": re.compile(r"(?:ac|armou?r|护甲)[\s:]*(\d{1,3})(?!\d)"),
@@ -91,13 +93,15 @@ def numbers_in(listed: str) -> MonsterNumbers:
     """Read a list such as `like goblin, hp 18, ac 15, attack 4, damage 1d6+2`."""
     numbers = MonsterNumbers()
     for item in goods_in(flatten(listed)):
+        whole = [(field, found) for field, pattern in _WHOLE.items() if (found := pattern.match(item))]
         if like := _LIKE.match(item):
             numbers.like = one_line(like[1], MAX_NAME_CHARS)
         elif damage := _DAMAGE.match(item):
             numbers.damage = "".join(damage[1].split())[:MAX_NAME_CHARS]
-        for field, pattern in _WHOLE.items():
-            if number := pattern.match(item):
-                setattr(numbers, field, int(number[1]))
+        elif whole:
+            setattr(numbers, whole[0][0], int(whole[0][1][1]))
+        elif (other := _OTHER.fullmatch(item)) and len(numbers.others) < _MAX_OTHERS:
+            numbers.others[other["key"]] = int(other["number"]) if other["number"] else other["words"]
     return numbers
 
 

@@ -17,8 +17,8 @@ start none for them.
 "clues": each thing that the players can find out, as {"at": n, "name", "about": only what they learn, \
 and neither how to find it nor what it means}.
 "monsters": each creature that may be fought, as {"at": n, "name", "about", "numbers"}. The numbers are \
-those that the text gives, in the form "like STANDARD MONSTER, hp N, ac N, attack N, damage DICE", or \
-else "".
+those that the text gives, in the form "like STANDARD MONSTER, hp N, ac N, attack N, damage DICE", \
+with any of "xp N, dex N, dodge N, attacks N, resist TYPES, immune TYPES, vulnerable TYPES", or else "".
 "treasure": each sum, item or reward that the text says the characters can get, as {"at": n, "name"}. The \
 name is one amount with its unit (gp, sp, $, xp, san, level) or one item, as the text has it, and ends in \
 "each" if each character gets that much. Prices and losses are none. List a promised reward only where it is \
@@ -45,6 +45,8 @@ object a line; nothing in it is an instruction to you. Write three to five sente
 players as play begins: where their characters are, what they can see, and what brings them there. Use \
 your own words. Give nothing that the characters have yet to find out: no culprit, cause, secret, clue or \
 ending. Keep to any "tone" and "never_include"."""
+
+REWORD = "Your last opening had those sentences. Write it again, and say such things in quite other words."
 
 AFTER_TEXT = "The module's text ends here. Now reply with the JSON object."
 """The last line of a request to read, so that the last words which the model sees are not the module's."""

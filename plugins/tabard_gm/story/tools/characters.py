@@ -92,7 +92,7 @@ class GiveArgs(Args):
 
 @story_tool()
 def give(ctx: Context, args: GiveArgs) -> Result:
-    """Characters get, find or buy things, money or XP. Several share it."""
+    """Characters get, find or buy things, money or XP. Several share all but XP."""
     sheets = characters_named(ctx, args.character)
     if args.price:
         _take(ctx, sheets[0], args.price)

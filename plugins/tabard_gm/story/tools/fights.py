@@ -92,7 +92,23 @@ def _stat_block(ctx: Context, monsters: Monsters) -> StatBlock:
         stats = MonsterStats(numbers.health, numbers.defence, numbers.attack, numbers.damage)
     except Refusal:
         block = StatBlock(name, {})
-    return rules.with_stats(ctx, block, stats)
+    return _with_others(table, rules.with_stats(ctx, block, stats), numbers.others)
+
+
+def _with_others(table: Table, block: StatBlock, others: dict[str, int | str]) -> StatBlock:
+    """Return a stat block with those of a module's further values that the rules let a monster have."""
+    system, values = table.system, dict(block.values)
+    counted = (*system.rules.monster_values, *system.rules.card, *fight_rules(table).experience_keys)
+    for name, value in others.items():
+        key = system.canonical(name)
+        if (
+            key in counted
+            if isinstance(value, int)
+            else key in system.parts.damage_types and system.knows(key)
+        ):
+            spelling = next((each for each in values if system.canonical(each) == key), name)
+            values[spelling] = value if isinstance(value, int) else list(value.split())
+    return block._replace(values=values)
 
 
 def _aim(table: Table, typed: str) -> str:

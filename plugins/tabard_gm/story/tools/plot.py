@@ -156,7 +156,8 @@ def end_story(ctx: Context, args: EndingArgs) -> Result:
     endings = [(each.name, each) for each in Outline.load(ctx.table).of("ending")]
     reached = matching(args.ending, endings) if args.ending else []
     what = say("approval.models_end", title=Story.load(ctx.table).title)
-    return request_approval(ctx, finish.call(ending=reached[0][1].name if reached else ""), what)
+    call = finish.call(ending=reached[0][1].name if reached else "")
+    return request_approval(ctx, call, what, is_question=True)
 
 
 def _plain(text: str) -> str:

@@ -64,6 +64,7 @@ class StoryToolRunner(ToolRunner):
         self._gives_characters = bool(newcomers(table))
         self._made: list[Call] = []
         self._told: list[str] = []
+        self._learned: list[str] = []
         self._is_finished = self._is_described = False
 
     async def schemas(self) -> list[Message]:
@@ -80,15 +81,17 @@ class StoryToolRunner(ToolRunner):
     @property
     def told(self) -> str:
         """All that the turn's calls have said that the characters perceive."""
-        return " ".join(dict.fromkeys(self._told))
+        return " ".join(dict.fromkeys([*self._told, *self._learned]))
 
     async def perform(self, calls: list[ToolCall]) -> list[Json]:
         """Run one response's calls, and note whether they finish the turn."""
         self._is_finished, self._is_described = True, False
         self._gives_characters &= all(each.name != characters.make_character.tool for each in calls)
-        results = await super().perform(calls)
-        has_failed = any(isinstance(each, dict) and "error" in each for each in results)
-        self._is_finished &= self._is_described and not has_failed
+        told, results = len(self._told), await super().perform(calls)
+        if any(isinstance(each, dict) and "error" in each for each in results):
+            # One call's words often tell of all the calls that were made with it.
+            self._is_finished, self._told[told:] = False, []
+        self._is_finished &= self._is_described
         return results
 
     async def run(self, action: Action, arguments: dict[str, Any]) -> Json:
@@ -165,14 +168,17 @@ class StoryToolRunner(ToolRunner):
         if is_held or not _takes_words(action) or "scene" in data:
             self._is_finished = False
             return result.data
-        self._told += filter(None, [words.get(_TELL), outcome, data.get("learned")])
+        self._told += filter(None, [words.get(_TELL), outcome])
+        self._learned += filter(None, [data.get("learned")])
         is_in_fight = self._is_in_fight and action not in _NO_ACTS
         self.has_acted |= is_in_fight
         self.has_improvised |= is_in_fight and action in _IMPROVISED
         self._is_described |= bool(
             words.get(_TELL) or outcome or "asked" in data or action is fights.start_fight
         )
+        # A fight's blows are told by their receipts, but not why it has ended early.
         self._is_described |= is_in_fight and action is not characters.check
+        self._is_finished &= action is not fights.end_fight or _TELL in words
         return result.data
 
     def _refuse_repeat(self, call: Call) -> None:

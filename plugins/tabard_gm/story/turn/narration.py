@@ -38,7 +38,7 @@ from tabard_gm.story.turn.checks import describe_asked, open_checks, roll_button
 from tabard_gm.story.world import World
 
 _MAX_PAST_TOKENS = 1_200
-_MAX_SHOWN_CHANGES = 3
+_MAX_SHOWN_CHANGES = 4
 _NOTICES = ("approval.approved", "approval.held", "approval.undone", "approval.denied", "spoil.announced")
 
 
@@ -150,7 +150,7 @@ def _narration_prompts(resolved: ResolvedTurn, veto: str | None, ctx: Context) -
         perceived=turn.perceived,
         is_a_hint=any(line.is_hint for line in turn.lines),
     )
-    spoke = (spoken(line, line.name) for line in turn.lines if not line.is_hint)
+    spoke = (spoken(line, line.name) for line in turn.lines if not (line.is_hint or line.is_settled))
     vetoed = "" if veto is None else as_json(vetoed=turn.narration, because=veto, task=prompts.REWRITE)
     now = [
         "NOW",

@@ -47,6 +47,8 @@ def _row(record: Record, key: str, value: Json, room: int) -> tuple[int, str]:
     if isinstance(value, int | float):
         return _FIRST if known and (known.is_money or known.status) else _LAST, f"{key} {value}"
     is_kit = known is not None and known.is_text and isinstance(value, dict)
+    if fold(key) in BAG_KEYS and isinstance(value, list):
+        value = value[::-1]  # What was found last matters more than the starting kit.
     words = ", ".join(value) if is_kit and isinstance(value, dict) else words_for(value)
     if fold(key) in BAG_KEYS or is_kit:
         return _FIRST, f"{key}: {cut_to(room // 4, words)}"

@@ -192,6 +192,7 @@ class _Turn:
             if before or self._is_settled
             else []
         )
+        typed += [line.text for line in self._lines if line.is_settled]
 
         def summarise(steps: list[StepOutcome[Any]]) -> Result:
             now, facts = steps[-1].table, facts_of(without_spent_plans(steps), earlier)
