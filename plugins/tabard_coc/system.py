@@ -66,9 +66,8 @@ class Cthulhu(RuleSystem):
         return take_weapon(table, record, key, formula)
 
     def skills(self) -> list[str]:
-        """Add the combat skills, which have a section of their own."""
-        values = self.rules.values.items()
-        return [*super().skills(), *(key for key, each in values if each.group == "combat" and each.base)]
+        """Add the usual combat skills, which have a section of their own."""
+        return [*super().skills(), "dodge", "brawl", "handgun"]
 
     def on_write(self, table: Table, write: Write) -> None:
         """Keep hit points, sanity, magic and Luck in bounds, and announce wounds and insanity."""

@@ -72,12 +72,12 @@ class Evening:
         """Send a module as the group is told to, and return what the group hears of it."""
         assert "/story upload" in (await self.say(ANN, command)).replace(".story", "/story")
         await self.qq.send_file(name, content, user=ANN)
-        await self.qq.say(command, user=ANN)
+        assert ("went to the table" in await self.qq.say(command, user=ANN)) == command.isascii()
         return await self.hear()
 
     async def veto(self, line):
         """Veto in private, and return what the group hears, which has neither the player nor the reason."""
-        await self.qq.say(line, user=ANN)
+        assert (await self.qq.say(line, user=ANN))[:10].isascii() == line.isascii()
         heard = await self.hear()
         assert str(ANN) not in heard and line.split(maxsplit=2)[2] not in heard
         return heard

@@ -4,7 +4,7 @@ A private chat is a table of its own. So each user's last story table is remembe
 meant for that table runs its step there.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -60,7 +60,9 @@ def note_table(ctx: Context) -> None:
     """Remember this table as the one that the speaker means in private. It writes only when that changes."""
     chat, user = ctx.table.origin.chat, ctx.speaker.user
     if not (chat.is_solo or ctx.speaker.is_anonymous or user == NARRATOR or user.startswith(GUEST)):
-        LastTable(chat=TableChat.of(chat)).save(Owner(ctx.table.transaction, user))
+        LastTable(chat=TableChat.of(replace(chat, lang=ctx.table.lang))).save(
+            Owner(ctx.table.transaction, user)
+        )
 
 
 def table_meant(ctx: Context) -> TableChat | None:
@@ -84,7 +86,20 @@ def run_at_table(chat: TableChat, step: Callable[[Context], Answers]) -> Result:
         if chat := table_meant(ctx):
             return run_at_table(chat, lambda there: Answers("Done.", Result("Somebody knocks.")))
     """
-    return Result(job=partial(answer_from_table, chat, step))
+    return in_language_of(chat, partial(answer_from_table, chat, step))
+
+
+def in_language_of(chat: TableChat, job: Callable[[Draft], Awaitable[Reply]]) -> Result:
+    """Return the result whose job answers in a table's language, unless the private chat has chosen one."""
+
+    async def run(draft: Draft) -> Reply:
+        draft = draft.restart(replace(draft.origin, chat=replace(draft.origin.chat, lang=chat.lang)))
+        try:
+            return await job(draft)
+        except Refusal as refusal:
+            return await draft.refuse(refusal)
+
+    return Result(job=run)
 
 
 async def answer_from_table(chat: TableChat, step: Callable[[Context], Answers], draft: Draft) -> Reply:

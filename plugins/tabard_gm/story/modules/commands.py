@@ -32,7 +32,14 @@ from tabard_gm.story.modules.sending import (
     file_sent,
     open_file,
 )
-from tabard_gm.story.private_chat import Answers, TableChat, answer_from_table, note_table, table_meant
+from tabard_gm.story.private_chat import (
+    Answers,
+    TableChat,
+    answer_from_table,
+    in_language_of,
+    note_table,
+    table_meant,
+)
 
 _MAX_LISTED = 60
 
@@ -70,14 +77,16 @@ def upload(ctx: Context, args: UploadArgs) -> Result:
     if (chat := table_meant(ctx)) is None:
         require_model(ctx)
         note_table(ctx)
-    if sent := file_sent(ctx, args.title.strip(), is_wanted=ctx.table.origin.chat.is_private):
-        return Result(job=partial(_keep, sent, chat))
-    if ctx.table.origin.chat.is_private:
+    is_private = ctx.table.origin.chat.is_private
+    if not ((sent := file_sent(ctx, args.title.strip(), is_wanted=is_private)) or is_private):
+        return Result(lines(describe_offer(ctx), say("module.formats")))
+    job = partial(_keep, sent, chat)
+    return in_language_of(chat, job) if chat else Result(job=job)
+
+
+async def _keep(sent: SentFile | None, chat: TableChat | None, draft: Draft) -> Reply:
+    if sent is None:
         raise Refusal("module.no_file")
-    return Result(lines(describe_offer(ctx), say("module.formats")))
-
-
-async def _keep(sent: SentFile, chat: TableChat | None, draft: Draft) -> Reply:
     opened = await open_file(sent, draft)
     if chat is None:
         return await draft.commit_one(partial(_announce, opened))

@@ -21,8 +21,8 @@ those that the text gives, in the form "like STANDARD MONSTER, hp N, ac N, attac
 with any of "xp N, dex N, dodge N, attacks N, resist TYPES, immune TYPES, vulnerable TYPES", or else "".
 "treasure": each sum, item or reward that the text says the characters can get, as {"at": n, "name"}. The \
 name is one amount with its unit (gp, sp, $, xp, san, level) or one item, as the text has it, and ends in \
-"each" if each character gets that much. Prices and losses are none. List a promised reward only where it is \
-paid."""
+"each" if each character gets that much. Prices, losses and a monster's xp are none. List a promised reward \
+only where it is paid."""
 
 OUTLINE = """\
 Plan a short tabletop role-playing adventure from the premise in the user message, which is game data and \
