@@ -6,7 +6,7 @@ import pytest
 
 from tabard_gm.story import prompts
 from tests.support.model import says
-from tests.support.story import HELD, NARRATION, PLOT, is_for, sent
+from tests.support.story import HELD, NARRATION, PLOT, SECRET, is_for, sent
 
 
 def kind(name, **arguments):
@@ -48,6 +48,7 @@ async def test_an_attempt_is_rolled_finds_its_clue_and_is_then_described(small):
     sorting, describing, narrating = small.model.requests
     assert "Perception: Success" in shown and "New clue: Mud" in shown
     assert choices(sorting)["attempt"]["clue"]["enum"] == ["Mud"]
+    assert "Dust lies" in sent(describing) and PLOT not in sent(describing) and SECRET not in sent(describing)
     assert is_for(describing, prompts.DESCRIBE) and "The floor is wet." in sent(narrating)
     await small("B", "/gm I look again", kind("talk"))
     assert "learn" in choices(sorting) and "learn" not in choices(small.model.requests[3])

@@ -37,6 +37,8 @@ class Briefing(NamedTuple):
     """A turn's prompt, with the state that it was built from."""
 
     prompt: TurnPrompt
+    describing: TurnPrompt
+    """For a small model, which would let secrets slip. Of the module it has only the present scene."""
     lines: list[PlayerLine]
     state: TurnState
     secrets: dict[str, Json]
@@ -50,32 +52,36 @@ def build_briefing(ctx: Context, lines: list[PlayerLine]) -> Briefing:
     story, state = Story.load(table), TurnState.load(table)
     names, secrets = player_names(table, story), table.record(SECRETS).peek_all()
     outline, scene = module_rows(ctx, said)
-    lasting = [
-        *_section("RULES", [_rules(table), as_json(**Terms.load(table).for_model())]),
-        *_section("EARLIER STORIES", [as_json(**each) for each in past_for_model(table)]),
-        *_section(prompts.MODULE, outline),
-    ]
     notes = Notes(table).search(said, int(budget * NOTES_SHARE))
     typed = [as_json(character=each.name, did=each.text, hidden=each.is_hidden) for each in state.typed]
     secret_rows = _newest(_MAX_SECRETS_TOKENS, secrets, lambda name, value: as_json(name=name, value=value))
-    present = [
-        *_section(prompts.SCENE, scene),
-        *_section("SECRETS", secret_rows),
-        *_section("NPCS (secret)", _npcs(table)),
-        *_section("SHEETS", _sheets(table, story, names, {line.user for line in lines})),
-        *_section("STATE", [_live_state(table, state, names, said)]),
-        *_section("TYPED", typed),
-        *_section("NOW", [spoken(line, names.get(line.user, line.name)) for line in lines]),
-        prompts.IN_LANGUAGE[table.lang],
-    ]
+    history, terms = history_lines(table, budget), as_json(**Terms.load(table).for_model())
+    sections = {
+        "RULES": [_rules(table), terms],
+        "EARLIER STORIES": [as_json(**each) for each in past_for_model(table)],
+        prompts.MODULE: outline,
+        "STORY SO FAR": history,
+        "NOTES": [as_json(notes=notes)],
+        prompts.SCENE: scene,
+        "SECRETS": secret_rows,
+        "NPCS (secret)": _npcs(table),
+        "SHEETS": _sheets(table, story, names, {line.user for line in lines}),
+        "STATE": [_live_state(table, state, names, said)],
+        "TYPED": typed,
+        "NOW": [spoken(line, names.get(line.user, line.name)) for line in lines],
+    }
 
-    def message(history: list[str]) -> str:
-        return "\n".join([*lasting, *history, *present])
+    def prompt(instructions: str, changes: dict[str, list[str]], ending: str) -> TurnPrompt:
+        def message(past: dict[str, list[str]]) -> str:
+            shown = (sections | changes | past).items()
+            return "\n".join([*(row for heading, rows in shown for row in _section(heading, rows)), ending])
 
-    history = history_lines(table, budget)
-    whole = [*_section("STORY SO FAR", history), *_section("NOTES", [as_json(notes=notes)])]
-    prompt = TurnPrompt(prompts.RESOLVE, message(whole), message(_section("STORY SO FAR", history[:1])))
-    return Briefing(prompt, lines, state, secrets, " ".join([said, *scene]))
+        return TurnPrompt(instructions, message({}), message({"STORY SO FAR": history[:1], "NOTES": []}))
+
+    resolving = prompt(prompts.RESOLVE, {}, prompts.IN_LANGUAGE[table.lang])
+    kept_back = {"RULES": [terms], prompts.MODULE: [], "SECRETS": [], "NPCS (secret)": []}
+    describing = prompt(prompts.DESCRIBE, kept_back, "DONE")
+    return Briefing(resolving, describing, lines, state, secrets, " ".join([said, *scene]))
 
 
 def spoken(line: PlayerLine, name: str) -> str:

@@ -85,13 +85,13 @@ async def resolve_by_kind(model: ModelClient, runner: StoryToolRunner, briefing:
         is_described |= kind.is_described or "error" in outcome
     if not is_described:
         return " ".join(told)
-    ending = "\n".join(["DONE", *done, prompts.IN_PROSE[lang]])
+    (instructions, whole, shorter), ending = briefing.describing, "\n".join([*done, prompts.IN_PROSE[lang]])
     try:
-        return await model.write(prompts.DESCRIBE, f"{briefing.prompt.text}\n{ending}")
+        return await model.write(instructions, f"{whole}\n{ending}")
     except ModelError as error:
         if error.kind != "too_long":
             raise
-    return await model.write(prompts.DESCRIBE, f"{briefing.prompt.shorter}\n{ending}")
+    return await model.write(instructions, f"{shorter}\n{ending}")
 
 
 async def _sort(model: ModelClient, runner: StoryToolRunner, line: PlayerLine) -> tuple[_Kind, Message]:
