@@ -8,7 +8,7 @@ from tabard.engine import Draft
 from tabard.game import Table
 from tabard_gm.model.budget import require_budget
 from tabard_gm.story.memory.memory import Memory
-from tabard_gm.story.players import welcome
+from tabard_gm.story.new_characters import welcome
 from tabard_gm.story.private_chat import note_table
 from tabard_gm.story.secrets import letters
 from tabard_gm.story.state import (

@@ -9,7 +9,8 @@ from tabard.actions.belongings import read_goods
 from tabard.game import Character
 from tabard.game.targets import pick
 from tabard_gm.story.consequences import hurt, put_effect, with_stakes
-from tabard_gm.story.players import Wish, characters_named, make_character_for, newcomers, player_of
+from tabard_gm.story.new_characters import Wish, make_character_for
+from tabard_gm.story.players import characters_named, newcomers, player_of
 from tabard_gm.story.state import Stakes
 from tabard_gm.story.tools.declare import Name, about, story_tool
 from tabard_gm.story.treasure import hand_out, refuse_taken

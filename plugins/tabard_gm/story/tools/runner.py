@@ -27,7 +27,8 @@ from tabard_gm.model.loop import ToolRunner
 from tabard_gm.model.response import Message, ToolCall
 from tabard_gm.receipts import receipts
 from tabard_gm.story import prompts
-from tabard_gm.story.players import give_characters, newcomers, player_names, references_in
+from tabard_gm.story.new_characters import give_characters
+from tabard_gm.story.players import newcomers, player_names, references_in
 from tabard_gm.story.secrets import Secrets
 from tabard_gm.story.state import Story
 from tabard_gm.story.tools import acting, characters, fights, plot
