@@ -12,7 +12,7 @@ from tabard_coc.fighting import wounds
 from tabard_coc.importing.pasted import follow_formula, take_weapon
 from tabard_coc.notes import Notes
 from tabard_coc.sanity.days import end_day_with_session
-from tabard_coc.sanity.losses import PERMANENT, follow_write
+from tabard_coc.sanity.losses import PERMANENT, Mind, follow_write
 
 _POOLS = {"hp": "hpmax", "san": "sanmax", "mp": "mpmax", "luck": ""}
 """The values that a change keeps between 0 and a maximum."""
@@ -96,6 +96,13 @@ class Cthulhu(RuleSystem):
             follow_write(table, write)
         for notice in notices:
             table.announce(notice, record.collection.audience)
+
+    def end_scene(self, table: Table, sheet: Record) -> None:
+        """End a bout that is counted in rounds, and the chance to push a roll."""
+        assert isinstance(sheet, Character)
+        sheet.effects.end(lambda each: bool(each.rounds) and each in Mind(table, sheet).bouts)
+        if (notes := Notes(table, sheet)).last_failure:
+            notes.forbid_push("moved_on")
 
     def end_session(self, table: Table) -> None:
         """End the game day."""

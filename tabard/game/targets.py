@@ -36,6 +36,8 @@ class Scene(NamedTuple):
     """Returns how it stands, for a game master. It is None while nobody is in it."""
     end: Callable[[Table], None]
     """Ends it, if it is under way. A story does this when it ends."""
+    prompt: Callable[[Table], Text] = lambda table: ""
+    """Returns a line that says who is to act in it, with which a story's turn ends."""
 
 
 scenes: dict[str, Scene] = {}

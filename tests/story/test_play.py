@@ -178,3 +178,56 @@ async def test_a_fight_that_ends_early_is_told_why(keep):
         "A", "/gm I sing to him", calls(call("take", what="1 gp"), call("end_fight")), says("He weeps.")
     )
     assert "He weeps." in sent(keep.narrating)
+
+
+@pytest.mark.parametrize(
+    ("loss", "dice", "is_mad"), [(5, "90 10 3 4", True), (5, "90 99", False), (10, "90 3 4", True)]
+)
+async def test_a_sanity_check_rolls_the_madness_that_follows_and_it_ends_with_the_scene(
+    house, loss, dice, is_mad
+):
+    await house("A", ".st 智力 60")
+    await house("B", ".story approve")
+    shown = await house.plays("A", call("sanity_check", loss=f"0/{loss}", tell="它在动。"), dice=dice)
+    assert ("疯狂发作，持续 4 轮" in shown) == is_mad and "请 ." not in shown, shown
+    assert ("疯狂发作结束" in await house.plays("A", call("end_scene", next="花园"))) == is_mad
+
+
+async def test_a_roll_from_an_earlier_scene_is_not_pushed(house):
+    await house.plays("A", call("check", skill="侦查"), dice="90")
+    await house.plays("B", call("end_scene", next="花园"))
+    assert (await house("A", ".push")).startswith("✗ 那是上一幕")
+
+
+async def test_a_chase_says_whose_turn_it_is_and_a_spoken_run_takes_the_obstacles(house):
+    start = call(
+        "chase_start",
+        pursuers="狗 mov 9 con 50 dex 10",
+        fleeing="A",
+        route="墙 climb, 门 exit",
+        tell="快跑。",
+    )
+    assert "追逐 · 第 1 轮 · 轮到 @A" in await house.plays("A", start, saying="我跑", dice="20 60")
+    assert "攀爬" in await house.plays("A", call("chase_move", tell="你跑。"), saying="我跑")
+
+
+async def test_an_asked_check_reads_in_chinese_and_its_plan_comes_back_to_the_model_alone(house):
+    shown = await house.plays("A", call("check", skill="侦查 bonus", ask=True, success="暗门开了。"))
+    assert "请A进行侦查检定" in shown
+    await house("A", ".ra")
+    assert "暗门开了" in sent(house.resolving) and "暗门开了" not in sent(house.narrating)
+
+
+async def test_an_approved_change_to_a_build_is_made(friends):
+    await friends("A", "/set coc")
+    await friends.begin(KEEP.partition("## Monster")[0], "/build doctor buy", players="AB")
+    before = await friends.value("A", "STR")
+    assert HELD in await friends("A", "/build scores str+10 int-10")
+    await friends("B", "/story approve")
+    assert await friends.value("A", "STR") == before + 10
+
+
+async def test_an_attack_on_one_of_several_alike_takes_the_first_that_stands(keep):
+    await keep.plays("A", start_fight("goblin", 2), dice="1 1 20 19 18")
+    await keep.plays("A", act("attack", "Axe", target="goblin"), dice="19 8")
+    assert "B · Axe → Goblin2" in await keep.plays("B", act("attack", "Axe", target="goblin"), dice="2")

@@ -16,7 +16,7 @@ def schema_tokens(request):
 
 async def require_few_tools(table, monster):
     await table.plays("A", start_fight(monster), dice="1")
-    outside = table.resolving
+    outside = table.model.requests[0]
     await table.plays("A", call("end_fight", tell="It is over."))
     inside = table.resolving
     assert offered(outside) & offered(inside) >= ALWAYS

@@ -20,9 +20,10 @@ from tabard.actions import (
     say,
 )
 from tabard.actions.health import TargetName
+from tabard.game import NARRATOR
 from tabard.game.targets import Scene, pick, register_scene
 from tabard.text import flatten
-from tabard_coc.chase.describe import as_data, numbers, reply
+from tabard_coc.chase.describe import as_data, numbers, reply, story_prompt
 from tabard_coc.chase.entrants import read_entrants, without_spare_members
 from tabard_coc.chase.moving import BARE_HANDS, MAX_CAUTION, Mover
 from tabard_coc.chase.report import Report, count_actions, place_name
@@ -48,6 +49,7 @@ register_scene(
         targets=lambda table: chase.targets() if (chase := Chase.find(table)) else [],
         describe=lambda table: as_data(chase) if (chase := Chase.find(table)) else None,
         end=end_chase,
+        prompt=lambda table: story_prompt(chase) if (chase := Chase.find(table)) else "",
     ),
 )
 
@@ -174,7 +176,8 @@ def move(ctx: Context, args: MoveArgs) -> Result:
     ):
         ctx.table.has_read_secret |= not runner.is_player
         raise Refusal("chase.too_few", cost=count_actions(cost), name=chase.name(runner), left=runner.actions)
-    mover.run(args.places, args.caution)
+    # In a story a stop before each obstacle would cost a turn of the model's, so only a capture stops them.
+    mover.run(args.places, args.caution, stops_to_choose=ctx.speaker.user != NARRATOR)
     chase.state.is_played = True
     return play_on(report, chase)
 

@@ -16,7 +16,9 @@ def reply(report: Report, chase: Chase | None, is_whole: bool = False) -> Result
     if any(audience == KEEPERS for _, audience in table.rolls):
         table.record(NPC_ROLLS).note("", "chase", True)
     return Result(
-        lines(*report.rows, *([*_line(chase, is_whole), _whose_turn(chase)] if chase else [])),
+        lines(
+            *report.rows, *([*_line(chase, is_whole), _whose_turn(chase), _advice(chase)] if chase else [])
+        ),
         {"events": [table.worded(row) for row in report.rows], "chase": chase and as_data(chase)},
         buttons=[*(_buttons(chase) if chase else []), *undo_button(table)],
         also=[Result(lines(*report.secrets), audience=KEEPERS)] if report.secrets else [],
@@ -93,6 +95,11 @@ def _place(chase: Chase, place: Place) -> Text:
     return joined([place.name, say(f"chase.{place.kind}", details=details)], " · ")
 
 
+def story_prompt(chase: Chase) -> Text:
+    """Return one line that says whose turn it is, and how to see the rest."""
+    return say("chase.in_story", turn=_whose_turn(chase))
+
+
 def _whose_turn(chase: Chase) -> Text:
     runner = chase.current
     who: Text = chase.name(runner)
@@ -101,8 +108,7 @@ def _whose_turn(chase: Chase) -> Text:
         mention = Span(player, Style.MENTION, runner.id)
         who = mention if who == player else [who, " ", mention]
     actions = count_actions(runner.actions) if runner.is_player else ""
-    heading = joined([say("chase.turn", round=chase.state.round, who=who), actions], " · ")
-    return lines(heading, _advice(chase))
+    return joined([say("chase.turn", round=chase.state.round, who=who), actions], " · ")
 
 
 def _choices(chase: Chase) -> list[str]:

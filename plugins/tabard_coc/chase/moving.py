@@ -35,17 +35,20 @@ class Mover:
         runner, chase = self._runner, self._chase
         return runner.actions > 0 and runner.place < chase.state.exit and chase.has_way_on(runner)
 
-    def run(self, places: int | None, caution: int) -> None:
+    def run(self, places: int | None, caution: int, stops_to_choose: bool = True) -> None:
         """Move up to so many places, with bonus dice for the first roll on the way.
 
-        With no number, stop on catching someone, and before an obstacle that is not the first step.
+        With no number, stop on catching someone. `stops_to_choose` also stops before an obstacle that is
+        not the first step.
         """
         start = self._runner.place
         while self.can_go_on and self._runner.place - start != places:
             is_obstacle, has_moved = self.ahead.kind != "open", self._runner.place > start
             if is_obstacle and not self.ahead.skills:
                 break
-            has_choice = self._chase.caught_by(self._runner) or (is_obstacle and not caution)
+            has_choice = self._chase.caught_by(self._runner) or (
+                stops_to_choose and is_obstacle and not caution
+            )
             if places is None and has_moved and has_choice:
                 break
             if not self._step(min(caution, self._runner.actions - 1) if is_obstacle else 0):

@@ -46,7 +46,7 @@ class MadnessArgs(Args):
 )
 def madness(ctx: Context, args: MadnessArgs) -> Result:
     """Roll a bout of madness: realtime for one played out in rounds, summary for one that lasts hours."""
-    bouts = {each: _roll_bout(ctx, args, each) for each in actors(ctx, args.user_id, args.group)}
+    bouts = {each: roll_bout(ctx, each, args.kind) for each in actors(ctx, args.user_id, args.group)}
     results = list(bouts.values())
     data: Json = [{"name": who.owner, "result": bout.data} for who, bout in bouts.items()]
     return Result(
@@ -68,15 +68,16 @@ syntax("madness", "ti", system="coc")(partial(read_madness, kind="realtime"))
 syntax("madness", "li", system="coc")(partial(read_madness, kind="summary"))
 
 
-def _roll_bout(ctx: Context, args: MadnessArgs, character: Character) -> Result:
+def roll_bout(ctx: Context, character: Character, kind: str = "realtime") -> Result:
+    """Roll one character's bout of madness, and put it among their effects."""
     entry, duration = (ctx.table.roll("1d10", character).total for _ in range(2))
-    heading = character.phrase(f"madness.{args.kind}_heading", entry=entry, duration=duration)
-    text = lines(heading, say(f"madness.{args.kind}.{entry}"), _phobia_or_mania(ctx, character, entry))
+    heading = character.phrase(f"madness.{kind}_heading", entry=entry, duration=duration)
+    text = lines(heading, say(f"madness.{kind}.{entry}"), _phobia_or_mania(ctx, character, entry))
     if ctx.table.system.name == madness.system and character.get("san") is not MISSING:
         # A fight counts the rounds. Nothing counts hours, so they are in the name, and end with the day.
-        name = ctx.worded(say(f"bout.{args.kind}", duration=duration))
-        rounds = duration if args.kind == "realtime" else None
-        Mind(ctx.table, character).begin_bout(Effect(name, rounds=rounds, details={"bout": args.kind}))
+        name = ctx.worded(say(f"bout.{kind}", duration=duration))
+        rounds = duration if kind == "realtime" else None
+        Mind(ctx.table, character).begin_bout(Effect(name, rounds=rounds, details={"bout": kind}))
     data: Json = {"entry": entry, "duration": duration, "text": ctx.worded(text)}
     return Result(text, data)
 

@@ -38,7 +38,11 @@ from tabard_coc.attempt import Level, attempt
 from tabard_coc.groups import refuse_team_as_reason, roll_for_each
 from tabard_coc.notes import Notes
 from tabard_coc.parsing import CheckReader, CheckRequest
+from tabard_coc.sanity.bouts import roll_bout
 from tabard_coc.sanity.losses import Mind, insanity
+
+_ASKS_TO_ROLL = ("insanity.temporary", "insanity.again")
+_BRINGS_BOUT = ("insanity.again", "insanity.indefinite", "insanity.added_up")
 
 MAX_MONSTER_CHARS = 40
 
@@ -108,7 +112,7 @@ def _check(
     rolled = attempt(ctx, character, asked.request)
     loss, how = _loss(ctx, character, asked, rolled.level, most)
 
-    before, remarks = rolled.value, list[Text]()
+    before, remarks, told = rolled.value, list[Text](), len(table.notices)
     if asked.request.target:  # A sanity that was typed in is nobody's to store.
         for notice in [say("sanity.unstored"), *insanity(character.owner, before, loss)]:
             table.announce(notice)
@@ -127,18 +131,43 @@ def _check(
         Notes(table, character).forbid_push("san")
 
     after = max(0, before - loss)
+    is_by_itself = (
+        table.is_sealed and character.has("int") and not (character.is_secret or asked.request.target)
+    )
+    madness = _madness_after(ctx, character, told) if is_by_itself else ""
     reason = describe_reason(asked.reason) if with_reason else ""
     wording = f"sanity.{'' if is_alone else 'briefly_'}{'lost' if loss else 'kept'}"
     outcome = joined([say(wording, loss=loss, before=before, after=after), *remarks], " · ")
     return Result(
-        lines([rolled.line, reason], rolled.working, outcome, how)
+        lines([rolled.line, reason], rolled.working, outcome, how, madness)
         if is_alone
-        else lines([rolled.line, outcome, reason], rolled.working),
+        else lines([rolled.line, outcome, reason], rolled.working, madness),
         {**rolled.data, "loss": loss, "sanity": after},
-        receipt=lines(rolled.receipt, "" if character.is_secret else how),
+        receipt=lines(joined([rolled.receipt, madness], " · "), "" if character.is_secret else how),
         buttons=undo_button(table),
         checks=[rolled.verdict],
     )
+
+
+def _madness_after(ctx: Context, character: Character, told: int) -> Text:
+    """Roll the INT check and the bout that a loss has called for, in a story that has no keeper to ask.
+
+    Args:
+        told: How many of the table's notices are from before the loss.
+    """
+    table = ctx.table
+    called = {each.text.key: each for each in table.notices[told:] if isinstance(each.text, Phrase)}
+    table.notices[told:] = [
+        each for each in table.notices[told:] if each not in map(called.get, _ASKS_TO_ROLL)
+    ]
+    rows: list[Text] = []
+    if not (is_mad := not called.keys().isdisjoint(_BRINGS_BOUT)) and "insanity.temporary" in called:
+        understood = attempt(ctx, character, CheckRequest(character.system.label("int", table.lang)))
+        Notes(table, character).forbid_push("san")
+        is_mad, rows = understood.level.is_success, [understood.line]
+    if is_mad:
+        rows += ctx.worded(roll_bout(ctx, character).text).splitlines()
+    return joined(rows, " · ")
 
 
 def _merge_notices(table: Table) -> None:

@@ -12,7 +12,7 @@ from tabard.dice import DiceError
 from tabard.engine import explain_failure
 from tabard.fights import FightTurn, fight_rules, turn_order
 from tabard.game import Character, Table, UserId, Viewer
-from tabard.game.targets import find_targets, targets
+from tabard.game.targets import find_targets, scenes, targets
 from tabard_gm.receipts import receipts
 from tabard_gm.story.approval.gains import Gain, count_gains
 from tabard_gm.story.state import PlannedCall, TurnState, run_as_part
@@ -103,8 +103,10 @@ def play_on(ctx: Context, passes_turn: bool = False) -> Result:
 
 
 def describe_wait(table: Table) -> Text:
-    """Say whom the fight is waiting for, if there is one."""
-    return turn.prompt if (turn := turn_order().turn(table)) else ""
+    """Say whom a fight or another such scene is waiting for, if there is one."""
+    if turn := turn_order().turn(table):
+        return turn.prompt
+    return lines(*(each.prompt(table) for each in scenes.values()))
 
 
 def _plan(

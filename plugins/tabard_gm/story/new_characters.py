@@ -42,7 +42,7 @@ from tabard_gm.story.players import (
 from tabard_gm.story.state import Story, TurnState, run_as_part
 
 _CHOICES_AT_FIRST = 10
-"""How many of a new character's choices its player may change in the scene in which it was made."""
+"""How many of a new character's choices its player may change in its first scene, or early in a story."""
 _INTRODUCTION = re.compile(
     r"""(?: \bI(?:['’]m|\ am|(?:['’]ll|\ will|\ want\ to|['’]d\ like\ to)?\ (?:play|be))
             (?:\ playing)?(?:\ as)?\b

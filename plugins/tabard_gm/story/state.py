@@ -1,5 +1,6 @@
 """The stored state of a story. It is all in the campaign, so snapshots hold it and a restore rewinds it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -144,6 +145,15 @@ class AskedCheck(DocumentPart):
     skill: str
     turn: int
     stakes: Stakes = Stakes()
+
+    @property
+    def shown(self) -> str:
+        """The wording for players. It leaves out English words that follow a Chinese skill."""
+        return (
+            self.wording
+            if self.skill.isascii()
+            else re.sub(r" ?[A-Za-z]{3,}", "", self.wording) or self.skill
+        )
 
 
 class ApprovalRequest(DocumentPart):

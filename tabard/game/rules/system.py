@@ -121,6 +121,9 @@ class RuleSystem(Vocabulary):
     def end_session(self, table: AnyTable) -> None:
         """Change or announce whatever follows when an evening's play ends, as it does with its log."""
 
+    def end_scene(self, table: AnyTable, sheet: Record) -> None:
+        """End whatever lasts only a scene, for a character who moves on to a story's next one."""
+
     def on_read(self, record: Record, key: str, value: Maybe) -> Maybe:
         """Return what a key, as it was typed, reads as. `value` is the stored or the base value."""
         return value

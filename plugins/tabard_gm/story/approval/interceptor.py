@@ -70,7 +70,7 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
         answer_before_rolling(ctx, call, take_turn)
         # Else a push, say, would reroll some earlier check when the player means the one that is asked for.
         if Trait.ACT in traits and not turn_order().is_open(table) and (owed := owed_checks(table)):
-            raise Refusal("asked.first", wording=owed[0].wording)
+            raise Refusal("asked.first", wording=owed[0].shown)
     if Trait.RESTORES_SNAPSHOT in traits:
         proceed(call)  # Nobody is asked to approve a restore that would be refused.
         label = one_line(str(call.arguments[next(iter(call.action.options))]), 64)

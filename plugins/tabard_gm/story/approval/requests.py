@@ -173,7 +173,7 @@ def run_approved(ctx: Context, story: Story, request: ApprovalRequest) -> Result
             raise Refusal("approval.outdated", number=request.number) from None
         raise Refusal("approval.failed", cause=refusal.phrase, number=request.number) from None
     is_measured = call.action.tool or request.action not in _unlisted
-    if is_measured and not call.action.traits & (Trait.FOLLOWS_RULES | Trait.ACT):
+    if is_measured and not call.action.traits & (Trait.FOLLOWS_RULES | Trait.ACT | Trait.BUILDS):
         for gain in gains_by(inner, story, ctx.table.changes, request.as_narrator and bool(call.action.tool)):
             if gain.amount > max(_approved(ctx.table, request, gain), gain.limit):
                 raise Refusal("approval.outdated", number=request.number)

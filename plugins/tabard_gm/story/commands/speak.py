@@ -54,7 +54,7 @@ def speak(ctx: Context, text: str, is_hint: bool = False) -> Result:
     require_budget(ctx)
     note_table(ctx)
     if owed := owed_checks(table):
-        raise Refusal("asked.first", wording=owed[0].wording)
+        raise Refusal("asked.first", wording=owed[0].shown)
     is_keeper = table.is_keeper  # The keeper of an assisted story directs it, and plays no character.
     if not (is_keeper and not table.origin.chat.is_solo) and (request := welcome(ctx, text)):
         return request

@@ -18,8 +18,10 @@ from tabard.actions import (
     registry,
     say,
 )
+from tabard.actions.health import health
 from tabard.fights import turn_order
 from tabard.game import Table
+from tabard.game.targets import matching, targets
 from tabard.text import fold
 from tabard_gm.story.fighting import mark_acted
 from tabard_gm.story.players import player_of
@@ -67,6 +69,10 @@ def act(ctx: Context, args: ActArgs) -> Result:
     if not (action := offered.get(wanted)):
         raise Refusal("story.no_act", names=listed(offered))
     given = args.model_dump(exclude_defaults=True)
+    alike = matching(args.target, [(each.name, each.sheet) for each in targets(table)]) if args.target else []
+    if alike[1:]:  # The player has said "a goblin", and asking which one would cost a request.
+        standing = (name for name, sheet in alike if sheet and health(table, sheet) != "down")
+        given["target"] = next(standing, args.target)
     arguments = {
         name: given[own] for name, own in _OPTIONS.items() if own in given and name in action.options
     }

@@ -77,6 +77,8 @@ def effect(ctx: Context, args: EffectArgs) -> Result:
         return Result(data="done")
     if not args.ends:
         return Result(data="done", receipt=put_effect(ctx, sheet, args.name, args.rounds), discloses=True)
+    if not sheet.effects.all:
+        return Result(data="It has ended already.")
     ending = pick(args.name, [(each.name, each) for each in sheet.effects.all])
     sheet.effects.end(lambda each: each == ending)
     receipt = say("story.effect_ended", name=sheet.owner, effect=ending.name)

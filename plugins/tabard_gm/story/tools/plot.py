@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tabard.actions import Args, Context, Refusal, Result, Trait, describe_value, say
+from tabard.actions import Args, Context, Refusal, Result, Trait, describe_value, lines, say
 from tabard.actions.tools import tools
 from tabard.fights import turn_order
 from tabard.game import Json
@@ -21,7 +21,7 @@ from tabard_gm.story.consequences import clue_named, find_clue
 from tabard_gm.story.memory.memory import NOTES_SHARE, Notes
 from tabard_gm.story.memory.search import best_matches
 from tabard_gm.story.outline import Outline
-from tabard_gm.story.players import player_of
+from tabard_gm.story.players import party, player_of
 from tabard_gm.story.state import Story, TurnState, turn_number
 from tabard_gm.story.tools.declare import OUTSIDE_FIGHTS, Name, about, story_tool
 from tabard_gm.story.turn.module_notes import present_scene
@@ -32,6 +32,7 @@ MIN_SCENE_TURNS = 3
 MIN_FREE_SCENE_TURNS = 8
 """The same, for a scene that the model makes up or comes back to."""
 
+_SETTLING_TURNS = 15
 _MAX_FOUND_TOKENS = 1_500
 _SPEAKS_OF_SCENES = re.compile(r"(?<!crime )\bscene\b|场景|[下一]幕|转场", re.IGNORECASE)
 
@@ -136,11 +137,19 @@ def end_scene(ctx: Context, args: SceneArgs) -> Result:
     if section:
         world.enter(outline, section)
     world.move(_plain(args.place or args.next), _plain(args.time))
+    for sheet in party(table):
+        effects = sheet.effects.all
+        table.system.end_scene(table, sheet)
+        over = (each.name for each in effects if each not in sheet.effects.all)
+        ended = lines(ended, *(say("story.effect_ended", name=sheet.owner, effect=each) for each in over))
     with TurnState.edit(table) as state:
         is_requested = args.requested or any(_SPEAKS_OF_SCENES.search(each.text) for each in state.waiting)
         played = turn_number(table) - world.renewed
         if not is_requested and played >= (MIN_SCENE_TURNS if is_new else MIN_FREE_SCENE_TURNS):
-            state.gained, state.withdrawn, world.renewed = {}, [], turn_number(table)
+            # What was added to an allowance is for changing a new character, whose faults take time to show.
+            added = {id: used for id, used in state.gained.items() if used < 0}
+            state.gained = added if turn_number(table) <= _SETTLING_TURNS else {}
+            state.withdrawn, world.renewed = [], turn_number(table)
     return Result(data=present_scene(ctx, outline, args.next) if section else "done", receipt=ended)
 
 

@@ -23,14 +23,16 @@ from tabard.engine import Draft
 from tabard.fights import turn_order
 from tabard.game import KEEPERS, MISSING, NARRATOR, Json, Table, Viewer
 from tabard.game.collections import SECRETS
+from tabard.text import clip
 from tabard_gm.model.loop import ToolRunner
 from tabard_gm.model.response import Message, ToolCall
+from tabard_gm.model.tokens import as_json
 from tabard_gm.receipts import receipts
 from tabard_gm.story import prompts
 from tabard_gm.story.new_characters import give_characters
 from tabard_gm.story.players import newcomers, player_names, references_in
 from tabard_gm.story.secrets import Secrets
-from tabard_gm.story.state import Story
+from tabard_gm.story.state import PlayerLine, Story, TurnState
 from tabard_gm.story.tools import acting, characters, fights, plot
 from tabard_gm.story.tools.declare import STORY_TOOLS
 from tabard_gm.story.turn.briefing import Briefing
@@ -38,6 +40,7 @@ from tabard_gm.story.turn.briefing import Briefing
 _CHARACTER, _TELL, _OUTCOMES = "character", "tell", {True: "success", False: "failure"}
 _MAX_ACTS_IN_A_TURN = 2
 """How often one character may act in a turn of a fight, as with a second weapon."""
+_MAX_PLAN_CHARS = 800
 _NO_ACTS = (plot.note, plot.reveal, plot.end_story, fights.start_fight)
 _IMPROVISED = (characters.check, characters.harm, characters.effect)
 """The tools by which the model rules on something that a character does with their turn in a fight."""
@@ -163,6 +166,8 @@ class StoryToolRunner(ToolRunner):
         data = result.data if isinstance(result.data, dict) else {}
         if "asked" not in data:
             self._made.append(call)
+        elif plan := {name: words[name] for name in _OUTCOMES.values() if name in words}:
+            await self.draft.run(partial(_keep_plan, as_json(you_meant_to_tell=plan)))
         outcome = words.get(_OUTCOMES[data["success"]]) if isinstance(data.get("success"), bool) else None
         is_held = "held" in data and action is not plot.end_story
         # What it meant to tell rests on a call that has not happened, or on something it has yet to read.
@@ -174,9 +179,7 @@ class StoryToolRunner(ToolRunner):
         is_in_fight = self._is_in_fight and action not in _NO_ACTS
         self.has_acted |= is_in_fight
         self.has_improvised |= is_in_fight and action in _IMPROVISED
-        self._is_described |= bool(
-            words.get(_TELL) or outcome or "asked" in data or action is fights.start_fight
-        )
+        self._is_described |= bool(words.get(_TELL) or outcome or "asked" in data)
         # A fight's blows are told by their receipts, but not why it has ended early.
         self._is_described |= is_in_fight and action is not characters.check
         self._is_finished &= action is not fights.end_fight or _TELL in words
@@ -194,6 +197,15 @@ class StoryToolRunner(ToolRunner):
             is_repeat = self._is_in_fight and is_turn and len(alike) >= _MAX_ACTS_IN_A_TURN
         if is_repeat:
             raise Refusal("story.already_done")
+
+
+def _keep_plan(plan: str, ctx: Context) -> None:
+    """Store what the model means to tell of an asked check, for the turn that follows its roll."""
+    text, id = clip(plan, _MAX_PLAN_CHARS), ctx.table.new_id("plan")
+    with TurnState.edit(ctx.table) as state:
+        state.typed.append(
+            PlayerLine(id=id, user=NARRATOR, name="", text=text, is_typed=True, is_hidden=True)
+        )
 
 
 def _character_arguments(action: Action) -> list[str]:

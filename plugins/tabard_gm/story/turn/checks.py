@@ -82,7 +82,7 @@ def describe_asked(table: Table, asked: list[AskedCheck]) -> Text:
     def row(skill: str) -> Text:
         same = [each for each in asked if each.wording == skill]
         names = listed(table.characters.active(each.user).owner for each in same)
-        return say("asked.row", names=names, wording=skill, skill=same[0].skill)
+        return say("asked.row", names=names, wording=same[0].shown, skill=same[0].skill)
 
     return lines(*map(row, dict.fromkeys(each.wording for each in asked)))
 

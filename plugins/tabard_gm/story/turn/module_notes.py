@@ -40,8 +40,9 @@ def present_scene(ctx: Context, outline: Outline, said: str) -> dict[str, Json]:
     """Return the present scene's text, with what is still to be found in it and whom it names."""
     world, sheet = World(ctx.table), ctx.table.characters.active()
     text = outline.sections[here := world.section(outline)]
-    clues = (f"{e.name}: {e.about}" for e in outline.of("clue", here) if not world.knows("clue", e.name))
-    unfound = list(within(_MAX_LISTED_TOKENS // 2, (cut_to(60, each) for each in clues)))
+    clues = [each for each in outline.of("clue", here) if not world.knows("clue", each.name)]
+    unfound = list(within(_MAX_LISTED_TOKENS // 2, (cut_to(60, f"{e.name}: {e.about}") for e in clues)))
+    unfound += within(_MAX_LISTED_TOKENS // 8, (each.name for each in clues[len(unfound) :]))
     mentioned = f"{text} {said}".casefold()
     present = [
         f"{each.name}: {cut_to(90, _told_of(outline, each))}"

@@ -52,7 +52,7 @@ class Facts(NamedTuple):
     private: Sequence[Notice] = ()
     held: Sequence[Text] = ()
     working: Sequence[Text] = ()
-    """The lines of the receipts that only show the dice behind another line."""
+    """The lines of the receipts that only show the dice behind another line, or a weapon that was saved."""
     sheet_changes: Sequence[Sequence[Change]] = ()
     """Each call's changes to sheets, of those that the receipts list."""
     buttons: Sequence[Button] = ()
@@ -75,6 +75,12 @@ def facts_of(steps: Sequence[StepOutcome[Any]], earlier: Iterable[PlayerLine]) -
     hidden = [row for step in done for row in receipts(*step, Viewer(is_keeper=True)) if row not in public]
     typed = [line.text for line in earlier if line.is_typed and not line.is_hidden]
     with_outcome = [step for step in done if step.value.receipt or Viewer().filter(step.table.changes)]
+    bookkeeping = [
+        step.value.receipt
+        for step in with_outcome
+        if step.value.receipt and (changes := step.table.changes) and all(each.path[1:] for each in changes)
+        if not step.table.rolls
+    ]
     return Facts(
         public,
         [plain(render(row, lang)) for row in public],
@@ -82,7 +88,7 @@ def facts_of(steps: Sequence[StepOutcome[Any]], earlier: Iterable[PlayerLine]) -
         hidden,
         [each for step in calls for each in step.table.notices if each.audience not in (TABLE, KEEPERS)],
         [step.value.receipt for step in calls if _is_held(step.value)],
-        [describe_roll(roll) for step in with_outcome for roll, _ in step.table.rolls],
+        [*(describe_roll(roll) for step in with_outcome for roll, _ in step.table.rolls), *bookkeeping],
         [[e for e in shown_changes(*step, Viewer()) if e.owner and e.kind is not Kind.NOTE] for step in done],
         next((step.value.buttons for step in reversed(done) if step.value.buttons), ()),
     )

@@ -86,12 +86,13 @@ async def resolve_by_kind(model: ModelClient, runner: StoryToolRunner, briefing:
     if not is_described:
         return " ".join(told)
     (instructions, whole, shorter), ending = briefing.describing, "\n".join([*done, prompts.IN_PROSE[lang]])
-    try:
-        return await model.write(instructions, f"{whole}\n{ending}")
-    except ModelError as error:
-        if error.kind != "too_long":
-            raise
-    return await model.write(instructions, f"{shorter}\n{ending}")
+    for text in (whole, shorter):
+        try:
+            return await model.write(instructions, f"{text}\n{ending}")
+        except ModelError as error:
+            if error.kind not in ("too_long", "cut_off"):
+                raise
+    return " ".join(told)  # The narrator still has the lines and the receipts.
 
 
 async def _sort(model: ModelClient, runner: StoryToolRunner, line: PlayerLine) -> tuple[_Kind, Message]:
