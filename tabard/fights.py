@@ -109,6 +109,10 @@ class FightRules:
         """Whether a call leaves its character's turn open, although its action usually takes it."""
         return False
 
+    def spend_extra_action(self, sheet: Character) -> bool:
+        """Use up an action that a character has beyond their turn's own, and return whether they had one."""
+        return False
+
     def check_effect(self, ctx: Context, sheet: Character, name: str) -> Text:
         """Refuse a typed effect that a character can't have, or return what the table should know of it."""
         return ""

@@ -224,7 +224,8 @@ class Spellcast:
             if self.casting.repeats and not self._is_repeat
             else ""
         )
-        return [unlisted, again, say("casting.has_more", spell=self.name) if self.casting.has_more else ""]
+        is_by_hand = self.casting.has_more and not self.ctx.table.is_sealed  # There it is the model's to do.
+        return [unlisted, again, say("casting.has_more", spell=self.name) if is_by_hand else ""]
 
     @property
     def needs_target(self) -> bool:

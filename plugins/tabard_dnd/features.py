@@ -1,11 +1,12 @@
-"""Using a feature that a counter limits, such as Second Wind. The two that heal are applied."""
+"""Using a feature that a counter limits, such as Second Wind. A few of them are also applied."""
 
 import re
 from typing import NamedTuple
 
 from tabard.actions import Context, Result, Text, describe_roll, lines, say
 from tabard.actions.health import report_health
-from tabard.game import Character, Record
+from tabard.game import Character, Json, Record
+from tabard.game.rules.effects import Effect
 from tabard.game.targets import reach
 from tabard.text import fold, narrow
 from tabard_dnd import conditions
@@ -14,6 +15,8 @@ from tabard_dnd.scores import number
 from tabard_dnd.training import class_level
 
 _SECOND_WIND, _LAY_ON_HANDS = ("second wind", "回气"), ("lay on hands", "圣疗")
+_ACTION_SURGE = ("action surge", "动作如潮")
+_ONE_MORE_ACTION: dict[str, Json] = {"is_extra_action": True}
 _ACTIONS = (
     *_LAY_ON_HANDS,
     "breath weapon",
@@ -51,7 +54,7 @@ def feature_named(sheet: Record, typed: str) -> FeatureUse | None:
 
 
 def use_feature(ctx: Context, sheet: Character, use: FeatureUse, target: Character) -> Result:
-    """Spend a feature's uses. One heals only at its usual size, since a player can make any counter."""
+    """Spend a feature's uses. One works only at its usual size, since a player can make any counter."""
     conditions.require_able(sheet)
     fighter, paladin, name = class_level(sheet, "fighter"), class_level(sheet, "paladin"), fold(use.name)
     sheet.add(use.name, -use.amount)
@@ -62,7 +65,14 @@ def use_feature(ctx: Context, sheet: Character, use: FeatureUse, target: Charact
         return _heal(ctx, sheet, roll.total, lines(used, describe_roll(roll)))
     if name in _LAY_ON_HANDS and use.most <= _POOL_FOR_A_LEVEL * paladin:
         return _heal(ctx, target, use.amount, used)
+    if name in _ACTION_SURGE and use.most <= (fighter >= 2) + (fighter >= 17):
+        sheet.effects.add(Effect(use.name, rounds=1, details=_ONE_MORE_ACTION))
     return Result(used, {use.name: number(sheet, use.name)})
+
+
+def spend_extra_action(sheet: Character) -> bool:
+    """Use up the action that Action Surge has given, and return whether there was one."""
+    return bool(sheet.effects.end(lambda each: each.details == _ONE_MORE_ACTION))
 
 
 def _heal(ctx: Context, target: Character, points: int, headline: Text) -> Result:

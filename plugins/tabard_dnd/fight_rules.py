@@ -13,7 +13,7 @@ from tabard_dnd.building.levels import MAX_LEVEL, XP_THRESHOLDS
 from tabard_dnd.compendium.monsters import Monster
 from tabard_dnd.compendium.spells import Spell
 from tabard_dnd.experience import add_experience
-from tabard_dnd.features import feature_named
+from tabard_dnd.features import feature_named, spend_extra_action
 from tabard_dnd.scores import XP_KEYS, entries, is_unreadable, number, xp_key
 from tabard_dnd.stat_blocks import stat_block
 from tabard_dnd.tactics import MonsterTurn
@@ -59,6 +59,10 @@ class FifthEditionFights(FightRules):
         name = str(call.arguments.get("spell") or "")
         spell = next(iter(ctx.compendium.matching(Spell, name)), None) if name else None
         return bool(spell and ("bonus" in spell.casting_time or "reaction" in spell.casting_time))
+
+    def spend_extra_action(self, sheet: Character) -> bool:
+        """Use up the action that Action Surge gives."""
+        return spend_extra_action(sheet)
 
     def check_effect(self, ctx: Context, sheet: Character, name: str) -> Text:
         """Refuse a condition that the character is immune to, and point out a slip in one's name."""

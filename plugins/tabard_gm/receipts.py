@@ -49,7 +49,9 @@ def receipts(result: object, table: Table, viewer: Viewer, hidden: Text = "") ->
 def shown_changes(result: object, table: Table, viewer: Viewer) -> list[Change]:
     """Return the changes of one step that its `receipts` give lines of their own."""
     own, changes = _own_receipt(result, table, viewer), viewer.filter(table.changes)
-    return changes if own is None else _beside(table, table.worded(own), changes)
+    # Such as the rounds left in a gun, or the numbers of a weapon that has been taken up.
+    plain = [each for each in changes if not (each.path[1:] and table.system.knows(each.path[0]))]
+    return (plain or changes) if own is None else _beside(table, table.worded(own), plain)
 
 
 def describe_plainly(changes: Sequence[Change], most: int | None = None) -> list[Text]:
@@ -83,7 +85,9 @@ def fitted(
     if len(rows) == room + 1:  # Saying that one is left out would take as much room.
         rows[-2:] = [joined(rows[-2:], " · ")]
     if len(rows) > room:
-        rows = [*rows[: room - 1], [rows[room - 1], say(more, count=len(rows) - room)]]
+        # The first say how it began and the last how it came out, so those between them go.
+        first, left_out = (room + 1) // 2, say(more, count=len(rows) - room)
+        rows = [*rows[: first - 1], [rows[first - 1], left_out], *rows[len(rows) - room + first :]]
     return [*rows, *ending]
 
 
@@ -118,7 +122,6 @@ def _beside(table: Table, receipt: str, changes: list[Change]) -> list[Change]:
         for change in changes
         if (change.record.collection == STATE.name or isinstance(table.open(change.record), Character))
         and change.kind is not Kind.NOTE
-        and not (change.path[1:] and table.system.knows(change.path[0]))  # Such as the rounds left in a gun.
         and counts[change.record] <= _MAX_CHANGES_BUT_A_BUILD
         and not (isinstance(change.after, str) and change.after and change.after in receipt)
     ]

@@ -59,6 +59,7 @@ async def test_a_reward_may_be_for_each_and_may_be_a_level(friends):
         ("每人得到五十美元。", "每人50美元", "$50 each"),
         ("The party gains a level.", "1 level", "1 level"),
         ("Level 1 of the dungeon is dark.", "1 level", None),
+        ("Every character advances to 2nd level.", "level 2", "level 2"),
         ("角色们升一级。", "1 级", "1 level"),
     ],
 )
@@ -231,3 +232,43 @@ async def test_an_attack_on_one_of_several_alike_takes_the_first_that_stands(kee
     await keep.plays("A", start_fight("goblin", 2), dice="1 1 20 19 18")
     await keep.plays("A", act("attack", "Axe", target="goblin"), dice="19 8")
     assert "B · Axe → Goblin2" in await keep.plays("B", act("attack", "Axe", target="goblin"), dice="2")
+
+
+async def test_action_surge_gives_a_second_action(friends):
+    await friends.begin(KEEP.replace("hp 18", "hp 99"), "/build human fighter 3", players="AB")
+    await friends.plays("A", start_fight("Skarn"), dice="1 20 19")
+    await friends("A", "/use action surge")
+    assert "@B" not in await friends("A", "/attack longsword Skarn")
+    assert (await friends("A", "/attack longsword Skarn")).endswith("@B is up")
+
+
+async def test_a_spell_at_somebody_outside_a_fight_tells_the_model_what_to_call(friends):
+    await friends.begin(KEEP, "/build elf wizard", players="A")
+    await friends.plays(
+        "A", act("cast", "sleep", target="Odo"), call("note", kind="fact", name="x", tell="Zzz.")
+    )
+    assert "start_fight" in friends.tool_results[0]["error"] and "again" in friends.tool_results[0]["note"]
+
+
+@pytest.mark.parametrize(("hours", "order"), [(1, ["A", "B", "C"]), (7, ["A"])])
+async def test_the_party_is_in_a_sequel_of_the_same_evening_before_it_speaks(keep, hours, order):
+    await keep.plays("A", call("end_story", ending="Peace"))
+    await keep("B", "/story approve")
+    keep.engine.clock.now += hours * 3_600
+    await keep("A", "/story start manor")
+    await keep.plays("A", start_fight("commoner"))
+    assert sorted(set(keep.tool_results[0]["order"]) - {"Commoner"}) == order
+
+
+async def test_a_level_that_is_named_goes_only_to_those_below_it(friends):
+    await friends("A", "/sheet level 1 hp 9")
+    await friends("B", "/sheet level 3 hp 9 xp 900")
+    await friends.begin(KEEP.replace("60 gp, 100 xp", "level 2"), players="AB")
+    await friends.plays("A", call("end_story", ending="Peace"))
+    await friends("B", "/story approve")
+    assert await friends.values("xp", "AB") == [300, 900]
+
+
+def test_a_label_in_a_stat_block_is_no_secret_but_a_short_sentence_is():
+    secrets = Secrets(sections=["Mill Hook. Melee attack, reach 10 ft. Odo did it."])
+    assert secrets.copies_in("It lifts a mill hook. So Odo did it!") == ["So Odo did it!"]

@@ -42,7 +42,8 @@ def spend_turn(
         return
     if not is_up(turn, actor.user):
         raise Instead(partial(_plan, call, actor.user, turn, gains, then))
-    mark_acted(ctx.table, actor.user)
+    if not fight_rules(ctx.table).spend_extra_action(actor):
+        mark_acted(ctx.table, actor.user)
 
 
 def is_up(turn: FightTurn | None, user: UserId) -> bool:

@@ -16,6 +16,8 @@ MIN_SECRET_CHARS = 8
 """Shorter texts are not guarded. A Chinese character counts as two."""
 _MIN_EXCERPT_CHARS = 24
 _MAX_SHORT_SCENARIO_CHARS = 8_000
+_MIN_WORDS = 3
+"""In a module, an English sentence of fewer is a label, such as `Mill Hook.` in a stat block."""
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _READ_ALOUD = re.compile(
@@ -52,7 +54,7 @@ class Secrets:
         known = " ".join(map(letters, told))
         pieces = [
             *(_pieces(each, MIN_SECRET_CHARS) for each in secrets),
-            *(_pieces(e, least) for e in sections),
+            *(_pieces(e, least, _MIN_WORDS) for e in sections),
         ]
         self._guarded = {each for some in pieces for each in some if each not in known}
 
@@ -74,6 +76,11 @@ class Secrets:
     def are_in(self, *values: Json) -> bool:
         """Whether some JSON values, with their keys, hold a copy of a secret."""
         return self._copied(letters("".join(texts_in(list(values), with_keys=True)))) is not None
+
+    def copies_in(self, words: str) -> list[str]:
+        """Return the sentences that `removed_from` would take out of a text."""
+        kept = self.removed_from(words)
+        return [text for each in sentences(words) if (text := each[0].strip()) not in kept]
 
     def screened(self, words: str) -> str:
         """Return a model's words without any copy of a secret, and without anything like a receipt's mark."""
@@ -120,9 +127,10 @@ def texts_in(value: Json, with_keys: bool = False) -> Iterator[str]:
 
 
 @lru_cache(maxsize=2_000)  # A turn asks several times, and a module may have 500,000 characters.
-def _pieces(text: str, least: int) -> frozenset[str]:
+def _pieces(text: str, least: int, words: int = 1) -> frozenset[str]:
     """Return the letters of a text, and of each of its sentences, of those that are long enough to guard."""
     pieces = (piece.strip() for piece in (text, *(each[0] for each in sentences(text))))
+    pieces = (piece for piece in pieces if not piece.isascii() or piece.split(maxsplit=words)[words - 1 :])
     return frozenset(letters(piece) for piece in pieces if _length(piece[: 2 * least]) >= least) - {""}
 
 

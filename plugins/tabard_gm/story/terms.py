@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tabard.game import Document, DocumentPart, Table
+from tabard.game import Document, DocumentPart, Table, UserId
 from tabard_gm.model.tokens import as_json, cut_to
 
 MAX_REMEMBERED_STORIES = 10
@@ -44,6 +44,10 @@ class PastStories(Document):
     OWNER, COLLECTION = "campaign", "past_stories"
 
     stories: list[PastStory] = []
+    party: dict[UserId, str] = {}
+    """The id of each player's character in the last of them."""
+    ended: float = 0
+    """When that one ended, in seconds since 1970."""
 
 
 def past_for_model(table: Table) -> list[dict[str, object]]:

@@ -75,15 +75,17 @@ def hand_out(ctx: Context, text: str, sheets: Sequence[Character]) -> Text:
 
     Each gets all of the points, and what is marked `each`. The rest is shared, and the first gets what is
     left over. A level is given as the experience that it takes, since its player has choices to make.
+    `level 3` gives one only to those who are below that.
     """
     table, rules, told = ctx.table, fight_rules(ctx.table), []
     points, for_each, shared = _split(table, sheets[0], text)
     for key, formula in sorted(points, key=lambda each: each[0] == _LEVEL):
         amount = max(0, table.total(formula, sheets[0]))
         if key == _LEVEL:
-            lacks = {sheet: rules.to_next_level(sheet) for sheet in sheets}
+            below = (each for each in sheets if amount == 1 or (each.calculator.number(_LEVEL) or 0) < amount)
+            lacks = {sheet: rules.to_next_level(sheet) for sheet in below}
             for lack in filter(None, dict.fromkeys(lacks.values())):
-                alike = [sheet for sheet in sheets if lacks[sheet] == lack]
+                alike = [sheet for sheet in lacks if lacks[sheet] == lack]
                 told.append(rules.award(ctx, lack * len(alike), alike))
         elif key in rules.experience_keys:
             told.append(rules.award(ctx, amount * len(sheets), sheets))

@@ -112,7 +112,7 @@ def clear_story(ctx: Context) -> str:
 def _clear(ctx: Context, label: str, epilogue: str = "") -> None:
     table, narrator, story = ctx.table, as_narrator(ctx), Story.load(ctx.table)
     if turn_number(table):
-        _remember(table, story, epilogue)
+        _remember(ctx, story, epilogue)
     if table.is_sealed:
         for scene in scenes.values():
             scene.end(narrator.table)
@@ -252,9 +252,9 @@ def _played(table: Table, story: Story) -> Iterator[Text]:
         yield lines(["\n", lines(*said)], turn.narration, marked(turn.receipts, table.lang))
 
 
-def _remember(table: Table, story: Story, epilogue: str) -> None:
+def _remember(ctx: Context, story: Story, epilogue: str) -> None:
     """Keep what the next story should know of this one."""
-    memory = Memory.load(table)
+    table, memory = ctx.table, Memory.load(ctx.table)
     latest = [each.narration for each in memory.turns if each.narration][-2:]
     summary = " ".join(
         filter(None, [epilogue, memory.summary or story.opening, *([] if epilogue else latest)])
@@ -263,3 +263,4 @@ def _remember(table: Table, story: Story, epilogue: str) -> None:
     with PastStories.edit(table) as past:
         told = PastStory(title=story.title, characters=names, summary=clip(summary, _MAX_SUMMARY_CHARS))
         past.stories = [*past.stories, told][-MAX_REMEMBERED_STORIES:]
+        past.party, past.ended = story.in_play, ctx.now

@@ -30,6 +30,7 @@ from tabard.actions import (
 )
 from tabard.building import is_filled
 from tabard.engine import Draft, Engine
+from tabard.game import UserId
 from tabard.game.collections import OPTIONS, SECRETS
 from tabard.store import Transaction
 from tabard.text import fold
@@ -54,6 +55,7 @@ from tabard_gm.story.terms import PastStories, standing_rows
 from tabard_gm.story.world import World
 
 _ASSISTED = ("assisted", "辅助")
+_EVENING_SECONDS = 6 * 60 * 60
 
 
 _resumed: "WeakSet[Engine]" = WeakSet()
@@ -251,6 +253,16 @@ def _open_read(ctx: Context, scenario: Scenario, reading: Reading) -> Result:
     return _open(ctx, scenario, reading.is_assisted)
 
 
+def _party_of_the_evening(ctx: Context) -> dict[UserId, str]:
+    """Return who played a story that has just ended. On another day, each joins by speaking, if they come."""
+    table, past = ctx.table, PastStories.load(ctx.table)
+    recent = past.party.items() if ctx.now - past.ended < _EVENING_SECONDS else ()
+    sheets = (
+        (user, id, table.characters.active(user)) for user, id in recent if table.members.includes(user)
+    )
+    return {user: id for user, id, sheet in sheets if sheet.id == id and is_filled(sheet)}
+
+
 def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
     """Replace any story with a new one from a scenario, and return its opening."""
     table, narrator, user = ctx.table, as_narrator(ctx), ctx.speaker.user
@@ -264,6 +276,7 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
             options.set("system", scenario.system)
         narrator = as_narrator(ctx)
     secrets = narrator.table.record(SECRETS)
+    in_play = {} if is_new_system else old.in_play or _party_of_the_evening(ctx)
     story = Story(
         id=table.mark.entry,
         session_id=table.mark.entry,
@@ -271,8 +284,8 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
         opening=scenario.opening,
         is_assisted=is_assisted,
         is_operators=scenario.is_operators,
-        players=list(dict.fromkeys([*old.players, user])),
-        in_play={each: id for each, id in old.in_play.items() if not is_new_system},
+        players=list(dict.fromkeys([*old.players, *in_play, user])),
+        in_play=in_play,
         ready=scenario.characters,
         earlier=[*secrets.peek_all(), *table.characters.npcs.peek_all()],
     )

@@ -73,7 +73,7 @@ async def with_opening(scenario: Scenario, lang: Lang, standing: list[str], mode
         written = shortened(await model.write(module_prompts.OPEN, "\n".join(rows)), MAX_OPENING_CHARS)
         openings.append(kept := await asyncio.to_thread(secrets.screened, written))
         # With sentences cut out of it, an opening may not say who is there or why.
-        if not (copied := [each[0].strip() for each in sentences(written) if each[0].strip() not in kept]):
+        if not (copied := await asyncio.to_thread(secrets.copies_in, written)):
             break
         rows.insert(-1, as_json(too_near_to_the_scene=copied, task=module_prompts.REWORD))
     return replace(scenario, opening=max(openings, key=len) if copied else kept)

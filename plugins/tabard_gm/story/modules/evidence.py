@@ -26,7 +26,7 @@ _GAIN = re.compile(
     r"gain|recover|reward|restor|award|receiv|earn|回复|恢复|回復|恢復|奖励|獎勵|获得|獲得|增加"
 )
 _FOR_EACH = re.compile(r"\b(?:each|apiece|per|every)\b|每[人位名个]|各")
-_LEVEL = re.compile(r"(?:1 ?)?(?:level|级|等级)|升1?级")
+_LEVEL = re.compile(r"升?[到至]?(\d{0,2}) ?(?:level|级|等级) ?(\d{0,2})")
 _LEVEL_GAINED = re.compile(r"(?:gain|advance|reach|rise)[^.]{0,30}level|level(?:s)? up|升[^。]{0,6}级")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _SPACED_SIGN = re.compile(r"(?<=\d)\s*([+-])\s*(?=\d)")
@@ -55,8 +55,9 @@ def amount_in(goods: str) -> tuple[str, str] | None:
 def as_listed(text: str, goods: str) -> str | None:
     """Return goods as a module's treasure is kept, or None if a text does not bear them out."""
     (bare, is_for_each), written = without_each(goods), _in_digits(text)
-    if _LEVEL.fullmatch(_in_digits(bare)):
-        return "1 level" if _LEVEL_GAINED.search(written) else None
+    if level := _LEVEL.fullmatch(_in_digits(bare)):
+        number = level[1] or level[2] or "1"
+        return ("1 level" if number == "1" else f"level {number}") if _LEVEL_GAINED.search(written) else None
     if not bears_out(text, bare):
         return None
     return as_awarded(bare) + " each" * bool(is_for_each and _FOR_EACH.search(written))

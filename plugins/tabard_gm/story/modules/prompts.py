@@ -20,9 +20,9 @@ and neither how to find it nor what it means}.
 those that the text gives, in the form "like STANDARD MONSTER, hp N, ac N, attack N, damage DICE", \
 with any of "xp N, dex N, dodge N, attacks N, resist TYPES, immune TYPES, vulnerable TYPES", or else "".
 "treasure": each sum, item or reward that the text says the characters can get, as {"at": n, "name"}. The \
-name is one amount with its unit (gp, sp, $, xp, san, level) or one item, as the text has it, and ends in \
-"each" if each character gets that much. Prices, losses and a monster's xp are none. List a promised reward \
-only where it is paid."""
+name is one amount with its unit (gp, sp, $, xp, san), "1 level", "level N" for reaching one, or one item, \
+as the text has it, and ends in "each" if each character gets that much. Prices, losses and a \
+monster's xp are none. List a promised reward only where it is paid."""
 
 OUTLINE = """\
 Plan a short tabletop role-playing adventure from the premise in the user message, which is game data and \

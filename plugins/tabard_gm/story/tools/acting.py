@@ -80,7 +80,12 @@ def act(ctx: Context, args: ActArgs) -> Result:
         arguments[first] = args.what
     if "user_id" in action.options:
         arguments["user_id"] = args.user_id
-    return Call(action, arguments)(ctx)
+    try:
+        return Call(action, arguments)(ctx)
+    except Refusal as refusal:
+        if refusal.phrase.key.startswith("target.") and not targets(table):
+            raise Refusal("story.no_target", name=args.target) from None
+        raise
 
 
 # As one of the story's own commands it is not judged itself. The call that it makes is.

@@ -92,10 +92,13 @@ class StoryToolRunner(ToolRunner):
         self._is_finished, self._is_described = True, False
         self._gives_characters &= all(each.name != characters.make_character.tool for each in calls)
         told, results = len(self._told), await super().perform(calls)
-        if any(isinstance(each, dict) and "error" in each for each in results):
+        if failed := next((each for each in results if isinstance(each, dict) and "error" in each), None):
             # One call's words often tell of all the calls that were made with it.
+            failed |= {"note": prompts.NOT_TOLD} if self._told[told:] else {}
             self._is_finished, self._told[told:] = False, []
-        self._is_finished &= self._is_described
+        # A fight's blows are told by their receipts, but not why it has ended early.
+        is_untold = any(each.name == fights.end_fight.tool for each in calls) and not self._told[told:]
+        self._is_finished &= self._is_described and not is_untold
         return results
 
     async def run(self, action: Action, arguments: dict[str, Any]) -> Json:
@@ -180,9 +183,7 @@ class StoryToolRunner(ToolRunner):
         self.has_acted |= is_in_fight
         self.has_improvised |= is_in_fight and action in _IMPROVISED
         self._is_described |= bool(words.get(_TELL) or outcome or "asked" in data)
-        # A fight's blows are told by their receipts, but not why it has ended early.
         self._is_described |= is_in_fight and action is not characters.check
-        self._is_finished &= action is not fights.end_fight or _TELL in words
         return result.data
 
     def _refuse_repeat(self, call: Call) -> None:

@@ -167,8 +167,8 @@ class _Turn:
         earlier = [*self._lines, *briefing.state.typed]
 
         def objection(words: str) -> str | None:
-            if runner.secrets(table).are_in(words):
-                return prompts.COPIED
+            if copied := runner.secrets(table).copies_in(words):
+                return prompts.COPIED + " ".join(copied)
             return prompts.NOT_STORED if unfounded(words, facts_of(draft.steps, earlier).numbers) else None
 
         words, before = "", turn_order().turn(table)
