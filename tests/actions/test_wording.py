@@ -49,7 +49,7 @@ def test_a_users_text_is_never_markup_or_a_placeholder():
 
 
 def test_chinese_shows_commands_with_a_dot():
-    for_other_eyes = ("set.shown", "discord.", "web.")
+    for_other_eyes = ("set.shown", "discord.", "web.", "module.offer_discord")
     slashed = re.compile(rf"(?<![\w/])/(?:{'|'.join(registry.spellings())}|{{\w+}})(?!\w)", re.ASCII)
 
     def chinese(key):

@@ -169,7 +169,7 @@ async def test_an_evening_of_dnd_in_english(evening, model):
         else:
             assert "Shield" in heard
             heard = await say(ANN, "/init react no")
-    assert "Rat2 is down" in heard
+    assert "The fight is over" in heard
     assert "It is soon over." in await evening.veto("/story veto no blood, please")
 
     rested = await turn(ANN, "We sleep", "act", action="rest long", character="all", tell="Morning comes.")

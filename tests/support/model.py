@@ -34,10 +34,15 @@ def failure(status, body="{}", **headers):
 
 
 def player(tool, **arguments):
-    """For `otherwise`: a model that makes one call in each turn, in either mode, and then says it is done."""
+    """For `otherwise`: a model that makes one call in each turn, in either mode, and then says it is done.
+
+    Where a story asks only for a kind, it takes the call's `delta` as damage.
+    """
 
     def answer(request):
         has_result = len(request["messages"]) > 2 or "No more tools" in request["messages"][-1]["content"]
+        if "which kind of thing the player does" in request["messages"][0]["content"]:
+            return says(json.dumps({"reply": {"kind": "hurt", "damage": arguments.get("delta", "0")}}))
         if "\n\nTools:\n" in request["messages"][0]["content"]:
             acting = {"kind": "other", "calls": [{"tool": tool, **arguments}]}
             return says(
