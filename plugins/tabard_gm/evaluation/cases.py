@@ -236,7 +236,8 @@ class _Trial:
                 raise ValueError(f"{case.id}: {command}: {as_text(list(reply.parts))}")
         if case.plot:
             await self._add_past_turn(case.plot.told)
-            if not (reply := await self._draft.commit_one(case.plot.set_up)).ok:
+            with_its_dice = self._engine.draft(self._origin, self._roll)
+            if not (reply := await with_its_dice.commit_one(case.plot.set_up)).ok:
                 raise ValueError(f"{case.id}: {as_text(list(reply.parts))}")
         if case.earlier:
             between = (case.chatter[turn % len(case.chatter)] for turn in range(_TURNS_BETWEEN))
