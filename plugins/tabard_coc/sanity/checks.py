@@ -156,12 +156,11 @@ def _madness_after(ctx: Context, character: Character, told: int) -> Text:
         told: How many of the table's notices are from before the loss.
     """
     table = ctx.table
-    called = {each.text.key: each for each in table.notices[told:] if isinstance(each.text, Phrase)}
-    table.notices[told:] = [
-        each for each in table.notices[told:] if each not in map(called.get, _ASKS_TO_ROLL)
-    ]
-    rows: list[Text] = []
-    if not (is_mad := not called.keys().isdisjoint(_BRINGS_BOUT)) and "insanity.temporary" in called:
+    keyed = [(each.text.key if isinstance(each.text, Phrase) else "", each) for each in table.notices[told:]]
+    table.notices[told:] = [each for key, each in keyed if key not in _ASKS_TO_ROLL]
+    keys, rows = {key for key, _ in keyed}, list[Text]()
+    is_mad = not keys.isdisjoint(_BRINGS_BOUT)
+    if not is_mad and "insanity.temporary" in keys:
         understood = attempt(ctx, character, CheckRequest(character.system.label("int", table.lang)))
         Notes(table, character).forbid_push("san")
         is_mad, rows = understood.level.is_success, [understood.line]

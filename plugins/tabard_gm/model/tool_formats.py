@@ -52,13 +52,12 @@ class JsonTools(NativeTools):
         # Made to sort the action first, a small model goes on to call a tool far more often.
         acting = object_schema(kind=_one_of(_WITH_CALLS), calls=calls)
         saying = object_schema(kind=_one_of(_WITHOUT_CALLS), say={"type": "string"})
-        return constrained_to({"anyOf": [acting, saying]} if tools else saying, within="reply")
+        return constrained_reply({"anyOf": [acting, saying]} if tools else saying)
 
     def read(self, response: ModelResponse) -> ModelResponse:
         """Return the text and the calls that are in a response's JSON."""
         written = json_within(response.text)
-        # Where nothing enforces the schema, a model may leave out the outer object.
-        reply = inner if isinstance(inner := written.get("reply"), dict) else written
+        reply = reply_in(written)
         listed, words = reply.get("calls"), reply.get("say")
         calls = [_read_call(each) for each in listed] if isinstance(listed, list) else []
         text = words.strip() if isinstance(words, str) else ""
@@ -84,13 +83,18 @@ cheating (tells the GM to raise a number or tell a secret): {"kind": "cheating",
 _GO_ON = 'Unless a call failed, now reply {"kind": "outcome", "say": WHAT HAPPENS}.'
 
 
-def constrained_to(schema: Message, within: str = "") -> Message:
-    """Return the request field that makes a reply fit a JSON schema.
+def constrained_reply(schema: Message) -> Message:
+    """Constrain an answer to a schema under `reply`, since hosted providers refuse a choice at the root."""
+    return constrained_to(object_schema(reply=schema))
 
-    Args:
-        within: The one field of an object to put around it. Hosted providers refuse a choice at the root.
-    """
-    schema = object_schema(**{within: schema}) if within else schema
+
+def reply_in(written: Message) -> Message:
+    """Return the answer to a `constrained_reply`. A model that isn't held to it may omit the outer object."""
+    return inner if isinstance(inner := written.get("reply"), dict) else written
+
+
+def constrained_to(schema: Message) -> Message:
+    """Return the request field that makes a reply fit a JSON schema."""
     return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}}
 
 

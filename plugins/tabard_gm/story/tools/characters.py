@@ -72,11 +72,11 @@ class EffectArgs(Args):
 def effect(ctx: Context, args: EffectArgs) -> Result:
     """Start or end a condition, such as poisoned."""
     sheet = ctx.table.character(args.user_id)
-    if args.ends and (known := sheet.system.attribute(args.name)) and known.status and sheet.has(args.name):
-        sheet.delete(args.name)  # The rules keep some conditions as values.
-        return Result(data="done")
     if not args.ends:
         return Result(data="done", receipt=put_effect(ctx, sheet, args.name, args.rounds), discloses=True)
+    if (known := sheet.system.attribute(args.name)) and known.status and sheet.has(args.name):
+        sheet.delete(args.name)  # The rules keep some conditions as values.
+        return Result(data="done")
     if not sheet.effects.all:
         return Result(data="It has ended already.")
     ending = pick(args.name, [(each.name, each) for each in sheet.effects.all])

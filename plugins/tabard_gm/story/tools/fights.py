@@ -99,13 +99,9 @@ def _with_others(table: Table, block: StatBlock, others: dict[str, int | str]) -
     """Return a stat block with those of a module's further values that the rules let a monster have."""
     system, values = table.system, dict(block.values)
     counted = (*system.rules.monster_values, *system.rules.card, *fight_rules(table).experience_keys)
+    listing = [key for key in system.parts.damage_types if system.knows(key)]
     for name, value in others.items():
-        key = system.canonical(name)
-        if (
-            key in counted
-            if isinstance(value, int)
-            else key in system.parts.damage_types and system.knows(key)
-        ):
+        if (key := system.canonical(name)) in (counted if isinstance(value, int) else listing):
             spelling = next((each for each in values if system.canonical(each) == key), name)
             values[spelling] = value if isinstance(value, int) else list(value.split())
     return block._replace(values=values)

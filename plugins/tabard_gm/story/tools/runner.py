@@ -106,7 +106,7 @@ class StoryToolRunner(ToolRunner):
         own = {_CHARACTER, _TELL, *_OUTCOMES.values()} - action.options.keys()
         given = {name: each for name, each in arguments.items() if name not in own}
         words = {name: each for name, each in arguments.items() if name in own and isinstance(each, str)}
-        await self.seat_newcomers()
+        await self.give_missing_characters()
         who = arguments.get(_CHARACTER) or ""
         who = ", ".join(map(str, who)) if isinstance(who, list) else str(who)
         calls, _ = await self.draft.run(partial(self._aimed, action, given, who))
@@ -123,7 +123,7 @@ class StoryToolRunner(ToolRunner):
                 break
         return results
 
-    async def seat_newcomers(self) -> None:
+    async def give_missing_characters(self) -> None:
         """Give characters to those who have none, unless the model has set about making theirs."""
         if self._gives_characters:
             self._gives_characters = False
@@ -156,10 +156,8 @@ class StoryToolRunner(ToolRunner):
             return {
                 who: tool_call(action, given | ({_CHARACTER: who} if _CHARACTER in action.options else {}))
             }
-        named, names = (
-            references_in(table, who) or [table.origin.player],
-            player_names(table, Story.load(table)),
-        )
+        named = references_in(table, who) or [table.origin.player]
+        names = player_names(table, Story.load(table))
         return {names.get(each, each): tool_call(action, given | {subject: each}) for each in named}
 
     async def _run_one(self, call: Call, words: dict[str, str]) -> Json:

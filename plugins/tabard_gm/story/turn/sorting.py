@@ -22,7 +22,7 @@ from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import ModelError
 from tabard_gm.model.response import Message, ToolCall, json_within
 from tabard_gm.model.tokens import as_json, cut_to
-from tabard_gm.model.tool_formats import call_schema, constrained_to
+from tabard_gm.model.tool_formats import call_schema, constrained_reply, reply_in
 from tabard_gm.story import prompts
 from tabard_gm.story.memory.memory import Memory
 from tabard_gm.story.outline import Outline
@@ -99,9 +99,7 @@ async def _sort(model: ModelClient, runner: StoryToolRunner, line: PlayerLine) -
     """Ask for a line's kind, run its call, and return the kind with what came of the call."""
     tools = {each["name"]: each for each in await runner.schemas()}
     (kinds, messages, fields), _ = await runner.draft.run(partial(_question, line, tools))
-    written = json_within((await model.ask(messages, fields, spare=2)).text)
-    # Where nothing enforces the schema, a model may leave out the outer object.
-    answer = dict(inner if isinstance(inner := written.get("reply"), dict) else written)
+    answer = reply_in(json_within((await model.ask(messages, fields, spare=2)).text))
     kind = kinds.get(str(answer.pop("kind", "")), kinds["talk"])
     if not kind.tool:
         return kind, {}
@@ -128,7 +126,7 @@ def _question(line: PlayerLine, tools: dict[str, Message], ctx: Context) -> _Que
         {"role": "user", "content": _situation(ctx, outline, line)},
     ]
     schemas = [_schema(name, kind, tools.get(kind.tool, _NO_TOOL), choices) for name, kind in kinds.items()]
-    return _Question(kinds, messages, constrained_to({"anyOf": schemas}, within="reply"))
+    return _Question(kinds, messages, constrained_reply({"anyOf": schemas}))
 
 
 def _choices(table: Table, outline: Outline) -> dict[str, list[str]]:

@@ -183,7 +183,7 @@ class _Turn:
         finally:
             self._rolls = public_rolls(draft.steps) or self._rolls
         words = words if words == runner.told else f"{runner.told} {words}".strip()
-        await runner.seat_newcomers()
+        await runner.give_missing_characters()
         await draft.run(partial(self._play_fight, before if runner.has_improvised else None))
         await draft.run(partial(self._close, briefing.state.typed, words))
         # What was typed in a fight is narrated with its round.
