@@ -38,6 +38,8 @@ async def model(monkeypatch):
     # Each turn's client would take 25 ms to read a file of certificates. A folder is read only when needed.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
+    # What a provider asked for is kept by its address, and a later stand-in may be given the same port.
+    monkeypatch.setattr("tabard_gm.model.providers._asked_for", {})
     scripted = await ScriptedModel().start()
     yield scripted
     await scripted.close()

@@ -21,9 +21,8 @@ HALF = "The door opens. Behind it stands the"
 
 
 @pytest.fixture(autouse=True)
-def quick_and_forgetful(monkeypatch):
+def no_pauses(monkeypatch):
     monkeypatch.setattr(client, "RETRY_PAUSES", (0, 0))
-    monkeypatch.setattr(providers, "_asked_for", {})
 
 
 async def say(terminal, line):
