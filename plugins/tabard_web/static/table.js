@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { boxOf, drawBox, focusedBox, isInSight, keepingFocus, strays } from "./box.js";
 import { Chat } from "./chat.js";
+import { compendium } from "./compendium.js";
 import { button, h, patch } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { Edits } from "./edits.js";
@@ -18,7 +19,7 @@ import { sheet } from "./sheet.js";
 import { story } from "./story.js";
 import { speakAt, t } from "./words.js";
 
-const PANELS = { sheet, group, fight, history, odds, logs, keeper };
+const PANELS = { sheet, fight, compendium, group, history, odds, logs, keeper };
 const isNarrow = matchMedia("(max-width: 52rem)");
 
 export function openTable(session) {
