@@ -20,7 +20,12 @@ _ITEM = re.compile(r"""[^\s,;、\[\]'"]+""")
 
 
 class SettingError(Exception):
-    """A setting is wrong. The message is one line that names it."""
+    """A setting is wrong. The message is one line that starts with its name, if it is about one."""
+
+    @property
+    def name(self) -> str:
+        """The message's first word."""
+        return str(self).partition(" ")[0]
 
 
 def _folder(path: Path) -> Path:
@@ -170,6 +175,11 @@ class Settings(BaseModel):
     def names(cls) -> dict[str, str]:
         """Return each setting's name, and what it must be."""
         return {str(field.alias): str(field.description) for field in cls.model_fields.values()}
+
+    @classmethod
+    def secret_names(cls) -> set[str]:
+        """Return the names of the settings that hold a key or a password, and are never shown."""
+        return {str(field.alias) for field in cls.model_fields.values() if not field.repr}
 
     @classmethod
     def read(cls, variables: Mapping[str, str]) -> Self:

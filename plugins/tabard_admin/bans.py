@@ -96,6 +96,12 @@ def standing(bot: Owner, settings: Settings, origin: Origin) -> Standing | None:
     return "banned" if "banned" in found else "trusted" if found else None
 
 
+def group_standing(transaction: Transaction, group: str) -> Standing | None:
+    """Return whether a group is banned or trusted, or None if it is neither."""
+    entry = Ban.find(Owner(transaction), _key("group", group))
+    return entry.standing if entry else None
+
+
 @gate
 def enforce_bans(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     """Turn away a banned speaker, and exempt a trusted one from the rate limit."""

@@ -130,7 +130,9 @@ def list_requests(ctx: Context, args: Args) -> Result:
     rows = [_describe(entry) for entry in entries[:_MAX_LISTED]]
     rest = say("admin.more", count=len(entries) - len(rows)) if len(entries) > len(rows) else ""
     text = lines(*rows, rest, say("invite.how", number=entries[0].number)) if rows else say("invite.none")
-    data: list[Json] = [{"number": e.number, "kind": e.kind, "id": e.id, "user": e.user} for e in entries]
+    data: list[Json] = [
+        entry.model_dump(include={"number", "kind", "id", "user", "comment"}) for entry in entries
+    ]
     return confided(Result(text, data), ctx.table.origin)
 
 

@@ -23,8 +23,8 @@ from tabard.actions import (
 )
 from tabard.doors import Switches
 from tabard.engine import Draft
-from tabard.game import Chat, Origin, Owner, follow_link
-from tabard.store import owner_in
+from tabard.game import OPERATOR, Chat, Origin, Owner, Speaker, follow_link
+from tabard.store import Transaction, owner_in
 from tabard_admin.bans import Ban
 from tabard_admin.ids import require_id
 from tabard_admin.invitations import Invitation, fulfil
@@ -107,10 +107,19 @@ async def _leave(draft: Draft, group: str) -> Reply:
     return await draft.answer(Result(say("remote.left", group=group), {"left": group}, off_record=True))
 
 
+def is_off(transaction: Transaction, group: str) -> bool:
+    """Whether the bot is switched off at the table where a group plays."""
+    return Switches.load(_table_of(transaction, group)).is_off
+
+
+def _table_of(transaction: Transaction, group: str) -> Owner:
+    origin = Origin("", Chat(group, group, "en", ""), Speaker(OPERATOR, ""))
+    return Owner(transaction, follow_link(transaction, origin).chat.table)
+
+
 def _switch(ctx: Context, group: str, is_on: bool) -> Result:
     transaction = ctx.table.transaction
-    there = follow_link(transaction, Origin("", Chat(group, group, ctx.table.lang, ""), ctx.speaker))
-    with Switches.edit(Owner(transaction, there.chat.table)) as switches:
+    with Switches.edit(_table_of(transaction, group)) as switches:
         switches.is_off = not is_on
     with Switches.edit(Owner(transaction, group)) as switches:
         switches.accounts = {}

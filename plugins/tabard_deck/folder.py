@@ -85,7 +85,14 @@ _folder = lru_cache(Folder)
 
 # Decks draw from each other and share one limit, so the content of this kind is the whole folder.
 DECKS: ContentKind[Library] = ContentKind(
-    "decks", lambda file: Folder(file.path).read(), MAX_FILE_BYTES, faults_in=attrgetter("faults")
+    "decks",
+    lambda file: Folder(file.path).read(),
+    MAX_FILE_BYTES,
+    faults_in=attrgetter("faults"),
+    is_empty=lambda library: all(
+        file.lang or not file.decks for file in library.files
+    ),  # Shipped ones have one.
+    holds=(*filter(None, _TEXTS), *_ARCHIVES),
 )
 
 

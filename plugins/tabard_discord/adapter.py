@@ -55,6 +55,8 @@ class Adapter(discord.Adapter):
         self._gateway = Gateway(self._connect, settings.discord_token, self._dispatch, settings.discord_shard)
         self.reads_messages = False
         """Whether talk in a server reaches the bot with its text."""
+        self.invitation: str | None = None
+        """The address that adds the bot to a server, once Discord has said which application it is."""
         self._bot: discord.Bot | None = None
         self._event_queue = EventQueue(runtime.engine())
         self._is_disconnected = False
@@ -172,13 +174,12 @@ class Adapter(discord.Adapter):
             self._bot = discord.Bot(self, ready["user"]["id"], self._account)
             self.bot_connect(self._bot)
             application = ready["application"]["id"]
-            log.info(
-                "Discord bot %s is connected. Add it to a server: https://discord.com/oauth2/authorize"
-                "?client_id=%s&scope=bot+applications.commands&permissions=%d",
-                ready["user"]["username"],
-                application,
-                _PERMISSIONS,
+            self.invitation = (
+                f"https://discord.com/oauth2/authorize?client_id={application}"
+                f"&scope=bot+applications.commands&permissions={_PERMISSIONS:d}"
             )
+            name = ready["user"]["username"]
+            log.info("Discord bot %s is connected. Add it to a server: %s", name, self.invitation)
             self.tasks.add(background.keep_running("discord-commands", partial(self._register, application)))
         elif self._is_disconnected:
             log.info("Discord is connected again.")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -61,6 +62,13 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
     @property
     def accounts(self) -> list[str]:
         return self._adapter.accounts
+
+    @property
+    def invitation(self) -> str | None:
+        return self._adapter.invitation
+
+    async def groups(self, used: Collection[str]) -> dict[str, str] | None:
+        return self._guilds.chat_names(used)
 
     async def send(self, delivery: Delivery) -> Outcome:
         return Outcome.SENT if await self._outbox.send(delivery) else Outcome.REFUSED

@@ -1,6 +1,6 @@
 """The servers' roles, channels and locales, which a typed message doesn't carry, and members' rights."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ _UNKNOWN_MEMBER, _UNKNOWN_USER = 10007, 10013
 class Guild:
     """What the gateway has said of one server."""
 
+    name: str = ""
     owner: str = ""
     locale: str = ""
     is_community: bool = False
@@ -63,6 +64,7 @@ class Guilds:
             case "GUILD_CREATE" | "GUILD_UPDATE" if not data.get("unavailable"):
                 guild = self[data["id"]]
                 guild.owner, guild.locale = data["owner_id"], data.get("preferred_locale", "")
+                guild.name = data.get("name", "")
                 guild.is_community = "COMMUNITY" in data.get("features", ())
                 guild.roles = {}
                 for role in data["roles"]:
@@ -111,6 +113,15 @@ class Guilds:
     def names_in(self, id: str | None) -> dict[str, str]:
         """Return the names of a server's channels and roles, by id."""
         return self[id].names if id else {}
+
+    def chat_names(self, used: Collection[str]) -> dict[str, str]:
+        """Return the names of the channels among `used`, and of the servers that have none, by full id."""
+        found: dict[str, str] = {}
+        for id, guild in self._guilds.items():
+            channels = (each for each in guild.homes.values() if f"discord:{each}" in used)
+            named = {f"discord:{each}": f"{guild.name} #{guild.names.get(each, each)}" for each in channels}
+            found |= named or {f"discord:{id}": guild.name}
+        return found
 
     def guild_of(self, chat: str) -> str | None:
         """Return the id of the server that a chat is in, or is."""

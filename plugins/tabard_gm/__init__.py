@@ -3,7 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_gm import actions, doctor, story
+from tabard_gm import actions, console, doctor, story
 from tabard_gm.evaluation import options
 
 __plugin_meta__ = PluginMetadata(
@@ -14,3 +14,4 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+load_wording(__file__, "doctor.toml")

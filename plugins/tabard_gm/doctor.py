@@ -3,13 +3,14 @@
 from collections.abc import Awaitable
 from functools import partial
 
-from tabard.actions import Message, Result
+from tabard.actions import Message, Result, Text, say
 from tabard.actions.tools import tools
 from tabard.engine import Engine
 from tabard.game import Chat, Origin, Speaker
 from tabard.settings import Settings
 from tabard.shell import Report, doctor_check, host_of
 from tabard.store import Store
+from tabard.wording import catalog
 from tabard_gm.assistant import assistant_prompt, remember
 from tabard_gm.model.client import ModelClient, with_model
 from tabard_gm.model.errors import ModelError
@@ -82,75 +83,52 @@ class Probe:
         return await with_model(self._draft, run_loop)
 
 
-_BASE_URL = "TABARD_LLM_BASE_URL, which most often ends in /v1"
-_ANOTHER = "Use another model."
-_ADVICE = {
-    "bad_key": ("refuses the key", "Put a valid one in TABARD_LLM_API_KEY."),
-    "no_credit": ("says that the account is out of credit", "Top it up."),
-    "forbidden": ("won't serve this account", "Check that the key may use this model, from this country."),
-    "region": ("doesn't serve this country", "Use a provider that does."),
-    "not_found": ("does not know this path or model", f"Check TABARD_LLM_MODEL, and {_BASE_URL}."),
-    "busy": ("is limiting requests", "Try again in a minute, or raise the account's limits."),
-    "unavailable": ("can't be reached, or is no chat endpoint", f"Check that it is up, and {_BASE_URL}."),
-    "proxy": (
-        "can't be reached through this machine's proxy",
-        "Start the proxy, or correct it in ALL_PROXY, HTTPS_PROXY, HTTP_PROXY or the system's settings.",
-    ),
-    "timeout": ("did not answer in time", "Raise TABARD_LLM_TIMEOUT, or use a faster model."),
-    "too_long": (
-        "has too small a context",
-        "Start it with 16384 tokens or more: OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama.cpp, "
-        "--max-model-len for vLLM. Or lower TABARD_LLM_MEMORY.",
-    ),
-    "cut_off": (
-        "cut its answer off",
-        'Raise the limit, as with TABARD_LLM_EXTRA_BODY={"max_tokens": 16384}, or turn its thinking off.',
-    ),
-    "interrupted": ("broke off its answer", "Try again, or use another model."),
-    "filtered": ("filtered a harmless request", _ANOTHER),
-    "declined": ("declined a harmless request", _ANOTHER),
-    "no_answer": ("gave no usable answer", "Use another model, or turn tool calling on in its server."),
+_URL, _MODEL, _KEY = "TABARD_LLM_BASE_URL", "TABARD_LLM_MODEL", "TABARD_LLM_API_KEY"
+_SETTING_AT_FAULT = {
+    **dict.fromkeys(("bad_key", "no_credit", "forbidden"), _KEY),
+    **dict.fromkeys(("region", "unavailable", "proxy"), _URL),
 }
-_REJECTED = (
-    "rejects the request",
-    "Check TABARD_LLM_MODEL. If it asks for a field, give that in TABARD_LLM_EXTRA_BODY.",
-)
 _MODE_MAY_HELP = ("no_answer", "no_tools", "rejected", "interrupted", "cut_off")
 
 
-@doctor_check("Model")
+@doctor_check(say("model_check.heading"), tests=(_URL, _MODEL, _KEY), costs_money=True)
 async def check_model(report: Report, settings: Settings) -> None:
     """Report whether the model talks, uses tools and takes a story's turn, and what to change if not."""
     if not settings.llm_base_url:
-        report.ok("The game master is off, as it needs TABARD_LLM_BASE_URL and TABARD_LLM_MODEL.")
+        report.ok(say("model_check.off"))
         return
     where = host_of(settings.llm_base_url)
 
-    def fault(failure: ModelError, doing: str = "", fix: str = "") -> None:
-        finding, usual_fix = _ADVICE.get(failure.kind, _REJECTED)
-        report.fault(f"{doing}{where} {finding} ({failure.detail}).", fix or usual_fix)
+    def fault(failure: ModelError, doing: Text = "", fix: Text = "") -> None:
+        kind = failure.kind if f"model_check.finding.{failure.kind}" in catalog else "rejected"
+        finding = say(f"model_check.finding.{kind}")
+        report.fault(
+            say("model_check.fault", doing=doing, host=where, finding=finding, detail=failure.detail),
+            fix or say(f"model_check.fix.{kind}"),
+            _SETTING_AT_FAULT.get(kind, _MODEL),
+        )
 
     probe = Probe(settings)
     if failure := await _failure_of(probe.talk()):
         fault(failure)
         return
-    report.ok(f"{settings.llm_model} answers at {where}.")
+    report.ok(say("model_check.answers", model=str(settings.llm_model), host=where))
 
     if failure := await _failure_of(probe.assist()):
         other = "json" if settings.llm_mode == "tools" else "tools"
         other_probe = Probe(settings.model_copy(update={"llm_mode": other}))
         would_help = failure.kind in _MODE_MAY_HELP and not await _failure_of(other_probe.assist())
-        fix = f"It does work in the other mode, so set TABARD_LLM_MODE={other}." if would_help else ""
-        fault(failure, "Given the game's tools, ", fix)
+        fix = say("model_check.other_mode", mode=other) if would_help else ""
+        fault(failure, say("model_check.given_tools"), fix)
         return
-    report.ok(f"In {probe.mode} mode it rolls with a tool, reads the result and follows on.")
+    report.ok(say("model_check.rolls", mode=probe.mode))
     if probe.mode != settings.llm_mode:
-        report.note("Its server refuses tools.", "Set TABARD_LLM_MODE=json, to spare each turn a request.")
+        report.note(say("model_check.refuses_tools"), say("model_check.use_json"))
 
     if failure := await _failure_of(probe.narrate()):
-        fault(failure, "Given a story's turn of full size, ")
+        fault(failure, say("model_check.given_story"))
     else:
-        report.ok("It answers a story's turn of full size.")
+        report.ok(say("model_check.narrates"))
 
 
 async def _failure_of(step: Awaitable[None]) -> ModelError | None:

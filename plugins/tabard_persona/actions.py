@@ -10,7 +10,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tabard.actions import Args, Context, Refusal, Reply, Result, Role, action, lines, registry, say
+from tabard.actions import Args, Context, File, Refusal, Reply, Result, Role, action, lines, registry, say
+from tabard.console import console_action
 from tabard.engine import Draft
 from tabard.text import fold, one_line
 from tabard.wording import LANGUAGES, Lang, Span, Style, Template, catalog
@@ -69,6 +70,12 @@ def find_key(ctx: Context, args: FindArgs) -> Result:
 def write_defaults(ctx: Context, args: Args) -> Result:
     """Write every reply's default wording to a file in the data folder."""
     return Result(job=partial(_write, ctx.settings.data / DEFAULTS_NAME))
+
+
+@console_action("persona template")
+async def download_defaults(draft: Draft, args: Args) -> Result:
+    """Send every reply's default wording as a file."""
+    return Result(files=[File(DEFAULTS_NAME, (await asyncio.to_thread(all_entries)).encode())])
 
 
 async def _write(path: Path, draft: Draft) -> Reply:

@@ -105,7 +105,13 @@ def _read(file: ContentFile[Persona]) -> Persona:
     return persona
 
 
-PERSONA_FILE = ContentKind(FILE_NAME, _read, MAX_FILE_BYTES, faults_in=lambda persona: persona.faults)
+PERSONA_FILE = ContentKind(
+    FILE_NAME,
+    _read,
+    MAX_FILE_BYTES,
+    faults_in=lambda persona: persona.faults,
+    is_empty=lambda persona: not persona.variants,
+)
 
 
 @lru_cache  # Joining and hashing the path would cost more than checking the file does.

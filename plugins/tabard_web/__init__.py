@@ -1,15 +1,16 @@
 """The door for browsers and programs: one page, and an HTTP API."""
 
 import logging
+from contextlib import suppress
 
 import nonebot
 from fastapi import FastAPI
 from nonebot.plugin import PluginMetadata
 from starlette.routing import Match
 
-from tabard.actions import load_wording, on
+from tabard.actions import Refusal, load_wording, on
 from tabard.app import runtime
-from tabard_web import actions, site
+from tabard_web import actions, console, site
 from tabard_web.page import page_routes
 from tabard_web.routes import rooms, router
 
@@ -23,6 +24,7 @@ __plugin_meta__ = PluginMetadata(
 log = logging.getLogger(__name__)
 
 load_wording(__file__)
+load_wording(__file__, "console.toml")
 
 _engine = runtime.engine()
 
@@ -42,7 +44,7 @@ async def _add_routes() -> None:
     if any(route.matches(root)[0] is Match.FULL for route in app.routes):
         site.page_path = site.SIDE_PATH
     # `include_router` would put them behind a host project's dependencies.
-    app.router.routes += [*router.routes, *page_routes()]
+    app.router.routes += [*router.routes, *console.routes(), *page_routes()]
     await _log_address()
 
 
@@ -53,6 +55,10 @@ async def _log_address() -> None:
     if operator := runtime.operator_at_terminal():
         reply = await _engine.run(operator, actions.open_table.call())
         if isinstance(reply.data, dict):
-            log.info("Play in a browser: %s", reply.data["link"])
+            log.info("Play in a browser: %s", reply.data["link"], extra={"is_secret": True})
+        with suppress(Refusal):  # The store's own check reports a data folder that can't be written.
+            link = await console.new_link(_engine, is_local=True)
+            log.info("Set up a model, QQ or Discord in the console: %s", link, extra={"is_secret": True})
     else:
         log.info("The page is at %s and `/web` in any chat gives a link to it.", site.page(_engine.settings))
+        log.info("`tabard console` prints a link to the operator's console.")

@@ -27,7 +27,8 @@ from tabard.actions import (
     syntax,
 )
 from tabard.engine import Draft
-from tabard.game import GUEST, NARRATOR, OPERATOR, Stay, Viewer
+from tabard.game import GUEST, NARRATOR, OPERATOR, Origin, Stay, Viewer
+from tabard.wording import Lang
 from tabard_web import site
 from tabard_web.keys import DAY, DOOR, HOUR, LIFETIMES, MINUTE, Keyring, Kind
 
@@ -149,13 +150,15 @@ def _send_link(ctx: Context, link: str, text: Text, is_local: bool = False) -> R
 
 
 def _send_secret(ctx: Context, result: Result) -> Result:
-    """Answer privately and through a job, which skips the feed, so that no log or page gets the secret."""
-    origin = ctx.table.origin
+    return Result(job=partial(_return_reply, secret_reply(ctx.table.origin, ctx.table.lang, result)))
+
+
+def secret_reply(origin: Origin, lang: Lang, result: Result) -> Reply:
+    """Return a private reply for a job to give. That skips the feed, so no log or page gets the secret."""
     told = confided(result, origin, say("web.sent", name=origin.speaker.name))
-    parts = tuple(Part.worded(each, ctx.table.lang) for each in told)
+    parts = tuple(Part.worded(each, lang) for each in told)
     shown = parts[:1] if origin.door == DOOR else parts
-    reply = Reply(origin, ctx.table.lang, shown, data=result.data, speaker=Viewer(origin.speaker.user))
-    return Result(job=partial(_return_reply, reply))
+    return Reply(origin, lang, shown, data=result.data, speaker=Viewer(origin.speaker.user))
 
 
 async def _return_reply(reply: Reply, draft: Draft) -> Reply:

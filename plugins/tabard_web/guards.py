@@ -4,14 +4,17 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Coroutine
 from functools import cache, partial
 from typing import Any, TypeAlias, cast
+from urllib.parse import quote
 
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 from starlette.requests import ClientDisconnect
 from starlette.routing import request_response
 
+from tabard.actions import File
 from tabard.app import runtime
 from tabard.engine import explain_failure
 from tabard.store import JsonObject, StoreError
@@ -21,6 +24,7 @@ from tabard_web import site
 from tabard_web.errors import Problem
 from tabard_web.schemas import Failure
 
+DOWNLOAD = "application/octet-stream"
 MAX_BODY_BYTES = 320_000
 """Room for the longest typed line, even with every character escaped."""
 
@@ -34,11 +38,11 @@ def guarded(endpoint: Endpoint, cache_control: bytes = b"no-store") -> Endpoint:
 
     This is no middleware or exception handler, since those would also act on a host project's routes.
     """
-    settings = runtime.engine().settings
+    engine = runtime.engine()
 
     async def respond(request: Request) -> Response:
         try:
-            if not site.is_ours(request, settings):
+            if not site.is_ours(request, engine.settings):
                 raise Problem(403, "other_site")
             response, caching = await endpoint(request), cache_control
         except (Problem, StoreError) as error:
@@ -99,6 +103,18 @@ def json_response(value: object, status: int = 200, headers: dict[str, str] | No
     return Response(to_json(value), status, headers, "application/json")
 
 
+def file_response(file: File) -> Response:
+    """Return a response that downloads a file."""
+    disposition = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
+    headers = {"content-disposition": disposition, "content-length": str(file.size)}
+    return StreamingResponse(file.chunks(), headers=headers, media_type=DOWNLOAD)
+
+
+def language_of(request: Request) -> Lang:
+    """Return the language that a request asks for."""
+    return "zh" if request.headers.get("accept-language", "").lower().startswith("zh") else "en"
+
+
 def _validate(model: Any, body: JsonObject) -> object:
     try:
         return model.model_validate(body)
@@ -109,8 +125,7 @@ def _validate(model: Any, body: JsonObject) -> object:
 
 def _failure(request: Request, error: Problem | StoreError) -> Response:
     status, code = (error.status, error.code) if isinstance(error, Problem) else (503, "store")
-    lang: Lang = "zh" if request.headers.get("accept-language", "").lower().startswith("zh") else "en"
-    failure = Failure(ok=False, error=code, text=plain(render(explain_failure(error), lang)))
+    failure = Failure(ok=False, error=code, text=plain(render(explain_failure(error), language_of(request))))
     if isinstance(error, Problem) and error.version:
         failure["version"] = error.version
     return json_response(failure, status, {"www-authenticate": "Bearer"} if status == 401 else None)

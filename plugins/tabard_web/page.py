@@ -14,7 +14,7 @@ from tabard_web.preconditions import digest
 from tabard_web.site import SIDE_PATH
 
 _FOLDER = Path(__file__).with_name("static")
-_WORDS = "words.json"  # Made from the folder's TOML files.
+_WORDS = "words.json"  # Made from its folder's TOML files.
 _TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -22,7 +22,13 @@ _TYPES = {
     ".svg": "image/svg+xml",
     ".json": "application/json",
 }
-_NAMES = {_WORDS, *(file.name for file in _FOLDER.iterdir() if file.suffix in _TYPES)} - {"index.html"}
+_LOADED = [file.relative_to(_FOLDER).as_posix() for file in _FOLDER.rglob("*") if file.suffix in _TYPES]
+_FILES: dict[str | None, str] = {
+    None: "index.html",
+    "console": "console/index.html",
+    **{name: name for name in (*_LOADED, _WORDS, f"console/{_WORDS}") if not name.endswith(".html")},
+}
+"""Each file, by what follows `SIDE_PATH` in its address."""
 _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -35,14 +41,16 @@ _HEADERS = {
 
 
 def page_routes() -> list[Route]:
-    """Return the routes of the page and of the files that it loads."""
-    return [Route(path, guarded(_serve, b"no-cache")) for path in ("/", SIDE_PATH, SIDE_PATH + "/{name}")]
+    """Return the routes of the table's page and the console's, and of the files that they load."""
+    return [
+        Route(path, guarded(_serve, b"no-cache")) for path in ("/", SIDE_PATH, SIDE_PATH + "/{name:path}")
+    ]
 
 
 async def _serve(request: Request) -> Response:
-    if (name := request.path_params.get("name")) and name not in _NAMES:
+    if (name := _FILES.get(request.path_params.get("name"))) is None:
         raise HTTPException(404)
-    whole, packed, tag, media_type = _read(name or "index.html")
+    whole, packed, tag, media_type = _read(name)
     headers = {**_HEADERS, "etag": tag}
     if request.headers.get("if-none-match") == tag:
         return Response(None, 304, headers)
@@ -54,7 +62,8 @@ async def _serve(request: Request) -> Response:
 @cache
 def _read(name: str) -> tuple[bytes, bytes, str, str]:
     """Return a file's content, that content compressed, its `ETag` and its media type."""
-    sources = sorted(_FOLDER.glob("*.toml")) if name == _WORDS else [_FOLDER / name]
+    path = _FOLDER / name
+    sources = sorted(path.parent.glob("*.toml")) if path.name == _WORDS else [path]
     text = "\n".join(source.read_text("utf-8") for source in sources)
-    whole = to_json(tomllib.loads(text)) if name == _WORDS else text.encode()
-    return whole, gzip.compress(whole), f'W/"{digest(text)}"', _TYPES[Path(name).suffix]
+    whole = to_json(tomllib.loads(text)) if path.name == _WORDS else text.encode()
+    return whole, gzip.compress(whole), f'W/"{digest(text)}"', _TYPES[path.suffix]

@@ -4,10 +4,9 @@ import json
 from functools import cache
 from operator import attrgetter
 from typing import Annotated
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import StreamingResponse
 
 from tabard.actions import MAX_LINE_CHARS, Action, Call, registry
 from tabard.app import runtime
@@ -16,7 +15,7 @@ from tabard_web import site
 from tabard_web.auth import Authenticator, Caller
 from tabard_web.calls import CallRunner
 from tabard_web.errors import Problem
-from tabard_web.guards import GuardedRoute, json_response, read_json
+from tabard_web.guards import DOWNLOAD, GuardedRoute, file_response, json_response, read_json
 from tabard_web.live import LiveSockets, Rooms
 from tabard_web.openapi import ANSWERS, FAILURES, FILE_WITH_LINE, IDEMPOTENT, PUBLIC, describe_api
 from tabard_web.preconditions import Preconditions
@@ -24,8 +23,6 @@ from tabard_web.queries import run_query, would_run
 from tabard_web.schemas import Answer, LinkCode, LinkInfo, NewToken, Offers, TypedLine, answer_to_speaker
 from tabard_web.session import Hint, Session, hints, session
 from tabard_web.uploads import FILE_NAME, FileRequest
-
-_DOWNLOAD = "application/octet-stream"
 
 _engine = runtime.engine()
 _auth = Authenticator(_engine)
@@ -65,10 +62,8 @@ async def query_action(request: Request, caller: _Reader) -> Response:
     _limit_length(query)
     reply, versions = await run_query(_engine, caller.origin, Call(action, dict(parse_qsl(query))))
     file = next((file for part in reply.speaker.filter(reply.parts) for file in part.files), None)
-    if file and request.headers.get("accept") == _DOWNLOAD:
-        disposition = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
-        headers = {"content-disposition": disposition, "content-length": str(file.size)}
-        return StreamingResponse(file.chunks(), headers=headers, media_type=_DOWNLOAD)
+    if file and request.headers.get("accept") == DOWNLOAD:
+        return file_response(file)
     answer = answer_to_speaker(reply)
     return _respond(answer if versions is None else {**answer, "versions": versions})
 

@@ -7,10 +7,13 @@ from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 
+from tabard.app.console import own_address
 from tabard.settings import Settings
 
 SIDE_PATH = "/tabard"
 """Where the page always is, since `/` may belong to the NoneBot project around it."""
+
+_PROXY_HEADERS = {"forwarded", "x-forwarded-for", "x-real-ip"}
 
 page_path = "/"
 """Where links lead. It becomes `SIDE_PATH` if `/` is taken."""
@@ -18,7 +21,7 @@ page_path = "/"
 
 def address(settings: Settings) -> str:
     """Return the server's URL, as a browser should use it."""
-    return settings.public_url or f"http://{_own_host(settings)}:{settings.port}"
+    return settings.public_url or own_address(settings)
 
 
 def page(settings: Settings) -> str:
@@ -41,6 +44,23 @@ def is_ours(request: HTTPConnection, settings: Settings) -> bool:
     return _is_ours(request.headers.get("host", ""), request.headers.get("origin"), settings.public_url)
 
 
+def is_private(request: HTTPConnection) -> bool:
+    """Whether the browser has used HTTPS or a loopback address, so that nobody on the way can read along.
+
+    It goes by the address in the browser. In Docker, even this machine's requests come from another address.
+    """
+    headers = request.headers
+    with suppress(ValueError):
+        page = urlsplit(headers.get("origin") or f"{request.url.scheme}://{headers.get('host')}")
+        if page.scheme == "https":
+            return True
+        is_proxied = "origin" not in headers and not _PROXY_HEADERS.isdisjoint(headers)
+        return not is_proxied and (
+            page.hostname == "localhost" or ipaddress.ip_address(page.hostname or "").is_loopback
+        )
+    return False
+
+
 @lru_cache(maxsize=64)
 def _is_ours(host: str, origin: str | None, public_url: str | None) -> bool:
     try:
@@ -55,16 +75,6 @@ def _is_ours(host: str, origin: str | None, public_url: str | None) -> bool:
         return page.netloc == host.lower() or (is_public and (page.port or usual) == (public.port or usual))
     except ValueError:
         return False
-
-
-def _own_host(settings: Settings) -> str:
-    with suppress(ValueError):
-        listened = ipaddress.ip_address(settings.host)
-        if listened.is_unspecified:
-            return "[::1]" if listened.version == 6 and settings.onebot_token else "127.0.0.1"
-        if listened.is_loopback or settings.onebot_token:
-            return f"[{listened}]" if listened.version == 6 else str(listened)
-    return "127.0.0.1"
 
 
 def _is_address(name: str) -> bool:

@@ -10,6 +10,7 @@ from tabard.content.compendium_folder import operators_compendium
 from tabard.dice.syntax import Number
 from tabard.game import TABLE, Audience, Character, Record, Speaker, Table, UserId, read_value
 from tabard.game.campaign.homebrew import with_homebrew
+from tabard.game.people import CONSOLE
 from tabard.game.records.formulas import parse_dice
 from tabard.game.records.values import is_number
 from tabard.settings import Settings
@@ -52,8 +53,8 @@ class Context:
     @property
     def is_operator(self) -> bool:
         """Whether the speaker hosts the bot. The terminal's admin counts, having the bot's files anyway."""
-        is_at_terminal = self.table.origin.door == "terminal" and self.speaker.is_admin
-        return is_at_terminal or self.speaker.user in self.settings.operators
+        is_host = self.table.origin.door in ("terminal", CONSOLE) and self.speaker.is_admin
+        return is_host or self.speaker.user in self.settings.operators
 
     @property
     def now(self) -> float:

@@ -30,10 +30,17 @@ def load_settings(env_file: Path = ENV_FILE) -> Settings:
 
 def read_variables(env_file: Path = ENV_FILE) -> dict[str, str]:
     """Return the variables of the file and the environment that are not empty, by name."""
-    variables: dict[str, str] = {}
-    for source in (_read_file(env_file), os.environ):
-        variables.update({_ALIASES.get(name, name): text for name, text in source.items() if text.strip()})
-    return variables
+    return _not_empty(_read_file(env_file)) | environment_variables()
+
+
+def environment_variables() -> dict[str, str]:
+    """Return the environment's variables that are not empty, by name. They override the file's."""
+    return _not_empty(os.environ)
+
+
+def setting_named(key: str) -> str:
+    """Return the name of the setting that a key in the file stands for."""
+    return _ALIASES.get(key.upper(), key.upper())
 
 
 def ignored_settings(env_file: Path = ENV_FILE) -> Iterator[str]:
@@ -66,20 +73,28 @@ def _as_notepad_names_it(env_file: Path) -> Path:
     return env_file.with_name(f"{env_file.name}.txt")
 
 
-def _read_file(env_file: Path) -> dict[str, str]:
+def file_text(env_file: Path = ENV_FILE) -> str:
+    """Return the text of the file, which is empty if there is none. Raise `SettingError` if it is unfit."""
     path = file_in_use(env_file)
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise SettingError(f"{path} is larger than 1 MB, so it can't be a settings file.")
-        text = decode(path.read_bytes())
+        return decode(path.read_bytes())
     except FileNotFoundError:
-        return {}
+        return ""
     except UnicodeDecodeError:
         raise SettingError(f"{path} is no text in UTF-8, UTF-16 or GBK. Save it as UTF-8.") from None
     except OSError as error:
         raise SettingError(f"{path} can't be read: {error.strerror}.") from None
-    variables = {}
-    for line in parse_stream(io.StringIO(text, newline=None)):
+
+
+def _not_empty(variables: Mapping[str, str]) -> dict[str, str]:
+    return {_ALIASES.get(name, name): text for name, text in variables.items() if text.strip()}
+
+
+def _read_file(env_file: Path) -> dict[str, str]:
+    path, variables = file_in_use(env_file), {}
+    for line in parse_stream(io.StringIO(file_text(env_file), newline=None)):
         if line.error or (line.key and line.value is None):
             source = line.original.string
             number = line.original.line + source[: len(source) - len(source.lstrip())].count("\n")

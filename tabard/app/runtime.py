@@ -3,17 +3,19 @@
 import asyncio
 import logging
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import nonebot
 
 from tabard import background
 from tabard.app.config import load_settings, read_variables
-from tabard.app.console import is_terminal
 from tabard.app.ipc.client import take_store
 from tabard.app.ipc.server import StoreServer
 from tabard.app.plugins import plugin_faults
+from tabard.app.recent_log import recent_log
 from tabard.app.server.upkeep import BACKUP_TASK, alert_operators, back_up_daily
+from tabard.app.streams import is_terminal
 from tabard.app.terminal import Terminal
 from tabard.engine import Engine
 from tabard.game import Origin
@@ -21,6 +23,9 @@ from tabard.settings import Settings
 from tabard.store import PersistentStore
 
 log = logging.getLogger(__name__)
+
+restart: Callable[[], None] | None = None
+"""Stops the bot and starts it again. Only Tabard's own launcher can."""
 
 _server: StoreServer | None = None
 _has_terminal_table = False
@@ -31,6 +36,7 @@ def host(engine: Engine, has_terminal_table: bool = False) -> Engine:
     global _server, _has_terminal_table
     _has_terminal_table = has_terminal_table
     _server = server = StoreServer(engine)
+    logging.root.addHandler(recent_log)
     driver, stopping = nonebot.get_driver(), asyncio.Event()
     tasks: list[asyncio.Task[None]] = []
 
@@ -68,9 +74,14 @@ def store_server() -> StoreServer:
     return _server
 
 
+def terminal_admin() -> Origin:
+    """Return the origin of the admin at the terminal's first table."""
+    return Terminal(engine()).origin
+
+
 def operator_at_terminal() -> Origin | None:
     """Return the terminal's admin if a person reads the log as it is written, and None for a service."""
-    return Terminal(engine()).origin if _has_terminal_table or is_terminal(sys.stderr) else None
+    return terminal_admin() if _has_terminal_table or is_terminal(sys.stderr) else None
 
 
 def _warn_of_unread_settings() -> None:

@@ -1,10 +1,11 @@
 """A file that a user sends with a call: first as an `Upload`, and once it is fetched as an `Attachment`."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Hashable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar, TypeVarTuple, cast
 
 from pydantic_core import CoreSchema, core_schema
@@ -128,22 +129,42 @@ class Upload:
 
     def _check_size(self, size: int, max_bytes: int) -> None:
         if size > max_bytes:
-            raise Refusal("attachment.too_large", name=self.name, limit=f"{max_bytes / 1e6:.3g}")
+            raise Refusal("attachment.too_large", name=self.name, limit=f"{max_bytes / 1e6:,g}")
+
+    async def save(self, path: Path, max_bytes: int, seconds: int) -> None:
+        """Write the file to a path piece by piece, for a job whose file may be too large for memory.
+
+        Raises:
+            Refusal: If the file is too large or can't be fetched.
+        """
+        self._check_size(self._size, max_bytes)
+        with await asyncio.to_thread(path.open, "wb") as file:
+            await self._pass_on(lambda piece: asyncio.to_thread(file.write, piece), max_bytes, seconds)
 
     async def _fetch(self, max_bytes: int) -> None:
         pieces = []
+
+        async def keep(piece: bytes) -> None:
+            pieces.append(piece)
+
+        try:
+            await self._pass_on(keep, max_bytes, FETCH_SECONDS)
+            self._outcome = Attachment(self.name, b"".join(pieces))
+        except Refusal as refusal:
+            self._outcome = refusal
+
+    async def _pass_on(
+        self, take: Callable[[bytes], Awaitable[object]], max_bytes: int, seconds: int
+    ) -> None:
         self._size = 0
         try:
-            async with asyncio.timeout(FETCH_SECONDS), aclosing(self._chunks(self.name)) as chunks:
+            async with asyncio.timeout(seconds), aclosing(self._chunks(self.name)) as chunks:
                 async for piece in chunks:
                     self._size += len(piece)
                     self._check_size(self._size, max_bytes)
-                    pieces.append(piece)
-            self._outcome = Attachment(self.name, b"".join(pieces))
+                    await take(piece)
         except TimeoutError:
-            self._outcome = Refusal("attachment.slow", name=self.name, seconds=FETCH_SECONDS)
-        except Refusal as refusal:
-            self._outcome = refusal
+            raise Refusal("attachment.slow", name=self.name, seconds=seconds) from None
 
 
 def _value_or_error(work: Callable[[], T]) -> tuple[T | None, Exception | None]:

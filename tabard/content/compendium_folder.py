@@ -11,9 +11,9 @@ from tabard.content.compendium import Compendium
 from tabard.content.compendium_files import MAX_COMPENDIUM_BYTES, EntryFile, read_entry_file, unreadable
 from tabard.content.compendium_rules import CompendiumRules, compendiums
 from tabard.content.files import CachedRead, Stamp, UnreadableFile, read_bytes, stamp_of
-from tabard.content.kinds import ContentKind
+from tabard.content.kinds import ContentFile, ContentKind
 from tabard.text import first_lines, one_line
-from tabard.wording import Phrase, Refusal, say, worded
+from tabard.wording import Refusal, say, worded
 
 log = logging.getLogger(__name__)
 
@@ -114,10 +114,16 @@ def operators_compendium(data: Path, system: str) -> Compendium:
     return _folder(data, compendiums[system]).compendium() if system in compendiums else _EMPTY
 
 
-def _faults_in(folder: Path) -> list[Phrase]:
-    files = (file for rules in compendiums.values() for file in _Folder(folder.parent, rules).read())
-    return [fault for file in files for fault in file.faults]
+def _read_all(folder: ContentFile[list[EntryFile]]) -> list[EntryFile]:
+    return [file for rules in compendiums.values() for file in _Folder(folder.path.parent, rules).read()]
 
 
-# The content of this kind is what is wrong with the whole folder, which is all that the doctor asks.
-ContentKind(FOLDER, lambda file: _faults_in(file.path), MAX_COMPENDIUM_BYTES, faults_in=lambda faults: faults)
+ContentKind(
+    FOLDER,
+    _read_all,
+    MAX_COMPENDIUM_BYTES,
+    faults_in=lambda files: [fault for file in files for fault in file.faults],
+    is_empty=lambda files: not any(file.entries for file in files),
+    holds=_SUFFIXES,
+    subfolders=compendiums.keys(),
+)

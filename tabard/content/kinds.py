@@ -1,6 +1,6 @@
 """Kinds of content, such as scenarios: which files each has, and what is made of them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -68,7 +68,7 @@ _cached_file = lru_cache(maxsize=1_000)(ContentFile)
 
 @dataclass(eq=False)
 class ContentKind(Generic[T]):
-    """A kind of file that the operator may put in the data folder. `tabard doctor` checks every kind.
+    """A kind of file that the operator may put in the data folder, by hand or in the console.
 
     Example:
         LORE = ContentKind("lore", ContentFile.text, max_bytes=100_000, suffix=".md")
@@ -86,6 +86,12 @@ class ContentKind(Generic[T]):
     """Folders that come with plugins. An operator's file takes the place of theirs of the same name."""
     faults_in: Callable[[T], Iterable[Phrase]] = lambda content: ()
     """Lists the faults in content that can be used all the same."""
+    is_empty: Callable[[T], bool] = lambda content: False
+    """Whether its faults have left nothing to use. The console turns such a file away."""
+    holds: tuple[str, ...] = ()
+    """For a kind whose one "file" is a whole folder: the suffixes of the files in there."""
+    subfolders: Collection[str] = ()
+    """The folders within that one, of which each uploaded file is to go in one."""
 
     def __post_init__(self) -> None:
         content_kinds.append(self)

@@ -34,7 +34,7 @@ class ChatDoor(Sender, Generic[Event]):
 
     It drops repeated events, keeps each chat's order, asks the engine, and has the router deliver the reply.
     A subclass passes each event to `receive`, and supplies `accounts`, `read` and `send`. It may also
-    supply `membership`, `fulfil` and `show_work`.
+    supply `membership`, `groups`, `fulfil` and `show_work`.
 
     Args:
         engine: The process's engine, to whose `platforms` the door adds itself.

@@ -1,6 +1,7 @@
 """Delivering each part of a reply to its chat or its user, by whichever door reaches them."""
 
 import asyncio
+from collections import ChainMap
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -38,6 +39,15 @@ class Router:
     @property
     def logged_out(self) -> list[str]:
         return [account for door in self.doors for account in door.logged_out]
+
+    @property
+    def invitation(self) -> str | None:
+        return next(filter(None, (door.invitation for door in self.doors)), None)
+
+    async def groups(self, used: Collection[str]) -> dict[str, str] | None:
+        lists = await asyncio.gather(*(door.groups(used) for door in self.doors if door.accounts))
+        # One account's silence must not make it seem to have left its groups.
+        return None if not lists or None in lists else dict(ChainMap(*filter(None, lists)))
 
     async def tell(self, user: UserId, text: Text) -> bool:
         private = Delivery.to_user(user, [], self._engine.settings.lang or platform_for(user).lang)

@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Self
@@ -79,6 +80,11 @@ class Sender(ABC):
         """Whether the door can send what it has not been asked for."""
         return bool(self.accounts)
 
+    @property
+    def invitation(self) -> str | None:
+        """The address at which somebody can add the bot to their group, if there is one."""
+        return None
+
     @abstractmethod
     async def send(self, delivery: Delivery) -> Outcome:
         """Send the parts to `delivery.group` or to `delivery.user`, whichever is not None."""
@@ -89,6 +95,10 @@ class Sender(ABC):
 
     async def membership(self, group: str, user: str) -> Membership | None:
         """Return what a user is in a group now, or None if the door can't say. The ids have no prefix."""
+        return None
+
+    async def groups(self, used: Collection[str]) -> dict[str, str] | None:
+        """Return what `Doors.groups` does, for this door's account. The ids have their prefix."""
         return None
 
     async def show_work(self, chat: Chat, event: Any, done: asyncio.Event) -> None:

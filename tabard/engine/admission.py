@@ -7,13 +7,14 @@ from tabard.actions import Knock, hooks
 from tabard.engine.ranks import MembershipCheck
 from tabard.engine.services import Services
 from tabard.game import Origin, follow_link
+from tabard.game.people import CONSOLE
 from tabard.store import Damaged, StoreError, Transaction
 from tabard.wording import Refusal
 
 log = logging.getLogger(__name__)
 
-_LOCAL_DOORS = ("terminal", "shell", "mcp")
-"""Whoever comes by these is at the operator's own machine, and is never limited."""
+_LOCAL_DOORS = ("terminal", "shell", "mcp", CONSOLE)
+"""Whoever comes by these is the operator, and is never limited."""
 
 
 class NeedsFullCheck(Exception):

@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from tabard.actions import (
     Call,
     Context,
+    Happening,
     Job,
     Knock,
     Message,
@@ -28,6 +30,7 @@ from tabard.engine.ranks import MembershipCheck
 from tabard.engine.services import Services
 from tabard.engine.slow_work import Sign, SlowWork
 from tabard.game import Origin, Viewer
+from tabard.game.people import console_origin
 from tabard.game.rolls import KeptDice
 from tabard.settings import Settings
 from tabard.store import Store, StoreError, Transaction
@@ -51,7 +54,8 @@ class Engine(Services):
         self.slow_work = SlowWork()
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self._handling = 0
-        self._is_stopping = False
+        self._closed_by: str | None = None
+        """While no call is taken, the key of the phrase that says why."""
 
     async def hear(
         self, message: Message, dice: Source = system_dice, *, sign: Sign | None = None
@@ -148,7 +152,24 @@ class Engine(Services):
 
     async def shut_down(self, seconds: float) -> None:
         """Refuse new calls, cancel slow work, and wait up to `seconds` for the replies to go out."""
-        self._is_stopping = True
+        await self._close("failure.stopping", seconds)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.react(Happening("stopping", console_origin()))
+
+    @asynccontextmanager
+    async def restoring(self, seconds: float) -> AsyncIterator[None]:
+        """Stop play as `shut_down` does, for a block that replaces the store's data, and then go on."""
+        try:
+            await self._close("failure.restoring", seconds)
+            yield
+            await self.react(Happening("restored", console_origin()))
+        finally:
+            if self._closed_by == "failure.restoring":
+                self._closed_by = None
+
+    async def _close(self, cause: str, seconds: float) -> None:
+        self._closed_by = cause
         for task in self.background_tasks:
             task.cancel()
         with suppress(TimeoutError):
@@ -163,11 +184,13 @@ class Engine(Services):
     async def _answer(
         self, knock: Knock, step: Step, dice: Source, message: Message | None, sign: Sign | None
     ) -> Reply:
-        origin, admission = knock.origin, Admission(self, knock)
+        origin, admission, cause = knock.origin, Admission(self, knock), self._closed_by
         async with self.queues.turn(origin.chat.table):
             self.ranks.note_speaker(origin)
             await self.feed.recorded(origin.chat.table)
-            draft, step = self.draft(origin, dice), _refuse_to_start if self._is_stopping else step
+            draft = self.draft(origin, dice)
+            if cause := cause or self._closed_by:
+                step = partial(_refuse, cause)
             try:
                 reply, job = await draft.run_and_commit(step, message, admission)
                 await self.feed.recorded(origin.chat.table)
@@ -214,9 +237,9 @@ class Engine(Services):
                 )
             return outcome if isinstance(outcome, Reply) else await draft.answer(outcome)
         except asyncio.CancelledError:
-            if not self._is_stopping:
+            if not self._closed_by:
                 raise
-            return await draft.refuse(Refusal("failure.stopping"))
+            return await draft.refuse(Refusal(self._closed_by))
         except Exception as error:
             return await draft.refuse(error)
         finally:
@@ -228,8 +251,8 @@ def _with_upload(step: Step, upload: Upload | None) -> Step:
     return (lambda ctx: step(replace(ctx, upload=upload))) if upload else step
 
 
-def _refuse_to_start(ctx: Context) -> Result:
-    raise Refusal("failure.stopping")
+def _refuse(cause: str, ctx: Context) -> Result:
+    raise Refusal(cause)
 
 
 async def _turn_away(draft: Draft, refusal: Refusal) -> Reply:

@@ -2,12 +2,13 @@
 
 import asyncio
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
 from tabard.actions import Reply, Request
 from tabard.game import Chat, Membership, Origin, UserId
-from tabard.game.people import GUEST, platform_of
+from tabard.game.people import CONSOLE, GUEST, platform_of
 from tabard.text import narrow, one_line
 from tabard.wording import Lang, Text
 
@@ -67,6 +68,16 @@ class Doors(Protocol):
     def logged_out(self) -> list[str]:
         """The accounts whose client is connected, though the platform has ended their login."""
 
+    @property
+    def invitation(self) -> str | None:
+        """The address at which somebody can add the bot to their group, if the platform has one."""
+
+    async def groups(self, used: Collection[str]) -> dict[str, str] | None:
+        """Return the names of the groups that the bot is in, by id, or None if the platform can't say.
+
+        Of a server's many channels, only those among `used` are given. With none, the server itself is.
+        """
+
     async def tell(self, user: UserId, text: Text) -> bool:
         """Send a private message, and return whether it went."""
 
@@ -84,9 +95,10 @@ class Doors(Protocol):
 
 
 known_platforms = {
-    name: Platform(name, has_groups=False, has_numeric_ids=False) for name in ("terminal", platform_of(GUEST))
+    name: Platform(name, has_groups=False, has_numeric_ids=False)
+    for name in ("terminal", CONSOLE, platform_of(GUEST))
 }
-"""Every described platform, by name. The first two hold the users of the terminal and invited friends."""
+"""Every described platform, by name. The first three are the terminal's, the console's and friends'."""
 
 door_platforms: dict[str, str] = {}
 """The name of each door's platform, by the name of the door."""

@@ -25,6 +25,8 @@ NARRATOR: Final[UserId] = "gm:narrator"
 """The model while it runs a story. It has a keeper's rights over play, and no character."""
 FORGOTTEN: Final[UserId] = "forgotten:?"
 """What `/forget me` leaves in the place of a user's id."""
+CONSOLE: Final = "console"
+"""The door of the operator's console, and the platform of its one user."""
 GUEST: Final = "web:"
 """How the id of an invited friend starts."""
 
@@ -132,3 +134,9 @@ class Origin:
     def is_overheard(self) -> bool:
         """Whether others saw the call being made."""
         return not (self.chat.is_private or self.chat.hides_calls)
+
+
+def console_origin(lang: Lang = "en") -> Origin:
+    """Return the origin of what the operator does in the console, and of what happens to the whole bot."""
+    id = f"{CONSOLE}:operator"
+    return Origin(CONSOLE, Chat(id, id, lang, "", is_private=True), Speaker(id, CONSOLE, is_admin=True))

@@ -38,6 +38,10 @@ class PersistentStore(Store, ABC):
     async def back_up(self, target: Path, progress: Progress = unreported) -> int:
         """Write an archive of one moment's data, and count its files. Commits go on meanwhile."""
 
+    @abstractmethod
+    async def restore(self, source: Path) -> Path | None:
+        """Put a backup in place of all the data, and return the backup of that. Transactions wait."""
+
     @asynccontextmanager
     async def batch(self, ids: Sequence[PartitionId]) -> AsyncIterator[None]:
         # Held from the very start. Each that was evicted would make the batch's work begin again.
@@ -79,6 +83,20 @@ class PersistentStore(Store, ABC):
             done.set()
             await asyncio.gather(*holds)
 
+    @asynccontextmanager
+    async def _paused(self) -> AsyncIterator[None]:
+        """Keep every transaction waiting, from when no load or commit is under way."""
+        self._refuse_if_closed()
+        self._pause = ended = asyncio.Event()
+        try:
+            while self._busy:
+                await asyncio.wait(set(self._busy.values()))
+            yield
+        finally:
+            self._pause = None
+            self._pauses += 1
+            ended.set()
+
     def _forget(self, ids: Iterable[PartitionId]) -> None:
         """Have these loaded anew when they are next used."""
         for id in ids:
@@ -108,6 +126,8 @@ class PersistentStore(Store, ABC):
             self._wake_upkeep.clear()
             if self._closing.is_set():
                 return
+            if self._pause:
+                continue
             try:
                 await self._tidy(self._surplus())
             except StoreError as error:

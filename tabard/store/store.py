@@ -31,6 +31,9 @@ class Store:
     def __init__(self) -> None:
         self._partitions: dict[PartitionId, Partition] = {}
         self._busy: dict[PartitionId, asyncio.Task[Any]] = {}
+        self._pause: asyncio.Event | None = None
+        """While all the data is being replaced, the event that will be set afterwards."""
+        self._pauses = 0
 
     async def transact(self, work: Callable[[Transaction], T]) -> T:
         """Run `work`, commit what it wrote, and return what it gave.
@@ -56,6 +59,9 @@ class Store:
 
     async def commit(self, transaction: Transaction) -> None:
         """Store a transaction's writes durably, or raise `Stale` if something that it read has changed."""
+        if self._pause:
+            await self._pause.wait()
+            raise Stale
         if any(id in self._busy for id in transaction.revisions) or self._has_changed(transaction):
             raise Stale
         if patches := transaction.patches():
@@ -120,7 +126,7 @@ class Store:
 
     def partition(self, id: PartitionId, reader: Transaction) -> Partition:
         """Return a partition that is in memory and free, or raise `NotReady`."""
-        if id in self._busy or (partition := self._in_memory(id)) is None:
+        if self._pause or id in self._busy or (partition := self._in_memory(id)) is None:
             raise NotReady(lambda: self._ready(id))
         partition.used_at = time.monotonic()
         return partition
@@ -165,12 +171,15 @@ class Store:
     # Committing and loading
 
     async def _attempt(self, transaction: Transaction, work: Callable[[Transaction], T]) -> T:
+        pauses = self._pauses
         try:
             result = await transaction.run(lambda: work(transaction))
         except Exception as error:
             if self._has_changed(transaction):  # It may have failed only because of what it read.
                 raise Stale from error
             raise
+        if pauses != self._pauses:  # Restored data may have the very revisions that were read.
+            raise Stale
         await self.commit(transaction)
         return result
 
@@ -182,7 +191,9 @@ class Store:
 
     async def _ready(self, id: PartitionId) -> Partition:
         while True:
-            if id in self._busy:
+            if self._pause:
+                await self._pause.wait()
+            elif id in self._busy:
                 await asyncio.wait([self._busy[id]])
             elif partition := self._in_memory(id):
                 return partition
@@ -190,6 +201,8 @@ class Store:
                 await self._load_exclusively([id])
 
     async def _load_exclusively(self, ids: list[PartitionId]) -> list[Partition]:
+        if self._pause:  # Nothing is read ahead meanwhile.
+            return []
         return await asyncio.shield(self._run_exclusively(ids, self._load_into_memory(ids)))
 
     async def _load_into_memory(self, ids: list[PartitionId]) -> list[Partition]:

@@ -42,7 +42,7 @@ async def data(tmp_path):
 def shell(tmp_path, monkeypatch, capsys):
     """Runs a command in this process, so that the disk's ways can be patched."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli.console, "set_up", lambda: None)
+    monkeypatch.setattr(cli.streams, "set_up", lambda: None)
 
     async def shell(*arguments):
         status = await asyncio.to_thread(cli.main, arguments)

@@ -142,6 +142,6 @@ def test_without_the_sdk_it_says_what_to_install(version, monkeypatch, tmp_path,
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(importlib.metadata, "version", installed)
-    monkeypatch.setattr(cli.console, "set_up", lambda: None)
+    monkeypatch.setattr(cli.streams, "set_up", lambda: None)
     assert cli.main(["mcp"]) == 1
     assert '-m pip install "mcp>=2.4,<3"' in capsys.readouterr().err

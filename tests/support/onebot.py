@@ -270,6 +270,8 @@ class OneBotClient:
             case "get_group_info":
                 require(params["group_id"] in self.group_names, "no such group")
                 return {"group_id": params["group_id"], "group_name": self.group_names[params["group_id"]]}
+            case "get_group_list":
+                return [{"group_id": id, "group_name": name} for id, name in self.group_names.items()]
             case "get_group_member_info":
                 require(member := self._listing(params["group_id"]).get(params["user_id"]), "no such member")
                 return member

@@ -60,6 +60,7 @@ _ACTIONS = {
     "get_file": {"file_id": str},
     "get_stranger_info": {"user_id": int},
     "get_group_info": {"group_id": int, "no_cache": bool},
+    "get_group_list": {"no_cache": bool},
     "get_group_member_info": {"group_id": int, "user_id": int, "no_cache": bool},
     "get_group_member_list": {"group_id": int, "no_cache": bool},
     "set_group_card": {"group_id": int, "user_id": int, "card": str},

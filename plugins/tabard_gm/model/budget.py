@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from tabard.actions import Context, Refusal, Text, say
 from tabard.engine import Draft, is_accepted
-from tabard.game import Document
+from tabard.game import Document, UserId
 from tabard.store import StoreError
 from tabard_gm.model.errors import ModelError
 
@@ -18,6 +18,9 @@ T = TypeVar("T")
 
 GUESTS_SHARE = 0.25
 """The share of the bot's budget that the tables which are not accepted may use between them."""
+
+DAYS_KEPT = 30
+MAX_TABLES_A_DAY = 500
 
 _WARNING_SHARE = 0.8
 
@@ -57,6 +60,33 @@ class GuestsUsage(Usage):
     """What the tables that are not accepted have used between them."""
 
     OWNER, KEY = "bot", "guests"
+
+
+class DailyUsage(Document):
+    """The tokens that each table has used on one day, under that day's date."""
+
+    OWNER, COLLECTION = "bot", "gm_usage_by_day"
+
+    tables: dict[str, int] = {}
+    """Under the empty id is the sum of those that are forgotten, or came after `MAX_TABLES_A_DAY`."""
+
+    def forget(self, user: UserId) -> Self:
+        """Keep the tokens of the user's private table, under no name."""
+        if tokens := self.tables.pop(user.replace(":", ":private:", 1), 0):
+            self.tables[""] = self.tables.get("", 0) + tokens
+        return self
+
+    @classmethod
+    def add(cls, ctx: Context, tokens: int) -> None:
+        """Add to what the table has used today, and delete the days that are no longer kept."""
+        today, table = date.fromtimestamp(ctx.now), ctx.table.origin.chat.table
+        if not cls.exists(ctx.table, today.isoformat()):
+            for day in cls.all(ctx.table):
+                if day <= (today - timedelta(DAYS_KEPT)).isoformat():
+                    cls.delete(ctx.table, day)
+        with cls.edit(ctx.table, today.isoformat()) as usage:
+            id = table if table in usage.tables or len(usage.tables) < MAX_TABLES_A_DAY else ""
+            usage.tables[id] = max(0, usage.tables.get(id, 0) + tokens)
 
 
 class Account(NamedTuple):
@@ -137,6 +167,7 @@ class Meter:
                 used.tokens += tokens
                 used.requests += 1
                 used.save(ctx.table)
+            DailyUsage.add(ctx, tokens)
 
         try:
             await self._commit(enter)
@@ -151,6 +182,7 @@ class Meter:
                 used.tokens = max(0, used.tokens + tokens)
                 used.cached += cached
                 used.save(ctx.table)
+            DailyUsage.add(ctx, tokens)
 
         with suppress(StoreError):  # The estimate stands, and the answer is not lost for it.
             await self._commit(enter)

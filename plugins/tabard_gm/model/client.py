@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tabard.engine import Draft
 from tabard.settings import Settings
+from tabard.text import is_whole, one_line
 from tabard_gm.model.budget import Meter
 from tabard_gm.model.errors import ModelError, read_refusal
 from tabard_gm.model.providers import RequestForm, host_of
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_REQUESTS = 8
+MAX_LISTED_MODELS = 1_000
 RETRY_PAUSES = (0.5, 2.0)
 MAX_PAUSE_SECONDS = 20.0
 CONNECT_SECONDS = 10.0
@@ -161,6 +163,18 @@ async def with_model(draft: Draft, work: Callable[[ModelClient], Awaitable[T]]) 
             return await work(model)
     except TimeoutError:
         raise ModelError("timeout", "TABARD_LLM_TIMEOUT ran out") from None
+
+
+async def model_names(settings: Settings) -> list[str]:
+    """Return the names of the models that an endpoint lists. Many list none, and then neither does this."""
+    try:
+        async with await asyncio.to_thread(_new_client, settings) as client, asyncio.timeout(CONNECT_SECONDS):
+            listed = json.loads((await client.models.with_raw_response.list()).content)["data"]
+        return sorted(
+            {one_line(each["id"], 200) for each in listed[:MAX_LISTED_MODELS] if is_whole(each["id"])}
+        )
+    except Exception:  # The test of the model says what is wrong with an address or a key.
+        return []
 
 
 def _new_client(settings: Settings) -> "AsyncOpenAI":

@@ -1,6 +1,7 @@
 """The door of one QQ account, through its OneBot client."""
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -57,6 +58,9 @@ class OneBotDoor(ChatDoor[MessageEvent | Happening]):
     async def membership(self, group: str, user: str) -> Membership | None:
         are_numbers = group.isdecimal() and user.isdecimal()
         return await members.look_up(self._bot, int(group), int(user)) if are_numbers else None
+
+    async def groups(self, used: Collection[str]) -> dict[str, str] | None:
+        return await members.group_names(self._bot)
 
     async def show_work(self, chat: Chat, event: MessageEvent | None, done: asyncio.Event) -> None:
         if event and chat.is_private:

@@ -13,6 +13,7 @@ from tabard.game import Membership
 MAX_MEMBER_SECONDS = 2  # NapCat can look for seven before it says that a member isn't there.
 _REFRESH_SECONDS = 1
 _MAX_NAME_SECONDS = 1
+_MAX_LIST_SECONDS = 10
 _ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
 _NO_ANSWER = (AdapterException, LookupError, TypeError, ValueError)
 
@@ -47,6 +48,15 @@ async def nickname_of(bot: Bot, user: int) -> str:
 async def name_of_group(bot: Bot, group: int) -> str:
     """Return a group's name, which is empty if the client can't say."""
     return await _field_of(bot.get_group_info(group_id=group), "group_name", _MAX_NAME_SECONDS)
+
+
+async def group_names(bot: Bot) -> dict[str, str] | None:
+    """Return the names of the account's groups by their full ids, or None if the client can't say."""
+    with suppress(TimeoutError, *_NO_ANSWER):
+        async with asyncio.timeout(_MAX_LIST_SECONDS):
+            listed = await bot.get_group_list()
+        return {f"qq:{int(group['group_id'])}": str(group.get("group_name") or "") for group in listed}
+    return None
 
 
 async def _field_of(asking: Awaitable[dict[str, Any]], name: str, seconds: float) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tabard import __version__
-from tabard.app import console, event_loop
-from tabard.app.cli import backup, kv, mcp, transfer
+from tabard.app import event_loop, streams
+from tabard.app.cli import backup, console, kv, mcp, transfer
 from tabard.app.cli.chat import Input, chat, chat_beside_bot
 from tabard.app.cli.common import CommandParser
 from tabard.app.config import load_settings
@@ -20,15 +20,28 @@ from tabard.settings import SettingError, Settings
 from tabard.shell import shell_commands
 from tabard.store import StoreError
 from tabard.transfer import TransferError
+from tabard.wording import LANGUAGES
 
-_NEED_NO_PLUGINS = ("serve", "chat", "mcp", "kv", "backup", "restore", "doctor", "-h", "--help", "--version")
+_NEED_NO_PLUGINS = (
+    "serve",
+    "chat",
+    "mcp",
+    "kv",
+    "backup",
+    "restore",
+    "doctor",
+    "console",
+    "-h",
+    "--help",
+    "--version",
+)
 """First words that are parsed at once. Plugins load slowly, and the bot must load them through NoneBot."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that the arguments name, and return its exit code."""
     words, settings = sys.argv[1:] if arguments is None else arguments, None
-    console.set_up()
+    streams.set_up()
     atexit.register(gc.freeze)  # Collecting all that is loaded, only to exit, is a fourth of a short command.
     try:
         if words and words[0] not in _NEED_NO_PLUGINS:
@@ -37,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command == "doctor":  # It reads the settings itself, to report every wrong one.
             from tabard.app.cli import doctor  # It loads the web server, which is slow.
 
-            return doctor.run()
+            return doctor.run(options.lang, options.quick, options.json)
         return options.run(settings or load_settings(), options) or 0
     except (SettingError, StoreError, TransferError) as error:
         print(error, file=sys.stderr)
@@ -65,7 +78,13 @@ def _parser() -> argparse.ArgumentParser:
     kv.declare(commands)
     transfer.declare(commands)
     backup.declare(commands)
-    commands.add_parser("doctor", help="check the settings, the store, the connections and the model")
+    doctor = commands.add_parser(
+        "doctor", help="check the settings, the store, the connections and the model"
+    )
+    doctor.add_argument("--quick", action="store_true", help="leave out the model's test, which costs tokens")
+    doctor.add_argument("--lang", choices=LANGUAGES, default="en", help="the report's language")
+    doctor.add_argument("--json", action="store_true", help="print the findings as one JSON list")
+    console.declare(commands)
     listing = commands.add_parser("help", help="list these commands, and those that plugins add")
     listing.set_defaults(run=lambda settings, options: parser.print_help())
     for name, (about, add_options, run) in shell_commands.items():
@@ -82,7 +101,7 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     settings = settings.model_copy(update={"data": settings.data.absolute()})
     companion = (lambda: chat_beside_bot(runtime.store_server(), settings)) if options.chat else None
     share_one_heap()
-    with console.logging_from_a_thread():
+    with streams.logging_from_a_thread():
         serve(Engine(take_store(settings), settings), companion)
 
 

@@ -40,7 +40,7 @@ def _backup(settings: Settings, options: argparse.Namespace) -> int:
     replacing = check_target(wanted, settings, "backup", archive.is_backup) if wanted else ""
     try:
         count, name, damage = run_task(
-            settings, _archive(str(wanted.absolute()) if wanted else None), only_reads=True
+            settings, make_backup(str(wanted.absolute()) if wanted else None), only_reads=True
         )
     except StoreError:
         if not wanted or settings.database_url:
@@ -57,7 +57,7 @@ def _backup(settings: Settings, options: argparse.Namespace) -> int:
 
 
 @store_task
-async def _archive(context: TaskContext, target: str | None) -> tuple[int, str | None, dict[str, str]]:
+async def make_backup(context: TaskContext, target: str | None) -> tuple[int, str | None, dict[str, str]]:
     """Make a backup. Return its count of files, its name if it is in the data folder, and its damage."""
     store = context.engine.store
     assert isinstance(store, PersistentStore)
@@ -104,13 +104,13 @@ def _restore_some(settings: Settings, source: Path, ids: list[PartitionId]) -> N
         )
     # Unpacked here, since the bot may not see the archive.
     with partial_restore.taken_out(source, ids, settings.data.absolute()) as copy:
-        kept = run_task(settings, _put_back(copy.name, [tuple(id) for id in ids]))
+        kept = run_task(settings, put_back(copy.name, [tuple(id) for id in ids]))
     names = ", ".join(id.owner for id in ids)
     print(f"Restored {names} from {source}. What it replaced is in {settings.data / BACKUPS / kept}.")
 
 
 @store_task
-async def _put_back(context: TaskContext, copy: str, ids: list[Any]) -> str:
+async def put_back(context: TaskContext, copy: str, ids: list[Any]) -> str:
     """Restore some partitions from an unpacked copy. Return the name of the backup of what they replace."""
     store = context.engine.store
     assert isinstance(store, FolderStore)

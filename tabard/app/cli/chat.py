@@ -15,8 +15,8 @@ from tabard import background
 from tabard.actions import Attachment, Reply
 from tabard.app.cli import downloads
 from tabard.app.cli.input_lines import UNREADABLE, piped_lines, typed_lines
-from tabard.app.console import is_terminal
 from tabard.app.ipc.server import Listener, StoreTask, TaskContext, TaskRunner, store_task
+from tabard.app.streams import is_terminal
 from tabard.app.terminal import TerminalState, as_json, as_screen, hear, with_sequel
 from tabard.game import Chat, Origin, Speaker
 from tabard.settings import Settings

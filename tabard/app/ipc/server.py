@@ -123,6 +123,11 @@ class StoreServer:
         self._retrying: asyncio.Task[None] | None = None
         self._running_tasks = 0
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether a task is running."""
+        return self._running_tasks > 0
+
     async def run(self, task: StoreTask[T], listener: Listener | None = None, only_reads: bool = False) -> T:
         """Run a task of this process, and return its answer."""
         with self._counting_task():

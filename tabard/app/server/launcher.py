@@ -1,5 +1,6 @@
 """Starts the bot: its socket, NoneBot, the plugins and the server."""
 
+import atexit
 import ctypes
 import errno
 import gc
@@ -7,7 +8,9 @@ import ipaddress
 import logging
 import os
 import platform
+import signal
 import socket
+import subprocess
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import chdir, contextmanager, suppress
@@ -95,6 +98,13 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
     )
     server = _Server(config)
 
+    def restart() -> None:
+        if not server.should_exit:
+            atexit.register(_start_again)  # By then the store is closed, and the terminal is as it was.
+            server.should_exit = True
+
+    runtime.restart = restart
+
     async def accompany() -> None:
         if companion and await companion():
             server.should_exit = True
@@ -113,6 +123,17 @@ def serve(engine: Engine, companion: Callable[[], Awaitable[bool]] | None = None
 
     with suppress(KeyboardInterrupt):
         event_loop.run(run(), config.get_loop_factory())
+
+
+def _start_again() -> None:
+    """Run the command that started this process, in its place."""
+    command = [sys.executable, *sys.orig_argv[1:]]
+    sys.stdout.flush()
+    if sys.platform != "win32":
+        os.execv(sys.executable, command)
+    # There, `execv` would end this process, and the shell would take the console back from the new one.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os._exit(subprocess.call(command))
 
 
 def share_one_heap() -> None:

@@ -20,6 +20,10 @@ from tabard.store.model import PartitionId, Patch, Progress, unreported
 _ANY = PartitionId("tables", "")
 
 
+class NotInBackup(StoreError):
+    """A backup has no data of a table or a user that is to be restored."""
+
+
 def damage_in(backup: Path, progress: Progress = unreported) -> dict[str, str]:
     """Return what is wrong with each partition of a backup that would not open, by its `layout.name_of`."""
     damage = {}
@@ -51,7 +55,7 @@ def taken_out(backup: Path, ids: Sequence[PartitionId], folder: Path) -> Iterato
         version, contents = archive.manifest(backup, file).format, _Contents(file)
         for name, id in names.items():
             if not contents.has(name):
-                raise StoreError(f"{backup} holds no {id.kind.removesuffix('s')} {id.owner}.")
+                raise NotInBackup(f"{backup} holds no {id.kind.removesuffix('s')} {id.owner}.")
             if fault := contents.fault(name):
                 raise StoreError(f"In {backup} too, {fault} Use an earlier backup.")
     with archive.scratch(folder) as copy:

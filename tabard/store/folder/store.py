@@ -38,7 +38,6 @@ class FolderStore(PersistentStore):
     def __init__(self, folder: Path, lock_wait: float = lock.LOCK_WAIT_SECONDS) -> None:
         """Take the folder for this process, and recover whatever a crash left in the journal."""
         super().__init__(folder)
-        self._files = PartitionFiles(folder)
         self._lock = lock.lock(folder, lock_wait)
         # Journalled changes to partitions whose files are out of use, kept until those are mended.
         self._held: dict[PartitionId, dict[int, Patch]] = {}
@@ -47,15 +46,10 @@ class FolderStore(PersistentStore):
         self._is_erasing = False
         self._unsaved_item_bytes = 0
         try:
-            with as_unavailable():
-                archive.finish_restore(folder)
-                version = lock.prepare(folder)
-                self._journal = journal.Journal(folder / "journal")
-                self._recover(version)
+            self._open()
         except BaseException:
             self._lock.release()
             raise
-        self._writer = Writer(self._journal)
 
     async def rewrite(self, id: PartitionId, stream: str, edit: Edit) -> int:
         async def rewrite() -> int:
@@ -77,6 +71,8 @@ class FolderStore(PersistentStore):
         return dict(self._files.damaged)
 
     async def owners(self, kind: Owners) -> list[str]:
+        if self._pause:
+            await self._pause.wait()
         return sorted({*await super().owners(kind), *await asyncio.to_thread(self._files.owners, kind)})
 
     async def back_up(self, target: Path, progress: Progress = unreported) -> int:
@@ -119,6 +115,24 @@ class FolderStore(PersistentStore):
 
         return await asyncio.shield(put_back())
 
+    async def restore(self, source: Path) -> Path | None:
+        def replace_files() -> Path | None:
+            self._writer.close()
+            try:
+                with as_unavailable():
+                    return archive.restore(self.folder, source)
+            finally:
+                self._open()
+
+        async def restore() -> Path | None:
+            async with self._one_checkpoint, self._one_check, self._paused():
+                # What the files lack is in the journal, and so in the backup of what is replaced.
+                self._forget([*self._partitions, *self._evicted])
+                self._held.clear()
+                return await asyncio.to_thread(replace_files)
+
+        return await asyncio.shield(restore())
+
     async def checkpoint(self) -> None:
         """Let the files catch up with the journal. Commits go on meanwhile."""
         try:
@@ -135,6 +149,15 @@ class FolderStore(PersistentStore):
             self._lock.release()
 
     # Opening
+
+    def _open(self) -> None:
+        with as_unavailable():
+            archive.finish_restore(self.folder)
+            version = lock.prepare(self.folder)
+            self._files = PartitionFiles(self.folder)
+            self._journal = journal.Journal(self.folder / "journal")
+            self._recover(version)
+        self._writer = Writer(self._journal)
 
     def _recover(self, version: int) -> None:
         for patch in self._journal.replay():

@@ -82,6 +82,18 @@ class PostgresStore(PersistentStore):
     async def back_up(self, target: Path, progress: Progress = unreported) -> int:
         return await asyncio.to_thread(backup.back_up, self._database, self.folder, target, progress)
 
+    async def restore(self, source: Path) -> Path | None:
+        async def restore() -> Path | None:
+            async with self._paused(), self._one_connection:
+                if self._ownership and self._ownership.is_alive:  # It would count as another process.
+                    await asyncio.to_thread(self._ownership.end)
+                self._forget_all()
+                return await asyncio.to_thread(
+                    backup.restore, self._database, self.folder, source, unreported
+                )
+
+        return await asyncio.shield(restore())
+
     async def close(self) -> None:
         await super().close()
         await asyncio.gather(*self._handovers.values())

@@ -5,13 +5,13 @@ import os
 import stat
 from pathlib import Path
 
+from tabard.app.cli.doctor.counts import count_of
 from tabard.app.config import file_in_use, ignored_settings, read_variables, settings_from
 from tabard.app.plugins import find_extra, import_features, plugin_faults
 from tabard.content.kinds import content_kinds
 from tabard.settings import SettingError, Settings
 from tabard.shell import Report
-from tabard.text import counted
-from tabard.wording import worded
+from tabard.wording import listed, say, worded
 
 # With one of these dropped, the checks that follow would be of some other store.
 _STORE = ("TABARD_DATA", "TABARD_DATABASE_URL")
@@ -29,10 +29,9 @@ def check_settings(report: Report) -> Settings | None:
         return None
     report.hide_keys(variables)
     given = variables.keys() & Settings.names().keys()
-    if (path := file_in_use()).exists():
-        report.ok(f"{counted(len(given), 'setting')}, from {path.absolute()} and the environment.")
-    else:
-        report.ok(f"{counted(len(given), 'setting')} from the environment. There is no {path.absolute()}.")
+    path = file_in_use()
+    source = "doctor.from_file" if path.exists() else "doctor.no_file"
+    report.ok(say(source, settings=count_of(len(given), "setting"), path=str(path.absolute())))
     for warning in ignored_settings():
         report.note(warning)
     if settings := _without_wrong_ones(report, variables):
@@ -47,8 +46,8 @@ def _without_wrong_ones(report: Report, variables: dict[str, str]) -> Settings |
         try:
             return settings_from(variables)
         except SettingError as error:
-            name = str(error).partition(" ")[0]
-            report.fault(str(error), "Correct it in .env or the environment.")
+            name = error.name
+            report.fault(str(error), say("doctor.correct_setting"))
         wrong = variables.keys() & (_MODEL if name in _MODEL else [name])
         if name in _STORE or not wrong:
             return None
@@ -56,14 +55,12 @@ def _without_wrong_ones(report: Report, variables: dict[str, str]) -> Settings |
 
 
 def _check_privacy(report: Report, settings: Settings) -> None:
-    has_keys = any(getattr(settings, name) for name, field in Settings.model_fields.items() if not field.repr)
+    has_keys = any(map(settings.model_dump(by_alias=True).get, Settings.secret_names()))
     path = file_in_use()
     if has_keys and os.name == "posix" and path.exists() and path.stat().st_mode & stat.S_IROTH:
-        report.note(
-            f"Every user of this machine may read {path} and any keys in it.", f"Run: chmod 600 {path}"
-        )
+        report.note(say("doctor.open_file", path=str(path)), say("doctor.run", command=f"chmod 600 {path}"))
     if not settings.operators:
-        report.note("Nobody may use the operator's commands.", "Put your QQ number in SUPERUSERS.")
+        report.note(say("doctor.no_operator"), say("doctor.name_operator"))
 
 
 def _check_plugins(report: Report, settings: Settings) -> None:
@@ -71,17 +68,17 @@ def _check_plugins(report: Report, settings: Settings) -> None:
         import_features()  # First, so that their checks are made even if another plugin is missing.
         import_features(find_extra(settings))
     except SettingError as error:
-        report.fault(str(error), "Install it, or take it out of TABARD_PLUGINS.")
+        report.fault(str(error), say("doctor.install_plugin"))
     except Exception as error:  # Somebody else's code, which may raise anything.
         report.fault(
-            f"A plugin fails to load: {type(error).__name__}: {error}",
-            "Mend it, or take it out of TABARD_PLUGINS. `tabard chat` shows the whole error.",
+            say("doctor.plugin_fails", cause=f"{type(error).__name__}: {error}"),
+            say("doctor.mend_plugin"),
         )
     else:
         if settings.plugins:
-            report.ok(f"Your plugins load: {', '.join(settings.plugins)}.")
+            report.ok(say("doctor.plugins_load", names=listed(settings.plugins)))
     for fault in plugin_faults():
-        report.note(fault, "Correct it in that plugin's folder.")
+        report.note(fault, say("doctor.correct_plugin"))
 
 
 def check_own_files(report: Report, data: Path) -> None:
@@ -93,20 +90,20 @@ def check_own_files(report: Report, data: Path) -> None:
         path = data / kind.name
         if broken := [each for each in (path, *path.glob("*")) if each.is_symlink() and not each.exists()]:
             for link in broken[:_MAX_LISTED]:
-                report.fault(f"{link} is a link that leads nowhere. Mend it or delete it.")
+                report.fault(say("doctor.broken_link", path=str(link)))
             continue
         logging.disable(logging.WARNING)  # The readers would log each fault too.
         try:
             if not path.exists():
                 continue
-            faults = list(dict.fromkeys(map(worded, kind.faults(data))))
+            faults = list({worded(fault): fault for fault in kind.faults(data)}.values())
         except OSError as error:
-            faults = [f"it can't be read: {error.strerror}."]
+            faults = [say("doctor.unreadable", cause=str(error.strerror))]
         finally:
             logging.disable(logging.NOTSET)
         for fault in faults[:_MAX_LISTED]:
-            report.fault(f"In {path}: {fault}")
+            report.fault(say("doctor.in_file", path=str(path), fault=fault))
         if unlisted := len(faults[_MAX_LISTED:]):
-            report.fault(f"{path} has {counted(unlisted, 'more fault')}.")
+            report.fault(say("doctor.more_faults", path=str(path), faults=count_of(unlisted, "more fault")))
         if not faults:
-            report.ok(f"{path} reads without a fault.")
+            report.ok(say("doctor.sound_file", path=str(path)))

@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Any, TypedDict
 
 from tabard import __version__, background
+from tabard.app.cli.doctor.counts import count_of
 from tabard.app.health import accounts
 from tabard.app.ipc.server import TaskContext, store_task
 from tabard.app.server.launcher import host_warning, listen
 from tabard.settings import SettingError, Settings
 from tabard.shell import Report, host_of
-from tabard.text import counted
+from tabard.wording import listed, say
 
 _TIMEOUT_SECONDS = 10
 _MAX_ANSWER_BYTES = 1 << 20
@@ -64,46 +65,47 @@ async def check_connections(report: Report, settings: Settings, bot: RunningBot 
     """Report whether the bot runs or could, and whether its platforms and its address can be reached."""
     try:
         if warning := host_warning(settings):
-            report.fault(warning, "Set it to a long random text, and put the same in the QQ client.")
+            report.fault(warning, say("doctor.set_token"))
         if not bot:
             listen(settings).close()
-            report.note(f"The bot is not running. Port {settings.port} is free.", "Start it: tabard serve")
+            report.note(say("doctor.not_running", port=settings.port), say("doctor.start_it"))
     except SettingError as error:
         report.fault(str(error))
     if bot:
         _check_bot(report, settings, bot)
-    if settings.discord_token:
-        await _check_discord(report, settings, bot)
-    else:
-        report.ok("Discord is off, as TABARD_DISCORD_TOKEN is not set.")
+    if not settings.discord_token:
+        report.ok(say("doctor.discord_off"))
+    elif await check_discord(report, settings) and bot and not bot["accounts"].get("discord"):
+        report.fault(say("doctor.discord_disconnected"), say("doctor.log_says_why"))
     if settings.public_url and bot:
         await _check_public_url(report, settings.public_url, bot)
 
 
 def _check_bot(report: Report, settings: Settings, bot: RunningBot) -> None:
-    report.ok(f"The bot is running, on port {bot['port']}.")
+    report.ok(say("doctor.running", port=bot["port"]))
     if changed := [
         name for name, digest in _digests(settings).items() if bot["settings"].get(name) != digest
     ]:
-        report.note(f"It started with other values of {', '.join(changed)}.", "Restart it to use these ones.")
+        report.note(say("doctor.changed", names=listed(changed)), say("doctor.restart"))
     for name, cause in bot["failures"].items():
-        report.fault(f"Its background task {name} has failed: {cause}", "The bot's log has the details.")
+        report.fault(say("doctor.task_failed", name=name, cause=cause), say("doctor.see_log"))
     for account in bot["logged_out"]:
         report.fault(
-            f"The account {account} is logged out, though its client is connected.",
-            "Log in again in the client.",
+            say("doctor.logged_out", account=account),
+            say("doctor.log_in"),
         )
     if count := bot["accounts"].get("qq"):
-        report.ok(f"{counted(count, 'QQ account')} connected.")
+        report.ok(say("doctor.qq_connected", accounts=count_of(count, "QQ account")))
     elif not bot["logged_out"]:
-        token = ", with ONEBOT_ACCESS_TOKEN as its token" if settings.onebot_token else ""
+        token = say("doctor.with_token") if settings.onebot_token else ""
         report.note(
-            "No QQ client is connected.",
-            f"Give the client a reverse WebSocket to ws://THIS-HOST:{bot['port']}/onebot/v11/ws{token}.",
+            say("doctor.no_qq"),
+            say("doctor.connect_qq", port=bot["port"], token=token),
         )
 
 
-async def _check_discord(report: Report, settings: Settings, bot: RunningBot | None) -> None:
+async def check_discord(report: Report, settings: Settings) -> bool:
+    """Report whether Discord takes the token and gives the intent. Return whether it takes the token."""
     headers = {
         "Authorization": f"Bot {settings.discord_token}",
         "User-Agent": f"DiscordBot (tabard, {__version__})",
@@ -111,32 +113,23 @@ async def _check_discord(report: Report, settings: Settings, bot: RunningBot | N
     try:
         status, app = await _get(f"{settings.discord_api}/applications/@me", headers, settings.discord_proxy)
     except _Unreachable as error:
-        fix = "Check TABARD_DISCORD_PROXY." if settings.discord_proxy else ""
-        report.fault(
-            f"Discord can't be reached at {host_of(settings.discord_api)} ({error}).",
-            fix or "Check the network, or name a proxy in TABARD_DISCORD_PROXY.",
-        )
-        return
-    portal = "on the Bot page of Discord's developer portal"
+        finding = say("doctor.discord_unreachable", host=host_of(settings.discord_api), cause=str(error))
+        fix = say("doctor.check_proxy" if settings.discord_proxy else "doctor.name_proxy")
+        report.fault(finding, fix, "TABARD_DISCORD_PROXY")
+        return False
     if status == 401:
-        report.fault(
-            "Discord refuses TABARD_DISCORD_TOKEN.", f"Reset the token {portal}, and put it in .env."
-        )
-        return
+        report.fault(say("doctor.discord_refuses"), say("doctor.reset_token"), "TABARD_DISCORD_TOKEN")
+        return False
     if status != 200 or not app:
-        report.fault(f"Discord answers with HTTP {status}.", "Check TABARD_DISCORD_API, or try again later.")
-        return
-    report.ok("Discord accepts the token.")
+        report.fault(say("doctor.discord_status", status=status), say("doctor.check_api"))
+        return False
+    report.ok(say("doctor.discord_accepts"))
     if not (isinstance(flags := app.get("flags"), int) and flags & _CONTENT_IS_ON):
-        switch = f"Turn on the message-content intent {portal}"
         if settings.discord_message_content:
-            report.fault(
-                "Discord will refuse TABARD_DISCORD_MESSAGE_CONTENT=true.", f"{switch}, or unset it."
-            )
+            report.fault(say("doctor.no_intent"), say("doctor.intent_or_unset"))
         elif settings.discord_message_content is None:
-            report.note("Slash commands work, but typed ones need a mention.", f"{switch}, if you want them.")
-    if bot and not bot["accounts"].get("discord"):
-        report.fault("The running bot is not connected to Discord.", "Its log says why.")
+            report.note(say("doctor.needs_mention"), say("doctor.intent_if_wanted"))
+    return True
 
 
 async def _check_public_url(report: Report, url: str, bot: RunningBot) -> None:
@@ -146,13 +139,13 @@ async def _check_public_url(report: Report, url: str, bot: RunningBot) -> None:
         cause = str(error)
     else:
         if "accounts" in health:
-            report.ok("TABARD_PUBLIC_URL leads to the bot.")
+            report.ok(say("doctor.public_ok"))
             return
         cause = f"HTTP {status}"
     # Only a note: some routers don't let a host reach its own public address.
     report.note(
-        f"From here, TABARD_PUBLIC_URL does not lead to the bot's /healthz ({cause}).",
-        f"Open it from outside. The proxy in front must forward to port {bot['port']}.",
+        say("doctor.public_fails", cause=cause),
+        say("doctor.try_outside", port=bot["port"]),
     )
 
 

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from tabard.app.cli.common import ProgressLine
 from tabard.app.cli.doctor.connections import RunningBot, find_bot
+from tabard.app.cli.doctor.counts import count_of
 from tabard.app.ipc.client import StoreClient
 from tabard.app.ipc.server import TaskContext, store_task
 from tabard.settings import Settings
@@ -21,7 +22,7 @@ from tabard.store.backup.contents import BACKUPS
 from tabard.store.folder import layout, orphan_lines
 from tabard.store.folder.files import TO_GO_BACK, restore_command
 from tabard.store.model import Owners
-from tabard.text import counted
+from tabard.wording import Text, say
 
 _BATCH = 200
 _MAX_LISTED = 10
@@ -43,12 +44,21 @@ async def check_store(report: Report, settings: Settings) -> RunningBot | None:
             bot = await client.run(find_bot(), only_reads=True)
             tables, users, damage = await client.run(_read_all(), lambda update: progress(*update), True)
             name = "PostgreSQL" if settings.database_url else folder
-            report.ok(f"{name} holds {counted(tables, 'table')} and {counted(users, 'user')}.")
+            report.ok(
+                say(
+                    "doctor.holds",
+                    name=str(name),
+                    tables=count_of(tables, "table"),
+                    users=count_of(users, "user"),
+                )
+            )
             _report_damage(report, folder, damage[:_MAX_LISTED])
             if len(damage) > _MAX_LISTED:
-                report.fault(f"{len(damage) - _MAX_LISTED:,} more can't be read.", "Restore a backup.")
+                report.fault(
+                    say("doctor.more_damage", count=f"{len(damage) - _MAX_LISTED:,}"), say("doctor.restore")
+                )
             await client.run(_try_write(), only_reads=True)
-            report.ok("It takes writes.")
+            report.ok(say("doctor.writable"))
     except StoreError as error:
         report.fault(str(error), _fix_for(error, settings))
         return bot
@@ -99,19 +109,19 @@ def _report_damage(report: Report, folder: Path, damage: list[_Fault]) -> None:
         finding, _, command = fault.partition(f" {TO_GO_BACK} ")
         if backup := backups.get(layout.name_of(id)):
             made = time.strftime("%Y-%m-%d %H:%M", time.localtime(archive.made_at(backup)))
-            advice = f"To go back to its newest whole backup, of {made}: {restore_command(id, backup)}"
+            advice = say("doctor.go_back", made=made, command=restore_command(id, backup))
         else:
-            advice = f"{folder / BACKUPS} has no whole copy. With a backup from elsewhere: {command}"
+            advice = say("doctor.no_copy", path=str(folder / BACKUPS), command=command)
         report.fault(finding, advice if command else "")
 
 
-def _fix_for(error: StoreError, settings: Settings) -> str:
+def _fix_for(error: StoreError, settings: Settings) -> Text:
     # Known by its words, since it may have come from another process.
     if "cannot be used" not in str(error):
         return ""  # The store's other messages end with their fix.
     if settings.database_url:
-        return "Check TABARD_DATABASE_URL, and that the database is up and lets this user in."
-    return "Free some space, or give this user the right to write there, or set TABARD_DATA elsewhere."
+        return say("doctor.check_database")
+    return say("doctor.check_folder")
 
 
 def _is_new(settings: Settings) -> bool:
@@ -122,12 +132,12 @@ def _check_new_folder(report: Report, folder: Path) -> None:
     parent = next(each for each in folder.parents if os.path.lexists(each))
     if parent.is_dir() and os.access(parent, os.W_OK | os.X_OK):
         report.note(
-            f"{folder} does not exist yet, and will be made.",
-            "If you have data already, run this in the bot's folder, or set TABARD_DATA.",
+            say("doctor.new_folder", path=str(folder)),
+            say("doctor.other_folder"),
         )
     else:
         report.fault(
-            f"{folder} can't be made in {parent}.", "Set TABARD_DATA to a folder that you may write."
+            say("doctor.unmakeable", path=str(folder), parent=str(parent)), say("doctor.writable_folder")
         )
 
 
@@ -137,38 +147,37 @@ def _check_privacy(report: Report, folder: Path) -> None:
         path.stat().st_mode & folder.stat().st_mode & stat.S_IXOTH for path in inner
     ):
         report.note(
-            f"Other users of this machine may read the secrets and logs in {folder}.",
-            f"Run: chmod 700 {shlex.quote(str(folder))}",
+            say("doctor.open_folder", path=str(folder)),
+            say("doctor.run", command=f"chmod 700 {shlex.quote(str(folder))}"),
         )
 
 
 def _check_leftovers(report: Report, folder: Path) -> None:
     for torn in sorted(folder.glob("journal/*.damaged*"))[:_MAX_LISTED]:
-        report.note(f"{torn} is a journal that was damaged.", "Check the values named in it, then delete it.")
+        report.note(say("doctor.torn_journal", path=str(torn)), say("doctor.check_journal"))
     for kind in ("tables", "users"):
         for path in sorted(folder.glob(f"{kind}/*.{orphan_lines.PREFIX}*.jsonl"))[:_MAX_LISTED]:
             report.note(
-                f"{path} holds lines that were set aside, as its .json file did not know of them.",
-                "Play does not use them. Copy what you want of them, then delete the file.",
+                say("doctor.orphan_lines", path=str(path)),
+                say("doctor.copy_lines"),
             )
         # While its document is missing, such a file is what keeps the partition from being read as empty.
         copies = folder.glob(f"{kind}/*.damaged*")
         spent = (path for path in copies if path.with_name(f"{path.name.partition('.')[0]}.json").exists())
         for path in sorted(spent)[:_MAX_LISTED]:
-            report.note(
-                f"{path} is left from earlier damage.", "Delete it: `/forget me` can't reach into it."
-            )
+            report.note(say("doctor.old_damage", path=str(path)), say("doctor.delete_damaged"))
 
 
 def _check_space_and_backups(report: Report, settings: Settings, has_data: bool) -> None:
     if settings.data.exists() and (free := shutil.disk_usage(settings.data).free) < _LOW_SPACE_BYTES:
-        report.note(f"The disk has only {free >> 20} MB free.", "Free some: a full disk refuses changes.")
+        report.note(say("doctor.low_space", size=free >> 20), say("doctor.free_space"))
     backups = (settings.data / BACKUPS).glob("*.zip")
     # Either way round, so that one dated far ahead can't pass for recent.
     days = min((int(abs(time.time() - archive.made_at(path))) // 86_400 for path in backups), default=None)
     if days is not None and days < _OLD_BACKUP_DAYS:
-        report.ok(f"The newest backup is {counted(days, 'day') if days > 0 else 'less than a day'} old.")
+        report.ok(
+            say("doctor.backup_age", days=count_of(days, "day")) if days else say("doctor.fresh_backup")
+        )
     elif has_data:
-        daily = "" if settings.backups else ", and set TABARD_BACKUPS above 0 for daily ones"
-        finding = f"The newest backup is {days:,} days old." if days else "There is no backup."
-        report.note(finding, f"Run `tabard backup`{daily}.")
+        finding = say("doctor.backup_age", days=count_of(days, "day")) if days else say("doctor.no_backup")
+        report.note(finding, say("doctor.back_up" if settings.backups else "doctor.back_up_daily"))
