@@ -1,6 +1,5 @@
 """The operator's settings. Each is read as plain text, so `123456` is as good a token as any."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import from_json
 
 from tabard.text import narrow
 
@@ -147,7 +147,7 @@ class Settings(BaseModel):
     llm_api_key: str | None = _setting(
         "TABARD_LLM_API_KEY", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
     )
-    llm_extra_body: Annotated[dict[str, Any], BeforeValidator(lambda text: json.loads(text))] = _setting(
+    llm_extra_body: Annotated[dict[str, Any], BeforeValidator(lambda text: from_json(text))] = _setting(
         "TABARD_LLM_EXTRA_BODY", 'a JSON object, such as {"enable_thinking": false}', {}
     )
     llm_mode: Annotated[Literal["tools", "json"], _LOWER] = _setting(

@@ -1,6 +1,5 @@
 """The decks folder, kept in step with the disk. Reading it blocks, so that runs in a thread."""
 
-import logging
 import os
 import time
 import zipfile
@@ -11,14 +10,12 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from tabard.actions import Context, Refusal, say
-from tabard.content import CachedRead, ContentKind, UnreadableFile, read_bytes, stamp_of, to_text
+from tabard.content import CachedRead, ContentKind, UnreadableFile, log_fault, read_bytes, stamp_of, to_text
 from tabard.text import one_line
 from tabard.wording import LANGUAGES, Phrase, worded
 from tabard_deck.deck import DeckFile
 from tabard_deck.formats import read_file
 from tabard_deck.library import Library
-
-log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 20_000_000
 MAX_FOLDER_BYTES = 200_000_000
@@ -70,7 +67,7 @@ class Folder:
             self._library = Library([*files, *_shipped()], faults)
             for fault in self._library.faults:
                 if fault not in reported:
-                    log.warning("In %s, %s", self._path, worded(fault))
+                    log_fault(self._path, worded(fault))
         self._loaded, self._read_at = loaded, time.monotonic()
         return self._library
 

@@ -1,6 +1,5 @@
 """Keeps the bot's wording in step with `persona.toml`. A faulty entry is left out, and the others used."""
 
-import logging
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -10,12 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from tabard.actions import Call, Context, Proceed, Result, intercept, say
-from tabard.content import ContentFile, ContentKind, UnreadableFile
+from tabard.content import ContentFile, ContentKind, UnreadableFile, log_fault
 from tabard.text import nearest, one_line
 from tabard.wording import LANGUAGES, Lang, Phrase, Refusal, Variants, catalog, voice, worded
 from tabard_persona.templates import read_template
-
-log = logging.getLogger(__name__)
 
 FILE_NAME = "persona.toml"
 MAX_FILE_BYTES = 1_000_000
@@ -101,7 +98,7 @@ def _read(file: ContentFile[Persona]) -> Persona:
         fault = say(f"persona.fault.{error.reason}", limit=MAX_FILE_BYTES // 10**6, cause=str(error))
         persona = Persona(faults=[fault])
     for fault in persona.faults:
-        log.warning("%s: %s", file.path, worded(fault))
+        log_fault(file.path, worded(fault))
     return persona
 
 

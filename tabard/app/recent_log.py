@@ -35,6 +35,9 @@ class RecentLog(logging.Handler):
         if not getattr(record, "is_secret", False):
             text = clip(self.format(record), _MAX_LINE_CHARS).encode(errors="replace").decode()
             self._lines.append(Line(record.created, record.levelname.lower(), record.name, text))
+        # Python prints a warning by itself only if no handler took it, and a host project may have none.
+        if logging.lastResort and not logging.root.handlers and record.levelno >= logging.lastResort.level:
+            logging.lastResort.handle(record)
 
 
 recent_log = RecentLog()

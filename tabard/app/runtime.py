@@ -12,7 +12,7 @@ from tabard import background
 from tabard.app.config import load_settings, read_variables
 from tabard.app.ipc.client import take_store
 from tabard.app.ipc.server import StoreServer
-from tabard.app.plugins import plugin_faults
+from tabard.app.plugins import FEATURES, PLATFORMS, plugin_faults
 from tabard.app.recent_log import recent_log
 from tabard.app.server.upkeep import BACKUP_TASK, alert_operators, back_up_daily
 from tabard.app.streams import is_terminal
@@ -36,7 +36,8 @@ def host(engine: Engine, has_terminal_table: bool = False) -> Engine:
     global _server, _has_terminal_table
     _has_terminal_table = has_terminal_table
     _server = server = StoreServer(engine)
-    logging.root.addHandler(recent_log)
+    for name in ("tabard", *FEATURES, *PLATFORMS, *engine.settings.plugins):
+        logging.getLogger(name).addHandler(recent_log)
     driver, stopping = nonebot.get_driver(), asyncio.Event()
     tasks: list[asyncio.Task[None]] = []
 

@@ -11,7 +11,7 @@ from tabard.content.compendium_rules import (
     register_compendium,
 )
 from tabard.content.files import CachedRead, UnreadableFile, read_bytes, stamp_of, to_text
-from tabard.content.kinds import ContentFile, ContentKind
+from tabard.content.kinds import ContentFile, ContentKind, log_fault
 from tabard.wording import load_wording
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "UnreadableFile",
     "compendiums",
     "kind_name",
+    "log_fault",
     "read_bytes",
     "read_entry_file",
     "register_compendium",

@@ -1,6 +1,5 @@
 """The operator's `compendium` folder, as a layer over what each rule system comes with."""
 
-import logging
 import os
 import time
 from collections.abc import Iterator
@@ -11,11 +10,9 @@ from tabard.content.compendium import Compendium
 from tabard.content.compendium_files import MAX_COMPENDIUM_BYTES, EntryFile, read_entry_file, unreadable
 from tabard.content.compendium_rules import CompendiumRules, compendiums
 from tabard.content.files import CachedRead, Stamp, UnreadableFile, read_bytes, stamp_of
-from tabard.content.kinds import ContentFile, ContentKind
+from tabard.content.kinds import ContentFile, ContentKind, log_fault
 from tabard.text import first_lines, one_line
 from tabard.wording import Refusal, say, worded
-
-log = logging.getLogger(__name__)
 
 FOLDER = "compendium"
 MAX_FOLDER_BYTES = 100_000_000
@@ -69,7 +66,7 @@ class _Folder:
         known, files = list(self._files.values()), self.read()
         faults = [worded(fault) for file in files if file not in known for fault in file.faults]
         for fault in first_lines(faults, _MAX_LOGGED):
-            log.warning("In %s, %s", self._path, fault)
+            log_fault(self._path, fault)
         entries = [entry for file in files for entry in file.entries]
         compendium = Compendium(entries, self._rules.shipped) if entries else self._rules.shipped
         self._checked_at = time.monotonic()

@@ -1,6 +1,8 @@
 """Kinds of content, such as scenarios: which files each has, and what is made of them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+import logging
+from collections.abc import Callable, Collection, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +12,12 @@ from tabard.content.files import CachedRead, Stamp, read_bytes, stamp_of, to_tex
 from tabard.text import fold, is_whole, one_line
 from tabard.wording import LANGUAGES, Lang, Phrase, Refusal
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 content_kinds: list["ContentKind[Any]"] = []
+_is_checking = ContextVar("is_checking", default=False)
 
 
 class ContentFile(Generic[T]):
@@ -54,6 +59,14 @@ class ContentFile(Generic[T]):
             return self._kind.parse(self)
         except ValueError as error:
             raise Refusal("content.faulty", file=self.path.name, cause=one_line(str(error), 200)) from None
+
+    def check(self) -> T:
+        """Do what `read` does, for a caller that reports the faults itself, so that none is logged."""
+        token = _is_checking.set(True)
+        try:
+            return self.read()
+        finally:
+            _is_checking.reset(token)
 
     def _stamp_and_read(self) -> tuple[Stamp, T | Refusal]:
         stamp = stamp_of(self.path)
@@ -122,10 +135,18 @@ class ContentKind(Generic[T]):
         """Return the file of a name, however that is cased, or None if there is none."""
         return {fold(each): file for each, file in self.files(data, lang).items()}.get(fold(name))
 
-    def faults(self, data: Path) -> Iterator[Phrase]:
-        """Read all of the operator's files, and yield what is wrong with them."""
+    def faults(self, data: Path) -> list[Phrase]:
+        """Read all of the operator's files, and return what is wrong with them."""
+        found: list[Phrase] = []
         for file in self.files(data).values():
             try:
-                yield from () if file.is_shipped else self.faults_in(file.read())
+                found += () if file.is_shipped else self.faults_in(file.check())
             except Refusal as refusal:
-                yield refusal.phrase
+                found.append(refusal.phrase)
+        return found
+
+
+def log_fault(place: Path, fault: str) -> None:
+    """Log a fault that a kind's `parse` has met in a file or a folder, unless that is only being checked."""
+    if not _is_checking.get():
+        log.warning("In %s, %s", place, fault)

@@ -30,7 +30,7 @@ from tabard.engine.ranks import MembershipCheck
 from tabard.engine.services import Services
 from tabard.engine.slow_work import Sign, SlowWork
 from tabard.game import Origin, Viewer
-from tabard.game.people import console_origin
+from tabard.game.people import CONSOLE, console_origin
 from tabard.game.rolls import KeptDice
 from tabard.settings import Settings
 from tabard.store import Store, StoreError, Transaction
@@ -204,7 +204,7 @@ class Engine(Services):
                     except StoreError as error:
                         return await draft.refuse(error)
                     reply, job = await draft.run_and_commit(step, message)
-        self.commands_run += 1
+        self.commands_run += origin.door != CONSOLE  # An open console asks by itself.
         if job is None:
             return reply
         if reply.parts:

@@ -49,9 +49,9 @@ def outputs(folder, **settings):
     printed = subprocess.check_output(
         command, cwd=folder, env=environment(**settings), stdin=subprocess.DEVNULL, timeout=300
     )
-    return [
-        (code, *(text.replace(str(folder), "") for text in texts)) for code, *texts in json.loads(printed)
-    ]
+    # Progress is printed only where the work has taken over a second.
+    noise = re.compile(rf"{re.escape(str(folder))}|^[\w ]+: [\d,]+ of [\d,]+\n", re.MULTILINE)
+    return [(code, *(noise.sub("", text) for text in texts)) for code, *texts in json.loads(printed)]
 
 
 async def test_commands_say_the_same_whether_or_not_the_bot_runs(tmp_path, start_bot, connect):

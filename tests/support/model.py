@@ -72,6 +72,7 @@ class ScriptedModel:
     async def start(self):
         app = web.Application()
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -87,6 +88,10 @@ class ScriptedModel:
     def tool_results(self):
         """What the tools told the model, as of its last request."""
         return tool_results_in(self.requests[-1])
+
+    async def _list(self, request):
+        self.headers.append(request.headers)
+        return web.json_response({"object": "list", "data": [{"id": "scripted", "object": "model"}]})
 
     async def _complete(self, request):
         self.requests.append(body := await request.json())

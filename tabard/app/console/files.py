@@ -66,7 +66,7 @@ async def list_files(draft: Draft, args: Args) -> Result:
 @console_action("files check")
 async def check(draft: Draft, args: KindName) -> Result:
     """List what is wrong with the files of one kind, as the doctor does."""
-    faults = await asyncio.to_thread(lambda: list(_kind(args).faults(draft.engine.settings.data)))
+    faults = await asyncio.to_thread(_kind(args).faults, draft.engine.settings.data)
     text = say("console.faults", count=len(faults)) if faults else say("console.no_faults")
     return Result(text, {"faults": _worded(faults, draft.origin.chat.lang)})
 
@@ -90,7 +90,7 @@ async def upload(draft: Draft, args: NewFile) -> Result:
             disk.sync_files([trial / place])
             disk.retry_while_open((trial / place).replace, data / place)
         # A deck may draw from the others, so only among them can it be said what it lacks.
-        return [each for each in kind.faults(data) if name in worded(each)] if kind.holds else faults
+        return [each for each in kind.faults(data) if place.name in worded(each)] if kind.holds else faults
 
     async with draft.engine.queues.turn("console files"):
         faults = await asyncio.to_thread(install)
@@ -165,7 +165,7 @@ def _place(kind: ContentKind[Any], name: str, subfolder: str) -> PurePosixPath:
 
 def _read_alone(kind: ContentKind[Any], data: Path, place: PurePosixPath) -> list[Phrase]:
     """Return the faults of the only file in a data folder, or refuse it if nothing in it can be used."""
-    content = kind.file(data / (place if kind.suffix else kind.name)).read()
+    content = kind.file(data / (place if kind.suffix else kind.name)).check()
     faults = list(kind.faults_in(content))
     if kind.is_empty(content):
         causes: Text = lines(*faults[:_MAX_CAUSES]) or say("console.nothing_in_file")

@@ -23,11 +23,15 @@ export class Outcome {
     this.afterwards = afterwards;
   }
 
-  show(answer) {
-    const faults = answer.data?.faults?.map((fault) => h("li", fault));
-    const text = answer.text && h(answer.ok ? "p.done" : "p.complaint", answer.text);
-    patch(this.root, text || null, faults?.length > 0 && h("ul.faults", faults));
-    if (text) this.root.scrollIntoView({ block: "nearest" });
+  /** It takes one answer, or a list of them. */
+  show(answers) {
+    const told = [answers].flat().filter(({ text }) => text);
+    const report = ({ ok, text, data }) => [
+      h(ok ? "p.done" : "p.complaint", text),
+      data?.faults?.length > 0 && h("ul.faults", data.faults.map((fault) => h("li", fault))),
+    ];
+    patch(this.root, told.map(report));
+    if (told.length) this.root.scrollIntoView({ block: "nearest" });
   }
 
   async of(work) {
@@ -58,9 +62,7 @@ export class Outcome {
         const tooLarge = { ok: false, text: t("too_large", { name: file.name, size: size(max_bytes) }) };
         answers.push(file.size > max_bytes ? tooLarge : await work(file));
       }
-      const text = answers.map((each) => each.text).join("\n");
-      const faults = answers.flatMap((each) => each.data?.faults ?? []);
-      return { ok: answers.every((each) => each.ok), text, data: { faults } };
+      return answers;
     }
     const onchange = async ({ target }) => {
       await this.of(() => sendAll([...target.files]));

@@ -1,6 +1,5 @@
 """Checks what the operator has set up: the settings, the plugins and files such as decks."""
 
-import logging
 import os
 import stat
 from pathlib import Path
@@ -92,15 +91,12 @@ def check_own_files(report: Report, data: Path) -> None:
             for link in broken[:_MAX_LISTED]:
                 report.fault(say("doctor.broken_link", path=str(link)))
             continue
-        logging.disable(logging.WARNING)  # The readers would log each fault too.
         try:
             if not path.exists():
                 continue
             faults = list({worded(fault): fault for fault in kind.faults(data)}.values())
         except OSError as error:
             faults = [say("doctor.unreadable", cause=str(error.strerror))]
-        finally:
-            logging.disable(logging.NOTSET)
         for fault in faults[:_MAX_LISTED]:
             report.fault(say("doctor.in_file", path=str(path), fault=fault))
         if unlisted := len(faults[_MAX_LISTED:]):
