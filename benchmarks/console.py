@@ -48,7 +48,7 @@ async def measure(folder: Path, count: int) -> list[float]:
                     await timed(words=f"群 10077{run}"),
                     await timed(start=50 + 50 * run),
                 ]
-                for run in range(RUNS)
+                for run in range(1, RUNS + 1)
             ]
         return [statistics.median(each) for each in zip(*runs, strict=True)]
     finally:
