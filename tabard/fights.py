@@ -1,7 +1,7 @@
 """What a rule system and the plugin that runs fights ask of each other, since neither imports the other."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from tabard.actions import Button, Call, Context, Refusal, Result, Text, Toolset
 from tabard.dice import Roll
@@ -77,6 +77,46 @@ class PlayedTurn(NamedTuple):
     pause: Pause | None = None
 
 
+class ActOption(NamedTuple):
+    """One way to do an act, such as with advantage."""
+
+    label: Text
+    arguments: Mapping[str, Json] = {}
+    """What it adds to the act's call."""
+    max_targets: int = 0
+    """How many targets the act takes in this way, if that is more than its own number."""
+
+
+class ActChoice(NamedTuple):
+    """Something to choose about an act, such as a spell's level. The first option is the usual one."""
+
+    label: Text
+    options: Sequence[ActOption]
+
+
+class Act(NamedTuple):
+    """Something that a character can do in a fight now, for a door that draws a control for it."""
+
+    verb: Text
+    """The label of its button, such as Attack. Acts with one verb are listed together."""
+    name: Text
+    call: Call
+    """The door adds the actor as `user_id`, and the targets' names, with commas between them, as `target`."""
+    aim: Literal["harm", "help"] | None = "harm"
+    """What it does to its targets, or None if it takes none. Nobody is offered harm to themselves."""
+    detail: Text = ""
+    """Its numbers, in a line. Only those who may play the character see it."""
+    choices: Sequence[ActChoice] = ()
+    max_targets: int = 1
+
+
+class Question(NamedTuple):
+    """What the rules wait for a character's player to decide or to roll, with a button for each answer."""
+
+    text: Text
+    answers: Sequence[Button]
+
+
 class FightRules:
     """A rule system's part in a fight. Subclass it, and pass one to `register_fight_rules`.
 
@@ -121,6 +161,17 @@ class FightRules:
         """Return the keys of the marks that the order shows beside a player's health."""
         dead = sheet.system.parts.dead
         return [dead] if sheet.system.knows(dead) and sheet.calculator.number(dead) else []
+
+    def acts(self, ctx: Context, sheet: Character) -> Sequence[Act]:
+        """Return what a character can do now, the likeliest first. This must change and roll nothing."""
+        return ()
+
+    def question(self, ctx: Context, sheet: Character, is_up: bool) -> Question | None:
+        """Return what a player's character must answer now. This must change and roll nothing.
+
+        A `Pause` with `answers` of its own needs a question here. One without gets its yes and no anyway.
+        """
+        return None
 
     def start_turn(self, ctx: Context, sheet: Character) -> Sequence[Text]:
         """Apply what happens as a character's turn starts, and return what to tell the table."""

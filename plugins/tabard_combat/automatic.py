@@ -221,11 +221,10 @@ class AutomaticTurns:
         how = "" if pause.answers else say("auto.react", player=player, reaction=pause.reaction)
         text = lines(pause.question, how)
         stored |= {"name": self.table.worded(pause.reaction), "question": self.table.worded(text)}
+        if not pause.answers:  # Beside its buttons, the question need not say what to type.
+            stored["cause"] = self.table.worded(pause.question)
         fight.note_turn(pause={**stored, "is_assumed": True} if pause.is_assumed else stored)
-        buttons = pause.answers or [
-            Button(label, react.call(answer=answer, turn_id=fight.turn_id))
-            for label, answer in ((pause.reaction, "yes"), (say("auto.no_reaction"), "no"))
-        ]
+        buttons = pause.answers or reaction_buttons(fight, pause.reaction)
         return self._result(Result(text, {"waits_for": pause.character.owner}, buttons=buttons))
 
     def _states(self) -> Text:
@@ -250,6 +249,12 @@ class AutomaticTurns:
         text = lines(*told, self._states() if states is None else states, *notes)
         buttons = [*last.buttons, *(each for each in undo_button(self.table) if each not in last.buttons)]
         return replace(last, text=lines(text, last.text), buttons=buttons, receipt=text, discloses=True)
+
+
+def reaction_buttons(fight: Fight, reaction: Text) -> list[Button]:
+    """Return the buttons that take and decline the reaction that the current turn waits for."""
+    answers = ((reaction, "yes"), (say("auto.no_reaction"), "no"))
+    return [Button(label, react.call(answer=answer, turn_id=fight.turn_id)) for label, answer in answers]
 
 
 def _health(sheet: Character, part: str = "health") -> int:

@@ -25,8 +25,9 @@ from tabard.game import Change, Viewer
 from tabard.game.rules.effects import EFFECTS, effects_in
 from tabard.game.targets import Scene, register_scene, some_of
 from tabard_combat.automatic import AutomaticTurns, require_answerer
+from tabard_combat.controls import controls
 from tabard_combat.fight import EXTRAS, MAX_FIGHTERS, TURN, Fight, Fighter, Id
-from tabard_combat.tracker import announce_turn, controls, status, tracker
+from tabard_combat.tracker import announce_turn, status, tracker
 from tabard_combat.turn_steps import end_fight, end_turn, start_turn
 
 MAX_ENTRIES_BACK = 100
@@ -82,7 +83,7 @@ def show(ctx: Context, args: ListArgs) -> Result:
         return status(fight, fight.find(args.name))
     shown = tracker(fight) if fight.order else Result(say("fight.none"), {"round": 0, "order": []})
     if args.with_controls and isinstance(shown.data, dict):
-        return replace(shown, data={**shown.data, "controls": controls(fight)})
+        return replace(shown, data={**shown.data, "controls": controls(ctx, fight)})
     return shown
 
 

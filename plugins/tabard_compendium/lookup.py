@@ -21,6 +21,7 @@ from tabard.actions import (
     Role,
     Suggest,
     Text,
+    TypedOnly,
     action,
     fill,
     lines,
@@ -30,9 +31,9 @@ from tabard.actions import (
     syntax,
 )
 from tabard.content import Compendium, CompendiumEntry, CompendiumRules, compendiums, kind_name
-from tabard.game.campaign.homebrew import HOMEBREW_SOURCE
 from tabard.text import fold, narrow, one_line
 from tabard.wording import LANGUAGES, Lang, Span, Style, worded
+from tabard_compendium.browsing import MAX_LISTED, credit, list_matches, whole_entry
 from tabard_compendium.paging import as_lines, paged
 
 NAMES_ON_A_PAGE = 20
@@ -61,6 +62,10 @@ class LookupArgs(Args):
     name: Annotated[Name, suggest_entries()] = ""
     kind: Annotated[str, Field(max_length=40), Named, Suggest(_kind_names)] = ""
     page: Page = 1
+    list_up_to: Annotated[int, Field(ge=0, le=MAX_LISTED), TypedOnly] = 0
+    """Set by a page, which gets so many matches as a list, even if there is only one."""
+    is_whole: Annotated[bool, TypedOnly] = False
+    """Set by a page, which gets all the rows of the entry that has exactly this name."""
 
 
 @action(
@@ -74,10 +79,15 @@ class LookupArgs(Args):
 )
 def lookup(ctx: Context, args: LookupArgs) -> Result:
     """Look up a rule, monster, spell, item, skill or other entry by its name or a part of it."""
-    words = _kind_words(rules_of(ctx))
+    words = _kind_words(rules := rules_of(ctx))
     if args.kind and fold(args.kind) not in words:
         raise Refusal("lookup.no_kind", kind=one_line(args.kind, 40), kinds=listed(_kind_names(ctx, None)))
-    return Search(ctx, words.get(fold(args.kind), "")).answer(args.name, args.page)
+    kind = words.get(fold(args.kind), "")
+    if args.list_up_to:
+        return list_matches(ctx, rules, kind, args.name, args.list_up_to)
+    if args.is_whole:
+        return whole_entry(ctx, rules, kind, args.name)
+    return Search(ctx, kind).answer(args.name, args.page)
 
 
 syntax("lookup", "查询", glued=bool)(partial(fill, lookup))
@@ -191,8 +201,7 @@ class Search:
         if page == 1 and (others := [each for each in others if not self._compendium.is_secret(each)]):
             text += ["\n", say("lookup.others", names=self._listed(others, entry.KIND))]
             buttons += map(self._button, others)
-        source = say("lookup.homebrew") if entry.source == HOMEBREW_SOURCE else one_line(entry.source, 200)
-        text += ["\n", source or self._rules.credit]
+        text += ["\n", credit(self._rules, entry)]
         data = {"kind": entry.KIND, **entry.model_dump(mode="json", exclude_defaults=True)}
         return Result(text, data, buttons=buttons)
 

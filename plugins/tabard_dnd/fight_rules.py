@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tabard.actions import Call, Context, Text, say
 from tabard.dice import Roll
-from tabard.fights import FightRules, MonsterStats, PlayedTurn, StatBlock
+from tabard.fights import Act, FightRules, MonsterStats, PlayedTurn, Question, StatBlock
 from tabard.game import KEEPERS, Character, Json, Table
 from tabard.game.rules.effects import as_term
 from tabard_dnd import conditions, resolving, wounds
@@ -14,6 +14,7 @@ from tabard_dnd.compendium.monsters import Monster
 from tabard_dnd.compendium.spells import Spell
 from tabard_dnd.experience import add_experience
 from tabard_dnd.features import feature_named, spend_extra_action
+from tabard_dnd.fight_acts import acts_of, death_save_of
 from tabard_dnd.scores import XP_KEYS, entries, is_unreadable, number, xp_key
 from tabard_dnd.stat_blocks import stat_block
 from tabard_dnd.tactics import MonsterTurn
@@ -67,6 +68,14 @@ class FifthEditionFights(FightRules):
     def check_effect(self, ctx: Context, sheet: Character, name: str) -> Text:
         """Refuse a condition that the character is immune to, and point out a slip in one's name."""
         return conditions.check_typed(sheet, name)
+
+    def acts(self, ctx: Context, sheet: Character) -> Sequence[Act]:
+        """Return the attacks that are ready, and the spells that can be paid for."""
+        return acts_of(ctx, sheet)
+
+    def question(self, ctx: Context, sheet: Character, is_up: bool) -> Question | None:
+        """Ask a dying character for a death save in their turn."""
+        return death_save_of(sheet) if is_up else None
 
     def start_turn(self, ctx: Context, sheet: Character) -> Sequence[Text]:
         """Roll to recharge each action that a monster has spent."""

@@ -37,7 +37,7 @@ async def test_a_keeper_adds_wounds_heals_and_removes_monsters(slow):
 
     for name, points, cause in (("Bea", "5", "Bea"), ("Rat", "-4", "-4")):
         await (await fill_monster(page, name, {hp: points, **others})).tap()
-        await expect(page.locator(".toast.refused")).to_contain_text(cause)
+        await expect(page.locator(".reserves .complaint")).to_contain_text(cause)
         await expect(page.locator("form.monster").get_by_label(hp, exact=True)).to_have_value(points)
     assert (await player.query("kv list"))["data"] == {"hp": 8, "hpmax": 12}
     await expect(names).to_have_count(0)
@@ -86,7 +86,8 @@ async def test_a_turn_passes_once_and_a_player_has_only_their_own_controls(slow)
     await tap_twice(buttons)
     await expect(ann.locator(".order li")).to_have_count(4)
     await expect(buttons).to_have_count(0)
-    await expect(ann.locator(".order summary")).to_have_count(1)
+    await row(ann, "Orc").locator("summary").tap()
+    await expect(ann.locator(".tools button")).to_have_text([slow.pick("Attack", "攻击")])
     await expect(ann.locator("form.monster")).to_have_count(0)
     await expect(slow.button(ann, "init_stop")).to_have_count(0)
 

@@ -6,11 +6,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from tabard.actions import Context, Refusal, Text, say
-from tabard.fights import FightRules, MonsterStats, Pause, PlayedTurn, StatBlock
+from tabard.fights import Act, FightRules, MonsterStats, Pause, PlayedTurn, Question, StatBlock
 from tabard.game import MISSING, Character, Json, Table
 from tabard.game.targets import Target, reach
 from tabard.text import one_line
 from tabard_coc.fighting import attacks, state, weapons, wounds
+from tabard_coc.fighting.acts import acts_of, defence_of
 from tabard_coc.fighting.entries import Monster, MonsterWeapon, stat_block
 from tabard_coc.fighting.exchange import Outcome, resolve
 from tabard_coc.fighting.state import Defence, RoundNotes
@@ -56,6 +57,14 @@ class CthulhuFights(FightRules):
         worst = wounds.worst_mark(sheet)
         is_wounded = worst != "dead" and wounds.is_marked(sheet, "major wound")
         return [each for each in (worst, "major wound" if is_wounded else "") if each]
+
+    def acts(self, ctx: Context, sheet: Character) -> Sequence[Act]:
+        """Return the weapons that work, a manoeuvre, the treatments, and the guns to reload."""
+        return acts_of(ctx.table, sheet)
+
+    def question(self, ctx: Context, sheet: Character, is_up: bool) -> Question | None:
+        """Ask for a defence against the attack that is waiting."""
+        return defence_of(ctx.table, sheet)
 
     def start_turn(self, ctx: Context, sheet: Character) -> Sequence[Text]:
         """Tell one who dived for cover that this turn has no attack."""
