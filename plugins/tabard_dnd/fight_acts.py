@@ -1,10 +1,12 @@
 """The attacks and spells that a character can use in a fight now, and the death save that they owe."""
 
+import re
 from collections.abc import Iterator
 
 from tabard.actions import Button, Context, Refusal, Text, load_wording, say
 from tabard.fights import Act, ActChoice, ActOption, Question
 from tabard.game import Character
+from tabard.game.rules.effects import as_term
 from tabard.game.targets import MAX_TARGETS
 from tabard.wording import joined
 from tabard_dnd import conditions, wounds
@@ -22,6 +24,7 @@ MAX_LISTED = 100
 """The most attacks, and the most spells, that are offered from one sheet."""
 
 _CANTRIP_LEVELS = (5, 11, 17)
+_ADDED_WORD = re.compile(r"([-+])(\w{1,40})(?=[-+]|$)")
 _EDGE = ActChoice(
     say("dnd_acts.roll"),
     [
@@ -37,7 +40,7 @@ def acts_of(ctx: Context, sheet: Character) -> list[Act]:
         conditions.require_able(sheet)
     except Refusal:
         return []
-    return [*_attacks(ctx, sheet), *_spells(ctx, sheet)]
+    return [] if sheet.system.is_down(sheet) else [*_attacks(ctx, sheet), *_spells(ctx, sheet)]
 
 
 def death_save_of(sheet: Character) -> Question | None:
@@ -83,13 +86,32 @@ def _describe_move(sheet: Character, move: Move) -> Text:
     if move.save and not move.bonus:
         save = f"DC {move.save.dc} {sheet.label(f'{move.save.ability} save')}"
         return joined([save, _describe_damage(sheet, move.save.damage, move.save.type)], " · ")
-    to_hit = say("dnd_acts.to_hit", bonus=move.bonus) if move.bonus else ""
+    to_hit = say("dnd_acts.to_hit", bonus=_summed(sheet, move.bonus)) if move.bonus else ""
     return joined([to_hit, _describe_damage(sheet, move.damage, move.type)], " · ")
 
 
 def _describe_damage(sheet: Character, dice: str, type: str) -> Text:
     shown = in_chinese(type) if sheet.lang == "zh" else type
-    return say("dnd_acts.damage", dice=f"{dice} {shown}".strip()) if dice else ""
+    return (
+        say("dnd_acts.damage", dice=f"{_summed(sheet, dice).removeprefix('+')} {shown}".strip())
+        if dice
+        else ""
+    )
+
+
+def _summed(sheet: Character, formula: str) -> str:
+    """Return a formula with its numbers and the sheet's added up: `1d8+str+1` is `+1d8+4`."""
+    added: list[int] = []
+
+    def take(term: re.Match[str]) -> str:
+        value = int(term[2]) if term[2].isdecimal() else sheet.system.in_rolls(sheet, term[2])
+        if value is None:
+            return term[0]
+        added.append(-value if term[1] == "-" else value)
+        return ""
+
+    rest = _ADDED_WORD.sub(take, as_term(formula))
+    return formula if "(" in formula else f"{rest}{sum(added):+}" if sum(added) or not rest else rest
 
 
 def _spells(ctx: Context, sheet: Character) -> Iterator[Act]:

@@ -96,6 +96,21 @@ async def test_only_a_keeper_is_offered_the_acts_of_the_monster_that_is_up(termi
     assert breath["max_targets"] > 1 and not breath["choices"]
     assert (await run(terminal, breath, user_id=shown["actor"]["user_id"], target="B")).ok
     assert list(await acts(terminal, "A")) == ["Bite"]
+    await play(terminal, "/init hp red -999")
+    assert await acts(terminal, "A") == {}
+
+
+@pytest.mark.parametrize(
+    ("saved", "detail"),
+    [
+        ("str+prof 1d8+str+1 slashing", "+5 to hit · 1d8+4 slashing damage"),
+        ("dex+1d4 1d6-dex", "+1d4 to hit · 1d6 damage"),
+        ("0 2*(1d6+str)", "+0 to hit · 2*(1d6+str) damage"),
+    ],
+)
+async def test_an_attack_is_described_with_the_sheet_s_numbers(terminal, saved, detail):
+    await play(terminal, "/sheet str 16 dex 10 level 1", f"/attack add axe {saved}", "/init join")
+    assert (await acts(terminal, "A"))["axe"]["detail"] == detail
 
 
 async def test_an_empty_gun_is_offered_only_to_be_reloaded(terminal, monkeypatch):

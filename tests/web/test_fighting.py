@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.model import calls, says
 from tests.support.story import start_fight
-from tests.web.support import PHONE, presses_done, tap_twice
+from tests.web.support import PHONE, presses_done
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=30_000)
@@ -32,6 +32,7 @@ def button(within, name):
 
 
 async def test_a_keeper_adds_monsters_and_plays_one_and_a_wizard_wins(group, visit):
+    await group.say(group.admin, "/set dnd")
     await say_all(group, group.member, "/build elf wizard 3", "/sheet hp 90/90 ac 1", "/init join -p -9")
     keeper = await sit(group, visit, group.admin, "fight")
     await keeper.get_by_label("Search for a monster").press_sequentially("frog")
@@ -64,7 +65,7 @@ async def test_a_keeper_adds_monsters_and_plays_one_and_a_wizard_wins(group, vis
     for name in ("Frog1", "Frog2"):
         await ann.get_by_role("checkbox", name=name).check()
     assert await ann.evaluate("panel.scrollWidth <= panel.clientWidth")
-    await tap_twice(button(ann, "Cast"))
+    await button(ann, "Cast").tap()
     await presses_done(ann)
     await expect(ann.locator(".latest li").last).to_contain_text("level 2 1/2")
     await expect(ann.locator(".order [data-health=down]")).to_have_count(3)
@@ -77,7 +78,7 @@ async def test_a_keeper_adds_monsters_and_plays_one_and_a_wizard_wins(group, vis
 async def test_an_investigator_defends_and_wins_a_story_s_fight_on_a_phone(group, visit, narrator):
     await say_all(group, group.admin, "/set coc", "/set lang zh")
     sheet = ".st 力量50 体质50 体型50 敏捷40 生命值10 斗殴95 手枪95"
-    await say_all(group, group.member, sheet, ".attack add 左轮 手枪 1d10 射程15 射速3", ".story start 夜车")
+    await say_all(group, group.member, sheet, ".attack add 左轮 手枪 1d10 射程15 射速3", ".story start")
     ann = await sit(group, visit, group.member, "fight", locale="zh-CN", **PHONE)
     narrator.otherwise = lambda request: says("雾更浓了。")
     narrator.script = [calls(start_fight("<b>暴徒", hp=1, attack=1, damage="1"))]
@@ -99,10 +100,11 @@ async def test_an_investigator_defends_and_wins_a_story_s_fight_on_a_phone(group
         await expect(ann.locator(".turns")).to_contain_text("轮到 Ann")
         await button(thug, "攻击").tap()
         await presses_done(ann)
-    await expect(ann.locator(".latest li", has_text="战斗结束").first).to_be_in_viewport()
+    await expect(ann.locator(".latest li", has_text="敌人已全部倒下").first).to_be_in_viewport()
 
 
 async def test_the_compendium_is_searched_as_one_types_and_an_entry_is_read_whole(group, visit):
+    await group.say(group.admin, "/set dnd")
     ann = await sit(group, visit, group.member, "compendium", **PHONE)
     box, matches = ann.get_by_role("searchbox"), ann.locator(".match b")
     await box.press_sequentially("巫妖")

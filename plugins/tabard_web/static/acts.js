@@ -1,7 +1,6 @@
 // What the viewer's character can do to one fighter. The server lists the acts, and the page knows no rule.
 
-import { attempt, complaint } from "./attempts.js";
-import { workButton } from "./buttons.js";
+import { attempt, attemptButton, complaint } from "./attempts.js";
 import { h } from "./dom.js";
 import { t } from "./words.js";
 
@@ -13,8 +12,9 @@ export function actsOn({ actor }, { is_actor, is_foe }) {
   return aims.flatMap((aim) => (actor?.acts ?? []).filter((act) => act.aim === aim));
 }
 
-/** `picks` holds what has been chosen so far, and `redraw` shows a change to it. */
-export function actForm(table, { actor, fighters, turn_id }, target, acts, picks, redraw) {
+/** What has been picked so far is kept on `holder`, the element whose `onshow` draws this. */
+export function actForm(table, { actor, fighters, turn_id }, target, acts, holder) {
+  const picks = (holder.picks ??= {});
   const act = acts.find((each) => idOf(each) === picks.act) ?? acts[0];
   const picked = ({ label, options }) => options.find((each) => each.label === picks.options?.[label]) ?? options[0];
   const options = act.choices.map(picked);
@@ -25,7 +25,7 @@ export function actForm(table, { actor, fighters, turn_id }, target, acts, picks
 
   const pick = (change) => {
     Object.assign(picks, change);
-    redraw();
+    holder.onshow(holder);
   };
   async function work() {
     const given = Object.assign({ user_id: actor.user_id }, act.arguments, ...options.map((each) => each.arguments));
@@ -53,6 +53,7 @@ export function actForm(table, { actor, fighters, turn_id }, target, acts, picks
     const disabled = !checked && more.length >= room;
     return h("label", { key: other.id }, h("input", { type: "checkbox", disabled, onchange, onshow }), other.name);
   };
+  const go = attemptButton(table, "primary", act.verb, place, work, { key: "go" });
   const groups = [...Map.groupBy(acts, ({ verb }) => verb)].map(group);
   return h(
     ".act",
@@ -68,7 +69,7 @@ export function actForm(table, { actor, fighters, turn_id }, target, acts, picks
         h("legend", h("small", t(room < others.length ? "act_up_to" : "act_others", { count: room }))),
         others.map(tick),
       ),
-    h(".options", { key: "options" }, act.choices.map(choice), workButton("primary", act.verb, place, work, { key: "do" })),
+    h(".options", { key: "options" }, act.choices.map(choice), go),
     complaint(table, place),
   );
 }

@@ -2,8 +2,7 @@
 
 import { actForm, actsOn } from "./acts.js";
 import { look } from "./api.js";
-import { attempt, complaint, revealOnce } from "./attempts.js";
-import { workButton } from "./buttons.js";
+import { attempt, attemptButton, complaint, revealOnce } from "./attempts.js";
 import { monsterSearch } from "./compendium.js";
 import { field, form, h, patch } from "./dom.js";
 import { latest } from "./latest.js";
@@ -49,7 +48,7 @@ export async function fight(table) {
 }
 
 const press = (table, kind, label, action, given = {}, more = {}) =>
-  workButton(kind, label, `${action} ${JSON.stringify(given)}`, () => attempt(table, action, given), more);
+  attemptButton(table, kind, label, `${action} ${JSON.stringify(given)}`, () => attempt(table, action, given), more);
 
 function question(table, { text, answers }) {
   const buttons = answers.map((each, at) =>
@@ -75,7 +74,8 @@ function turnButtons(table, round, { turn_id, may_pass, may_join, is_rolled, act
 
 function automaticSwitch(table, isOn) {
   const work = () => attempt(table, "init auto", { switch: isOn ? "off" : "on" });
-  return workButton("switch", t("fight_auto"), "init auto", work, { role: "switch", "aria-checked": String(isOn) });
+  const state = { role: "switch", "aria-checked": String(isOn) };
+  return attemptButton(table, "switch", t("fight_auto"), "init auto", work, state);
 }
 
 /** A row that the viewer can act on opens to show its controls, which are built only then. */
@@ -88,7 +88,7 @@ function row(table, controls, fighter) {
     health && h("span.health", { "data-health": health }, t(health)),
   ];
   const tools = (details) => [
-    acts.length > 0 && actForm(table, controls, fighter, acts, (details.picks ??= {}), () => details.onshow(details)),
+    acts.length > 0 && actForm(table, controls, fighter, acts, details),
     may_edit && health && [pointsForm(table, who), complaint(table, `points ${id}`)],
     may_remove && press(table, "quiet", t("init_remove"), "init remove", who),
   ];

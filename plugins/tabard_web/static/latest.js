@@ -29,6 +29,6 @@ function copy(log, list) {
   };
   list.replaceChildren(...replies.map(item));
   // A narration must not push out the rolls that it tells of.
-  const first = [...list.children].slice(-2).findLast(({ reply }) => reply.matches(".reply")) ?? list.lastChild;
-  list.scrollTop = first?.offsetTop;
+  const rolled = shown.length && [...list.children].slice(-2).findLast(({ reply }) => reply.matches(".reply"));
+  list.scrollTop = (rolled || list.lastChild)?.offsetTop;
 }
