@@ -164,3 +164,11 @@ async def test_the_largest_fight_and_a_full_spellbook_stay_within_the_limit_on_w
     for user in "AB":
         shown = await controls(terminal, user)
         assert len(shown["fighters"]) == 200 and len(shown["actor"]["acts"]) > 15
+
+
+@pytest.mark.parametrize("system", ["dnd", "coc"])
+async def test_a_sheet_that_was_edited_into_nonsense_still_has_its_controls(terminal, system):
+    await play(terminal, "/set generic", "/init join -p 5", "/kv set spells 7", "/kv set brawl lots")
+    await play(terminal, "/kv set str strong", "/kv set weapons.axe 3", "/kv set attacks.axe.bonus str+?")
+    await play(terminal, f"/set {system}")
+    assert await acts(terminal, "A")
