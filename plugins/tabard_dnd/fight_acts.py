@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from tabard.actions import Button, Context, Refusal, Text, load_wording, say
 from tabard.fights import Act, ActChoice, ActOption, Question
 from tabard.game import Character
-from tabard.game.rules.effects import as_term
 from tabard.game.targets import MAX_TARGETS
 from tabard.wording import joined
 from tabard_dnd import conditions, wounds
@@ -110,7 +109,7 @@ def _summed(sheet: Character, formula: str) -> str:
         added.append(-value if term[1] == "-" else value)
         return ""
 
-    rest = _ADDED_WORD.sub(take, as_term(formula))
+    rest = _ADDED_WORD.sub(take, formula if formula.startswith(("+", "-")) else f"+{formula}")
     return formula if "(" in formula else f"{rest}{sum(added):+}" if sum(added) or not rest else rest
 
 
