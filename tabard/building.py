@@ -3,8 +3,17 @@
 import re
 from typing import Self
 
-from tabard.actions import Context, Result, report
-from tabard.game import Character, Document, checked_name, give_nickname, new_character, set_name
+from tabard.actions import Context, Result, report, say
+from tabard.controls import Input
+from tabard.game import (
+    MAX_NAME_CHARS,
+    Character,
+    Document,
+    checked_name,
+    give_nickname,
+    new_character,
+    set_name,
+)
 from tabard.text import fold, narrow
 
 NAME_WORDS = ("name", "名字", "改名")
@@ -56,6 +65,19 @@ def sheet_to_fill(ctx: Context, sheet: Character, name: str) -> Character:
         sheet = new_character(ctx.table, ctx.speaker.user, checked_name(name))
         ctx.table.characters.choose(ctx.speaker.user, sheet)
     return sheet
+
+
+def name_inputs(ctx: Context, sheet: Character) -> list[Input]:
+    """Return a build form's input for the name, which a filled sheet needs and another's can't be given."""
+    name = Input(
+        "name",
+        say("controls.name"),
+        most=MAX_NAME_CHARS,
+        is_required=is_filled(sheet),
+        argument="words",
+        words='"{}"',
+    )
+    return [name] if sheet.user == ctx.speaker.user else []
 
 
 def rename(ctx: Context, sheet: Character, name: str) -> Result:

@@ -3,7 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_bag import bag, giving, parsing
+from tabard_bag import bag, controls, giving, parsing
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard bag",
@@ -13,3 +13,4 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+load_wording(__file__, "controls.toml")

@@ -6,8 +6,8 @@ from tabard.actions import load_wording
 from tabard.content import register_compendium
 from tabard.fights import register_fight_rules
 from tabard.game import register_system
-from tabard_coc import checks, failures, growth, investigator, scenario
-from tabard_coc.building import build, review
+from tabard_coc import checks, controls, failures, growth, investigator, scenario
+from tabard_coc.building import build, forms, review
 from tabard_coc.chase import parsing as chase_parsing
 from tabard_coc.compendium import COMPENDIUM
 from tabard_coc.fighting import typed_forms
@@ -26,6 +26,7 @@ __plugin_meta__ = PluginMetadata(
 
 load_wording(__file__)
 load_wording(__file__, "building.toml")
+load_wording(__file__, "controls.toml")
 load_wording(__file__, "madness.toml")
 load_wording(__file__, "procedures.toml")
 register_system(Cthulhu.beside(__file__))

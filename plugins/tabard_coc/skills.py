@@ -47,3 +47,8 @@ def falls_under(key: str, skill: str) -> bool:
     """Whether a key is a skill, or one of its specialities."""
     key, skill = map(systems["coc"].canonical, (key, skill))
     return skill in (key, key.partition(":")[0]) or key in SPECIALITIES.get(skill, ())
+
+
+def known_skills() -> list[str]:
+    """Return the keys of the skills that the rules know."""
+    return [key for key, each in systems["coc"].rules.values.items() if is_skill(key) and not each.is_text]

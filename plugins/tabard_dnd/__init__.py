@@ -13,6 +13,7 @@ from tabard_dnd import (
     attacks,
     casting,
     checks,
+    controls,
     encounters,
     hit_points,
     purse,
@@ -20,7 +21,7 @@ from tabard_dnd import (
     status,
 )
 from tabard_dnd.belongings import FifthEditionBelongings
-from tabard_dnd.building import build, levelup
+from tabard_dnd.building import build, forms, levelup
 from tabard_dnd.compendium.kinds import COMPENDIUM
 from tabard_dnd.fight_rules import FifthEditionFights
 from tabard_dnd.importing import formats

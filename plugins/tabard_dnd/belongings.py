@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from tabard.actions import Context, Refusal, Result, Text, listed
+from tabard.actions import Button, Context, Refusal, Result, Text, listed, say
 from tabard.actions.belongings import Belongings, Money, ThingNames, as_number
 from tabard.actions.health import report_health
 from tabard.game import Character, Stack, coins
@@ -13,7 +13,7 @@ from tabard.text import fold
 from tabard_dnd import conditions, features, purse
 from tabard_dnd.compendium.items import Item, find_item
 from tabard_dnd.equipment import equipped
-from tabard_dnd.equipping import describe_equipped, take_off
+from tabard_dnd.equipping import describe_equipped, put_away, put_on, take_off
 from tabard_dnd.scores import XP_KEYS
 from tabard_dnd.training import names_in
 
@@ -30,6 +30,18 @@ class FifthEditionBelongings(Belongings):
     def known_name(self, ctx: Context, name: str) -> str | None:
         """Return an item's name in the table's language."""
         return item.label(ctx.table.lang) if (item := find_item(ctx.compendium, name)) else None
+
+    def known_names(self, ctx: Context) -> list[str]:
+        """Return the compendium's items."""
+        return [item.label(ctx.table.lang) for item in ctx.compendium.all(Item)]
+
+    def usual_use(self, ctx: Context, sheet: Character, name: str) -> tuple[Text, Button | None]:
+        """Offer to equip a weapon or armour, or to take it off."""
+        if not (item := find_item(ctx.compendium, name)) or not item.is_equippable:
+            return "", None
+        if any(each.name == item.name for each in equipped(ctx, sheet)):
+            return say("dnd_controls.equipped"), Button(say("dnd_controls.unequip"), put_away.call(what=name))
+        return "", Button(say("dnd_controls.equip"), put_on.call(what=name))
 
     def contents(self, ctx: Context, name: str) -> list[Stack]:
         """Return what a pack of equipment holds."""

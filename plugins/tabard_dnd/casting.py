@@ -128,6 +128,11 @@ def _cast_unknown(ctx: Context, sheet: Character, args: CastArgs) -> Result:
     return report(ctx, {"level": args.level, "slots": ctx.worded(describe_slots(sheet))}, text)
 
 
+def is_harmful(casting: Casting) -> bool:
+    """Whether a spell needs its targets to be in the fight."""
+    return bool(casting.damage or casting.save or casting.pool)
+
+
 class Spellcast:
     """One casting of a spell. Call `begin`, `keep_up` and `resolve` in that order, within a ruling."""
 
@@ -151,14 +156,13 @@ class Spellcast:
             ]:
                 raise Refusal("casting.self_only", spell=self.name)
             return [self.caster]
-        is_harmful = bool(casting.damage or casting.save or casting.pool)
-        found = find_targets(self.table, typed, not is_harmful, self.caster) if typed else []
+        found = find_targets(self.table, typed, not is_harmful(casting), self.caster) if typed else []
         return wounds.sheets_of(found, keep_repeats=bool(casting.shots)) if self.spell.casting else []
 
     def begin(self, level: int | None, no_slot: bool = False, is_aimed: bool = False) -> Text:
         """Spend what the spell costs, settle its level, and return what is left in words."""
         caster, spell = self.caster, self.spell
-        if is_aimed and level is None and (earlier := self._lasting_level):
+        if is_aimed and level is None and (earlier := self.lasting_level):
             self.level, self._is_repeat = earlier, True
             return say("casting.again")
         if level is not None and (level < spell.level or (level and not spell.level)):
@@ -230,11 +234,11 @@ class Spellcast:
     @property
     def needs_target(self) -> bool:
         """Whether a slot would go for nothing without a target. A spell that goes on may start with none."""
-        is_start = self.casting.repeats and not self._lasting_level
+        is_start = self.casting.repeats and not self.lasting_level
         return bool(self.spell.casting and self.spell.level and not is_start)
 
     @property
-    def _lasting_level(self) -> int:
+    def lasting_level(self) -> int:
         """The level at which an earlier casting can still be used, or 0."""
         return next((details_of(each).level for each in self.caster.effects.all if each.name == self.name), 0)
 

@@ -261,11 +261,12 @@ def _spend_slots(sheet: Character, key: str, left: int) -> None:
     if not (shown := describe_slots(sheet)):
         raise sheet.refusal("slots.none")
     if left < 0 or not most:
-        raise sheet.refusal("slots.short", slot=_slot_name(sheet, key), slots=shown)
+        raise sheet.refusal("slots.short", slot=slot_name(sheet, key), slots=shown)
     put(sheet, key, min(left, most))
 
 
-def _slot_name(sheet: Record, key: str) -> Text:
+def slot_name(sheet: Record, key: str) -> Text:
+    """Return what a level of slot, or the pact slots, are called."""
     if key == "pact":
         return say("slots.pact", level=number(sheet, "pact level"))
     return say("slots.level", level=key[-1])
@@ -273,7 +274,7 @@ def _slot_name(sheet: Record, key: str) -> Text:
 
 def _slot_gauge(sheet: Record, key: str) -> Text:
     left, most = number(sheet, key), number(sheet, f"{key}max")
-    return say("dnd.gauge", name=_slot_name(sheet, key), left=left, most=most)
+    return say("dnd.gauge", name=slot_name(sheet, key), left=left, most=most)
 
 
 # Rests and hit dice

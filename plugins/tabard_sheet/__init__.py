@@ -3,7 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_sheet import cards, characters, checks, npcs, sheet, teams, transfer
+from tabard_sheet import cards, characters, checks, conditions, making, npcs, sheet, teams, transfer
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard sheets",
@@ -14,5 +14,6 @@ __plugin_meta__ = PluginMetadata(
 
 load_wording(__file__)
 load_wording(__file__, "characters.toml")
+load_wording(__file__, "controls.toml")
 load_wording(__file__, "files.toml")
 load_wording(__file__, "teams.toml")

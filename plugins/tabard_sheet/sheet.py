@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
+from pydantic import StringConstraints
+
 from tabard.actions import (
     Call,
     Context,
@@ -29,6 +31,7 @@ from tabard.game import Character, Kind, checked_name, give_nickname, systems
 from tabard.game.records.values import is_number
 from tabard.text import flatten, fold, narrow, nearest, one_line
 from tabard_sheet.characters import activate
+from tabard_sheet.control_data import ControlData
 from tabard_sheet.edits import first_key, read_edits, split_name
 from tabard_sheet.layout import sheet_fields, sheet_form, shown_value, visible_values
 
@@ -45,6 +48,10 @@ class ShowArgs(Whose):
     keys: str = ""
     as_form: Annotated[bool, TypedOnly] = False
     """Whether to give the data by section, with every known value, for a page to edit."""
+    forms: Annotated[str, StringConstraints(max_length=40), TypedOnly] = ""
+    """The name of some forms to give as the data instead, such as those that make a character."""
+    subject: Annotated[str, StringConstraints(max_length=200), TypedOnly] = ""
+    """What those forms are about, such as one spell."""
 
 
 class DeleteArgs(Whose):
@@ -63,9 +70,12 @@ class EditArgs(Whose):
 def show(ctx: Context, args: ShowArgs) -> Result:
     """Show a sheet, some of its values, or those that reach a number."""
     sheet = ctx.table.character(args.user_id)
+    if args.forms:
+        forms = ControlData(ctx, sheet, args.user_id).forms(args.forms, args.subject)
+        return Result(sheet.phrase("sheet.heading"), {"name": sheet.owner, "forms": forms})
     if args.as_form:
         form = {"name": sheet.owner, "sections": sheet_form(sheet, ctx.table.lang)}
-        return Result(sheet.phrase("sheet.heading"), form)
+        return Result(sheet.phrase("sheet.heading"), form | ControlData(ctx, sheet, args.user_id).of_sheet())
     if re.fullmatch("[0-9]{1,9}", least := narrow(args.keys.strip())) and not sheet.has(least):
         return _show_at_least(sheet, int(least))
     is_all = fold(args.keys.strip()) in _EVERYTHING and not sheet.has(args.keys.strip())

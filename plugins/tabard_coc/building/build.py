@@ -32,7 +32,7 @@ from tabard_coc.building.limits import Limits
 from tabard_coc.building.plan import Plan
 from tabard_coc.building.reading import Request, checked_age, read_occupation, read_request
 
-_USUAL_AGE = 28
+USUAL_AGE = 28
 _TOPIC_OF = {word: name for name, topic in TOPICS.items() for word in topic.words}
 _GLUED_TOPIC = re.compile(
     rf"^(?:{'|'.join(sorted((w for w in _TOPIC_OF if not w.isascii()), reverse=True))})"
@@ -80,7 +80,7 @@ def _start(ctx: Context, sheet: Character, words: str, user_id: str | None) -> R
     request = read_request(ctx, words)
     example = words if request.occupation else say("coc_build.example")
     request = request.after_earlier_answers(ctx) if words else request
-    typed = {} if request.name else _typed_scores(sheet)
+    typed = {} if request.name else typed_scores(sheet)
     if is_filled(sheet) and not request.name and (not typed or request.method):
         raise sheet.refusal("coc_build.filled", words=example)
     if request.name and sheet.user != ctx.speaker.user:
@@ -99,7 +99,7 @@ def _start(ctx: Context, sheet: Character, words: str, user_id: str | None) -> R
     return _report(ctx, made, lines(summary(made), offer), buttons)
 
 
-def _typed_scores(sheet: Character) -> dict[str, int]:
+def typed_scores(sheet: Character) -> dict[str, int]:
     """Return the characteristics on a sheet that has all eight and no skills, as one of `/coc`'s has."""
     known = {
         sheet.system.canonical(key): value
@@ -126,7 +126,7 @@ def _new_investigator(
         base = choices.rolled_scores(ctx, sheet) if method == "roll" else bought_scores(occupation, limits)
     plan = Plan(
         occupation=occupation.name,
-        age=checked_age(request.age or typed.get("age", _USUAL_AGE)),
+        age=checked_age(request.age or typed.get("age", USUAL_AGE)),
         base=base,
         luck_rolls=(typed["luck"],) if "luck" in typed else (),
         is_modern=request.era == "modern",

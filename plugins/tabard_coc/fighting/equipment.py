@@ -210,7 +210,12 @@ def _clear(ctx: Context, sheet: Character, name: str, weapon: Weapon) -> Result:
 
 
 def _row(sheet: Character, name: str, weapon: Weapon) -> Text:
+    return say("weapon.row", name=name or say("weapon.unarmed"), numbers=describe_held(sheet, name, weapon))
+
+
+def describe_held(sheet: Character, name: str, weapon: Weapon) -> Text:
+    """Return a weapon's numbers as a character has it: with their skill, its rounds and any jam."""
     skill = f"{sheet.label(weapon.skill)} {sheet.calculator.number(weapon.skill) or 0}%"
     numbers = weapons.describe_weapon(weapon, skill, weapons.rounds_left(sheet, name, weapon))
     jam = say("weapon.jammed") if weapons.is_jammed(sheet, name) else ""
-    return say("weapon.row", name=name or say("weapon.unarmed"), numbers=listed([numbers, jam]))
+    return listed([numbers, jam])

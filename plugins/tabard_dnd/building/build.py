@@ -147,7 +147,8 @@ def _ask(ctx: Context, race: Race | None, entry: CharacterClass | None, user_id:
 # A character that exists
 
 
-def _plan_of(ctx: Context, sheet: Character) -> Plan:
+def plan_of(ctx: Context, sheet: Character) -> Plan:
+    """Return a character's plan, or refuse a sheet that has no class."""
     if not (classes := read_classes(ctx.compendium, sheet)):
         raise sheet.refusal("build.nobody")
     return read_plan(ctx.compendium, sheet, classes)
@@ -163,7 +164,7 @@ def _offer_all(ctx: Context, plan: Plan, user_id: str | None) -> tuple[Text, lis
 
 
 def _show_character(ctx: Context, sheet: Character, user_id: str | None) -> Result:
-    plan = _plan_of(ctx, sheet)
+    plan = plan_of(ctx, sheet)
     choices, buttons = _offer_all(ctx, plan, user_id)
     text = lines(
         summary(ctx, sheet, plan) if plan.is_built else identity(sheet), choices, say("build.another")
@@ -172,7 +173,7 @@ def _show_character(ctx: Context, sheet: Character, user_id: str | None) -> Resu
 
 
 def _choose(ctx: Context, sheet: Character, topic: str, text: str, user_id: str | None) -> Result:
-    plan = _plan_of(ctx, sheet)
+    plan = plan_of(ctx, sheet)
     if not (plan.is_built if topic == "scores" else topic in topics_of(plan)):
         wording = "build.no_such_choice" if plan.is_built else "build.not_built"
         raise sheet.refusal(wording, topic=say(f"build.topic.{topic}"))

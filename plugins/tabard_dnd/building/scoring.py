@@ -16,7 +16,7 @@ from tabard_dnd.scores import ABILITIES
 ROLL_WORDS = ("roll", "掷骰", "骰", "随机")
 _STANDARD_WORDS = ("standard", "array", "标准")
 _ROLLED_WORDS = ("rolled", "自骰")
-_ROLLABLE = range(3, 19)
+ROLLABLE = range(3, 19)
 
 
 def show_scores(sheet: Character, plan: Plan, user_id: str | None) -> Result:
@@ -66,7 +66,7 @@ def _read_scores(ctx: Context, sheet: Character, plan: Plan, text: str) -> dict[
     if len(numbers) != len(names or ABILITIES):
         raise sheet.refusal("build.bad_scores")
     scores = dict(plan.base_scores) | dict(zip(names or ABILITIES, numbers, strict=True))
-    if any(score not in _ROLLABLE for score in scores.values()):
+    if any(score not in ROLLABLE for score in scores.values()):
         raise sheet.refusal("build.score_range")
     is_rearranged = sorted(scores.values()) == sorted(plan.base_scores.values())
     if not is_rearranged and not set(words) & set(_ROLLED_WORDS):

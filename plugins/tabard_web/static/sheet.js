@@ -2,9 +2,10 @@
 
 import { look } from "./api.js";
 import { actionButton } from "./buttons.js";
+import { renameCharacter } from "./character.js";
 import { button, h, patch } from "./dom.js";
 import { formulaOf, isNumber, textOf } from "./edits.js";
-import { nameCharacter } from "./menu.js";
+import { control, list } from "./lists.js";
 import { failure } from "./panels.js";
 import { Editor } from "./values.js";
 import { t } from "./words.js";
@@ -24,13 +25,18 @@ export async function sheet(table) {
     if (user_id && !answer.error) table.open("sheet", { sheet: "" });
     return failure(answer);
   }
-  const { name, sections } = answer.data;
+  const { name, tools, lists, is_filled } = answer.data;
+  const listed = new Set(lists.flatMap((each) => each.keys));
+  const sections = answer.data.sections
+    .map((each) => ({ ...each, rows: each.rows.filter((row) => !listed.has(row.key)) }))
+    .filter((each) => each.rows.length > 0);
+  const mayEdit = !user_id || session.is_keeper;
   const editor = new Editor(table, answer.versions, { user_id });
   editor.owner = name;
   const rows = sections.flatMap((each) => each.rows);
   const isEmpty = rows.every((row) => !row.is_stored);
   const drawSections = (node) =>
-    patch(node, shown(sections, rows.length > MAX_ROWS_WITHOUT_FIND && choices.sought, editor));
+    patch(node, shown(sections, lists, rows.length > MAX_ROWS_WITHOUT_FIND && choices.sought, editor));
   const seek = ({ target }) => {
     choices.sought = target.value;
     drawSections(document.querySelector(".sections"));
@@ -44,13 +50,19 @@ export async function sheet(table) {
     autocomplete: "off",
     oninput: seek,
   });
-  const title = user_id ? name : button("rename", name, () => nameCharacter(table), { title: t("rename") });
+  const rename = () => renameCharacter(table, name, user_id);
+  const title = mayEdit ? button("rename", name, rename, { title: t("rename") }) : name;
   const health = rows.find((row) => row.is_health && row.is_stored && isNumber(row.value));
   return [
     h(".heading", h("h2", title), rows.length > MAX_ROWS_WITHOUT_FIND && finder, chooser(table, npcs.data || [])),
     h(
       "fieldset",
-      { key: `of ${editor.record}`, disabled: Boolean(user_id) && !session.is_keeper },
+      { key: `of ${editor.record}`, disabled: !mayEdit },
+      h(
+        ".buttons.sheet-tools",
+        { key: "tools" },
+        tools.map((each) => control(editor, is_filled ? "small" : "primary", each)),
+      ),
       isEmpty && h("p.note", { key: "empty" }, t("sheet_empty")),
       h(".sections", { key: "sections", onshow: drawSections }),
       editor.adder(),
@@ -65,16 +77,33 @@ const bare = (name) =>
     .toLowerCase()
     .replace(/[\s_-]/g, "");
 
-/** All the sections, or only the rows that have the sought text in one of their names. */
-function shown(sections, sought, editor) {
+/** The sections and the lists, each list after the section that it names. */
+function whole(sections, lists, editor) {
+  const named = sections.filter((each) => each.name);
+  const after = (name) => lists.filter((each) => each.after === name).map((each) => list(each, editor));
+  const rest = lists.filter((each) => !named.some(({ name }) => name === each.after));
+  return [
+    named.map((each) => [section(each, editor), after(each.name)]),
+    rest.map((each) => list(each, editor)),
+    sections.filter((each) => !each.name).map((each) => section(each, editor)),
+  ];
+}
+
+/** The whole sheet, or only the rows and items that have the sought text in one of their names. */
+function shown(sections, lists, sought, editor) {
   const wanted = bare(sought || "");
-  if (!wanted) return sections.map((each) => section(each, editor));
+  if (!wanted) return whole(sections, lists, editor);
   const isFound = (row) => row.spellings.some((name) => bare(name).includes(wanted));
   const found = sections.flatMap((each) => {
     const keys = each.rows.filter(isFound).flatMap((row) => [row.key, row.maximum]);
     const rows = each.rows.filter((row) => keys.includes(row.key));
     return rows.length ? [section({ ...each, rows }, editor, true)] : [];
   });
+  for (const each of lists) {
+    const isAll = bare(each.title).includes(wanted);
+    const items = each.items.filter(({ name }) => isAll || bare(name).includes(wanted));
+    if (isAll || items.length) found.push(list({ ...each, items }, editor, true));
+  }
   return found.length ? found : h("p.note", { key: "none" }, t("found_none"));
 }
 

@@ -2,7 +2,7 @@
 
 from tabard.actions.belongings.goods import Goods
 from tabard.actions.belongings.names import IN_BAG, MAX_THING_CHARS, ThingNames, describe_things
-from tabard.actions.belongings.reading import HeldGoods, TypedGoods, read_goods
+from tabard.actions.belongings.reading import MAX_COUNT, HeldGoods, TypedGoods, read_goods
 from tabard.actions.belongings.rules import (
     Belongings,
     Money,
@@ -15,6 +15,7 @@ from tabard.actions.belongings.rules import (
 
 __all__ = [
     "IN_BAG",
+    "MAX_COUNT",
     "MAX_THING_CHARS",
     "Belongings",
     "Goods",

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import TypeAlias
 
-from tabard.actions.calls import Result
+from tabard.actions.calls import Button, Result
 from tabard.actions.context import Context
 from tabard.game import Character, Stack, Table
 from tabard.game.collections import owner_or_keepers
@@ -42,6 +42,14 @@ class Belongings:
     def known_name(self, ctx: Context, name: str) -> str | None:
         """Return the rules' own name for a thing, which all of its names share, or None if it has none."""
         return None
+
+    def known_names(self, ctx: Context) -> list[str]:
+        """Return the names of the things that the rules know, for a form to suggest."""
+        return []
+
+    def usual_use(self, ctx: Context, sheet: Character, name: str) -> tuple[Text, Button | None]:
+        """Return a note on a thing in a bag, such as that it is worn, and the button to show beside it."""
+        return "", None
 
     def contents(self, ctx: Context, name: str) -> list[Stack]:
         """Return what one such thing holds, if it is a pack."""
