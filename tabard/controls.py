@@ -81,7 +81,7 @@ class Input:
     group: Text = ""
     """Neighbours with the same group are folded under it."""
     argument: str = ""
-    """The argument that it goes to, if that is not `name`."""
+    """The argument that it goes to, if that is not `name`. For `file`, it takes pasted text."""
     words: str = "{}"
     """What is sent, with `{}` for the answer. A ticked flag's answer is `true`."""
     if_changed: bool = False

@@ -68,7 +68,9 @@ def thing_forms(ctx: Context, sheet: Character, name: str) -> Iterator[Form]:
     if others:
         to = Input("to", say("bag_controls.to"), "one", options=others)
         yield Form("give", say("bag_controls.give"), give.call(what=what), [to, *count])
-    yield Form("drop", say("bag_controls.drop"), drop.call(what=what), count)
+    yield Form(
+        "drop", say("bag_controls.drop"), drop.call(what=what), count, about=say("bag_controls.drop_about")
+    )
     if others and not belongings(ctx.table).usual_use(ctx, sheet, name)[1]:
         on = Input("target", say("bag_controls.on"), "one", options=others)
         yield Form("use", say("bag_controls.use"), use.call(what=what), [on])
@@ -96,13 +98,16 @@ def money_forms(ctx: Context, sheet: Character, subject: str) -> Iterator[Form]:
             * (len(units) > 1)
         ),
     ]
-    if held:
-        about = say("bag_controls.holds", money=rules.describe_money(sheet, held))
-        yield Form("spend", say("bag_controls.spend"), drop.call(), inputs, about=about)
-    yield Form("gain", say("bag_controls.gain"), add.call(), inputs)
-    if held and (others := _others(ctx, sheet)):
+    gain, verb = say("bag_controls.gain"), say("bag_controls.give")
+    if not held:
+        yield Form("gain", gain, add.call(), inputs)
+        return
+    about = say("bag_controls.holds", money=rules.describe_money(sheet, held))
+    yield Form("spend", say("bag_controls.spend"), drop.call(), inputs, about=about)
+    yield Form("gain", gain, add.call(), inputs, gain, folded=say("bag_controls.gain_about"))
+    if others := _others(ctx, sheet):
         to = Input("to", say("bag_controls.to"), "one", options=others)
-        yield Form("give", say("bag_controls.give"), give.call(), [*inputs, to])
+        yield Form("give", verb, give.call(), [*inputs, to], verb, folded=say("bag_controls.give_about"))
 
 
 def _count(most: int) -> Input:

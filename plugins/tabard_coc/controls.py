@@ -1,6 +1,7 @@
 """An investigator's list of weapons, and the forms for those and for growth."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tabard.actions import Button, Context, Text, listed, say
 from tabard.building import is_filled
@@ -99,9 +100,8 @@ def new_weapon(ctx: Context, sheet: Character, subject: str) -> Iterator[Form]:
         Input("malfunction", say("coc_form.malfunction"), "number", least=1, most=100),
         Input("impales", say("coc_form.impales"), "flag"),
     ]
-    yield Form(
-        "own", verb, add.call(), inputs, say("coc_form.own_weapon"), folded=say("coc_form.own_numbers")
-    )
+    own = Form("own", verb, add.call(), inputs)
+    yield replace(own, title=say("coc_form.own_weapon"), folded=say("coc_form.own_numbers")) if known else own
 
 
 @tools.declare("coc")

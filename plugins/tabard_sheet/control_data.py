@@ -9,6 +9,10 @@ from tabard.building import is_filled
 from tabard.controls import Control, Form, Input, Item, Link, Listing
 from tabard.dice import DiceError
 from tabard.game import Character
+from tabard.work import Budget, OutOfWork
+
+_MAX_LIST_STEPS = 50_000
+"""The work that all of a sheet's lists may take. The largest import needs most of it."""
 
 
 class ControlData:
@@ -22,12 +26,13 @@ class ControlData:
     def of_sheet(self) -> dict[str, Any]:
         """Return the sheet's tools and lists, and whether a character is still to be made on it."""
         ctx, sheet, listings = self._ctx, self._sheet, []
-        for make in controls.lists.at(sheet):
-            # A list that can't be read leaves its values in their boxes, where they can be corrected.
-            with suppress(Refusal, DiceError):
-                if listing := make(ctx, sheet):
-                    listings.append(self._listing(listing))
         tools = [link for make in controls.tools.at(sheet) for link in make(ctx, sheet)]
+        # A list that is unreadable or too long leaves its values in their boxes, where they can be corrected.
+        with suppress(OutOfWork), Budget(_MAX_LIST_STEPS):
+            for make in controls.lists.at(sheet):
+                with suppress(Refusal, DiceError):
+                    if listing := make(ctx, sheet):
+                        listings.append(self._listing(listing))
         return {"is_filled": is_filled(sheet), "tools": self._controls(*tools), "lists": listings}
 
     def forms(self, name: str, subject: str) -> list[Any]:

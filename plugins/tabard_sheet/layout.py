@@ -117,6 +117,10 @@ def _row(record: Character, key: str, section: str | None, lang: Lang) -> dict[s
         row["is_health"] = True
     if formula := formula_of(value):
         row["expression"] = key if reads_as_name(key) else formula
+        if (number := record.calculator.number(key)) is not None:
+            row["number"] = number
+    if row["name"] in system.parts.damage_types and isinstance(value, list):
+        row["words"] = ", ".join(map(str, value))  # The rules read these from a text just as from a list.
     if attribute and attribute.training:
         row["training"] = _row(record, spelled(attribute.training), None, lang)
     if attribute and attribute.choices:

@@ -31,13 +31,20 @@ def making_forms(ctx: Context, sheet: Character, subject: str) -> Iterator[Form]
     name = Input("name", say("controls.blank_name"), most=MAX_NAME_CHARS, is_required=True)
     about = say("controls.blank_about")
     blank = Form("blank", say("controls.start"), new.call(), [name], say("controls.blank"))
-    yield replace(blank, folded=about) if has_builder else replace(blank, about=about)
-    yield Form(
+    importing = _import_form(sheet)
+    yield from (
+        [importing, replace(blank, folded=about)] if has_builder else [replace(blank, about=about), importing]
+    )
+    yield from _switching(ctx, sheet)
+
+
+def _import_form(sheet: Character) -> Form:
+    return Form(
         "import",
         say("controls.import"),
         import_character.call(),
         [
-            Input("file", say("controls.file"), "file", most=MAX_FILE_BYTES, is_required=True),
+            Input("file", say("controls.file"), "file", most=MAX_FILE_BYTES, argument="text"),
             Input("replace", say("controls.replace"), "flag", argument="text", words="replace"),
         ],
         title=say("controls.import_title"),
@@ -45,6 +52,9 @@ def making_forms(ctx: Context, sheet: Character, subject: str) -> Iterator[Form]
         folded=say("controls.import_folded"),
         stays=True,
     )
+
+
+def _switching(ctx: Context, sheet: Character) -> Iterator[Form]:
     characters = ctx.table.characters
     names = characters.library(ctx.speaker.user).peek_all()
     others = [Option(str(name), str(name)) for id, name in names.items() if id != sheet.id]

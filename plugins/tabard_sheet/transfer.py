@@ -105,7 +105,7 @@ def export(ctx: Context, args: ExportArgs) -> Result:
 @action("character import")
 def import_character(ctx: Context, args: ImportArgs) -> Result:
     """Store a character from another program's file, from JSON, or from lines of `.st` and `.nn`."""
-    table, text = ctx.table, args.text.strip()
+    table, text = ctx.table, _IMPORT_COMMAND.sub("", args.text.strip())
     may_replace = flatten(text) in _REPLACING
     found: FileCharacter | str = text
     if args.file and text and not may_replace:

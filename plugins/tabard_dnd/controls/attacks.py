@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tabard.actions import Button, Context, Text, say
+from tabard.actions.belongings import ThingNames
 from tabard.controls import (
     THING,
     Form,
@@ -24,6 +25,7 @@ from tabard_dnd.building.writing import type_label
 from tabard_dnd.compendium.items import find_item
 from tabard_dnd.compendium.moves import Move
 from tabard_dnd.equipping import put_on
+from tabard_dnd.training import names_in
 from tabard_dnd.wounds import DAMAGE_TYPES
 
 _MAX_NAME_CHARS = 40
@@ -44,7 +46,10 @@ def attack_list(ctx: Context, sheet: Character) -> Listing:
         for name, move in saved_moves(sheet).items()
     ]
     new = Link(say("dnd_controls.add_attack"), "new attack")
-    return Listing("attacks", say("dnd_controls.attacks"), items, [new], ["attacks"], after="abilities")
+    # The bag marks what is equipped, but an import may have equipped what it didn't put there.
+    is_in_bag = all(map(ThingNames(ctx, sheet).get, names_in(sheet, "equipped")))
+    keys = ["attacks", "equipped"] if is_in_bag else ["attacks"]
+    return Listing("attacks", say("dnd_controls.attacks"), items, [new], keys, after="abilities")
 
 
 def _is_save(move: Move) -> bool:

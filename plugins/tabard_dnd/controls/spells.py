@@ -25,7 +25,11 @@ def spell_list(ctx: Context, sheet: Character) -> Listing:
     """List the slots, and then the spells by level."""
     spells = {name: ctx.compendium.get(Spell, name) for name in names_in(sheet, "spells")[:MAX_LISTED]}
     in_order = sorted(spells.items(), key=lambda each: each[1].level if each[1] else len(_LEVELS))
-    items = [Item(name, _detail(spell) if spell else "", forms="spell") for name, spell in in_order]
+    verb = say("dnd_controls.cast")
+    items = [
+        Item(name, _detail(spell) if spell else "", [Link(verb, "spell", name)], "spell")
+        for name, spell in in_order
+    ]
     is_kept = is_plain_list(sheet, "spells")
     controls = [
         *[Link(say("dnd_controls.prepare"), "choices", "spell")] * (bool(spells) and sheet.has("class")),

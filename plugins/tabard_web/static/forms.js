@@ -9,6 +9,8 @@ import { styled } from "./reply.js";
 import { restoreForm, submitForm } from "./typing.js";
 import { t } from "./words.js";
 
+const COMMAND = /(^|[\s：])[/.][a-z]/;
+
 /** `earlier` is the answer that led here, which is shown above the forms. */
 export const showForms = (table, link, user_id, earlier) => new Forms(table, link, user_id).open(earlier);
 
@@ -73,7 +75,8 @@ class Forms {
         if (await this.#send(described, call.action, call.arguments)) this.#nodeOf(name)?.reset();
       });
     // The form does the work. The button only keeps a second tap from counting.
-    const submit = workButton("primary", verb, id, () => {}, { type: "submit" });
+    const kind = folded || described === this.#forms[0] ? "primary" : "plain";
+    const submit = workButton(kind, verb, id, () => {}, { type: "submit" });
     const content = form(
       "asking",
       (_, node) => this.#submit(described, node),
@@ -84,7 +87,8 @@ class Forms {
       h(".buttons", { key: "buttons" }, submit, buttons.map(press)),
     );
     const count = (node) => tally(described, node.querySelector("form"));
-    const shared = { key: name, "data-form": name, oninput: ({ currentTarget }) => count(currentTarget) };
+    const recount = ({ currentTarget }) => setTimeout(count, 0, currentTarget); // A reset tells before it acts.
+    const shared = { key: name, "data-form": name, oninput: recount, onreset: recount };
     // It comes last, so that the form has been given its unsent entries by then.
     const counter = h("span", { hidden: true, onshow: (node) => count(node.parentNode) });
     if (!folded) return h("section", shared, title && h("h3", title), content, counter);
@@ -97,8 +101,9 @@ class Forms {
   }
 
   async #submit(described, node) {
-    const [given, { file, fault }] = [argumentsOf(described, node), await fileOf(described, node)];
-    if (given && !fault) return this.#send(described, described.call.action, given, file);
+    const given = argumentsOf(described, node);
+    const { file, pasted, fault } = await fileOf(described, node, given);
+    if (given && !fault) return this.#send(described, described.call.action, { ...given, ...pasted }, file);
     this.#say(described.name, { ok: !fault, text: fault ?? t("forms_unchanged") });
     return !fault;
   }
@@ -167,6 +172,6 @@ function wordsOf({ ok, text, parts, data }) {
   for (const each of parts.flatMap((part) => [...part.text, ["\n"]]))
     if (each[0] === "\n") lines.push([]);
     else lines.at(-1).push(each);
-  const isHint = (line, at) => at > 0 && line.some(([words, style]) => style === "code" && /^[/.]/.test(words));
+  const isHint = (line, at) => at > 0 && COMMAND.test(line.map(([words]) => words).join(""));
   return lines.filter((line, at) => line.length && !isHint(line, at)).map(styled);
 }

@@ -3,7 +3,9 @@
 import { h } from "./dom.js";
 import { t } from "./words.js";
 
-/** Neighbours that have the same group, as `[group, members]`. */
+const MAX_PASTED = 20_000; // Characters. With its escapes, this still fits in a request's arguments.
+
+/** Neighbours that have the same group, each as `[group, members]`. */
 function runs(members, groupOf) {
   const found = [];
   for (const each of members) {
@@ -143,12 +145,17 @@ export function argumentsOf({ call, inputs }, node) {
   return given;
 }
 
-/** The picked file or else the pasted text, as `{file}`, or why there is none to send, as `{fault}`. */
-export async function fileOf({ inputs }, node) {
+/**
+ * What a form's file input sends: a `{file}`, or the `{pasted}` argument, or else its `{fault}`.
+ * Text goes as a file if it is long, or if its argument is among those `given` already.
+ */
+export async function fileOf({ inputs }, node, given) {
   const asked = inputs.find(({ kind }) => kind === "file");
   if (!asked) return {};
   const [[picked], text] = [node.querySelector("[type=file]").files, controlOf(node, asked.name).value.trim()];
   if (!picked && !text) return { fault: t("forms_no_file") };
+  const isArgument = !picked && text.length <= MAX_PASTED && !(asked.argument in given);
+  if (isArgument) return { pasted: { [asked.argument]: text } };
   const { name, size } = picked ?? new File([text], t("forms_pasted"));
   if (size > asked.most) return { fault: t("forms_too_large", { name, limit: asked.most / 1e6 }) };
   // A file that has been saved again since it was picked can't be read.

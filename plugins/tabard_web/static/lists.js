@@ -31,15 +31,17 @@ export function list({ name, title, items, controls, is_folded }, editor, isFoun
 
 function item({ name, detail, controls, link, is_count }, editor) {
   const about = [h("span", name), detail && h("small", detail)];
+  // Forms that are opened from an item have its name as their title.
   const press = (each) =>
-    control(editor, is_count ? "step" : "small", each, {
+    control(editor, is_count ? "step" : "small", each.forms ? { ...each, label: name } : each, {
+      label: each.label,
       "aria-label": `${each.label} ${name}`,
       ...(is_count && { repeats: true, isQuiet: true }),
     });
   return h(
     "li",
     { key: `${is_count} ${link?.subject ?? name}` },
-    link ? control(editor, "item", link, { label: about }) : h(".item", about),
+    link ? control(editor, "item", link, { label: about, key: "item" }) : h(".item", about),
     controls.map(press),
   );
 }

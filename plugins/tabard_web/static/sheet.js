@@ -163,7 +163,9 @@ function section({ name, title, rows }, editor, isFound = false) {
       plain
         .filter(isLong)
         .map((row) =>
-          formulaOf(row.value) ? cell(row, editor, ".pair") : editor.tree([row.key], row.value, row.label),
+          formulaOf(row.value)
+            ? cell(row, editor, ".pair")
+            : editor.tree([row.key], row.words ?? row.value, row.label),
         ),
     ),
     rare.length > 0 &&
@@ -204,7 +206,7 @@ function cell(row, editor, kind = ".cell") {
     { key: row.key },
     roll
       ? actionButton(table, "skill", name, ...roll, { title: about, "aria-label": about })
-      : h("span.name", { title: row.label }, row.label),
+      : h("span.name", { title: row.label }, row.label, "number" in row && h("b", row.number)),
     row.training && input(row.training, editor),
     input(row, editor),
   );
