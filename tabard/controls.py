@@ -36,8 +36,8 @@ class Item:
     forms: str = ""
     """The forms that a press on its name opens. They get `subject`, or else the name."""
     subject: str = ""
-    is_count: bool = False
-    """Whether its buttons step a number, so that each of several quick presses counts."""
+    steps: Sequence[Button] = ()
+    """Buttons such as −1, of which each of several quick presses counts."""
 
 
 @dataclass(frozen=True)

@@ -48,8 +48,8 @@ def feature_named(sheet: Record, typed: str) -> FeatureUse | None:
     counted = _COUNTED.fullmatch(narrow(typed).strip())
     name, amount = (counted[1].rstrip(" ×"), int(counted[2])) if counted else (typed, 1)
     for known, rule in counter_rules(sheet).items():
-        if fold(known) == fold(name) and rule.max and rule.reset != "none":
-            return FeatureUse(known, rule.max, amount)
+        if fold(known) == fold(name) and rule.uses:
+            return FeatureUse(known, rule.uses, amount)
     return None
 
 

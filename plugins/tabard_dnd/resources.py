@@ -49,6 +49,11 @@ class CounterRule(BaseModel):
     min: int = 0
     reset: Reset = "none"
 
+    @property
+    def uses(self) -> int:
+        """The maximum if a rest refills it, as for a feature that `/use` spends, or else 0."""
+        return (self.max or 0) if self.reset != "none" else 0
+
 
 def counter_rules(sheet: Record) -> dict[str, CounterRule]:
     """Return the rule of each counter on a sheet, by name.

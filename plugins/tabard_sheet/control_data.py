@@ -59,7 +59,7 @@ class ControlData:
             "detail": self._worded(item.detail),
             "controls": self._controls(*item.controls),
             "link": self._control(Link(name, item.forms, item.subject or name)) if has_link else None,
-            "is_count": item.is_count,
+            "steps": self._controls(*item.steps),
         }
 
     def _controls(self, *offered: Control) -> list[dict[str, Any]]:

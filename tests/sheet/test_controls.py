@@ -52,7 +52,7 @@ def details(listing):
 
 async def press(terminal, listing, name, label):
     item = next(each for each in listing["items"] if each["name"] == name)
-    button = next(each for each in item["controls"] if each["label"] == label)
+    button = next(each for each in (*item["controls"], *item["steps"]) if each["label"] == label)
     assert (await run(terminal, button["action"], **button["arguments"])).ok
 
 
@@ -129,7 +129,7 @@ async def test_anothers_sheet_has_controls_only_for_a_keeper(terminal):
     await type_lines(terminal, "/build elf wizard")
     for listing in (await lists(terminal, user_id="A")).values():
         assert not listing["controls"]
-        assert not any(item["controls"] or item["link"] for item in listing["items"])
+        assert not any(item["controls"] or item["steps"] or item["link"] for item in listing["items"])
     assert not await forms(terminal, "choices", user_id="A")
     terminal.steer(":as A")
     await press(terminal, (await lists(terminal, user_id="B"))["spells"], "Slots, level 1", "−")
@@ -165,3 +165,10 @@ async def test_a_sheet_opens_without_the_lists_that_are_too_much_work(terminal, 
     await type_lines(terminal, "/set dnd", "/build elf wizard")
     monkeypatch.setattr("tabard_sheet.control_data._MAX_LIST_STEPS", 1)
     assert "bag" not in await lists(terminal)
+
+
+async def test_rules_with_no_builder_offer_an_empty_sheet_first(terminal):
+    await type_lines(terminal, "/set generic")
+    blank, importing = (await forms(terminal, "make")).values()
+    assert (blank["folded"], importing["name"]) == ("", "import")
+    assert (await submit(terminal, blank, name="Ash")).data == {"name": "Ash"}

@@ -93,6 +93,8 @@ async def test_attacks_and_the_bag_and_what_others_may_do_with_them(group, visit
     await send(form(ann, "add"), damage="1d4")
     await button(ann, "Roll Kick").click()
     await expect(ann.locator(".roll").last).to_be_visible()
+    await button(ann, "− Second Wind").click()
+    await expect(item(ann, "counters", "Second Wind")).to_contain_text("0/1")
     await button(ann, "Unequip Shield").click()
     await expect(button(ann, "Equip Shield")).to_be_visible()
 

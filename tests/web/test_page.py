@@ -234,12 +234,12 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
 
 @pytest.mark.parametrize("slow", ["**/actions/*/set", "**/actions/*/{show,list}?*"], ids=["saves", "looks"])
 async def test_on_a_slow_line_ones_own_edits_are_never_stale(group, visit, slow):
-    await group.say(group.member, '/sheet set bag={"rope":1,"oil":1}')
+    await group.say(group.member, '/sheet set pack={"rope":1,"oil":1}')
     ann, program = await visit(await group.link(group.member)), await group.program(group.member)
-    await expect(value(ann, "bag.oil")).to_be_attached()
+    await expect(value(ann, "pack.oil")).to_be_attached()
     await ann.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     await hold_back(ann, slow, is_clear := asyncio.Event())
-    for label, text in (("Listen", "5"), ("Listen", "7"), ("bag.rope", "2"), ("bag.oil", "3")):
+    for label, text in (("Listen", "5"), ("Listen", "7"), ("pack.rope", "2"), ("pack.oil", "3")):
         await edit(ann, label, text)
     for text in ("40", "", "45"):
         await edit(ann, "STR", text)

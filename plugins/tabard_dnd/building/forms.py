@@ -89,8 +89,9 @@ def choice_forms(ctx: Context, sheet: Character, kind: str) -> Iterator[Form]:
     for topic in topics_of(plan):
         rules, picked = defaults().topics[topic], plan.picked(topic)
         if kind in ("", rules.kind) and is_worth_offering(plan, topic):
-            shown = listed(option_labels(ctx, rules.kind, picked)) if picked else say("build_form.open")
-            form = _form(topic, rules.en[0], shown)
+            gain = " +1" if rules.kind == "ability" else ""
+            shown = listed(label + gain for label in option_labels(ctx, rules.kind, picked))
+            form = _form(topic, rules.en[0], shown if picked else say("build_form.open"))
             if topic == "improvements":
                 yield _improvements(ctx, plan, form)
             else:

@@ -6,7 +6,6 @@ from tabard.actions import Button, Context, Text, registry, say
 from tabard.building import is_filled
 from tabard.controls import Form, Input, Item, Link, Listing, Option, forms, lists, tools
 from tabard.game import Character, coins
-from tabard_dnd.features import feature_named
 from tabard_dnd.resources import (
     ALL_SLOTS,
     CounterRule,
@@ -35,9 +34,9 @@ def counter_list(ctx: Context, sheet: Character) -> Listing:
         Item(
             name,
             _left(sheet, name, rule),
-            [Button(sign, change_counter.call(name=name, amount=step)) for sign, step in _STEPS.items()],
+            [Link(say("dnd_controls.use"), "counter", name)] if rule.uses else [],
             "counter",
-            is_count=True,
+            steps=[Button(sign, change_counter.call(name=name, amount=by)) for sign, by in _STEPS.items()],
         )
         for name, rule in rules.items()
     ]
@@ -57,12 +56,12 @@ def counter_form(ctx: Context, sheet: Character, name: str) -> Iterator[Form]:
         return
     about: Text = [_left(sheet, name, rule), " · ", say(f"dnd_controls.reset.{rule.reset}")]
     remove = [Button(say("controls.remove"), delete_counter.call(name=name))]
-    if (feature := feature_named(sheet, name)) and "use" in registry:
+    if rule.uses and "use" in registry:
         label = say("dnd_controls.uses")
-        uses = Input("uses", label, "number", 1, least=1, most=feature.most, argument="what")
+        uses = Input("uses", label, "number", 1, least=1, most=rule.uses, argument="what")
         call = registry["use"].call(what=name)
         yield Form(
-            "use", say("dnd_controls.use"), call, [uses] * (feature.most > 1), about=about, buttons=remove
+            "use", say("dnd_controls.use"), call, [uses] * (rule.uses > 1), about=about, buttons=remove
         )
     else:
         most = _MAX_COUNT if rule.max is None else rule.max
@@ -97,11 +96,10 @@ def slot_items(sheet: Character) -> list[Item]:
         Item(
             say("dnd_controls.slot", level=slot_name(sheet, key)),
             f"{number(sheet, key)}/{most}",
-            [
+            steps=[
                 Button(sign, change_slots.call(change=f"{key.removeprefix('slot')} {step}"))
                 for sign, step in _STEPS.items()
             ],
-            is_count=True,
         )
         for key in ALL_SLOTS
         if (most := number(sheet, f"{key}max"))

@@ -23,9 +23,14 @@ class Forms {
   #forms = [];
   /** The last answer, and the name of the form that it is shown in. With no name, it is shown at the top. */
   #said = {};
+  /** The latest submission. */
+  #submitted;
 
   constructor(table, link, user_id) {
     [this.#table, this.#link, this.#user] = [table, link, user_id];
+    // A browser can't point at a wrong entry that is folded away.
+    const unfold = ({ target }) => target.closest("details")?.setAttribute("open", "");
+    this.#body.addEventListener("invalid", unfold, true);
   }
 
   async open(earlier) {
@@ -79,7 +84,7 @@ class Forms {
     const submit = workButton(kind, verb, id, () => {}, { type: "submit" });
     const content = form(
       "asking",
-      (_, node) => this.#submit(described, node),
+      (_, node) => (this.#submitted = this.#submit(described, node)),
       about && h("p.about", { tabindex: about.length > 400 && 0 }, about),
       drawInputs(described),
       budget > 0 && h("output.points", { key: "points" }),
@@ -141,6 +146,8 @@ class Forms {
 
   /** Choices that were changed and not saved are saved first, since Done reads as keeping them. */
   async #finish() {
+    await this.#submitted;
+    await new Promise((wake) => setTimeout(wake)); // By then its form has been cleared.
     for (const { name } of this.#forms.every(({ folded }) => folded) ? this.#forms : []) {
       const [node, described] = [this.#nodeOf(name), this.#forms.find((each) => each.name === name)];
       if (!node || !restoreForm(node).text) continue;
@@ -161,7 +168,8 @@ function upload(action, given, file) {
 /** The place for an answer. It is there while empty too, so that a screen reader hears what comes. */
 function status(answer) {
   const kind = !answer || answer.isAwaited ? "" : answer.ok ? ".taken" : ".complaint";
-  return h(`.said${kind}`, { key: "said", role: "status" }, answer && wordsOf(answer).map((each) => h("p", each)));
+  const lines = answer && wordsOf(answer).map((each) => h("p", each));
+  return h(`.said${kind}`, { key: "said", role: "status" }, lines);
 }
 
 /** A success's lines about what to type next are left out, since the forms offer the same. */

@@ -43,8 +43,10 @@ const KINDS = {
   },
 
   one({ name, label, value: picked, options }, id) {
-    const option = ([value, text]) => h("option", { key: `is ${value}`, value, selected: value === picked }, text);
-    const group = ([label, members]) => (label ? h("optgroup", { label }, members.map(option)) : members.map(option));
+    const option = ([value, text]) =>
+      h("option", { key: `is ${value}`, value, selected: value === picked }, text);
+    const group = ([label, members]) =>
+      label ? h("optgroup", { label }, members.map(option)) : members.map(option);
     return h(
       ".question",
       { key: name },
@@ -95,7 +97,7 @@ const controlOf = (node, name) => node.elements.namedItem(name);
 const picksOf = ({ name, options }, node) =>
   options.map(([value]) => value).filter((value) => controlOf(node, `${name} ${value}`).checked);
 
-/** Show how many picks and points a form's element has used, and keep it from being sent with too many picks. */
+/** Show how many picks and points a form has used, and keep it from being sent with too many picks. */
 export function tally({ inputs, budget }, node) {
   for (const asked of inputs.filter(({ kind }) => kind === "many")) {
     const { name, most, options } = asked;
@@ -138,7 +140,8 @@ function answerTo(asked, node) {
 /** The arguments of a form's call, or null if it is for changes and has none. */
 export function argumentsOf({ call, inputs }, node) {
   const answers = inputs.map((asked) => [asked, answerTo(asked, node)]).filter(([, answer]) => answer);
-  if (inputs.some(({ if_changed }) => if_changed) && answers.every(([{ kind }]) => kind === "flag")) return null;
+  const isForChanges = inputs.some(({ if_changed }) => if_changed);
+  if (isForChanges && answers.every(([{ kind }]) => kind === "flag")) return null;
   const given = { ...call.arguments };
   for (const [{ argument }, answer] of answers)
     given[argument] = argument in given ? `${given[argument]} ${answer}` : answer;

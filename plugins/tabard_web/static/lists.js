@@ -29,19 +29,15 @@ export function list({ name, title, items, controls, is_folded }, editor, isFoun
   );
 }
 
-function item({ name, detail, controls, link, is_count }, editor) {
+function item({ name, detail, controls, steps, link }, editor) {
   const about = [h("span", name), detail && h("small", detail)];
-  // Forms that are opened from an item have its name as their title.
-  const press = (each) =>
-    control(editor, is_count ? "step" : "small", each.forms ? { ...each, label: name } : each, {
-      label: each.label,
-      "aria-label": `${each.label} ${name}`,
-      ...(is_count && { repeats: true, isQuiet: true }),
-    });
+  const named = ({ label }) => ({ label, "aria-label": `${label} ${name}` });
   return h(
     "li",
-    { key: `${is_count} ${link?.subject ?? name}` },
+    { key: `${steps.length} ${link?.subject ?? name}` },
     link ? control(editor, "item", link, { label: about, key: "item" }) : h(".item", about),
-    controls.map(press),
+    // Forms that are opened from an item have its name as their title.
+    controls.map((each) => control(editor, "small", { ...each, label: name }, named(each))),
+    steps.map((each) => control(editor, "step", each, { ...named(each), repeats: true, isQuiet: true })),
   );
 }

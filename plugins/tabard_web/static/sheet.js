@@ -12,6 +12,7 @@ import { t } from "./words.js";
 
 const STATE_SHOWN = 4; // Further values of the first section are folded away while they are empty.
 const MAX_ROWS_WITHOUT_FIND = 20; // A longer sheet has Find.
+const TOO_WIDE = /.{5}|\p{Script=Han}|\n|^[[{]/u; // For a number's box.
 
 export async function sheet(table) {
   const { session, choices } = table;
@@ -35,8 +36,8 @@ export async function sheet(table) {
   editor.owner = name;
   const rows = sections.flatMap((each) => each.rows);
   const isEmpty = rows.every((row) => !row.is_stored);
-  const drawSections = (node) =>
-    patch(node, shown(sections, lists, rows.length > MAX_ROWS_WITHOUT_FIND && choices.sought, editor));
+  const hasFind = rows.length + lists.flatMap((each) => each.items).length > MAX_ROWS_WITHOUT_FIND;
+  const drawSections = (node) => patch(node, shown(sections, lists, hasFind && choices.sought, editor));
   const seek = ({ target }) => {
     choices.sought = target.value;
     drawSections(document.querySelector(".sections"));
@@ -54,7 +55,7 @@ export async function sheet(table) {
   const title = mayEdit ? button("rename", name, rename, { title: t("rename") }) : name;
   const health = rows.find((row) => row.is_health && row.is_stored && isNumber(row.value));
   return [
-    h(".heading", h("h2", title), rows.length > MAX_ROWS_WITHOUT_FIND && finder, chooser(table, npcs.data || [])),
+    h(".heading", h("h2", title), hasFind && finder, chooser(table, npcs.data || [])),
     h(
       "fieldset",
       { key: `of ${editor.record}`, disabled: !mayEdit },
@@ -125,7 +126,7 @@ function chooser(table, npcs) {
 function section({ name, title, rows }, editor, isFound = false) {
   const byKey = new Map(rows.map((row) => [row.key, row]));
   const maximums = new Set(rows.map((row) => row.maximum));
-  const isText = ({ value }) => value !== null && !isNumber(value) && /.{6}|\n|^[[{]/.test(textOf(value));
+  const isText = ({ value }) => value !== null && !isNumber(value) && TOO_WIDE.test(textOf(value));
   const isLong = (row) => (formulaOf(row.value) ? textOf(row.value).length > 3 : isText(row));
   const gauges = rows.filter((row) => byKey.has(row.maximum));
   const trained = rows.filter((row) => row.training);
@@ -199,14 +200,15 @@ function cell(row, editor, kind = ".cell") {
     ? row.expression && ["roll", { ...where, expression: row.expression }]
     : row.is_checked && ["check", { ...where, skill: row.key }];
   const hasBonus = row.bonus !== null && (row.bonus !== row.value || !row.is_stored || Boolean(row.training));
-  const name = [h("span", row.label), hasBonus && h("b", row.bonus < 0 ? `−${-row.bonus}` : `+${row.bonus}`)];
+  const total = hasBonus ? (row.bonus < 0 ? `−${-row.bonus}` : `+${row.bonus}`) : row.number;
+  const name = [h("span", row.label), total !== undefined && h("b", total)];
   const about = t("roll_it", row);
   return h(
     kind,
     { key: row.key },
     roll
       ? actionButton(table, "skill", name, ...roll, { title: about, "aria-label": about })
-      : h("span.name", { title: row.label }, row.label, "number" in row && h("b", row.number)),
+      : h("span.name", { title: row.label }, row.label),
     row.training && input(row.training, editor),
     input(row, editor),
   );
