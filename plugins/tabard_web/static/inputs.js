@@ -70,8 +70,9 @@ const KINDS = {
   // The picker has no name, since a file can't be kept with the form's other entries.
   file(asked, id) {
     const oninput = ({ target }) => (target.form.querySelector("[type=file]").value = "");
+    const ondrop = (event) => event.stopPropagation(); // The page would give the file to the chat.
     return [
-      labelled(asked, h("input", { type: "file" })),
+      labelled(asked, h("input", { type: "file", ondrop })),
       h(
         ".question.file",
         h("label", { for: id }, t("forms_paste")),
