@@ -49,6 +49,11 @@ class CounterRule(BaseModel):
     min: int = 0
     reset: Reset = "none"
 
+    @property
+    def uses(self) -> int:
+        """The maximum if a rest refills it, as for a feature that `/use` spends, or else 0."""
+        return (self.max or 0) if self.reset != "none" else 0
+
 
 def counter_rules(sheet: Record) -> dict[str, CounterRule]:
     """Return the rule of each counter on a sheet, by name.
@@ -261,11 +266,12 @@ def _spend_slots(sheet: Character, key: str, left: int) -> None:
     if not (shown := describe_slots(sheet)):
         raise sheet.refusal("slots.none")
     if left < 0 or not most:
-        raise sheet.refusal("slots.short", slot=_slot_name(sheet, key), slots=shown)
+        raise sheet.refusal("slots.short", slot=slot_name(sheet, key), slots=shown)
     put(sheet, key, min(left, most))
 
 
-def _slot_name(sheet: Record, key: str) -> Text:
+def slot_name(sheet: Record, key: str) -> Text:
+    """Return what a level of slot, or the pact slots, are called."""
     if key == "pact":
         return say("slots.pact", level=number(sheet, "pact level"))
     return say("slots.level", level=key[-1])
@@ -273,7 +279,7 @@ def _slot_name(sheet: Record, key: str) -> Text:
 
 def _slot_gauge(sheet: Record, key: str) -> Text:
     left, most = number(sheet, key), number(sheet, f"{key}max")
-    return say("dnd.gauge", name=_slot_name(sheet, key), left=left, most=most)
+    return say("dnd.gauge", name=slot_name(sheet, key), left=left, most=most)
 
 
 # Rests and hit dice

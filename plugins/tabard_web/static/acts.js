@@ -64,7 +64,7 @@ export function actForm(table, { actor, fighters, turn_id }, target, acts, holde
       room > 0 &&
       others.length > 0 &&
       h(
-        "fieldset.ticks",
+        "fieldset.targets",
         { key: "targets" },
         h("legend", h("small", t(room < others.length ? "act_up_to" : "act_others", { count: room }))),
         others.map(tick),

@@ -55,7 +55,7 @@ function question(table, { text, answers }) {
     press(table, at ? "plain" : "primary", each.label, each.action, each.arguments),
   );
   const key = JSON.stringify(answers);
-  return h(".question", { key, role: "alert", onshow: revealOnce }, h("p", text), h(".buttons", buttons));
+  return h(".awaited", { key, role: "alert", onshow: revealOnce }, h("p", text), h(".buttons", buttons));
 }
 
 /** They lie above the order, so that they stay in place as it grows. */
