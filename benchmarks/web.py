@@ -77,6 +77,7 @@ async def compare(bot, qq, http, echo, rounds, each):
     programs = [await group.program(group.member) for group in groups]
     for group, program in zip(groups, programs, strict=True):
         await group.say(group.admin, "/web relay off")  # Or a message to QQ would be measured too.
+        await program.say("hello")  # The table now uses the page, so its replies are stored.
         await program.run("kv set", key="gold", value=0)
     echoes = [Program(http, echo.port, program.token) for program in programs]
     plan = [(echo, echoes, ECHO), *((bot, programs, workload) for workload in WORKLOADS)]

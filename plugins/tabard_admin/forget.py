@@ -30,7 +30,7 @@ from tabard.game import (
     document_type,
     library_address,
 )
-from tabard.store import BOT, Address, JsonObject, PartitionId, Store, StoreError, Transaction
+from tabard.store import Address, JsonObject, PartitionId, Store, StoreError, Transaction
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,8 @@ MINUTES_TO_CONFIRM = 10
 _MAX_QUEUED = 10
 _MAX_TABLES_IN_BATCH = 100
 _QUEUE = "forgetting"
+_BOTS_OWN = "bot:"
+"""How the ids of the bot's own partitions start. One that is about a table ends in that table's id."""
 
 Streams = list[tuple[PartitionId, str]]
 
@@ -181,8 +183,10 @@ async def _forget(draft: Draft) -> Reply:
         raise Refusal("forget.busy")
     async with engine.queues.turn(_QUEUE):
         engine.present.forget(user)
+        await engine.react(Happening("forgetting", draft.origin))  # Plugins store what they have held back.
         missed = await erase(engine.store, user, rewritten)
-    await engine.notify(Happening("forgotten", draft.origin, {"streams": rewritten}))
+    details = {"streams": rewritten, "private_table": Traces(user).private_chat}
+    await engine.notify(Happening("forgotten", draft.origin, details))
     text = say("forget.partly", count=missed) if missed else say("forget.done")
     return await draft.answer(Result(text, {"forgotten": not missed}, off_record=True))
 
@@ -196,7 +200,8 @@ async def erase(store: Store, user: UserId, rewritten: Streams | None = None) ->
     own, missed = PartitionId("users", user), 0
     rewritten = [] if rewritten is None else rewritten
     traces = await store.transact(partial(_traces, own=own))
-    others = [*(PartitionId("tables", table) for table in await store.owners("tables")), BOT]
+    others = [PartitionId("tables", table) for table in await store.owners("tables")]
+    others += [PartitionId("users", id) for id in await store.owners("users") if id.startswith(_BOTS_OWN)]
     for start in range(0, len(others), _MAX_TABLES_IN_BATCH):
         batch = others[start : start + _MAX_TABLES_IN_BATCH]
         missed += await _erase_in_batch(store, batch, traces, rewritten)
@@ -220,7 +225,7 @@ async def _erase_in_batch(store: Store, batch: list[PartitionId], traces: Traces
 
 
 async def _erase_at(store: Store, partition: PartitionId, traces: Traces, rewritten: Streams) -> None:
-    if partition.owner == traces.private_chat:
+    if f":{partition.owner}".endswith(f":{traces.private_chat}"):
         await store.transact(partial(_empty, partition=partition))
         return
     here = await store.transact(partial(_traces_at, partition=partition, traces=traces))

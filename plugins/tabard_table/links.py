@@ -33,7 +33,8 @@ def link(ctx: Context, args: LinkArgs) -> Result:
         table = ctx.table.links.accept(args.code)
         return Result(say("table.joined", table=table), {"table": table})
     code = ctx.table.links.invite()
-    return confided(Result(say("table.code", code=code, minutes=LINK_CODE_MINUTES), {"code": code}), origin)
+    text = say("table.code", code=code, minutes=LINK_CODE_MINUTES)
+    return confided(Result(text, {"code": code}, off_record=True), origin)
 
 
 @action("table unlink", traits=Trait.LINKS_CHATS)

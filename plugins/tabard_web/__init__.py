@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from nonebot.plugin import PluginMetadata
 from starlette.routing import Match
 
-from tabard.actions import load_wording, on
+from tabard.actions import load_wording
 from tabard.app import runtime
 from tabard_web import actions, site
 from tabard_web.page import page_routes
@@ -34,10 +34,8 @@ async def _add_routes() -> None:
     if not isinstance(app, FastAPI):
         log.warning("The page and the HTTP API need NoneBot's ~fastapi driver, so they are not served.")
         return
-    _engine.feed.subscribe(rooms.record)
-    _engine.slow_work.watch(rooms.wake)
-    on("recalled")(rooms.recall)
-    on("forgotten")(rooms.forget)
+    await rooms.start()
+    nonebot.get_driver().on_shutdown(rooms.flush)
     root = {"type": "http", "method": "GET", "path": "/", "headers": []}
     if any(route.matches(root)[0] is Match.FULL for route in app.routes):
         site.page_path = site.SIDE_PATH

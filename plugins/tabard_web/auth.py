@@ -83,7 +83,10 @@ class Authenticator:
                 raise Problem(410, "bad_link")
             keyring.discard(grant.key)
             news = _admit_guest(ctx, keyring, name, grant) if grant.guest else Result()
-            token = keyring.issue(Kind.TOKEN, ctx.table.members.stay(ctx.speaker.user), grant.table)
+            if grant.replaces:
+                keyring.discard(grant.replaces.key)
+            stay = ctx.table.members.stay(ctx.speaker.user)
+            token = keyring.issue(Kind.TOKEN, stay, grant.table, moved=grant.replaces)
             return news
 
         draft = self._engine.draft(grant.origin(Speaker(grant.guest.user, name)) if grant.guest else owner)
@@ -94,6 +97,17 @@ class Authenticator:
             raise conflict.__cause__ or Problem(410, "bad_link") from None
         self._engine.present.refresh(draft.origin)
         return token
+
+    async def issue_move(self, key: Key) -> str:
+        """Return the secret of a link that moves a token to another device."""
+
+        def issue(transaction: Transaction) -> str:
+            keyring = Keyring(transaction, self._engine.clock())
+            if (token := keyring.grant(key)) is None:
+                raise Problem(401, "no_access")
+            return keyring.issue(Kind.LINK, token.stay, token.table, moved=token)
+
+        return await self._engine.store.transact(issue)
 
     async def sign_out(self, key: Key) -> None:
         """End a token."""

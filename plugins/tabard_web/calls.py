@@ -3,23 +3,21 @@
 import asyncio
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-
-from cachetools import FIFOCache
 
 from tabard.actions import Call, Context, Message, Refusal, Reply, Result, Upload, registry
 from tabard.engine import Engine
 from tabard.game import GUEST, Table
+from tabard.store import StoreError, Transaction
 from tabard.text import narrow, nearest
 from tabard_web.auth import Caller, confirm, refuse_borrowed_name, require_open
 from tabard_web.errors import Problem
-from tabard_web.live import Rooms
-from tabard_web.preconditions import Preconditions, check_version, edited_version
+from tabard_web.preconditions import IdempotencyKey, Preconditions, check_version, edited_version
 from tabard_web.relay import Share, pass_on, share_of, show_work
+from tabard_web.rooms import Rooms
 from tabard_web.schemas import Answer, answer, answer_to_speaker
 from tabard_web.uploads import takes_no_file
-
-MAX_REMEMBERED_LINES = 5_000
 
 _COMMAND_WORD = re.compile(r"[/.。](?P<word>[a-z]{1,20})(?![a-z/.])")
 
@@ -81,7 +79,6 @@ class CallRunner:
     def __init__(self, engine: Engine, rooms: Rooms) -> None:
         self._engine = engine
         self._rooms = rooms
-        self._said: FIFOCache[object, None] = FIFOCache(MAX_REMEMBERED_LINES)
 
     async def run(
         self, caller: Caller, call: Call, preconditions: Preconditions, upload: Upload | None = None
@@ -93,19 +90,28 @@ class CallRunner:
         self, caller: Caller, text: str, preconditions: Preconditions, upload: Upload | None = None
     ) -> Answer:
         """Run a typed command as `run` does, or else say the text at the table."""
-        self._rooms.open(caller.origin.chat.table)
         message = Message(caller.origin, text)
-        if typed := registry.recognise(message):
-            step = _CheckedStep(caller, lambda table: typed.parse_at(table).at(table), preconditions, upload)
-            return await self._run(next(iter(typed.command)).call(), step, text)
-        _refuse_misspelt_command(text)
+        typed = registry.recognise(message)
+        # Talk waits for its key to be stored, and the speaker's next line must not overtake it.
+        async with self._engine.queues.turn(f"page lines {caller.key.user}"):
+            await self._rooms.open(caller.origin.chat.table)
+            if not typed:
+                return await self._talk(message, preconditions.key, upload)
+        step = _CheckedStep(caller, lambda table: typed.parse_at(table).at(table), preconditions, upload)
+        return await self._run(next(iter(typed.command)).call(), step, text)
+
+    async def _talk(self, message: Message, key: IdempotencyKey | None, upload: Upload | None) -> Answer:
+        def context(transaction: Transaction) -> Context:
+            return Context(self._engine.view(transaction, message.origin), self._engine.settings)
+
+        _refuse_misspelt_command(message.text)
         if upload:
             raise takes_no_file()
-        if preconditions.key:
-            if (identity := (caller.key, preconditions.key)) in self._said:
-                return {**answer(None, []), "repeated": True}
-            self._said[identity] = None
-        await self._engine.hear(message)
+        with self._engine.handling():
+            with suppress(StoreError):  # People can still talk while the disk is full.
+                if key and not await self._engine.store.transact(lambda it: key.use_for_talk(context(it))):
+                    return {**answer(None, []), "repeated": True}
+            await self._engine.hear(message)
         return answer(None, [])
 
     async def _run(self, named: Call, step: _CheckedStep, typed: str = "") -> Answer:

@@ -53,6 +53,8 @@ class StoredKey(Document):
     guest: UserId | None
     guest_stay: Stay | None = None
     expires: float
+    replaces: str | None = None
+    """The hash of the token that a link moves to another device."""
 
 
 class Profile(Document):
@@ -97,6 +99,9 @@ class Grant(NamedTuple):
     """The membership of the key's owner. The key ends with it."""
     guest: Stay | None
     """The membership of the friend whom an invitation lets in. Revoking them ends the invitation."""
+    expires: float
+    replaces: "Grant | None"
+    """The token that a link moves to another device. The link ends with it."""
 
     def origin(self, speaker: Speaker) -> Origin:
         """Return the origin of a speaker's calls with this key."""
@@ -143,8 +148,12 @@ class Keyring(NamedTuple):
         profile = Profile.find(owner, stored.table)
         if not profile or not lock or lock.number != stored.lock:
             return None
+        replaced = self.grant(Key(key.user, stored.replaces)) if stored.replaces else None
+        if stored.replaces and not replaced:
+            return None
         guest = Stay.read(stored.guest_stay, stored.guest) if stored.guest else None
-        return Grant(key, stored.kind, stored.table, profile, stored.stay or Stay(key.user), guest)
+        stay = stored.stay or Stay(key.user)
+        return Grant(key, stored.kind, stored.table, profile, stay, guest, stored.expires, replaced)
 
     def save_profile(self, origin: Origin, name: str, is_admin: bool = False) -> None:
         """Store the speaker's profile at the origin's table."""
@@ -152,8 +161,15 @@ class Keyring(NamedTuple):
         profile = Profile(lang=chat.lang, system=chat.system, solo=chat.is_solo, name=name, admin=is_admin)
         profile.save(Owner(self.transaction, origin.speaker.user), chat.table)
 
-    def issue(self, kind: Kind, stay: Stay, table: str, guest: Stay | None = None) -> str:
-        """Make a key for a user who has a profile, and return its secret, which is kept nowhere."""
+    def issue(
+        self, kind: Kind, stay: Stay, table: str, guest: Stay | None = None, moved: Grant | None = None
+    ) -> str:
+        """Make a key for a user who has a profile, and return its secret, which is kept nowhere.
+
+        Args:
+            guest: The friend whom an invitation lets in.
+            moved: The token that is moving to another device, by this link or to this token.
+        """
         alike = [grant.key for grant in self._in_force(stay.user) if grant.kind is kind]
         for oldest in alike[: max(0, len(alike) + 1 - MAX_KEYS)]:
             self.discard(oldest)
@@ -165,6 +181,10 @@ class Keyring(NamedTuple):
         stored = StoredKey(kind=kind, table=table, lock=lock.number, stay=stay, guest=None, expires=expires)
         if guest:
             stored.guest, stored.guest_stay = guest.user, guest
+        if moved:  # Or a stolen token could renew itself for ever.
+            stored.expires = min(expires, moved.expires)
+            if kind is Kind.LINK:
+                stored.replaces = moved.key.digest
         stored.save(Owner(self.transaction, stay.user), hashlib.sha256(secret.encode()).hexdigest())
         return secret
 

@@ -149,12 +149,21 @@ class IdempotencyKey(NamedTuple):
             result = step(ctx)
         except Instead as instead:
             raise Instead(partial(self.run_and_keep, instead.work)) from None
+        self._keep(ctx, _answer_to_keep(ctx, result))
+        return result
+
+    def use_for_talk(self, ctx: Context) -> bool:
+        """Store the key for a line of talk, which has no answer. Return False if the line is a repeat."""
+        if is_new := self.first_answer(ctx) is None:
+            self._keep(ctx, None)
+        return is_new
+
+    def _keep(self, ctx: Context, first: Answer | None) -> None:
         owner, key = self._place(ctx)
         earlier = owner.transaction.addresses(KeptAnswer.address(owner).partition, KeptAnswer.COLLECTION)
         for oldest in earlier[: max(0, len(earlier) + 1 - MAX_KEPT_ANSWERS)]:
             KeptAnswer.delete(owner, oldest.key)
-        KeptAnswer(at=ctx.now, request=self.request, answer=_answer_to_keep(ctx, result)).save(owner, key)
-        return result
+        KeptAnswer(at=ctx.now, request=self.request, answer=first).save(owner, key)
 
     def _place(self, ctx: Context) -> tuple[Owner, str]:
         return Owner(ctx.table.transaction, ctx.speaker.user), digest(ctx.table.partition, self.key)

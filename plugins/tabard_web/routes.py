@@ -1,7 +1,7 @@
 """The routes under `/api/v1`."""
 
 import json
-from functools import cache
+from functools import lru_cache
 from operator import attrgetter
 from typing import Annotated
 from urllib.parse import parse_qsl, quote
@@ -17,11 +17,21 @@ from tabard_web.auth import Authenticator, Caller
 from tabard_web.calls import CallRunner
 from tabard_web.errors import Problem
 from tabard_web.guards import GuardedRoute, json_response, read_json
-from tabard_web.live import LiveSockets, Rooms
+from tabard_web.live import LiveSockets
 from tabard_web.openapi import ANSWERS, FAILURES, FILE_WITH_LINE, IDEMPOTENT, PUBLIC, describe_api
 from tabard_web.preconditions import Preconditions
 from tabard_web.queries import run_query, would_run
-from tabard_web.schemas import Answer, LinkCode, LinkInfo, NewToken, Offers, TypedLine, answer_to_speaker
+from tabard_web.rooms import Rooms
+from tabard_web.schemas import (
+    Answer,
+    LinkCode,
+    LinkInfo,
+    NewLink,
+    NewToken,
+    Offers,
+    TypedLine,
+    answer_to_speaker,
+)
 from tabard_web.session import Hint, Session, hints, session
 from tabard_web.uploads import FILE_NAME, FileRequest
 
@@ -116,6 +126,12 @@ async def sign_in(given: LinkCode) -> NewToken:
     return {"token": await _auth.redeem(given.code, given.name)}
 
 
+@router.post("/session/move")
+async def move(caller: _Reader) -> NewLink:
+    """Make a link that ends this token, and gives one with the same expiry in its place."""
+    return {"link": site.link(_engine.settings, await _auth.issue_move(caller.key))}
+
+
 @router.delete("/session")
 async def sign_out(caller: _Caller) -> dict[str, bool]:
     """End this token."""
@@ -126,12 +142,12 @@ async def sign_out(caller: _Caller) -> dict[str, bool]:
 @router.get("/openapi.json", include_in_schema=False)
 async def openapi() -> object:
     """Describe the API."""
-    return _document()
+    return _document(site.address(_engine.settings))
 
 
-@cache
-def _document() -> object:
-    return describe_api(site.address(_engine.settings), router)
+@lru_cache(maxsize=1)
+def _document(address: str) -> object:
+    return describe_api(address, router)
 
 
 def _action(request: Request) -> Action:

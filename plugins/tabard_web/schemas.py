@@ -56,7 +56,7 @@ class Subscription(Body):
     """The one message that a client sends over the WebSocket."""
 
     token: str = Field(max_length=MAX_SECRET_CHARS)
-    after: str = Field("", pattern=r"^([0-9a-f]{8}-[0-9]{1,15})?$", description="The last event's id")
+    after: str = Field("", max_length=40, description="The last event's id")
 
 
 class ShownFile(TypedDict):
@@ -114,6 +114,12 @@ class NewToken(TypedDict):
     """The token that a link was exchanged for."""
 
     token: str
+
+
+class NewLink(TypedDict):
+    """A link that moves a token's access to another device."""
+
+    link: str
 
 
 class Failure(TypedDict):

@@ -3,6 +3,7 @@
 from typing_extensions import TypedDict
 
 from tabard.actions import Action, Context, Refusal, Trait, registry
+from tabard.game import LEDGER, platform_of, systems
 from tabard.wording import Lang
 from tabard_web.auth import is_open
 from tabard_web.schemas import action_with, is_lang_set
@@ -24,9 +25,11 @@ class Session(TypedDict):
     table: str
     campaign: str
     system: str
+    systems: dict[str, str]
     die: int
     lang: Lang
     is_lang_set: bool
+    takes_browser_lang: bool
     has_gm: bool
     is_keeper: bool
     may_manage: bool
@@ -54,15 +57,25 @@ def session(ctx: Context) -> Session:
         "table": table.origin.chat.table,
         "campaign": table.campaign["name"],
         "system": table.system.title,
+        "systems": {name: system.title for name, system in systems.items()},
         "die": table.die,
         "lang": table.lang,
         "is_lang_set": is_lang_set(table),
+        "takes_browser_lang": _takes_browser_lang(ctx),
         "has_gm": has_gm,
         "is_keeper": table.is_keeper,
         "may_manage": table.may_manage,
         "may_invite": table.may_administer and not table.origin.chat.is_solo,
         "players": [{"user": user, "name": roster.name_of(user)} for user in roster.players],
     }
+
+
+def _takes_browser_lang(ctx: Context) -> bool:
+    """Whether a page may set the table's language unasked: nobody has chosen one, and no group plays here."""
+    table = ctx.table
+    is_own = platform_of(table.origin.chat.table) == "terminal" and table.may_manage
+    is_chosen = ctx.settings.lang or is_lang_set(table)
+    return is_own and not is_chosen and not table.transaction.stream_sizes(table.partition).get(LEDGER)
 
 
 def hints(ctx: Context) -> list[Hint]:

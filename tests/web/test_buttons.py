@@ -96,27 +96,13 @@ async def test_presses_that_are_meant_all_count(slow):
     assert [log["state"] for log in (await program.query("log list"))["data"]] == ["paused"]
 
 
-async def test_a_module_is_sent_from_the_page_and_started_by_its_button(group, visit, narrator):
-    slow = await SlowTable(group, visit, *SlowTable.SETTINGS[0]).start()
-    ann = await slow.sit(group.member)
-    await slow.button(ann, "module_send").tap()
-    picker, file = ann.locator("dialog input"), {"mimeType": "text/plain"}
-    await picker.set_input_files({**file, "name": "old.doc", "buffer": b"{\\rtf1}"})
-    await expect(ann.locator("dialog .complaint")).to_contain_text(".docx")
-    text = b"# Belfry\n## Opening\nA bell tolls.\n## Truth\nThe verger did it."
-    await picker.set_input_files({**file, "name": "b.md", "buffer": text})
-    await ann.locator("[data-press*='story start']").tap()
-    await expect(ann.locator(".welcome")).to_contain_text("Belfry")
-    assert "verger" not in await ann.content()
-
-
 async def test_a_story_from_an_empty_table_to_a_pause(slow, narrator):
     group, skill = slow.group, slow.pick("Stealth", "侦查")
     morgan, ann = await slow.sit(group.admin), await slow.sit(group.member)
-    await slow.button(ann, "story_start").tap()
-    await slow.button(ann, "story_begin").tap()
+    await ann.locator("#begin-story").tap()
+    await ann.locator(".modules li", has_text=slow.pick("Mill", "灯塔")).get_by_role("button").tap()
     await expect(morgan.locator(".welcome")).to_contain_text(slow.word("story_about"))
-    await expect(slow.button(morgan, "story_start")).to_have_count(0)
+    await expect(morgan.locator("#begin-story")).to_have_count(0)
     morgans, anns = await group.program(group.admin), await group.program(group.member)
     for program in (morgans, anns):
         await program.say("/story join")
@@ -151,7 +137,7 @@ async def test_a_story_from_an_empty_table_to_a_pause(slow, narrator):
     await tap_twice(ann.locator(".request button"))
     await expect(ann.locator(".narration").last).to_contain_text("Nothing stirs below.")
     await presses_done(ann)
-    assert sent == ["check"]
+    assert sent == ["story/roll"]
 
     # The turn's Undo, which in a story asks the other player.
     await expect(slow.button(ann.locator(".narration").last, "undo")).to_be_visible()

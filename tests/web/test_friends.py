@@ -25,7 +25,7 @@ async def test_a_friend_who_signs_out_is_led_back_to_their_character(slow):
     await type_line(bo, "/kv set rope 41")
     await expect(bo.locator("article").last).to_contain_text("41")
     await type_line(bo, "/web")
-    await expect(bo.locator(".chat")).to_contain_text(slow.pick("choose your name", "选择你的名字"))
+    await expect(bo.locator(".chat")).to_contain_text(slow.word("move"))
 
     bo.on("dialog", lambda question: question.accept())
     await bo.locator(".me").tap()
@@ -93,3 +93,32 @@ async def test_no_part_of_a_web_line_is_passed_over(group):
     for line in ("/web link @Ann", "/web token 7"):
         assert "doesn't belong" in await group.say(group.admin, line)
     assert [(await each.run("roll"))["status"] for each in (morgan, ann, kit)] == [200] * 3
+
+
+async def test_a_friend_moves_to_another_device_unaided(group, visit):
+    morgan = await group.program(group.admin)
+    laptop = await visit((await morgan.run("web invite"))["data"]["link"], "Kit")
+    await type_line(laptop, "/kv set rope 41")
+    await laptop.locator(".me").click()
+    await laptop.get_by_role("button", name="Move to another device").click()
+    phone = await visit(link := await laptop.locator("dialog input").input_value())
+    await type_line(phone, "/kv add rope 1")
+    await expect(phone.locator("article").last).to_contain_text("41 → 42")
+    await expect(laptop.locator(".porch")).to_contain_text("Your seat has moved")
+    assert await redeem(group, link) == "bad_link"
+
+
+async def test_a_link_to_move_ends_with_its_token(group):
+    morgan = await group.program(group.admin)
+
+    async def move(program):
+        return (await program.request("POST", "session/move"))["link"]
+
+    kit = await redeem(group, (await morgan.run("web invite"))["data"]["link"], name="Kit")
+    first, second = await move(kit), await move(kit)
+    kit = await redeem(group, first)
+    assert await redeem(group, second) == "bad_link"
+    revoked, signed_out = await move(kit), await move(morgan)
+    await morgan.say("/web revoke @Kit")
+    await morgan.request("DELETE", "session")
+    assert [await redeem(group, link) for link in (revoked, signed_out)] == ["bad_link"] * 2

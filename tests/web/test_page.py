@@ -189,11 +189,13 @@ async def test_it_is_small_and_fits_a_phone_in_either_language(group, visit):
     loaded = await phone.evaluate(
         "performance.getEntries().filter((entry) => entry.decodedBodySize).map((entry) => entry.toJSON())"
     )
-    assert 20_000 < sum(entry["decodedBodySize"] for entry in loaded) < 200_000
+    assert 20_000 < sum(entry["decodedBodySize"] for entry in loaded) < 300_000
     assert sum(entry["encodedBodySize"] for entry in loaded) < 100_000
     assert all(entry["name"].startswith(f"http://127.0.0.1:{group.bot.port}/") for entry in loaded)
     for language, first in (("zh", "聊天"), ("en", "Chat")):
-        await group.say(group.admin, f"/set lang {language}")
+        await phone.locator(".me").click()
+        await phone.locator(f"dialog [lang={language}]").click()
+        await phone.keyboard.press("Escape")
         await expect(phone.get_by_role("tab").first).to_have_text(first)
         for tab in (await phone.get_by_role("tab").all())[1:]:
             await tab.click()
@@ -221,7 +223,7 @@ async def test_in_a_story_nobody_keeps_and_another_player_approves(group, visit,
     first, again = [await program.run("kv set", once, key="str", value=999) for _ in range(2)]
     assert again["repeated"] and again["data"]["held"] == first["data"]["held"]
     await expect(morgan.locator(".request")).to_contain_text("→ 999")
-    await expect(morgan.locator(".welcome")).to_contain_text("/story recap")
+    await expect(morgan.locator(".welcome")).to_contain_text("A story is under way")
     await expect(ann.locator(".request")).to_contain_text("Waiting for another player")
     await expect(morgan.locator("article code", has_text="/story approve 1")).to_have_count(1)
     await morgan.locator(".shortcuts button").first.focus()

@@ -48,14 +48,15 @@ async def test_secrets_are_added_unheard_and_revealed_one_at_a_time(slow):
 @at_both_tables
 async def test_a_player_names_the_character_and_picks_a_language_of_their_own(slow):
     ann = await slow.sit(slow.group.member)
-    await slow.button(ann, "name_character").tap()
+    await ann.locator(".me").tap()
+    await slow.button(ann, "rename").tap()
     await ann.locator("dialog input").fill("Wren @home")
     await slow.button(ann, "keep_name").tap()
     await expect(ann.locator(".complaint")).to_contain_text("64")
     await expect(ann.locator("dialog input")).to_have_value("Wren @home")
     await ann.locator("dialog input").fill("Wren")
     await slow.button(ann, "keep_name").tap()
-    await expect(slow.button(ann, "name_character")).to_have_count(0)
+    await expect(ann.locator("dialog")).to_have_count(0)
     assert "Wren" in await slow.group.qq.hear(slow.group.id)
     assert (await slow.group.say(slow.group.member, "/roll")).startswith("Wren")
 
@@ -68,13 +69,12 @@ async def test_a_player_names_the_character_and_picks_a_language_of_their_own(sl
     await expect(ann.locator("#tab-chat")).to_have_text(slow.pick("聊天", "Chat"))
 
 
-async def test_a_chinese_browser_gets_chinese_until_a_keeper_chooses(group, visit):
+async def test_a_chinese_browser_gets_a_chinese_page_and_only_a_press_changes_a_groups_replies(group, visit):
     morgan = await visit(await group.link(group.admin), locale="zh-CN", **PHONE)
     await slow_down(morgan)
     await expect(morgan.locator("#tab-chat")).to_have_text("聊天")
+    program = await group.program(group.admin)
+    assert (await program.request("GET", "session"))["lang"] == "en"
     await morgan.get_by_role("button", name="让本桌改用中文回复").tap()
     await presses_done(morgan)
-    program = await group.program(group.admin)
     assert (await program.request("GET", "session"))["lang"] == "zh"
-    await program.say("/set lang en")
-    await expect(morgan.locator("#tab-chat")).to_have_text("Chat")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.onebot import event
 from tests.support.process import BotProcess
-from tests.web.support import Group, Program, chromium, new_http, sit, type_line
+from tests.web.support import Group, Program, chromium, new_http, redeem, sit, type_line
 
 HOST_PROJECT = """
 import logging
@@ -45,16 +45,20 @@ async def http():
         yield session
 
 
+async def printed_link(bot):
+    async with asyncio.timeout(30):
+        while not (link := re.search(r"Play in a browser: (\S+)", bot.log)):
+            await asyncio.sleep(0.05)
+    return link[1]
+
+
 async def test_the_first_command_prints_a_link_and_the_page_outlives_a_restart(tmp_path):
     bot = BotProcess(tmp_path, TABARD_LANG="en")
     service, bot.command = bot.command, [bot.command[0], "-m", "tabard", "serve", "--chat"]
     try:
         async with chromium() as browser:
             await bot.start()
-            async with asyncio.timeout(30):
-                while not (link := re.search(r"Play in a browser: (\S+)", bot.log)):
-                    await asyncio.sleep(0.05)
-            page = await sit(browser, link[1])
+            page = await sit(browser, await printed_link(bot))
             await type_line(page, "/kv add gold 5")
             await page.get_by_text("gold 0 → 5").wait_for()
             await bot.stop()
@@ -64,11 +68,32 @@ async def test_the_first_command_prints_a_link_and_the_page_outlives_a_restart(t
             await page.get_by_text("D&D 5e · terminal:main").wait_for()
             await type_line(page, "/kv add gold 1")
             await page.get_by_text("gold 5 → 6").wait_for()
+            await page.reload()
+            await page.get_by_text("gold 5 → 6").wait_for()
+            assert await page.get_by_text("gold 0 → 5").count() == 1
             assert await page.get_by_role("tab", name="Keeper").count() == 1
     finally:
         bot.kill()
     assert bot.log.count("/#") == 1, "A service's log gets no link."
     assert "Traceback" not in bot.log
+
+
+async def test_a_fresh_terminal_table_answers_in_the_language_of_its_first_visit(tmp_path):
+    bot = BotProcess(tmp_path)
+    bot.command = [bot.command[0], "-m", "tabard", "serve", "--chat"]
+    try:
+        async with chromium() as browser:
+            await bot.start()
+            page = await browser.new_page(locale="zh-CN")
+            await page.goto(await printed_link(bot))
+            await page.get_by_role("button", name="English").click()
+            await page.get_by_text("Take your seat").wait_for()
+            await page.get_by_role("button", name="中文").click()
+            await page.get_by_role("button", name="入座").click()
+            await type_line(page, ".r 1d1")
+            await page.get_by_text("掷出了 1").wait_for()
+    finally:
+        bot.kill()
 
 
 async def test_a_key_and_a_demotion_outlive_a_crash(start_bot, connect, http):
@@ -127,9 +152,15 @@ async def test_links_ranks_tokens_and_silent_sockets_expire(tmp_path, start_bot,
 
     assert await statuses_after(0.4) == [200, 200, 200]
     assert await statuses_after(0.6) == [410, 200, 200]
+    move = await (await group.program(group.member)).request("POST", "session/move")
+    assert await statuses_after(1) == [410, 200, 200]
+    moved = await redeem(group, move["link"])
     assert await statuses_after(25) == [410, 410, 200]
     await group.qq.set_admin(group.id, group.admin, False, notify=False)
     assert await statuses_after(25.1) == [410, 410, 422]
+    for hours, status in ((30 * 24 + 0.5, 200), (30 * 24 + 0.7, 401)):  # It has the old token's expiry.
+        await statuses_after(hours)
+        assert (await moved.request("GET", "session"))["status"] == status
     assert await statuses_after(31 * 24) == [410, 410, 401]
     silent = await http.ws_connect(f"{morgan.address}/live")
     assert (await silent.receive(30))[1:] == (4408, "too_slow")

@@ -7,8 +7,8 @@ const SILENCE = 45_000; // The server says something at least twice in this long
 const PATIENCE = 30_000; // For a look or an edit, on a line that has gone dead without closing.
 const IN_DOUBT = 300_000; // For this long, a press that repeats an unanswered one is the same press.
 
-/** The token, and what to do once it is no longer good. */
-export const access = { token: null, onlost() {} };
+/** The token, whether a link to move it has been made, and what to do once it is no longer good. */
+export const access = { token: null, isMoving: false, onlost() {} };
 
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -135,7 +135,7 @@ export function follow({ onframe, onstatus }) {
     socket.onopen = () => socket.send(JSON.stringify({ token: access.token, after }));
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
-      after = frame.events.at(-1)?.id ?? after;
+      after = frame.events.at(-1)?.id ?? (frame.reset ? "" : after);
       failures = 0;
       expectWord();
       onstatus(true);

@@ -7,12 +7,18 @@ import { button, h, isComposing, patch } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { Hints } from "./hints.js";
 import { Outbox } from "./outbox.js";
-import { part, rolls, styled } from "./reply.js";
+import { part, rolls } from "./reply.js";
+import { notices } from "./story.js";
+import { firstSteps } from "./welcome.js";
 import { t, time } from "./words.js";
 
 const MAX_SHOWN = 500;
 const DOORS = { qq: "QQ", discord: "Discord" };
 const NARRATOR = "gm:narrator";
+const COMMAND = /^[/／.．。]\p{L}/u;
+const TO_GM = /^[/.。]gm\s+/;
+
+const talk = (text) => [TO_GM.test(text) && h("small.to-gm", t("to_gm_said")), h("p", text.replace(TO_GM, ""))];
 
 export class Chat {
   #table;
@@ -20,6 +26,7 @@ export class Chat {
   #last;
   #story;
   #sample;
+  #isToGm = false;
   #draft = drafts.get("chat");
   #sent = [];
   #recalled = 0;
@@ -29,7 +36,8 @@ export class Chat {
   #dice = new Map();
   #greeting = h("");
   #offers = h(".offers");
-  #welcome = h(".welcome", this.#greeting, this.#offers);
+  #samples = h("");
+  #welcome = h(".welcome", this.#greeting, this.#offers, this.#samples);
   #lines = h(".lines", { role: "log" });
   #pending = h("p.pending", { role: "status" });
   #scroller = h(".scroller", { tabindex: 0 }, this.#welcome, this.#lines, this.#pending);
@@ -76,28 +84,44 @@ export class Chat {
           this.#sample = text;
         }),
       );
-    const kind = this.#story ? "samples_story" : session.die === 100 ? "samples_percentile" : "samples";
-    const samples = t(kind)
+    const samples = t(session.die === 100 ? "samples_percentile" : "samples")
       .split("|")
-      .filter((text) => session.has_gm || !/^.gm /.test(text));
-    const askGm = () => this.#type(`/gm ${this.#input.value.replace(/^[/.。]gm\s*/, "")}`);
-    patch(
-      this.#greeting,
-      h("h2", this.#story || t("chat_welcome")),
-      h("p", t(this.#story ? "story_about" : "chat_about")),
-      h("ul", samples.map(sample)),
-    );
+      .filter((text) => session.has_gm || !TO_GM.test(text));
+    const hearer = (label, isToGm) =>
+      button("small", t(label), () => this.#turnTo(isToGm), { "aria-pressed": String(isToGm === this.#isToGm) });
+    const hearers = { key: "hearers", role: "group", "aria-label": t("to_whom") };
+    patch(this.#greeting, h("h2", this.#story || t("chat_welcome")), this.#story && h("p", t("story_about")));
+    patch(this.#samples, !this.#story && [h("p", t("chat_about")), h("ul", samples.map(sample))]);
     patch(
       this.#shortcuts,
+      session.has_gm && h(".hearers", hearers, hearer("to_gm", true), hearer("to_table", false)),
       [4, 6, 8, 10, 12, 20, 100].map(quick),
-      session.has_gm && button("small.ask", t("ask_gm"), askGm),
     );
     this.outbox.draw();
     this.#attach.draw();
-    this.#input.placeholder = this.#input.ariaLabel = t("say_something");
+    const prompt = this.#isToGm ? "to_gm_sample" : this.#story ? "to_table_sample" : "say_something";
+    this.#input.placeholder = this.#input.ariaLabel = t(prompt);
+    this.#input.classList.toggle("to-gm", this.#isToGm);
     this.#scroller.ariaLabel = t("chat");
     this.#submit.textContent = t("send");
     this.#drawPending();
+  }
+
+  /** Show the line, ready for words to the game master. */
+  turnToGm() {
+    this.#table.open("chat");
+    this.#turnTo(true);
+  }
+
+  #turnTo(isToGm) {
+    this.#isToGm = isToGm;
+    this.draw();
+    this.focus();
+  }
+
+  /** Whether an answer is on its way, to this page's line or to anyone's. */
+  get isBusy() {
+    return this.#isBotWorking || this.#waiting > 0;
   }
 
   /** Show whether the bot is at slow work for anyone at the table. */
@@ -122,13 +146,17 @@ export class Chat {
     this.#scroller.scrollTop = this.#scroller.scrollHeight;
   }
 
-  showStory({ title, requests, welcome }) {
-    const follows = this.#isAtEnd;
+  /** `status` is the data of `story status`. */
+  showStory(status) {
+    const follows = this.#isAtEnd && this.#lines.hasChildNodes();
+    const title = status.state === "running" ? status.title : undefined;
+    if (title !== this.#story) this.#isToGm = Boolean(title);
+    this.#isToGm &&= this.#table.session.has_gm;
     this.#story = title;
-    patch(this.#offers, welcome);
+    patch(this.#offers, firstSteps(this.#table, status));
     this.draw();
     const hadFocus = this.#above.querySelector(":focus-visible");
-    patch(this.#above, requests);
+    patch(this.#above, notices(this.#table, status));
     if (hadFocus && !hadFocus.isConnected) this.focus(); // The keyboard goes on from the line.
     if (follows) this.scrollToEnd();
   }
@@ -139,6 +167,11 @@ export class Chat {
       this.#dice.get(answer.event) ??
       (answer.rolls ?? []).map(({ faces }) => ({ dice: faces.slice(0, 100).map((f) => [f]) }))
     );
+  }
+
+  clear() {
+    this.#lines.replaceChildren();
+    this.#last = null;
   }
 
   add(event) {
@@ -159,7 +192,7 @@ export class Chat {
     );
     const body =
       kind === "talk"
-        ? h("p", styled(event.parts[0].text))
+        ? talk(event.parts[0].text[0][0])
         : h(
             ".card",
             rolls(event.rolls),
@@ -249,7 +282,8 @@ export class Chat {
     if (!text) return;
     this.#recalled = this.#sent.push(text);
     this.#type("");
-    this.outbox.send(text, this.#attach.take());
+    const file = this.#attach.take();
+    this.outbox.send(this.#isToGm && !file && !COMMAND.test(text) ? `/gm ${text}` : text, file);
   }
 
   /** Show the answer to a line once it has come, and give it. */
@@ -265,6 +299,7 @@ export class Chat {
     if (!--this.#waiting) this.#isAnswerLate = false;
     this.#drawPending();
     if (!isUnanswered(answer)) this.addUnheard(answer, typed, file);
+    if (answer.ok === false || answer.sequel) this.#table.refresh(); // A failed turn can now be offered again.
     return answer;
   }
 }

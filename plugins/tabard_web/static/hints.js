@@ -2,6 +2,7 @@
 
 import { request } from "./api.js";
 import { h, patch } from "./dom.js";
+import { t } from "./words.js";
 
 const MOST = 6;
 
@@ -90,6 +91,7 @@ export class Hints {
         h("span", about),
       );
     patch(this.root, this.#offered.map(option));
+    this.root.ariaLabel = t("commands");
     this.root.hidden = !offered.length;
     if (this.#chosen < 0 || !offered.length) this.#input.removeAttribute("aria-activedescendant");
     else this.#input.setAttribute("aria-activedescendant", `hint-${this.#chosen}`);

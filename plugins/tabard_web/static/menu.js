@@ -1,10 +1,11 @@
-// What a press on one's own name opens: the character's name, the language, other seats and signing out.
+// What a press on one's own name opens: the character's name, the language, other seats and devices, and signing out.
 
 import { access, request } from "./api.js";
 import { actionButton, workButton } from "./buttons.js";
 import { askFor, dialog } from "./dialogs.js";
-import { field, h } from "./dom.js";
+import { button, field, h } from "./dom.js";
 import { drafts } from "./drafts.js";
+import { moveSeat } from "./invite.js";
 import { isInvited, seats } from "./seats.js";
 import { LANGUAGES, chooseLanguage, lang, t } from "./words.js";
 
@@ -25,12 +26,18 @@ export function menu(table) {
       session.players.map((player) => h("li", player.name)),
     ),
     others.length > 0 && [h("h3", t("other_tables")), h("nav", others.map(seats.link))],
+    h("p", consoleLink("menu_console")),
     h(
-      ".line.end",
+      ".buttons.apart",
+      workButton("plain", t("move"), "move", moveSeat),
       workButton("plain", t("sign_out"), "sign out", () => signOut(session)),
     ),
   );
 }
+
+/** Only for a browser that has been in the operator's console. */
+export const consoleLink = (label) =>
+  localStorage.getItem("tabard.console") !== null && h("a", { href: "tabard/console" }, t(label));
 
 export function nameCharacter(table) {
   const input = field("nickname", t("character_name"), { required: true, maxlength: 64 });
@@ -46,18 +53,25 @@ export const tableLanguageButton = (table) =>
   table.session.lang !== lang &&
   actionButton(table, "plain", t("table_language"), "set lang", { language: lang });
 
+/** A button for each language. `place` is as for `speakAt`. */
+export const languageButtons = (kind, place, onchosen) =>
+  Object.entries(LANGUAGES).map(([language, name]) => {
+    const choose = () => {
+      chooseLanguage(language, place);
+      onchosen();
+    };
+    return button(kind, name, choose, { lang: language, "aria-pressed": String(language === lang) });
+  });
+
 function languages(table) {
-  const choose = (language) => {
-    chooseLanguage(language, table.session);
+  const redraw = () => {
     table.refresh();
     menu(table);
   };
-  const choice = ([language, name]) =>
-    workButton("plain", name, `speak ${language}`, () => choose(language), { "aria-pressed": String(language === lang) });
   const forTable = tableLanguageButton(table);
   if (forTable) forTable.addEventListener("click", () => forTable.closest("dialog").close());
   return [
-    h(".buttons", Object.entries(LANGUAGES).map(choice), forTable),
+    h(".buttons", languageButtons("plain", table.session, redraw), forTable),
     !forTable && table.session.lang !== lang && h("p.note", t("keepers_language")),
   ];
 }
@@ -67,6 +81,7 @@ async function signOut(session) {
   const answer = await request("DELETE", "session");
   if (answer.ok) {
     drafts.clear(); // Unsaved text may be a secret, and the next to use this tab someone else.
+    access.isMoving = false;
     access.onlost({ error: "no_access" });
   } else if (access.token) dialog(t("sign_out"), h("p.complaint", answer.text));
 }

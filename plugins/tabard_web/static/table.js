@@ -16,10 +16,11 @@ import { group, history, keeper } from "./panels.js";
 import { rolls, styled } from "./reply.js";
 import { seats } from "./seats.js";
 import { sheet } from "./sheet.js";
-import { story } from "./story.js";
+import { storyStatus } from "./story.js";
+import { story } from "./story_panel.js";
 import { speakAt, t } from "./words.js";
 
-const PANELS = { sheet, fight, compendium, group, history, odds, logs, keeper };
+const PANELS = { sheet, story, fight, compendium, group, history, odds, logs, keeper };
 const isNarrow = matchMedia("(max-width: 52rem)");
 
 export function openTable(session) {
@@ -60,11 +61,13 @@ class Table {
     if (!isNarrow.matches) this.chat.focus();
     setInterval(() => document.hidden || this.refresh(), 60_000); // History says how long ago.
     api.follow({
-      onframe: ({ events, changed, working }) => {
+      onframe: ({ events, changed, working, reset }) => {
+        const wasBusy = this.chat.isBusy;
+        if (reset) this.chat.clear();
         events.forEach((event) => this.chat.add(event));
         this.chat.showWork(working);
         this.#hasUnread ||= events.some((event) => event.user !== session.user) && !this.#seesChat;
-        if (changed) this.refresh();
+        if (changed || reset || wasBusy !== this.chat.isBusy) this.refresh();
         else this.#draw();
       },
       onstatus: (isOnline) => {
@@ -203,17 +206,17 @@ class Table {
     speakAt(this.session);
     this.#draw();
     const tab = this.#tab;
-    const looks = [api.request("GET", "session"), PANELS[tab](this), story(this)];
+    const looks = [api.request("GET", "session"), PANELS[tab](this), storyStatus()];
     const session = await looks[0];
     if (!session.error && JSON.stringify(session) !== JSON.stringify(this.session)) {
       this.#takeUp(session);
       return true;
     }
-    const [, content, told] = await Promise.all(looks);
+    const [, content, status] = await Promise.all(looks);
     if (count !== this.edits.count) return true;
     if (session.error) this.retrySoon();
     if (tab === this.#tab) this.#drawPanel(content);
-    this.chat.showStory(told);
+    this.chat.showStory(status);
     if (!this.#retryTimer) this.#failures = 0;
     return false;
   }
@@ -283,14 +286,18 @@ class Table {
         "aria-selected": String(name === this.#current),
         tabindex: name === this.#current ? 0 : -1,
       });
+    this.#tabs.ariaLabel = t("tabs");
+    this.#tabs.ariaOrientation = isNarrow.matches ? "horizontal" : "vertical";
     patch(this.#tabs, (isNarrow.matches ? ["chat", ...this.#panels] : this.#panels).map(tab));
   }
 
-  #step({ key, target }) {
+  #step(event) {
     const tabs = [...this.#tabs.children];
-    const here = tabs.indexOf(target);
-    const next = { ArrowLeft: here - 1, ArrowRight: (here + 1) % tabs.length, Home: 0, End: -1 }[key];
+    const here = tabs.indexOf(event.target);
+    const [back, on] = [here - 1, (here + 1) % tabs.length];
+    const next = { ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, Home: 0, End: -1 }[event.key];
     if (next === undefined) return;
+    event.preventDefault();
     tabs.at(next).click();
     tabs.at(next).focus();
   }

@@ -8,8 +8,9 @@ export const LANGUAGES = { en: "English", zh: "中文" };
 
 export let lang;
 
-/** A browser is in English unless someone has changed that, so only Chinese says what its reader wants. */
-const usualAt = (place) => (!place.is_lang_set && navigator.language.startsWith("zh") ? "zh" : place.lang);
+const preferred = navigator.languages.map((tag) => tag.split("-")[0]).find((each) => each in LANGUAGES);
+
+const usualAt = (place) => preferred ?? place.lang;
 
 /** `place` is a session or a link's greeting, which has its table's language. */
 export function speakAt(place) {
@@ -17,7 +18,7 @@ export function speakAt(place) {
   speak(chosen in LANGUAGES ? chosen : usualAt(place));
 }
 
-/** Keep a language for this browser. Choosing the usual one goes back to following the table. */
+/** Keep a language for this browser. Choosing the usual one goes back to following the browser. */
 export function chooseLanguage(language, place) {
   if (language === usualAt(place)) localStorage.removeItem(CHOICE);
   else localStorage.setItem(CHOICE, language);

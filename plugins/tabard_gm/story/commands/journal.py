@@ -1,14 +1,15 @@
-"""The commands that help a table along: `/story journal`, `receipts`, `hint` and `skip`."""
+"""The commands that help a table along: `/story journal`, `receipts`, `hint`, `roll` and `skip`."""
 
+from functools import partial
 from typing import Annotated, get_args
 
 from pydantic import Field
 
-from tabard.actions import Args, Context, Refusal, Result, Spoken, Text, action, lines, listed, say
+from tabard.actions import Args, Context, Instead, Refusal, Result, Spoken, Text, action, lines, listed, say
 from tabard.fights import turn_order
-from tabard.game import Json
+from tabard.game import Json, Table, UserId
 from tabard.game.targets import matching
-from tabard.text import clip
+from tabard.text import clip, fold
 from tabard.wording import joined
 from tabard_gm.receipts import marked
 from tabard_gm.story.commands.speak import speak
@@ -16,7 +17,7 @@ from tabard_gm.story.memory.memory import Memory
 from tabard_gm.story.players import require_player
 from tabard_gm.story.state import Story, TurnState, require_at_table
 from tabard_gm.story.terms import PastStories
-from tabard_gm.story.turn.checks import open_checks, roll_asked
+from tabard_gm.story.turn.checks import open_checks, owed_checks, roll_asked
 from tabard_gm.story.turn.turn import take_turn
 from tabard_gm.story.turn.typed import with_fight_played
 from tabard_gm.story.world import EntryKind, JournalEntry, World
@@ -35,6 +36,18 @@ class HintArgs(Args):
     """What the table is stuck on, if it can say."""
 
     topic: Annotated[str, Spoken] = Field("", max_length=500)
+
+
+class RollArgs(Args):
+    """The skill that was asked for, if the speaker owes several checks."""
+
+    skill: str = Field("", max_length=200)
+
+
+class SkipArgs(Args):
+    """Who must be waited for, so that a late press of a button skips nobody else."""
+
+    name: str = Field("", max_length=100)
 
 
 @action("story journal", aliases=["手记", "线索"], only_reads=True)
@@ -76,22 +89,41 @@ def hint(ctx: Context, args: HintArgs) -> Result:
     return speak(ctx, args.topic, is_hint=True)
 
 
+@action("story roll", aliases=["检定"])
+def roll(ctx: Context, args: RollArgs) -> Result:
+    """Roll a check that the speaker owes. Unlike `/check`, it rolls nothing once that has been answered."""
+    Story.running(ctx.table)
+    require_at_table(ctx.table)
+    canonical = ctx.table.system.canonical
+    for asked in owed_checks(ctx.table):
+        if not args.skill or canonical(args.skill) == canonical(asked.skill):
+            raise Instead(partial(roll_asked, asked, take_turn, ""))
+    raise Refusal("asked.not_owed")
+
+
 @action("story skip", aliases=["跳过"])
-def skip(ctx: Context, args: Args) -> Result:
+def skip(ctx: Context, args: SkipArgs) -> Result:
     """Go on without whoever is being waited for: roll the checks that they owe, or pass their turn."""
     table = ctx.table
     require_player(ctx)
     Story.running(table)
     require_at_table(table)
     if asked := open_checks(table, TurnState.load(table)):
+        _require_awaited(table, args.name, [each.user for each in asked])
         rolled = [roll_asked(each, take_turn, "", ctx) for each in asked]
         told = lines(*(each.receipt or each.text for each in rolled))
         return Result(told, {"skipped": len(asked)}, job=take_turn, discloses=True)
     if not (turn := turn_order().turn(table)):
         raise Refusal("fighting.nobody_awaited")
+    _require_awaited(table, args.name, [turn.user] if turn.user else [])
     text = say("fighting.skipped", name=table.characters.active(turn.user).owner) if turn.user else ""
     skipped = Result(text, {"skipped": 1}, receipt=text, discloses=True)
     return with_fight_played(ctx, skipped, turn, passes_turn=True)
+
+
+def _require_awaited(table: Table, name: str, users: list[UserId]) -> None:
+    if name and fold(name) not in (fold(table.characters.active(user).owner) for user in users):
+        raise Refusal("asked.not_awaited", name=name)
 
 
 def _section(kind: EntryKind, entries: list[JournalEntry]) -> Text:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from tabard.actions import Args, Context, Result, action, lines, listed, say
+from tabard.fights import turn_order
 from tabard.game import GUEST, Json, Table
 from tabard_gm.model.budget import accounts, describe_account
 from tabard_gm.story.approval.requests import (
@@ -12,8 +13,10 @@ from tabard_gm.story.approval.requests import (
     pending,
     who_decides,
 )
+from tabard_gm.story.memory.memory import Memory
 from tabard_gm.story.memory.summariser import FAILURES_TO_TRIP, Workers
 from tabard_gm.story.memory.summariser import status as workers_status
+from tabard_gm.story.modules.files import MAX_BYTES
 from tabard_gm.story.modules.progress import reading_status
 from tabard_gm.story.players import require_player
 from tabard_gm.story.state import ApprovalRequest, AskedCheck, Story, TurnState, turn_number
@@ -56,7 +59,14 @@ def show_status(ctx: Context, args: Args) -> Result:
         "in_play": list(names),
         "requests": [_request(table, story, each) for each in requests],
         "checks": [_check(table, each) for each in asked],
+        "awaited": _awaited(table) if phase == "running" else None,
+        "has_failed": phase == "running" and _has_failed(table, state),
         "reading": reading.data,
+        "max_module_bytes": MAX_BYTES,
+        "is_player": ctx.speaker.user in story.players or table.may_manage,
+        "is_in_play": ctx.speaker.user in story.in_play,
+        "has_character": bool(table.characters.active().peek_all()),
+        "ready": [each.name for each in story.ready],
         "may_start": _may_start(ctx, story),
         "usage": {"tokens": used.tokens, "cached": used.cached, "calls": used.requests, "budget": limit},
     }
@@ -80,6 +90,22 @@ def _may_start(ctx: Context, story: Story) -> bool:
     if not story.id:
         return may_begin(ctx)
     return story.is_paused and (ctx.speaker.user in story.players or ctx.table.may_manage)
+
+
+def _awaited(table: Table) -> Json:
+    """Return the player whom a fight is waiting for, if there is one."""
+    if not ((turn := turn_order().turn(table)) and turn.user):
+        return None
+    return {
+        "name": table.characters.active(turn.user).owner,
+        "is_own": turn.user == table.origin.speaker.user,
+    }
+
+
+def _has_failed(table: Table, state: TurnState) -> bool:
+    """Whether the latest turn lacks its answer or its narration, which `/story retry` would give."""
+    last = Memory.load(table).last
+    return any(line.turn == turn_number(table) for line in state.unanswered) or bool(last and last.is_untold)
 
 
 def _request(table: Table, story: Story, request: ApprovalRequest) -> Json:
