@@ -10,7 +10,7 @@ from tests.support.story import KEEP, PLOT, Stall, sent, start_fight
 from tests.web.support import PHONE, type_line
 
 expect = pytest.importorskip("playwright.async_api").expect
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -18,7 +18,10 @@ const NARRATOR = "gm:narrator";
 const COMMAND = /^[/／.．。]\p{L}/u;
 const TO_GM = /^[/.。]gm\s+/;
 
-const talk = (text) => [TO_GM.test(text) && h("small.to-gm", t("to_gm_said")), h("p", text.replace(TO_GM, ""))];
+const talk = (text) => [
+  TO_GM.test(text) && h("small.to-gm", t("to_gm_said")),
+  h("p", text.replace(TO_GM, "")),
+];
 
 export class Chat {
   #table;
@@ -58,7 +61,15 @@ export class Chat {
     this.root = h(
       "section.chat",
       this.#scroller,
-      h(".composer", this.#hints.root, this.outbox.root, this.#above, this.#attach.root, this.#shortcuts, line),
+      h(
+        ".composer",
+        this.#hints.root,
+        this.outbox.root,
+        this.#above,
+        this.#attach.root,
+        this.#shortcuts,
+        line,
+      ),
     );
     // Whoever is reading the newest line goes on seeing it when the keyboard or a request takes room.
     let isAtEnd = true;
@@ -88,7 +99,9 @@ export class Chat {
       .split("|")
       .filter((text) => session.has_gm || !TO_GM.test(text));
     const hearer = (label, isToGm) =>
-      button("small", t(label), () => this.#turnTo(isToGm), { "aria-pressed": String(isToGm === this.#isToGm) });
+      button("small", t(label), () => this.#turnTo(isToGm), {
+        "aria-pressed": String(isToGm === this.#isToGm),
+      });
     const hearers = { key: "hearers", role: "group", "aria-label": t("to_whom") };
     patch(this.#greeting, h("h2", this.#story || t("chat_welcome")), this.#story && h("p", t("story_about")));
     patch(this.#samples, !this.#story && [h("p", t("chat_about")), h("ul", samples.map(sample))]);
@@ -223,7 +236,10 @@ export class Chat {
         answer.ok ? ".card" : ".card.refused",
         own.map((each) => part(each, this.#table)),
         // A phone has no ↑ to bring a refused line back.
-        typed && !answer.ok && !answer.error && button("small", t("take_back"), () => this.takeBack(typed, file)),
+        typed &&
+          !answer.ok &&
+          !answer.error &&
+          button("small", t("take_back"), () => this.takeBack(typed, file)),
       );
       this.#append(h("article.reply", card), true);
       this.#last = null;

@@ -11,7 +11,10 @@ import { lang, speakAt, t } from "./words.js";
 function porch(draw, place = { lang: "en" }) {
   const [title, ...content] = draw();
   const mark = h("img", { src: "tabard/icon.svg", alt: "", width: 56, height: 56 });
-  const languages = h(".buttons", languageButtons("small", place, () => porch(draw, place)));
+  const languages = h(
+    ".buttons",
+    languageButtons("small", place, () => porch(draw, place)),
+  );
   document.body.replaceChildren(h("main.porch", mark, h("h1", title), content, languages));
   document.querySelector("input, button:not([lang])")?.focus();
 }
@@ -36,7 +39,8 @@ async function greet(code) {
   const link = await request("POST", "link", { code });
   if (["bad_link", "bad_field"].includes(link.error)) return spent();
   // The link may be good, so it stays in the address.
-  if (link.error) return porch(() => [...excuse(link), button("primary", t("try_again"), () => location.reload())]);
+  if (link.error)
+    return porch(() => [...excuse(link), button("primary", t("try_again"), () => location.reload())]);
   speakAt(link);
   const complaint = h("p.complaint", { role: "alert" });
 
@@ -81,7 +85,9 @@ access.onlost = (failure) => {
   const seat = seats.forget(access.token);
   access.token = null;
   const wayBack = () => (seat && isInvited(seat) ? t("friend_ended", seat) : t("spent_about"));
-  turnAway("ended", () => [failure.error !== "no_access" ? failure.text : access.isMoving ? t("moved") : wayBack()]);
+  turnAway("ended", () => [
+    failure.error !== "no_access" ? failure.text : access.isMoving ? t("moved") : wayBack(),
+  ]);
 };
 
 addEventListener("hashchange", () => location.reload());

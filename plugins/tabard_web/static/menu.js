@@ -42,8 +42,9 @@ export const consoleLink = (label) =>
 export function nameCharacter(table) {
   const input = field("nickname", t("character_name"), { required: true, maxlength: 64 });
   input.placeholder = table.session.character;
-  askFor({ title: t("name_character"), about: t("name_character_about"), input, verb: t("keep_name") }, (given) =>
-    table.run("nickname", { name: given.nickname }),
+  askFor(
+    { title: t("name_character"), about: t("name_character_about"), input, verb: t("keep_name") },
+    (given) => table.run("nickname", { name: given.nickname }),
   );
 }
 

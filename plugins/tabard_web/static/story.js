@@ -29,7 +29,10 @@ export function notices(table, status) {
     checks.filter((check) => check.is_own).map((check) => owed(table, check)),
     others.length > 0 && waiting("checks", t("checks_awaited", { names }), skip(others[0])),
     awaited?.is_own && notice("own turn", t("story_your_turn")),
-    awaited && !awaited.is_own && !checks.length && waiting("turn", t("story_awaited", awaited), skip(awaited)),
+    awaited &&
+      !awaited.is_own &&
+      !checks.length &&
+      waiting("turn", t("story_awaited", awaited), skip(awaited)),
     requests.length > 2 && h("small", { key: "count" }, t("requests", { count: requests.length })),
     requests.toSorted((a, b) => b.may_decide - a.may_decide).map((each) => request(table, each)),
   ];
@@ -47,7 +50,11 @@ const paused = (table, status) =>
   );
 
 const failed = (table, { is_player }) =>
-  notice("failed", t("story_failed"), is_player && actionButton(table, "primary", t("try_again"), "story retry"));
+  notice(
+    "failed",
+    t("story_failed"),
+    is_player && actionButton(table, "primary", t("try_again"), "story retry"),
+  );
 
 function progress(table, reading) {
   const { state, title, done, total } = reading;
@@ -56,8 +63,16 @@ function progress(table, reading) {
     "reading",
     text,
     h("progress", { value: done, max: total, "aria-label": text }),
-    state === "stopped" && actionButton(table, "primary", t("story_resume"), "story start", { premise: title }),
-    actionButton(table, "plain", t("module_cancel"), "story stop", {}, { sure: t("module_cancel_sure", reading) }),
+    state === "stopped" &&
+      actionButton(table, "primary", t("story_resume"), "story start", { premise: title }),
+    actionButton(
+      table,
+      "plain",
+      t("module_cancel"),
+      "story stop",
+      {},
+      { sure: t("module_cancel_sure", reading) },
+    ),
   );
 }
 

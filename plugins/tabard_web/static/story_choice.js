@@ -13,7 +13,7 @@ export function storyChoice(table, status, list) {
     h(
       "li",
       { key: `${source} ${title}` },
-      h("", h("p", title), h("small", t(`module_${source}`))),
+      h("", h("p", title), h("small", t(`module_${source}`, { game: list.games[title] }))),
       mayStart &&
         workButton("plain", t("story_begin"), `story start ${title}`, () => start(table, "list", title), {
           "aria-label": t("story_begin_title", { title }),
@@ -28,7 +28,10 @@ export function storyChoice(table, status, list) {
   return [
     !mayStart && note("story_host_starts"),
     h("h3", t("module_choose")),
-    h("ul.entries.modules", ["uploads", "operators", "shipped"].map((each) => list[each].map(module(each)))),
+    h(
+      "ul.entries.modules",
+      ["uploads", "operators", "shipped"].map((each) => list[each].map(module(each))),
+    ),
     outcome(table, "list"),
     uploader(table, status.max_module_bytes),
     mayStart && [
@@ -42,7 +45,11 @@ export function storyChoice(table, status, list) {
 /** What came of the last try, beside the control that made it. */
 function outcome(table, place) {
   const { ok, text } = table.choices.story?.place === place ? table.choices.story : {};
-  return h(ok ? "p.outcome" : "p.outcome.complaint", { key: place, id: `outcome-${place}`, role: "status" }, text);
+  return h(
+    ok ? "p.outcome" : "p.outcome.complaint",
+    { key: place, id: `outcome-${place}`, role: "status" },
+    text,
+  );
 }
 
 function tell(table, place, { ok, text }) {
@@ -65,13 +72,21 @@ function uploader(table, maxBytes) {
     const [file] = target.files;
     if (!file) return;
     target.value = ""; // Or the same file could not be picked again once it is mended.
-    if (file.size > maxBytes) return tell(table, "file", { text: t("module_too_large", { name: file.name, megabytes }) });
+    if (file.size > maxBytes)
+      return tell(table, "file", { text: t("module_too_large", { name: file.name, megabytes }) });
     tell(table, "file", { ok: true, text: t("module_sending", file) });
     tell(table, "file", await sendFile("story upload", file));
   }
   const pick = () => document.getElementById("module-file").click();
   return [
-    h("input", { key: "picker", id: "module-file", type: "file", accept: ".docx,.pdf,.txt,.md,.doc", hidden: true, onchange: send }),
+    h("input", {
+      key: "picker",
+      id: "module-file",
+      type: "file",
+      accept: ".docx,.pdf,.txt,.md,.doc",
+      hidden: true,
+      onchange: send,
+    }),
     button("plain", t("module_send"), pick, { key: "upload", "aria-describedby": "outcome-file" }),
     outcome(table, "file"),
     h("p.note", t("module_about", { megabytes })),

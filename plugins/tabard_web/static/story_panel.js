@@ -29,7 +29,11 @@ export async function story(table) {
       gameChoice(table),
       choice,
       agreed,
-      past.length > 0 && entries("story_past", past.map(({ title, summary }) => ({ name: title, text: summary }))),
+      past.length > 0 &&
+        entries(
+          "story_past",
+          past.map(({ title, summary }) => ({ name: title, text: summary })),
+        ),
     ];
   }
   const isRunning = status.state === "running";
@@ -59,7 +63,9 @@ const chatButton = (table, label, action) =>
 function joining(table, { has_character, ready }) {
   const join = (kind, label, name) => actionButton(table, kind, label, "story join", { name });
   const make = workButton("plain", t("begin_character"), "make character", () => makeCharacter(table));
-  const ways = has_character ? join("primary", t("story_join"), "") : [ready.map((name) => join("plain", name, name)), make];
+  const ways = has_character
+    ? join("primary", t("story_join"), "")
+    : [ready.map((name) => join("plain", name, name)), make];
   const about = has_character ? "story_join_about" : ready.length ? "story_join_ready" : "story_join_new";
   return h(".request.joining", { key: "join" }, h("p", t(about)), h(".buttons", ways));
 }
@@ -85,7 +91,10 @@ const entries = (key, list) =>
     ".journal",
     { key },
     h("h3", t(key)),
-    h("ul", list.map(({ name, text }) => h("li", h("b", name), text && h("p", text)))),
+    h(
+      "ul",
+      list.map(({ name, text }) => h("li", h("b", name), text && h("p", text))),
+    ),
   );
 
 function journalOf(journal) {
@@ -114,8 +123,12 @@ const managing = (table, { state, turn }) => [
 function termsOf(table, { tone, length, minutes, avoid }) {
   const pick = (label, text, isChosen) =>
     actionButton(table, "small", label, "story length", { text }, { "aria-pressed": String(isChosen) });
-  const choices = (key, buttons) => [h("h3", t(key)), h(".buttons", { role: "group", "aria-label": t(key) }, buttons)];
-  const hours = (count) => pick(t(count ? "story_hours" : "story_untimed", { count }), `${count}h`, minutes === 60 * count);
+  const choices = (key, buttons) => [
+    h("h3", t(key)),
+    h(".buttons", { role: "group", "aria-label": t(key) }, buttons),
+  ];
+  const hours = (count) =>
+    pick(t(count ? "story_hours" : "story_untimed", { count }), `${count}h`, minutes === 60 * count);
   const term = (name, verb, more) =>
     form(
       "line",
@@ -124,11 +137,21 @@ function termsOf(table, { tone, length, minutes, avoid }) {
       h("button.plain", t(verb)),
     );
   const allow = (text) =>
-    actionButton(table, "small", `${text} ✕`, "story allow", { text }, { "aria-label": t("story_allow", { text }) });
+    actionButton(
+      table,
+      "small",
+      `${text} ✕`,
+      "story allow",
+      { text },
+      { "aria-label": t("story_allow", { text }) },
+    );
   return [
     h("h3", t("story_tone")),
     term("tone", "save", { value: tone }),
-    choices("story_length", ["short", "medium", "long"].map((each) => pick(t(`story_${each}`), each, each === length))),
+    choices(
+      "story_length",
+      ["short", "medium", "long"].map((each) => pick(t(`story_${each}`), each, each === length)),
+    ),
     choices("story_time", [0, 1, 2, 3, 4].map(hours)),
     h("h3", t("story_avoid")),
     h(".buttons", avoid.map(allow)),

@@ -257,7 +257,10 @@ class Table {
     }
     Object.assign(this.choices, choices);
     this.#draw();
-    if (this.#isInChat) this.chat.scrollToEnd();
+    if (this.#isInChat) {
+      this.#toast.querySelector(".toast:not(.refused)")?.remove(); // The chat has the same words.
+      this.chat.scrollToEnd();
+    }
     this.refresh();
   }
 
@@ -295,7 +298,9 @@ class Table {
     const tabs = [...this.#tabs.children];
     const here = tabs.indexOf(event.target);
     const [back, on] = [here - 1, (here + 1) % tabs.length];
-    const next = { ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, Home: 0, End: -1 }[event.key];
+    const next = { ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, Home: 0, End: -1 }[
+      event.key
+    ];
     if (next === undefined) return;
     event.preventDefault();
     tabs.at(next).click();

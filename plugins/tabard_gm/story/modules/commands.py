@@ -21,7 +21,7 @@ from tabard.actions import (
     say,
 )
 from tabard.engine import Draft
-from tabard.game import Json
+from tabard.game import Json, systems
 from tabard_gm.model.budget import require_model
 from tabard_gm.story.modules.library import Choice, choices
 from tabard_gm.story.modules.sending import (
@@ -40,6 +40,7 @@ from tabard_gm.story.private_chat import (
     note_table,
     table_meant,
 )
+from tabard_gm.story.scenario import shipped_for
 
 _MAX_LISTED = 60
 
@@ -58,7 +59,9 @@ def list_scenarios(ctx: Context, args: Args) -> Result:
     for each in choices(ctx):
         groups[_source(each)].append(each.title)
     rows = (say(f"module.{source}", titles=_some(titles)) for source, titles in groups.items() if titles)
-    data: Json = {source: list(titles) for source, titles in groups.items()}
+    data: dict[str, Json] = {source: list(titles) for source, titles in groups.items()}
+    shipped = ((shipped_for(name, ctx.table.lang), system) for name, system in systems.items())
+    data["games"] = {scenario.title: system.title for scenario, system in shipped if scenario}
     return Result(lines(*rows, say("module.pick")), data)
 
 
