@@ -17,7 +17,7 @@ from tabard.app.terminal import Terminal
 from tabard.store import PartitionId
 
 nonebot.init()
-nonebot.load_all_plugins(["tabard_web", "tabard_qq", "tabard_dice", "tabard_kv", "tabard_sheet", "tabard_coc"], [])
+nonebot.load_all_plugins([f"tabard_{name}" for name in ("web", "qq", "dice", "kv", "sheet", "coc")], [])
 engine, rooms, saved = runtime.engine(), nonebot.require("tabard_web").rooms, {}
 
 async def addresses():

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model import call, calls, says
-from tests.web.support import SlowTable, at_both_tables, presses_done, tap_twice, type_line
+from tests.web.support import at_both_tables, presses_done, tap_twice, type_line
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=30_000)
@@ -100,7 +100,7 @@ async def test_a_story_from_an_empty_table_to_a_pause(slow, narrator):
     group, skill = slow.group, slow.pick("Stealth", "侦查")
     morgan, ann = await slow.sit(group.admin), await slow.sit(group.member)
     await ann.locator("#begin-story").tap()
-    await ann.locator(".modules li", has_text=slow.pick("Mill", "灯塔")).get_by_role("button").tap()
+    await ann.locator(".modules li", has_text=slow.pick("Mill", "鸬鹚礁")).get_by_role("button").tap()
     await expect(morgan.locator(".welcome")).to_contain_text(slow.word("story_about"))
     await expect(morgan.locator("#begin-story")).to_have_count(0)
     morgans, anns = await group.program(group.admin), await group.program(group.member)

@@ -84,7 +84,7 @@ async def test_behind_a_proxy_at_a_path_links_lead_there_and_play_is_live(start_
         group = Group(bot, await connect(bot), http)
         link = await group.link(group.admin)
         morgan = await sit(browser, link, faults=faults, **PHONE)
-        await morgan.get_by_role("button", name="Invite").tap()
+        await morgan.get_by_role("button", name="Invite", exact=True).tap()
         invitation = await morgan.locator("dialog input").input_value()
         assert link.startswith(f"{public}/#") and invitation.startswith(f"{public}/#")
         await morgan.keyboard.press("Escape")

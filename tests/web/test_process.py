@@ -92,6 +92,14 @@ async def test_a_fresh_terminal_table_answers_in_the_language_of_its_first_visit
             await page.get_by_role("button", name="入座").click()
             await type_line(page, ".r 1d1")
             await page.get_by_text("掷出了 1").wait_for()
+
+            await page.locator(".welcome").get_by_text("本桌还没有").wait_for()
+            assert not await page.get_by_role("link").count()
+            await page.evaluate("localStorage.setItem('tabard.console', 'x')")
+            await page.reload()
+            assert (
+                await page.get_by_role("link", name="去控制台配置").get_attribute("href") == "tabard/console"
+            )
     finally:
         bot.kill()
 

@@ -16,6 +16,14 @@ export const storyStatus = () =>
     return (heard = data ?? heard);
   }));
 
+let failedLoads = 0;
+
+/** The Story panel, which is loaded when it is first opened. A browser tries no address twice. */
+export async function story(table) {
+  const loaded = await import(`./story_panel.js?${failedLoads}`).catch(() => void failedLoads++);
+  return loaded?.storyPanel(table);
+}
+
 export function notices(table, status) {
   const { state, requests, checks, reading, awaited, has_failed } = status;
   const others = checks.filter((check) => !check.is_own);

@@ -12,7 +12,7 @@ import { t } from "./words.js";
 
 const KINDS = ["quest", "clue", "person", "fact", "done"];
 
-export async function story(table) {
+export async function storyPanel(table) {
   const asked = ["list", "journal", "terms"].map((name) => look(`story ${name}`));
   const [status, list, journal, terms] = await Promise.all([storyStatus(), ...asked]);
   if ([list, journal, terms].some(({ error }) => error === "offline")) return null;

@@ -16,8 +16,7 @@ import { group, history, keeper } from "./panels.js";
 import { rolls, styled } from "./reply.js";
 import { seats } from "./seats.js";
 import { sheet } from "./sheet.js";
-import { storyStatus } from "./story.js";
-import { story } from "./story_panel.js";
+import { story, storyStatus } from "./story.js";
 import { speakAt, t } from "./words.js";
 
 const PANELS = { sheet, story, fight, compendium, group, history, odds, logs, keeper };
