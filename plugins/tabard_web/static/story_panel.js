@@ -37,13 +37,14 @@ export async function storyPanel(table) {
     ];
   }
   const isRunning = status.state === "running";
+  const hasJournal = Boolean(journal.data?.entries); // The story may have ended between the two answers.
   return [
     heading(status.title),
-    journal.ok && whereabouts(journal.data),
+    hasJournal && whereabouts(journal.data),
     waiting,
     isRunning && !status.is_in_play && !table.session.is_keeper && joining(table, status),
     isRunning && playing(table, status),
-    journal.ok && journalOf(journal.data),
+    hasJournal && journalOf(journal.data),
     status.is_player && [agreed, folded("story_manage", managing(table, status), choice)],
   ];
 }
