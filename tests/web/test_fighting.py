@@ -84,8 +84,8 @@ async def test_an_investigator_defends_and_wins_a_story_s_fight_on_a_phone(group
     narrator.script = [calls(start_fight("<b>暴徒", hp=1, attack=1, damage="1"))]
     await (await group.program(group.member)).say("/gm 我推开门")
 
-    await expect(ann.locator(".awaited")).to_contain_text("<b>暴徒")
-    await expect(ann.locator(".awaited button")).to_have_text(["闪避", "反击", "硬抗"])
+    await expect(ann.locator(".decision")).to_contain_text("<b>暴徒")
+    await expect(ann.locator(".decision button")).to_have_text(["闪避", "反击", "硬抗"])
     thug = row(ann, "<b>暴徒")
     await thug.locator("summary").tap()
     await ann.get_by_label("Ann 使用").select_option(label="急救")
@@ -96,7 +96,7 @@ async def test_an_investigator_defends_and_wins_a_story_s_fight_on_a_phone(group
 
     await ann.get_by_label("Ann 使用").select_option(label="左轮")
     while await thug.count():  # Nearly every shot ends it, and the thug can hardly hit.
-        await button(ann.locator(".awaited"), "闪避").tap()
+        await button(ann.locator(".decision"), "闪避").tap()
         await expect(ann.locator(".turns")).to_contain_text("轮到 Ann")
         await button(thug, "攻击").tap()
         await presses_done(ann)
