@@ -232,6 +232,8 @@ class Action:
         match error["type"]:
             case "missing":
                 raise self.missing(name)
+            case "extra_forbidden" if error["loc"][1:]:
+                raise Refusal("arguments.unknown_field", name=name, field=one_line(str(error["loc"][-1]), 40))
             case "extra_forbidden":
                 raise Refusal("arguments.unknown", name=name, names=", ".join(self.options))
             case "literal_error":

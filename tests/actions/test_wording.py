@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tabard.actions import registry
+from tabard.actions import Action, Args, Refusal, registry
 from tabard.actions.parsing import Message
 from tabard.app.cli import doctor
 from tabard.app.console import calls
@@ -68,3 +68,16 @@ def test_chinese_shows_commands_with_a_dot():
 
     keys = (key for key in catalog if not key.startswith(for_other_eyes))
     assert [key for key in keys if slashed.search(re.sub(r"}/{", "", chinese(key)))] == []
+
+
+def test_an_unknown_field_within_an_argument_is_named_as_such():
+    class Foe(Args):
+        name: str
+
+    class Foes(Args):
+        foes: list[Foe]
+
+    def handler(ctx, args: Foes): ...
+
+    with pytest.raises(Refusal, match="no field “ac” in foes"):
+        Action("meet", handler).validate({"foes": [{"name": "Rat", "ac": 1}]})

@@ -90,7 +90,7 @@ def describe_asked(table: Table, asked: list[AskedCheck]) -> Text:
 def roll_buttons(asked: list[AskedCheck]) -> list[Button]:
     """Return a button for each skill that has been asked for."""
     skills = dict.fromkeys(each.skill for each in asked)
-    return [Button(skill, registry["check"].call(skill=skill)) for skill in skills]
+    return [Button(skill, registry["story roll"].call(skill=skill)) for skill in skills]
 
 
 def forget_asked(table: Table, sheet: Character, rolled: Result) -> None:
