@@ -75,6 +75,12 @@ def _bot_token(text: str) -> str:
     return match[1]
 
 
+def _api_key(text: str) -> str:
+    if not re.fullmatch(_HEADER_VALUE, text):
+        raise ValueError
+    return text.removeprefix("Bearer ").strip()  # Providers' examples show it with the header's first word.
+
+
 def _setting(name: str, expected: str, default: Any = None, **constraints: Any) -> Any:
     return Field(default, alias=name, description=expected, **constraints)
 
@@ -144,8 +150,8 @@ class Settings(BaseModel):
     )
     llm_base_url: Url | None = _setting("TABARD_LLM_BASE_URL", _AN_ADDRESS)
     llm_model: str | None = _setting("TABARD_LLM_MODEL", "a model's name")
-    llm_api_key: str | None = _setting(
-        "TABARD_LLM_API_KEY", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
+    llm_api_key: Annotated[str, AfterValidator(_api_key)] | None = _setting(
+        "TABARD_LLM_API_KEY", "ASCII letters, digits and signs", repr=False
     )
     llm_extra_body: Annotated[dict[str, Any], BeforeValidator(lambda text: from_json(text))] = _setting(
         "TABARD_LLM_EXTRA_BODY", 'a JSON object, such as {"enable_thinking": false}', {}

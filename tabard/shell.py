@@ -95,7 +95,7 @@ def keys_in(variables: Mapping[str, str]) -> list[str]:
         text = variables.get(name, "").strip()
         keys += [part for match in _IN_ADDRESS.findall(text) for part in match]
         if name in Settings.secret_names():
-            keys += [text, text.removeprefix("Bot").strip()]
+            keys += [text, text.removeprefix("Bot").removeprefix("Bearer").strip()]
     return sorted({*keys, *map(unquote, keys)} - {""}, key=len, reverse=True)
 
 

@@ -16,6 +16,7 @@ from tabard.actions import (
     Args,
     Call,
     Context,
+    Happening,
     Knock,
     Line,
     Named,
@@ -31,6 +32,7 @@ from tabard.actions import (
     fill,
     gate,
     lines,
+    on,
     registry,
     say,
     syntax,
@@ -109,6 +111,12 @@ def enforce_bans(engine: Engine, transaction: Transaction, knock: Knock) -> bool
         _copied.add(engine)
         engine.in_background(_complete_copies(engine))
     return _admit(standing(Owner(transaction), engine.settings, knock.origin))
+
+
+@on("restored")
+async def copy_restored_bans(engine: Engine, happening: Happening) -> None:
+    """Have the next message complete the copies, since an old backup has only one."""
+    _copied.discard(engine)
 
 
 @fallback_for(enforce_bans)

@@ -7,10 +7,14 @@ from typing import Any
 from pydantic import Field
 
 from tabard.actions import Args, Context, Result
-from tabard.console import console_action
+from tabard.console import WrongField, console_action
 from tabard.engine import Draft
+from tabard.settings import SettingError, Settings
+from tabard.shell import host_of
+from tabard_gm.doctor import explain
 from tabard_gm.model.budget import DAYS_KEPT, DailyUsage
 from tabard_gm.model.client import model_names
+from tabard_gm.model.errors import ModelError
 
 MAX_CHARTED_TABLES = 20
 
@@ -54,13 +58,14 @@ async def list_models(draft: Draft, args: Endpoint) -> Result:
     """List the models that an endpoint offers. The saved key is sent only to the saved address."""
     saved, address = draft.engine.settings, args.address.strip().rstrip("/")
     key = args.key.strip() or (saved.llm_api_key if address == saved.llm_base_url else None)
-    is_address = address.startswith(("http://", "https://"))
-    names = (
-        await model_names(saved.model_copy(update={"llm_base_url": address, "llm_api_key": key}))
-        if is_address
-        else []
-    )
-    return Result(data=[*names])
+    given = {"TABARD_LLM_BASE_URL": address, "TABARD_LLM_API_KEY": key or "", "TABARD_LLM_MODEL": "any"}
+    try:
+        return Result(data=[*await model_names(Settings.read(given))])
+    except SettingError as error:
+        raise WrongField(error.name, f"console.wrong.{error.name}") from None
+    except ModelError as error:
+        finding, fix, setting = explain(error, host_of(address))
+        raise WrongField(setting, "model_check.unlisted", finding=finding, fix=fix) from None
 
 
 @console_action("model usage")

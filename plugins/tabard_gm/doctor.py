@@ -91,6 +91,16 @@ _SETTING_AT_FAULT = {
 _MODE_MAY_HELP = ("no_answer", "no_tools", "rejected", "interrupted", "cut_off")
 
 
+def explain(failure: ModelError, host: str) -> tuple[Text, Text, str]:
+    """Return what a failure says of an endpoint, what to do about it, and the setting to do that in."""
+    kind = failure.kind if f"model_check.finding.{failure.kind}" in catalog else "rejected"
+    is_path = kind == "not_found" and "model" not in failure.detail.lower()
+    finding = say(
+        "model_check.fault", host=host, finding=say(f"model_check.finding.{kind}"), detail=failure.detail
+    )
+    return finding, say(f"model_check.fix.{kind}"), _URL if is_path else _SETTING_AT_FAULT.get(kind, _MODEL)
+
+
 @doctor_check(say("model_check.heading"), tests=(_URL, _MODEL, _KEY), costs_money=True)
 async def check_model(report: Report, settings: Settings) -> None:
     """Report whether the model talks, uses tools and takes a story's turn, and what to change if not."""
@@ -100,13 +110,8 @@ async def check_model(report: Report, settings: Settings) -> None:
     where = host_of(settings.llm_base_url)
 
     def fault(failure: ModelError, doing: Text = "", fix: Text = "") -> None:
-        kind = failure.kind if f"model_check.finding.{failure.kind}" in catalog else "rejected"
-        finding = say(f"model_check.finding.{kind}")
-        report.fault(
-            say("model_check.fault", doing=doing, host=where, finding=finding, detail=failure.detail),
-            fix or say(f"model_check.fix.{kind}"),
-            _SETTING_AT_FAULT.get(kind, _MODEL),
-        )
+        finding, usual_fix, setting = explain(failure, where)
+        report.fault([doing, finding], fix or usual_fix, setting)
 
     probe = Probe(settings)
     if failure := await _failure_of(probe.talk()):

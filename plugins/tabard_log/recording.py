@@ -125,6 +125,13 @@ async def drop_forgotten(engine: Engine, happening: Happening) -> None:
             buffer.drop(lambda event: event.origin.speaker.user == happening.origin.speaker.user)
 
 
+@on("restored")
+async def retry_after_restore(engine: Engine, happening: Happening) -> None:
+    """Start the retries again, which the restore has cancelled."""
+    for table in buffers_of(engine):
+        engine.in_background(_keep_trying(engine, table))
+
+
 async def _keep_trying(engine: Engine, table: str) -> None:
     """Retry a table's buffer until it is written, since a quiet table has no next line to do that."""
     while table in buffers_of(engine):

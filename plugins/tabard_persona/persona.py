@@ -19,8 +19,6 @@ MAX_FILE_BYTES = 1_000_000
 MAX_FAULTS = 50
 
 _WEIGHT = re.compile(r"::([0-9]{1,9})::")
-# The page's wording is loaded only with the page, so `tabard chat` can't tell whether such a key exists.
-_PAGE_KEYS = "web."
 
 
 @dataclass
@@ -44,7 +42,7 @@ def read_persona(text: str) -> Persona:
             if key in catalog:
                 variants = _variants(key, written)
                 persona.variants.update({(key, lang): variants for lang in langs})
-            elif len(persona.faults) < MAX_FAULTS and not _is_of_the_absent_page(key):
+            elif len(persona.faults) < MAX_FAULTS:
                 raise _unknown(key)
         except Refusal as fault:
             persona.faults.append(say("persona.fault.in_entry", key=one_line(key, 60), fault=fault.phrase))
@@ -76,10 +74,6 @@ def _variants(key: str, written: object) -> Variants:
     if not any(weights):
         raise Refusal("persona.fault.empty")
     return Variants(tuple(templates), tuple(weights))
-
-
-def _is_of_the_absent_page(key: str) -> bool:
-    return key.startswith(_PAGE_KEYS) and not any(each.startswith(_PAGE_KEYS) for each in catalog)
 
 
 def _unknown(key: str) -> Refusal:

@@ -24,7 +24,6 @@ __plugin_meta__ = PluginMetadata(
 log = logging.getLogger(__name__)
 
 load_wording(__file__)
-load_wording(__file__, "console.toml")
 
 _engine = runtime.engine()
 

@@ -33,18 +33,23 @@ Endpoint: TypeAlias = Callable[[Request], Coroutine[Any, Any, Response]]
 _ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"cross-origin-resource-policy", b"same-origin")]
 
 
-def guarded(endpoint: Endpoint, cache_control: bytes = b"no-store") -> Endpoint:
+def guarded(endpoint: Endpoint, is_static: bool = False) -> Endpoint:
     """Return an endpoint that refuses other sites, words its errors and adds the security headers.
 
     This is no middleware or exception handler, since those would also act on a host project's routes.
+
+    Args:
+        endpoint: What answers a request that is let in.
+        is_static: Whether it gives the page's own files. Those may be cached, and load at any origin, so
+            that a page at the wrong address can say what is wrong.
     """
     engine = runtime.engine()
 
     async def respond(request: Request) -> Response:
         try:
-            if not site.is_ours(request, engine.settings):
+            if not site.is_ours(request, engine.settings, is_any_origin=is_static):
                 raise Problem(403, "other_site")
-            response, caching = await endpoint(request), cache_control
+            response, caching = await endpoint(request), b"no-cache" if is_static else b"no-store"
         except (Problem, StoreError) as error:
             response, caching = _failure(request, error), b"no-store"
         response.raw_headers += [(b"cache-control", caching), *_ALWAYS]

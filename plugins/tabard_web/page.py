@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from fastapi import HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 from pydantic_core import to_json
 from starlette.routing import Route
 
@@ -43,11 +44,13 @@ _HEADERS = {
 def page_routes() -> list[Route]:
     """Return the routes of the table's page and the console's, and of the files that they load."""
     return [
-        Route(path, guarded(_serve, b"no-cache")) for path in ("/", SIDE_PATH, SIDE_PATH + "/{name:path}")
+        Route(path, guarded(_serve, is_static=True)) for path in ("/", SIDE_PATH, SIDE_PATH + "/{name:path}")
     ]
 
 
 async def _serve(request: Request) -> Response:
+    if request.path_params.get("name") == "console/":
+        return RedirectResponse("../console")
     if (name := _FILES.get(request.path_params.get("name"))) is None:
         raise HTTPException(404)
     whole, packed, tag, media_type = _read(name)

@@ -35,13 +35,14 @@ def link(settings: Settings, secret: str) -> str:
     return f"{page(settings)}#{secret}"
 
 
-def is_ours(request: HTTPConnection, settings: Settings) -> bool:
+def is_ours(request: HTTPConnection, settings: Settings, is_any_origin: bool = False) -> bool:
     """Whether a request's `Host` and `Origin` headers are those of our own page, or of no page at all.
 
     DNS rebinding needs a name that a stranger controls. So any IP address is accepted, but only two names:
     `localhost` and that of the public URL.
     """
-    return _is_ours(request.headers.get("host", ""), request.headers.get("origin"), settings.public_url)
+    origin = None if is_any_origin else request.headers.get("origin")
+    return _is_ours(request.headers.get("host", ""), origin, settings.public_url)
 
 
 def is_private(request: HTTPConnection) -> bool:

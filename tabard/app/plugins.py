@@ -8,6 +8,7 @@ from pathlib import Path
 from tabard.actions import registry
 from tabard.game import systems
 from tabard.settings import SettingError, Settings
+from tabard.wording import load_wording
 
 FEATURES = (
     "tabard_admin",
@@ -36,6 +37,18 @@ def import_features(extra: Sequence[str] = ()) -> None:
     import_platforms()
     for name in (*FEATURES, *extra):
         importlib.import_module(name)
+    load_other_wording()
+
+
+def load_other_wording() -> None:
+    """Add the phrases of the parts that are imported late or never, since a persona may reword any phrase."""
+    app, page = Path(__file__).parent, importlib.util.find_spec("tabard_web")
+    for folder in (
+        app / "console",
+        app / "cli/doctor",
+        *([Path(page.origin).parent] if page and page.origin else []),
+    ):
+        load_wording(str(folder / "__init__.py"))
 
 
 def import_platforms() -> None:

@@ -12,7 +12,7 @@ from tabard import background
 from tabard.app.config import load_settings, read_variables
 from tabard.app.ipc.client import take_store
 from tabard.app.ipc.server import StoreServer
-from tabard.app.plugins import FEATURES, PLATFORMS, plugin_faults
+from tabard.app.plugins import FEATURES, PLATFORMS, load_other_wording, plugin_faults
 from tabard.app.recent_log import recent_log
 from tabard.app.server.upkeep import BACKUP_TASK, alert_operators, back_up_daily
 from tabard.app.streams import is_terminal
@@ -35,6 +35,7 @@ def host(engine: Engine, has_terminal_table: bool = False) -> Engine:
     """Make `engine` the one that doors and other processes' commands use, until NoneBot shuts down."""
     global _server, _has_terminal_table
     _has_terminal_table = has_terminal_table
+    load_other_wording()
     _server = server = StoreServer(engine)
     for name in ("tabard", *FEATURES, *PLATFORMS, *engine.settings.plugins):
         logging.getLogger(name).addHandler(recent_log)

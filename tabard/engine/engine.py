@@ -163,8 +163,8 @@ class Engine(Services):
         try:
             await self._close("failure.restoring", seconds)
             yield
-            await self.react(Happening("restored", console_origin()))
         finally:
+            await self.react(Happening("restored", console_origin()))  # Also to take up what was cancelled.
             if self._closed_by == "failure.restoring":
                 self._closed_by = None
 

@@ -64,10 +64,11 @@ class Services:
         """Return the mark for values that a ledger entry writes now."""
         return Mark(entry, round(self.clock(), 3))
 
-    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+    def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Start work that nobody waits for. Stopping the bot cancels it, so it must be safe to redo."""
         self.background_tasks.add(task := background.start(work))
         task.add_done_callback(self.background_tasks.discard)
+        return task
 
     async def notify(self, happening: Happening) -> None:
         """Let the plugins react to what a platform reports, in its table's turn."""

@@ -108,5 +108,9 @@ def load_wording(module_file: str, name: str = "wording.toml") -> None:
     Raises:
         ValueError: If a phrase lacks its English or its Chinese.
     """
-    path = Path(module_file).with_name(name)
+    _load_once(Path(module_file).with_name(name))
+
+
+@cache
+def _load_once(path: Path) -> None:
     catalog.add(tomllib.loads(path.read_text("utf-8-sig")), plugin=path.parent.name)

@@ -6,15 +6,9 @@ import pytest
 
 from tabard.actions import Action, Args, Refusal, registry
 from tabard.actions.parsing import Message
-from tabard.app.cli import doctor
-from tabard.app.console import calls
-from tabard.wording import LANGUAGES, Span, Style, catalog, load_wording, plain, render, say
+from tabard.wording import LANGUAGES, Span, Style, catalog, plain, render, say
 from tests.actions.test_draft import ORIGIN
 from tests.support.process import ROOT
-
-# These are loaded only when they are first used.
-load_wording(doctor.__file__)
-load_wording(calls.__file__)
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
@@ -42,13 +36,8 @@ def test_chinese_uses_no_placeholder_that_english_lacks():
 def test_every_phrase_that_the_code_names_exists():
     named = re.compile(r'(?:\bsay|[Rr]efusal|\.phrase)\(\s*"([\w.]+)"')
     for source in [*ROOT.glob("tabard/**/*.py"), *ROOT.glob("plugins/**/*.py")]:
-        # A door's wording is loaded only with the door.
-        own = "".join(
-            file.read_text("utf-8")
-            for file in ROOT.joinpath(*source.relative_to(ROOT).parts[:2]).glob("*.toml")
-        )
         for key in named.findall(source.read_text("utf-8")):
-            assert key in catalog or key.rpartition(".")[2] in own, (source, key)
+            assert key in catalog, (source, key)
 
 
 def test_a_users_text_is_never_markup_or_a_placeholder():

@@ -9,7 +9,8 @@ import zipfile
 import pytest
 
 from tests.support.model import says
-from tests.support.modules import as_docx, module_text
+from tests.support.modules import OPENING, as_docx, module_text, reader
+from tests.support.story import Stall
 
 
 async def test_ten_thousand_groups_are_searched_switched_and_left(start_console, connect):
@@ -68,6 +69,7 @@ async def test_files_are_checked_before_they_are_used(start_console, connect, tm
     assert "Pray." in await qq.say("/lookup Luck", group=1)
     persona = (await console.run("persona template")).replace(b"rolled", b"threw")
     assert (await upload("persona.toml", "mine.toml", persona))["ok"]
+    assert [each for each in await console.data("status doctor") if each["level"] == "FIX"] == []
     assert "threw" in await qq.say("/r", group=1)
 
     def files():
@@ -88,6 +90,7 @@ async def test_files_are_checked_before_they_are_used(start_console, connect, tm
         ("decks", "con.json", deck, {}, "Rename"),
         ("decks", "x.py", deck, {}, ".deck"),
         ("decks", "empty.json", b"{}", {}, "none of it can be used"),
+        ("scenarios", "bell.txt", b"Another bell.", {}, "Bell.docx is there already"),
         ("scenarios", "x.pdf", b"no pdf", {}, "x.pdf"),
         ("compendium", "x.json", b"[]", {"subfolder": ".."}, "There is no"),
         ("persona.toml", "p.toml", b"#" * 1_000_001, {"replace": "true"}, "the limit is 1 MB"),
@@ -165,3 +168,16 @@ async def test_a_whole_restore_pauses_play_and_loses_nothing(start_console, conn
     qq = await connect(await console.bot.start())
     assert (await gold(1), await gold(2)) == (last, 100 if store == "folder" else 7)
     assert "Traceback" not in console.bot.log
+
+
+async def test_a_reading_goes_on_after_a_restore(start_console, connect, model):
+    console = await start_console(TABARD_LANG="en", **model.settings)
+    qq = await connect(console.bot)
+    await console.send("files upload", "Bell.txt", module_text().encode(), kind="scenarios")
+    model.script, model.otherwise = [stall := Stall(says("{}"))], reader()
+    await qq.say("/story start Bell", group=1, role="admin")
+    await stall.reached.wait()
+    await console.data("backups restore", name=(await console.data("backups make"))["name"])
+    while OPENING not in await qq.hear(group=1):
+        pass
+    assert "Bell" in await qq.say("/story status", group=1)

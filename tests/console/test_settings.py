@@ -15,7 +15,7 @@ async def test_a_model_is_tested_saved_and_used_with_no_restart(start_console, c
     (env := tmp_path / ".env").write_text("# Mine.\n")
     console = await start_console(TABARD_LANG="en", TABARD_LLM_TIMEOUT="60")
     qq, model.otherwise = await connect(console.bot), player("roll_dice", expression="2d6")
-    typed = {**model.settings, "TABARD_LLM_API_KEY": KEY}
+    typed = {**model.settings, "TABARD_LLM_API_KEY": f"Bearer {KEY}"}
 
     model.script = [failure(401, json.dumps({"error": {"message": f"{KEY} is wrong"}}))]
     refused = await console.run(
@@ -50,6 +50,8 @@ async def test_a_model_is_tested_saved_and_used_with_no_restart(start_console, c
     address = model.settings["TABARD_LLM_BASE_URL"]
     assert await console.data("model names", address=address) == ["scripted"]
     assert model.headers[-1]["Authorization"] == f"Bearer {KEY}"
+    unlisted = await console.run("model names", address=address.removesuffix("/v1"))
+    assert unlisted["data"] == {"field": "TABARD_LLM_BASE_URL"} and "/v1" in unlisted["text"]
     model.headers.clear()
     elsewhere = address.replace("127.0.0.1", "localhost")
     await console.data("model names", address=elsewhere)
@@ -72,6 +74,7 @@ async def test_a_wrong_value_names_its_field_and_changes_nothing(start_console, 
         ({"TABARD_LLM_BASE_URL": "http://127.0.0.1:2"}, "TABARD_LLM_BASE_URL", "would be sent to the new"),
         ({"TABARD_LLM_API_KEY": "other"}, "TABARD_LLM_API_KEY", "environment sets"),
         ({"HOST": "0.0.0.0"}, "ONEBOT_ACCESS_TOKEN", "has a token"),
+        ({"TABARD_PUBLIC_URL": f"http://192.168.1.20:{console.bot.port}"}, "HOST", "every device"),
         ({"HOST": "here"}, "HOST", "IP address"),
         ({"TABARD_PLUGINS": "x"}, None, "can't change"),
     ]:
@@ -83,6 +86,17 @@ async def test_a_wrong_value_names_its_field_and_changes_nothing(start_console, 
     assert "The file is as it was" in (await console.save(SUPERUSERS="5"))["text"]
     assert env.read_text() == before
     assert not (await console.data("settings show"))["settings"]["SUPERUSERS"]["is_set"]
+    (tmp_path / ".env.tmp").rmdir()
+
+    # What was broken by hand since the start can be mended one field at a time, and stops a restart.
+    env.write_text(f"{before}TABARD_LLM_TIMEOUT=abc\nTABARD_BACKUPS=x\nTABARD_PLUGINS=no_such\n")
+    assert "TABARD_BACKUPS must" in (await console.run("settings show"))["text"]
+    assert (await console.save(TABARD_LLM_TIMEOUT="5"))["ok"] and (await console.save(TABARD_BACKUPS="1"))[
+        "ok"
+    ]
+    assert "names no_such" in (await console.run("status restart"))["text"]
+    env.write_text("no setting\n")
+    assert "Line 1" in (shown := await console.run("settings show"))["text"] and shown["ok"]
 
 
 async def test_discord_is_tested_and_connects_after_a_restart_from_the_console(start_console):

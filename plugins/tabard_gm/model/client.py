@@ -166,15 +166,18 @@ async def with_model(draft: Draft, work: Callable[[ModelClient], Awaitable[T]]) 
 
 
 async def model_names(settings: Settings) -> list[str]:
-    """Return the names of the models that an endpoint lists. Many list none, and then neither does this."""
-    try:
-        async with await asyncio.to_thread(_new_client, settings) as client, asyncio.timeout(CONNECT_SECONDS):
-            listed = json.loads((await client.models.with_raw_response.list()).content)["data"]
-        return sorted(
-            {one_line(each["id"], 200) for each in listed[:MAX_LISTED_MODELS] if is_whole(each["id"])}
-        )
-    except Exception:  # The test of the model says what is wrong with an address or a key.
-        return []
+    """Return the names of the models that an endpoint lists, or raise `ModelError`."""
+    async with await asyncio.to_thread(_new_client, settings) as client:
+        import openai  # It is loaded by now.
+
+        try:
+            response = await client.models.with_raw_response.list(timeout=CONNECT_SECONDS)
+            ids = [each["id"] for each in json.loads(response.content)["data"][:MAX_LISTED_MODELS]]
+            return sorted({one_line(id, 200) for id in ids if is_whole(id)})
+        except openai.APIStatusError as error:
+            raise read_refusal(error.status_code, error.response.text, "", settings.llm_api_key) from None
+        except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ModelError("unavailable", type(error).__name__) from None
 
 
 def _new_client(settings: Settings) -> "AsyncOpenAI":

@@ -67,6 +67,7 @@ class Adapter(v11.Adapter):
             return Response(403, content="An access token is required")
         if refusal := super()._check_access_token(request):
             log.warning(
+                "A OneBot client's token is missing or wrong. "
                 "Put the value of ONEBOT_ACCESS_TOKEN in the OneBot client's token field, not in its URL."
             )
         return refusal

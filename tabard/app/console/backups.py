@@ -104,7 +104,10 @@ async def restore(draft: Draft, args: Restore) -> Result:
             await _verify(source, source.name)
             kept = await server.run(_restore_all(str(source)))
     log.info("The console restored %s from %s.", one_line(owner, 120) or "everything", source.name)
-    return Result(say("console.restored", name=args.name, kept=kept), {"kept": kept})
+    return Result(
+        say("console.restored_part" if owner else "console.restored", owner=owner, name=args.name, kept=kept),
+        {"kept": kept},
+    )
 
 
 @store_task

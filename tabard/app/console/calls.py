@@ -12,7 +12,7 @@ from tabard.engine import Engine, explain_failure
 from tabard.game.people import console_origin
 from tabard.store import StoreError
 from tabard.text import one_line
-from tabard.wording import Lang, load_wording, say
+from tabard.wording import Lang, say
 
 _OWN_ACTIONS = ("backups", "files", "settings", "status")
 
@@ -47,6 +47,5 @@ async def call_console(
 @cache
 def _load_actions() -> None:
     """Declare the library's own actions. A bot whose console is never opened doesn't load them."""
-    load_wording(__file__)
     for name in _OWN_ACTIONS:
         importlib.import_module(f"{__package__}.{name}")

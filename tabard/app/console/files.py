@@ -16,7 +16,7 @@ from tabard.content.kinds import content_kinds
 from tabard.engine import Draft
 from tabard.store.backup import archive, contents
 from tabard.store.folder import disk
-from tabard.text import is_whole, one_line
+from tabard.text import fold, is_whole, one_line
 from tabard.wording import Lang, Phrase, worded
 
 MAX_LISTED_FILES = 1_000
@@ -80,8 +80,8 @@ async def upload(draft: Draft, args: NewFile) -> Result:
     place = _place(kind, name, args.subfolder)
 
     def install() -> list[Phrase]:
-        if (data / place).exists() and not args.replace:
-            raise WrongField("replace", "console.file_exists", name=place.name)
+        if (rivals := _rivals(kind, data / place)) and not args.replace:
+            raise WrongField("replace", "console.file_exists", name=rivals[0].name)
         with archive.scratch(data) as trial:
             (trial / place).parent.mkdir(parents=True, exist_ok=True)
             (trial / place).write_bytes(args.file.content)
@@ -89,8 +89,11 @@ async def upload(draft: Draft, args: NewFile) -> Result:
             disk.make_private((data / place).parent)
             disk.sync_files([trial / place])
             disk.retry_while_open((trial / place).replace, data / place)
+        for rival in _rivals(kind, data / place):
+            if not rival.samefile(data / place):
+                disk.delete(rival)
         # A deck may draw from the others, so only among them can it be said what it lacks.
-        return [each for each in kind.faults(data) if place.name in worded(each)] if kind.holds else faults
+        return [each for each in kind.faults(data) if _is_about(each, place)] if kind.holds else faults
 
     async with draft.engine.queues.turn("console files"):
         faults = await asyncio.to_thread(install)
@@ -161,6 +164,20 @@ def _place(kind: ContentKind[Any], name: str, subfolder: str) -> PurePosixPath:
     if subfolder not in (kind.subfolders or [""]):
         raise Refusal("console.no_file", name=one_line(subfolder, 40))
     return PurePosixPath(kind.name, subfolder, name)
+
+
+def _rivals(kind: ContentKind[Any], path: Path) -> list[Path]:
+    """Return the files that play would take for the one at a path: those of its name, in any case or type."""
+
+    def known_as(each: Path) -> str:
+        return fold(each.stem if kind.suffix and each.suffix.lower() in _suffixes(kind) else each.name)
+
+    return [each for each in path.parent.glob("*") if known_as(each) == known_as(path) and each.is_file()]
+
+
+def _is_about(fault: Phrase, place: PurePosixPath) -> bool:
+    """Whether a fault of a folder names a file, or something that is packed in it."""
+    return place.name in str(fault.values.get("file")).split("/")
 
 
 def _read_alone(kind: ContentKind[Any], data: Path, place: PurePosixPath) -> list[Phrase]:

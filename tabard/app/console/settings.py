@@ -1,8 +1,11 @@
 """The console's actions on the settings: showing them, trying them out and saving them."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from ipaddress import ip_address
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -41,11 +44,12 @@ class Changes(Args):
 @console_action("settings show")
 async def show(draft: Draft, args: Args) -> Result:
     """Describe every setting that the console can change. Of a key, only whether it is set is told."""
-    variables = await _read()
-    try:
-        waiting, fault = unapplied(draft.engine.settings, settings_from(variables)), ""
-    except SettingError as error:  # Somebody has edited the file since the start.
-        waiting, fault = [], str(error)
+    variables, waiting, fault = environment_variables(), [], ""
+    try:  # Somebody may have edited the file since the start.
+        variables = await asyncio.to_thread(read_variables)
+        waiting = unapplied(draft.engine.settings, settings_from(variables))
+    except SettingError as error:
+        fault = str(error)
     keys, overridden = keys_in(variables), environment_variables()
     in_addresses = keys_in({name: variables[name] for name in variables.keys() - Settings.secret_names()})
 
@@ -63,7 +67,8 @@ async def show(draft: Draft, args: Args) -> Result:
 
     described = {name: describe(name) for name in _FIELDS}
     path = str(file_in_use().absolute())
-    return Result(without_keys(fault, keys), {"settings": described, "file": path})
+    text = say("console.file_fault", cause=without_keys(fault, keys)) if fault else ""
+    return Result(text, {"settings": described, "file": path})
 
 
 @console_action("settings save")
@@ -74,7 +79,7 @@ async def save(draft: Draft, args: Changes) -> Result:
     if args.test:
         changes, settings = _checked(engine.settings, before := await _read(), args.values)
         report.hide_keys(before | changes)
-        await _try_out(report, settings, args.test)
+        await _try_out(engine, report, settings, args.test)
     findings: list[Any] = [finding._asdict() for finding in report.findings]
     if report.faults:
         return Result(say("console.not_saved"), {"is_saved": False, "findings": findings})
@@ -118,7 +123,7 @@ async def _read() -> dict[str, str]:
     try:
         return await asyncio.to_thread(read_variables)
     except SettingError as error:
-        raise Refusal("console.failed", cause=str(error)) from None
+        raise Refusal("console.file_fault", cause=str(error)) from None
 
 
 def _checked(
@@ -139,28 +144,55 @@ def _checked(
             if key in overridden:
                 raise WrongField(address, "console.key_in_environment", name=key)
             changes[key] = ""
-    try:
-        settings = settings_from({**before, **changes})
-    except SettingError as error:
-        if error.name not in _FIELDS:
-            raise Refusal("console.failed", cause=str(error)) from None
-        raise WrongField(error.name, f"console.wrong.{error.name}") from None
+    settings = _settings_with(running, {**before, **changes}, changes)
     require_startable(running, settings)
+    if "TABARD_PUBLIC_URL" in changes and _is_unheard(settings):
+        raise WrongField("HOST", "console.not_listened")
     return changes, settings
+
+
+def _settings_with(running: Settings, variables: dict[str, str], changed: Collection[str]) -> Settings:
+    """Return the settings that some variables give. One that was wrong before keeps its running value."""
+    kept: dict[str, Any] = {}
+    while True:
+        try:
+            return settings_from(variables).model_copy(update=kept)
+        except SettingError as error:
+            if error.name not in _FIELDS:
+                raise Refusal("console.file_fault", cause=str(error)) from None
+            if error.name in changed or not variables.pop(error.name, None):
+                raise WrongField(error.name, f"console.wrong.{error.name}") from None
+            kept[_FIELDS[error.name]] = getattr(running, _FIELDS[error.name])
+
+
+def _is_unheard(settings: Settings) -> bool:
+    """Whether the public address is the bot's own port at an IP address that it doesn't listen on."""
+    public = urlsplit(settings.public_url or "")
+    with suppress(ValueError):
+        is_own_port = public.port == settings.port and not ip_address(public.hostname or "").is_loopback
+        return is_own_port and ip_address(settings.host).is_loopback
+    return False
 
 
 def _moves(address: str, before: Mapping[str, str], changes: Mapping[str, str]) -> bool:
     return address in changes and changes[address].rstrip("/") != before.get(address, "").strip().rstrip("/")
 
 
-async def _try_out(report: Report, settings: Settings, name: str) -> None:
+async def _try_out(engine: Services, report: Report, settings: Settings, name: str) -> None:
+    """Run the checks of one setting. A stop or a restore calls them off, as it does other slow work."""
     if not (name in _FIELDS and getattr(settings, _FIELDS[name])):
         raise WrongField(name, "console.nothing_to_test")
-    if name == "TABARD_DISCORD_TOKEN":
-        await check_discord(report, settings)
-    for check, declared in doctor_checks.items():
-        if name in declared.tests:
-            await check(report, settings)
+
+    async def run_checks() -> None:
+        if name == "TABARD_DISCORD_TOKEN":
+            await check_discord(report, settings)
+        for check, declared in doctor_checks.items():
+            if name in declared.tests:
+                await check(report, settings)
+
+    await asyncio.wait([checking := engine.in_background(run_checks())])
+    if checking.cancelled() or checking.exception():
+        raise Refusal("console.test_ended")
 
 
 def _apply(engine: Services, saved: Settings) -> None:

@@ -18,7 +18,7 @@ from tabard.engine import Draft, known_platforms
 from tabard.settings import SettingError
 from tabard.shell import keys_in, without_keys
 
-MAX_DOCTOR_SECONDS = 600
+MAX_COMMAND_SECONDS = 600
 
 
 @console_action("status show")
@@ -47,8 +47,7 @@ async def show(draft: Draft, args: Args) -> Result:
 @console_action("status log")
 async def show_log(draft: Draft, args: Args) -> Result:
     """List the latest lines of the process's log, oldest first, with no key in them."""
-    in_use = draft.engine.settings.model_dump(by_alias=True)
-    keys = keys_in({name: value for name, value in in_use.items() if isinstance(value, str)})
+    keys = _keys_in_use(draft)
     lines: list[Any] = [
         line._replace(text=without_keys(line.text, keys))._asdict() for line in recent_log.lines()
     ]
@@ -58,23 +57,11 @@ async def show_log(draft: Draft, args: Args) -> Result:
 @console_action("status doctor")
 async def run_doctor(draft: Draft, args: Args) -> Result:
     """List the doctor's findings, less those that cost money. It runs in a process of its own."""
-    command = [
-        sys.executable,
-        "-m",
-        "tabard",
-        "doctor",
-        "--quick",
-        "--json",
-        "--lang",
-        draft.origin.chat.lang,
-    ]
     try:
         async with draft.engine.queues.turn("doctor"):
-            ended = await asyncio.to_thread(
-                subprocess.run, command, input=b"", capture_output=True, timeout=MAX_DOCTOR_SECONDS
-            )
+            ended = await _run_tabard("doctor", "--quick", "--json", "--lang", draft.origin.chat.lang)
         return Result(data=json.loads(ended.stdout.splitlines()[-1]))  # A plugin may print too.
-    except (subprocess.TimeoutExpired, ValueError, IndexError):
+    except (ValueError, IndexError):
         raise Refusal("console.no_doctor") from None
 
 
@@ -86,7 +73,26 @@ async def restart(draft: Draft, args: Args) -> Result:
     try:
         saved = settings_from(await asyncio.to_thread(read_variables))
     except SettingError as error:
-        raise Refusal("console.failed", cause=str(error)) from None
+        raise Refusal("console.file_fault", cause=str(error)) from None
     require_startable(draft.engine.settings, saved)
+    if (trial := await _run_tabard("help")).returncode:  # It loads every plugin, as a start does.
+        cause = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Refusal("console.would_not_start", cause=without_keys(cause, _keys_in_use(draft)))
     runtime.restart()
     return Result(say("console.restarting"), {"address": own_address(saved)})
+
+
+def _keys_in_use(draft: Draft) -> list[str]:
+    in_use = draft.engine.settings.model_dump(by_alias=True)
+    return keys_in({name: value for name, value in in_use.items() if isinstance(value, str)})
+
+
+async def _run_tabard(*words: str) -> subprocess.CompletedProcess[bytes]:
+    """Run a `tabard` command to its end, in a process of its own."""
+    command = [sys.executable, "-m", "tabard", *words]
+    try:
+        return await asyncio.to_thread(
+            subprocess.run, command, input=b"", capture_output=True, timeout=MAX_COMMAND_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise Refusal("console.no_doctor") from None

@@ -12,6 +12,7 @@ from tabard.actions import (
     Args,
     Call,
     Context,
+    Happening,
     Knock,
     Line,
     Named,
@@ -24,6 +25,7 @@ from tabard.actions import (
     gate,
     lines,
     listed,
+    on,
     registry,
     say,
     syntax,
@@ -240,6 +242,14 @@ def resume_readings(engine: Engine, transaction: Transaction, knock: Knock) -> b
         _resumed.add(engine)
         engine.in_background(resume_all(engine, _open_read))
     return False
+
+
+@on("restored")
+async def resume_after_restore(engine: Engine, happening: Happening) -> None:
+    """Go on with the readings that the restored data has."""
+    if engine.settings.llm_model:
+        _resumed.add(engine)
+        engine.in_background(resume_all(engine, _open_read))
 
 
 def _open_read(ctx: Context, scenario: Scenario, reading: Reading) -> Result:

@@ -58,6 +58,8 @@ export const send = (action, file, given = {}) =>
 export const bot = {
   isOnline: true,
   watchers: [],
+  asked: 0,
+  answered: 0,
 
   watch(draw) {
     this.watchers.push(draw);
@@ -65,16 +67,18 @@ export const bot = {
   },
 
   /** Gives the first failure, if there is one. */
-  async refresh({ withSettings = false } = {}) {
-    const [status, log] = await Promise.all([call("status show"), call("status log")]);
-    const isNew = status.ok && status.data.started !== this.status?.started;
-    const settings = (withSettings || isNew) && (await call("settings show"));
-    this.isOnline = status.ok;
-    if (status.ok) this.status = status.data;
-    if (log.ok) this.log = log.data;
-    if (settings.ok) Object.assign(this, settings.data);
-    if (settings) this.fault = settings.text;
-    this.watchers.forEach((draw) => draw());
-    return [status, log, settings].find((answer) => answer.ok === false);
+  async refresh() {
+    const ticket = ++this.asked;
+    const answers = await Promise.all(["status show", "status log", "settings show"].map((name) => call(name)));
+    const [status, log, settings] = answers;
+    if (ticket > this.answered) {
+      this.answered = ticket;
+      this.isOnline = status.ok;
+      if (status.ok) this.status = status.data;
+      if (log.ok) this.log = log.data;
+      if (settings.ok) Object.assign(this, settings.data, { fault: settings.text });
+      this.watchers.forEach((draw) => draw());
+    }
+    return answers.find((answer) => !answer.ok);
   },
 };

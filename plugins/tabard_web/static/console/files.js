@@ -37,7 +37,7 @@ function kindCard(described, reload) {
     const given = { kind, subfolder: folder.value ?? "" };
     const answer = await send("files upload", file, given);
     if (answer.data?.field !== "replace") return answer;
-    if (confirm(t("replace_sure", { name: kind.includes(".") ? kind : file.name })))
+    if (confirm(`${answer.text} ${t("replace_sure")}`))
       return send("files upload", file, { ...given, replace: true });
     return { ok: false, text: t("not_replaced", file) };
   }

@@ -1,11 +1,12 @@
 // The way into the console, and the frame around its pages.
 
 import { button, h, patch } from "../dom.js";
-import { bot, call, session, signIn, signOut } from "./api.js";
+import { bot, session, signIn, signOut } from "./api.js";
 import { backups } from "./backups.js";
 import { files } from "./files.js";
 import { groups } from "./groups.js";
 import { Outcome, following } from "./parts.js";
+import { restartButton } from "./restart.js";
 import { running } from "./running.js";
 import { settings } from "./settings.js";
 import { openTable, setup } from "./setup.js";
@@ -29,7 +30,7 @@ function greet(code) {
   const outcome = new Outcome();
   const open = outcome.button("primary", t("enter"), async () => {
     const answer = await signIn(code);
-    if (!answer.token) return answer;
+    if (!answer.token && !(answer.error === "bad_console_link" && session.isOpen())) return answer;
     history.replaceState(null, "", location.pathname);
     return enter();
   });
@@ -38,7 +39,7 @@ function greet(code) {
 }
 
 async function enter() {
-  const failure = await bot.refresh({ withSettings: true });
+  const failure = await bot.refresh();
   if (!failure) new Frame();
   else if (session.isOpen()) {
     porch(h("p.complaint", failure.text));
@@ -71,6 +72,7 @@ class Page {
       this.#onshow.forEach((load) => load());
     } catch (error) {
       this.built = null;
+      setTimeout(() => this.root.checkVisibility() && this.show(), POLL);
       this.root.replaceChildren(h("p.complaint", error.message));
     }
   }
@@ -84,6 +86,7 @@ class Frame {
   #pages = Object.keys(PAGES).map((name) => new Page(name));
   #tabs = h("nav.tabs", { role: "tablist", onkeydown: (event) => this.#step(event) });
   #outcome = new Outcome();
+  #restarting = new Outcome();
 
   constructor() {
     const header = h(
@@ -94,7 +97,9 @@ class Frame {
       languageButton(),
       this.#outcome.button("quiet", t("sign_out"), signOut),
     );
-    const notices = h(".notices", following("", () => this.#notices()), this.#outcome.root);
+    const outcomes = [this.#outcome, this.#restarting];
+    const notices = h(".notices", following("", () => this.#notices()), outcomes.map(({ root }) => root));
+    this.#tabs.addEventListener("click", () => outcomes.forEach((each) => each.show([])));
     const pages = this.#pages.map(({ root }) => root);
     document.body.replaceChildren(h("main.console", header, this.#tabs, notices, pages));
     this.#open(sessionStorage.getItem("tabard.console.page") ?? "setup");
@@ -111,24 +116,12 @@ class Frame {
   #notices() {
     if (!bot.isOnline) return h("p.notice", { role: "status" }, t("reconnecting"));
     const waiting = Object.keys(bot.settings).filter((name) => bot.settings[name].is_waiting);
-    const names = new Intl.ListFormat(lang).format(waiting.map((name) => t(name)));
-    const restart = bot.status.can_restart
-      ? this.#outcome.button("primary", t("restart"), () => this.#restart(), { sure: t("restart_sure") })
-      : h("p", t("restart_yourself"));
+    const names = waiting.map((name) => t(name)).join(t("comma"));
+    const restart = restartButton(this.#restarting, "primary");
     return [
       bot.fault ? h("p.notice", bot.fault) : null,
       waiting.length > 0 && h(".notice.line", h("p", t("restart_needed", { names })), restart),
     ];
-  }
-
-  async #restart() {
-    const { started, address } = bot.status;
-    const answer = await call("status restart");
-    if (!answer.ok) return answer;
-    if (new URL(answer.data.address).port !== new URL(address).port) return { ok: true, text: t("moved", answer.data) };
-    this.#outcome.show(answer);
-    await new Promise((wake) => bot.watch(() => bot.status.started !== started && wake()));
-    return { ok: true, text: t("restarted") };
   }
 
   #open(name) {

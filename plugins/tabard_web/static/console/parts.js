@@ -84,6 +84,7 @@ export const light = (state, text) => h("span.light", { "data-state": state, rol
 
 export function platformLight(name) {
   const { accounts = [], logged_out = [] } = bot.status.platforms[name] ?? {};
+  if (!bot.isOnline) return light("off", t("unknown"));
   if (logged_out.length) return light("failing", t("logged_out", { accounts: logged_out.join(", ") }));
   if (accounts.length) return light("on", t("connected", { accounts: accounts.join(", ") }));
   return light("off", t("disconnected"));

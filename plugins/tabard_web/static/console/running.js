@@ -3,6 +3,7 @@
 import { h, patch } from "../dom.js";
 import { bot, call } from "./api.js";
 import { Outcome, card, findingList, following, platformLight, row } from "./parts.js";
+import { restartButton } from "./restart.js";
 import { usage } from "./usage.js";
 import { number, t, time } from "./words.js";
 
@@ -18,7 +19,8 @@ function accounts() {
       h("small", t("uptime", { version, since: time(started), commands: number(commands) })),
     ];
   };
-  return card(t("accounts"), null, following(".stack", content));
+  const outcome = new Outcome();
+  return card(t("accounts"), restartButton(outcome, "plain"), outcome.root, following(".stack", content));
 }
 
 function requests(page) {

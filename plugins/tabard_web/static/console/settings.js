@@ -20,7 +20,7 @@ const MADE_HERE = "ONEBOT_ACCESS_TOKEN";
 let forms = 0;
 
 export class SettingsForm {
-  root = h("form.settings", { novalidate: true, onsubmit: (event) => this.#submit(event) });
+  root = h("form.settings", { novalidate: true, onsubmit: (event) => this.#submit(event), oninput: ({ target }) => this.#typed(target) });
   #id = `form-${forms++}`;
   #state = {};
   #madeToken = null;
@@ -39,6 +39,7 @@ export class SettingsForm {
   }
 
   draw() {
+    if (this.#state.started && this.#state.started !== bot.status.started) this.#state = {}; // It has restarted.
     const { isBusy, note, complaint, findings = [], isSaved, hasFailedTest } = this.#state;
     const untested = hasFailedTest && button("quiet", t("save_untested"), () => this.#save(this.#changes()));
     patch(
@@ -95,6 +96,17 @@ export class SettingsForm {
     this.draw();
   }
 
+  #typed({ name }) {
+    if (name === MADE_HERE) this.#madeToken = null;
+    this.draw();
+  }
+
+  /** Show a refusal of some other request beside the field that it is about. */
+  refuse(answer) {
+    this.#state = outcomeOf(answer, this.names);
+    this.draw();
+  }
+
   #changes() {
     const typed = this.names.map((name) => [name, this.control(name).value]);
     return Object.fromEntries(typed.filter(([name, value]) => value.trim() !== shownValue(name)));
@@ -103,7 +115,8 @@ export class SettingsForm {
   #submit(event) {
     event.preventDefault();
     const values = this.#changes();
-    if (this.test || Object.keys(values).length) return this.#save(values, this.test);
+    const test = values[this.test] === "" ? "" : this.test; // Clearing it switches the service off.
+    if (test || Object.keys(values).length) return this.#save(values, test);
     this.#state = { note: t("unchanged") };
     this.draw();
   }
@@ -115,7 +128,7 @@ export class SettingsForm {
     const answer = await call("settings save", { values, test });
     this.#state = outcomeOf(answer, this.names);
     if (this.#state.isSaved) {
-      await bot.refresh({ withSettings: true });
+      await bot.refresh();
       for (const [name, sent] of Object.entries(values))
         if (this.control(name).value === sent) this.control(name).value = shownValue(name);
     }
@@ -145,7 +158,7 @@ function control(setting, common) {
 }
 
 function outcomeOf({ ok, text, data }, names) {
-  if (data?.is_saved) return { isSaved: true, note: text, findings: data.findings };
+  if (data?.is_saved) return { isSaved: true, started: bot.status.started, note: text, findings: data.findings };
   if (!ok && names.includes(data?.field)) return { field: data.field, fault: text };
   if (!ok) return { complaint: data?.field && has(data.field) ? `${t(data.field)}: ${text}` : text };
   const blamed = data.findings.find(({ setting }) => names.includes(setting));

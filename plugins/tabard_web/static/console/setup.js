@@ -9,7 +9,8 @@ import { rich, t, time } from "./words.js";
 const [ADDRESS, KEY, MODEL] = ["TABARD_LLM_BASE_URL", "TABARD_LLM_API_KEY", "TABARD_LLM_MODEL"];
 
 export async function setup() {
-  const providers = (await call("model providers")).data;
+  const { data: providers, error, text } = await call("model providers");
+  if (error) throw new Error(text);
   return [
     providers && model(providers),
     qq(),
@@ -46,8 +47,9 @@ function model(providers) {
     listed = t("working");
     form.draw();
     const answer = await call("model names", { address: form.control(ADDRESS).value, key: form.control(KEY).value });
-    listed = answer.data?.length ? answer.data : answer.text || t("no_models");
-    form.draw();
+    listed = answer.ok && (answer.data.length ? answer.data : t("no_models"));
+    if (answer.ok) form.draw();
+    else form.refuse(answer);
   }
 
   function provider() {
@@ -87,7 +89,7 @@ function platform(name, title, ...steps) {
   function warning() {
     const isOwn = ({ source, level }) => source.startsWith(`tabard_${name}`) && level !== "info";
     const last = !bot.status.platforms[name]?.accounts.length && bot.log.findLast(isOwn);
-    return last && h("p.complaint", t("last_warning", { time: time(last.at), text: last.text }));
+    return last && h("p.complaint", t(`${name}_fault`), " ", t("last_warning", { time: time(last.at), text: last.text }));
   }
   return h(
     "details.card",
