@@ -14,6 +14,8 @@ class Switches(Document):
     is_off: bool = False
     bots: list[UserId] = []
     """The other bots, whose messages are ignored."""
+    features_off: list[str] = []
+    """What `/ext` has switched off here, by SealDice's names, such as `reply` and `deck`."""
     accounts: dict[str, bool] = {}
     """Whether each of the bot's own accounts answers, with `*` for any other. A linked chat has its own."""
 

@@ -14,7 +14,20 @@ BACKUPS = "backups"
 MANIFEST = "tabard-backup.json"
 STORE = ("format.json", "journal", "tables", "users")
 
-_OURS = (*STORE, "README.md", "chat-history", "compendium", "decks", "persona.toml", "scenarios", "templates")
+_OURS = (
+    *STORE,
+    "README.md",
+    "chat-history",
+    "compendium",
+    "decks",
+    "censor",
+    "helpdoc",
+    "images",
+    "replies",
+    "persona.toml",
+    "scenarios",
+    "templates",
+)
 _NOT_DATA = ("lock", "lost+found", BACKUPS, MANIFEST)
 _NOT_PORTABLE = re.compile(
     r'[\x00-\x1f\\:*?"<>|\ud800-\udfff]'
