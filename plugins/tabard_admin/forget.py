@@ -143,9 +143,9 @@ class Traces:
         return bool(item == self.private_chat)
 
     def _is_their_value(self, item: Any) -> bool:
-        """Whether a record's value names the user as its holder, as the keeper's seat does."""
+        """Whether a value is a seat that the user holds, or a question that waits for them."""
         match item:
-            case {"value": {"user": user}, "marks": _}:
+            case {"value": {"user": user}, "marks": _} | {"user": user, "question": _}:
                 return bool(user == self.user)
         return False
 

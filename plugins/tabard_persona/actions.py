@@ -132,4 +132,6 @@ def _likeness(words: str, template: Template) -> float:
         if (position := words.find(text, position)) < 0:
             return 0
         position += len(text)
-    return sum(1 if each.isalpha() else 0.25 for each in whole if not each.isspace()) / len(words)
+    # In bytes, since a Chinese character says more than a letter does.
+    size = sum(len(each.encode()) if each.isalpha() else 0.25 for each in whole if not each.isspace())
+    return size / len(words.encode())

@@ -57,7 +57,7 @@ def session(ctx: Context) -> Session:
         "table": table.origin.chat.table,
         "campaign": table.campaign["name"],
         "system": table.system.title,
-        "systems": {name: system.title for name, system in systems.items()},
+        "systems": {name: system.title for name, system in sorted(systems.items())},
         "die": table.die,
         "lang": table.lang,
         "is_lang_set": is_lang_set(table),

@@ -67,7 +67,7 @@ async def test_files_are_checked_before_they_are_used(start_console, connect, tm
         await upload("compendium", "a.yaml", b"rules:\n  - name: Luck\n    text: Pray.\n", subfolder="coc")
     )["ok"]
     assert "Pray." in await qq.say("/lookup Luck", group=1)
-    persona = (await console.run("persona template")).replace(b"rolled", b"threw")
+    persona = (await console.run("persona template")).replace(b" rolled ", b" threw ")
     assert (await upload("persona.toml", "mine.toml", persona))["ok"]
     assert [each for each in await console.data("status doctor") if each["level"] == "FIX"] == []
     assert "threw" in await qq.say("/r", group=1)

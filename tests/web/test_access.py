@@ -51,7 +51,9 @@ async def test_nothing_is_readable_without_a_token(group):
 async def test_another_site_is_refused_even_with_a_token(group, headers):
     ann = await group.program(group.member)
     assert (await ann.run("roll", headers))["error"] == "other_site"
-    assert (await group.http.get(f"http://127.0.0.1:{group.bot.port}/", headers=headers)).status == 403
+    # The page's own files hold nothing, and must load behind a proxy so that they can say what is wrong.
+    page = await group.http.get(f"http://127.0.0.1:{group.bot.port}/", headers=headers)
+    assert page.status == (403 if "Host" in headers else 200)
     with pytest.raises(aiohttp.WSServerHandshakeError):
         await ann.follow(headers=headers)
 

@@ -115,7 +115,7 @@ async def test_attacks_and_the_bag_and_what_others_may_do_with_them(group, visit
 async def test_an_investigator_on_a_chinese_phone(group, visit):
     await group.say(group.admin, "/set coc")
     await group.say(group.admin, "/set lang zh")
-    ann = await visit(await group.link(group.member), **PHONE)
+    ann = await visit(await group.link(group.member), locale="zh-CN", **PHONE)
     await ann.locator("#tab-sheet").tap()
     await button(ann.locator(".panel"), "创建或导入角色").tap()
     await send(form(ann, "build"), name="林雪", occupation=["医生"], method=["购点"])

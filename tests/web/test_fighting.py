@@ -38,7 +38,7 @@ async def test_a_keeper_adds_monsters_and_plays_one_and_a_wizard_wins(group, vis
     await keeper.get_by_label("Search for a monster").press_sequentially("frog")
     await button(keeper, "Frog").click()
     await keeper.get_by_label("How many").fill("2")
-    await button(keeper, "Add to the fight").click()
+    await button(keeper, "Add to the fight").dblclick(delay=60)
     await expect(keeper.locator(".order li")).to_have_count(3)
     await group.say(group.admin, "/init madd rat -p 99")
     await expect(keeper.locator(".order li")).to_have_count(4)
@@ -84,6 +84,9 @@ async def test_an_investigator_defends_and_wins_a_story_s_fight_on_a_phone(group
     narrator.script = [calls(start_fight("<b>暴徒", hp=1, attack=1, damage="1"))]
     await (await group.program(group.member)).say("/gm 我推开门")
 
+    await ann.get_by_role("tab", name="聊天").tap()
+    await expect(ann.locator(".requests")).to_contain_text("等你做出回应")
+    await button(ann.locator(".requests"), "查看战斗").tap()
     await expect(ann.locator(".decision")).to_contain_text("<b>暴徒")
     await expect(ann.locator(".decision button")).to_have_text(["闪避", "反击", "硬抗"])
     thug = row(ann, "<b>暴徒")

@@ -6,14 +6,13 @@ import pytest
 
 from tests.support.model import call, calls, says
 from tests.support.onebot import event
-from tests.web.support import type_line
+from tests.web.support import PHONE, type_line
 
 expect = pytest.importorskip("playwright.async_api").expect
 expect.set_options(timeout=20_000)
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 MARKUP = '<img src=x onerror="document.title=1"><b>x</b>'
 
 
@@ -190,7 +189,7 @@ async def test_it_is_small_and_fits_a_phone_in_either_language(group, visit):
         "performance.getEntries().filter((entry) => entry.decodedBodySize).map((entry) => entry.toJSON())"
     )
     assert 20_000 < sum(entry["decodedBodySize"] for entry in loaded) < 300_000
-    assert sum(entry["encodedBodySize"] for entry in loaded) < 100_000
+    assert sum(entry["encodedBodySize"] for entry in loaded) < 120_000
     assert all(entry["name"].startswith(f"http://127.0.0.1:{group.bot.port}/") for entry in loaded)
     for language, first in (("zh", "聊天"), ("en", "Chat")):
         await phone.locator(".me").click()

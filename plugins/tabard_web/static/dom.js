@@ -86,6 +86,10 @@ export function form(kind, submit, ...children) {
       onshow: restoreForm,
       oninput: ({ currentTarget }) => noteForm(currentTarget),
       onreset: ({ currentTarget }) => forgetForm(currentTarget),
+      // The answer to a double click's first half may come before its second.
+      onclick(event) {
+        if (event.detail > 1 && event.target.closest("button")?.type === "submit") event.preventDefault();
+      },
       onsubmit(event) {
         event.preventDefault();
         submitForm(event.currentTarget, submit);

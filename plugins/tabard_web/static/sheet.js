@@ -12,7 +12,7 @@ import { t } from "./words.js";
 
 const STATE_SHOWN = 4; // Further values of the first section are folded away while they are empty.
 const MAX_ROWS_WITHOUT_FIND = 20; // A longer sheet has Find.
-const TOO_WIDE = /.{5}|\p{Script=Han}|\n|^[[{]/u; // For a number's box.
+const TOO_WIDE = /.{4}|\p{Script=Han}|\n|^[[{]/u; // For a number's box.
 
 export async function sheet(table) {
   const { session, choices } = table;

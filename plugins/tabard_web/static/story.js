@@ -2,7 +2,7 @@
 
 import { look } from "./api.js";
 import { actionButton } from "./buttons.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 import { t } from "./words.js";
 
 /** As it was last heard, which stands while the bot can't be reached. */
@@ -36,7 +36,7 @@ export function notices(table, status) {
     has_failed && !table.chat.isBusy && failed(table, status),
     checks.filter((check) => check.is_own).map((check) => owed(table, check)),
     others.length > 0 && waiting("checks", t("checks_awaited", { names }), skip(others[0])),
-    awaited?.is_own && notice("own turn", t("story_your_turn")),
+    awaited?.is_own && ownTurn(table, awaited),
     awaited &&
       !awaited.is_own &&
       !checks.length &&
@@ -47,6 +47,13 @@ export function notices(table, status) {
 }
 
 const notice = (key, text, ...controls) => h(".request", { key }, h("p", text), h(".line", controls));
+
+const ownTurn = (table, { is_asked }) =>
+  notice(
+    "own turn",
+    t(is_asked ? "story_your_answer" : "story_your_turn"),
+    button(is_asked ? "primary" : "plain", t("story_open_fight"), () => table.open("fight")),
+  );
 
 const waiting = (key, text, control) => h(".awaited", { key }, h("p", text), control);
 

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from tabard.actions import Args, Context, Result, action, lines, listed, say
-from tabard.fights import turn_order
+from tabard.fights import fight_rules, turn_order
 from tabard.game import GUEST, Json, Table
 from tabard_gm.model.budget import accounts, describe_account
 from tabard_gm.story.approval.requests import (
@@ -59,7 +59,7 @@ def show_status(ctx: Context, args: Args) -> Result:
         "in_play": list(names),
         "requests": [_request(table, story, each) for each in requests],
         "checks": [_check(table, each) for each in asked],
-        "awaited": _awaited(table) if phase == "running" else None,
+        "awaited": _awaited(ctx) if phase == "running" else None,
         "has_failed": phase == "running" and _has_failed(table, state),
         "reading": reading.data,
         "max_module_bytes": MAX_BYTES,
@@ -92,14 +92,14 @@ def _may_start(ctx: Context, story: Story) -> bool:
     return story.is_paused and (ctx.speaker.user in story.players or ctx.table.may_manage)
 
 
-def _awaited(table: Table) -> Json:
-    """Return the player whom a fight is waiting for, if there is one."""
+def _awaited(ctx: Context) -> Json:
+    """Return the player whom a fight is waiting for, if any, and whether the speaker has a question open."""
+    table = ctx.table
     if not ((turn := turn_order().turn(table)) and turn.user):
         return None
-    return {
-        "name": table.characters.active(turn.user).owner,
-        "is_own": turn.user == table.origin.speaker.user,
-    }
+    sheet, is_own = table.characters.active(turn.user), turn.user == table.origin.speaker.user
+    is_asked = is_own and (turn.is_reaction or fight_rules(table).question(ctx, sheet, True) is not None)
+    return {"name": sheet.owner, "is_own": is_own, "is_asked": is_asked}
 
 
 def _has_failed(table: Table, state: TurnState) -> bool:
