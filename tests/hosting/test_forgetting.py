@@ -97,7 +97,8 @@ async def test_in_postgresql_nothing_is_left_even_at_a_table_that_another_proces
 async def test_a_fight_stops_waiting_for_their_defence(terminal):
     *_, asked = await play(
         terminal,
-        "/set coc\n:as Zelda\n/sheet hp 10 dex 10\n/init join\n:as A\n/init add ghoul dex 50 hp 12 brawl 40\n/init auto",
+        "/set coc\n:as Zelda\n/sheet hp 10 dex 10\n/init join\n"
+        ":as A\n/init add ghoul dex 50 hp 12 brawl 40\n/init auto",
     )
     assert "Zelda" in asked
     await play(terminal, ":as Zelda\n/forget me\n/forget me confirm\n:as A")
