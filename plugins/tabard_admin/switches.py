@@ -1,6 +1,7 @@
 """`/bot`, `/dismiss` and `/botlist`: when the bot keeps quiet at a table, and whom it ignores there."""
 
 import re
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -29,7 +30,7 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.doors import Switches, answers_in
+from tabard.doors import Switches, answers_in, feature_in_the_way
 from tabard.engine import Engine, came_from_group
 from tabard.game import Owner
 from tabard.store import Transaction
@@ -60,7 +61,7 @@ class OtherBot(Args):
 
 @gate
 def obey_switches(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
-    """Turn a message away if the bot is off at its table, or if it is from or for another bot."""
+    """Turn a message away if the bot or its command is off at its table, or it is from or for another bot."""
     chat, speaker, traits = knock.origin.chat, knock.origin.speaker, registry.traits_of(knock.command)
     if switches := Switches.find(Owner(transaction, chat.table)):
         # A linked chat can always be taken back, and an admin can always get off the list.
@@ -72,6 +73,10 @@ def obey_switches(engine: Engine, transaction: Transaction, knock: Knock) -> boo
         mentioned = knock.message.mentions if knock.message and knock.command not in (None, "botlist") else ()
         if any(mention.user in switches.bots for mention in mentioned):
             raise Silence("botlist.ignored")
+        if switches.features_off and knock.command:
+            table = partial(engine.view, transaction, knock.origin)
+            if feature := feature_in_the_way(switches, knock.command, table):
+                raise (Silence if knock.message else Refusal)("feature.is_off", feature=feature)
     if Trait.SWITCHES_BOT in traits and _names_another_number(knock):
         raise Silence("botlist.ignored")
     return False
@@ -86,7 +91,14 @@ def _names_another_number(knock: Knock) -> bool:
     return bool(_NUMBER.search(narrow(text[-100:]).rstrip()))
 
 
-@action("bot show", role=Role.ANYONE, default=True, rank=910, traits=Trait.SWITCHES_BOT | Trait.ANNOUNCED)
+@action(
+    "bot show",
+    aliases=["about"],
+    role=Role.ANYONE,
+    default=True,
+    rank=910,
+    traits=Trait.SWITCHES_BOT | Trait.ANNOUNCED,
+)
 def show(ctx: Context, args: BotAccounts) -> Result:
     """Show the bot's version, and whether it is on here."""
     transaction, chat = ctx.table.transaction, ctx.table.origin.chat.id
@@ -184,9 +196,18 @@ def remove_bot(ctx: Context, args: OtherBot) -> Result:
 
 @syntax("botlist")
 def read_botlist(line: Line) -> Call:
-    """Parse `/botlist`, whose bot is a mention or an id."""
+    """Parse `/botlist`, whose bot is an id, or one or more mentions. SealDice's `--s` asks for no reply."""
     chosen = registry.command("botlist").choose(line)
-    return fill(chosen, line, user_id=line.mention() or line.word()) if chosen.options else fill(chosen, line)
+    if not chosen.options:
+        return fill(chosen, line)
+    bots, is_quiet = list(iter(line.mention, None)) or [line.word()], bool(line.keyword("--s"))
+    calls = [fill(chosen, line, user_id=bot) for bot in dict.fromkeys(bots)]
+
+    def run_each(ctx: Context) -> Result:
+        texts = [call(ctx).text for call in calls]
+        return Result("" if is_quiet else lines(*texts))
+
+    return calls[0].redirected(run_each) if calls[1:] or is_quiet else calls[0]
 
 
 def _require_admin_or_operator(ctx: Context) -> None:

@@ -113,7 +113,9 @@ class Attempt(NamedTuple):
         """What was rolled, such as `Listen at half`."""
         if self.request.difficulty in (None, "regular"):
             return self.skill
-        return say(f"coc.{self.request.difficulty}", skill=self.skill or self.value)
+        return say(
+            f"coc.{self.request.difficulty}", owner=self.character.owner, skill=self.skill or self.value
+        )
 
     @property
     def subject(self) -> Text:
@@ -124,18 +126,26 @@ class Attempt(NamedTuple):
     @property
     def outcome(self) -> Text:
         """The level and the numbers, such as `Success (37/60)`."""
-        return say("coc.verdict", level=self.level.phrase, roll=self.roll.total, target=self.target)
+        return say(
+            "coc.verdict",
+            owner=self.character.owner,
+            level=self.level.phrase,
+            roll=self.roll.total,
+            target=self.target,
+        )
 
     @property
     def line(self) -> Text:
         """The subject and the outcome."""
-        return say("coc.line", subject=self.subject, verdict=self.outcome)
+        return say("coc.line", owner=self.character.owner, subject=self.subject, verdict=self.outcome)
 
     @property
     def receipt(self) -> Text:
         """The receipt for a story. It leaves out an NPC's numbers, since its target is a secret."""
         if self.character.is_secret:
-            return say("coc.line", subject=self.subject, verdict=self.level.phrase)
+            return say(
+                "coc.line", owner=self.character.owner, subject=self.subject, verdict=self.level.phrase
+            )
         return lines(self.line, self.working)
 
     @property

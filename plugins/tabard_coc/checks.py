@@ -20,6 +20,7 @@ from tabard.actions import (
     check_for,
     describe_reason,
     lines,
+    registry,
     report,
     say,
     syntax,
@@ -27,6 +28,7 @@ from tabard.actions import (
 from tabard.actions.checks import GroupCheck, Skill, actors
 from tabard.game import TABLE, Character
 from tabard.text import fold
+from tabard.wording import about
 from tabard_coc.attempt import HOUSE_RULES, Attempt, attempt, house_rule
 from tabard_coc.combined import JOINER, read_combination, roll_combination
 from tabard_coc.failures import push_button
@@ -118,6 +120,9 @@ def _describe_series(repeats: list[Attempt], reason: Text) -> Text:
     return lines([first.subject, reason], *(lines(each.outcome, each.working) for each in repeats))
 
 
+syntax("check", "cra", "crc", system="coc")(partial(registry.read, "rc"))
+
+
 @action("opposed", tool="opposed_check", system="coc", rank=51, toolset=NOT_IN_STORIES)
 def opposed(ctx: Context, args: OpposedArgs) -> Result:
     """Roll two characters against each other. Give one skill for both, or one for each in turn."""
@@ -147,6 +152,7 @@ def opposed(ctx: Context, args: OpposedArgs) -> Result:
         outcome = say("opposed.won", subject=name)
     elif attempts[0].level.is_success:
         outcome = say("opposed.tie", first=attempts[0].target, second=attempts[1].target)
+    outcome = about((winner or attempts[0]).character.owner, outcome)
     text = lines(outcome, *(lines(each.line, each.working) for each in attempts))
     data = {"winner": winner.character.owner if winner else None, "checks": [each.data for each in attempts]}
     receipt = lines(*(each.receipt for each in attempts), outcome if winner else "")

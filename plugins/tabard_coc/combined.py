@@ -8,6 +8,7 @@ from tabard.actions import Context, Refusal, Text, lines, listed, say
 from tabard.dice import unmarked
 from tabard.game import MISSING, TABLE, Audience, Character, Json
 from tabard.text import flatten
+from tabard.wording import about
 from tabard_coc.attempt import Attempt, attempt
 from tabard_coc.parsing import CheckReader, CheckRequest, require_skill
 from tabard_coc.skills import is_skill
@@ -48,7 +49,7 @@ class CombinedAttempt(NamedTuple):
         """Return the outcome with a remark after it, then each skill's if there are several, and the dice."""
         deciding = self.deciding
         if len(self.attempts) == 1:
-            return lines([deciding.line, remark], deciding.working)
+            return about(deciding.character.owner, lines([deciding.line, remark], deciding.working))
         heading = deciding.character.phrase(
             "combined.all" if self.needs_all else "combined.any",
             level=deciding.level.phrase,
@@ -58,7 +59,7 @@ class CombinedAttempt(NamedTuple):
             say("combined.skill", skill=one.label, target=one.target, level=one.level.phrase)
             for one in self.attempts
         )
-        return lines([heading, remark], listed(each), deciding.working)
+        return about(deciding.character.owner, lines([heading, remark], listed(each), deciding.working))
 
     @property
     def receipt(self) -> Text:

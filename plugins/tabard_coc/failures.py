@@ -58,7 +58,7 @@ def push(ctx: Context, args: PushArgs) -> Result:
     rolled = roll_combination(ctx, character, notes.take_push(args.check))
     notes.record_pushed(rolled)
     deciding, mark = rolled.deciding, say("push.mark")
-    warning = "" if deciding.level.is_success else say("push.failed")
+    warning = "" if deciding.level.is_success else character.phrase("push.failed")
     return Result(
         lines(rolled.describe([mark, reason]), warning),
         {**deciding.data, "pushed": True},
@@ -100,7 +100,11 @@ def show_luck(ctx: Context, args: Whose) -> Result:
     """Show a character's Luck, and what it would cost to turn their last failure into a success."""
     character = ctx.table.character(args.user_id)
     luck, failure = _luck(ctx, character), Notes(ctx.table, character).last_failure
-    offer = say("luck.offer", points=failure["roll"] - failure["target"], **failure) if failure else ""
+    offer = (
+        character.phrase("luck.offer", points=failure["roll"] - failure["target"], **failure)
+        if failure
+        else ""
+    )
     return Result(lines(character.phrase("luck.shown", luck=luck), offer), {"luck": luck})
 
 
@@ -123,7 +127,7 @@ def spend_luck(ctx: Context, args: LuckArgs) -> Result:
     if not failure:
         return report(ctx, {"luck": luck - points}, spent)
     notes.use_failure()
-    saved = say("luck.saved", now=max(1, failure["roll"] - points), **failure)
+    saved = character.phrase("luck.saved", now=max(1, failure["roll"] - points), **failure)
     return report(ctx, {"luck": luck - points, "success": True}, lines(saved, spent))
 
 

@@ -27,6 +27,7 @@ from tabard.dice.syntax import Name
 from tabard.game import MISSING, Character, require_rollable, systems
 from tabard.game.records.formulas import parse_dice
 from tabard.text import fold, one_line
+from tabard.wording import about
 from tabard_coc.notes import Notes, can_grow
 from tabard_coc.parsing import CheckReader, require_skill
 
@@ -91,7 +92,7 @@ def grow(ctx: Context, args: GrowArgs) -> Result:
         raise Refusal("growth.too_many", limit=MAX_SKILLS)
     rows = [roll_growth(ctx, character, notes, growth).text for growth in growths]
     return Result(
-        lines(character.phrase("growth.heading"), *rows),
+        about(character.owner, lines(character.phrase("growth.heading"), *rows)),
         {change.key: change.after for change in ctx.table.changes if change.record == character.address},
         buttons=undo_button(ctx.table),
     )

@@ -28,7 +28,7 @@ from tabard.actions.checks import Group, actors, whom
 from tabard.dice import Expression
 from tabard.game import MISSING, Character, Json, require_rollable
 from tabard.game.records.formulas import parse_dice
-from tabard.wording import joined
+from tabard.wording import about, joined
 from tabard_coc.growth import GrowthRoll, add_sanity, roll_growth
 from tabard_coc.notes import Notes
 from tabard_coc.sanity.losses import Mind, end_day
@@ -57,7 +57,7 @@ def wrap_up(ctx: Context, args: WrapUpArgs) -> Result:
     party = actors(ctx, args.user_id, args.group or ("" if args.user_id else "all"))
     if npc := next((sheet for sheet in party if sheet.is_secret), None):
         raise npc.refusal("wrapup.npc")
-    rows = [_develop(ctx, sheet, reward, args.luck) for sheet in party]
+    rows = [about(sheet.owner, _develop(ctx, sheet, reward, args.luck)) for sheet in party]
     changed: list[Json] = [
         {
             "name": sheet.owner,

@@ -1,9 +1,9 @@
-"""Looking things up in a rule system's compendium, and a campaign's homebrew."""
+"""Looking things up in a rule system's compendium, a campaign's homebrew and the operator's help files."""
 
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_compendium import by_kind, homebrew, lookup
+from tabard_compendium import by_kind, help_files, homebrew, lookup
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard compendium",
@@ -13,3 +13,4 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+load_wording(help_files.__file__)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import Annotated, Any, NamedTuple
@@ -15,6 +16,7 @@ from tabard.actions import (
     Button,
     Call,
     Context,
+    Line,
     Named,
     Refusal,
     Result,
@@ -34,6 +36,10 @@ from tabard.content import Compendium, CompendiumEntry, CompendiumRules, compend
 from tabard.text import fold, narrow, one_line
 from tabard.wording import LANGUAGES, Lang, Span, Style, worded
 from tabard_compendium.browsing import MAX_LISTED, credit, list_matches, whole_entry
+from tabard_compendium.help_files.default_group import CONFIG, configure
+from tabard_compendium.help_files.folder import help_library
+from tabard_compendium.help_files.query import read_query
+from tabard_compendium.help_files.search import HelpSearch
 from tabard_compendium.paging import as_lines, paged
 
 NAMES_ON_A_PAGE = 20
@@ -66,6 +72,8 @@ class LookupArgs(Args):
     """Set by a page, which gets so many matches as a list, even if there is only one."""
     is_whole: Annotated[bool, TypedOnly] = False
     """Set by a page, which gets all the rows of the entry that has exactly this name."""
+    is_help_title: Annotated[bool, TypedOnly] = False
+    """Set by `/help`, which gets the help files' entry that has exactly this name, or an empty result."""
 
 
 @action(
@@ -79,6 +87,8 @@ class LookupArgs(Args):
 )
 def lookup(ctx: Context, args: LookupArgs) -> Result:
     """Look up a rule, monster, spell, item, skill or other entry by its name or a part of it."""
+    if not (args.kind or args.list_up_to or args.is_whole):
+        return _in_compendium_and_help(ctx, args)
     words = _kind_words(rules := rules_of(ctx))
     if args.kind and fold(args.kind) not in words:
         raise Refusal("lookup.no_kind", kind=one_line(args.kind, 40), kinds=listed(_kind_names(ctx, None)))
@@ -90,7 +100,47 @@ def lookup(ctx: Context, args: LookupArgs) -> Result:
     return Search(ctx, kind).answer(args.name, args.page)
 
 
-syntax("lookup", "查询", glued=bool)(partial(fill, lookup))
+@syntax("lookup", "查询", glued=bool)
+@syntax("lookup", "lookup", "find")
+def read_lookup(line: Line) -> Call:
+    """Parse `/lookup`, and SealDice's `.find config --group=NAME`."""
+    if config := CONFIG.fullmatch(narrow(line.peek()[:200])):
+        return lookup.call().redirected(partial(configure, "" if config[1] else config[2]))
+    return fill(lookup, line)
+
+
+def _in_compendium_and_help(ctx: Context, args: LookupArgs) -> Result:
+    """Return the better of the two answers, with a line that names the other's matches."""
+    library, query = help_library(ctx), read_query(args.name, args.page)
+    is_for_help = query.group is not None or query.is_random
+    if args.is_help_title:
+        in_help = HelpSearch(ctx, library, query, lookup.call)
+        return in_help.answer() if in_help.exact else Result()
+    if not library.index.count:
+        if is_for_help:
+            raise Refusal("helpdoc.none")
+        return Search(ctx, "").answer(query.words, query.page)
+    in_help = HelpSearch(ctx, library, query, lookup.call)
+    if is_for_help or ctx.table.system.name not in compendiums:
+        return in_help.answer()
+    search = Search(ctx, "")
+    if not query.words:
+        return _with_line(search.answer("", 1), in_help.overview())
+    entries, is_exact = search.matches(query.words)
+    if is_exact:  # The operator's help files are over the shipped entries, as their other files are.
+        is_shipped = bool(entries) and not entries[0].source
+        prefers_help = (
+            is_shipped and bool(in_help.exact) and not in_help.is_for_another_game(in_help.exact[0])
+        )
+    else:
+        prefers_help = bool(in_help.by_name or (not entries and in_help.matches))
+    if prefers_help or (query.wants_list and in_help.matches):
+        return _with_line(in_help.answer(), search.mention(entries) if is_exact or not in_help.exact else "")
+    return _with_line(search.answer(query.words, query.page), in_help.mention())
+
+
+def _with_line(result: Result, line: Text) -> Result:
+    return replace(result, text=lines(result.text, line))
 
 
 @cache
@@ -127,12 +177,7 @@ class Search:
 
     def answer(self, typed: str, page: int) -> Result:
         """Return the entry that a text means, or the entries that it may mean. It may end in a page."""
-        compendium, query = self._compendium, _Query(self._kind, typed.strip(), page)
-        if not (exact := compendium.named(self._kinds(query), query.name)):
-            query = self._without_page(query)
-            if not (exact := compendium.named(self._kinds(query), query.name)):
-                query = self._without_kind(query)
-                exact = compendium.named(self._kinds(query), query.name)
+        compendium, (query, exact) = self._compendium, self._read(typed, page)
         if not query.name:
             return self._every(query) if query.kind else self._overview()
         found = compendium.containing(self._kinds(query), query.name.split())
@@ -143,6 +188,33 @@ class Search:
         if len(matches) == 1:
             return self._entry(matches[0], query.page)
         return self._names(query, matches) if matches else self._nearest(query)
+
+    def matches(self, typed: str) -> tuple[list[CompendiumEntry], bool]:
+        """Return the first few entries that a text may mean, and whether it is a whole name or a kind."""
+        query, exact = self._read(typed, 1)
+        if exact or not query.name:
+            return exact, True
+        found = self._compendium.containing(self._kinds(query), query.name.split())
+        return list(islice(found, _MAX_OTHERS)), False
+
+    def mention(self, entries: Sequence[CompendiumEntry]) -> Text:
+        """Return a line with what to type for each of these entries that is no secret, or nothing."""
+        typed = listed(
+            say("helpdoc.to_type", kind=kind_name(each.KIND), name=each.label(self._lang))
+            for each in entries
+            if not self._compendium.is_secret(each)
+        )
+        return say("helpdoc.in_compendium", lines=typed) if typed else ""
+
+    def _read(self, typed: str, page: int) -> tuple[_Query, list[CompendiumEntry]]:
+        """Return the query in a text, and the entries that have its whole name."""
+        compendium, query = self._compendium, _Query(self._kind, typed.strip(), page)
+        if not (exact := compendium.named(self._kinds(query), query.name)):
+            query = self._without_page(query)
+            if not (exact := compendium.named(self._kinds(query), query.name)):
+                query = self._without_kind(query)
+                exact = compendium.named(self._kinds(query), query.name)
+        return query, exact
 
     def _kinds(self, query: _Query) -> Sequence[str]:
         return [query.kind] if query.kind else list(self._rules.by_kind)

@@ -32,6 +32,7 @@ def read_roll_for_keeper(line: Line) -> Call:
     return roll_for_keeper.call(**{name: given[name] for name in given if name != "mention"})
 
 
+@syntax("roll", "rdh", only_if=lambda rest: not narrow(rest[:1]).isdecimal())
 @syntax("roll", "rh", glued=dice.starts_with_dice)
 def read_hidden_roll(line: Line) -> Call:
     """Parse `.rh`, a roll that only the speaker sees."""
@@ -51,6 +52,12 @@ def read_roll_for_another(line: Line) -> Call:
     if "user_id" not in given:
         raise Refusal("roll.whose_values")
     return roll.call(expression=given["expression"], user_id=given["user_id"])
+
+
+@syntax("roll", "rxh", "rhx")
+def read_hidden_roll_for_another(line: Line) -> Call:
+    """Parse `.rxh`, which is `.rx` in secret."""
+    return roll.call(**read_roll_for_another(line).arguments, hidden=True)
 
 
 @syntax("roll", "rr")
@@ -81,6 +88,11 @@ def read_brief_darkness(line: Line) -> Call:
 def read_double_cross(line: Line) -> Call:
     """Parse a Double Cross pool: `.dx 4c8`, `.dx 4dx8` or `.dx 4`."""
     return _read(line, _double_cross)
+
+
+syntax("roll", "wwh")(lambda line: _read(line, _darkness, hidden=True))
+syntax("roll", "wh")(lambda line: _read(line, _darkness, brief=True, hidden=True))
+syntax("roll", "dxh")(lambda line: _read(line, _double_cross, hidden=True))
 
 
 def _read(line: Line, spell: Callable[[str], str] = str, **options: bool) -> Call:
@@ -121,6 +133,8 @@ def _double_cross(text: str) -> str:
 
 
 def _darkness(text: str) -> str:
+    if Line(text).keyword("set"):
+        raise Refusal("roll.no_pool_defaults")
     pool = _DARKNESS.match(narrow(text)[:_MAX_POOL_CHARS])
     # In `.ww 5+2`, the 2 could be dice or successes.
     if not pool or (not pool[2] and narrow(text[pool.end() :]).lstrip().startswith(("+", "-"))):

@@ -1,5 +1,6 @@
 """Avrae's aliases and variables: a character's, and the whole table's."""
 
+import re
 from functools import partial
 from typing import Annotated
 
@@ -22,11 +23,14 @@ from tabard.actions import (
     say,
     syntax,
 )
+from tabard.actions.parsing import PREFIXES
 from tabard.game import MISSING, set_formula
 from tabard.game.records.formulas import formula_of
 from tabard.game.targets import some_of
-from tabard.text import one_line
+from tabard.text import flatten, one_line
 from tabard_dnd.arguments import Formula
+
+_SEALDICE_ALIAS = re.compile(rf"--my\s|show$|(?:del|rm)\s+(?:--my\s+)?\S+$|\S+\s+(?:[{PREFIXES}]|--my\s)")
 
 
 class ServerAliasArgs(Args):
@@ -72,7 +76,9 @@ def read_shared_alias(line: Line) -> Call:
 
 @syntax("macro", "alias")
 def read_alias(line: Line) -> Call:
-    """Parse Avrae's `!alias` as a macro."""
+    """Parse Avrae's `!alias` as a macro, and SealDice's, whose command has its prefix, as a shortcut."""
+    if "shortcut set" in registry and _SEALDICE_ALIAS.match(flatten(line.peek()[:100])):
+        return registry.read("shortcut", line)
     name = line.word()
     if not name or name == "list":
         return fill(registry["macro list"], line)

@@ -192,7 +192,9 @@ def _roll_attacks(
         rolled = resolution.roll_to_hit(victim, args.edge)
         outcome = resolution.judge(rolled, victim, args.ac)
         subject = sheet.phrase("attack.on" if target else "attack.with", name=resolution.name, target=target)
-        told.append(say("dnd.result", subject=subject, outcome=resolution.land(rolled, outcome, victim)))
+        told.append(
+            sheet.phrase("dnd.result", subject=subject, outcome=resolution.land(rolled, outcome, victim))
+        )
         told.append(say("attack.no_ac", target=target) if target and outcome == "open" else "")
         damage = {} if resolution.damage is None else {"damage": resolution.damage}
         data.append({"total": rolled.total, "outcome": outcome, **damage})
@@ -214,7 +216,9 @@ def _call_for_saves(resolution: Resolution, targets: list[Target]) -> list[Text]
     if not targets:
         raise attack.missing("target")
     sheets = wounds.sheets_of(targets)
-    outcomes = (say("dnd.result", subject=each.owner, outcome=resolution.affect(each)) for each in sheets)
+    outcomes = (
+        each.phrase("dnd.result", subject=each.owner, outcome=resolution.affect(each)) for each in sheets
+    )
     return [resolution.maker.phrase("attack.with", name=resolution.name), *outcomes]
 
 

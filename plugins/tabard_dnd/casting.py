@@ -211,7 +211,9 @@ class Spellcast:
             outcomes = self._strike(aimed, edge)
         conditions.stop_if_idle(self.caster.effects)
         outcomes += [(each, say("move.unaffected")) for each in spared]
-        return [say("dnd.result", subject=target.owner, outcome=outcome) for target, outcome in outcomes]
+        return [
+            target.phrase("dnd.result", subject=target.owner, outcome=outcome) for target, outcome in outcomes
+        ]
 
     def notes(self, is_resolved: bool) -> list[Text]:
         """Return what the table must know or do itself."""

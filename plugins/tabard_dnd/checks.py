@@ -137,7 +137,7 @@ def _merge_saves(sheets: list[Character], results: list[Result]) -> Result:
         if isinstance(rolled, dict)
     ]
     secret_rolls = [
-        say("dnd.result", subject=sheet.owner, outcome=working.text)
+        sheet.phrase("dnd.result", subject=sheet.owner, outcome=working.text)
         for sheet, result in zip(sheets, results, strict=True)
         for working in result.also
     ]
@@ -176,11 +176,13 @@ def _roll_request(ctx: Context, sheet: Character, request: CheckRequest, is_hidd
     label = sheet.system.label(key, ctx.table.lang)
     subject = joined([sheet.owner, say("dnd.concentration") if is_concentration else label], " · ")
     outcomes = joined([_outcome(total, dc) for total in totals], " | ")
-    headline = [say("dnd.result", subject=subject, outcome=outcomes), attempts[0].influences]
+    headline = [sheet.phrase("dnd.result", subject=subject, outcome=outcomes), attempts[0].influences]
     reason = describe_reason(request.reason)
     working = lines(*map(describe_roll, rolls))
     if ability in ABILITIES and not sheet.has(ability):
-        working = lines(working, say("dnd.no_score", ability=sheet.system.label(ability, ctx.table.lang)))
+        working = lines(
+            working, sheet.phrase("dnd.no_score", ability=sheet.system.label(ability, ctx.table.lang))
+        )
     has_failed = dc is not None and min(totals) < dc
     if is_concentration and has_failed:
         sheet.effects.break_concentration()

@@ -36,7 +36,7 @@ def change_coins(ctx: Context, args: ChangesArgs) -> Result:
         sign, coin, text = typed[1] or sign or "+", coins.COIN_BY_NAME[typed[3] or "gp"], text[typed.end() :]
         changes.append((coin, Decimal(sign + typed[2])))
     notes = change(sheet, changes) if changes else []
-    shown = say("dnd.result", subject=sheet.owner, outcome=describe_purse(sheet) or "0 gp")
+    shown = sheet.phrase("dnd.result", subject=sheet.owner, outcome=describe_purse(sheet) or "0 gp")
     return report(ctx, amounts(sheet), lines(shown, *notes))
 
 

@@ -100,7 +100,7 @@ class Resolution:
         self.verdicts.append(
             Verdict(self.maker.user, level, None if outcome == "open" else outcome != "miss")
         )
-        text: list[Text] = [say(f"attack.{outcome}", total=rolled.total)]
+        text: list[Text] = [self.maker.phrase(f"attack.{outcome}", total=rolled.total)]
         self.damage = None
         if self.move.damage and (outcome != "miss" or self.move.half_on_miss):
             shares = self._roll_damage(self._hit_damage(target), self.move.type, outcome == "critical")
@@ -208,7 +208,7 @@ def roll_save(
     """Roll a save that the rules ask of a character, and add its verdict to a list. Reach the sheet first."""
     name, held = sheet.system.label(f"{ability} save", sheet.lang), conditions_of(sheet)
     if ability in ("str", "dex") and held & conditions.UNABLE_TO_MOVE:
-        is_success, text = False, say("move.cannot_save", save=name)
+        is_success, text = False, sheet.phrase("move.cannot_save", save=name)
     else:
         effects = save_effects(sheet, ability)
         edge = "advantage" if is_spell and has_feature(sheet, "magic resistance") else None
@@ -217,10 +217,10 @@ def roll_save(
         conditions.use_up(sheet, "save")
         is_success = roll.total >= dc
         verdicts.append(Verdict.of_d20(sheet.user, roll, is_success))
-        text = say("move.saved" if is_success else "move.failed", save=name, total=roll.total)
+        text = sheet.phrase("move.saved" if is_success else "move.failed", save=name, total=roll.total)
     if not is_success and sheet.is_secret and (left := number(sheet, "legendary resistance")) > 0:
         put(sheet, "legendary resistance", left - 1)
-        return SaveRoll(True, say("move.resists", save=name))
+        return SaveRoll(True, sheet.phrase("move.resists", save=name))
     return SaveRoll(is_success, text)
 
 
@@ -248,7 +248,9 @@ def end_turn(ctx: Context, sheet: Character) -> list[Text]:
             text.append(say("move.damage", damage=roll.total))
         if text:
             told.append(
-                say("dnd.result", subject=f"{sheet.owner} · {effect.name}", outcome=joined(text, " · "))
+                sheet.phrase(
+                    "dnd.result", subject=f"{sheet.owner} · {effect.name}", outcome=joined(text, " · ")
+                )
             )
     return told
 

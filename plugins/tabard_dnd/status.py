@@ -80,7 +80,9 @@ def buff(ctx: Context, args: ChangesArgs) -> Result:
             sheet.set(f"{system.label('buffs', lang).lower()}.{_buff_name(sheet, key)}", amount)
     temporary = f"{system.label('thp', lang)} {number(sheet, 'thp')}" if number(sheet, "thp") else ""
     shown = listed([temporary, _buffs(sheet)]) or say("dnd.no_buffs")
-    return report(ctx, entries(sheet, "buffs"), say("dnd.result", subject=sheet.owner, outcome=shown))
+    return report(
+        ctx, entries(sheet, "buffs"), sheet.phrase("dnd.result", subject=sheet.owner, outcome=shown)
+    )
 
 
 def _buff_name(sheet: Character, key: str) -> str:

@@ -182,7 +182,9 @@ class MonsterTurn:
         self._has_acted = True
         self._told.append(self.monster.phrase("attack.with", name=resolution.name))
         for target in targets:
-            self._told.append(say("dnd.result", subject=target.owner, outcome=resolution.affect(target)))
+            self._told.append(
+                target.phrase("dnd.result", subject=target.owner, outcome=resolution.affect(target))
+            )
         self._note(resolution)
 
     def _land(
@@ -195,7 +197,7 @@ class MonsterTurn:
     ) -> None:
         subject = self.monster.phrase("attack.on", name=resolution.name, target=target.owner)
         text = resolution.land(rolled._replace(influences=""), outcome, target, is_halved)
-        self._told.append(say("dnd.result", subject=subject, outcome=text))
+        self._told.append(self.monster.phrase("dnd.result", subject=subject, outcome=text))
         if outcome != "miss" or resolution.harmed:
             self._has_acted = True
             self._hit.append(target.id)

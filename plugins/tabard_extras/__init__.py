@@ -2,9 +2,18 @@
 
 from nonebot.plugin import PluginMetadata
 
+from tabard.actions import load_wording
+from tabard.doors import add_to_feature
+from tabard_extras import features, lots, shortcuts, small
+
 __plugin_meta__ = PluginMetadata(
     name="Tabard extras",
     description=__doc__,
     usage="/ping",
     type="application",
 )
+
+load_wording(__file__)
+add_to_feature("fun", "fun", "shortcut")
+add_to_feature("story", "who")
+add_to_feature("reply")

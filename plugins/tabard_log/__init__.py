@@ -3,7 +3,9 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
+from tabard.doors import add_to_feature
 from tabard_log import amendments, commands, observers, recording, stats
+from tabard_log.storage import LogStorage
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard logs",
@@ -13,3 +15,9 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+add_to_feature(
+    "log",
+    "log",
+    "observer",
+    is_busy=lambda table: LogStorage(table.transaction, table.origin.chat.table).recording is not None,
+)

@@ -59,7 +59,7 @@ def _entry_for_message(message: Message, table: Table) -> tuple[Kind, str, str]:
     if text and narrow(text[0]) in message.prefixes and (read := registry.recognise(message)):
         words = ""
         with suppress(Refusal, DiceError):
-            words = spoken(read.parse())
+            words = spoken(read.parse_at(table))
         if not words:
             return "command", name, "" if registry.command_in(message) == "log" else text
         text = words

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import groupby
 
 from tabard.text import one_line
-from tabard.wording import LANGUAGES, Refusal, Style, Template, catalog, split_template
+from tabard.wording import LANGUAGES, OWNER, Refusal, Style, Template, catalog, split_template
 
 MAX_TEMPLATE_CHARS = 2_000
 MAX_REPEATS = 4
@@ -19,7 +19,12 @@ _MARKS = {Style.STRONG: "**", Style.CODE: "`"}
 
 
 def placeholders(key: str) -> list[str]:
-    """Return the names that a phrase's default wording fills in."""
+    """Return the names that a phrase can fill in. In one about a character, `name` is the character's."""
+    own = _in_default(key)
+    return [*own, "name"] if "name" not in own and catalog.is_about_character(key) else own
+
+
+def _in_default(key: str) -> list[str]:
     pieces = (piece for lang in LANGUAGES for piece in catalog.template(key, lang))
     return list(dict.fromkeys(piece.text for piece in pieces if piece.is_placeholder))
 
@@ -37,6 +42,11 @@ def read_template(key: str, written: str) -> Template:
             raise Refusal("persona.fault.repeats", typed=braces, limit=MAX_REPEATS)
     pieces = split_template(_BRACES.sub(lambda match: _HIDDEN.get(match[0], match[0]), written))
     template = tuple(piece._replace(text=piece.text.translate(_SHOWN)) for piece in pieces)
+    if "name" not in _in_default(key):
+        template = tuple(
+            each._replace(text=OWNER) if each.is_placeholder and each.text == "name" else each
+            for each in template
+        )
     if not template or (_is_blank(template) and not _is_blank(catalog.template(key, "en"))):
         raise Refusal("persona.fault.empty")
     return template

@@ -3,6 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
+from tabard.doors import add_to_feature
 from tabard_sheet import cards, characters, checks, conditions, making, npcs, sheet, teams, transfer
 
 __plugin_meta__ = PluginMetadata(
@@ -17,3 +18,4 @@ load_wording(__file__, "characters.toml")
 load_wording(__file__, "controls.toml")
 load_wording(__file__, "files.toml")
 load_wording(__file__, "teams.toml")
+add_to_feature("log", "card")

@@ -227,9 +227,12 @@ def read_nickname(line: Line) -> Call:
     return fill(nickname, line, user_id=line.sole_mention())
 
 
+@syntax("character", "ch", only_if=lambda rest: _subcommand(Line(rest)))
 @syntax("character", "character", "pc", glued=lambda rest: _subcommand(Line(rest)))
 def read_character(line: Line) -> Call:
     """Parse `/character` and `.pc`."""
+    if line.keyword("untagall"):
+        raise Refusal("character.no_untag_all")
     if line.keyword("untag"):
         return fill(use, line, name=None)
     chosen = registry.command("character").choose(line)

@@ -211,6 +211,7 @@ def _is_glued_argument(rest: str) -> bool:
     return len(key) < len(rest.strip()) and any(system.knows(key) for system in systems.values())
 
 
+@syntax("sheet", "cst", "dst")
 @syntax("sheet", "sheet", "st", glued=_is_glued_argument)
 def read_sheet(line: Line) -> Call:
     """Parse `/sheet` and `.st`: a subcommand, keys to show, or values to store."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 
 from tabard.actions import (
     Action,
@@ -42,6 +43,8 @@ def show_help(ctx: Context, args: HelpArgs) -> Result:
         return Result(_index(ctx))
     word = line.word()
     if word not in registry.spellings():
+        if "lookup" in registry and (entry := _in_help_files(ctx, args.command)).text:
+            return entry
         found = _about(ctx, f"{word} {line.rest()}".strip())
         return Result(_page(found[0], ctx.table) if len(found) == 1 else _rows(found, ctx.table))
     command = registry.command(word)
@@ -51,6 +54,13 @@ def show_help(ctx: Context, args: HelpArgs) -> Result:
     if chosen:
         return Result(lines(say("help.row", name=chosen.name, about=chosen.about), _examples(chosen)))
     return Result(_page(command, ctx.table))
+
+
+def _in_help_files(ctx: Context, title: str) -> Result:
+    """Return the operator's own entry of that title, as SealDice's `.help` does, or an empty result."""
+    with suppress(Refusal):
+        return registry["lookup"].call(name=title, is_help_title=True).run_alone(ctx)
+    return Result()
 
 
 def _index(ctx: Context) -> Text:

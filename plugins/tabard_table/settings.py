@@ -61,7 +61,7 @@ def set_system(ctx: Context, args: SystemArgs) -> Result:
     return report(ctx, {"system": system.name}, say("rules.chosen", system=system.title, die=system.die))
 
 
-@action("set show", default=True, rank=900, only_reads=True)
+@action("set show", aliases=["info"], default=True, rank=900, only_reads=True)
 def show(ctx: Context, args: Args) -> Result:
     """Show the table's settings."""
     table = ctx.table
@@ -102,6 +102,8 @@ def _die_changed(ctx: Context) -> Result:
 @syntax("set")
 def read_set(line: Line) -> Call:
     """Parse `/set`. `.set 12` is short for `/set die 12`, and `.set coc` for `/set system coc`."""
+    if "--my" in fold(line.peek()).split():
+        raise Refusal("set.no_own_die")
     if _SIDES.fullmatch(fold(line.peek())):
         return set_die.call(sides=line.rest())
     if system_named(line.peek()):

@@ -52,6 +52,11 @@ class Command:
         return (action for by_system in self.declared.values() for action in by_system.values())
 
     @property
+    def systems(self) -> set[str]:
+        """The rule systems that have an action of their own in it."""
+        return {action.system for action in self if action.system}
+
+    @property
     def actions(self) -> dict[str, Action]:
         """One action for each subcommand of any system: the shared one, if there is one."""
         return {word: _for_system(by_system, None) for word, by_system in self.declared.items()}
@@ -181,9 +186,14 @@ class TypedCommand(NamedTuple):
 
     def parse_at(self, table: Table) -> Call:
         """Return what `parse` does, for a table's rule system and the names there."""
-        return self.parse(table.system.name, lambda: known_names(table))
+        return self.parse(table.system.name, lambda: known_names(table), table)
 
-    def parse(self, system: str | None = None, names: Callable[[], Iterable[str]] = tuple) -> Call:
+    def parse(
+        self,
+        system: str | None = None,
+        names: Callable[[], Iterable[str]] = tuple,
+        table: Table | None = None,
+    ) -> Call:
         """Parse the message as a table of that rule system would. `names` is for `all_mentions`.
 
         Raises:
@@ -203,7 +213,7 @@ class TypedCommand(NamedTuple):
         if own and is_foreign:  # D&D's `.dmg`, say, may mean something that this system's action doesn't.
             raise Refusal("system.other_word", system=str(spelling.system), examples=own.examples)
         mentions = all_mentions(self.message, names)
-        line = Line(text, self.start, mentions, self.answers, spelling.system or system)
+        line = Line(text, self.start, mentions, self.answers, spelling.system or system, table)
         if not self.answers and flatten(line.peek()) in ("help", "帮助") and "help" in registry:
             return registry["help"].call(command=command.name)
         return (spelling.parse or command.read)(line)
@@ -242,6 +252,11 @@ class Registry:
     def command(self, word: str) -> Command:
         """Return the command that a name or a short form belongs to, or raise `KeyError`."""
         return next(iter(self._spellings[word].values())).command
+
+    def read(self, word: str, line: Line) -> Call:
+        """Parse what is left of a line as if it had followed a word, such as `st`, or raise `KeyError`."""
+        spelling = _for_system(self._spellings[word], line.system)
+        return (spelling.parse or spelling.command.read)(line)
 
     def traits_of(self, command: str | None) -> Trait:
         """Return the traits that all the actions of a command have. Talk, given as None, has none."""
@@ -398,7 +413,7 @@ class Registry:
             if pattern.match(text, start):
                 return TypedCommand(message, {None: whole}, {None: whole}, start)
         head = narrow(text[start : start + _MAX_NAME_CHARS]).lower()
-        if head[1:2].isalpha() and head[0] in message.prefixes:
+        if head[1:] and head[0] in message.prefixes and (head[1].isalpha() or head[1] in self._spellings):
             for end in range(len(head), 1, -1):
                 if spellings := self._spellings.get(word := head[1:end]):
                     rest = text[start + end :]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tabard.content.attached import Upload
-from tabard.game import Origin, UserId
+from tabard.game import Origin, Table, UserId
 from tabard.game.people import MAX_NAME_CHARS
 from tabard.text import flatten, fold, narrow, one_line
 from tabard.wording import Refusal
@@ -98,7 +98,10 @@ class Line:
         mentions: tuple[Mention, ...] = (),
         answers: str = "",
         system: str | None = None,
+        table: Table | None = None,
     ) -> None:
+        self.table = table
+        """Where the line will run, if that is known yet. A parser may read it, and must change nothing."""
         self.system = system
         """The rule system whose actions the line's subcommands name."""
         self.answers = answers
@@ -206,7 +209,9 @@ class Line:
 
     def copy(self) -> "Line":
         """Return a line that can be read without moving this one."""
-        return Line(self._text[: self._end], self._start, self._mentions, system=self.system)
+        return Line(
+            self._text[: self._end], self._start, self._mentions, system=self.system, table=self.table
+        )
 
     def _skip_space(self) -> None:
         while self._start < self._end and self._text[self._start].isspace():

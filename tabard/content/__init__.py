@@ -12,10 +12,13 @@ from tabard.content.compendium_rules import (
 )
 from tabard.content.files import CachedRead, UnreadableFile, read_bytes, stamp_of, to_text
 from tabard.content.kinds import ContentFile, ContentKind, log_fault
+from tabard.content.name_index import name_key
+from tabard.content.workbooks import MAX_WORKBOOK_PARTS, Rows, read_workbook
 from tabard.wording import load_wording
 
 __all__ = [
     "MAX_COMPENDIUM_BYTES",
+    "MAX_WORKBOOK_PARTS",
     "CachedRead",
     "Compendium",
     "CompendiumEntry",
@@ -25,12 +28,15 @@ __all__ = [
     "EntryFile",
     "EntryKind",
     "PageRow",
+    "Rows",
     "UnreadableFile",
     "compendiums",
     "kind_name",
     "log_fault",
+    "name_key",
     "read_bytes",
     "read_entry_file",
+    "read_workbook",
     "register_compendium",
     "stamp_of",
     "to_text",

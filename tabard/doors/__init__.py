@@ -6,7 +6,7 @@ from tabard.doors.event_queue import EventQueue
 from tabard.doors.router import router_for, switched_on
 from tabard.doors.seen import MAX_REMEMBERED_EVENTS
 from tabard.doors.sending import Delivery, Outcome
-from tabard.doors.switches import Switches, answers_in
+from tabard.doors.switches import Switches, add_to_feature, answers_in, feature_in_the_way, features
 
 __all__ = [
     "MAX_REMEMBERED_EVENTS",
@@ -16,8 +16,11 @@ __all__ = [
     "EventQueue",
     "Outcome",
     "Switches",
+    "add_to_feature",
     "answers_in",
     "download",
+    "feature_in_the_way",
+    "features",
     "router_for",
     "switched_on",
 ]

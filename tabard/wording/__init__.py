@@ -1,12 +1,25 @@
 """What the bot says: phrases chosen by code, worded by catalogs, and rendered as neutral spans."""
 
-from tabard.wording.phrases import Phrase, Refusal, Text, joined, lines, listed, render, say, spaced, worded
+from tabard.wording.phrases import (
+    Phrase,
+    Refusal,
+    Text,
+    about,
+    joined,
+    lines,
+    listed,
+    render,
+    say,
+    spaced,
+    worded,
+)
 from tabard.wording.spans import Span, Spans, Style, plain
-from tabard.wording.templates import LANGUAGES, Lang, Template, catalog, load_wording, split_template
+from tabard.wording.templates import LANGUAGES, OWNER, Lang, Template, catalog, load_wording, split_template
 from tabard.wording.variants import Variants, voice
 
 __all__ = [
     "LANGUAGES",
+    "OWNER",
     "Lang",
     "Phrase",
     "Refusal",
@@ -16,6 +29,7 @@ __all__ = [
     "Template",
     "Text",
     "Variants",
+    "about",
     "catalog",
     "joined",
     "lines",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from tabard.wording.spans import Span, Spans, Style, plain
-from tabard.wording.templates import Catalog, Lang, catalog
+from tabard.wording.templates import OWNER, Catalog, Lang, catalog
 from tabard.wording.variants import Voice
 
 _LITERALS = (str, int, float)
@@ -34,6 +34,14 @@ def say(key: str, /, **values: Text) -> Phrase:
         `say("record.full", limit=2000)`
     """
     return Phrase(key, values)
+
+
+def about(owner: Text, text: Text) -> Text:
+    """Return a text whose phrases are about one character, so that a persona can put the name in them.
+
+    A phrase that has an `owner` of its own, as `record.phrase` gives it, is about that one instead.
+    """
+    return text if text in ("", [], ()) else say("about", owner=owner, text=text)
 
 
 class Refusal(Exception):
@@ -73,7 +81,7 @@ def listed(parts: Iterable[Text]) -> list[Text]:
 def render(text: Text, lang: Lang, source: Catalog | Voice = catalog) -> Spans:
     """Return text as spans in a language. Only what is sent to people is rendered with the `voice`."""
     spans: list[Span] = []
-    _add_spans(spans, text, lang, Style.PLAIN, source)
+    _add_spans(spans, text, lang, Style.PLAIN, source, "")
     return tuple(spans)
 
 
@@ -82,16 +90,24 @@ def worded(text: Text, lang: Lang = "en") -> str:
     return plain(render(text, lang))
 
 
-def _add_spans(spans: list[Span], text: Text, lang: Lang, style: Style, source: Catalog | Voice) -> None:
+def _add_spans(
+    spans: list[Span], text: Text, lang: Lang, style: Style, source: Catalog | Voice, owner: Text
+) -> None:
     if isinstance(text, _LITERALS):
         if text != "":
             spans.append(Span(str(text), style))
     elif isinstance(text, Span):
         spans.append(Span(text.text, style) if text.style is Style.PLAIN else text)
     elif isinstance(text, Phrase):
+        owner = text.values.get(OWNER, owner)
         for words, own_style, is_placeholder in source.template(text.key, lang):
             inner = style if own_style is Style.PLAIN else own_style
-            _add_spans(spans, text.values[words] if is_placeholder else words, lang, inner, source)
+            if not is_placeholder:
+                spans.append(Span(words, inner))
+            elif words == OWNER:
+                _add_spans(spans, owner, lang, inner, source, "")
+            else:
+                _add_spans(spans, text.values[words], lang, inner, source, owner)
     else:
         for part in text:
-            _add_spans(spans, part, lang, style, source)
+            _add_spans(spans, part, lang, style, source, owner)

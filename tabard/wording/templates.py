@@ -16,6 +16,9 @@ from tabard.wording.spans import Style
 Lang = Literal["zh", "en"]
 LANGUAGES: tuple[Lang, ...] = get_args(Lang)
 
+OWNER = "owner"
+"""The placeholder for a character's name. A phrase that is given none has that of the phrase around it."""
+
 _MARKUP = re.compile(r"(\*\*|`|\{[a-z_]+\})")
 _STYLES = {"**": Style.STRONG, "`": Style.CODE}
 
@@ -37,6 +40,7 @@ class Catalog:
     def __init__(self) -> None:
         self._texts: dict[str, dict[Lang, str]] = {}
         self._plugins: dict[str, str] = {}
+        self._about_characters: set[str] = set()
 
     def add(self, entries: Mapping[str, Any], prefix: str = "", plugin: str = "") -> None:
         """Add nested tables of phrases. A table with a text for each language is one phrase.
@@ -57,6 +61,15 @@ class Catalog:
                 self._texts[f"{self._plugins[key]}/{key}"] = self._texts[key]
             self._plugins[key] = plugin
             self._texts[key] = {lang: entries[lang] for lang in LANGUAGES}
+
+    def mark_about_character(self, *keys: str) -> None:
+        """Declare phrases, or tables of them, that are said only within `about` or a phrase with an owner."""
+        self._about_characters.update(keys)
+
+    def is_about_character(self, key: str) -> bool:
+        """Whether a character's name is known wherever a phrase is said."""
+        is_marked = not self._about_characters.isdisjoint((key, key.rpartition(".")[0]))
+        return is_marked or any(f"{{{OWNER}}}" in text for text in self._texts[key].values())
 
     def key_from(self, plugin: str, key: str) -> str | None:
         """Return the key that gives one plugin's own text of a phrase, or None if it has none."""

@@ -22,6 +22,7 @@ from tabard.actions import (
 from tabard.actions.checks import Group, actors, whom
 from tabard.game import MISSING, Character, Json
 from tabard.game.rules.effects import Effect
+from tabard.wording import about
 from tabard_coc.sanity.losses import Mind
 
 _FURTHER_TABLES = {9: "phobia", 10: "mania"}
@@ -79,7 +80,7 @@ def roll_bout(ctx: Context, character: Character, kind: str = "realtime") -> Res
         rounds = duration if kind == "realtime" else None
         Mind(ctx.table, character).begin_bout(Effect(name, rounds=rounds, details={"bout": kind}))
     data: Json = {"entry": entry, "duration": duration, "text": ctx.worded(text)}
-    return Result(text, data)
+    return Result(about(character.owner, text), data)
 
 
 def _phobia_or_mania(ctx: Context, character: Character, entry: int) -> Text:

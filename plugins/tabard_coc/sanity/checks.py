@@ -33,7 +33,7 @@ from tabard.dice import unmarked
 from tabard.game import MISSING, Audience, Character, Table, highest_total, require_rollable, values_of
 from tabard.game.records.formulas import parse_dice
 from tabard.text import flatten, one_line
-from tabard.wording import Phrase, catalog, joined
+from tabard.wording import Phrase, about, catalog, joined
 from tabard_coc.attempt import Level, attempt
 from tabard_coc.groups import refuse_team_as_reason, roll_for_each
 from tabard_coc.notes import Notes
@@ -114,7 +114,7 @@ def _check(
 
     before, remarks, told = rolled.value, list[Text](), len(table.notices)
     if asked.request.target:  # A sanity that was typed in is nobody's to store.
-        for notice in [say("sanity.unstored"), *insanity(character.owner, before, loss)]:
+        for notice in [character.phrase("sanity.unstored"), *insanity(character.owner, before, loss)]:
             table.announce(notice)
     else:
         if monster:
@@ -137,7 +137,10 @@ def _check(
     madness = _madness_after(ctx, character, told) if is_by_itself else ""
     reason = describe_reason(asked.reason) if with_reason else ""
     wording = f"sanity.{'' if is_alone else 'briefly_'}{'lost' if loss else 'kept'}"
-    outcome = joined([say(wording, loss=loss, before=before, after=after), *remarks], " · ")
+    outcome = about(
+        character.owner, joined([say(wording, loss=loss, before=before, after=after), *remarks], " · ")
+    )
+    how = about(character.owner, how)
     return Result(
         lines([rolled.line, reason], rolled.working, outcome, how, madness)
         if is_alone
