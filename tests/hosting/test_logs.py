@@ -94,7 +94,7 @@ async def test_a_stray_command_leaves_only_its_first_word(qq, table):
         ". rh …": (". rh 凶手",),
         ".暗骰 …": (".暗骰 凶手",),
         "。暗头 …": ("。暗头 凶手",),
-        ".ping": (".ping",),
+        ".weather": (".weather",),
         "/me draws his sword": ("/me draws his sword",),
         "。ok 那我们走吧": ("。ok 那我们走吧",),
         "。。。好吧 .rh 是暗骰": ("。。。好吧 .rh 是暗骰",),
