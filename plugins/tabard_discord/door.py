@@ -19,6 +19,7 @@ from tabard.actions import (
     Reply,
     Request,
     Result,
+    filtered,
     say,
     spoken,
 )
@@ -175,7 +176,10 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
             else:
                 quote, upload = spoken(call), upload_of(interaction, self.engine.settings)
                 reply = self._with_warning(await self.engine.run(origin, call, upload=upload, sign=sign))
-            return reply, await self._outbox.lay_out(reply, quote)
+                if interaction.type == InteractionKind.COMMAND and not quote:  # The engine notes a quote.
+                    typed = Message(origin, "\n".join(map(str, call.arguments.values())))
+                    await self.engine.note_answered(typed, reply)
+            return reply, await self._outbox.lay_out(reply, filtered(quote))
 
         working = asyncio.create_task(work())
         await asyncio.wait([working], timeout=interaction.received + MAX_SILENT_SECONDS - time.monotonic())

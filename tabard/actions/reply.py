@@ -4,11 +4,12 @@ import asyncio
 import itertools
 import secrets
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tabard.actions.arguments import Spoken, is_marked
 from tabard.actions.attachments import File, Request
 from tabard.actions.calls import Call, Result
+from tabard.actions.text_filter import filtered, filtered_file, filtered_spans, text_filters
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
 from tabard.wording import Lang, Span, Spans, plain, render, voice
 
@@ -29,7 +30,7 @@ class Part:
 
     @classmethod
     def worded(cls, result: Result, lang: Lang) -> "Part":
-        """Return a result's own part, in a language and with the operator's wording."""
+        """Return a result's own part, in a language, with the operator's wording, and filtered."""
         return cls(
             result.audience,
             render(result.text, lang, voice),
@@ -40,6 +41,17 @@ class Part:
             tuple(result.files),
             tuple((plain(render(label, lang, voice)), call) for label, call in result.buttons),
             result.off_record,
+        )._filtered()
+
+    def _filtered(self) -> "Part":
+        if not text_filters:
+            return self
+        return replace(
+            self,
+            text=filtered_spans(self.text),
+            fields=tuple((filtered_spans(a), filtered_spans(b), is_wide) for a, b, is_wide in self.fields),
+            files=tuple(map(filtered_file, self.files)),
+            buttons=tuple((filtered(label), call) for label, call in self.buttons),
         )
 
     def flowed(self) -> Spans:

@@ -14,6 +14,7 @@ from tabard.actions.context import Context
 from tabard.actions.describe import describe_dice_error
 from tabard.actions.parsing import Message
 from tabard.actions.reply import Part, Reply
+from tabard.actions.text_filter import filtered_request
 from tabard.dice import DiceError
 from tabard.engine.admission import Admission, NeedsFullCheck
 from tabard.engine.draft_run import DraftRun, StepOutcome
@@ -173,11 +174,14 @@ class Draft:
             return confided(result, self.origin) if table.has_read_secret and not result.discloses else result
 
         try:
-            return await self._commit(once, message)
+            reply, job = await self._commit(once, message)
         except Exception as error:
             if admission and not admission.has_passed:
                 raise NeedsFullCheck from error
-            return await self.refuse(error), None
+            reply, job = await self.refuse(error), None
+        if message:
+            await self.engine.note_answered(message, reply)
+        return reply, job
 
     async def refuse(self, error: Exception) -> Reply:
         """Return the reply that explains an error, and publish it."""
@@ -245,6 +249,7 @@ class Draft:
         lang = table.lang
         parts = [Part.worded(each, lang) for each in result]
         following = registry.requests_after(table, entry.changes) if entry else []
+        requests = (*(request for each in result for request in each.requests), *following)
         reply = Reply(
             self.origin,
             lang,
@@ -252,7 +257,7 @@ class Draft:
             data=result.data,
             rolls=tuple(run.rolls),
             entry=entry,
-            requests=(*(request for each in result for request in each.requests), *following),
+            requests=tuple(map(filtered_request, requests)),
             speaker=table.viewer,
             keepers=tuple(table.roster.keepers) if any(part.audience == KEEPERS for part in parts) else (),
         )

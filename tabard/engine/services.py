@@ -79,7 +79,15 @@ class Services:
             if happening.kind == "membership":
                 question = happening.origin.chat.table, origin.speaker.user
                 await self.ranks.learn(origin, question, happening.details["membership"])
+            await self.react(Happening("reported", origin))
             await self.react(happening._replace(origin=origin))
+
+    async def note_answered(self, message: Message, reply: Reply) -> None:
+        """Let the plugins see a command that its speaker has typed, and its reply, before that is sent.
+
+        A button's call is never noted, since its words may be someone else's.
+        """
+        await self.react(Happening("answered", reply.origin, {"message": message, "reply": reply}))
 
     async def react(self, happening: Happening) -> None:
         """Run the plugins' reactions to a happening at once, without waiting for its table's turn."""
