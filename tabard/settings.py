@@ -16,6 +16,8 @@ from tabard.text import narrow
 DEFAULT_PLATFORM = "qq"
 """The platform of an id that an operator writes as a bare number."""
 
+MIN_IDLE_DAYS, MAX_IDLE_DAYS = 7, 3650
+
 _ITEM = re.compile(r"""[^\s,;、\[\]'"]+""")
 
 
@@ -60,6 +62,12 @@ def _shard(text: str) -> tuple[int, int]:
     if not 0 <= number < count:
         raise ValueError
     return number, count
+
+
+def _idle_days(days: int) -> int:
+    if days and not MIN_IDLE_DAYS <= days <= MAX_IDLE_DAYS:
+        raise ValueError
+    return days
 
 
 def _url(text: str) -> str:
@@ -147,6 +155,12 @@ class Settings(BaseModel):
     friend_passphrase: str | None = _setting("TABARD_FRIEND_PASSPHRASE", "any text", repr=False)
     group_invites: Annotated[Literal["accept", "ask", "decline"], _LOWER] = _setting(
         "TABARD_GROUP_INVITES", "accept, ask or decline", "ask"
+    )
+    kick_ban: Annotated[Literal["none", "user", "group", "both"], _LOWER] = _setting(
+        "TABARD_KICK_BAN", "none, user, group or both", "none"
+    )
+    idle_days: Annotated[int, AfterValidator(_idle_days)] = _setting(
+        "TABARD_IDLE_DAYS", "a number of days from 7 to 3650, or 0 to leave no group", 0
     )
     llm_base_url: Url | None = _setting("TABARD_LLM_BASE_URL", _AN_ADDRESS)
     llm_model: str | None = _setting("TABARD_LLM_MODEL", "a model's name")

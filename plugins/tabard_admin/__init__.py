@@ -3,7 +3,19 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_admin import bans, forget, groups, invitations, operations, switches
+from tabard_admin import (
+    bans,
+    broadcast,
+    forget,
+    groups,
+    idle,
+    invitations,
+    notes,
+    offences,
+    operations,
+    paced,
+    switches,
+)
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard hosting",
@@ -14,3 +26,4 @@ __plugin_meta__ = PluginMetadata(
 
 load_wording(__file__)
 load_wording(__file__, "operator.toml")
+load_wording(__file__, "hosting.toml")

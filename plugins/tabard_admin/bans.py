@@ -44,6 +44,7 @@ from tabard.store import BOT, StoreError, Transaction
 from tabard_admin.ids import read_group_id, read_user, require_id
 
 MAX_BANS = 10_000
+MAX_REASON_CHARS = 200
 _MAX_LISTED = 40
 _COPY = "bot:bans"
 """The owner of the second copy of every ban."""
@@ -82,7 +83,7 @@ class BanTarget(Args):
 class BanWithReason(BanTarget):
     """A user or a group, and the operator's reason."""
 
-    reason: str = Field("", max_length=200)
+    reason: str = Field("", max_length=MAX_REASON_CHARS)
 
 
 def standing(bot: Owner, settings: Settings, origin: Origin) -> Standing | None:
@@ -98,10 +99,18 @@ def standing(bot: Owner, settings: Settings, origin: Origin) -> Standing | None:
     return "banned" if "banned" in found else "trusted" if found else None
 
 
-def group_standing(transaction: Transaction, group: str) -> Standing | None:
-    """Return whether a group is banned or trusted, or None if it is neither."""
-    entry = Ban.find(Owner(transaction), _key("group", group))
+def standing_of(transaction: Transaction, kind: Kind, id: str) -> Standing | None:
+    """Return whether a user or a group is itself banned or trusted, or None if it is neither."""
+    entry = Ban.find(Owner(transaction), _key(kind, id))
     return entry.standing if entry else None
+
+
+def store_standing(transaction: Transaction, entry: Ban) -> None:
+    """Store both copies of a ban or of trust, or raise `Refusal` if the list is full."""
+    if len(transaction.addresses(BOT, Ban.COLLECTION)) >= MAX_BANS:
+        raise Refusal("ban.too_many", limit=MAX_BANS)
+    for owner in (BOT.owner, _COPY):
+        entry.save(Owner(transaction, owner), _key(entry.kind, entry.id))
 
 
 @gate
@@ -183,11 +192,7 @@ def _set_standing(ctx: Context, args: BanWithReason, new: Standing) -> Result:
     transaction, id = ctx.table.transaction, _id(ctx, args)
     if args.kind == "user" and id in ctx.settings.operators:
         raise Refusal("ban.operator", id=id)
-    if len(transaction.addresses(BOT, Ban.COLLECTION)) >= MAX_BANS:
-        raise Refusal("ban.too_many", limit=MAX_BANS)
-    entry = Ban(kind=args.kind, id=id, standing=new, reason=args.reason, at=ctx.now)
-    for owner in (BOT.owner, _COPY):
-        entry.save(Owner(transaction, owner), _key(args.kind, id))
+    store_standing(transaction, Ban(kind=args.kind, id=id, standing=new, reason=args.reason, at=ctx.now))
     return Result(say(f"ban.{new}", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
 
 

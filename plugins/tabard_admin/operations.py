@@ -28,6 +28,7 @@ from tabard.store import Transaction, owner_in
 from tabard_admin.bans import Ban
 from tabard_admin.ids import require_id
 from tabard_admin.invitations import Invitation, fulfil
+from tabard_admin.paced import describe_progress
 
 _MAX_NAMED = 5
 
@@ -68,6 +69,7 @@ async def _report(draft: Draft) -> Reply:
         say("status.policies", friends=friends, groups=groups),
         say("status.limit", limit=settings.rate_limit) if settings.rate_limit else say("status.no_limit"),
         say("status.model", model=settings.llm_model or say("status.none")),
+        describe_progress(engine),
     )
     return await draft.answer(confided(Result(text, data), draft.origin))
 

@@ -3,7 +3,7 @@
 from tabard.doors.chat_door import ChatDoor, DirectCall
 from tabard.doors.downloading import download
 from tabard.doors.event_queue import EventQueue
-from tabard.doors.router import router_for, switched_on
+from tabard.doors.router import Router, router_for, switched_on
 from tabard.doors.seen import MAX_REMEMBERED_EVENTS
 from tabard.doors.sending import Delivery, Outcome
 from tabard.doors.switches import Switches, answers_in
@@ -15,6 +15,7 @@ __all__ = [
     "DirectCall",
     "EventQueue",
     "Outcome",
+    "Router",
     "Switches",
     "answers_in",
     "download",

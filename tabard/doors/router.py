@@ -11,7 +11,7 @@ from cachetools import FIFOCache
 from tabard.actions import Reply, Request, Text
 from tabard.doors.sending import Delivery, Outcome, Sender
 from tabard.doors.switches import answers_in
-from tabard.engine import Engine, platform_for
+from tabard.engine import Engine, Services, platform_for
 from tabard.game import Chat, Membership, UserId
 from tabard.game.people import platform_of
 from tabard.store import StoreError, Transaction
@@ -148,7 +148,7 @@ def router_for(engine: Engine, platform: str) -> Router:
     return router
 
 
-async def switched_on(engine: Engine, chat: str, accounts: Collection[str]) -> list[str]:
+async def switched_on(engine: Services, chat: str, accounts: Collection[str]) -> list[str]:
     """Return those of the bot's accounts, given without a prefix, that a chat has not switched off."""
 
     def read(view: Transaction) -> list[str]:

@@ -14,6 +14,7 @@ const CHOICES = {
   TABARD_DISCORD_MESSAGE_CONTENT: ["true", "false"],
   TABARD_FRIEND_REQUESTS: POLICIES,
   TABARD_GROUP_INVITES: POLICIES,
+  TABARD_KICK_BAN: ["none", "user", "group", "both"],
 };
 const MADE_HERE = "ONEBOT_ACCESS_TOKEN";
 
@@ -175,7 +176,14 @@ const PARTS = {
   part_model: ["TABLES", "TABLE_BUDGET", "TOTAL_BUDGET", "MODE", "TIMEOUT", "MEMORY", "PARALLEL", "EXTRA_BODY"].map(
     (name) => `TABARD_LLM_${name}`,
   ),
-  part_hosting: ["TABARD_GROUP_INVITES", "TABARD_FRIEND_REQUESTS", "TABARD_FRIEND_PASSPHRASE", "TABARD_RATE_LIMIT"],
+  part_hosting: [
+    "TABARD_GROUP_INVITES",
+    "TABARD_FRIEND_REQUESTS",
+    "TABARD_FRIEND_PASSPHRASE",
+    "TABARD_RATE_LIMIT",
+    "TABARD_KICK_BAN",
+    "TABARD_IDLE_DAYS",
+  ],
   part_bot: ["TABARD_LANG", "TABARD_BACKUPS", "PORT"],
   part_platforms: [
     "TABARD_QQ_FILE_HOSTS",
