@@ -19,7 +19,6 @@ from tabard.actions import (
     Reply,
     Request,
     Result,
-    filtered,
     say,
     spoken,
 )
@@ -27,6 +26,7 @@ from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.engine import Engine
 from tabard.game import TABLE, Chat, Membership, Origin, UserId, Viewer
 from tabard.text import fold
+from tabard.wording import filtered
 from tabard_discord import requests
 from tabard_discord.adapter import Adapter
 from tabard_discord.buttons import read_button

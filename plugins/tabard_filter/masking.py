@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tabard.actions import Happening, Knock, fallback_for, gate, on, text_filters
+from tabard.actions import Happening, Knock, fallback_for, gate, on
 from tabard.engine import Engine
 from tabard.game import Owner
 from tabard.settings import Settings
 from tabard.store import StoreError, Transaction
+from tabard.wording import text_filters
 from tabard_filter.lists import lists_in
 from tabard_filter.matching import Matcher
 from tabard_filter.policy import Checks, Policy

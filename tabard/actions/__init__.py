@@ -57,7 +57,6 @@ from tabard.actions.hooks import Happening, Knock, Silence, fallback_for, gate, 
 from tabard.actions.parsing import Cursor, Line, Mention, Message
 from tabard.actions.reasons import as_reason
 from tabard.actions.reply import Part, Reply, as_text, flowed, spoken
-from tabard.actions.text_filter import filtered, text_filters
 from tabard.content.attached import Attachment, Upload
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
@@ -129,7 +128,6 @@ __all__ = [
     "describe_value",
     "fallback_for",
     "fill",
-    "filtered",
     "flowed",
     "gate",
     "gates",
@@ -146,7 +144,6 @@ __all__ = [
     "spoken",
     "suggest_entries",
     "syntax",
-    "text_filters",
     "undo_button",
 ]
 

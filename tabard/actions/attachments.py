@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from tabard.dice import Roll
 from tabard.game import Json, UserId
-from tabard.wording import Text, say
+from tabard.wording import Text, filtered, say
 
 _CHUNK_BYTES = 1 << 16
 
@@ -38,6 +38,10 @@ class File(NamedTuple):
     def unsent(self, apology: Text) -> Text:
         """Return a door's apology for not sending the file, with the place where it is kept, if any."""
         return apology
+
+    def filtered(self) -> "File":
+        """Return the file under a name that may be sent."""
+        return File(filtered(self.name), self.content)
 
 
 class SavedFile(File):
@@ -75,12 +79,25 @@ class SavedFile(File):
     def unsent(self, apology: Text) -> Text:
         return [apology, "\n", say("file.kept", path="/".join(self.path.parts[-2:]))]
 
+    def filtered(self) -> "SavedFile":
+        return SavedFile(filtered(self.name), self.path)
+
 
 class Request(NamedTuple):
     """Something for the platform to do, such as setting a group card. A door that cannot, ignores it."""
 
     kind: str
     details: Mapping[str, Json]
+
+    def filtered(self) -> "Request":
+        """Return the request with what people will see of it filtered. Only a group card shows text."""
+        if self.kind != "set_card":
+            return self
+        name = str(self.details["name"])
+        card = filtered(f"{name} {self.details['numbers']}")
+        return Request(
+            self.kind, {**self.details, "name": card[: len(name)], "numbers": card[len(name) + 1 :]}
+        )
 
 
 class Verdict(NamedTuple):

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from tabard.actions.arguments import Spoken, is_marked
 from tabard.actions.attachments import File, Request
 from tabard.actions.calls import Call, Result
-from tabard.actions.text_filter import filtered, filtered_file, filtered_spans, text_filters
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
 from tabard.wording import Lang, Span, Spans, plain, render, voice
+from tabard.wording.text_filter import filtered, filtered_spans, text_filters
 
 _MAX_ROW_CHARS = 32  # Characters of fields on one line: about a phone's width.
 _IDS = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count())
@@ -50,7 +50,7 @@ class Part:
             self,
             text=filtered_spans(self.text),
             fields=tuple((filtered_spans(a), filtered_spans(b), is_wide) for a, b, is_wide in self.fields),
-            files=tuple(map(filtered_file, self.files)),
+            files=tuple(file.filtered() for file in self.files),
             buttons=tuple((filtered(label), call) for label, call in self.buttons),
         )
 

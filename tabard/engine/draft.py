@@ -14,7 +14,6 @@ from tabard.actions.context import Context
 from tabard.actions.describe import describe_dice_error
 from tabard.actions.parsing import Message
 from tabard.actions.reply import Part, Reply
-from tabard.actions.text_filter import filtered_request
 from tabard.dice import DiceError
 from tabard.engine.admission import Admission, NeedsFullCheck
 from tabard.engine.draft_run import DraftRun, StepOutcome
@@ -257,7 +256,7 @@ class Draft:
             data=result.data,
             rolls=tuple(run.rolls),
             entry=entry,
-            requests=tuple(map(filtered_request, requests)),
+            requests=tuple(request.filtered() for request in requests),
             speaker=table.viewer,
             keepers=tuple(table.roster.keepers) if any(part.audience == KEEPERS for part in parts) else (),
         )

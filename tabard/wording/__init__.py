@@ -3,6 +3,7 @@
 from tabard.wording.phrases import Phrase, Refusal, Text, joined, lines, listed, render, say, spaced, worded
 from tabard.wording.spans import Span, Spans, Style, plain
 from tabard.wording.templates import LANGUAGES, Lang, Template, catalog, load_wording, split_template
+from tabard.wording.text_filter import filtered, text_filters
 from tabard.wording.variants import Variants, voice
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Text",
     "Variants",
     "catalog",
+    "filtered",
     "joined",
     "lines",
     "listed",
@@ -26,6 +28,7 @@ __all__ = [
     "say",
     "spaced",
     "split_template",
+    "text_filters",
     "voice",
     "worded",
 ]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tabard.actions import Button, Field, File, Mention, Part, Result, as_text, registry, text_filters
+from tabard.actions import Button, Field, File, Mention, Part, Result, as_text, registry
 from tabard.transfer.handover import FilterPolicy, hand_over
-from tabard.wording import Span, Style
+from tabard.wording import Span, Style, text_filters
 from tabard_filter import hits, lists
 from tests.support.door import NotingDoor, origin
 

@@ -36,7 +36,7 @@ async def test_a_note_its_answer_and_a_broadcast(host, qq, table):
     assert "「牌堆有错字」" in await qq.hear(user=host.operator)
     await qq.say(f".send to group {table.group} 改好了", user=host.operator)
     assert await qq.hear(table.group) == "来自骰主的消息：改好了"
-    await table.keeper.say("/table lang en")
+    await table.keeper.say("/set lang en")
     assert "将向 1 个群发送" in await qq.say(".admin broadcast 22:00", user=host.operator)
     answers = await qq.say(".admin confirm", user=host.operator) + await qq.hear(user=host.operator)
     assert "成功 1，失败 0" in answers
