@@ -29,7 +29,7 @@ from tabard.actions import (
 )
 from tabard.console import console_action
 from tabard.engine import Draft, Engine, Services, platform_for
-from tabard.game import Document, Owner
+from tabard.game import Document, Origin, Owner
 from tabard.store import StoreError, Transaction
 from tabard.text import fold, one_line
 from tabard.wording import joined
@@ -89,7 +89,7 @@ def note_use(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     if knock.command and not (chat := knock.origin.chat).is_solo:
         if not (unsaved := _memory(engine).unsaved):
             asyncio.get_running_loop().call_later(
-                SAVE_SECONDS, lambda: engine.in_background(_save_uses(engine))
+                SAVE_SECONDS, lambda: engine.in_background(_save_and_report(engine, knock.origin))
             )
         unsaved[chat.id] = unsaved[chat.table] = engine.clock()
     return False
@@ -169,6 +169,11 @@ def _memory(engine: Services) -> _Memory:
 
 def _is_group(id: str) -> bool:
     return ":private:" not in id and platform_for(id).has_groups
+
+
+async def _save_and_report(engine: Services, origin: Origin) -> None:
+    await _save_uses(engine)
+    await engine.react(Happening("groups_used", origin))
 
 
 async def _save_uses(engine: Services) -> None:

@@ -1,9 +1,7 @@
 """Leaving groups that have long used no command: by `/admin idle`, or daily with `TABARD_IDLE_DAYS`."""
 
 import asyncio
-import logging
 from functools import partial
-from weakref import WeakSet
 
 from pydantic import Field
 
@@ -11,13 +9,11 @@ from tabard.actions import (
     Args,
     Context,
     Happening,
-    Knock,
     Reply,
     Request,
     Result,
     Role,
     action,
-    gate,
     lines,
     on,
     say,
@@ -25,24 +21,19 @@ from tabard.actions import (
 from tabard.engine import Draft, Engine, Services
 from tabard.game import Document, Owner
 from tabard.settings import MAX_IDLE_DAYS, MIN_IDLE_DAYS
-from tabard.store import StoreError, Transaction
+from tabard.store import Transaction
 from tabard_admin import paced
 from tabard_admin.bans import Ban
 from tabard_admin.groups import GROUPS_OWNER, is_listening, last_uses, shown_name
 from tabard_admin.invitations import fulfil
 from tabard_admin.posting import post_in
 
-log = logging.getLogger(__name__)
-
 PAUSE_SECONDS = 60.0
 MAX_LEFT_A_DAY = 20
 """By `TABARD_IDLE_DAYS`."""
 
 _DAY = 24 * 3600
-_CHECK_AFTER_SECONDS = 3600
 _OUTAGE_SECONDS = 3 * _DAY
-
-_awaiting_check: WeakSet[Engine] = WeakSet()
 
 
 class IdleClock(Document):
@@ -80,22 +71,12 @@ async def start_clock(engine: Engine, happening: Happening) -> None:
     await engine.store.transact(note)
 
 
-@gate
-def schedule_check(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
-    """Have the daily check follow a command, so that a bot which hears nobody leaves no group."""
-    if knock.command and engine not in _awaiting_check:
-        _awaiting_check.add(engine)
-        asyncio.get_running_loop().call_later(_CHECK_AFTER_SECONDS, _begin_check, engine)
-    return False
+@on("groups_used")
+async def check_daily(engine: Services, happening: Happening) -> None:
+    """Once a day, start the clocks of new groups, and leave idle ones if the operator has set that.
 
-
-def _begin_check(engine: Engine) -> None:
-    _awaiting_check.discard(engine)
-    engine.in_background(check_daily(engine))
-
-
-async def check_daily(engine: Services) -> None:
-    """Once a day, start the clocks of new groups, and leave idle ones if the operator has set that."""
+    It follows the use of a command, so that a bot which hears nobody leaves no group.
+    """
     now, days = int(engine.clock()), engine.settings.idle_days
 
     def note_check(transaction: Transaction) -> IdleClock | None:
@@ -107,13 +88,10 @@ async def check_daily(engine: Services) -> None:
             clock.checked_at = now
         return clock
 
-    try:
-        if clock := await engine.store.transact(note_check):
-            groups = await _idle_groups(engine, days or MAX_IDLE_DAYS)
-            if days and groups and now - clock.resumed_at >= days * _DAY:
-                await _leave_unasked(engine, [*groups][:MAX_LEFT_A_DAY], days)
-    except StoreError as error:
-        log.error("Idle groups could not be looked for. %s", error)
+    if clock := await engine.store.transact(note_check):
+        groups = await _idle_groups(engine, days or MAX_IDLE_DAYS)
+        if days and groups and now - clock.resumed_at >= days * _DAY:
+            await _leave_unasked(engine, [*groups][:MAX_LEFT_A_DAY], days)
 
 
 async def _leave_unasked(engine: Services, groups: list[str], days: int) -> None:

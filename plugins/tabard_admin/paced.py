@@ -186,11 +186,12 @@ async def _confirm(draft: Draft) -> Reply:
 async def _stop(draft: Draft) -> Reply:
     memory = _memory(draft.engine)
     offered = memory.offered.pop(draft.origin.speaker.user, None)
-    if run := memory.running:
+    if (run := memory.running) and memory.task:
         run.stop.set()
+        await asyncio.wait([memory.task])
     elif not offered:
         raise Refusal("paced.nothing_running")
-    return await draft.answer(Result(say("paced.stopping" if run else "paced.dropped"), off_record=True))
+    return await draft.answer(Result(say("paced.has_stopped" if run else "paced.dropped"), off_record=True))
 
 
 def _memory(engine: Services) -> _Memory:

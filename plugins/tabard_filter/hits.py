@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 KEPT_DAYS = 30
 QUIET_SECONDS = 600
 """For so long, a user gets no second warning of one level, and the operators no second notice of it."""
+MAX_CHECKED_CHARS = 2_000
+"""Of a typed message. A word that comes later is hidden all the same."""
 MAX_NOTICES = 10
 """In `QUIET_SECONDS`, about all users together."""
 
@@ -87,7 +89,7 @@ def _watch(engine: Engine) -> _Watch:
 async def check_command(engine: Engine, happening: Happening) -> None:
     """Count a command's hit before the speaker's next one runs."""
     message, reply = happening.details["message"], happening.details["reply"]
-    if not (active := in_force()) or reply.is_silent or not active.matcher.find(message.text):
+    if not (active := in_force()) or reply.is_silent or not _words_in(message, active.matcher):
         return
     if active.checks != "replies" or MASK in _all_text(reply):
         await _judge(engine, active, happening.origin, message, reply.entry)
@@ -96,8 +98,12 @@ async def check_command(engine: Engine, happening: Happening) -> None:
 def _check_talk(engine: Engine, heard: Message | Reply) -> None:
     if not (isinstance(heard, Message) and (active := in_force()) and active.checks == "all"):
         return
-    if active.matcher.find(heard.text) and not registry.recognise(heard):
+    if _words_in(heard, active.matcher) and not registry.recognise(heard):
         engine.in_background(_judge(engine, active, heard.origin, heard))
+
+
+def _words_in(message: Message, matcher: Matcher) -> set[Word]:
+    return matcher.words_in(message.text[:MAX_CHECKED_CHARS])
 
 
 def _all_text(reply: Reply) -> str:
@@ -136,7 +142,7 @@ def _worst_own_word(table: Table, message: Message, entry: Entry | None, matcher
     new_keys = {change.key for change in entry.changes if change.before is MISSING} if entry else set()
     mentioned = (message.text[start:end] for _, start, end in message.mentions)
     names = {*known_names(table), *mentioned, *(table.state.peek_all().keys() - new_keys)} - own
-    words = matcher.words_in(message.text).difference(*map(matcher.words_in, names))
+    words = _words_in(message, matcher).difference(*map(matcher.words_in, names))
     return max(words, key=lambda word: (word.severity, word.letters), default=None)
 
 

@@ -48,7 +48,8 @@ def in_force() -> Filter | None:
 def keep_current(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     """Put the present lists and policy in force, before anything can be said."""
     matcher = lists_in(engine.settings.data).matcher
-    _enforce(engine, matcher, Policy.find(Owner(transaction)) if matcher else None)
+    if matcher or text_filters:
+        _enforce(engine, matcher, Policy.find(Owner(transaction)))
     return False
 
 

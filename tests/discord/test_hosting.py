@@ -1,5 +1,6 @@
 """Logs, manners and hosting on Discord."""
 
+import asyncio
 import re
 
 import pytest
@@ -158,3 +159,16 @@ async def test_a_hosted_bot(own_discord, start_bot, model):
     assert (await discord.slash("dismiss", channel)).is_ephemeral
     await discord.slash("dismiss", channel, KIM)
     await until(lambda: discord.api.left == ["801", GUILD])
+
+
+@shared
+async def test_the_word_filter_covers_a_quote_and_warns_for_a_slash_command(world, discord, channel):
+    (folder := world.bot.folder / "data/censor").mkdir()
+    (folder / "words.txt").write_text("#notice\nspoiler\n#danger\ngrue\n")
+    async with asyncio.timeout(30):
+        while "■" not in (await discord.slash("roll", channel, expression="1 spoiler")).content:
+            await asyncio.sleep(0.25)
+    world.model.script = [says("No.")]
+    assert (await discord.slash("gm", channel, text="a spoiler")).content.startswith("> a ■■■■■■■\n")
+    assert "■■■■" in (await discord.slash("roll", channel, expression="1 grue")).content
+    assert "doesn't allow" in (await discord.hear(channel)).content

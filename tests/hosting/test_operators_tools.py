@@ -115,12 +115,11 @@ async def test_a_server_with_one_busy_channel_is_not_idle():
 @pytest.mark.parametrize(("days", "gone"), [("0", []), ("7", ["qq:30001"])])
 async def test_the_bot_leaves_by_itself_only_if_set_and_not_for_its_own_outage(days, gone):
     door = await door_in(30001, TABARD_IDLE_DAYS=days)
-    await idle.check_daily(door.engine)
+    await door.report("groups_used", 1)
     door.engine.clock.now += 30 * DAY
     for _ in range(8):
         assert not left(door)
-        await idle.check_daily(door.engine)
-        await door.settle()
+        await door.report("groups_used", 1)
         door.engine.clock.now += DAY
     assert left(door) == gone
 
