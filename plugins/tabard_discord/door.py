@@ -26,6 +26,7 @@ from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.engine import Engine
 from tabard.game import TABLE, Chat, Membership, Origin, UserId, Viewer
 from tabard.text import fold
+from tabard.wording import filtered
 from tabard_discord import requests
 from tabard_discord.adapter import Adapter
 from tabard_discord.buttons import read_button
@@ -175,7 +176,10 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
             else:
                 quote, upload = spoken(call), upload_of(interaction, self.engine.settings)
                 reply = self._with_warning(await self.engine.run(origin, call, upload=upload, sign=sign))
-            return reply, await self._outbox.lay_out(reply, quote)
+                if interaction.type == InteractionKind.COMMAND and not quote:  # The engine notes a quote.
+                    typed = Message(origin, "\n".join(map(str, call.arguments.values())))
+                    await self.engine.note_answered(typed, reply)
+            return reply, await self._outbox.lay_out(reply, filtered(quote))
 
         working = asyncio.create_task(work())
         await asyncio.wait([working], timeout=interaction.received + MAX_SILENT_SECONDS - time.monotonic())

@@ -173,11 +173,14 @@ class Draft:
             return confided(result, self.origin) if table.has_read_secret and not result.discloses else result
 
         try:
-            return await self._commit(once, message)
+            reply, job = await self._commit(once, message)
         except Exception as error:
             if admission and not admission.has_passed:
                 raise NeedsFullCheck from error
-            return await self.refuse(error), None
+            reply, job = await self.refuse(error), None
+        if message:
+            await self.engine.note_answered(message, reply)
+        return reply, job
 
     async def refuse(self, error: Exception) -> Reply:
         """Return the reply that explains an error, and publish it."""
@@ -245,6 +248,7 @@ class Draft:
         lang = table.lang
         parts = [Part.worded(each, lang) for each in result]
         following = registry.requests_after(table, entry.changes) if entry else []
+        requests = (*(request for each in result for request in each.requests), *following)
         reply = Reply(
             self.origin,
             lang,
@@ -252,7 +256,7 @@ class Draft:
             data=result.data,
             rolls=tuple(run.rolls),
             entry=entry,
-            requests=(*(request for each in result for request in each.requests), *following),
+            requests=tuple(request.filtered() for request in requests),
             speaker=table.viewer,
             keepers=tuple(table.roster.keepers) if any(part.audience == KEEPERS for part in parts) else (),
         )

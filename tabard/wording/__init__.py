@@ -15,6 +15,7 @@ from tabard.wording.phrases import (
 )
 from tabard.wording.spans import Span, Spans, Style, plain
 from tabard.wording.templates import LANGUAGES, OWNER, Lang, Template, catalog, load_wording, split_template
+from tabard.wording.text_filter import filtered, text_filters
 from tabard.wording.variants import Variants, voice
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Variants",
     "about",
     "catalog",
+    "filtered",
     "joined",
     "lines",
     "listed",
@@ -40,6 +42,7 @@ __all__ = [
     "say",
     "spaced",
     "split_template",
+    "text_filters",
     "voice",
     "worded",
 ]
