@@ -65,7 +65,7 @@ def obey_switches(engine: Engine, transaction: Transaction, knock: Knock) -> boo
     if switches := Switches.find(Owner(transaction, chat.table)):
         # A linked chat can always be taken back, and an admin can always get off the list.
         is_heard = Trait.SWITCHES_BOT in traits or (Trait.LINKS_CHATS in traits and chat.linked_from)
-        if switches.is_off and not is_heard:
+        if switches.is_off and not (is_heard or knock.while_off):
             raise Silence("bot.is_off") if knock.message else Refusal("bot.is_off")
         if speaker.user in switches.bots and not (speaker.is_admin and knock.command == "botlist"):
             raise Silence("botlist.ignored")

@@ -1,5 +1,6 @@
 """The commands `/draw`, and `/decks`, which lists what can be drawn, the files and their faults."""
 
+import asyncio
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,8 @@ from tabard.actions import (
     Result,
     Suggest,
     Text,
+    Trait,
+    TypedOnly,
     action,
     as_reason,
     confided,
@@ -60,12 +63,18 @@ class DrawArgs(Args):
     deck: Annotated[str, Field(max_length=2 * MAX_NAME_CHARS), Suggest(_deck_names)]
     count: int | None = None
     hidden: Annotated[bool, Named] = False
+    is_bare: Annotated[bool, TypedOnly] = False
+    """Whether to give one card and no other words, for another plugin to put in its own text."""
 
 
-@action("draw", rank=600)
+@action("draw", rank=600, traits=Trait.DRAWS)
 def draw(ctx: Context, args: DrawArgs) -> Result:
     """Draw cards from a deck."""
     library = folder_of(ctx).library()
+    if args.is_bare:
+        if not (named := library.find(args.deck)):
+            raise _unknown(ctx, library, args.deck)
+        return Result(Dealer(ctx, library, named, TABLE).deal())
     deck, count, reason = _read_request(ctx, library, args.deck.strip(), args.count)
     count = 1 if count is None else count
     if not 1 <= count <= MAX_CARDS:
@@ -155,10 +164,11 @@ def check(ctx: Context, args: Args) -> Result:
 
 async def _check(folder: Folder, lang: Lang, draft: Draft) -> Reply:
     library = await folder.cache.reload()
-    files, unshown = sum(not file.lang for file in library.files), len(library.faults) - _MAX_FAULTS
+    faults = await asyncio.to_thread(library.all_faults)
+    files, unshown = sum(not file.lang for file in library.files), len(faults) - _MAX_FAULTS
     text = lines(
         say("decks.checked", decks=len(library.listed(lang)), files=files),
-        *library.faults[:_MAX_FAULTS] or [say("decks.no_faults")],
+        *faults[:_MAX_FAULTS] or [say("decks.no_faults")],
         say("decks.more_faults", count=unshown) if unshown > 0 else "",
     )
     return await draft.answer(Result(text))

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from tabard import dice
 from tabard.actions import Context, Refusal, Text, say
+from tabard.content import PICTURE_CODE
 from tabard.game import Audience
 from tabard.game.records.formulas import parse_dice
 from tabard.text import flatten
@@ -24,8 +25,8 @@ _PART = re.compile(
             ESCAPE,
             rf"(?P<line_break>\f|#?\{{(?:{'|'.join(BREAKS)})\}})",
             rf"(?P<player>【name】|\[(?:name|\$(?:{'|'.join(PLAYER_VARIABLES)}))\])",
-            r"(?P<media>\[(?:CQ:(?:image|record|video),|(?:图|img|语音|voice|视频|video):)[^\[\]]*+\])",
-            r"(?P<other_code>\[CQ:[^\[\]]*+\])",
+            r"(?P<media>\[(?:CQ:(?:record|video),|(?:语音|voice|视频|video):)[^\[\]]*+\])",
+            r"(?P<other_code>\[CQ:(?!image,)[^\[\]]*+\])",
             REFERENCE,
             r"[\[\]]",
         ]
@@ -96,7 +97,10 @@ class Dealer:
                 pieces.append("[")
             elif part[0] == "]" and opened:
                 start = opened.pop()
-                pieces[start:] = self._rolled(pieces[start + 1 :]) or [*pieces[start:], "]"]
+                written = _as_written(pieces[start + 1 :])
+                pieces[start:] = (
+                    self._picture(written, file) or self._rolled(written) or [*pieces[start:], "]"]
+                )
             else:
                 pieces += self._meaning(part, file, depth)
         return [*pieces, card[position:]]
@@ -116,9 +120,13 @@ class Dealer:
         self._length += len(part[0])
         return [part["escaped"] or part[0]]
 
-    def _rolled(self, pieces: list[Text]) -> list[Text]:
+    def _picture(self, written: str, file: DeckFile) -> list[Text]:
+        """Return the picture that stands in square brackets, or nothing if that is no picture."""
+        code = f"[{written}]"
+        return [file.picture(code, self._ctx.settings.data).span] if PICTURE_CODE.fullmatch(code) else []
+
+    def _rolled(self, written: str) -> list[Text]:
         """Return the total of what stands in square brackets, or nothing if that is no roll."""
-        written = _as_written(pieces)
         if not _LIKE_DICE.fullmatch(flatten(written)):
             return []
         try:

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import accumulate
+from pathlib import Path
 
+from tabard.content import Picture
 from tabard.wording import Lang
 
 MAX_NAME_CHARS = 100
@@ -68,6 +70,14 @@ class DeckFile:
     lang: Lang | None = None
     """A shipped file is listed only at tables of its language."""
     decks: dict[str, Deck] = field(default_factory=dict)
+    path: Path | None = None
+    """Where it is on disk, or the archive that holds it. A shipped file has none."""
+    member: str | None = None
+    """Its name in that archive."""
+
+    def picture(self, code: str, data: Path) -> Picture:
+        """Return the picture that one of its cards names."""
+        return Picture(code, data, self.path, self.member)
 
     def add(self, name: str, cards: Iterable[str], reach: Reach) -> None:
         """Add a deck, unless it has no cards or its name can't be used."""

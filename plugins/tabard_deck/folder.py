@@ -5,7 +5,6 @@ import time
 import zipfile
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -64,7 +63,7 @@ class Folder:
             reported = self._library.faults if self._library else []
             files = [file for each in loaded.values() for file in each.files]
             faults = [fault for each in loaded.values() for fault in each.faults]
-            self._library = Library([*files, *_shipped()], faults)
+            self._library = Library([*files, *_shipped()], faults, self._path.parent)
             for fault in self._library.faults:
                 if fault not in reported:
                     log_fault(self._path, worded(fault))
@@ -85,7 +84,7 @@ DECKS: ContentKind[Library] = ContentKind(
     "decks",
     lambda file: Folder(file.path).read(),
     MAX_FILE_BYTES,
-    faults_in=attrgetter("faults"),
+    faults_in=Library.all_faults,
     is_empty=lambda library: all(
         file.lang or not file.decks for file in library.files
     ),  # Shipped ones have one.
@@ -127,13 +126,15 @@ def _load(path: Path, name: str, room: int) -> Loaded:
     files: list[DeckFile] = []
     faults, size = list[Phrase](), 0
     try:
-        for inner_name, data in _contents(path, name):
+        for member, data in _contents(path):
+            inner_name = name if member is None else one_line(f"{name}/{member}", 100)
             if size + len(data) > room:
                 full = Refusal("deck.fault.folder_full", limit=MAX_FOLDER_BYTES // 10**6)
                 return Loaded(files, [*faults, _fault(inner_name, full)], size, size + len(data))
             size += len(data)
             try:
-                files.append(read_file(inner_name, to_text(data, MAX_FILE_BYTES)))
+                files.append(file := read_file(inner_name, to_text(data, MAX_FILE_BYTES)))
+                file.path, file.member = path, member
             except (Refusal, UnreadableFile) as error:
                 faults.append(_fault(inner_name, error))
     except (Refusal, UnreadableFile) as error:
@@ -147,10 +148,10 @@ def _fault(name: str, error: Refusal | UnreadableFile) -> Phrase:
     return say("deck.fault.in_file", file=name, fault=error.phrase)
 
 
-def _contents(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
-    """Yield the name and bytes of a file, or of each deck in an archive, which is never unpacked to disk."""
+def _contents(path: Path) -> Iterator[tuple[str | None, bytes]]:
+    """Yield a file's bytes, or the name and bytes of each deck in an archive, which is never unpacked."""
     if path.suffix.lower() not in _ARCHIVES:
-        yield name, read_bytes(path, MAX_FILE_BYTES)
+        yield None, read_bytes(path, MAX_FILE_BYTES)
         return
     try:
         with zipfile.ZipFile(path) as archive:
@@ -160,7 +161,7 @@ def _contents(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
                     if not is_bounded:  # Python unpacks the other kinds whole, however little is asked for.
                         raise NotImplementedError
                     with archive.open(member) as packed:
-                        yield one_line(f"{name}/{member.filename}", 100), packed.read(MAX_FILE_BYTES + 1)
+                        yield member.filename, packed.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise UnreadableFile("unreadable", error.strerror or "?") from None
     except Exception:  # `zipfile` raises half a dozen unrelated errors for a damaged or locked archive.

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 
+from tabard.content import PICTURE_CODE
 from tabard.text import fold, one_line
 from tabard.wording import Lang, Phrase, listed, say
 from tabard_deck.deck import Deck, DeckFile, Reach
@@ -20,7 +23,8 @@ _MAX_NAMED = 5
 class Library:
     """The decks of all the files, and their faults. Of decks with one name, the earliest file's is drawn."""
 
-    def __init__(self, files: list[DeckFile], faults: list[Phrase]) -> None:
+    def __init__(self, files: list[DeckFile], faults: list[Phrase], data: Path) -> None:
+        self._data = data
         self.files = files
         self._all = {name: deck for file in reversed(files) for name, deck in file.decks.items()}
         self._offered: dict[str, Deck] = {}
@@ -34,6 +38,18 @@ class Library:
         self.faulty_files = list(dict.fromkeys(str(fault.values["file"]) for fault in self.faults))
         self.warned: set[str] = set()
         """The tables that have been warned of the faulty files."""
+
+    def all_faults(self) -> list[Phrase]:
+        """Return the files' faults, and the first few that each one's pictures have now. This blocks."""
+        faults = self.faults[:]
+        for file in self.files:
+            cards = (card for deck in file.decks.values() for card in deck.cards)
+            codes = dict.fromkeys(code for card in cards for code in PICTURE_CODE.findall(card))
+            # A path with a draw in it is known only once that is made.
+            found = (file.picture(code, self._data).fault() for code in codes if "{" not in code)
+            for fault in islice(filter(None, found), _MAX_NAMED):
+                faults.append(say("deck.fault.in_file", file=file.name, fault=fault))
+        return faults
 
     def find(self, name: str) -> Deck | None:
         """Return the deck that a player asks for, if there is one."""

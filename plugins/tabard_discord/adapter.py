@@ -146,7 +146,7 @@ class Adapter(discord.Adapter):
             self._queue(Interaction.model_validate(data))
         elif kind == "MESSAGE_CREATE" and self._bot:
             post = Post.model_validate({**data, "self_id": self._bot.self_id})
-            if post.is_speech and (post.content or self.guilds.mentions_own_role(post)):
+            if post.is_arrival or (post.is_speech and (post.content or self.guilds.mentions_own_role(post))):
                 self._queue(post)
         elif kind == "MESSAGE_UPDATE" and self._bot and data.get("edited_timestamp"):  # Not a link's preview.
             own = {

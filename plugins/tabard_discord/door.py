@@ -125,6 +125,8 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
             return None
         if isinstance(event, Interaction):
             return Message(origin, "")
+        if event.is_arrival:
+            return Happening("arrived", origin)
         message = read_post(event, origin, self._guilds)
         if isinstance(event, Edit):
             return Happening("edited", origin, {"message": replace(message, id=event.message_id)})

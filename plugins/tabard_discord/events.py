@@ -207,6 +207,11 @@ class Post(GatewayEvent):
         """Whether a person said it. Kinds 1 to 18 are Discord's own notices, such as a thread's name."""
         return (self.is_relayed or not self.author.bot) and not 1 <= self.type <= 18
 
+    @property
+    def is_arrival(self) -> bool:
+        """Whether it is Discord's notice that a person has joined. It needs no privileged intent."""
+        return self.type == 7 and not self.author.bot
+
 
 class Edit(Post):
     """A message as it stands after its author has changed it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from tabard.actions import File, Part, Text, as_text, say
+from tabard.actions import File, Part, Text, as_text, read_pictures, say
 from tabard.text import one_line
 from tabard.wording import Lang, Span, Spans, render, voice
 from tabard_discord.commands import Json
@@ -60,7 +60,9 @@ def messages_for(
         buttons: Labels and ids. They go on the last message, under all that they refer to.
         heading: Rows of Markdown to put first.
     """
-    text, files = part.text, []
+    pictures = read_pictures(part.text)
+    text = tuple(span for position, span in enumerate(part.text) if position not in pictures)
+    files = list(pictures.values())
     for file in part.files:
         if file.size <= MAX_FILE_BYTES:
             files.append(file)

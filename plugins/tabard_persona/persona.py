@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tabard.actions import Call, Context, Proceed, Result, intercept, say
-from tabard.content import ContentFile, ContentKind, UnreadableFile, log_fault
+from tabard.content import ContentFile, ContentKind, Picture, UnreadableFile, log_fault
 from tabard.text import nearest, one_line
-from tabard.wording import LANGUAGES, Lang, Phrase, Refusal, Variants, catalog, voice, worded
+from tabard.wording import LANGUAGES, Lang, Phrase, Refusal, Style, Variants, catalog, voice, worded
 from tabard_persona.templates import read_template
 
 FILE_NAME = "persona.toml"
@@ -27,6 +27,13 @@ class Persona:
 
     variants: dict[tuple[str, Lang], Variants] = field(default_factory=dict)
     faults: list[Phrase] = field(default_factory=list)
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    """The pictures in the wordings, by their codes."""
+
+    def all_faults(self) -> list[Phrase]:
+        """Return the file's faults, and those that its pictures have now. This blocks."""
+        of_pictures = filter(None, map(Picture.fault, self.pictures.values()))
+        return [*self.faults, *(say("persona.fault.picture", fault=fault) for fault in of_pictures)]
 
 
 def read_persona(text: str) -> Persona:
@@ -91,7 +98,12 @@ def _read(file: ContentFile[Persona]) -> Persona:
     except UnreadableFile as error:
         fault = say(f"persona.fault.{error.reason}", limit=MAX_FILE_BYTES // 10**6, cause=str(error))
         persona = Persona(faults=[fault])
-    for fault in persona.faults:
+    pieces = (
+        piece for each in persona.variants.values() for template in each.templates for piece in template
+    )
+    codes = (piece.text for piece in pieces if piece.style is Style.PICTURE)
+    persona.pictures = {code: Picture(code, file.path.parent) for code in codes}
+    for fault in persona.all_faults():
         log_fault(file.path, worded(fault))
     return persona
 
@@ -100,7 +112,7 @@ PERSONA_FILE = ContentKind(
     FILE_NAME,
     _read,
     MAX_FILE_BYTES,
-    faults_in=lambda persona: persona.faults,
+    faults_in=Persona.all_faults,
     is_empty=lambda persona: not persona.variants,
 )
 
@@ -118,5 +130,6 @@ def current_persona(ctx: Context) -> Persona:
 @intercept
 def apply_persona(ctx: Context, call: Call, proceed: Proceed) -> Result:
     """Have the reply to a call worded by the current persona, so that no door has to check the file."""
-    voice.variants = current_persona(ctx).variants
+    persona = current_persona(ctx)
+    voice.variants, voice.pictures = persona.variants, persona.pictures
     return proceed(call)

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby
 
+from tabard.content import PICTURE_CODE
 from tabard.text import one_line
-from tabard.wording import LANGUAGES, Refusal, Style, Template, catalog, split_template
+from tabard.wording import LANGUAGES, Piece, Refusal, Style, Template, catalog, split_template
 
 MAX_TEMPLATE_CHARS = 2_000
 MAX_REPEATS = 4
@@ -15,6 +17,7 @@ MAX_REPEATS = 4
 _HIDDEN = {"{{": "\ud800", "}}": "\ud801"}
 _SHOWN = {0xD800: "{", 0xD801: "}"}
 _BRACES = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]")
+_PICTURES = re.compile(f"({PICTURE_CODE.pattern})")
 _MARKS = {Style.STRONG: "**", Style.CODE: "`"}
 
 
@@ -36,7 +39,8 @@ def read_template(key: str, written: str) -> Template:
         if braces in allowed and count > MAX_REPEATS:
             raise Refusal("persona.fault.repeats", typed=braces, limit=MAX_REPEATS)
     pieces = split_template(_BRACES.sub(lambda match: _HIDDEN.get(match[0], match[0]), written))
-    template = tuple(piece._replace(text=piece.text.translate(_SHOWN)) for piece in pieces)
+    shown = (piece._replace(text=piece.text.translate(_SHOWN)) for piece in pieces)
+    template = tuple(each for piece in shown for each in _with_pictures(piece))
     if not template or (_is_blank(template) and not _is_blank(catalog.template(key, "en"))):
         raise Refusal("persona.fault.empty")
     return template
@@ -51,6 +55,13 @@ def write_template(template: Template) -> str:
             written += f"{{{text}}}" if is_placeholder else text.replace("{", "{{").replace("}", "}}")
         written += _MARKS.get(style, "")
     return written
+
+
+def _with_pictures(piece: Piece) -> Iterator[Piece]:
+    """Yield a piece in parts, each picture's code being one. No placeholder's value can be part of a code."""
+    for position, text in enumerate(_PICTURES.split(piece.text)):
+        if text:
+            yield piece._replace(text=text, style=Style.PICTURE if position % 2 else piece.style)
 
 
 def _is_blank(template: Template) -> bool:

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from starlette.routing import Route
 
 from tabard_web.guards import guarded
+from tabard_web.pictures import PICTURE_PATH, serve_picture
 from tabard_web.preconditions import digest
 from tabard_web.site import SIDE_PATH
 
@@ -43,9 +44,9 @@ _HEADERS = {
 
 def page_routes() -> list[Route]:
     """Return the routes of the table's page and the console's, and of the files that they load."""
-    return [
-        Route(path, guarded(_serve, is_static=True)) for path in ("/", SIDE_PATH, SIDE_PATH + "/{name:path}")
-    ]
+    files = dict.fromkeys(("/", SIDE_PATH, SIDE_PATH + "/{name:path}"), _serve)
+    endpoints = {PICTURE_PATH: serve_picture, **files}
+    return [Route(path, guarded(endpoint, is_static=True)) for path, endpoint in endpoints.items()]
 
 
 async def _serve(request: Request) -> Response:

@@ -8,9 +8,10 @@ from typing import Annotated, Any, NotRequired
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from tabard.actions import MAX_LINE_CHARS, Action, File, Part, Reply, Trait, as_text, registry
+from tabard.actions import MAX_LINE_CHARS, MAX_PICTURES, Action, File, Part, Reply, Trait, as_text, registry
 from tabard.game import MAX_NAME_CHARS, MISSING, Json, RollNote, Table
 from tabard.wording import Lang, Spans
+from tabard_web.pictures import address_of
 
 MAX_INLINE_FILE_BYTES = 2_000_000
 MAX_OFFERS = 24
@@ -68,13 +69,17 @@ class ShownFile(TypedDict):
 
 
 class ShownPart(TypedDict):
-    """What one audience is told. Text is in runs of `[text, style]`, and is never markup."""
+    """What one audience is told. Text is in runs of `[text, style]`, and is never markup.
+
+    `pictures` has an address for each of the text's first runs of the style `picture`.
+    """
 
     audience: str
     text: Styled
     fields: NotRequired[list[tuple[Styled, Styled, bool]]]
     buttons: NotRequired[list[dict[str, Any]]]
     files: NotRequired[list[ShownFile]]
+    pictures: NotRequired[list[str]]
 
 
 class ShownRoll(TypedDict):
@@ -175,6 +180,8 @@ def answer_to_speaker(reply: Reply) -> Answer:
 def shown_part(part: Part, with_files: bool = True) -> ShownPart:
     """Return a part as it is sent to a client."""
     shown: ShownPart = {"audience": part.audience, "text": _styled(part.text)}
+    if pictures := [span.picture for span in part.text if span.picture]:
+        shown["pictures"] = list(map(address_of, pictures[:MAX_PICTURES]))
     if part.fields:
         shown["fields"] = [(_styled(label), _styled(value), is_wide) for label, value, is_wide in part.fields]
     if part.buttons:

@@ -53,15 +53,27 @@ from tabard.actions.describe import (
     report,
     undo_button,
 )
-from tabard.actions.hooks import Happening, Knock, Silence, fallback_for, gate, gates, on, scribe
+from tabard.actions.hooks import (
+    Happening,
+    Knock,
+    Response,
+    Silence,
+    fallback_for,
+    gate,
+    gates,
+    on,
+    responder,
+    scribe,
+)
 from tabard.actions.parsing import Cursor, Line, Mention, Message
 from tabard.actions.reasons import as_reason
-from tabard.actions.reply import Part, Reply, as_text, flowed, spoken
+from tabard.actions.reply import MAX_PICTURES, Part, Reply, as_text, flowed, read_pictures, spoken
 from tabard.content.attached import Attachment, Upload
 from tabard.wording import Refusal, Text, lines, listed, load_wording, say
 
 __all__ = [
     "MAX_LINE_CHARS",
+    "MAX_PICTURES",
     "NOT_IN_STORIES",
     "Action",
     "Args",
@@ -98,6 +110,7 @@ __all__ = [
     "Refusal",
     "Reply",
     "Request",
+    "Response",
     "Result",
     "Role",
     "SavedFile",
@@ -137,8 +150,10 @@ __all__ = [
     "listed",
     "load_wording",
     "on",
+    "read_pictures",
     "registry",
     "report",
+    "responder",
     "say",
     "scribe",
     "spoken",

@@ -95,6 +95,8 @@ class Trait(Flag):
     """It makes or ends links between chats, so a linked chat can always use it."""
     SWITCHES_BOT = auto()
     """It switches the bot on or off in a chat, so it is heard even where the bot is off."""
+    DRAWS = auto()
+    """It draws from its `deck`. With `is_bare`, its text is one card and nothing else."""
 
 
 class Toolset(NamedTuple):

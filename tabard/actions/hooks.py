@@ -6,6 +6,7 @@ Every hook is given the `tabard.engine.Engine`. That package is built on this on
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from tabard.actions.calls import Step
 from tabard.actions.parsing import Message
 from tabard.actions.reply import Reply
 from tabard.game import Origin
@@ -25,6 +26,8 @@ class Knock(NamedTuple):
     """The name of the command, or None for ordinary talk."""
     message: Message | None = None
     """What was typed, or None for a call that came another way."""
+    while_off: bool = False
+    """Whether it is let in even where the bot is switched off."""
 
 
 class Happening(NamedTuple):
@@ -35,15 +38,27 @@ class Happening(NamedTuple):
     details: Mapping[str, Any] = {}
 
 
+class Response(NamedTuple):
+    """One message that the bot sends although no command asked for it."""
+
+    step: Step
+    """Makes the message, as the happening's speaker. It can have no job."""
+    delay: float = 0
+    """The seconds to wait after the message before it. Nobody is held up meanwhile."""
+
+
 Gate: TypeAlias = Callable[[Any, Transaction, Knock], bool]
 Scribe: TypeAlias = Callable[[Any, Sequence[Message | Reply]], Awaitable[None]]
 AtWork: TypeAlias = Callable[[Transaction, str], bool]
 Reaction: TypeAlias = Callable[[Any, Happening], Awaitable[None]]
+Responder: TypeAlias = Callable[[Any, Happening], Awaitable[Sequence[Response]]]
 
 gates: list[Gate] = []
 fallbacks: dict[Gate, Gate] = {}
 scribes: dict[Scribe, AtWork] = {}
 reactions: dict[str, list[Reaction]] = {}
+responders: dict[str, list[Responder]] = {}
+answered_while_off: set[str] = set()
 
 
 def gate(check: Gate) -> Gate:
@@ -95,5 +110,26 @@ def on(kind: str) -> Callable[[Reaction], Reaction]:
     def declare(reaction: Reaction) -> Reaction:
         reactions.setdefault(kind, []).append(reaction)
         return reaction
+
+    return declare
+
+
+def responder(kind: str, *, while_off: bool = False) -> Callable[[Responder], Responder]:
+    """Declare an async function that may answer ordinary talk, or another kind of `Happening`.
+
+    The function takes the engine and the happening, once the gates have let its speaker in, and returns the
+    messages to send. The first responder that has any is the only one heard, and its answer counts against
+    the rate limit as one command. The table waits until it returns.
+
+    Args:
+        kind: A happening's kind, or `talk` for a line that is no command. That has the detail `message`.
+        while_off: Whether such a happening is answered even where the bot is switched off. Talk never is.
+    """
+
+    def declare(respond: Responder) -> Responder:
+        responders.setdefault(kind, []).append(respond)
+        if while_off:
+            answered_while_off.add(kind)
+        return respond
 
     return declare

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import secrets
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -9,8 +10,13 @@ from dataclasses import dataclass, field
 from tabard.actions.arguments import Spoken, is_marked
 from tabard.actions.attachments import File, Request
 from tabard.actions.calls import Call, Result
+from tabard.content.pictures import MAX_PICTURE_BYTES
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
-from tabard.wording import Lang, Span, Spans, plain, render, voice
+from tabard.wording import Lang, Refusal, Span, Spans, plain, render, voice
+
+log = logging.getLogger(__name__)
+
+MAX_PICTURES = 10
 
 _MAX_ROW_CHARS = 32  # Characters of fields on one line: about a phone's width.
 _IDS = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count())
@@ -72,17 +78,17 @@ class Reply:
     keepers: tuple[UserId, ...] = ()
     """Who gets a part for the keepers, besides a speaker who is one."""
     sequel: "asyncio.Future[Reply] | None" = None
-    """The reply of slow work that this call set off. A door sends it after this one."""
+    """The reply of slow work that this call set off. A door sends it after this one. It may have its own."""
     is_silent: bool = False
     """Whether the caller is banned or flooding. A door that need not answer then sends nothing."""
     id: str = field(default_factory=_IDS.__next__, compare=False)
     """The id by which a recall of its messages will name it."""
 
     async def with_sequels(self) -> AsyncIterator["Reply"]:
-        """Yield this reply, and then the reply of its slow work once that is ready."""
-        yield self
-        if self.sequel:
-            yield await self.sequel
+        """Yield this reply, and then each sequel once that is ready."""
+        yield (reply := self)
+        while reply.sequel:
+            yield (reply := await reply.sequel)
 
     @property
     def public(self) -> list[Part]:
@@ -108,6 +114,24 @@ def flowed(parts: list[Part]) -> Spans:
 def as_text(parts: list[Part]) -> str:
     """Return several parts as plain text."""
     return plain(flowed(parts))
+
+
+def read_pictures(spans: Spans) -> dict[int, File]:
+    """Return the pictures of one message by their spans' positions. This blocks if there are any.
+
+    One that can't be read is left out, as are those past `MAX_PICTURES` or `MAX_PICTURE_BYTES` in all.
+    """
+    files, room = dict[int, File](), MAX_PICTURE_BYTES
+    sources = ((position, span.picture) for position, span in enumerate(spans) if span.picture)
+    for position, source in itertools.islice(sources, MAX_PICTURES):
+        try:
+            file = File(*source.read())
+        except Refusal as refusal:
+            log.warning("The picture %s was not sent: %s", source, refusal)
+            continue
+        if file.size <= room:
+            files[position], room = file, room - file.size
+    return files
 
 
 def spoken(call: Call) -> str:

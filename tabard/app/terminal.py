@@ -137,17 +137,18 @@ async def hear(
 
 
 async def with_sequel(reply: Reply | None) -> Reply | None:
-    """Wait for a reply's sequel and return the two as one, since a script gets one answer to each line."""
-    if not reply or not reply.sequel:
-        return reply
-    sequel = await reply.sequel
-    return replace(
-        reply,
-        parts=reply.parts + sequel.parts,
-        rolls=reply.rolls + sequel.rolls,
-        keepers=reply.keepers or sequel.keepers,
-        sequel=None,
-    )
+    """Wait for a reply's sequels and return them all as one, since a script gets one answer to each line."""
+    while reply and reply.sequel:
+        sequel = await reply.sequel
+        reply = replace(
+            reply,
+            lang=reply.lang if reply.parts else sequel.lang,
+            parts=reply.parts + sequel.parts,
+            rolls=reply.rolls + sequel.rolls,
+            keepers=reply.keepers or sequel.keepers,
+            sequel=sequel.sequel,
+        )
+    return reply
 
 
 def as_json(reply: Reply | None) -> dict[str, Any]:

@@ -12,10 +12,13 @@ from tabard.content.compendium_rules import (
 )
 from tabard.content.files import CachedRead, UnreadableFile, read_bytes, stamp_of, to_text
 from tabard.content.kinds import ContentFile, ContentKind, log_fault
+from tabard.content.pictures import PICTURE_CODE, Picture
+from tabard.content.plain_yaml import read_yaml
 from tabard.wording import load_wording
 
 __all__ = [
     "MAX_COMPENDIUM_BYTES",
+    "PICTURE_CODE",
     "CachedRead",
     "Compendium",
     "CompendiumEntry",
@@ -25,12 +28,14 @@ __all__ = [
     "EntryFile",
     "EntryKind",
     "PageRow",
+    "Picture",
     "UnreadableFile",
     "compendiums",
     "kind_name",
     "log_fault",
     "read_bytes",
     "read_entry_file",
+    "read_yaml",
     "register_compendium",
     "stamp_of",
     "to_text",

@@ -70,6 +70,8 @@ class ChatDoor(Sender, Generic[Event]):
                 meaning = await self.read(event)
             if isinstance(meaning, Happening):
                 await self.engine.notify(meaning)
+                if (response := await self.engine.respond(meaning)) is not None:
+                    await self._router.deliver(self, response, event)
                 return
             self._router.note_heard(chat, self)
             if isinstance(meaning, DirectCall):

@@ -62,6 +62,10 @@ class Admission:
         await MembershipCheck(self._engine.ranks).admit(origin, self._knock.command)
         self._engine.present.note(origin)
 
+    async def check_rate(self) -> None:
+        """Admit an answer that no command asked for, or raise `Refusal`. It asks the platform nothing."""
+        self._count(self._knock.origin, await pass_gates(self._engine, self._knock))
+
     def _count(self, origin: Origin, is_trusted: bool) -> None:
         """Count the call against the rate limit, once however often it is checked."""
         if not (self._is_counted or is_trusted or origin.door in _LOCAL_DOORS):

@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from tabard import background
 from tabard.actions import (
     Call,
     Context,
@@ -16,10 +17,12 @@ from tabard.actions import (
     Message,
     Part,
     Reply,
+    Response,
     Result,
     Silence,
     Step,
     Upload,
+    hooks,
     registry,
     spoken,
 )
@@ -56,13 +59,14 @@ class Engine(Services):
         self._handling = 0
         self._closed_by: str | None = None
         """While no call is taken, the key of the phrase that says why."""
+        self._closing = asyncio.Event()
 
     async def hear(
         self, message: Message, dice: Source = system_dice, *, sign: Sign | None = None
     ) -> Reply | None:
         """Return the reply to a typed message, or None if the bot stays silent.
 
-        Ordinary talk gets no reply, and goes to the feed. For `sign`, see `run`.
+        Ordinary talk goes to the feed, and gets a reply only from a `responder`. For `sign`, see `run`.
         """
         if upload := message.upload:
             message = replace(message, upload=None)
@@ -76,7 +80,19 @@ class Engine(Services):
         async with self.queues.turn(message.origin.chat.table), self._linked_turn(message.origin) as origin:
             self.ranks.note_speaker(origin)
             if await self.admits(Knock(origin, None, message)) and await self._is_link_in_force(origin):
-                self.feed.publish(replace(message, origin=origin))
+                self.feed.publish(message if message.origin is origin else replace(message, origin=origin))
+                return await self._respond(Happening("talk", origin, {"message": message}), dice)
+        return None
+
+    async def respond(self, happening: Happening) -> Reply | None:
+        """Return a `responder`'s reply to what a platform reports, or None if the bot stays silent."""
+        if happening.kind not in hooks.responders:
+            return None
+        chat = happening.origin.chat
+        async with self.queues.turn(chat.table), self._linked_turn(happening.origin) as origin:
+            happening = happening._replace(origin=origin)
+            if await self.admits(_knock_of(happening)) and await self._is_link_in_force(origin):
+                return await self._respond(happening, system_dice)
         return None
 
     async def run(
@@ -167,9 +183,11 @@ class Engine(Services):
             await self.react(Happening("restored", console_origin()))  # Also to take up what was cancelled.
             if self._closed_by == "failure.restoring":
                 self._closed_by = None
+                self._closing.clear()
 
     async def _close(self, cause: str, seconds: float) -> None:
         self._closed_by = cause
+        self._closing.set()
         for task in self.background_tasks:
             task.cancel()
         with suppress(TimeoutError):
@@ -211,6 +229,46 @@ class Engine(Services):
             return replace(reply, sequel=asyncio.ensure_future(self._run_job(job, draft.restart(), sign)))
         return await self._run_job(job, draft.restart(), sign)
 
+    async def _respond(self, happening: Happening, dice: Source) -> Reply | None:
+        """Ask the responders about a happening, within its table's turn."""
+        for responder in () if self._closed_by else hooks.responders.get(happening.kind, ()):
+            try:
+                responses = await responder(self, happening)
+            except StoreError:
+                continue  # Nobody asked, so nobody is told. The table's next command reports it.
+            except Exception as error:
+                background.report("plugin-hook", error)
+                continue
+            if responses:
+                knock = _knock_of(happening)
+                try:
+                    await Admission(self, knock).check_rate()
+                except Refusal as refusal:
+                    reply = await _turn_away(self.draft(knock.origin), refusal)
+                    return None if reply.is_silent else reply
+                reply = await self._say(knock, responses, dice, is_due=not responses[0].delay)
+                return reply if reply.parts or reply.sequel else None
+        return None
+
+    async def _say(self, knock: Knock, responses: Sequence[Response], dice: Source, is_due: bool) -> Reply:
+        """Return the first response's reply if it is due, with those that remain as its sequels."""
+        origin = knock.origin
+        reply = Reply(origin, origin.chat.lang, ())
+        if is_due:
+            await self.feed.recorded(origin.chat.table)
+            reply, _ = await self.draft(origin, dice).run_and_commit(responses[0].step)
+            responses = responses[1:]
+        if responses and reply.ok:
+            return replace(reply, sequel=asyncio.ensure_future(self._say_later(knock, responses, dice)))
+        return reply
+
+    async def _say_later(self, knock: Knock, responses: Sequence[Response], dice: Source) -> Reply:
+        """Wait for the first response's time. If the bot is stopped or silenced by then, say nothing."""
+        await background.wait(self._closing, responses[0].delay)
+        async with self.queues.turn(knock.origin.chat.table):
+            is_heard = not self._closing.is_set() and await self.admits(knock)
+            return await self._say(knock, responses if is_heard else (), dice, is_due=is_heard)
+
     async def _is_link_in_force(self, origin: Origin) -> bool:
         """Whether talk from a linked chat may reach the table. It is not worth a question to the platform."""
 
@@ -249,6 +307,10 @@ class Engine(Services):
 def _with_upload(step: Step, upload: Upload | None) -> Step:
     """Return a step whose context has the upload. A job that it starts, and an `Instead`, have none."""
     return (lambda ctx: step(replace(ctx, upload=upload))) if upload else step
+
+
+def _knock_of(happening: Happening) -> Knock:
+    return Knock(happening.origin, while_off=happening.kind in hooks.answered_while_off)
 
 
 def _refuse(cause: str, ctx: Context) -> Result:

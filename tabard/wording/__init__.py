@@ -1,14 +1,16 @@
 """What the bot says: phrases chosen by code, worded by catalogs, and rendered as neutral spans."""
 
 from tabard.wording.phrases import Phrase, Refusal, Text, joined, lines, listed, render, say, spaced, worded
-from tabard.wording.spans import Span, Spans, Style, plain
-from tabard.wording.templates import LANGUAGES, Lang, Template, catalog, load_wording, split_template
+from tabard.wording.spans import PictureSource, Span, Spans, Style, plain
+from tabard.wording.templates import LANGUAGES, Lang, Piece, Template, catalog, load_wording, split_template
 from tabard.wording.variants import Variants, voice
 
 __all__ = [
     "LANGUAGES",
     "Lang",
     "Phrase",
+    "PictureSource",
+    "Piece",
     "Refusal",
     "Span",
     "Spans",

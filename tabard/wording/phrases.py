@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from tabard.wording.spans import Span, Spans, Style, plain
 from tabard.wording.templates import Catalog, Lang, catalog
-from tabard.wording.variants import Voice
+from tabard.wording.variants import Voice, voice
 
 _LITERALS = (str, int, float)
 
@@ -87,11 +87,18 @@ def _add_spans(spans: list[Span], text: Text, lang: Lang, style: Style, source: 
         if text != "":
             spans.append(Span(str(text), style))
     elif isinstance(text, Span):
+        if text.picture:
+            text = text._replace(text=worded(say("picture.placeholder"), lang))
         spans.append(Span(text.text, style) if text.style is Style.PLAIN else text)
     elif isinstance(text, Phrase):
         for words, own_style, is_placeholder in source.template(text.key, lang):
-            inner = style if own_style is Style.PLAIN else own_style
-            _add_spans(spans, text.values[words] if is_placeholder else words, lang, inner, source)
+            value = text.values[words] if is_placeholder else words
+            if own_style is Style.PLAIN:
+                _add_spans(spans, value, lang, style, source)
+            elif own_style is Style.PICTURE:
+                _add_spans(spans, Span(words, own_style, picture=voice.pictures[words]), lang, style, source)
+            else:
+                _add_spans(spans, value, lang, own_style, source)
     else:
         for part in text:
             _add_spans(spans, part, lang, style, source)

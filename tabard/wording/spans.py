@@ -1,7 +1,7 @@
 """Styled text that no platform has interpreted yet."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 
 class Style(StrEnum):
@@ -12,6 +12,14 @@ class Style(StrEnum):
     STRUCK = "struck"
     CODE = "code"
     MENTION = "mention"
+    PICTURE = "picture"
+
+
+class PictureSource(Protocol):
+    """Where a picture comes from. `tabard.content.Picture` is one."""
+
+    def read(self) -> tuple[str, bytes]:
+        """Return the picture's name and content, or raise `Refusal`. This blocks."""
 
 
 class Span(NamedTuple):
@@ -21,6 +29,8 @@ class Span(NamedTuple):
     style: Style = Style.PLAIN
     user: str | None = None
     """The user whom a mention calls on. Its text is their name, for a place that cannot mention."""
+    picture: PictureSource | None = None
+    """The picture to show. Its text is a placeholder, for a place that cannot show it."""
 
 
 Spans = tuple[Span, ...]

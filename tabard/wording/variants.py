@@ -8,6 +8,7 @@ import random
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tabard.wording.spans import PictureSource
 from tabard.wording.templates import Lang, Template, catalog
 
 
@@ -23,6 +24,8 @@ class Voice:
 
     def __init__(self) -> None:
         self.variants: Mapping[tuple[str, Lang], Variants] = {}
+        self.pictures: Mapping[str, PictureSource] = {}
+        """What each piece of those templates that has the style `PICTURE` stands for."""
         self._chance = random.Random()  # Not the table's dice: wording is no part of the game.
 
     def template(self, key: str, lang: Lang) -> Template:

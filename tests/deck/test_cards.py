@@ -24,7 +24,7 @@ from tabard.actions.reply import as_text
         (r"\{x} \[1d6] {nowhere} {", [], "{x} [1d6] {nowhere} {"),
         ("{player} {nick} {pc} 【name】 [name] {$t玩家} {self}", [], "A A A A A A Tabard"),
         ("a\fb#{SPLIT}c", [], "a\nb\nc"),
-        ("[CQ:at,qq=all]a[图:data/x.png]", [], "a(attachment left out)"),
+        ("[CQ:at,qq=all]a[语音:x.mp3][图:data/x.png]", [], "a(attachment left out)[picture]"),
         ("{cards}", [14], "♥A"),
         ("{heavy}{heavy}", [9], "xy"),
         ("{heavy}", [10], "y"),

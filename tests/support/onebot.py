@@ -9,7 +9,16 @@ from pathlib import Path
 
 import aiohttp
 
-from tests.support.onebot_rules import NAPCAT, SIGN_ACTIONS, Failed, Malformed, Unknown, check_call, require
+from tests.support.onebot_rules import (
+    NAPCAT,
+    SIGN_ACTIONS,
+    Failed,
+    Malformed,
+    Unknown,
+    check_call,
+    image_in,
+    require,
+)
 
 SELF_ID = 10000
 _message_ids, _sent_ids = itertools.count(1), itertools.count(10**9)
@@ -151,6 +160,15 @@ class OneBotClient:
 
     async def join(self, group, user, notify=True):
         await self._change(notify, "group_increase", group, user, sub_type="approve", operator_id=9)
+
+    async def poke(self, user, group=None, target=None):
+        """A user pokes the account, or a `target`. In private, the account itself may be the user."""
+        fields = {"sub_type": "poke", "self_id": self.id, "user_id": user, "target_id": target or self.id}
+        if group:
+            fields["group_id"] = group
+        elif self.profile.names_private_poker:
+            fields |= {"sender_id": user, "user_id": target if user == self.id else user}
+        await self.post(notice("notify", **fields))
 
     async def hear(self, group=None, user=None, timeout=30):
         """The text of the next message in a group, or in a user's private chat."""
@@ -316,6 +334,8 @@ class OneBotClient:
 
 
 def _shown(segment):
+    if segment["type"] == "image":
+        return f"<image of {len(image_in(segment))} bytes>"
     return segment["data"]["text"] if segment["type"] == "text" else f"<{segment['type']} {segment['data']}>"
 
 

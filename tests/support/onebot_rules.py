@@ -1,5 +1,7 @@
 """What OneBot clients refuse as malformed, and the ways in which each differs from the others."""
 
+import base64
+import binascii
 from typing import NamedTuple
 
 
@@ -22,10 +24,14 @@ class Profile(NamedTuple):
     sign_actions: tuple[str, ...] = ("set_msg_emoji_like", "set_input_status")
     """Those that it has for reactions and the typing sign."""
     unknown_action_code: int = 1404
+    names_private_poker: bool = True
+    """Whether a poke in private has a `sender_id`. Its `user_id` is then the friend, whoever has poked."""
 
 
 NAPCAT = Profile(lists_stale_members=True, drops_private_mentions=True, temporary_nickname="临时会话")
-LLBOT = Profile(notifies_of_logout=False, file_segment=("file", "file_id", "file_size", "path"))
+LLBOT = Profile(
+    names_private_poker=False, notifies_of_logout=False, file_segment=("file", "file_id", "file_size", "path")
+)
 LAGRANGE = Profile(
     takes_base64=False,
     heartbeat_shows_logout=False,
@@ -69,7 +75,8 @@ _ACTIONS = {
     "set_friend_add_request": {"flag": str, "approve": bool},
 }
 _OPTIONAL = {"no_cache", "is_dismiss", "approve"}
-_SEGMENTS = {"text": {"text": str}, "at": {"qq": str}, "reply": {"id": str}}
+_SEGMENTS = {"text": {"text": str}, "at": {"qq": str}, "reply": {"id": str}, "image": {"file": str}}
+_IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"BM")
 _NODE = {"user_id": str, "nickname": str, "content": list}
 
 
@@ -115,6 +122,18 @@ def check_call(action, params):
             _check_message(node["data"]["content"])
 
 
+def image_in(segment):
+    """An image's content. The client is taken to be on another machine, where no path of ours leads."""
+    source = segment["data"]["file"]
+    require(source.startswith("base64://"), "no such file")
+    try:
+        content = base64.b64decode(source.removeprefix("base64://"), validate=True)
+    except binascii.Error:
+        raise Malformed("an image that is not base64") from None
+    require(content.startswith(_IMAGE_STARTS), "an image of no known type", Malformed)
+    return content
+
+
 def _check_fields(given, kinds):
     require(set(kinds) - _OPTIONAL <= set(given) <= set(kinds), f"the fields {sorted(given)}", Malformed)
     for name, value in given.items():
@@ -126,4 +145,6 @@ def _check_message(segments):
         require(segment["type"] in _SEGMENTS, f"a segment of type {segment['type']}", Malformed)
         _check_fields(segment["data"], _SEGMENTS[segment["type"]])
         require(segment["data"].get("qq", "1").isdecimal(), "a mention of no one user", Malformed)
+        if segment["type"] == "image":
+            image_in(segment)
     require(any(any(segment["data"].values()) for segment in segments), "an empty message", Malformed)

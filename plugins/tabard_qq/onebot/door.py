@@ -12,11 +12,11 @@ from nonebot.adapters.onebot.v11 import Bot, Event, GroupMessageEvent, MessageEv
 from tabard.actions import Happening, Message, Request
 from tabard.doors import ChatDoor, Delivery, DirectCall, Outcome, switched_on
 from tabard.engine import Engine
-from tabard.game import Chat, Membership
+from tabard.game import Chat, Membership, Origin, Speaker
 from tabard_qq.onebot import accounts, incoming, members, requests
 from tabard_qq.onebot.files import Files
 from tabard_qq.onebot.logins import Login
-from tabard_qq.onebot.notices import read_notice
+from tabard_qq.onebot.notices import Approach, read_approach, read_notice
 from tabard_qq.onebot.outgoing import Outbox
 from tabard_qq.onebot.signs import TYPING_SECONDS, Signs
 
@@ -76,7 +76,8 @@ class OneBotDoor(ChatDoor[MessageEvent | Happening]):
             self._files.note(event)
         if isinstance(event, MessageEvent):
             await self.receive(event, incoming.chat_of_message(event).id, event.message_id)
-        elif happening := read_notice(event, self.engine.settings.lang):
+            return
+        if happening := read_notice(event, self.engine.settings.lang):
             chat = happening.origin.chat.id
             if happening.kind == "joined":  # NapCat can report it twice, and name another operator each time.
                 last, self._joined_at[chat] = self._joined_at.get(chat), event.time
@@ -85,14 +86,15 @@ class OneBotDoor(ChatDoor[MessageEvent | Happening]):
             # Two changes of rank that are alike and in one second may have had their opposite between them.
             id = None if happening.kind == "membership" else hash(event.model_dump_json())
             await self.receive(happening, chat, id)
+        if approach := read_approach(event):
+            await self._admit_approach(approach)
 
     async def read(self, event: MessageEvent | Happening) -> Message | DirectCall | Happening | None:
         bot, account = self._bot, self._bot.self_id
         if isinstance(event, Happening):
             is_recall = event.kind == "recalled"
             return self.recalled(event.origin, [f"{account}/{event.details['id']}"]) if is_recall else event
-        ours = [id for id, each in nonebot.get_bots().items() if isinstance(each, Bot)]
-        if event.user_id == event.self_id or str(event.user_id) in ours or incoming.is_official_bot(event):
+        if self._is_bot(event.user_id, ours := _our_accounts()):
             return None
         origin = await incoming.origin_of(bot, event, self.engine)
         message = await incoming.read_message(bot, event, origin, self.engine, self._outbox.sent)
@@ -103,5 +105,22 @@ class OneBotDoor(ChatDoor[MessageEvent | Happening]):
             return message
         return accounts.take(event, message, account, [] if origin.chat.is_private else ours, on)
 
+    async def _admit_approach(self, approach: Approach) -> None:
+        """Pass on a poke or an arrival. Its notice has no name, which the chat's messages don't wait for."""
+        engine, (kind, user, group) = self.engine, approach
+        chat = incoming.chat_of(user, group, engine.settings.lang)
+        if self._is_bot(user, _our_accounts()) or not await switched_on(engine, chat.id, [self._bot.self_id]):
+            return
+        known = engine.present.at(chat.table).get(id := f"qq:{user}")
+        speaker = known or Speaker(id, await members.nickname_of(self._bot, user))
+        await self.receive(Happening(kind, Origin("qq", chat, speaker)), chat.id)
+
+    def _is_bot(self, user: int, ours: list[str]) -> bool:
+        return str(user) in (self._bot.self_id, *ours) or incoming.is_official_bot(user)
+
     def _connected(self) -> list[str]:
         return [f"qq:{self._bot.self_id}"] if self._bot.self_id in nonebot.get_bots() else []
+
+
+def _our_accounts() -> list[str]:
+    return [id for id, each in nonebot.get_bots().items() if isinstance(each, Bot)]

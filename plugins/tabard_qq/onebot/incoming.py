@@ -33,9 +33,9 @@ _OFFICIAL_BOTS = (
 )
 
 
-def is_official_bot(event: MessageEvent) -> bool:
-    """Whether a message is from one of QQ's official bots."""
-    return any(first <= event.user_id <= last for first, last in _OFFICIAL_BOTS)
+def is_official_bot(user: int) -> bool:
+    """Whether a number is that of one of QQ's official bots."""
+    return any(first <= user <= last for first, last in _OFFICIAL_BOTS)
 
 
 def chat_of(user: int, group: int | None, lang: Lang | None = None) -> Chat:

@@ -1,5 +1,7 @@
 """Reading OneBot's notices and requests as happenings."""
 
+from typing import Literal, NamedTuple
+
 from nonebot.adapters.onebot import v11
 
 from tabard.actions import Happening
@@ -42,4 +44,25 @@ def read_notice(event: v11.Event, lang: Lang | None) -> Happening | None:
             return became(event.user_id, event.group_id, rank)
         case v11.GroupBanNoticeEvent(sub_type="ban") if event.user_id == event.self_id:
             return Happening("muted", origin(event.operator_id, event.group_id))
+    return None
+
+
+class Approach(NamedTuple):
+    """Something that a user has done, other than writing, which the bot may answer."""
+
+    kind: Literal["poked", "arrived"]
+    user: int
+    group: int | None
+
+
+def read_approach(event: v11.Event) -> Approach | None:
+    """Return a poke at the account or a member's arrival, or None for any other event."""
+    match event:
+        case v11.PokeNotifyEvent() if event.target_id == event.self_id:
+            # In private, NapCat's `user_id` is the friend even if it was the account that poked.
+            return Approach(
+                "poked", int(getattr(event, "sender_id", 0) or event.user_id), event.group_id or None
+            )
+        case v11.GroupIncreaseNoticeEvent():
+            return Approach("arrived", event.user_id, event.group_id)
     return None

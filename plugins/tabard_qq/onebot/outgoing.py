@@ -10,7 +10,7 @@ from typing import Any
 from cachetools import FIFOCache
 from nonebot.adapters.onebot.v11 import ActionFailed, Bot, Message, MessageSegment, NetworkError
 
-from tabard.actions import File, SavedFile, flowed
+from tabard.actions import File, SavedFile, flowed, read_pictures
 from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.text import one_line, split_text
 from tabard.wording import Span, Spans, Text, plain, say
@@ -61,7 +61,9 @@ class Outbox:
 
     async def _send_text(self, delivery: Delivery) -> Outcome:
         """Send a long text as a file, or else as forwarded messages, or else between others' replies."""
-        messages = _messages(delivery, spans := flowed(delivery.parts))
+        spans = flowed(delivery.parts)
+        has_pictures = any(span.picture for span in spans)
+        messages = _messages(delivery, spans, await asyncio.to_thread(_images, spans) if has_pictures else {})
         if len(messages) <= MAX_REPLY_MESSAGES:
             return await self._send_messages(delivery, messages)
         text, speaker = plain(spans), delivery.origin and delivery.origin.speaker.user
@@ -139,21 +141,28 @@ def _inline(file: File) -> str:
     return "base64://" + base64.b64encode(file.content).decode()
 
 
-def _messages(delivery: Delivery, spans: Spans) -> list[Message]:
-    """Return spans as messages of text segments, since a bare string would be parsed for CQ codes."""
+def _images(spans: Spans) -> dict[int, MessageSegment]:
+    """Return the pictures by position. They go by their content, since the client may not share our disk."""
+    files = read_pictures(spans)
+    return {position: MessageSegment("image", {"file": _inline(file)}) for position, file in files.items()}
 
-    def mentioned(span: Span) -> str | None:
+
+def _messages(delivery: Delivery, spans: Spans, images: dict[int, MessageSegment]) -> list[Message]:
+    """Return spans as messages of segments, since a bare string would be parsed for CQ codes."""
+
+    def segment_for(position: int) -> tuple[int, MessageSegment] | None:
         # NapCat drops a mention from a private message, so there it stays a name.
-        return span.user if span.user and span.user.startswith("qq:") and delivery.group else None
+        if (user := spans[position].user) and user.startswith("qq:") and delivery.group:
+            return position, MessageSegment.at(user.removeprefix("qq:"))
+        return (position, images[position]) if position in images else None
 
     messages: list[Message] = []
     room = 0
-    for user, run in groupby(spans, key=mentioned):
-        for piece in split_text(plain(tuple(run)), MAX_MESSAGE_CHARS):
+    for own, run in groupby(range(len(spans)), key=segment_for):
+        for piece in split_text(plain(tuple(map(spans.__getitem__, run))), MAX_MESSAGE_CHARS):
             if len(piece) > room:
                 messages.append(Message())
                 room = MAX_MESSAGE_CHARS
-            segment = MessageSegment.at(user.removeprefix("qq:")) if user else MessageSegment.text(piece)
-            messages[-1].append(segment)
+            messages[-1].append(own[1] if own else MessageSegment.text(piece))
             room -= len(piece)
     return messages

@@ -9,21 +9,28 @@ const TAGS = { strong: "strong", struck: "s", code: "code", mention: "mark" };
 const NARRATOR = "gm:narrator";
 
 export const styled = (runs) =>
-  joined(runs).map(([text, style]) =>
-    TAGS[style] ? h(TAGS[style], style === "mention" ? `@${text}` : text) : text,
-  );
+  joined(runs).map(([text, style, src]) => {
+    if (src) return h("img", { src, alt: text, onerror: ({ target }) => target.replaceWith(text) });
+    return TAGS[style] ? h(TAGS[style], style === "mention" ? `@${text}` : text) : text;
+  });
+
+/** The runs, with its address after each one that stands for a picture. */
+function withAddresses(runs, pictures = []) {
+  const left = [...pictures];
+  return runs.map((run) => (run[1] === "picture" ? [...run, left.shift()] : run));
+}
 
 /** A command with a value in it comes as several runs, and is to be drawn in one box. */
 function joined(runs) {
   const whole = [];
-  for (const [text, style] of runs) {
+  for (const [text, style, src] of runs) {
     if (style === "code" && whole.at(-1)?.[1] === style) whole.at(-1)[0] += text;
-    else whole.push([text, style]);
+    else whole.push([text, style, src]);
   }
   return whole;
 }
 
-export function part({ audience, text, fields, buttons, files }, table, author = table.session.user) {
+export function part({ audience, text, fields, buttons, files, pictures }, table, author = table.session.user) {
   const offered = (buttons ?? []).filter(({ action }) => !isAwaited(action, author));
   const cell = ([label, value, isWide]) =>
     h(isWide ? ".wide" : "", h("dt", styled(label)), h("dd", styled(value)));
@@ -38,7 +45,7 @@ export function part({ audience, text, fields, buttons, files }, table, author =
   return h(
     audience === "table" ? ".part" : ".part.private",
     audience !== "table" && h("small", t(audience === "keepers" ? "keepers_only" : "you_only")),
-    paragraphs(text),
+    paragraphs(withAddresses(text, pictures)),
     fields && h("dl", fields.map(cell)),
     (offered.length > 0 || Boolean(files)) && h(".buttons", offered.map(press), files?.map(save)),
   );

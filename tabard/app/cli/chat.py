@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 from tabard import background
-from tabard.actions import Attachment, Reply
+from tabard.actions import Attachment, Reply, read_pictures
 from tabard.app.cli import downloads
 from tabard.app.cli.input_lines import UNREADABLE, piped_lines, typed_lines
 from tabard.app.ipc.server import Listener, StoreTask, TaskContext, TaskRunner, store_task
@@ -202,9 +202,10 @@ async def _send_line(
 
     reply = await hear(context.engine, origin, line, faces, file, None if as_one else sign)
     data = context.engine.settings.data
-    if reply and reply.sequel and not as_one:
-        context.tell(_shown(reply, data))
-        return _shown(await reply.sequel, data)
+    while reply and reply.sequel and not as_one:
+        if reply.parts:
+            context.tell(_shown(reply, data))
+        reply = await reply.sequel
     return _shown(await with_sequel(reply), data)
 
 
@@ -212,12 +213,13 @@ def _shown(reply: Reply | None, data: Path) -> Shown:
     if reply is None:
         return Shown(object=as_json(None), screen="", lang="en", files=[])
     private = [part for parts in reply.private.values() for part in parts]
-    seen = [part for part in reply.parts if part.files and (part in reply.public or part in private)]
+    seen = [part for part in reply.parts if part in reply.public or part in private]
+    files = [file for part in seen for file in (*part.files, *read_pictures(part.text).values())]
     return Shown(
         object=as_json(reply),
         screen=as_screen(reply),
         lang=reply.lang,
-        files=[downloads.pack(file, data) for part in seen for file in part.files],
+        files=[downloads.pack(file, data) for file in files],
     )
 
 

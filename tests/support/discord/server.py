@@ -188,6 +188,10 @@ class Discord:
             await self.gateway.dispatch(kind, event)
         return event["id"]
 
+    async def join(self, person, system_channel):
+        """Without the privileged members intent, a bot is told only by this notice, which has no text."""
+        await self.type("", system_channel, person, type=7)
+
     async def edit(self, id, content, channel, by=ANN, **fields):
         await self.type(
             content, channel, by, "MESSAGE_UPDATE", id=id, edited_timestamp=payloads.WHEN, **fields
