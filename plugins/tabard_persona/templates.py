@@ -58,8 +58,10 @@ def write_template(template: Template) -> str:
 
 
 def _with_pictures(piece: Piece) -> Iterator[Piece]:
-    """Yield a piece in parts, each picture's code being one. No placeholder's value can be part of a code."""
-    for position, text in enumerate(_PICTURES.split(piece.text)):
+    """Yield a piece in parts, of which each picture is one. Within backticks, a picture's code stays text."""
+    for position, text in enumerate(
+        [piece.text] if piece.style is Style.CODE else _PICTURES.split(piece.text)
+    ):
         if text:
             yield piece._replace(text=text, style=Style.PICTURE if position % 2 else piece.style)
 

@@ -19,7 +19,7 @@ _BEST_FIRST = (
     "matchContains",
     "matchFuzzy",
 )
-_STEPS_FOR_A_FUZZY_VALUE = 50
+_STEPS_FOR_A_FUZZY_VALUE = 25
 
 
 class Index:
@@ -43,15 +43,16 @@ class Index:
             else:
                 self._unfiled.append(number)
         sizes = {pattern.written: pattern.size for item in items for pattern in item.patterns}
-        self._patterns = PatternSet(list(sizes)) if sizes else None
+        # A search can lock its set until it ends, so the thread for slow lines has one of its own.
+        self._patterns = {is_slow: PatternSet(list(sizes)) for is_slow in (False, True) if sizes}
         fuzzy = sum(each.type == "matchFuzzy" for item in items for each in item.conditions)
         self.steps = sum(sizes.values()) + fuzzy * _STEPS_FOR_A_FUZZY_VALUE + len(items)
         """Roughly the most work that each character of a line can take."""
 
-    def find(self, text: str) -> Item | None:
-        """Return the first item that answers a line, if any does."""
+    def find(self, text: str, is_slow: bool = False) -> Item | None:
+        """Return the first item that answers a line, if any does. Only one thread may pass `is_slow`."""
         lowered = text.lower()
-        patterns = self._patterns.found_in(text) if self._patterns else ()
+        patterns = self._patterns[is_slow].found_in(text) if self._patterns else ()
         numbers = [*self._by_line.get(lowered, ()), *self._unfiled_for(len(text)), *self._near(lowered)]
         for pattern in patterns:
             numbers += self._by_pattern.get(pattern, ())

@@ -8,7 +8,7 @@ from tabard.text import one_line
 
 MAX_PATTERN_SIZE = 20_000
 """In RE2's instructions. A letter is one, a Chinese character three and a dot about ten."""
-MAX_TOTAL_SIZE = 200_000
+MAX_TOTAL_SIZE = 100_000
 
 _MAX_PATTERN_BYTES = 1 << 20
 _MAX_SET_BYTES = 64 << 20

@@ -1,10 +1,11 @@
 """Which item answers a line."""
 
 import random
+import threading
 
 import pytest
 
-from tabard_replies import folder
+from tabard_replies import folder, keywords
 from tabard_replies.items import Talk
 from tabard_replies.similarity import _jaro
 from tests.support.replies import item, length, match
@@ -87,9 +88,16 @@ async def test_a_change_needs_no_restart(host):
     assert await host.say("hi") is None
 
 
-async def test_a_line_that_may_be_costly_gets_the_same_answer(host):
+async def test_a_costly_line_gets_the_same_answer_unless_its_time_runs_out(host, monkeypatch):
+    monkeypatch.setattr(keywords, "MAX_STEPS_AT_ONCE", 0)
+    monkeypatch.setattr(keywords, "MAX_MATCHING_SECONDS", 60)
     host.replies(item(match("Regex", "(.{300})!"), "{$t1}"))
     assert await host.say("x" * 600 + "y" * 300 + "!") == "y" * 300
+    monkeypatch.setattr(keywords, "MAX_MATCHING_SECONDS", 0)
+    keywords._thread.submit((release := threading.Event()).wait, 60)
+    said = await host.say("y" * 300 + "!")
+    release.set()
+    assert said is None
 
 
 async def test_commands_and_lines_for_the_game_master_are_left_alone(host):
