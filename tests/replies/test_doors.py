@@ -9,11 +9,13 @@ import aiohttp
 import pytest
 import pytest_asyncio
 
+from tests.support.console import Operator
 from tests.support.discord import Discord, payloads
 from tests.support.onebot import OneBotClient, at, event
 from tests.support.onebot_rules import LAGRANGE, LLBOT, NAPCAT
 from tests.support.process import BotProcess, tabard
 from tests.support.replies import PNG, item, put, reply_file, result
+from tests.web.support import new_http
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -150,3 +152,19 @@ async def test_the_terminal_saves_a_picture(world):
     done = tabard(world.bot.folder, "chat", stdin=b"cat\n")
     assert b"Look [picture] here" in done.stdout
     assert (world.bot.folder / "downloads/cat.png").read_bytes() == PNG
+
+
+async def test_the_console_takes_pictures_and_reply_files_that_can_be_used(world):
+    async with new_http() as http:
+        console = await Operator(world.bot, http).sign_in()
+
+        async def upload(kind, name, content):
+            return await console.send("files upload", name, content, kind=kind)
+
+        assert not (await upload("images", "dog.png", b"<svg/>"))["ok"]
+        assert not (await upload("replies", "dog.yaml", reply_file(item("dog", "{$m}")).encode()))["ok"]
+        answer = await upload("replies", "dog.yaml", reply_file(item("dog", "[img:dog.png]")).encode())
+        assert "dog.png" in answer["data"]["faults"][0]
+        assert (await upload("images", "dog.png", PNG))["ok"]
+    assert "4" in await world.qq.say(".admin replies", user=OPERATOR)
+    assert await world.qq.say("dog", group=fresh()) == IMAGE
