@@ -16,4 +16,3 @@ __plugin_meta__ = PluginMetadata(
 load_wording(__file__)
 add_to_feature("fun", "fun", "shortcut")
 add_to_feature("story", "who")
-add_to_feature("reply")

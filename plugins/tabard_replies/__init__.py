@@ -2,9 +2,17 @@
 
 from nonebot.plugin import PluginMetadata
 
+from tabard.actions import load_wording
+from tabard.doors import add_to_feature
+from tabard_replies import commands, keywords, pokes, welcome
+from tabard_replies.switches import FEATURE
+
 __plugin_meta__ = PluginMetadata(
     name="Tabard keyword replies",
     description=__doc__,
     usage="/reply",
     type="application",
 )
+
+load_wording(__file__)
+add_to_feature(FEATURE)

@@ -13,12 +13,15 @@ from tabard.content.compendium_rules import (
 from tabard.content.files import CachedRead, UnreadableFile, read_bytes, stamp_of, to_text
 from tabard.content.kinds import ContentFile, ContentKind, log_fault
 from tabard.content.name_index import name_key
+from tabard.content.pictures import PICTURE_CODE, Picture
+from tabard.content.plain_yaml import read_yaml
 from tabard.content.workbooks import MAX_WORKBOOK_PARTS, Rows, read_workbook
 from tabard.wording import load_wording
 
 __all__ = [
     "MAX_COMPENDIUM_BYTES",
     "MAX_WORKBOOK_PARTS",
+    "PICTURE_CODE",
     "CachedRead",
     "Compendium",
     "CompendiumEntry",
@@ -28,6 +31,7 @@ __all__ = [
     "EntryFile",
     "EntryKind",
     "PageRow",
+    "Picture",
     "Rows",
     "UnreadableFile",
     "compendiums",
@@ -37,6 +41,7 @@ __all__ = [
     "read_bytes",
     "read_entry_file",
     "read_workbook",
+    "read_yaml",
     "register_compendium",
     "stamp_of",
     "to_text",

@@ -13,8 +13,17 @@ from tabard.wording.phrases import (
     spaced,
     worded,
 )
-from tabard.wording.spans import Span, Spans, Style, plain
-from tabard.wording.templates import LANGUAGES, OWNER, Lang, Template, catalog, load_wording, split_template
+from tabard.wording.spans import PictureSource, Span, Spans, Style, plain
+from tabard.wording.templates import (
+    LANGUAGES,
+    OWNER,
+    Lang,
+    Piece,
+    Template,
+    catalog,
+    load_wording,
+    split_template,
+)
 from tabard.wording.text_filter import filtered, text_filters
 from tabard.wording.variants import Variants, voice
 
@@ -23,6 +32,8 @@ __all__ = [
     "OWNER",
     "Lang",
     "Phrase",
+    "PictureSource",
+    "Piece",
     "Refusal",
     "Span",
     "Spans",

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from tabard.wording.spans import Span, Spans, Style, plain
 from tabard.wording.templates import OWNER, Catalog, Lang, catalog
-from tabard.wording.variants import Voice
+from tabard.wording.variants import Voice, voice
 
 _LITERALS = (str, int, float)
 
@@ -97,12 +97,17 @@ def _add_spans(
         if text != "":
             spans.append(Span(str(text), style))
     elif isinstance(text, Span):
+        if text.picture:
+            text = text._replace(text=worded(say("picture.placeholder"), lang))
         spans.append(Span(text.text, style) if text.style is Style.PLAIN else text)
     elif isinstance(text, Phrase):
         owner = text.values.get(OWNER, owner)
         for words, own_style, is_placeholder in source.template(text.key, lang):
             inner = style if own_style is Style.PLAIN else own_style
-            if not is_placeholder:
+            if own_style is Style.PICTURE:
+                picture = Span(words, own_style, picture=voice.pictures[words])
+                _add_spans(spans, picture, lang, style, source, owner)
+            elif not is_placeholder:
                 spans.append(Span(words, inner))
             elif words == OWNER:
                 _add_spans(spans, owner, lang, inner, source, "")
