@@ -40,6 +40,10 @@ async def test_a_keeper_adds_monsters_and_plays_one_and_a_wizard_wins(group, vis
     await keeper.get_by_label("How many").fill("2")
     await button(keeper, "Add to the fight").dblclick(delay=60)
     await expect(keeper.locator(".order li")).to_have_count(3)
+    # The second half of a double click may land on a button that has moved there.
+    await keeper.get_by_role("switch").dispatch_event("click", {"detail": 2})
+    assert await keeper.get_by_role("switch").get_attribute("aria-disabled") is None
+    await expect(keeper.get_by_role("switch")).not_to_be_checked()
     await group.say(group.admin, "/init madd rat -p 99")
     await expect(keeper.locator(".order li")).to_have_count(4)
     await button(keeper, "Start round 1").click()

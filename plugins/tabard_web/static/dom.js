@@ -86,10 +86,6 @@ export function form(kind, submit, ...children) {
       onshow: restoreForm,
       oninput: ({ currentTarget }) => noteForm(currentTarget),
       onreset: ({ currentTarget }) => forgetForm(currentTarget),
-      // The answer to a double click's first half may come before its second.
-      onclick(event) {
-        if (event.detail > 1 && event.target.closest("button")?.type === "submit") event.preventDefault();
-      },
       onsubmit(event) {
         event.preventDefault();
         submitForm(event.currentTarget, submit);
@@ -101,6 +97,20 @@ export function form(kind, submit, ...children) {
   queueMicrotask(() => node.isConnected && restoreForm(node)); // Not every form is put there by `patch`.
   return node;
 }
+
+let beganOnSubmit = false;
+
+// A form may be answered before a double click's second half, which then lands on whatever has taken its place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail === 1) beganOnSubmit = event.target.closest?.("form button")?.type === "submit";
+    if (event.detail < 2 || !beganOnSubmit) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 
 export const field = (name, label, more = {}) =>
   h("input", { name, placeholder: label, "aria-label": label, autocomplete: "off", ...more });
