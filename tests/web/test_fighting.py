@@ -91,6 +91,7 @@ async def test_an_investigator_defends_and_wins_a_story_s_fight_on_a_phone(group
     await ann.get_by_role("tab", name="聊天").tap()
     await expect(ann.locator(".requests")).to_contain_text("等你做出回应")
     await button(ann.locator(".requests"), "查看战斗").tap()
+    await expect(ann.locator("#panel")).to_be_focused()
     await expect(ann.locator(".decision")).to_contain_text("<b>暴徒")
     await expect(ann.locator(".decision button")).to_have_text(["闪避", "反击", "硬抗"])
     thug = row(ann, "<b>暴徒")

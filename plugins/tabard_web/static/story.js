@@ -48,12 +48,17 @@ export function notices(table, status) {
 
 const notice = (key, text, ...controls) => h(".request", { key }, h("p", text), h(".line", controls));
 
-const ownTurn = (table, { is_asked }) =>
-  notice(
+function ownTurn(table, { is_asked }) {
+  function openFight() {
+    table.open("fight");
+    document.querySelector("#panel").focus(); // This button may be gone with its tab.
+  }
+  return notice(
     "own turn",
     t(is_asked ? "story_your_answer" : "story_your_turn"),
-    button(is_asked ? "primary" : "plain", t("story_open_fight"), () => table.open("fight")),
+    button(is_asked ? "primary" : "plain", t("story_open_fight"), openFight),
   );
+}
 
 const waiting = (key, text, control) => h(".awaited", { key }, h("p", text), control);
 
