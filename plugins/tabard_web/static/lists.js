@@ -4,6 +4,22 @@ import { actionButton, workButton } from "./buttons.js";
 import { openForms } from "./character.js";
 import { h } from "./dom.js";
 
+/** What last had the focus outside a dialog, and the list that it was in. */
+let focused = {};
+
+addEventListener("focusin", ({ target }) => {
+  if (!target.closest("dialog")) focused = { node: target, listing: target.closest("[data-list]") };
+});
+// An item may be removed while its dialog is open, which then has nowhere to give the focus back.
+addEventListener("close", () => setTimeout(catchFocus), true);
+
+/** Give a list the focus that was lost with one of its buttons. If the list went too, the panel gets it. */
+function catchFocus() {
+  const { node, listing } = focused;
+  if (!listing || node.isConnected || document.activeElement !== document.body) return;
+  (listing.isConnected ? listing.firstChild : document.querySelector("#panel"))?.focus({ preventScroll: true });
+}
+
 /** A control either runs an action or opens forms. */
 export function control({ table, where }, kind, offered, { label = offered.label, ...more } = {}) {
   const { action, arguments: given, forms, subject } = offered;
@@ -16,7 +32,7 @@ export function list({ name, title, items, controls, is_folded }, editor, isFoun
   const isOpen = isFound || (items.length > 0 && !is_folded);
   return h(
     "details.section.listing",
-    { key: `${isFound ? "found in" : "list"} ${name}`, "data-list": name, open: isOpen },
+    { key: `${isFound ? "found in" : "list"} ${name}`, "data-list": name, open: isOpen, onshow: catchFocus },
     h("summary", title, items.length > 0 && h("small", items.length)),
     h(
       "ul",
