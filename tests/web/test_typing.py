@@ -83,6 +83,8 @@ async def test_a_note_keeps_both_peoples_words(slow):
     await expect(ann.locator(".theirs")).to_have_text(theirs)
 
     await ann.reload()
+    await expect(ann.locator("#tab-group")).to_have_attribute("aria-selected", "true")
+    await slow.open(ann, "chat")
     await expect(ann.locator("#tab-group.unread")).to_be_visible()
     await slow.open(ann, "group")
     await expect(ann.locator(".theirs")).to_have_text(theirs)
@@ -139,6 +141,7 @@ async def test_a_form_and_the_chats_line_keep_their_text(slow):
     await expect(name).to_have_value("party.rope")
 
     await ann.reload()
+    await slow.open(ann, "chat")
     await expect(line).to_have_value("/kv add gold lots")
     await slow.button(ann.locator(".outbox"), "send").tap()
     await expect(ann.locator(".talk p")).to_have_text("half a thought")

@@ -13,14 +13,21 @@ export const seats = {
   current: () => sessionStorage.getItem("tabard.token") ?? stored()[0]?.token,
 
   keep(token, { user, table, name }) {
+    if (token !== sessionStorage.getItem("tabard.token")) sessionStorage.removeItem("tabard.view");
     sessionStorage.setItem("tabard.token", token);
     store([{ token, user, table, name }, ...stored().filter((s) => s.user !== user || s.table !== table)]);
   },
+
+  /** What was open at the current seat before a reload. */
+  view: () => JSON.parse(sessionStorage.getItem("tabard.view") ?? "{}"),
+
+  keepView: (view) => sessionStorage.setItem("tabard.view", JSON.stringify(view)),
 
   /** Gives the seat that it was. */
   forget(token) {
     const held = stored();
     sessionStorage.removeItem("tabard.token");
+    sessionStorage.removeItem("tabard.view");
     store(held.filter((seat) => seat.token !== token));
     return held.find((seat) => seat.token === token);
   },

@@ -34,8 +34,8 @@ class Table {
   /** What the panels have been set to, such as whose sheet is open. */
   choices = {};
   edits = new Edits((...outcome) => this.#edited(...outcome));
-  #tab = "sheet";
-  #isInChat = true;
+  #tab;
+  #isInChat;
   #hasUnread = false;
   #isOnline = true;
   #isRefreshing = false;
@@ -51,6 +51,8 @@ class Table {
 
   constructor(session) {
     this.session = session;
+    const { tab, isInChat = true } = seats.view();
+    [this.#tab, this.#isInChat] = [this.#homeOf(tab), isInChat];
     this.chat = new Chat(this);
     this.root = h("main.table", this.#header, this.chat.root, this.#tabs, this.#panel, this.#toast);
     document.body.replaceChildren(this.root);
@@ -136,7 +138,7 @@ class Table {
       });
   }
 
-  /** Where a panel's unsaved text is shown, now that the panel may be gone. */
+  /** The tab that stands for a panel and shows its unsaved text, now that the panel may be gone. */
   #homeOf(tab) {
     return this.#panels.includes(tab) ? tab : "sheet";
   }
@@ -261,6 +263,7 @@ class Table {
       this.chat.scrollToEnd();
     }
     this.refresh();
+    seats.keepView({ tab: this.#tab, isInChat: this.#isInChat });
   }
 
   get #current() {
