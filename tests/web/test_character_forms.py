@@ -145,6 +145,7 @@ async def test_a_bad_file_gets_its_cause_and_a_good_one_is_imported(group, visit
     await button(ann.locator(".panel"), "Make or import a character").click()
     importing = await unfold(form(ann, "import"))
     said, picker = importing.locator(".said"), importing.locator("[type=file]")
+    await expect(importing.locator("[type=submit]")).to_be_in_viewport(ratio=1)
     await send(importing, file="nonsense")
     await expect(said).to_contain_text("nonsense")
     await ann.keyboard.press("Escape")
@@ -163,6 +164,9 @@ async def test_a_bad_file_gets_its_cause_and_a_good_one_is_imported(group, visit
     await expect(importing.get_by_label("Start afresh")).to_be_checked()
     await send(importing, file=json.dumps(beyond(name="Vex")))
     await expect(said).to_contain_text("Vex is imported from D&D Beyond")
+    await expect(button(ann, "Done")).to_be_visible()
+    submit, bar = [await each.bounding_box() for each in (button(importing, "Import"), ann.locator(".done"))]
+    assert submit["y"] + submit["height"] <= bar["y"]
 
     export = '/character import {"name": "Bo", "values": {"str": 9}}'
     await send(importing, file=export)

@@ -97,7 +97,10 @@ class Forms {
     // It comes last, so that the form has been given its unsent entries by then.
     const counter = h("span", { hidden: true, onshow: (node) => count(node.parentNode) });
     if (!folded) return h("section", shared, title && h("h3", title), content, counter);
-    const summary = h("summary", h("span", h("b", title), h("small", folded)));
+    // The scrolling waits for the click to unfold it.
+    const onclick = ({ currentTarget: { parentNode } }) =>
+      requestAnimationFrame(() => parentNode.open && parentNode.scrollIntoView({ block: "nearest" }));
+    const summary = h("summary", { onclick }, h("span", h("b", title), h("small", folded)));
     return h("details", { ...shared, open: this.#forms.length === 1 }, summary, content, counter);
   }
 
