@@ -85,7 +85,9 @@ async def test_a_wizard_is_built_changed_and_levelled(group, visit):
 async def test_attacks_and_the_bag_and_what_others_may_do_with_them(group, visit):
     await group.say(group.admin, "/set dnd")
     await group.say(group.member, "/build dwarf fighter")
+    await group.say(group.member, "/kv set bounty 123456")
     ann = await visit(await group.link(group.member))
+    assert await ann.get_by_label("bounty").evaluate("box => box.scrollWidth <= box.clientWidth")
     await expect(item(ann, "attacks", "Longsword")).to_contain_text("+4 · 1d8+2 slashing")
     await expect(ann.get_by_label("Resistant")).to_have_value("poison")
     await start(ann, "attacks", "Add an attack")
