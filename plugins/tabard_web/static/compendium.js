@@ -2,6 +2,7 @@
 
 import { look } from "./api.js";
 import { attempt, complaint, revealOnce } from "./attempts.js";
+import { workButton } from "./buttons.js";
 import { button, field, form, h } from "./dom.js";
 import { failure, heading, note } from "./panels.js";
 import { t } from "./words.js";
@@ -102,6 +103,7 @@ function adder(table, monster) {
     table.choices.monsters = null;
     table.open("fight");
     document.querySelector("#panel").focus();
+    await table.refresh(); // Until then the form is on the page, and would add the monster again.
     return true;
   }
   const count = field("count", null, { type: "number", value: 1, min: 1, max: MAX_COPIES, required: true });
@@ -111,7 +113,7 @@ function adder(table, monster) {
       add,
       h("label", h("small", t("compendium_count")), count),
       h("label", h("input", { type: "checkbox", name: "ally" }), h("small", t("compendium_ally"))),
-      h("button.primary", t("compendium_add")),
+      workButton("primary", t("compendium_add"), place, () => {}, { type: "submit" }),
     ),
     complaint(table, place),
   ];
