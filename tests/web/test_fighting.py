@@ -11,6 +11,11 @@ expect.set_options(timeout=30_000)
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
+# Its later clicks land on the same button, and on one that may have moved under the pointer.
+DOUBLE_CLICK_THAT_SLIPS = """(submit) => [submit, submit, document.querySelector("[role=switch]")]
+    .forEach((node, at) =>
+        node.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: at + 1 })))"""
+
 
 async def sit(group, visit, user, tab, **options):
     page = await visit(await group.link(user), **options)
@@ -38,11 +43,9 @@ async def test_a_keeper_adds_monsters_and_plays_one_and_a_wizard_wins(group, vis
     await keeper.get_by_label("Search for a monster").press_sequentially("frog")
     await button(keeper, "Frog").click()
     await keeper.get_by_label("How many").fill("2")
-    await button(keeper, "Add to the fight").dblclick(delay=60)
+    await button(keeper, "Add to the fight").evaluate(DOUBLE_CLICK_THAT_SLIPS)
     await expect(keeper.locator(".order li")).to_have_count(3)
-    # The second half of a double click may land on a button that has moved there.
-    await keeper.get_by_role("switch").dispatch_event("click", {"detail": 2})
-    assert await keeper.get_by_role("switch").get_attribute("aria-disabled") is None
+    await presses_done(keeper)
     await expect(keeper.get_by_role("switch")).not_to_be_checked()
     await group.say(group.admin, "/init madd rat -p 99")
     await expect(keeper.locator(".order li")).to_have_count(4)

@@ -98,16 +98,17 @@ export function form(kind, submit, ...children) {
   return node;
 }
 
-let beganOnSubmit = false;
+const DOUBLE_CLICK = 700; // The most milliseconds between its halves.
+let submitPressedAt = -Infinity;
 
 // A form may be answered before a double click's second half, which then lands on whatever has taken its place.
 addEventListener(
   "click",
   (event) => {
-    if (event.detail === 1) beganOnSubmit = event.target.closest?.("form button")?.type === "submit";
-    if (event.detail < 2 || !beganOnSubmit) return;
-    event.preventDefault();
-    event.stopPropagation();
+    if (event.detail > 1 && event.timeStamp - submitPressedAt < DOUBLE_CLICK) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (event.target.closest?.("form button")?.type === "submit") submitPressedAt = event.timeStamp;
   },
   true,
 );
