@@ -71,8 +71,9 @@ async def test_a_wizard_is_built_changed_and_levelled(group, visit):
     await form(ann, "cast").get_by_label("<i>Mira</i>").check()
     await send(form(ann, "cast"))
     await expect(item(ann, "spells", "Slots, level 1")).to_contain_text("1/2")
-    await button(ann, "End Mage Armor").click()
+    await button(ann, "End Mage Armor").press("Enter")
     await expect(item(ann, "conditions", "Mage Armor")).to_have_count(0)
+    await expect(ann.locator("[data-list=conditions] > summary")).to_be_focused()
     await button(ann, "Rest").click()
     await send(form(ann, "long"))
     await expect(item(ann, "spells", "Slots, level 1")).to_contain_text("2/2")
@@ -84,7 +85,9 @@ async def test_a_wizard_is_built_changed_and_levelled(group, visit):
 async def test_attacks_and_the_bag_and_what_others_may_do_with_them(group, visit):
     await group.say(group.admin, "/set dnd")
     await group.say(group.member, "/build dwarf fighter")
+    await group.say(group.member, "/kv set bounty 123456")
     ann = await visit(await group.link(group.member))
+    assert await ann.get_by_label("bounty").evaluate("box => box.scrollWidth <= box.clientWidth")
     await expect(item(ann, "attacks", "Longsword")).to_contain_text("+4 · 1d8+2 slashing")
     await expect(ann.get_by_label("Resistant")).to_have_value("poison")
     await start(ann, "attacks", "Add an attack")
@@ -97,6 +100,10 @@ async def test_attacks_and_the_bag_and_what_others_may_do_with_them(group, visit
     await expect(item(ann, "counters", "Second Wind")).to_contain_text("0/1")
     await button(ann, "Unequip Shield").click()
     await expect(button(ann, "Equip Shield")).to_be_visible()
+    await item(ann, "bag", "Shield").locator(".item").press("Enter")
+    await form(ann, "drop").locator("[type=submit]").press("Enter")
+    await expect(item(ann, "bag", "Shield")).to_have_count(0)
+    await expect(ann.locator("[data-list=bag] > summary")).to_be_focused()
 
     morgan = await visit(await group.link(group.admin))
     await morgan.get_by_label("Whose sheet").select_option(label="Ann")
@@ -140,6 +147,7 @@ async def test_a_bad_file_gets_its_cause_and_a_good_one_is_imported(group, visit
     await button(ann.locator(".panel"), "Make or import a character").click()
     importing = await unfold(form(ann, "import"))
     said, picker = importing.locator(".said"), importing.locator("[type=file]")
+    await expect(importing.locator("[type=submit]")).to_be_in_viewport(ratio=1)
     await send(importing, file="nonsense")
     await expect(said).to_contain_text("nonsense")
     await ann.keyboard.press("Escape")
@@ -158,6 +166,9 @@ async def test_a_bad_file_gets_its_cause_and_a_good_one_is_imported(group, visit
     await expect(importing.get_by_label("Start afresh")).to_be_checked()
     await send(importing, file=json.dumps(beyond(name="Vex")))
     await expect(said).to_contain_text("Vex is imported from D&D Beyond")
+    await expect(button(ann, "Done")).to_be_visible()
+    submit, bar = [await each.bounding_box() for each in (button(importing, "Import"), ann.locator(".done"))]
+    assert submit["y"] + submit["height"] <= bar["y"]
 
     export = '/character import {"name": "Bo", "values": {"str": 9}}'
     await send(importing, file=export)
