@@ -3,7 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_admin import bans, forget, groups, invitations, operations, switches
+from tabard_admin import bans, forget, groups, importing, invitations, operations, switches
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard hosting",

@@ -12,7 +12,7 @@ from tabard_coc.chase import parsing as chase_parsing
 from tabard_coc.compendium import COMPENDIUM
 from tabard_coc.fighting import typed_forms
 from tabard_coc.fighting.fight_rules import CthulhuFights
-from tabard_coc.importing import formats
+from tabard_coc.importing import formats, house_rule
 from tabard_coc.sanity import bouts, days
 from tabard_coc.sanity import checks as sanity_checks
 from tabard_coc.system import Cthulhu

@@ -3,7 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_combat import automatic, conditions, joining, monsters, parsing, turn_order, turns
+from tabard_combat import automatic, conditions, importing, joining, monsters, parsing, turn_order, turns
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard combat",

@@ -3,7 +3,7 @@
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
-from tabard_log import amendments, commands, observers, recording, stats
+from tabard_log import amendments, commands, importing, observers, recording, stats
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard logs",

@@ -42,7 +42,12 @@ def entry_for(event: Message | Reply, table: Table) -> tuple[Kind, str, str]:
     """Return an event's kind, its speaker's name and its text, which is empty if there is nothing to keep."""
     entry = _entry_for_message(event, table) if isinstance(event, Message) else _entry_for_reply(event)
     kind, name, text = entry
-    return kind, name, _UNWRITABLE.sub("", clip(text, MAX_LINE_CHARS)).strip()
+    return kind, name, storable(text)
+
+
+def storable(text: str) -> str:
+    """Return a line's text within the limit, and without control characters."""
+    return _UNWRITABLE.sub("", clip(text, MAX_LINE_CHARS)).strip()
 
 
 def worded(text: Text, lang: Lang) -> str:

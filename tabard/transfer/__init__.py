@@ -1,9 +1,11 @@
 """Importing and exporting: the formats that come with Tabard, and how a plugin adds one."""
 
+from tabard.transfer.content_files import content_faults, place_files, safe_names
 from tabard.transfer.file_fields import FilePart, tidy_name
 from tabard.transfer.formats import kv, kv_store, tabard  # noqa: F401 - each registers its format
 from tabard.transfer.importers import (
     ImportPath,
+    LargeSource,
     Source,
     export,
     is_other_sheet_text,
@@ -36,7 +38,7 @@ from tabard.transfer.sheet_files import (
 )
 from tabard.transfer.sheet_merge import SheetMerge, entry_name, merged_amount
 from tabard.transfer.validation import limit_faults
-from tabard.transfer.work import Work
+from tabard.transfer.work import Section, Work
 from tabard.wording import load_wording
 
 __all__ = [
@@ -44,6 +46,8 @@ __all__ = [
     "FileCharacter",
     "FilePart",
     "ImportPath",
+    "LargeSource",
+    "Section",
     "SheetFile",
     "SheetMerge",
     "Source",
@@ -51,6 +55,7 @@ __all__ = [
     "TransferError",
     "Work",
     "add_snapshot",
+    "content_faults",
     "digest",
     "entry_name",
     "export",
@@ -61,6 +66,7 @@ __all__ = [
     "merge_faults",
     "merged_amount",
     "note_import",
+    "place_files",
     "portable",
     "read_object",
     "read_sheet",
@@ -73,6 +79,7 @@ __all__ = [
     "register_sheet_format",
     "replace_values",
     "run_import",
+    "safe_names",
     "sheet_file_hints",
     "snapshot_before_import",
     "tidy_name",

@@ -4,15 +4,16 @@ from bisect import insort
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tabard.content import UnreadableFile
 from tabard.game import Json
 from tabard.settings import DEFAULT_PLATFORM
 from tabard.store import Progress, unreported
 from tabard.text import counted, first_lines, one_line
-from tabard.transfer.reading import TransferError, read_object
+from tabard.transfer.reading import TransferError, UnknownFormat, read_object
 from tabard.transfer.work import Work
+from tabard.wording import Lang
 
 _MAX_FAULTS = 100
 
@@ -32,6 +33,8 @@ class ImportPath(NamedTuple):
     platform: str
     """The platform that bare ids in it belong to."""
     progress: Progress
+    lang: Lang = "en"
+    """The operator's language."""
 
 
 class Source(Protocol):
@@ -46,6 +49,17 @@ class Source(Protocol):
 
     async def store(self, work: Work) -> None:
         """Store it, and add a line to `work.done` for each thing that changed."""
+
+
+@runtime_checkable
+class LargeSource(Source, Protocol):
+    """A source that is too large for memory, and so reaches the running bot as files."""
+
+    def unpack(self, folder: Path, progress: Progress) -> None:
+        """Put what `store` will need in an empty folder, which the bot can read until the import is over.
+
+        It is called first, where the source was read. It may block, and raise `TransferError`.
+        """
 
 
 Importer: TypeAlias = Callable[[ImportPath], Source | None]
@@ -83,7 +97,11 @@ def register_exporter(format: str, write: Exporter, takes_campaign: bool = False
 
 
 def read_source(
-    path: Path, now: float, platform: str = DEFAULT_PLATFORM, progress: Progress = unreported
+    path: Path,
+    now: float,
+    platform: str = DEFAULT_PLATFORM,
+    progress: Progress = unreported,
+    lang: Lang = "en",
 ) -> Source:
     """Return what the first importer to recognise a path reads from it, or raise `TransferError`."""
     names = sorted({name for _, name, _ in _importers}, key=str.lower)
@@ -97,11 +115,11 @@ def read_source(
         fault = str(error)
     try:
         for _, _, read in _importers:
-            if (source := read(ImportPath(path, content, now, platform, progress))) is not None:
+            if (source := read(ImportPath(path, content, now, platform, progress, lang))) is not None:
                 return source
     except UnreadableFile as error:
         fault = f"{path} can't be read: {error}."
-    raise TransferError(fault)
+    raise UnknownFormat(fault)
 
 
 async def run_import(work: Work, source: Source, keep_invalid: bool = False) -> None:

@@ -17,18 +17,24 @@ class TransferError(Exception):
     """An import or export cannot go ahead, and nothing was changed. The message is for the operator."""
 
 
+class UnknownFormat(TransferError):
+    """No importer has recognised a file or a folder."""
+
+
 def read_object(path: Path) -> dict[str, Any]:
     """Return the JSON object in a file or a pipe, or raise `TransferError` with what is wrong."""
     try:
         with path.open("rb") as file:
+            if file.peek(4).startswith(b"PK\3\4"):
+                raise TransferError(
+                    f"{path} is a zip archive. Unpack it, or for a backup use `tabard restore`."
+                )
             # A pipe states no size, so it is measured by what comes out of it.
             size = path.stat().st_size
             data = b"" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
     except OSError as error:
         raise TransferError(f"{path} can't be read: {error.strerror}.") from None
     refuse_oversized(path, max(size, len(data)))
-    if data.startswith(b"PK\3\4"):
-        raise TransferError(f"{path} is a zip archive. Unpack it, or for a backup use `tabard restore`.")
     return parse_object(data, str(path))
 
 

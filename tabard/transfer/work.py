@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tabard.dice import system_dice
 from tabard.engine import Engine, platform_for
@@ -11,9 +11,12 @@ from tabard.engine.acceptance import accept_table
 from tabard.engine.draft_run import DraftRun
 from tabard.game import Origin, Speaker, Table
 from tabard.game.people import OPERATOR
+from tabard.game.records.stored_value import Mark
 from tabard.game.rolls import KeptDice
 from tabard.settings import DEFAULT_PLATFORM, Settings
-from tabard.store import PartitionId, Progress, Transaction, unreported
+from tabard.store import PartitionId, PersistentStore, Progress, Transaction, unreported
+from tabard.store.backup import archive
+from tabard.store.errors import as_unavailable
 from tabard.store.model import Owners
 from tabard.transfer.reading import TransferError
 from tabard.wording import Refusal
@@ -30,6 +33,13 @@ def operator_at(table: str, settings: Settings) -> Origin:
     """Return the operator's origin at a table. A new table starts with its platform's defaults."""
     chat = platform_for(table).chat(table.partition(":")[2], settings.lang)
     return Origin("shell", chat, Speaker(OPERATOR, "operator", is_admin=True))
+
+
+class Section(NamedTuple):
+    """One part of a report: a sentence, and the list that follows it."""
+
+    heading: str
+    lines: list[str]
 
 
 @dataclass
@@ -50,6 +60,25 @@ class Work:
     """A line for each thing that changed, or in a dry run would."""
     notes: list[str] = field(default_factory=list)
     why_unchanged: str = "all of it has been stored here before"
+    report: list[Section] = field(default_factory=list)
+    """A report that the source has worded itself. It is shown in place of `done` and `why_unchanged`."""
+
+    @property
+    def mark(self) -> Mark:
+        """The mark for values that are imported now, as `fresh_cells` takes it."""
+        return self.engine.mark(IMPORT_ENTRY)
+
+    async def back_up(self, doing: str) -> str | None:
+        """Back up all that is stored, and return the backup's name, or None in a dry run.
+
+        `doing` labels the progress.
+        """
+        if self.is_dry_run or not isinstance(store := self.engine.store, PersistentStore):
+            return None
+        with as_unavailable():
+            path = archive.new_path(store.folder, "before-import")
+        await store.back_up(path, lambda _, done, total: self.progress(doing, done, total))
+        return path.name
 
     async def transact(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in a transaction and return its result. A dry run commits nothing."""

@@ -120,4 +120,5 @@ class ProgressLine:
         if time.monotonic() - self._last >= 1 or (self._is_open and done == total):
             self._last, self._is_open = time.monotonic(), done < total
             end = "\r" if self._is_open and sys.stderr.isatty() else "\n"
-            print(f"{doing}: {done:,} of {total:,}", end=end, file=sys.stderr, flush=True)
+            count = f": {done:,} of {total:,}" if doing.isascii() else f"：{done:,} / {total:,}"
+            print(doing + count, end=end, file=sys.stderr, flush=True)

@@ -5,8 +5,10 @@ import json
 import re
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tabard.app.cli.common import (
@@ -19,10 +21,12 @@ from tabard.app.cli.common import (
     run_task,
 )
 from tabard.app.ipc.server import TaskContext, store_task
+from tabard.app.terminal import system_language
 from tabard.settings import DEFAULT_PLATFORM, Settings
 from tabard.store import StoreError
+from tabard.store.backup import archive
 from tabard.store.folder import disk
-from tabard.transfer import Source, TransferError, Work, export, read_source, run_import
+from tabard.transfer import LargeSource, Section, Source, TransferError, Work, export, read_source, run_import
 from tabard.transfer.formats.kv import KvFile
 from tabard.transfer.importers import campaign_formats, exporters
 from tabard.transfer.reading import read_object
@@ -30,7 +34,7 @@ from tabard.transfer.reading import read_object
 
 def declare(commands: Commands) -> None:
     """Add both commands and their options."""
-    reader = commands.add_parser("import", help="read an export, a kv.json or another known format")
+    reader = commands.add_parser("import", help="read a SealDice backup, an export or another known format")
     reader.add_argument("path", type=Path, help="a file or a folder")
     reader.add_argument("--dry-run", action="store_true", help="say what would be done, and change nothing")
     reader.add_argument(
@@ -63,11 +67,15 @@ def _platform(text: str) -> str:
 
 def _import(settings: Settings, options: argparse.Namespace) -> None:
     # Read here: the bot may work in another folder, or in a sandbox, and has no share in this one's pipes.
-    source = read_source(options.path, time.time(), options.platform, ProgressLine())
+    lang = settings.lang or system_language()
+    source = read_source(options.path, time.time(), options.platform, ProgressLine(), lang)
     table = options.table or DEFAULT_TABLE
-    importing = _store_source(source, table, options.platform, options.dry_run, options.keep_invalid)
-    done, notes, why_unchanged = run_task(settings, importing, options.dry_run)
-    if done:
+    importing = store_source(source, table, options.platform, options.dry_run, options.keep_invalid)
+    with _unpacked(source, settings.data.absolute(), options.dry_run):
+        report, done, notes, why_unchanged = run_task(settings, importing, options.dry_run)
+    if report:
+        print("\n\n".join("\n  ".join([heading, *lines]) for heading, lines in report))
+    elif done:
         verb = "Dry run, so nothing was changed. It would import" if options.dry_run else "Imported"
         print(f"{verb} {source.title}:", *done, sep="\n  ")
     else:
@@ -78,14 +86,25 @@ def _import(settings: Settings, options: argparse.Namespace) -> None:
         print(note)
 
 
+@contextmanager
+def _unpacked(source: Source, data: Path, is_dry_run: bool) -> Iterator[None]:
+    """Keep a large source unpacked in the data folder, which is all that a bot in a sandbox may see."""
+    if not isinstance(source, LargeSource):
+        yield
+        return
+    with TemporaryDirectory() if is_dry_run and not data.exists() else archive.scratch(data) as folder:
+        source.unpack(Path(folder), ProgressLine())
+        yield
+
+
 @store_task
-async def _store_source(
+async def store_source(
     context: TaskContext, source: Source, table: str, platform: str, is_dry_run: bool, keep_invalid: bool
-) -> tuple[list[str], list[str], str]:
-    """Import a source. Return what changed, the notes, and the reason to give if nothing did."""
+) -> tuple[list[Section], list[str], list[str], str]:
+    """Import a source. Return its own report, what changed, the notes, and why nothing did if so."""
     work = Work(context.engine, table, platform, is_dry_run, context.progress)
     await run_import(work, source, keep_invalid)
-    return work.done, work.notes, work.why_unchanged
+    return work.report, work.done, work.notes, work.why_unchanged
 
 
 @store_task

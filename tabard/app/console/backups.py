@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from tabard.store.backup.contents import BACKUPS
 from tabard.store.folder import disk
 from tabard.store.model import Owners
 from tabard.text import is_whole, narrow, one_line
+from tabard.transfer import LargeSource, TransferError, read_source
 
 log = logging.getLogger(__name__)
 
@@ -137,10 +139,20 @@ async def _receive(upload: Upload, draft: Draft) -> Result:
     with archive.scratch(data) as folder:
         (received := folder / "backup.zip").touch(0o600)
         await upload.save(received, MAX_UPLOAD_BYTES, MAX_UPLOAD_SECONDS)
+        if await asyncio.to_thread(_is_to_import, received):
+            raise Refusal("console.import_instead", name=upload.name)
         await _verify(received, upload.name)
         await asyncio.to_thread(disk.sync_files, [received])
         received.replace(path := archive.new_path(data, "uploaded"))
     return Result(say("console.backup_added", name=path.name), {"name": path.name})
+
+
+def _is_to_import(path: Path) -> bool:
+    """Whether a file is another bot's backup, which is imported and not restored."""
+    try:
+        return isinstance(read_source(path, time.time()), LargeSource)
+    except TransferError:
+        return False
 
 
 async def _verify(path: Path, name: str) -> None:

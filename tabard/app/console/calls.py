@@ -14,7 +14,7 @@ from tabard.store import StoreError
 from tabard.text import one_line
 from tabard.wording import Lang, say
 
-_OWN_ACTIONS = ("backups", "files", "settings", "status")
+_OWN_ACTIONS = ("backups", "files", "imports", "settings", "status")
 
 
 async def call_console(

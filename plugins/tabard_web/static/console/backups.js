@@ -2,6 +2,7 @@
 
 import { button, field, h, patch } from "../dom.js";
 import { call, send } from "./api.js";
+import { imports } from "./imports.js";
 import { Outcome, card, row } from "./parts.js";
 import { has, size, t, time } from "./words.js";
 
@@ -36,7 +37,8 @@ export function backups(page) {
 
   page.onshow(load);
   const make = outcome.button("primary", t("back_up"), () => call("backups make"));
-  return card(t("backups"), make, h("p.note", t("backups_about")), uploader, outcome.root, list);
+  const own = card(t("backups"), make, h("p.note", t("backups_about")), uploader, outcome.root, list);
+  return [own, imports(page, load)];
 }
 
 /** A refusal leaves the box open, with what was typed. */

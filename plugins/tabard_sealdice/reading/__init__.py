@@ -1,0 +1,1 @@
+"""Reading SealDice's files into a staged copy. Nothing here touches the store or the source."""

@@ -1,0 +1,105 @@
+"""`serve.yaml`. Only the settings that are named here leave this module, so no token does."""
+
+from typing import Any, Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from tabard.content import to_text
+from tabard.transfer.handover import FilterPolicy
+from tabard_sealdice.backup import DAMAGE, Member
+from tabard_sealdice.reading.ids import user_of
+from tabard_sealdice.report import Report
+from tabard_sealdice.staged import Summary
+
+MAX_YAML_BYTES = 5_000_000
+
+_LEVELS = dict(enumerate(("notice", "caution", "warning", "danger"), 1))
+_MEASURES = ("warn", "notify", "ban_user", "ban_group", "ban_inviter", "add_score")
+_CHECKS: dict[int, Literal["replies", "commands", "all"]] = {0: "replies", 1: "commands", 2: "all"}
+
+
+class Stored(BaseModel):
+    """Something that SealDice has stored, where any key may be missing or null."""
+
+    model_config = ConfigDict(defer_build=True, alias_generator=to_camel, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, stored: Any) -> Any:
+        return (
+            {key: each for key, each in stored.items() if each is not None}
+            if isinstance(stored, dict)
+            else stored
+        )
+
+
+class _Account(Stored):
+    id: str = Field("", validation_alias=AliasPath("baseInfo", "userId"))
+
+
+class _Session(Stored):
+    end_points: list[_Account] = []
+
+
+class _Config(Stored):
+    im_session: _Session
+    dice_masters: list[str] = []
+    custom_reply_config_enable: bool = False
+    trust_only_mode: bool = False
+    default_coc_rule_index: int = 0
+    enable_censor: bool = False
+    censor_mode: int = 0
+    censor_thresholds: dict[int, int] = {}
+    censor_handlers: dict[int, int] = {}
+    censor_match_pinyin: bool = False
+
+
+def read_yaml(member: Member) -> Any:
+    """Return a YAML file's content, or raise `ValueError`. The cause is not kept, as it may quote a token."""
+    import yaml  # type: ignore[import-untyped]
+
+    try:
+        with member.open() as file:
+            return yaml.safe_load(to_text(file.read(MAX_YAML_BYTES + 1), MAX_YAML_BYTES))
+    except (yaml.YAMLError, *DAMAGE):
+        raise ValueError from None
+
+
+def read_config(member: Member, summary: Summary) -> set[str]:
+    """Put the bot's settings in the summary, and return SealDice's ids of the bot's own accounts."""
+    try:
+        config = _Config.model_validate(read_yaml(member))
+    except ValueError:
+        summary.report.leave_out("broken_file", "default/serve.yaml")
+        return set()
+    summary.masters = list(dict.fromkeys(filter(None, map(user_of, config.dice_masters))))
+    # SealDice's being off says nothing of the files that the operator has here already.
+    folders = summary.folders
+    if config.custom_reply_config_enable or "replies" in folders:
+        summary.has_replies_on = config.custom_reply_config_enable
+    if config.enable_censor or "censor" in folders:
+        summary.filter_policy = _filter_policy(config)
+    _report_unmatched(config, summary.report)
+    return {account.id for account in config.im_session.end_points if user_of(account.id)}
+
+
+def _filter_policy(config: _Config) -> FilterPolicy:
+    def measures(bits: int) -> frozenset[str]:
+        return frozenset(name for bit, name in enumerate(_MEASURES) if bits >> bit & 1)
+
+    return FilterPolicy(
+        config.enable_censor,
+        _CHECKS.get(config.censor_mode, "replies"),
+        {name: max(0, config.censor_thresholds.get(level, 0)) for level, name in _LEVELS.items()},
+        {name: measures(config.censor_handlers.get(level, 0)) for level, name in _LEVELS.items()},
+    )
+
+
+def _report_unmatched(config: _Config, report: Report) -> None:
+    for name in ("trust_only_mode", "default_coc_rule_index", "censor_match_pinyin"):
+        if getattr(config, name):
+            report.leave_out("no_match", f"serve.yaml: {to_camel(name)}")
+    for master in config.dice_masters:
+        if not user_of(master) and not master.startswith("UI:"):
+            report.leave_out("master", master)

@@ -1,0 +1,104 @@
+"""What an import has brought and left out, and how that is worded."""
+
+from collections import Counter
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tabard.text import one_line
+from tabard.transfer import Section
+from tabard.wording import Lang, Text, catalog, listed, say, worded
+
+MAX_NAMED = 100
+"""How many things are named for each reason. The rest are counted."""
+_MAX_NAME_CHARS = 300
+
+Outcome: TypeAlias = Literal["came", "known", "kept"]
+"""A thing was stored, or is as an earlier import had it, or differs from what has been set here."""
+
+
+class Named(BaseModel):
+    """How many things there are, and the first of their names."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    count: int = 0
+    names: list[str] = Field(default_factory=list)
+
+    def add(self, names: list[str], count: int) -> None:
+        self.count += count
+        self.names += names[: MAX_NAMED - len(self.names)]
+
+
+class Report(BaseModel):
+    """The outcomes of some part of an import. Kinds and reasons are the ends of keys in `wording.toml`."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    came: Counter[str] = Field(default_factory=Counter)
+    known: Counter[str] = Field(default_factory=Counter)
+    kept: dict[str, Named] = Field(default_factory=dict)
+    left_out: dict[str, Named] = Field(default_factory=dict)
+    other_platforms: Counter[str] = Field(default_factory=Counter)
+    hidden_lines: int = 0
+
+    def note(self, outcome: Outcome, kind: str, name: str = "", count: int = 1) -> None:
+        """Count things of a kind. Only one that was kept is named."""
+        if outcome == "kept":
+            _add(self.kept, kind, [_shown(name)], count)
+        else:
+            (self.came if outcome == "came" else self.known)[kind] += count
+
+    def leave_out(self, reason: str, name: str) -> None:
+        """Name something that is not imported."""
+        _add(self.left_out, reason, [_shown(name)], 1)
+
+    def add(self, other: "Report") -> None:
+        """Add the outcomes of a part that is done. A transaction may be rerun, so each has its own report."""
+        self.came += other.came
+        self.known += other.known
+        for own, others in ((self.kept, other.kept), (self.left_out, other.left_out)):
+            for key, named in others.items():
+                _add(own, key, named.names, named.count)
+
+    def sections(self, lang: Lang) -> list[Section]:
+        """Return the report in words."""
+
+        def section(key: str, lines: list[Text], **values: Text) -> Section:
+            return Section(
+                worded(say(f"sealdice.{key}", **values), lang), [worded(each, lang) for each in lines]
+            )
+
+        def counts(counted: Counter[str]) -> list[Text]:
+            labels = (key for key in catalog if key.startswith("sealdice.kind."))
+            rows = ((say(key), counted[key.rpartition(".")[2]]) for key in labels)
+            return [say("sealdice.count", kind=kind, count=f"{count:,}") for kind, count in rows if count]
+
+        def names(named: Named) -> list[Text]:
+            rest = named.count - len(named.names)
+            return [*named.names, *([say("sealdice.more", count=f"{rest:,}")] if rest else [])]
+
+        kept: list[Text] = [
+            say("sealdice.count", kind=say(f"sealdice.kind.{kind}"), count=listed(names(named)))
+            for kind, named in self.kept.items()
+        ]
+        found = [
+            section("came", counts(self.came)),
+            section("known", counts(self.known)),
+            section("kept", kept),
+        ]
+        found += [
+            section(f"left_out.{reason}", names(named)) for reason, named in sorted(self.left_out.items())
+        ]
+        others = sorted(self.other_platforms.most_common(MAX_NAMED))
+        found.append(section("platforms", [say("sealdice.count", kind=name, count=n) for name, n in others]))
+        hidden = [section("hidden", [], count=f"{self.hidden_lines:,}")] if self.hidden_lines else []
+        return [each for each in found if each.lines] + hidden
+
+
+def _add(lists: dict[str, Named], key: str, names: list[str], count: int) -> None:
+    lists.setdefault(key, Named()).add(names, count)
+
+
+def _shown(name: str) -> str:
+    return one_line(name.encode(errors="replace").decode(), _MAX_NAME_CHARS)
