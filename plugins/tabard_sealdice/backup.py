@@ -79,22 +79,25 @@ def members_of(path: Path, lang: Lang) -> Iterator[dict[str, Member]]:
 
 
 def _in_folder(folder: Path) -> Iterator[tuple[str, Member]]:
-    for parent, folders, names in os.walk(folder):
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append):
         if Path(parent) == folder / "default":  # The others hold caches, exports and QQ clients.
             folders[:] = {"configs", "extensions", "scripts"}.intersection(folders)
         for path in (Path(parent, name) for name in [*names, *folders]):
-            if path.is_symlink():
-                yield path.relative_to(folder).as_posix(), Member(0, _refuse_link)
+            if path.is_symlink():  # It could lead to any file, such as one with a token.
+                yield path.relative_to(folder).as_posix(), Member(0, _refuse)
             elif path.is_file():
                 yield path.relative_to(folder).as_posix(), Member(path.stat().st_size, partial(_open, path))
+    for error in errors:
+        yield Path(error.filename).relative_to(folder).as_posix(), Member(0, _refuse)
 
 
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _refuse_link() -> IO[bytes]:
-    raise OSError("A link could lead to any file, such as one with a token.")
+def _refuse() -> IO[bytes]:
+    raise PermissionError
 
 
 def _in_archive(archive: zipfile.ZipFile) -> Iterator[tuple[str, Member]]:

@@ -41,6 +41,7 @@ class Report(BaseModel):
     left_out: dict[str, Named] = Field(default_factory=dict)
     other_platforms: Counter[str] = Field(default_factory=Counter)
     hidden_lines: int = 0
+    unmatched_phrases: int = 0
 
     def note(self, outcome: Outcome, kind: str, name: str = "", count: int = 1) -> None:
         """Count things of a kind. Only one that was kept is named."""
@@ -92,8 +93,9 @@ class Report(BaseModel):
         ]
         others = sorted(self.other_platforms.most_common(MAX_NAMED))
         found.append(section("platforms", [say("sealdice.count", kind=name, count=n) for name, n in others]))
-        hidden = [section("hidden", [], count=f"{self.hidden_lines:,}")] if self.hidden_lines else []
-        return [each for each in found if each.lines] + hidden
+        totals = {"hidden": self.hidden_lines, "unmatched": self.unmatched_phrases}
+        found = [each for each in found if each.lines]
+        return found + [section(key, [], count=f"{count:,}") for key, count in totals.items() if count]
 
 
 def _add(lists: dict[str, Named], key: str, names: list[str], count: int) -> None:

@@ -124,7 +124,7 @@ def receives(kind: type[T]) -> Callable[[Callable[[Table, T], None]], Callable[[
 
 
 def hand_over(table: Table, thing: object) -> bool:
-    """Have a thing stored by the plugin that `receives` its kind. Return False if none that is loaded does."""
+    """Have a thing stored by the plugin that `receives` its kind. Return False if no loaded plugin does."""
     if store := _receivers.get(type(thing)):
         store(table, thing)
     return store is not None

@@ -31,7 +31,8 @@ _OLD = "".join(
     for name in ("user", "group_user", "group")
 )
 _LOGS = """
-CREATE TABLE logs (id INTEGER PRIMARY KEY, name TEXT, group_id TEXT, created_at INTEGER, UNIQUE (group_id, name));
+CREATE TABLE logs (
+    id INTEGER PRIMARY KEY, name TEXT, group_id TEXT, created_at INTEGER, UNIQUE (group_id, name));
 CREATE TABLE log_items (
     id INTEGER PRIMARY KEY, log_id INTEGER, nickname TEXT, im_userid TEXT, time INTEGER, message TEXT,
     is_dice INTEGER, command_id INTEGER, command_info TEXT, removed INTEGER, user_uniform_id TEXT);

@@ -1,12 +1,14 @@
 """The console in a browser: on a phone, in Chinese."""
 
 import re
+from contextlib import closing
 
 import pytest
 
 from tests.support.console import new_link
 from tests.support.model import failure
 from tests.support.onebot import request
+from tests.support.sealdice import Script, SealDice
 from tests.web.support import PHONE
 
 expect = pytest.importorskip("playwright.async_api").expect
@@ -17,7 +19,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-async def test_an_operator_runs_the_bot_from_a_phone(served, narrator, browser):
+async def test_an_operator_runs_the_bot_from_a_phone(served, narrator, browser, tmp_path):
     bot, qq, _ = served
     page, faults = await (await browser.new_context(locale="zh-CN", **PHONE)).new_page(), []
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -105,6 +107,16 @@ async def test_an_operator_runs_the_bot_from_a_phone(served, narrator, browser):
     await page.get_by_role("button", name="恢复: manual").tap()
     await button(page.get_by_role("dialog"), "恢复").tap()
     await expect(card("备份")).to_contain_text("恢复前的数据")
+
+    with closing(SealDice(tmp_path / "sealdice")) as sealdice:
+        sealdice.sheet(7, MARKUP, {"伤害": Script("a ? b : c")})
+        await page.get_by_label("上传海豹的备份").set_input_files(sealdice.backup())
+    await expect(moving := card("从海豹迁入")).to_contain_text(
+        re.compile(f"这是试运行.*角色卡：1.*{re.escape(MARKUP)}")
+    )
+    await button(moving, "备份并导入").tap()
+    await expect(moving).to_contain_text("海豹的数据已导入")
+    await expect(card("备份")).to_contain_text("导入前的数据")
 
     await page.locator("#tab-setup").focus()
     for _ in range(6):

@@ -25,6 +25,8 @@ MAX_UNPACKED_BYTES = 20_000_000_000
 
 def read_bot(path: Path, folder: Path, lang: Lang, progress: Progress) -> None:
     """Stage a backup or a folder, or raise `TransferError` if none of it can be."""
+    if (data := data_folder(path)) and folder.resolve().is_relative_to(data.resolve()):
+        raise failure(lang, "same_folder", path=str(data))
     summary = Summary()
     try:
         with members_of(path, lang) as members:

@@ -54,7 +54,8 @@ class Database:
             return
         present = {name for (name,) in self._all("SELECT name FROM pragma_table_info(?)", table)}
         chosen = "".join(f", {name if name in present else 'NULL'}" for name in columns.split())
-        after = f"FROM {table} WHERE {where} AND rowid > ? ORDER BY rowid"
+        # With `>`, SQLite would first look up the last row, whose page may be the damaged one.
+        after = f"FROM {table} WHERE {where} AND rowid >= ? + 1 ORDER BY rowid"
         last, is_stepping, damaged = -1, False, 0
         while damaged < _MAX_DAMAGED_ROWS:
             start = last

@@ -44,7 +44,7 @@ def choose_files(members: dict[str, Member], report: Report) -> dict[str, str]:
             report.leave_out("too_large", name)
         elif folder:
             wanted[name] = _FOLDERS[folder] + name.removeprefix(folder)
-        elif f"{name}/" in _FOLDERS:  # It is a link.
+        elif f"{name}/" in _FOLDERS:  # The folder itself is a link, or can't be read.
             report.leave_out("broken_file", name)
         elif _SCRIPT.fullmatch(name):
             report.leave_out("script", name)

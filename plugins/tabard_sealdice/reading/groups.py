@@ -1,9 +1,12 @@
 """The tables of groups, of their players, and of bans."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from tabard.dice import MAX_SIDES
+from tabard.game import UserId
+from tabard.game.teams import MAX_TEAMS
 from tabard.text import one_line
 from tabard.transfer.handover import Standing
 from tabard_sealdice.reading.attributes import name_of
@@ -21,7 +24,7 @@ _SYSTEMS = {"coc7": "coc", "dnd5e": "dnd"}
 _HOUSE_RULES = {**{number: str(number) for number in range(6)}, 11: "dg"}
 _FEATURES = ("reply", "log", "deck", "fun", "story")
 _STANDINGS: dict[int, Literal["banned", "trusted"]] = {-30: "banned", 30: "trusted"}
-_DIE = re.compile(r"1?d?([0-9]{1,9})", re.IGNORECASE)
+_DIE = re.compile(r"(?:1?d)?([0-9]{1,9})", re.IGNORECASE)
 
 
 class _Extension(Stored):
@@ -110,35 +113,46 @@ def _group(chat: str, stored: _Group, accounts: set[str], report: Report) -> Gro
         report.leave_out("system", f"{chat}: {system}")
     if stored.coc_rule_index not in _HOUSE_RULES:
         report.leave_out("system", f"{chat}: .setcoc {stored.coc_rule_index}")
-    sides = _DIE.fullmatch(written := stored.dice_side_expr.strip() or str(stored.dice_side_num))
-    if (die := int(sides[1]) if sides else MAX_SIDES + 1) > MAX_SIDES:
-        report.leave_out("no_match", f"{chat}: .set {written}")
-    bots = sorted(filter(None, map(user_of, stored.bot_list)))
-    for bot in bots[MAX_BOTS:]:
-        report.leave_out("too_large", f"{chat}: .botlist {bot}")
     own = {id for id in accounts if id.lower().startswith(chat.partition(":")[0])}
     answering = {id for id, is_on in stored.dice_id_active_map.items() if is_on and (id in own or not own)}
     is_off = not (is_private(chat) or (stored.active and answering))
     silent = [] if is_off or is_private(chat) else sorted(own - answering)
-    teams = {
-        name_of(name): sorted(set(filter(None, map(user_of, ids or ()))))
-        for name, ids in stored.player_groups.items()
-    }
+    bots = _within(_users(stored.bot_list), MAX_BOTS, f"{chat}: .botlist", report)
+    teams = _within(list(stored.player_groups), MAX_TEAMS, f"{chat}: .team", report)
     return Group(
         chat=chat,
         system=_SYSTEMS.get(system, "generic"),
-        die=die if 0 < die <= MAX_SIDES else None if system in _SYSTEMS else 100,
+        die=_die(chat, stored, report) or (None if system in _SYSTEMS else 100),
         house_rule=_HOUSE_RULES.get(stored.coc_rule_index, "0"),
         is_off=is_off,
         accounts={id.partition(":")[2]: False for id in silent},
-        bots=bots[:MAX_BOTS],
+        bots=bots,
         features_off=[name for name in (*_FEATURES, *_SYSTEMS.keys() & {system}) if stored.is_off(name)],
         welcome=stored.group_welcome_message,
         is_welcome_on=stored.show_group_welcome,
-        teams=teams,
+        teams={name_of(name): _users(stored.player_groups[name] or ()) for name in teams},
         open_log=stored.log_cur_name,
         is_log_on=stored.log_on,
     )
+
+
+def _die(chat: str, stored: _Group, report: Report) -> int:
+    """Return the sides of a group's default die, or 0 if it has none that can be used."""
+    written = stored.dice_side_expr.strip() or str(stored.dice_side_num)
+    if (sides := _DIE.fullmatch(written)) and int(sides[1]) <= MAX_SIDES:
+        return int(sides[1])
+    report.leave_out("no_match", f"{chat}: .set {written}")
+    return 0
+
+
+def _users(ids: Iterable[str]) -> list[UserId]:
+    return sorted(set(filter(None, map(user_of, ids))))
+
+
+def _within(names: list[str], limit: int, about: str, report: Report) -> list[str]:
+    for name in names[limit:]:
+        report.leave_out("too_large", f"{about} {name}")
+    return names[:limit]
 
 
 def _note_use(summary: Summary, chat: str, at: object) -> None:

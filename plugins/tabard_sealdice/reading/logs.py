@@ -74,7 +74,7 @@ class LineReader:
         rows = self._database.rows("log_items", _COLUMNS, f"log_id = {self._log.id}")
         count = 0
         for row, name, bare_id, id, time, message, is_bot, command, info, is_removed in rows:
-            text, at = self._plain(text_of(message)[:_MAX_TEXT_CHARS]), time_of(time)
+            text, at = self._plain(text_of(message))[:_MAX_TEXT_CHARS], time_of(time)
             info = text_of(info) if is_bot else ""
             # Before recalls are looked at, since recalling a hidden command leaves its result in the log.
             if self._is_hidden_reply(text, at, command, info) if is_bot else self._hides(text, at, command):

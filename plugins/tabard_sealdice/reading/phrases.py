@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from tabard.text import is_whole
 from tabard.transfer import content_faults, digest
 from tabard_sealdice.backup import Member
 from tabard_sealdice.reading.config import read_yaml
@@ -43,8 +44,10 @@ def read_phrases(member: Member, folder: Path, report: Report) -> dict[str, str]
         for name, keys in categories.items()
         for key, each in (keys or {}).items()
     }
-    lines = {}
-    for name, match in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items():
+    lines: dict[str, str] = {}
+    matches = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    report.unmatched_phrases = len(entries.keys() - matches.keys())
+    for name, match in matches.items():
         if not (variants := entries.get(name)) or all(
             digest(text) in match["defaults"] for text, _ in variants
         ):
@@ -88,7 +91,7 @@ def _template(text: str, values: dict[str, str], entries: Entries, depth: int = 
         return other
 
     try:
-        template = _PART.sub(converted, text) if len(text) <= _MAX_TEXT_CHARS else None
+        template = _PART.sub(converted, text) if len(text) <= _MAX_TEXT_CHARS and is_whole(text) else None
     except LookupError:
         return None
     return template if template is not None and len(template) <= _MAX_TEXT_CHARS else None
@@ -97,5 +100,5 @@ def _template(text: str, values: dict[str, str], entries: Entries, depth: int = 
 def _is_accepted(line: str, folder: Path) -> bool:
     """Whether a persona may have this line. Only its own plugin knows which placeholders a phrase takes."""
     folder.mkdir(exist_ok=True)
-    (folder / PERSONA).write_text(line, "utf-8", errors="replace")
+    (folder / PERSONA).write_text(line, "utf-8")
     return not content_faults(folder, [PERSONA])

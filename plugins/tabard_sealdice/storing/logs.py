@@ -26,45 +26,52 @@ Chunk = list[tuple[int, SaidLine]]
 
 
 class LogImport:
-    """Stores logs one after another, and tells `progress` of the rows that it has passed."""
+    """Stores logs one after another, and reports how many of their `total` rows it has passed."""
 
     def __init__(
         self, work: Work, database: Database, report: Report, lang: Lang, doing: str, total: int
     ) -> None:
         self._work, self._database, self._report, self._lang = work, database, report, lang
-        self._progress = lambda done: work.progress(doing, done, total)
+        self._doing, self._total = doing, total
         self._done = self._unsaved = 0
 
     async def store(self, log: StagedLog, group: Group | None) -> None:
         """Store the lines that no earlier import has, and make the log the open one if it was."""
-        work, id = self._work, derived_id(COLLECTION, log.chat, log.name, str(log.started))
+        id = derived_id(COLLECTION, log.chat, log.name, str(log.started))
         state = OpenLog(id, group.is_log_on) if group and group.open_log.strip() == log.name else None
-        last = await work.at(log.chat, partial(_last_row, id))
+        last, lang = await self._work.at(log.chat, lambda table: (_last_row(id, table), table.lang))
         is_read = last is not None and 0 < log.last_row <= last
-        lines = iter(()) if is_read else LineReader(self._database, log, self._lang, self._report).lines()
-        rows, count, chunks = (each for each in lines if each[0] > (last or 0)), 0, 0
-        is_last = False
-        while not is_last:
-            chunk, is_last = await asyncio.to_thread(_next_chunk, rows)
-            # A dry run's log is never stored, so only its first chunk can be tried.
-            if not (work.is_dry_run and chunks):
-                given = LogLines(
-                    id, log.name, log.started, [line for _, line in chunk], last is None and not chunks
-                )
-                reached = max(log.last_row if is_last else 0, chunk[-1][0] if chunk else 0, last or 0)
-                put = partial(self._put, given, reached, state if is_last or work.is_dry_run else None)
-                if not (stored := await work.at(log.chat, put)):
-                    self._report.note("kept", "logs", f"{log.chat} {log.name}")
-                    break
-                self._report.add(stored)
-                await self._let_files_catch_up(chunk)
-            count, chunks = count + len(chunk), chunks + 1
-            self._progress(self._done + min(count, log.rows))
+        rows = () if is_read else LineReader(self._database, log, lang, self._report).lines()
+        start = LogLines(id, log.name, log.started, [], are_first=last is None)
+        count = await self._store_rows(log, start, (each for each in rows if each[0] > (last or 0)), state)
+        if count is None:
+            self._report.note("kept", "logs", f"{log.chat} {log.name}")
         else:
             self._report.note("came" if count or last is None else "known", "logs")
             self._report.note("came", "lines", count=count)
         self._done += log.rows
-        self._progress(self._done)
+        self._work.progress(self._doing, self._done, self._total)
+
+    async def _store_rows(
+        self, log: StagedLog, given: LogLines, rows: Iterator[tuple[int, SaidLine]], state: OpenLog | None
+    ) -> int | None:
+        """Store rows and count them, or return None if their log has been deleted here."""
+        work, count, is_last = self._work, 0, False
+        while not is_last:
+            chunk, is_last = await asyncio.to_thread(_next_chunk, rows)
+            if not (work.is_dry_run and count):  # Its first chunk was not stored, so no other can be tried.
+                given = given._replace(
+                    lines=[line for _, line in chunk], are_first=given.are_first and not count
+                )
+                reached = max(chunk[-1][0] if chunk else 0, log.last_row if is_last else 0)
+                put = partial(self._put, given, reached, state if is_last or work.is_dry_run else None)
+                if (report := await work.at(log.chat, put)) is None:
+                    return None
+                self._report.add(report)
+                await self._let_files_catch_up(chunk)
+            count += len(chunk)
+            work.progress(self._doing, self._done + min(count, log.rows), self._total)
+        return count
 
     def _put(self, given: LogLines, reached: int, state: OpenLog | None, table: Table) -> Report | None:
         """Store some lines, or return None if the log has been deleted here."""
@@ -73,7 +80,7 @@ class LogImport:
                 require_received(table, given)
         except Refusal:
             return None
-        if reached != _last_row(given.id, table):
+        if (last := _last_row(given.id, table)) is None or reached > last:
             table.transaction.put(_address(given.id, table), {"last_row": reached})
         report = Report()
         if state:

@@ -139,8 +139,6 @@ async def _receive(upload: Upload, draft: Draft) -> Result:
     with archive.scratch(data) as folder:
         (received := folder / "backup.zip").touch(0o600)
         await upload.save(received, MAX_UPLOAD_BYTES, MAX_UPLOAD_SECONDS)
-        if await asyncio.to_thread(_is_to_import, received):
-            raise Refusal("console.import_instead", name=upload.name)
         await _verify(received, upload.name)
         await asyncio.to_thread(disk.sync_files, [received])
         received.replace(path := archive.new_path(data, "uploaded"))
@@ -160,6 +158,8 @@ async def _verify(path: Path, name: str) -> None:
     try:
         await asyncio.to_thread(archive.unpack, path, None)
     except StoreError as error:
+        if await asyncio.to_thread(_is_to_import, path):
+            raise Refusal("console.import_instead", name=name) from None
         raise Refusal("console.no_backup", name=name, cause=str(error).replace(str(path), name)) from None
 
 
