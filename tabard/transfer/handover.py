@@ -70,12 +70,12 @@ class InitiativeList(NamedTuple):
     """Each fighter's name and place, and the player whose character that is."""
 
 
-class Shortcuts(NamedTuple):
-    """A user's shortcuts for commands, or with None the table's."""
+class CommandShortcut(NamedTuple):
+    """A name for a command's line. It is a user's own, or with None the table's."""
 
     user: UserId | None
-    commands: Mapping[str, str]
-    """By a shortcut's name, the command that it stands for."""
+    name: str
+    line: str
 
 
 class SaidLine(NamedTuple):

@@ -18,7 +18,7 @@ OTHERS = (
     handover.CardLayout,
     handover.KeywordReplies,
     handover.FilterPolicy,
-    handover.Shortcuts,
+    handover.CommandShortcut,
 )
 
 
@@ -69,7 +69,7 @@ def handed(monkeypatch):
     things = []
 
     def stand_in(table, thing):
-        key = f"{table.partition.owner} {type(thing).__name__} {getattr(thing, 'user', '')}"
+        key = f"{table.partition.owner} {type(thing).__name__} {getattr(thing, 'user', '')} {getattr(thing, 'name', '')}"
         table.transaction.put(Address(BOT, "stand-in", key), {"is": json.dumps(thing, default=sorted)})
 
     for kind in OTHERS:

@@ -10,7 +10,7 @@ import tabard_sealdice
 from tabard.doors import Switches
 from tabard.engine.acceptance import Acceptance
 from tabard.game import Owner
-from tabard.transfer.handover import CardLayout, FilterPolicy, KeywordReplies, Shortcuts, Welcome
+from tabard.transfer.handover import CardLayout, CommandShortcut, FilterPolicy, KeywordReplies, Welcome
 from tabard.wording import catalog
 from tests.support.sealdice import BOT, COC_CARD, START, TOKEN, Script, Skill, answered, said
 
@@ -129,7 +129,10 @@ async def test_shortcuts_are_handed_over_and_are_no_variables(host, bot, handed)
     bot.user_variables(2, {"$m:alias:侦": ".ra 侦查"})
     bot.group_variables(501, {"$g:alias:听": ".ra 聆听"})
     await host.bring(bot.backup())
-    assert Shortcuts("qq:2", {"侦": ".ra 侦查"}) in handed and Shortcuts(None, {"听": ".ra 聆听"}) in handed
+    assert (
+        CommandShortcut("qq:2", "侦", ".ra 侦查") in handed
+        and CommandShortcut(None, "听", ".ra 聆听") in handed
+    )
     assert "alias" not in await host.say(501, 2, ".kv list") + await host.say(501, 2, ".kv group list")
 
 

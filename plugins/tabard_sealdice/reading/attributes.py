@@ -12,6 +12,8 @@ from tabard_sealdice.reading.values import read_old_values, read_values
 from tabard_sealdice.report import Report
 from tabard_sealdice.staged import Binding, Sheet, Staged, Variables
 
+MAX_SHORTCUTS = 100
+
 _OLD_TABLES = ("attrs_user", "attrs_group_user", "attrs_group")
 _SHORTCUTS = ("$m:alias:", "$g:alias:")
 _OLD_SHEET, _OLD_BINDING = "$ch:", "$:group-bind:"
@@ -86,6 +88,8 @@ class AttributeReader:
         stored, initiative = dict(stored), []
         keys = [key for key in stored if key.startswith(_SHORTCUTS) and isinstance(stored[key], str)]
         shortcuts = {key.split(":", 2)[2]: stored.pop(key) for key in keys}
+        for name in sorted(shortcuts)[MAX_SHORTCUTS:]:
+            self._report.leave_out("too_large", f"{owner}: .&{name} = {shortcuts.pop(name)}")
         with self._database.reading("attrs", f"{id} riList"):
             initiative = _take_initiative(stored)
         row = Variables(owner, convert(stored, owner, self._report), shortcuts, initiative)

@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 from tabard.game import Table, UserId, derived_id
 from tabard.store import Address, PartitionId, Transaction
 from tabard.transfer import Section, Work
-from tabard.transfer.handover import KeywordReplies, LastUses, Shortcuts, Standing, hand_over
+from tabard.transfer.handover import CommandShortcut, KeywordReplies, LastUses, Standing, hand_over
 from tabard.wording import Lang, Text, listed, say, worded
 from tabard_sealdice.backup import failure
 from tabard_sealdice.reading.database import Database
@@ -160,7 +160,8 @@ class _BotImport:
         memory = Memory(
             table, report, self._lang, user, Address(PartitionId("users", user), COLLECTION, "own")
         )
-        memory.hand_over("shortcuts", Shortcuts(user, variables.shortcuts))
+        for name, line in variables.shortcuts.items():
+            memory.hand_over("shortcuts", CommandShortcut(user, name, line), name)
 
     async def _store_chats(self) -> None:
         staged = self._staged

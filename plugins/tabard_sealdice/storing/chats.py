@@ -9,7 +9,7 @@ from tabard.doors import Switches
 from tabard.game import CAMPAIGNS, Json, Table, UserId, derived_id
 from tabard.game.teams import Teams
 from tabard.store import Address
-from tabard.transfer.handover import CardLayout, HouseRule, InitiativeList, OpenLog, Shortcuts, Welcome
+from tabard.transfer.handover import CardLayout, CommandShortcut, HouseRule, InitiativeList, OpenLog, Welcome
 from tabard.wording import Lang
 from tabard_sealdice.reading.ids import is_private
 from tabard_sealdice.report import Report
@@ -155,8 +155,8 @@ class ChatImport:
             # SealDice also notes who rolled for a monster.
             places.append((name, place, user if user and name == self._name_of(user) else None))
         memory.hand_over("initiative", InitiativeList(places), is_set=bool(places))
-        if self.variables and self.variables.shortcuts:
-            memory.hand_over("shortcuts", Shortcuts(None, self.variables.shortcuts))
+        for name, line in self.variables.shortcuts.items() if self.variables else ():
+            memory.hand_over("shortcuts", CommandShortcut(None, name, line), name)
 
     def _store_variable(self, key: str, value: Json, table: Table, report: Report) -> None:
         memory = chat_memory(table, report, self.lang)

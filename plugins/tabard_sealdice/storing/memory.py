@@ -114,7 +114,16 @@ def _documents(transaction: Transaction) -> Iterator[tuple[Address, JsonObject |
 
 
 def _values(document: JsonObject | None) -> dict[str, Any]:
-    """Return a record's values, or those of another document's fields that are not empty."""
+    """Return a record's values, or those of another document's fields that are not empty.
+
+    Each entry of a field that is an object counts as a value, since each may be a thing of its own.
+    """
     if document and "cells" in document:
         return {key: cell["value"] for key, cell in document["cells"].items()}
-    return {field: value for field, value in (document or {}).items() if value}
+    values = {}
+    for field, value in (document or {}).items():
+        if isinstance(value, dict):
+            values |= {f"{field} {key}": entry for key, entry in value.items()}
+        elif value:
+            values[field] = value
+    return values
