@@ -69,7 +69,9 @@ def handed(monkeypatch):
     things = []
 
     def stand_in(table, thing):
-        key = f"{table.partition.owner} {type(thing).__name__} {getattr(thing, 'user', '')} {getattr(thing, 'name', '')}"
+        key = repr(
+            [table.partition.owner, type(thing), getattr(thing, "user", ""), getattr(thing, "name", "")]
+        )
         table.transaction.put(Address(BOT, "stand-in", key), {"is": json.dumps(thing, default=sorted)})
 
     for kind in OTHERS:

@@ -75,20 +75,21 @@ async def test_a_damaged_page_or_a_huge_row_costs_only_its_own_rows(host, new_bo
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("name", "content", "place"),
     [
-        ("default/serve.yaml", f"mailPassword: [{TOKEN}"),
-        ("default/serve.yaml", "- " * 2_000),
-        ("default/configs/text-template.yaml", "- a list"),
-        ("default/data-logs.db", "no database" * 100),
+        ("default/serve.yaml", f"mailPassword: [{TOKEN}", ":1"),
+        ("default/serve.yaml", f"imSession: {{}}\ncensorMode: {TOKEN}", " (censorMode)"),
+        ("default/serve.yaml", "- " * 2_000, ""),
+        ("default/configs/text-template.yaml", "- a list", ""),
+        ("default/data-logs.db", "no database" * 100, ""),
     ],
-    ids=["syntax", "depth", "shape", "database"],
+    ids=["syntax", "value", "depth", "shape", "database"],
 )
-async def test_a_broken_file_is_named_and_the_rest_comes(host, bot, name, content):
+async def test_a_broken_file_is_named_and_the_rest_comes(host, bot, name, content, place):
     bot.backup()
     bot.file(name, content)
     report = await host.bring(bot.folder)
-    assert f"{name.rpartition('/')[2]}\n" in report.partition("files are damaged")[2]
+    assert f"{name.rpartition('/')[2]}{place}\n" in report.partition("files are damaged")[2]
     assert "Named sheets: 3" in report and TOKEN not in report
 
 

@@ -11,9 +11,8 @@ from tabard.store import Progress
 from tabard.transfer import content_faults
 from tabard.wording import Lang, say, worded
 from tabard_sealdice.backup import Member, data_folder, failure, members_of
-from tabard_sealdice.reading import phrases
+from tabard_sealdice.reading import config, phrases
 from tabard_sealdice.reading.attributes import AttributeReader
-from tabard_sealdice.reading.config import read_config
 from tabard_sealdice.reading.database import Database
 from tabard_sealdice.reading.files import DATA, DATABASES, choose_files, copy_file
 from tabard_sealdice.reading.groups import read_groups, read_players, read_standings
@@ -31,8 +30,8 @@ def read_bot(path: Path, folder: Path, lang: Lang, progress: Progress) -> None:
     try:
         with members_of(path, lang) as members:
             _copy_files(path, members, folder, summary, lang, progress)
-            config = members.get("default/serve.yaml")
-            accounts = read_config(config, summary) if config else set()
+            settings = members.get(config.FILE)
+            accounts = config.read_config(settings, summary) if settings else set()
             if wording := members.get(phrases.FILE):
                 summary.phrases = phrases.read_phrases(wording, folder / FILES, summary.report)
         for fault in content_faults(folder / FILES, summary.folders):

@@ -1,8 +1,8 @@
 """`serve.yaml`. Only the settings that are named here leave this module, so no token does."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from tabard.content import to_text
@@ -12,6 +12,9 @@ from tabard_sealdice.reading.ids import user_of
 from tabard_sealdice.report import Report
 from tabard_sealdice.staged import Summary
 
+T = TypeVar("T")
+
+FILE = "default/serve.yaml"
 MAX_YAML_BYTES = 5_000_000
 
 _LEVELS = dict(enumerate(("notice", "caution", "warning", "danger"), 1))
@@ -55,23 +58,26 @@ class _Config(Stored):
     censor_match_pinyin: bool = False
 
 
-def read_yaml(member: Member) -> Any:
-    """Return a YAML file's content, or raise `ValueError`. The cause is not kept, as it may quote a token."""
+def read_yaml(name: str, member: Member, shape: type[T], report: Report) -> T | None:
+    """Return a YAML file's content, or report where it is broken. Its text is never quoted."""
     import yaml  # type: ignore[import-untyped]
 
     try:
         with member.open() as file:
-            return yaml.safe_load(to_text(file.read(MAX_YAML_BYTES + 1), MAX_YAML_BYTES))
-    except (yaml.YAMLError, *DAMAGE):
-        raise ValueError from None
+            text = to_text(file.read(MAX_YAML_BYTES + 1), MAX_YAML_BYTES)
+        return TypeAdapter(shape).validate_python(yaml.safe_load(text))
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        report.leave_out("broken_file", f"{name} ({place})" if place else name)
+    except (yaml.YAMLError, *DAMAGE) as error:
+        mark = getattr(error, "problem_mark", None)
+        report.leave_out("broken_file", f"{name}:{mark.line + 1}" if mark else name)
+    return None
 
 
 def read_config(member: Member, summary: Summary) -> set[str]:
     """Put the bot's settings in the summary, and return SealDice's ids of the bot's own accounts."""
-    try:
-        config = _Config.model_validate(read_yaml(member))
-    except ValueError:
-        summary.report.leave_out("broken_file", "default/serve.yaml")
+    if not (config := read_yaml(FILE, member, _Config, summary.report)):
         return set()
     summary.masters = list(dict.fromkeys(filter(None, map(user_of, config.dice_masters))))
     # SealDice's being off says nothing of the files that the operator has here already.

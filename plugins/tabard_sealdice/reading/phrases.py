@@ -6,8 +6,6 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from tabard.text import is_whole
 from tabard.transfer import content_faults, digest
 from tabard_sealdice.backup import Member
@@ -34,11 +32,7 @@ def read_phrases(member: Member, folder: Path, report: Report) -> dict[str, str]
 
     `folder` has the staged files, among which each line is tried out.
     """
-    try:
-        categories = TypeAdapter(dict[str, dict[str, Any] | None]).validate_python(read_yaml(member))
-    except ValueError:
-        report.leave_out("broken_file", FILE)
-        return {}
+    categories = read_yaml(FILE, member, dict[str, dict[str, Any] | None], report) or {}
     entries = {
         f"{name}:{key}": _variants(each)
         for name, keys in categories.items()
