@@ -120,7 +120,7 @@ def _values(document: JsonObject | None) -> dict[str, Any]:
     """
     if document and "cells" in document:
         return {key: cell["value"] for key, cell in document["cells"].items()}
-    values = {}
+    values: dict[str, Any] = {}
     for field, value in (document or {}).items():
         if isinstance(value, dict):
             values |= {f"{field} {key}": entry for key, entry in value.items()}
