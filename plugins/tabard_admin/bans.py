@@ -38,9 +38,10 @@ from tabard.actions import (
     syntax,
 )
 from tabard.engine import Engine, accepts
-from tabard.game import Document, Json, Origin, Owner
+from tabard.game import Document, Json, Origin, Owner, Table
 from tabard.settings import Settings
 from tabard.store import BOT, StoreError, Transaction
+from tabard.transfer import handover
 from tabard_admin.ids import read_group_id, read_user, require_id
 
 MAX_BANS = 10_000
@@ -109,6 +110,16 @@ def store_standing(transaction: Transaction, entry: Ban) -> None:
     """Store both copies of a ban or of trust, or raise `Refusal` if the list is full."""
     if len(transaction.addresses(BOT, Ban.COLLECTION)) >= MAX_BANS:
         raise Refusal("ban.too_many", limit=MAX_BANS)
+    _save_both_copies(transaction, entry)
+
+
+@handover.receives(handover.Standing)
+def store_imported(table: Table, given: handover.Standing) -> None:
+    """Store another bot's ban or trust."""
+    _save_both_copies(table.transaction, Ban(**given._asdict()))
+
+
+def _save_both_copies(transaction: Transaction, entry: Ban) -> None:
     for owner in (BOT.owner, _COPY):
         entry.save(Owner(transaction, owner), _key(entry.kind, entry.id))
 

@@ -29,9 +29,10 @@ from tabard.actions import (
 )
 from tabard.console import console_action
 from tabard.engine import Draft, Engine, Services, platform_for
-from tabard.game import Document, Origin, Owner
+from tabard.game import Document, Origin, Owner, Table
 from tabard.store import StoreError, Transaction
 from tabard.text import fold, one_line
+from tabard.transfer.handover import LastUses, receives
 from tabard.wording import joined
 from tabard_admin.bans import standing_of
 from tabard_admin.operations import is_off
@@ -150,6 +151,13 @@ async def last_uses(engine: Services) -> dict[str, float]:
     """Return when each group last used a command."""
     saved = await engine.store.transact(lambda view: LastUse.load(Owner(view, GROUPS_OWNER)).at)
     return saved | _memory(engine).unsaved
+
+
+@receives(LastUses)
+def store_imported(table: Table, given: LastUses) -> None:
+    """Store when each group last used another bot, unless it has used this one since."""
+    with LastUse.edit(Owner(table.transaction, GROUPS_OWNER)) as last:
+        last.at |= {group: max(at, last.at.get(group, 0)) for group, at in given.at.items()}
 
 
 async def is_listening(engine: Services, group: str) -> bool:

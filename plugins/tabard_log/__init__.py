@@ -4,7 +4,7 @@ from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
 from tabard.doors import add_to_feature
-from tabard_log import amendments, commands, observers, recording, stats
+from tabard_log import amendments, commands, importing, observers, recording, stats
 from tabard_log.storage import LogStorage
 
 __plugin_meta__ = PluginMetadata(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from tabard.store.backup.contents import BACKUPS
 from tabard.store.folder import disk
 from tabard.store.model import Owners
 from tabard.text import is_whole, narrow, one_line
+from tabard.transfer import LargeSource, TransferError, read_source
 
 log = logging.getLogger(__name__)
 
@@ -143,11 +145,21 @@ async def _receive(upload: Upload, draft: Draft) -> Result:
     return Result(say("console.backup_added", name=path.name), {"name": path.name})
 
 
+def _is_to_import(path: Path) -> bool:
+    """Whether a file is another bot's backup, which is imported and not restored."""
+    try:
+        return isinstance(read_source(path, time.time()), LargeSource)
+    except TransferError:
+        return False
+
+
 async def _verify(path: Path, name: str) -> None:
     """Refuse a file that is no whole backup. `name` is what the operator knows it by."""
     try:
         await asyncio.to_thread(archive.unpack, path, None)
     except StoreError as error:
+        if await asyncio.to_thread(_is_to_import, path):
+            raise Refusal("console.import_instead", name=name) from None
         raise Refusal("console.no_backup", name=name, cause=str(error).replace(str(path), name)) from None
 
 
