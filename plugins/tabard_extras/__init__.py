@@ -4,7 +4,7 @@ from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
 from tabard.doors import add_to_feature
-from tabard_extras import features, importing, lots, shortcuts, small
+from tabard_extras import features, importing, lots, pools, shortcuts, small
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard extras",

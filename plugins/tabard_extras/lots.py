@@ -34,7 +34,9 @@ from tabard.text import flatten, one_line
 MAX_LOTS = 100
 
 _MAX_WORDS_CHARS = 1_000
-_COUNT_AND_SIDES = re.compile(r"([0-9]{1,9})\s*#\s*d?([0-9]{1,9})?(?![0-9a-z+*/-])")
+_COUNT, _SIDES = r"(?P<count>[0-9]{1,9})\s*#", "(?P<sides>[0-9]{1,9})"
+_COUNT_AND_SIDES = re.compile(rf"{_COUNT}\s*d?{_SIDES}?(?![0-9a-z+*/-])")
+_SIDES_AND_COUNT = re.compile(rf"d?{_SIDES}\s+{_COUNT}")
 
 
 def unused_face(ctx: Context, sides: int, used: Collection[int] = ()) -> int:
@@ -139,10 +141,11 @@ def draw_lot(ctx: Context, args: LotArgs) -> Result:
 
 
 def _read_numbers(chosen: Action, line: Line) -> Call:
-    """Parse SealDice's `5# 100 reason`."""
-    if not (match := _COUNT_AND_SIDES.match(flatten(text := line.rest()))):
+    """Parse SealDice's `5# 100 reason`, or `100 5# reason`."""
+    typed = flatten(text := line.rest())
+    if not (match := _COUNT_AND_SIDES.match(typed) or _SIDES_AND_COUNT.match(typed)):
         raise Refusal("lots.unreadable", examples=chosen.examples)
-    return chosen.call(count=match[1], sides=match[2], reason=text[match.end() :].strip())
+    return chosen.call(**match.groupdict(), reason=text[match.end() :].strip())
 
 
 def _read_lot(line: Line, hidden: bool = False) -> Call:
