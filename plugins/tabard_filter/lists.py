@@ -1,6 +1,5 @@
 """The operator's word lists in `censor/`, in SealDice's two formats."""
 
-import os
 import time
 import tomllib
 from collections.abc import Iterator
@@ -9,8 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tabard.actions import say
-from tabard.content import CachedRead, ContentKind, UnreadableFile, log_fault, read_bytes, stamp_of, to_text
-from tabard.text import first_lines, fold, is_whole, nearest, one_line
+from tabard.content import (
+    CachedRead,
+    ContentKind,
+    FolderListing,
+    UnreadableFile,
+    log_fault,
+    read_bytes,
+    stamp_of,
+    to_text,
+)
+from tabard.text import first_lines, fold, nearest, one_line
 from tabard.wording import Phrase, Text, worded
 from tabard_filter.matching import LEVELS, Level, Matcher, Word
 
@@ -39,21 +47,13 @@ class Lists:
     def __init__(self, folder: Path) -> None:
         self.words: list[Word] = []
         self.faults: list[Phrase] = []
-        self.stamps = {folder: stamp_of(folder)}
-        """Of each folder and file, as it was before it was read."""
-        for count, path in enumerate(self._paths(folder)):
-            self._file = path.relative_to(folder).as_posix()
+        self.listing = FolderListing(folder, _SUFFIXES)
+        for count, path in enumerate(self.listing.files):
+            self._file = self.listing.name_of(path)
             if count == MAX_FILES or len(self.words) >= MAX_WORDS:
                 self._fault(say("filter.fault.full", files=MAX_FILES, words=MAX_WORDS))
                 break
-            self.stamps[path] = stamp_of(path)
             self._read(path)
-
-    def _paths(self, folder: Path) -> Iterator[Path]:
-        for parent, folders, names in os.walk(folder):
-            folders[:] = sorted(filter(_is_shown, folders))
-            self.stamps[Path(parent)] = stamp_of(parent)
-            yield from (Path(parent, name) for name in sorted(names) if _is_list(name))
 
     def _read(self, path: Path) -> None:
         try:
@@ -113,14 +113,6 @@ class Lists:
             self.faults.append(say("filter.fault.in_file", file=self._file, fault=fault))
 
 
-def _is_shown(name: str) -> bool:
-    return is_whole(name) and not name.startswith(".")
-
-
-def _is_list(name: str) -> bool:
-    return _is_shown(name) and name.lower().endswith(_SUFFIXES)
-
-
 def _is_in_rolls(letters: str) -> bool:
     """Whether a word is so short that it would hide dice and their results."""
     return len(letters) < (MIN_DIGITS if letters.isdigit() else 2 if letters.isascii() else 1)
@@ -150,7 +142,7 @@ class _Folder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._cache = CachedRead(self._read)
-        self._stamps: dict[Path, object] = {path: None}
+        self._listing: FolderListing | None = None
         self._loaded = Loaded()
         self._fresh_until = 0.0
 
@@ -162,14 +154,14 @@ class _Folder:
         return self._loaded
 
     def _is_unchanged(self) -> bool:
-        return all(stamp_of(path) == stamp for path, stamp in self._stamps.items())
+        return self._listing.is_unchanged() if self._listing else stamp_of(self._path) is None
 
     def _read(self) -> None:
         lists = Lists(self._path)
         for fault in first_lines(list(map(worded, lists.faults)), _MAX_LOGGED):
             log_fault(self._path, fault)
         self._loaded = Loaded(Matcher(lists.words) if lists.words else None, tuple(lists.faults))
-        self._stamps = dict(lists.stamps)
+        self._listing = lists.listing
 
 
 @lru_cache(maxsize=4)

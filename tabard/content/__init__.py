@@ -12,6 +12,7 @@ from tabard.content.compendium_rules import (
 )
 from tabard.content.files import CachedRead, UnreadableFile, read_bytes, stamp_of, to_text
 from tabard.content.kinds import ContentFile, ContentKind, log_fault
+from tabard.content.listing import FolderListing
 from tabard.content.name_index import name_key
 from tabard.content.pictures import PICTURE_CODE, Picture
 from tabard.content.plain_yaml import read_yaml
@@ -30,6 +31,7 @@ __all__ = [
     "ContentKind",
     "EntryFile",
     "EntryKind",
+    "FolderListing",
     "PageRow",
     "Picture",
     "Rows",

@@ -1,16 +1,15 @@
 """The operator's `compendium` folder, as a layer over what each rule system comes with."""
 
-import os
 import time
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from tabard.content.compendium import Compendium
 from tabard.content.compendium_files import MAX_COMPENDIUM_BYTES, EntryFile, read_entry_file, unreadable
 from tabard.content.compendium_rules import CompendiumRules, compendiums
-from tabard.content.files import CachedRead, Stamp, UnreadableFile, read_bytes, stamp_of
+from tabard.content.files import CachedRead, Stamp, UnreadableFile, read_bytes
 from tabard.content.kinds import ContentFile, ContentKind, log_fault
+from tabard.content.listing import FolderListing
 from tabard.text import first_lines, one_line
 from tabard.wording import Refusal, say, worded
 
@@ -30,8 +29,7 @@ class _Folder:
         self._path = data / FOLDER
         self._rules = rules
         self._files: dict[tuple[Path, Stamp], EntryFile] = {}
-        self._stamps: dict[Path, Stamp] = {}
-        """Of every file and folder that was read. A folder's changes when a file is added to it."""
+        self._listing: FolderListing | None = None
         self._checked_at = 0.0
         self._cache = CachedRead(self._layered)
 
@@ -43,9 +41,9 @@ class _Folder:
         """Return what each file now holds. Only one that has changed is parsed again."""
         files: dict[tuple[Path, Stamp], EntryFile] = {}
         room = MAX_FOLDER_BYTES
-        self._stamps = {self._path: stamp_of(self._path)}
-        for path in self._paths():
-            stamp = self._stamps[path] = stamp_of(path)
+        self._listing = listing = FolderListing(self._path, _SUFFIXES)
+        for path in filter(self._is_for_system, listing.files):
+            stamp = listing.files[path]
             size = stamp[-1] if stamp and stamp[-1] <= MAX_COMPENDIUM_BYTES else 0
             if size > room:
                 full = say("compendium.fault.folder_full", limit=MAX_FOLDER_BYTES // 10**6)
@@ -60,7 +58,7 @@ class _Folder:
         if time.monotonic() - self._checked_at < FRESH_SECONDS:
             return True
         self._checked_at = time.monotonic()
-        return all(stamp_of(path) == stamp for path, stamp in self._stamps.items())
+        return self._listing is not None and self._listing.is_unchanged()
 
     def _layered(self) -> Compendium:
         known, files = list(self._files.values()), self.read()
@@ -72,13 +70,9 @@ class _Folder:
         self._checked_at = time.monotonic()
         return compendium
 
-    def _paths(self) -> Iterator[Path]:
-        for parent, folders, names in os.walk(self._path):
-            folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
-            self._stamps |= {Path(parent, name): stamp_of(Path(parent, name)) for name in folders}
-            top = next(iter(Path(parent).relative_to(self._path).parts), "").lower()
-            if top == self._rules.system or (top not in compendiums and self._rules.takes_loose_files):
-                yield from (Path(parent, name) for name in sorted(names) if _may_hold_entries(name))
+    def _is_for_system(self, path: Path) -> bool:
+        top = next(iter(path.parent.relative_to(self._path).parts), "").lower()
+        return top == self._rules.system or (top not in compendiums and self._rules.takes_loose_files)
 
     def _read_file(self, path: Path) -> EntryFile:
         try:
@@ -96,11 +90,6 @@ class _Folder:
             [each if each.source else each.model_copy(update={"source": name}) for each in file.entries],
             [say("compendium.fault.in_file", file=name, fault=fault) for fault in file.faults],
         )
-
-
-def _may_hold_entries(name: str) -> bool:
-    # Notepad saves `a.yaml` as `a.yaml.txt`, and Windows hides that.
-    return name.lower().removesuffix(".txt").endswith(_SUFFIXES) and not name.startswith((".", "~"))
 
 
 _folder = lru_cache(_Folder)

@@ -1,5 +1,8 @@
 """Reading SealDice's word lists, and naming what is wrong in them."""
 
+import os
+import sys
+
 import pytest
 
 from tabard.wording import worded
@@ -30,6 +33,13 @@ def test_both_formats_are_read_from_any_subfolder(tmp_path):
         ("外挂", "caution", "more/b.toml.txt", 1),
     ]
     assert read(tmp_path, files) == (words, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name")
+def test_a_list_is_used_although_its_name_is_in_another_encoding(tmp_path):
+    name = os.fsdecode("违禁.txt".encode("gbk"))
+    [(letters, _, file, _)], faults = read(tmp_path, {name: "#danger\n代充"})
+    assert (letters, faults) == ("代充", []) and file.encode().endswith(b"?.txt")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from tests.support.console import Operator
+from tests.support.onebot import event
 from tests.support.process import tabard
 from tests.support.sealdice import START, TOKEN
 from tests.web.support import new_http
@@ -50,12 +51,20 @@ async def test_the_console_and_the_shell_beside_a_running_bot(tmp_path, bot, sta
         groups = (await console.data("groups list", is_fresh=True))["groups"]
         assert {each["id"]: each["at"] for each in groups}["qq:502"] == START
 
+    await asyncio.sleep(1)  # For so long, a folder of the operator's is taken to be unchanged.
     assert re.search(r"苏青 · 侦查.*/75", await qq.say(".ra 侦查", user=2, group=501))
     assert "62 → 61" in await qq.say(".sc 1/1", user=2, group=501)
     assert re.search(r"老何 · 聆听.*/58", await qq.say(".ra 聆听", user=3, group=501))
     assert "17 → 12" in await qq.say(".st hp-5", user=4, group=502)
     assert "起风了。" in await qq.say(".log read 出航", user=3, group=501)
     assert "风平浪静" in await qq.say(".draw 海况", user=3, group=501)
+    assert (await qq.called("set_group_card", user_id=2))["card"] == "苏青 SAN61 HP9/12 DEX65"
+    assert "每人两小时" in await qq.say(".find 值夜", user=3, group=501)
+    assert await qq.say("起锚", user=2, group=501) == "一路顺风，苏青。"
+    assert "别■■" in await qq.say(".r 别剧透", user=3, group=501)
+    assert await qq.is_silent_after(event(".r", user=9, group=501))
+    await qq.join(501, 5)
+    assert await qq.hear(501) == "欢迎上船。"
 
     bot.sheet(2, "苏青", {"理智": 1})
     bot.unbound(501, 3, {"聆听": 59})

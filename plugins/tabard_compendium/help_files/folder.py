@@ -1,17 +1,16 @@
 """The operator's `helpdoc` folder: reading it into an index, and noticing when it changes."""
 
-import os
 import sqlite3
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from tabard.actions import Context
-from tabard.content import CachedRead, ContentKind, log_fault, stamp_of
-from tabard.text import first_lines, fold, is_whole, one_line
+from tabard.content import CachedRead, ContentKind, FolderListing, log_fault
+from tabard.text import first_lines, fold, one_line
 from tabard.wording import Phrase, say, worded
 from tabard_compendium.help_files.formats import MAX_FILE_BYTES, SUFFIXES, HelpEntry, read_help_file
 from tabard_compendium.help_files.index import HelpIndex
@@ -36,12 +35,12 @@ class HelpLibrary:
         self.groups: dict[str, str] = {}
         """The name of each subfolder that has entries, by its folded name."""
         self.faults: list[Phrase] = []
-        self._stamps = {folder: stamp_of(folder)}
+        self._listing = FolderListing(folder, SUFFIXES)
         self._checked_at = time.monotonic()
         self._room = MAX_FOLDER_CHARS
         self._searches = lru_cache(_REMEMBERED_SEARCHES)(_cached_search)
         try:
-            self._read(folder)
+            self._read()
         except sqlite3.OperationalError as error:  # The compendium is still to be searched.
             self.index, self.groups = HelpIndex(), {}
             self.faults.append(say("helpdoc.fault.no_index", cause=str(error)))
@@ -57,26 +56,15 @@ class HelpLibrary:
         if time.monotonic() - self._checked_at < FRESH_SECONDS:
             return True
         self._checked_at = time.monotonic()
-        return all(stamp_of(path) == stamp for path, stamp in self._stamps.items())
+        return self._listing.is_unchanged()
 
-    def _read(self, folder: Path) -> None:
-        for count, path in enumerate(self._paths(folder), 1):
-            self._stamps[path], place = stamp_of(path), path.relative_to(folder)
+    def _read(self) -> None:
+        for count, path in enumerate(self._listing.files, 1):
+            place = Path(self._listing.name_of(path))
             group = place.parts[0] if place.parts[1:] else ""
             faults = self._add(path, group) if count <= MAX_FILES else [_full()]
             name = one_line(place.as_posix(), 200)
             self.faults += [say("compendium.fault.in_file", file=name, fault=fault) for fault in faults]
-
-    def _paths(self, folder: Path) -> Iterator[Path]:
-        for parent, folders, names in os.walk(folder):
-            folders[:] = sorted(
-                name for name in folders if is_whole(name) and not name.startswith((".", "__"))
-            )
-            self._stamps |= {Path(parent, name): stamp_of(Path(parent, name)) for name in folders}
-            for name in sorted(filter(is_whole, names)):
-                # Notepad saves `a.json` as `a.json.txt`, and Excel keeps `~$a.xlsx` beside an open file.
-                if name.lower().removesuffix(".txt").endswith(SUFFIXES) and not name.startswith((".", "~")):
-                    yield Path(parent, name)
 
     def _add(self, path: Path, group: str) -> list[Phrase]:
         """Add a file's entries, and return its first faults."""
