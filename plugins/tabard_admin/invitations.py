@@ -120,7 +120,9 @@ async def consider_staying(engine: Engine, happening: Happening) -> None:
 @on("muted")
 async def report(engine: Engine, happening: Happening) -> None:
     """Tell the operators that the bot was kicked or muted."""
-    await engine.tell_operators(_news(happening.kind, happening))
+    needs_advice = happening.kind == "kicked" and engine.settings.kick_ban not in ("group", "both")
+    advice = say("news.how_to_ban", group=happening.origin.chat.id) if needs_advice else ""
+    await engine.tell_operators([_news(happening.kind, happening), advice])
 
 
 @action("admin requests", aliases=["invites", "申请"], role=Role.OPERATOR)

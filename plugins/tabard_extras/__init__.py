@@ -4,6 +4,7 @@ from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
 from tabard.doors import add_to_feature
+from tabard.wording import catalog
 from tabard_extras import features, importing, lots, pools, shortcuts, small
 
 __plugin_meta__ = PluginMetadata(
@@ -14,5 +15,17 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
+_POOL_RESULTS = (
+    "glitch",
+    "critical_glitch",
+    "fumble",
+    "failure",
+    "single",
+    "double",
+    "triple",
+    "miracle",
+    "catastrophe",
+)
+catalog.mark_about_character(*(f"pool.{key}" for key in _POOL_RESULTS))
 add_to_feature("fun", "fun", "shortcut")
 add_to_feature("story", "who")

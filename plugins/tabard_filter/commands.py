@@ -32,7 +32,7 @@ class Sample(Args):
 class CheckedText(Args):
     """Which of a user's messages can count as hits."""
 
-    what: Checks
+    messages: Checks
 
 
 class NewRule(Args):
@@ -86,8 +86,8 @@ def test(ctx: Context, args: Sample) -> Result:
 def set_checks(ctx: Context, args: CheckedText) -> Result:
     """Set which of a user's messages can count as hits."""
     with Policy.edit(ctx.table) as policy:
-        policy.checks = args.what
-    return Result(say(f"filter.checks.{args.what}"), {"checks": args.what}, off_record=True)
+        policy.checks = args.messages
+    return Result(say(f"filter.checks.{args.messages}"), {"checks": args.messages}, off_record=True)
 
 
 @action("admin filter set", role=Role.OPERATOR)

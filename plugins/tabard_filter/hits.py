@@ -25,6 +25,7 @@ from tabard.game import MISSING, Document, Entry, Origin, Owner, Table, platform
 from tabard.game.targets import known_names
 from tabard.store import Transaction
 from tabard.wording import worded
+from tabard_filter.letters import letters_of
 from tabard_filter.masking import MASK, Filter, in_force
 from tabard_filter.matching import Level, Matcher, Word
 from tabard_filter.policy import Measure, Policy
@@ -142,7 +143,9 @@ def _worst_own_word(table: Table, message: Message, entry: Entry | None, matcher
     new_keys = {change.key for change in entry.changes if change.before is MISSING} if entry else set()
     mentioned = (message.text[start:end] for _, start, end in message.mentions)
     names = {*known_names(table), *mentioned, *(table.state.peek_all().keys() - new_keys)} - own
-    words = _words_in(message, matcher).difference(*map(matcher.words_in, names))
+    typed = letters_of(message.text)
+    used = (name for name in names if any(letters_of(part) in typed for part in name.split()))
+    words = _words_in(message, matcher).difference(*map(matcher.words_in, used))
     return max(words, key=lambda word: (word.severity, word.letters), default=None)
 
 
@@ -175,7 +178,9 @@ async def _notify(engine: Engine, origin: Origin, word: Word) -> None:
     reported, key = _watch(engine).reported, (origin.speaker.user, word.level)
     if key in reported:
         return
-    notice = say("filter.notice", user=origin.speaker.user, chat=origin.chat.id, word=describe_word(word))
+    user = origin.speaker.user
+    advice = say("filter.how_to_ban", user=user) if await engine.admits(Knock(origin)) else ""
+    notice = say("filter.notice", user=user, chat=origin.chat.id, word=describe_word(word), advice=advice)
     if len(reported) >= MAX_NOTICES:
         log.info("%s", worded(notice))
         return

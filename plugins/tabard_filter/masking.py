@@ -71,10 +71,9 @@ async def keep_current_for_notices(engine: Engine, happening: Happening) -> None
 
 
 def _enforce(engine: Engine, matcher: Matcher | None, policy: Policy | None) -> None:
-    if earlier := in_force():
-        text_filters.remove(earlier)
-    if matcher and (policy := policy or _DEFAULT).is_on:
-        text_filters.append(Filter(matcher, policy.checks, engine.settings))
+    policy, others = policy or _DEFAULT, [each for each in text_filters if not isinstance(each, Filter)]
+    own = [Filter(matcher, policy.checks, engine.settings)] if matcher and policy.is_on else []
+    text_filters[:] = [*others, *own]  # In one step, since a thread may be filtering a log.
 
 
 @lru_cache(maxsize=1)

@@ -13,7 +13,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 _APOSTROPHES = "'’"
 _BETWEEN_WORDS = re.compile(rf"[\s{_APOSTROPHES},;:!?|，。；：！？、]")
 _BETWEEN_CLAUSES = re.compile(r"[\n,;:!?|，。；：！？、…—「」“”（）《》]")
-_WITHIN_NUMBER = re.compile(r"[ \u00a0\u3000\u200b-\u200f\u2060\ufeff]+")
+_SPACES = re.compile(r"[ \u00a0\u3000\u200b-\u200f\u2060\ufeff]+")
 
 
 class Word(NamedTuple):
@@ -48,6 +48,8 @@ class Match(NamedTuple):
 
     word: Word
     positions: list[int]
+    is_certain: bool
+    """False if its letters also make words of their own, as those of `pen is` do."""
 
 
 class Matcher:
@@ -65,15 +67,13 @@ class Matcher:
         if not (found := self._automaton.find_matches_as_indexes(letters := letters_of(text), True)):
             return []
         reading = _Reading(text, letters, positions_in(text))
-        return [
-            Match(self.words[index], reading.positions[start:end])
-            for index, start, end in found
-            if reading.shows(self.words[index], start, end)
-        ]
+        return list(
+            filter(None, (reading.match(self.words[index], start, end) for index, start, end in found))
+        )
 
     def words_in(self, text: str) -> set[Word]:
-        """Return what `find` does, without the positions."""
-        return {match.word for match in self.find(text)}
+        """Return the words that are certainly in a text, so that its writer can be blamed for them."""
+        return {match.word for match in self.find(text) if match.is_certain}
 
 
 class _Reading(NamedTuple):
@@ -83,29 +83,33 @@ class _Reading(NamedTuple):
     letters: str
     positions: list[int]
 
-    def shows(self, word: Word, start: int, end: int) -> bool:
-        """Whether the letters from `start` to `end`, which are the word's, read as that word."""
+    def match(self, word: Word, start: int, end: int) -> Match | None:
+        """Return the letters from `start` to `end`, which are the word's, if they can read as that word."""
         neighbours = list(self._neighbours(start, end))
         if any(_continues(word, edge, neighbour) for edge, neighbour in neighbours):
-            return False
-        between_words = between_clauses = 0
+            return None
+        spaces = between_words = between_clauses = 0
         for index, gap in _gaps(self.text, self.positions[start:end]).items():
             before, after = word.letters[index - 1], word.letters[index]
             if before.isdigit() and after.isdigit():  # A roll has commas and signs between its numbers.
-                if not (_WITHIN_NUMBER.fullmatch(gap) or (index in word.breaks and gap in ".-")):
-                    return False
+                if not (_SPACES.fullmatch(gap) or (index in word.breaks and gap in ".-")):
+                    return None
             elif index in word.breaks:
                 continue
             elif before.isdigit() or after.isdigit():
-                if not _WITHIN_NUMBER.fullmatch(gap):
-                    return False
+                if not _SPACES.fullmatch(gap):
+                    return None
             elif is_spaced(before) and is_spaced(after):
-                between_words += bool(_BETWEEN_WORDS.search(gap))
+                between_words += (divides := bool(_BETWEEN_WORDS.search(gap)))
+                spaces += divides and bool(_SPACES.fullmatch(gap))
             else:
                 between_clauses += bool(_BETWEEN_CLAUSES.search(gap))
-        # `b a d` is spelt out, but `pen is` is two words. `坏，词` stands alone, but `损坏。词典` does not.
-        is_spelt_out = 2 * between_words >= len(word.letters)
-        return (is_spelt_out or not between_words) and not (between_clauses == 1 and neighbours)
+        # `b a d` is spelt out, but `pen is` may be two words.
+        # `坏，词` stands alone, but `损坏。词典` does not.
+        is_certain = 2 * between_words >= len(word.letters) or not between_words
+        if (between_clauses == 1 and neighbours) or not (is_certain or spaces == between_words):
+            return None
+        return Match(word, self.positions[start:end], is_certain)
 
     def _neighbours(self, start: int, end: int) -> Iterator[tuple[str, str]]:
         """Yield each end letter of a match that touches another letter, and that letter."""

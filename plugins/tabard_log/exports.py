@@ -18,7 +18,7 @@ from tabard.actions import Happening, SavedFile, on, say
 from tabard.engine import Engine, Services
 from tabard.settings import Settings
 from tabard.store import JsonObject, PartitionId, make_private
-from tabard.wording import Lang, plain, render
+from tabard.wording import Lang, filtered, plain, render
 from tabard_log.storage import ANSWERS, OUT_OF_CHARACTER, Line, Log, with_logs
 
 Format = Literal["text", "markdown", "html"]
@@ -120,7 +120,7 @@ async def export(
         for item in filter(None, map(changes.applied_to, items)):
             if ooc or item["kind"] not in OUT_OF_CHARACTER:
                 count += 1
-                yield Line(**item)
+                yield Line(**{**item, "name": filtered(item["name"]), "text": filtered(item["text"])})
 
     def write(items: Iterator[JsonObject]) -> Path:
         make_private(path.parent)
@@ -129,7 +129,7 @@ async def export(
         unfinished = path.with_stem(f"{path.stem}_{secrets.token_hex(4)}")
         try:
             with unfinished.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(formatter(log.name, wanted(items), lang))
+                file.writelines(formatter(filtered(log.name), wanted(items), lang))
         except BaseException:
             unfinished.unlink(missing_ok=True)
             raise

@@ -41,7 +41,7 @@ def _time(code: str) -> Callable[[Context], Text]:
 
 
 OF_PERSON: dict[str, Callable[[Context, Speaker], str]] = {
-    **dict.fromkeys(("$t玩家", "$t玩家_RAW"), _character),
+    **dict.fromkeys(("name", "$t玩家", "$t玩家_RAW"), _character),
     **dict.fromkeys(("$tQQ昵称", "$t帐号昵称", "$t账号昵称"), lambda ctx, person: person.name),
     **dict.fromkeys(
         ("$t帐号ID", "$t账号ID", "$tQQ"),

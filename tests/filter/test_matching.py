@@ -35,6 +35,7 @@ hide = Filter(Matcher(Word.listed(word, "notice", "a.txt", 1) for word in WORDS)
         ("来代，充，点，券吧", "来■，■，■，■吧"),
         ("剧，透", "■，■"),
         ("oh ＳＨＩＴ!", "oh ■■■■!"),
+        ("oh sh it", "oh ■■ ■■"),
         ("oh s h i t", "oh ■ ■ ■ ■"),
         ("sh.it's here", "■■.■■'s here"),
         ("𝐬hít2", "■■■■2"),
@@ -55,7 +56,7 @@ def test_a_word_is_hidden_however_it_is_written(text, shown):
     [
         "class hit",
         "Ann's hit",
-        "the pen is red",
+        "a pen, is it",
         "he'll say hello to the shell",
         "他在演剧。透过窗户看",
         "剧\n透视 50",
@@ -71,6 +72,10 @@ def test_a_word_is_hidden_however_it_is_written(text, shown):
 )
 def test_unrelated_words_numbers_and_the_bots_own_links_stay(text):
     assert hide(text) == text
+
+
+def test_two_words_that_spell_a_listed_one_are_hidden_but_are_nobodys_fault():
+    assert hide("the pen is red") == "the ■■■ ■■ red" and not hide.matcher.words_in("the pen is red")
 
 
 def test_a_word_that_is_listed_twice_has_the_higher_level():

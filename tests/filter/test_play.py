@@ -47,6 +47,16 @@ async def test_every_text_of_a_part_is_filtered(door):
     assert (part.files, part.buttons[0][0]) == ((File("■■■■.txt", b"1"),), "■■■■")
 
 
+async def test_a_log_is_sent_filtered_and_stored_whole(door, tmp_path):
+    await door.say("/log new night", ANN, GROUP)
+    await door.say("a spoiler here", ANN, GROUP)
+    for switch, expected in (("on", "a ■■■■■■■ here"), ("off", "a spoiler here")):
+        await door.say(f"/admin filter {switch}")
+        await door.say("/log get night", ANN, GROUP)
+        [file] = (tmp_path / ".exports").iterdir()
+        assert expected in file.read_text("utf-8")
+
+
 async def test_a_notice_is_filtered_before_any_message_has_come(door):
     await door.report("invited", ANN, GROUP, comment="a grue", ticket={})
     assert "a ■■■■" in door.told

@@ -272,5 +272,7 @@ async def test_a_restore_turns_back_no_other_programs_files(tmp_path):
     for path in paths:
         path.write_text("new")
     shutil.rmtree(folder / "lost")
-    archive.restore(folder, tmp_path / "backup.zip")
+    (folder / "persona.toml").write_text("later")
+    with zipfile.ZipFile(archive.restore(folder, tmp_path / "backup.zip")) as kept:
+        assert kept.read("persona.toml") == b"later" and not (folder / "persona.toml").exists()
     assert [path.read_text() for path in paths] == ["old", "new", "old"]

@@ -60,5 +60,6 @@ def test_a_restore_into_the_database_turns_back_no_other_programs_files(tmp_path
     (theirs := fixture(1, tmp_path) / "weather.db").write_text("old")
     archive.pack(theirs.parent, tmp_path / "backup.zip")
     theirs.write_text("new")
+    (later := theirs.with_name("persona.toml")).write_text("")
     restore_store(theirs.parent, url, tmp_path / "backup.zip")
-    assert theirs.read_text() == "new"
+    assert theirs.read_text() == "new" and not later.exists()

@@ -92,7 +92,9 @@ async def upload(draft: Draft, args: NewFile) -> Result:
         for rival in _rivals(kind, data / place):
             if not rival.samefile(data / place):
                 disk.delete(rival)
-        # A deck may draw from the others, so only among them can it be said what it lacks.
+        # A file may name another deck or a picture, so only in its place can it be said what it lacks.
+        if _is_one_file(kind):
+            return list(kind.faults(data))
         return [each for each in kind.faults(data) if _is_about(each, place)] if kind.holds else faults
 
     async with draft.engine.queues.turn("console files"):

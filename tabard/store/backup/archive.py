@@ -198,6 +198,7 @@ def finish_restore(folder: Path) -> None:
     _remove(folder / _UNPACKING)
     unpacked, moving = folder / _UNPACKED, folder / _MOVING_IN
     if unpacked.exists():
+        remove_operators_files(folder)
         for name in {*STORE, *(entry.name for entry in unpacked.iterdir())}:
             _remove(folder / name)
         disk.sync_folder(folder)
@@ -208,6 +209,12 @@ def finish_restore(folder: Path) -> None:
                 disk.retry_while_open(entry.rename, folder / entry.name)
         disk.sync_folder(folder)
         _remove(moving)
+
+
+def remove_operators_files(folder: Path) -> None:
+    """Remove the decks and the like, so that none is left that a restored backup did not have."""
+    for name in contents.OPERATORS_FILES:
+        _remove(folder / name)
 
 
 def extras(folder: Path) -> Iterator[Path]:

@@ -13,21 +13,19 @@ from pathlib import Path, PurePosixPath
 BACKUPS = "backups"
 MANIFEST = "tabard-backup.json"
 STORE = ("format.json", "journal", "tables", "users")
-
-_OURS = (
-    *STORE,
-    "README.md",
-    "chat-history",
+OPERATORS_FILES = (
+    "censor",
     "compendium",
     "decks",
-    "censor",
     "helpdoc",
     "images",
-    "replies",
     "persona.toml",
+    "replies",
     "scenarios",
     "templates",
 )
+
+_OURS = (*STORE, *OPERATORS_FILES, "README.md", "chat-history")
 _NOT_DATA = ("lock", "lost+found", BACKUPS, MANIFEST)
 _NOT_PORTABLE = re.compile(
     r'[\x00-\x1f\\:*?"<>|\ud800-\udfff]'

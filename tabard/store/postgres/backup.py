@@ -59,6 +59,7 @@ def restore(database: Database, folder: Path, source: Path, progress: Progress) 
             for done, id in enumerate(ids, 1):
                 _insert(connection, files, files.load(id, []))
                 progress("Filling the database", done, len(ids))
+        archive.remove_operators_files(folder)
         foreign = foreign_names(folder)
         for name in (path.relative_to(unpacked) for path in archive.extras(unpacked)):
             if name.parts[0] not in foreign:

@@ -29,7 +29,7 @@ from tabard.game.collections import SECRETS
 from tabard.game.targets import scenes
 from tabard.store import JsonObject
 from tabard.text import clip
-from tabard.wording import joined
+from tabard.wording import filtered, joined
 from tabard_gm.model.budget import require_budget
 from tabard_gm.model.client import with_model
 from tabard_gm.model.errors import ModelError
@@ -173,7 +173,7 @@ def _conclude(story_id: str, written: str, ctx: Context) -> Result:
     rewards = _reward(ctx, story.ending) if story.ending is not None else []
     closing = lines(["\n", epilogue], marked(rewards, table.lang), ["\n", lines(*secrets)])
     record = ctx.worded(lines(story.title, story.opening, *_played(table, story), closing))
-    files = [File("story.txt", record.encode("utf-8-sig"))] if turn_number(table) else []
+    files = [File("story.txt", filtered(record).encode("utf-8-sig"))] if turn_number(table) else []
     _clear(ctx, label, epilogue)
     text = lines(
         epilogue,
