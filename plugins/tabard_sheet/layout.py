@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from tabard.actions import Field, Refusal, describe_value, say
+from tabard.actions import Field, Refusal, Text, describe_value, say
 from tabard.game import MISSING, Character, Json, Record
 from tabard.game.records.formulas import formula_of, reads_as_name
 from tabard.game.records.values import is_number
@@ -137,6 +137,8 @@ def _synonyms(record: Record, key: str) -> list[str]:
 def _section(record: Record, key: str) -> str | None:
     if attribute := record.system.attribute(key):
         return attribute.group
+    if key.startswith("$"):  # A variable such as `$m好感` is no skill.
+        return None
     defaults = (name for name, section in record.system.rules.sections.items() if section.is_default)
     return next(defaults, None) if is_number(record.read(key)) else None
 
@@ -154,6 +156,28 @@ def gauge(record: Record, key: str) -> str | None:
     if attribute and attribute.maximum and record.get(attribute.maximum) is not MISSING:
         return f"{attribute.en or key} {shown_value(record, key)}/{shown_value(record, attribute.maximum)}"
     return None
+
+
+def whole_bonus(record: Character, key: str) -> int | None:
+    """Return what is rolled for a skill or a save that stores only its extra bonus.
+
+    None for any other key, and if the sheet has nothing readable to work it out from.
+    """
+    system, attribute = record.system, record.system.attribute(key)
+    if attribute and attribute.training:
+        with suppress(Refusal):
+            if record.has(attribute.training) or system.in_rolls(record, key) is not None:
+                return system.check_bonus(record, key)
+    return None
+
+
+def shown_total(record: Character, key: str, is_alone: bool = False) -> Text:
+    """Return a value as `shown_value` does, but a skill or a save as its `whole_bonus`."""
+    if (bonus := whole_bonus(record, key)) is None:
+        return shown_value(record, key, is_alone)
+    if extra := record.calculator.number(key):
+        return say("sheet.with_extra", bonus=f"{bonus:+}", extra=f"{extra:+}")
+    return f"{bonus:+}"
 
 
 def shown_value(record: Record, key: str, is_alone: bool = False) -> str:

@@ -27,13 +27,13 @@ from tabard.actions import (
 )
 from tabard.actions.reasons import with_subjects_only
 from tabard.actions.typed_values import Edit, apply_edit, unquoted
-from tabard.game import Character, Kind, checked_name, give_nickname, systems
+from tabard.game import Character, Json, Kind, checked_name, give_nickname, systems
 from tabard.game.records.values import is_number
 from tabard.text import flatten, fold, narrow, nearest, one_line
 from tabard_sheet.characters import activate
 from tabard_sheet.control_data import ControlData
 from tabard_sheet.edits import first_key, read_edits, split_name
-from tabard_sheet.layout import sheet_fields, sheet_form, shown_value, visible_values
+from tabard_sheet.layout import sheet_fields, sheet_form, shown_total, visible_values, whole_bonus
 
 _MAX_SHOWN = 300
 _MAX_SPELLED_OUT = 8
@@ -79,31 +79,36 @@ def show(ctx: Context, args: ShowArgs) -> Result:
     if re.fullmatch("[0-9]{1,9}", least := narrow(args.keys.strip())) and not sheet.has(least):
         return _show_at_least(sheet, int(least))
     is_all = fold(args.keys.strip()) in _EVERYTHING and not sheet.has(args.keys.strip())
-    if not is_all and (named := {key: sheet.require(key) for key in _keys(args.keys, sheet)}):
-        fields = [Field(key, shown_value(sheet, key, is_alone=len(named) == 1)) for key in named]
+    if not is_all and (named := {key: _total(sheet, key) for key in _keys(args.keys, sheet)}):
+        fields = [Field(key, shown_total(sheet, key, is_alone=len(named) == 1)) for key in named]
         return Result(sheet.phrase("sheet.heading"), named, fields=fields)
     if not (values := visible_values(sheet)):
         return Result(sheet.phrase("sheet.empty"), data={})
     shown = dict(islice(values.items(), _MAX_SHOWN))
     if is_all:  # The sheet's layout leaves out skills at their base value.
-        fields = [Field(key, shown_value(sheet, key)) for key in shown]
+        fields = [Field(key, shown_total(sheet, key)) for key in shown]
     else:
         fields = sheet_fields(sheet, shown, ctx.table.lang)
     heading = "sheet.heading" if len(values) <= _MAX_SHOWN else "sheet.heading_cut"
     return Result(sheet.phrase(heading, shown=_MAX_SHOWN, count=len(values)), values, fields=fields)
 
 
+def _total(sheet: Character, key: str) -> Json:
+    return sheet.require(key) if (bonus := whole_bonus(sheet, key)) is None else bonus
+
+
 def _show_at_least(sheet: Character, least: int) -> Result:
     """Show the stored values that come to `least` or more, highest first."""
     stored = sheet.read_all()
     numbers = {key: each if is_number(each) else sheet.calculator.number(key) for key, each in stored.items()}
+    numbers |= {key: bonus for key in stored if (bonus := whole_bonus(sheet, key)) is not None}
     high = {key: number for key, number in numbers.items() if number is not None and number >= least}
     keys = sorted(high, key=lambda key: -high[key])
     wording = "sheet.heading_cut" if len(keys) > _MAX_SHOWN else "sheet.from" if keys else "sheet.none_from"
     return Result(
         sheet.phrase(wording, least=least, shown=_MAX_SHOWN, count=len(keys)),
         {key: stored[key] for key in keys},
-        fields=[Field(key, shown_value(sheet, key)) for key in keys[:_MAX_SHOWN]],
+        fields=[Field(key, shown_total(sheet, key)) for key in keys[:_MAX_SHOWN]],
     )
 
 

@@ -29,7 +29,7 @@ from tabard.game.records.values import is_number
 from tabard.game.teams import MAX_MEMBERS, Team, Teams, team_meant
 from tabard.text import one_line
 from tabard.wording import Span, Style, joined
-from tabard_sheet.layout import gauge, shown_value
+from tabard_sheet.layout import gauge, shown_value, whole_bonus
 
 TeamName = Annotated[
     str,
@@ -133,11 +133,16 @@ def compare(ctx: Context, args: ValueArgs) -> Result:
     """Show one value of each member, highest first."""
     sheets = list(map(ctx.table.characters.active, _with_members(ctx, args.team).members))
     values = {sheet: value for sheet in sheets if (value := sheet.get(args.key)) is not MISSING}
+    bonuses = {sheet: bonus for sheet in sheets if (bonus := whole_bonus(sheet, args.key)) is not None}
+    values |= bonuses
     if not values:
         raise Refusal("team.no_value", key=one_line(args.key, 30), name=args.team)
     numbers = {sheet: number for sheet, number in values.items() if is_number(number)}
     sheets.sort(key=lambda sheet: (sheet not in numbers, -numbers.get(sheet, 0)))
-    rows = (f"{shown_value(sheet, args.key) if sheet in values else '—'} {sheet.owner}" for sheet in sheets)
+    shown = {
+        sheet: f"{bonuses[sheet]:+}" if sheet in bonuses else shown_value(sheet, args.key) for sheet in values
+    }
+    rows = (f"{shown.get(sheet, '—')} {sheet.owner}" for sheet in sheets)
     heading = say("team.values", name=args.team, key=ctx.table.system.label(args.key, ctx.table.lang))
     return Result(lines(heading, *rows), {str(sheet.user): value for sheet, value in values.items()})
 
