@@ -218,5 +218,6 @@ def never_pushed(character: Character, skill: str) -> str:
 def can_grow(character: Character, name: str) -> bool:
     """Whether a name in code is that of a skill which a character has, and which improves with use."""
     attribute = character.system.attribute(name)
-    is_skill = attribute.group in ("skills", "combat") if attribute else bool(name) and "." not in name
+    is_own_skill = bool(name) and "." not in name and not name.startswith("$")  # `$m好感` is a variable.
+    is_skill = attribute.group in ("skills", "combat") if attribute else is_own_skill
     return is_skill and name not in _NEVER_GROW and character.get(name) is not MISSING

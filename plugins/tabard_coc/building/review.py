@@ -125,7 +125,8 @@ def _review(ctx: Context, sheet: Character, is_brief: bool = False) -> Result:
     faults = [over(limit_name("points"), total, total - excess)] if excess > doubt else []
     faults += [*_score_faults(sheet, scores, made, limits), *skill_faults(budget, skills, limits, sheet.lang)]
     spent = budget.spending({key: value for key, value in skills.items() if key != MYTHOS})
-    uncounted = [key for key in keys if not sheet.system.knows(key) and isinstance(sheet.read(key), int)]
+    unknown = (key for key in keys if not sheet.system.knows(key) and not key.startswith("$"))
+    uncounted = [key for key in unknown if isinstance(sheet.read(key), int)]
     text = lines(
         sheet.phrase("coc_limits.fails" if faults else "coc_limits.passes"),
         *faults,
