@@ -39,6 +39,12 @@ class Report(BaseModel):
     known: Counter[str] = Field(default_factory=Counter)
     kept: dict[str, Named] = Field(default_factory=dict)
     left_out: dict[str, Named] = Field(default_factory=dict)
+    aside: Named = Field(default_factory=Named)
+    """The players who go on with a sheet that they have here, each with where SealDice's is."""
+    switches: dict[str, bool] = Field(default_factory=dict)
+    """For the kinds that are a switch, whether it is on."""
+    has_silenced_replies: bool = False
+    """Whether keyword replies are switched off because SealDice's switch can't be read."""
     other_platforms: Counter[str] = Field(default_factory=Counter)
     hidden_lines: int = 0
     unmatched_phrases: int = 0
@@ -54,10 +60,17 @@ class Report(BaseModel):
         """Name something that is not imported."""
         _add(self.left_out, reason, [_shown(name)], 1)
 
+    def set_aside(self, line: str) -> None:
+        """Name a player whose sheet from SealDice is not the one in play."""
+        self.aside.add([_shown(line)], 1)
+
     def add(self, other: "Report") -> None:
         """Add the outcomes of a part that is done. A transaction may be rerun, so each has its own report."""
         self.came += other.came
         self.known += other.known
+        self.aside.add(other.aside.names, other.aside.count)
+        self.switches |= other.switches
+        self.has_silenced_replies |= other.has_silenced_replies
         for own, others in ((self.kept, other.kept), (self.left_out, other.left_out)):
             for key, named in others.items():
                 _add(own, key, named.names, named.count)
@@ -70,10 +83,18 @@ class Report(BaseModel):
                 worded(say(f"sealdice.{key}", **values), lang), [worded(each, lang) for each in lines]
             )
 
+        def amount(kind: str, count: int) -> Text:
+            if kind in self.switches:
+                return say("sealdice.on" if self.switches[kind] else "sealdice.off")
+            return f"{count:,}"
+
         def counts(counted: Counter[str]) -> list[Text]:
-            labels = (key for key in catalog if key.startswith("sealdice.kind."))
-            rows = ((say(key), counted[key.rpartition(".")[2]]) for key in labels)
-            return [say("sealdice.count", kind=kind, count=f"{count:,}") for kind, count in rows if count]
+            kinds = (key.rpartition(".")[2] for key in catalog if key.startswith("sealdice.kind."))
+            return [
+                say("sealdice.count", kind=say(f"sealdice.kind.{kind}"), count=amount(kind, counted[kind]))
+                for kind in kinds
+                if counted[kind]
+            ]
 
         def names(named: Named) -> list[Text]:
             rest = named.count - len(named.names)
@@ -87,6 +108,8 @@ class Report(BaseModel):
             section("came", counts(self.came)),
             section("known", counts(self.known)),
             section("kept", kept),
+            section("aside", names(self.aside)),
+            section("silenced", [say("sealdice.switch_on")] if self.has_silenced_replies else []),
         ]
         found += [
             section(f"left_out.{reason}", names(named)) for reason, named in sorted(self.left_out.items())

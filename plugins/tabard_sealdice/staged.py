@@ -29,6 +29,7 @@ class Summary(BaseModel):
     report: Report = Field(default_factory=Report)
     masters: list[UserId] = []
     has_replies_on: bool | None = None
+    """None if `serve.yaml` can't be read, or if it is off and there are no reply files."""
     filter_policy: FilterPolicy | None = None
     standings: list[Standing] = []
     last_uses: dict[str, int] = {}

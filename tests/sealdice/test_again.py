@@ -76,7 +76,7 @@ async def test_a_newer_backup_undoes_nothing_that_was_done_here(new_host, handed
     (host.data / "decks/sea.json").write_text('{"海况": ["mine"]}', "utf-8")
     (host.data / "censor/words.txt").unlink()
     played = host.stored()
-    assert "Brought in" not in await host.bring(bot.backup()) and host.stored() == played
+    assert "In this import" not in await host.bring(bot.backup()) and host.stored() == played
 
     bot.sheet(2, "苏青", {"侦查": 10})
     bot.sheet(2, "备用", {"侦查": 11})
@@ -96,7 +96,7 @@ async def test_a_newer_backup_undoes_nothing_that_was_done_here(new_host, handed
     bot.file("censor/words.txt", "#danger\n新词\n")
     report = await host.bring(bot.backup())
 
-    assert "Brought in" not in report and host.stored() == played
+    assert "In this import" not in report and host.stored() == played
     assert "Named sheets: qq:2 苏青, qq:2 备用\n" in report and "Logs: qq:501 出航\n" in report
     assert "mine" in (host.data / "decks/sea.json").read_text("utf-8")
     assert not (host.data / "censor/words.txt").exists()
@@ -130,7 +130,7 @@ async def test_a_later_campaign_is_left_alone(host, bot):
 
 async def test_upgrading_sealdice_between_two_imports_duplicates_nothing(host, new_bot):
     await host.bring(new_bot(is_small=True, is_old=True).backup())
-    assert "Brought in" not in await host.bring(new_bot(is_small=True).backup())
+    assert "In this import" not in await host.bring(new_bot(is_small=True).backup())
     assert (await host.say(501, 2, ".pc list")).count("备用") == 1
 
 

@@ -54,7 +54,7 @@ async def test_the_report_counts_and_names(host, bot, handed):
     for line in ("Groups: 2", "Named sheets: 3", "Unbound sheets: 1", "Lines of logs: 4", "Bans: 1"):
         assert f"\n  {line}\n" in report
     assert "no scripts:\n  default/scripts/sign-in.js\n" in report
-    assert "kept out of the logs: 3" in report
+    assert "stay out of the logs: 3" in report
     assert "masters are qq:1." in report and "SUPERUSERS=1 in .env" in report
 
     none = frozenset()
@@ -163,7 +163,7 @@ async def test_formulas_and_dnd_values_come_to_the_same_numbers(host, new_bot):
     assert "= 5" in await host.say(1, 2, ".kv get thp")
     assert "成功 2/3，失败 2/3" in await host.say(1, 2, ".ds", 15)
     assert '["绳子", {"金币": 3}]' in await host.say(1, 2, ".kv get 背包")
-    assert "came:\n  qq:1 qq:2: 判定 = 力量 > 10 ? 1 : 2\n  qq:1 qq:2: 别的 = this.无 + 1\n" in report
+    assert "comes:\n  qq:1 qq:2: 判定 = 力量 > 10 ? 1 : 2\n  qq:1 qq:2: 别的 = this.无 + 1\n" in report
 
 
 async def test_logs_read_as_they_did_and_keep_no_hidden_roll(host, bot):

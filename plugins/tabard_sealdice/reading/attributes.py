@@ -33,9 +33,12 @@ class AttributeReader:
             for _, id, data, *columns in database.rows(
                 table, "id data binding_sheet_id name owner_id sheet_type"
             ):
-                with database.reading(table, text_of(id)):
+                binding, name, owner, system = map(text_of, columns)
+                # A named sheet's id is random, and means nothing to the operator.
+                is_named = owner and ":" not in text_of(id)
+                with database.reading(table, f"{owner} {name}" if is_named else text_of(id)):
                     if table == "attrs":
-                        self._read_row(text_of(id), data, *map(text_of, columns))
+                        self._read_row(text_of(id), data, binding, name, owner, system)
                     else:
                         self._read_old_row(text_of(id), data)
                 progress(done := done + 1, max(done, total))

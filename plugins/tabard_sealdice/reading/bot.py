@@ -9,7 +9,7 @@ from pathlib import Path
 from tabard.content import stamp_of
 from tabard.store import Progress
 from tabard.transfer import content_faults
-from tabard.wording import Lang, say, worded
+from tabard.wording import Lang, Phrase, say, worded
 from tabard_sealdice.backup import Member, data_folder, failure, members_of
 from tabard_sealdice.reading import config, phrases
 from tabard_sealdice.reading.attributes import AttributeReader
@@ -30,12 +30,10 @@ def read_bot(path: Path, folder: Path, lang: Lang, progress: Progress) -> None:
     try:
         with members_of(path, lang) as members:
             _copy_files(path, members, folder, summary, lang, progress)
-            settings = members.get(config.FILE)
-            accounts = config.read_config(settings, summary) if settings else set()
+            accounts = config.read_config(members.get(config.FILE), summary)
             if wording := members.get(phrases.FILE):
                 summary.phrases = phrases.read_phrases(wording, folder / FILES, summary.report)
-        for fault in content_faults(folder / FILES, summary.folders):
-            summary.report.leave_out("content", worded(fault, lang))
+        _check_content(folder / FILES, summary, lang)
         _read_databases(folder, summary, accounts, lang, progress)
         (folder / SUMMARY).write_text(summary.model_dump_json(), "utf-8")
     except (OSError, sqlite3.OperationalError) as error:
@@ -68,6 +66,15 @@ def _copy_files(
     for name in (DATA, LOGS):
         if f"default/{name}" not in members:
             summary.report.leave_out("no_database", f"default/{name}")
+
+
+def _check_content(files: Path, summary: Summary, lang: Lang) -> None:
+    """Report the faults in the copied files. Each is named by its path, since two may share a name."""
+    for folder in sorted(summary.folders):
+        for fault in content_faults(files, [folder]):
+            if (path := f"{folder}/{fault.values.get('file')}") in summary.files:
+                fault = Phrase(fault.key, {**fault.values, "file": path})
+            summary.report.leave_out("content", worded(fault, lang))
 
 
 def _read_databases(

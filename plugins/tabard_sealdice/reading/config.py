@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from tabard.actions.parsing import PREFIXES
 from tabard.content import to_text
 from tabard.transfer.handover import FilterPolicy
 from tabard_sealdice.backup import DAMAGE, Member
@@ -20,6 +21,17 @@ MAX_YAML_BYTES = 5_000_000
 _LEVELS = dict(enumerate(("notice", "caution", "warning", "danger"), 1))
 _MEASURES = ("warn", "notify", "ban_user", "ban_group", "ban_inviter", "add_score")
 _CHECKS: dict[int, Literal["replies", "commands", "all"]] = {0: "replies", 1: "commands", 2: "all"}
+_UNMATCHED = (
+    "default_coc_rule_index",
+    "censor_match_pinyin",
+    "censor_case_sensitive",
+    "censor_filter_regex_str",
+)
+_SETTINGS_HERE = {
+    "trust_only_mode": "TABARD_GROUP_INVITES=decline",
+    "refuse_group_invite": "TABARD_GROUP_INVITES=decline",
+    "friend_add_comment": "TABARD_FRIEND_PASSPHRASE",
+}
 
 
 class Stored(BaseModel):
@@ -49,13 +61,19 @@ class _Config(Stored):
     im_session: _Session
     dice_masters: list[str] = []
     custom_reply_config_enable: bool = False
-    trust_only_mode: bool = False
-    default_coc_rule_index: int = 0
     enable_censor: bool = False
     censor_mode: int = 0
     censor_thresholds: dict[int, int] = {}
     censor_handlers: dict[int, int] = {}
-    censor_match_pinyin: bool = False
+    # These are only named in the report, so an odd value must not cost the rest of the file.
+    command_prefix: object = None
+    trust_only_mode: object = None
+    refuse_group_invite: object = None
+    friend_add_comment: object = Field(None, repr=False)
+    default_coc_rule_index: object = None
+    censor_match_pinyin: object = None
+    censor_case_sensitive: object = None
+    censor_filter_regex_str: object = None
 
 
 def read_yaml(name: str, member: Member, shape: type[T], report: Report) -> T | None:
@@ -75,8 +93,11 @@ def read_yaml(name: str, member: Member, shape: type[T], report: Report) -> T | 
     return None
 
 
-def read_config(member: Member, summary: Summary) -> set[str]:
+def read_config(member: Member | None, summary: Summary) -> set[str]:
     """Put the bot's settings in the summary, and return SealDice's ids of the bot's own accounts."""
+    if not member:
+        summary.report.leave_out("broken_file", FILE)
+        return set()
     if not (config := read_yaml(FILE, member, _Config, summary.report)):
         return set()
     summary.masters = list(dict.fromkeys(filter(None, map(user_of, config.dice_masters))))
@@ -103,7 +124,14 @@ def _filter_policy(config: _Config) -> FilterPolicy:
 
 
 def _report_unmatched(config: _Config, report: Report) -> None:
-    for name in ("trust_only_mode", "default_coc_rule_index", "censor_match_pinyin"):
+    prefixes = config.command_prefix if isinstance(config.command_prefix, list) else []
+    known = {*PREFIXES, "！"}
+    if others := [each for each in prefixes if isinstance(each, str) and each not in known]:
+        report.leave_out("no_match", "serve.yaml: commandPrefix " + " ".join(f'"{each}"' for each in others))
+    for name, setting in _SETTINGS_HERE.items():
+        if getattr(config, name):
+            report.leave_out("setting", f"serve.yaml: {to_camel(name)} → {setting}")
+    for name in _UNMATCHED:
         if getattr(config, name):
             report.leave_out("no_match", f"serve.yaml: {to_camel(name)}")
     for master in config.dice_masters:

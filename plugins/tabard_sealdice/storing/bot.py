@@ -88,24 +88,33 @@ class _BotImport:
             await work.transact(lambda transaction: transaction.put(address, files.imported))
 
     def _bot_steps(self) -> Iterator[Step]:
-        def memory(table: Table, report: Report, subject: str) -> Memory:
-            return Memory(
-                table, report, self._lang, subject, Address(BOT_MEMORY, COLLECTION, derived_id(subject))
-            )
+        yield self._store_settings
+        yield from (partial(self._store_standing, each) for each in self._summary.standings)
 
-        def store_settings(table: Table, report: Report) -> None:
-            if (is_on := summary.has_replies_on) is not None:
-                memory(table, report, "serve.yaml").hand_over("replies_switch", KeywordReplies(is_on))
-            if summary.filter_policy:
-                memory(table, report, "serve.yaml").hand_over("filter", summary.filter_policy)
-            hand_over(table, LastUses(summary.last_uses))
+    def _store_settings(self, table: Table, report: Report) -> None:
+        summary, address = self._summary, Address(BOT_MEMORY, COLLECTION, derived_id("serve.yaml"))
+        memory, is_on = Memory(table, report, self._lang, "serve.yaml", address), summary.has_replies_on
+        # Files that are known with no switch were placed by an import that was cut off.
+        has_new_replies = self._report.came["replies"] or (
+            self._report.known["replies"] and not memory.has("replies_switch")
+        )
+        if is_on is not None or has_new_replies:
+            # If the switch can't be read, replies that were off must not start answering in every group.
+            outcome = memory.hand_over("replies_switch", KeywordReplies(bool(is_on)))
+            report.switches["replies_switch"] = bool(is_on)
+            report.has_silenced_replies = is_on is None and outcome == "came"
+        if summary.filter_policy:
+            memory.hand_over("filter", summary.filter_policy)
+            report.switches["filter"] = summary.filter_policy.is_on
+        hand_over(table, LastUses(summary.last_uses))
 
-        def store_standing(standing: Standing, table: Table, report: Report) -> None:
-            memory(table, report, standing.id).hand_over(standing.standing, standing, standing.kind)
-
-        summary = self._summary
-        yield store_settings
-        yield from (partial(store_standing, each) for each in summary.standings)
+    def _store_standing(self, standing: Standing, table: Table, report: Report) -> None:
+        subject = self._worded(say(f"sealdice.{standing.kind}", id=standing.id))
+        memory = Memory(
+            table, report, self._lang, subject, Address(BOT_MEMORY, COLLECTION, derived_id(standing.id))
+        )
+        # A user and a group may have the same number.
+        memory.hand_over(standing.standing, standing, family=f"{standing.kind} standing")
 
     async def _store_users(self) -> None:
         work, staged = self._work, self._staged
@@ -150,8 +159,8 @@ class _BotImport:
     def _note_sheets(self, user: UserId, stored: UserSheets) -> None:
         for chat, character in stored.characters.items():
             self._sheets[chat].characters[user] = character
-        for chat in stored.chats:
-            self._sheets[chat].owners.add(user)
+        for chat, sheet in stored.last_played.items():
+            self._sheets[chat].last_played[user] = sheet
         for chat in stored.played:
             self._sheets[chat].played.add(user)
 

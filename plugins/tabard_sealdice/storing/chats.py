@@ -10,7 +10,7 @@ from tabard.game import CAMPAIGNS, Json, Table, UserId, derived_id
 from tabard.game.teams import Teams
 from tabard.store import Address
 from tabard.transfer.handover import CardLayout, CommandShortcut, HouseRule, InitiativeList, OpenLog, Welcome
-from tabard.wording import Lang
+from tabard.wording import Lang, say, worded
 from tabard_sealdice.reading.ids import is_private
 from tabard_sealdice.report import Report
 from tabard_sealdice.staged import Group, Player, Variables
@@ -25,10 +25,10 @@ class Sheets:
     """What storing the users' sheets has found out about one chat."""
 
     characters: dict[UserId, Character] = field(default_factory=dict)
-    owners: set[UserId] = field(default_factory=set)
-    """Who has a sheet of their own there."""
+    last_played: dict[UserId, Character | None] = field(default_factory=dict)
+    """What the sheet that each user played in SealDice is called here. None is their unnamed one."""
     played: set[UserId] = field(default_factory=set)
-    """Who has changed that sheet here."""
+    """Whose unnamed sheet has values from play here."""
 
 
 def campaign_of(table: Table) -> str:
@@ -60,7 +60,7 @@ class ChatImport:
         if self.group:
             yield partial(self._store_rules, self.group)
             yield partial(self._store_switches, self.group)
-        for user in sorted({*self.players, *self.sheets.characters}):
+        for user in sorted({*self.players, *self.sheets.last_played}):
             yield partial(self._store_player, user)
         for name, members in self.group.teams.items() if self.group else ():
             yield partial(self._store_team, name, members)
@@ -77,7 +77,7 @@ class ChatImport:
             table.store_campaign()
         if not is_private(table.partition.owner):
             report.note("came" if is_first else "known", "groups")
-        playing = {*self.sheets.owners, *self.sheets.characters}
+        playing = set(self.sheets.last_played)
         playing.update(user for user, player in self.players.items() if player.layout)
         playing.update(*self.group.teams.values() if self.group else ())
         if new := sorted(playing - table.campaign["roster"].keys()):
@@ -132,11 +132,18 @@ class ChatImport:
             else:
                 table.characters.choices(user).discard(key)
 
+        # Only once, since an empty character that is made after an import is meant to be played.
+        if user in self.sheets.last_played and not memory.has("sheet"):
+            memory.add("sheet")
+            if _chosen_id(table, user) and not _values_in_play(table, user):
+                choose("character", None, table)
         if user in self.sheets.played and not table.characters.choices(user).has("character"):
             report.note("kept", "bindings", subject)
         else:
             binding = partial(choose, "character", bound._asdict() if bound else None)
             memory.store("bindings", bound and bound.id, binding, is_set=bool(bound))
+        if user in self.sheets.last_played:
+            self._report_if_set_aside(user, table, report)
         key = f"nickname {bound.id if bound else derived_id(table.campaign_id, user)}"
         name = "" if bound and bound.name == self._name_of(user) else self._name_of(user)
         memory.store("nicknames", [key, name], partial(choose, key, name), is_set=bool(name))
@@ -144,6 +151,14 @@ class ChatImport:
             memory.hand_over("cards", CardLayout(user, player.layout))
         else:
             memory.store("cards", None, partial(choose, "card", None), is_set=False)
+
+    def _report_if_set_aside(self, user: UserId, table: Table, report: Report) -> None:
+        """Say where a player's sheet from SealDice is, if they are playing another."""
+        sheet = self.sheets.last_played[user]
+        if _chosen_id(table, user) != (sheet.id if sheet else None):
+            player = f"{table.partition.owner} {user} {self._name_of(user)}".strip()
+            place = say("sealdice.aside_named", name=sheet.name) if sheet else say("sealdice.aside_unnamed")
+            report.set_aside(worded(say("sealdice.count", kind=player, count=place), self.lang))
 
     def _store_team(self, name: str, members: list[UserId], table: Table, report: Report) -> None:
         memory = chat_memory(table, report, self.lang)
@@ -164,6 +179,17 @@ class ChatImport:
 
     def _name_of(self, user: UserId) -> str:
         return self.players[user].name if user in self.players else ""
+
+
+def _chosen_id(table: Table, user: UserId) -> str | None:
+    """Return the id of the named character that a user plays, or None if they play their unnamed one."""
+    chosen = table.characters.choices(user).read("character")
+    return str(chosen["id"]) if isinstance(chosen, dict) else None
+
+
+def _values_in_play(table: Table, user: UserId) -> Mapping[str, Json]:
+    # In a table of its own, since a table remembers whom a user plays, and that may be about to change.
+    return table.apart().in_campaign(table.campaign_id).character(user).read_all()
 
 
 def _first_import(table: Table) -> Address:

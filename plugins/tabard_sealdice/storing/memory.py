@@ -32,14 +32,31 @@ class Memory:
         self._table, self._report, self._lang, self._subject = table, report, lang, subject
         self._address = address
 
-    def hand_over(self, kind: str, thing: object, name: str = "", is_set: bool = True) -> None:
+    def has(self, kind: str) -> bool:
+        """Whether an import has stored the subject's only thing of a kind."""
+        return derived_id(kind, "") in (self._table.transaction.get(self._address) or {})
+
+    def add(self, kind: str) -> None:
+        """Make `has` true of a kind, with nothing stored."""
+        remembered = self._table.transaction.get(self._address) or {}
+        self._table.transaction.put(self._address, {**remembered, derived_id(kind, ""): ["", {}]})
+
+    def hand_over(
+        self, kind: str, thing: object, name: str = "", is_set: bool = True, family: str = ""
+    ) -> Outcome | None:
         """Do as `store` does, with the plugin that receives such a thing."""
-        self.store(kind, thing, lambda table: require_received(table, thing), name, is_set)
+        return self.store(kind, thing, lambda table: require_received(table, thing), name, is_set, family)
 
     def store(
-        self, kind: str, source: object, write: Callable[[Table], object], name: str = "", is_set: bool = True
-    ) -> None:
-        """Store one thing, and report the outcome.
+        self,
+        kind: str,
+        source: object,
+        write: Callable[[Table], object],
+        name: str = "",
+        is_set: bool = True,
+        family: str = "",
+    ) -> Outcome | None:
+        """Store one thing, and report and return the outcome. A refused thing or a default has none.
 
         Args:
             kind: What the report counts it as.
@@ -47,12 +64,13 @@ class Memory:
             write: Stores it, or raises `Refusal`.
             name: Tells it from the subject's other things of its kind.
             is_set: False for a default, which is stored only to take back what an earlier import set.
+            family: One name for kinds that take each other's place, as a ban and trust do.
         """
-        transaction, key = self._table.transaction, derived_id(kind, name)
+        transaction, key = self._table.transaction, derived_id(family or kind, name)
         remembered = transaction.get(self._address) or {}
         last, written = remembered.get(key, (None, {}))
         if last is None and not is_set:
-            return
+            return None
         shown, new = f"{self._subject} {name}", digest(json.dumps(source, sort_keys=True, default=sorted))
         outcome: Outcome = "known"
         if new != last:
@@ -66,12 +84,13 @@ class Memory:
                     cause=refusal.phrase,
                 )
                 self._report.leave_out("refused", worded(what, self._lang))
-                return
+                return None
             outcome = "kept" if written is None else "came"
         if outcome == "came":
             transaction.put(self._address, {**remembered, key: [new, written]})
         if is_set or outcome != "known":
             self._report.note(outcome, kind, shown)
+        return outcome
 
     def _write_unless_changed(
         self, write: Callable[[Table], object], written: dict[str, str]

@@ -46,10 +46,10 @@ class UserSheets:
         self._bound = plans.bindings.get(user, {})
         self.characters: dict[str, Character] = {}
         """By chat, the character that is bound there."""
-        self.chats: set[str] = set()
-        """Where the user has a sheet of their own."""
+        self.last_played: dict[str, Character | None] = {}
+        """By chat, what the sheet that SealDice had in play is called here. None is the unnamed one."""
         self.played: set[str] = set()
-        """Where the user has changed their own sheet here, so that no binding may take its place."""
+        """Where the user's own sheet has values from play here, so that no binding may take its place."""
 
     def store(self, sheets: list[Sheet], variables: list[Variables]) -> None:
         """Store the sheets. A user has no values but their characters', so each gets the user's variables."""
@@ -75,7 +75,7 @@ class UserSheets:
         for chat, source in self._bound.items():
             if source not in ids:
                 self._report.leave_out("binding", f"{chat} {self._user}")
-            if "writers" in (self._transaction.get(self._at(self._unnamed_id(chat))) or {}):
+            if self._is_played(self._unnamed_id(chat)):
                 self.played.add(chat)
         if self._imported != (self._transaction.get(self._address) or {}):
             self._transaction.put(self._address, self._imported)
@@ -108,16 +108,29 @@ class UserSheets:
             self._transaction.put(address, {**library, "cells": cells})
         chats = [chat for chat, source in self._bound.items() if source == sheet.id]
         self.characters |= dict.fromkeys(chats, Character(id, sheet.name))
+        self.last_played |= dict.fromkeys(chats, Character(id, name or sheet.name))
         return self._put(id, sheet, [self._plans.campaigns[chat] for chat in chats])
 
     def _store_unbound(self, sheet: Sheet) -> Outcome | None:
         id = self._unnamed_id(sheet.chat)
-        self.chats.add(sheet.chat)
-        if id not in self._imported and self._transaction.get(self._at(id)):
-            # The user had a sheet here before any import. It stays in play, and SealDice's goes beside it.
-            spare = sheet._replace(id=sheet.chat, name=f"SealDice {sheet.chat.rpartition(':')[2]}")
-            return self._store_named(spare, derived_id(COLLECTION, id))
-        return self._put(id, sheet, [])
+        spare_id = derived_id(COLLECTION, id)
+        if id in self._imported or not (spare_id in self._imported or self._values_of(id)):
+            self.last_played.setdefault(sheet.chat, None)
+            return self._put(id, sheet, [])
+        # The user had a sheet here before any import. It stays in play, and SealDice's goes beside it.
+        spare = sheet._replace(id=sheet.chat, name=f"SealDice {sheet.chat.rpartition(':')[2]}")
+        outcome = self._store_named(spare, spare_id)
+        if name := _values(self._transaction.get(library_address(self._user)) or {}).get(spare_id):
+            self.last_played.setdefault(sheet.chat, Character(spare_id, name))
+        return outcome
+
+    def _is_played(self, id: str) -> bool:
+        """Whether a sheet has values, and they are not just those that an import gave it."""
+        values = self._values_of(id)
+        return bool(values) and digest(values) != self._imported.get(id, {}).get("values")
+
+    def _values_of(self, id: str) -> dict[str, Any]:
+        return _values(self._transaction.get(self._at(id)) or {})
 
     def _put(self, id: str, sheet: Sheet, campaigns: list[str]) -> Outcome:
         """Store a sheet's values, unless they have changed here. The campaigns will hear of later changes."""
