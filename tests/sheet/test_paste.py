@@ -35,7 +35,7 @@ async def test_150_values_are_stored_in_one_entry_whatever_the_separators(termin
 
 
 @pytest.mark.parametrize("form", ["text", "json"])
-@given(st.dictionaries(KEYS, VALUES | st.just({"formula": "1d6 + str"}), min_size=1, max_size=5))
+@given(st.dictionaries(KEYS, VALUES | st.just({"formula": "1d6 + dex"}), min_size=1, max_size=5))
 def test_an_export_pastes_back_as_the_same_character(form, values):
     async def play():
         terminal = new_terminal()
