@@ -101,7 +101,7 @@ def test_a_word_added_to_any_actions_example_changes_the_call_or_is_refused(term
     def call(line):
         try:
             read = registry.recognise(Message(terminal.origin, line))
-            return read and ((call := read.parse()).action, call.arguments)
+            return read and ((call := read.parse()).action, call.arguments, type(call))
         except (Refusal, dice.DiceError):
             return None
 
@@ -111,7 +111,7 @@ def test_a_word_added_to_any_actions_example_changes_the_call_or_is_refused(term
         for example in re.split(r"\n| · ", plain(render(action.examples, lang)))
     ]
     calls = {example: first for example in examples if (first := call(example))}
-    assert {action.name for action, _ in calls.values()} == {action.name for action in registry}
+    assert {action.name for action, *_ in calls.values()} == {action.name for action in registry}
     assert [
         longer
         for example, first in calls.items()

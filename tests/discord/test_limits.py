@@ -99,7 +99,8 @@ TEXTS = st.builds(
     str.__mul__, st.text("*_~|\\<>#-[](): \n1.a骰😀", max_size=12), st.sampled_from([1, 1, 40, 400])
 )
 SPANS = st.lists(
-    st.builds(Span, TEXTS, st.sampled_from([Style.PLAIN, Style.STRONG, Style.STRUCK])), max_size=5
+    st.builds(Span, TEXTS, st.sampled_from([Style.PLAIN, Style.STRONG, Style.STRUCK]), picture=st.none()),
+    max_size=5,
 )
 
 

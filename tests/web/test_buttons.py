@@ -129,12 +129,12 @@ async def test_a_story_from_an_empty_table_to_a_pause(slow, narrator):
     narrator.script = [calls(call("check", ask=True, skill=wording)), says("The stair creaks.")]
     await anns.say("/gm I go down")
     await ann.reload()
-    await expect(ann.locator(".request")).to_contain_text(slow.word("check_owed", wording=wording))
+    await expect(ann.locator(".chat .request")).to_contain_text(slow.word("check_owed", wording=wording))
     await expect(morgan.locator(".requests")).to_contain_text(skill)
     assert not await morgan.locator(".chat [data-press^=check]").count()
     hurt, sent = call("kv_update", key="hp", delta="-1"), posts_of(ann)
     narrator.script = [calls(hurt), says("Nothing stirs."), says("Nothing stirs below.")]
-    await tap_twice(ann.locator(".request button"))
+    await tap_twice(ann.locator(".chat .request button"))
     await expect(ann.locator(".narration").last).to_contain_text("Nothing stirs below.")
     await presses_done(ann)
     assert sent == ["story/roll"]
