@@ -108,7 +108,7 @@ async def test_what_was_played_before_the_first_import_stays_in_play(host, bot):
     await host.say(502, 2, ".pc new 苏青")
     for _ in range(2):
         report = await host.bring(bot.backup())
-        assert "Bindings: qq:501 qq:2\n" in report and "Rule systems: qq:502\n" in report
+        assert "Bindings: qq:501 qq:2\n" in report and "qq:502 (SealDice: .set dnd)\n" in report
     assert "50/11" in await host.say(501, 2, ".ra 侦查", 50)
     assert "50/12" in await host.say(501, 3, ".ra 聆听", 50)
     assert (await host.say(501, 2, ".pc list")).count("苏青 2") == 1

@@ -98,7 +98,7 @@ class ChatImport:
 
         memory, first = chat_memory(table, report, self.lang), table.transaction.get(_first_import(table))
         if first and first["was_played"] and table.system_name != group.system:
-            report.note("kept", "systems", group.chat)
+            report.note("kept", "systems", f"{group.chat} (SealDice: .set {group.system})")
         else:
             memory.store("systems", group.system, set_system)
             memory.store("dice", group.die, set_die, is_set=group.die is not None)
