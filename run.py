@@ -74,7 +74,8 @@ def main(arguments: "list[str]") -> None:
     if arguments[:1] == ["test"]:
         install(".[dev]")
         os.chdir(ROOT)
-        hand_over(["-m", "pytest", "-n", "auto", "--dist", "loadfile", *arguments[1:]])
+        workers = str((os.cpu_count() or 1) + 1)  # Many tests leave a core idle as they wait.
+        hand_over(["-m", "pytest", "-n", workers, "--dist", "loadfile", *arguments[1:]])
     install(".")
     hand_over(["-m", "tabard", *(arguments or ["serve", "--chat"])])
 

@@ -57,10 +57,11 @@ class Catalog:
             key = prefix.removesuffix(".")
             if missing := [lang for lang in LANGUAGES if lang not in entries]:
                 raise ValueError(f"The phrase {key} has no {missing[0]} text")
-            if key in self:
-                self._texts[f"{self._plugins[key]}/{key}"] = self._texts[key]
-            self._plugins[key] = plugin
-            self._texts[key] = {lang: entries[lang] for lang in LANGUAGES}
+            texts = {lang: entries[lang] for lang in LANGUAGES}
+            # Both get a key of their own, since a persona names keys, and plugins load in no fixed order.
+            if (earlier := self._plugins.get(key, plugin)) != plugin:
+                self._texts |= {f"{earlier}/{key}": self._texts[key], f"{plugin}/{key}": texts}
+            self._plugins[key], self._texts[key] = plugin, texts
 
     def mark_about_character(self, *keys: str) -> None:
         """Declare phrases, or tables of them, that are said only within `about` or a phrase with an owner."""
@@ -73,8 +74,9 @@ class Catalog:
 
     def key_from(self, plugin: str, key: str) -> str | None:
         """Return the key that gives one plugin's own text of a phrase, or None if it has none."""
-        own = key if self._plugins.get(key) == plugin else f"{plugin}/{key}"
-        return own if own in self else None
+        if (own := f"{plugin}/{key}") in self:
+            return own
+        return key if self._plugins.get(key) == plugin else None
 
     def template(self, key: str, lang: Lang) -> Template:
         """Return a phrase's template, or raise `KeyError`."""

@@ -6,6 +6,7 @@ import pytest
 
 from tabard.content import to_text
 from tabard.wording import LANGUAGES, Span, Style, catalog, plain, render, say
+from tabard.wording.templates import Catalog
 from tabard.wording.variants import Voice
 from tabard_persona.actions import all_entries, find
 from tabard_persona.persona import Persona, read_persona
@@ -122,3 +123,12 @@ def test_a_reply_leads_to_its_key(words, found):
 
 def test_words_that_no_reply_has_find_nothing():
     assert find("qqqzzz", "en", Persona()) == []
+
+
+def test_the_keys_of_two_plugins_phrases_are_the_same_whichever_loads_first():
+    catalogs = Catalog(), Catalog()
+    for each, plugins in zip(catalogs, ("ab", "ba"), strict=True):
+        for plugin in plugins:
+            each.add({"hello": {"en": plugin, "zh": plugin}}, plugin=plugin)
+        assert each.template(each.key_from("a", "hello"), "en")[0].text == "a"
+    assert sorted(catalogs[0]) == sorted(catalogs[1])

@@ -62,6 +62,7 @@ async def test_from_an_upload_to_the_sequel(group, visit, narrator):
     await type_line(kit, "who has the crisps?")
     await expect(morgan.locator(".talk")).to_have_text(re.compile("crisps"))
     narrator.script = [failure(400)]
+    await expect(button(morgan, "Game master")).to_have_attribute("aria-pressed", "true")
     await type_line(morgan, "I search the hall")
     await expect(kit.locator(".talk").last).to_contain_text("To the game masterI search the hall")
     await expect(button(morgan, "Try again")).to_be_visible()

@@ -44,7 +44,11 @@ export function nameCharacter(table) {
   input.placeholder = table.session.character;
   askFor(
     { title: t("name_character"), about: t("name_character_about"), input, verb: t("keep_name") },
-    (given) => table.run("nickname", { name: given.nickname }),
+    async (given) => {
+      const answer = await table.run("nickname", { name: given.nickname });
+      await table.refresh(); // Until then, the menu would open with the old name.
+      return answer;
+    },
   );
 }
 
