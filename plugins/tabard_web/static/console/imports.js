@@ -7,6 +7,7 @@ import { number, t } from "./words.js";
 
 const POLL = 1000;
 const AT_WORK = ["uploading", "checking", "importing"];
+const ENDED = ["done", "failed"];
 
 /** `onimported` is called once an import has ended, which has made a backup. */
 export function imports(page, onimported) {
@@ -21,7 +22,8 @@ export function imports(page, onimported) {
   }
 
   function draw({ stage, name, progress, report, fault, max_bytes }) {
-    if (lastStage === "importing" && stage !== lastStage) onimported();
+    // A small import is over before it is first seen at work.
+    if (ENDED.includes(stage) && stage !== lastStage) onimported();
     lastStage = stage;
     const isAtWork = AT_WORK.includes(stage);
     const upload = (file) => send("import upload", file);
