@@ -9,6 +9,7 @@ from typing import Any
 import nonebot
 from nonebot.adapters.onebot import v11
 from nonebot.drivers import Driver, Request, Response
+from starlette.websockets import WebSocketDisconnect
 
 from tabard.app import matchers, runtime
 from tabard.doors import EventQueue
@@ -51,7 +52,8 @@ class Adapter(v11.Adapter):
                     return await super()._call_api(bot, api, **data)
                 finally:
                     del self._calls[wait]
-        except TimeoutError:
+        # A socket whose client has just hung up raises `WebSocketDisconnect` once, and then `RuntimeError`.
+        except (TimeoutError, WebSocketDisconnect, RuntimeError):
             raise v11.NetworkError("The connection dropped") from None
         except v11.ActionFailed as error:
             # NapCat words it as a refusal when it has only stopped waiting for QQ.
