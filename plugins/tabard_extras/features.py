@@ -92,7 +92,7 @@ def _switch_on(ctx: Context, name: str) -> None:
     else:
         ctx.table.require_manager()
     with Switches.edit(ctx.table) as switches:
-        switches.features_off = [each for each in switches.features_off if each != name]
+        switches.switch_feature(name, is_on=True)
 
 
 def _switch_off(ctx: Context, name: str) -> None:
@@ -104,7 +104,7 @@ def _switch_off(ctx: Context, name: str) -> None:
     if features[name].is_in_use(ctx.table):
         raise Refusal("ext.busy", feature=name)
     with Switches.edit(ctx.table) as switches:
-        switches.features_off = sorted({*switches.features_off, name})
+        switches.switch_feature(name, is_on=False)
 
 
 def _require_admin(ctx: Context) -> None:

@@ -2,8 +2,9 @@
 
 from typing import Self
 
+from tabard.actions.parsing import PREFIXES
 from tabard.game import Document, DocumentPart, Owner, Table, UserId
-from tabard.text import fold
+from tabard.text import fold, narrow
 
 
 class Shortcut(DocumentPart):
@@ -33,6 +34,12 @@ class GroupShortcuts(Document):
         """Drop the shortcuts that the user wrote."""
         self.by_name = {name: each for name, each in self.by_name.items() if each.author != user}
         return self
+
+
+def command_line(typed: str) -> str:
+    """Return a shortcut's line as it is stored, which always starts with a prefix."""
+    line = typed.strip()
+    return line if narrow(line[:1]) in tuple(PREFIXES) else f"/{line}"
 
 
 def speaker_at(table: Table) -> Owner:

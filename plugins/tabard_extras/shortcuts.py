@@ -30,13 +30,19 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.actions.parsing import PREFIXES
 from tabard.engine import Engine
 from tabard.game import Owner, Table
 from tabard.store import Transaction
 from tabard.text import fold, is_one_line, narrow, one_line
 from tabard_extras.expansion import COMMAND, call_for, written_out
-from tabard_extras.shortcut_store import GroupShortcuts, OwnShortcuts, Shortcut, find_shortcut, speaker_at
+from tabard_extras.shortcut_store import (
+    GroupShortcuts,
+    OwnShortcuts,
+    Shortcut,
+    command_line,
+    find_shortcut,
+    speaker_at,
+)
 
 MAX_NAME_CHARS = 32
 MAX_SHORTCUT_CHARS = 500
@@ -100,8 +106,7 @@ def save(ctx: Context, args: NewShortcut) -> Result:
     table, user = ctx.table, ctx.speaker.user
     if not (args.name[:1].isalnum() and is_one_line(args.name) and len(args.name.split()) == 1):
         raise save.invalid("name")
-    line = args.line.strip()
-    line = line if narrow(line[:1]) in tuple(PREFIXES) else f"/{line}"
+    line = command_line(args.line)
     if not is_one_line(line) or registry.command_in(Message(table.origin, line)) in (None, COMMAND):
         raise Refusal("shortcut.no_command", line=one_line(line, _MAX_SHOWN_CHARS))
     stored, place = _stored(table, args)

@@ -30,7 +30,7 @@ def show(ctx: Context, args: Args) -> Result:
 def switch_on(ctx: Context, args: Args) -> Result:
     """Answer keywords and pokes at this table."""
     with Switches.edit(ctx.table) as switches:
-        switches.features_off = [each for each in switches.features_off if each != FEATURE]
+        switches.switch_feature(FEATURE, is_on=True)
     return Result(lines(say("reply.on"), _if_off_for_all(ctx)), {"on": True})
 
 
@@ -38,7 +38,7 @@ def switch_on(ctx: Context, args: Args) -> Result:
 def switch_off(ctx: Context, args: Args) -> Result:
     """Stop answering keywords and pokes at this table."""
     with Switches.edit(ctx.table) as switches:
-        switches.features_off = sorted({*switches.features_off, FEATURE})
+        switches.switch_feature(FEATURE, is_on=False)
     return Result(say("reply.off"), {"on": False})
 
 

@@ -24,6 +24,11 @@ class Switches(Document):
     accounts: dict[str, bool] = {}
     """Whether each of the bot's own accounts answers, with `*` for any other. A linked chat has its own."""
 
+    def switch_feature(self, name: str, is_on: bool) -> None:
+        """Switch one feature on or off."""
+        others = [each for each in self.features_off if each != name]
+        self.features_off = others if is_on else sorted([*others, name])
+
     def forget(self, user: UserId) -> Self:
         """Keep the user among the `bots`, or being forgotten would be a way off that list."""
         return self
