@@ -116,6 +116,10 @@ class Settings(BaseModel):
     qq_file_hosts: Annotated[frozenset[str], BeforeValidator(_hosts)] = _setting(
         "TABARD_QQ_FILE_HOSTS", "hosts separated by commas, each as name or name:port", frozenset()
     )
+    milky_url: Url | None = _setting("TABARD_MILKY_URL", _AN_ADDRESS)
+    milky_token: str | None = _setting(
+        "TABARD_MILKY_TOKEN", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
+    )
     data: Annotated[Path, AfterValidator(_folder)] = _setting(
         "TABARD_DATA", "a folder whose name this system's locale can spell", Path("data")
     )
@@ -126,6 +130,10 @@ class Settings(BaseModel):
         "TABARD_PLUGINS", "module names separated by commas", ()
     )
     lang: Annotated[Literal["zh", "en"], _LOWER] | None = _setting("TABARD_LANG", "zh or en")
+    qq_app_id: str | None = _setting("TABARD_QQ_APP_ID", "the bot's AppID, a number", pattern=r"^[0-9]+$")
+    qq_secret: str | None = _setting(
+        "TABARD_QQ_SECRET", "the bot's AppSecret from QQ's open platform", pattern=_HEADER_VALUE, repr=False
+    )
     discord_token: Annotated[str, AfterValidator(_bot_token)] | None = _setting(
         "TABARD_DISCORD_TOKEN", "the bot's token from Discord's developer portal", repr=False
     )

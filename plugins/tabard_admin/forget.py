@@ -29,6 +29,7 @@ from tabard.game import (
     derived_id,
     document_type,
     library_address,
+    private_chat_of,
 )
 from tabard.store import Address, JsonObject, PartitionId, Store, StoreError, Transaction
 
@@ -63,7 +64,7 @@ class Traces:
     @property
     def private_chat(self) -> str:
         """The id of the user's private chat with the bot."""
-        return self.user.replace(":", ":private:", 1)
+        return private_chat_of(self.user)
 
     @cached_property
     def needles(self) -> list[bytes]:

@@ -29,7 +29,7 @@ from tabard.actions import (
 )
 from tabard.console import console_action
 from tabard.engine import Draft, Engine, Services, platform_for
-from tabard.game import Document, Origin, Owner, Table
+from tabard.game import Document, Origin, Owner, Table, user_of_chat
 from tabard.store import StoreError, Transaction
 from tabard.text import fold, one_line
 from tabard.transfer.handover import LastUses, receives
@@ -176,7 +176,7 @@ def _memory(engine: Services) -> _Memory:
 
 
 def _is_group(id: str) -> bool:
-    return ":private:" not in id and platform_for(id).has_groups
+    return not user_of_chat(id) and platform_for(id).has_groups
 
 
 async def _save_and_report(engine: Services, origin: Origin) -> None:

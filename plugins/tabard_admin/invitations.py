@@ -25,7 +25,7 @@ from tabard.actions import (
     say,
 )
 from tabard.engine import Draft, Engine, Services, accept_table
-from tabard.game import Document, Json, Owner, UserId
+from tabard.game import Document, Json, Owner, UserId, private_chat_of
 from tabard.store import Transaction
 from tabard.text import fold, one_line
 from tabard.wording import plain, render
@@ -210,7 +210,7 @@ async def _decide(draft: Draft, entry: Invitation, approve: bool) -> Reply:
     def record(transaction: Transaction) -> None:
         Invitation.delete(Owner(transaction), entry.key)
         if approve:
-            table = entry.id if entry.kind == "group" else entry.id.replace(":", ":private:", 1)
+            table = entry.id if entry.kind == "group" else private_chat_of(entry.id)
             accept_table(transaction, table)
 
     await draft.engine.store.transact(record)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from tabard.actions import Part, Request, Result, say
 from tabard.engine.queues import ChatQueues
 from tabard.game import Chat, Membership, Origin, UserId
+from tabard.game.people import private_chat_of, user_of_chat
 from tabard.wording import Lang, Text
 
 _queues = ChatQueues()  # All doors share these, so a chat's replies keep their order whichever sends each.
@@ -41,13 +42,12 @@ class Delivery(NamedTuple):
     @classmethod
     def to_user(cls, user: UserId, parts: list[Part], lang: Lang, origin: Origin | None = None) -> Self:
         """Return a delivery to a user's private chat."""
-        return cls(user.replace(":", ":private:", 1), parts, lang, origin)
+        return cls(private_chat_of(user), parts, lang, origin)
 
     @property
     def user(self) -> str | None:
         """The platform's own id of the user to write to in private, or None for a group."""
-        id = self.chat.partition(":")[2]
-        return id.removeprefix("private:") if id.startswith("private:") else None
+        return user.partition(":")[2] if (user := user_of_chat(self.chat)) else None
 
     @property
     def group(self) -> str | None:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from tabard.actions import Reply, Request
 from tabard.game import Chat, Membership, Origin, UserId
-from tabard.game.people import CONSOLE, GUEST, platform_of
+from tabard.game.people import CONSOLE, GUEST, platform_of, private_chat_of
 from tabard.text import narrow, one_line
 from tabard.wording import Lang, Text
 
@@ -44,7 +44,7 @@ class Platform:
             lang: The operator's choice of language, if there is one.
             is_private: Whether only that one user can read the chat.
         """
-        full = f"{self.name}:private:{id}" if is_private else f"{self.name}:{id}"
+        full = private_chat_of(f"{self.name}:{id}") if is_private else f"{self.name}:{id}"
         return Chat(full, full, lang or self.lang, self.system, is_private)
 
     def read_id(self, typed: str) -> str | None:

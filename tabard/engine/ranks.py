@@ -14,7 +14,7 @@ from tabard.actions.reply import Part, Reply
 from tabard.engine.platforms import Doors, came_by_platform_of
 from tabard.game import TABLE, Origin, Speaker, Table, UserId, Viewer
 from tabard.game.members import Stay
-from tabard.game.people import Membership, platform_of
+from tabard.game.people import Membership, platform_of, user_of_chat
 from tabard.store import Store, StoreError, Transaction
 from tabard.wording import Refusal, listed, say
 
@@ -121,8 +121,8 @@ class Ranks:
         (chat, user), before = question, self._heard.get(question)
         self._asked[question] = self._period()
         rank: Membership | None
-        if ":private:" in chat:  # A group may be linked to someone's private table.
-            rank = Membership.MEMBER if chat.replace(":private:", ":") == user else Membership.NONE
+        if owner := user_of_chat(chat):  # A group may be linked to someone's private table.
+            rank = Membership.MEMBER if owner == user else Membership.NONE
         else:
             rank = await self._platforms[platform_of(chat)].membership(chat, user)
         if self._heard.get(question) is not before:  # A notice or a message has overtaken the answer.

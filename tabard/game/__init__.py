@@ -34,6 +34,8 @@ from tabard.game.people import (
     UserId,
     Viewer,
     platform_of,
+    private_chat_of,
+    user_of_chat,
 )
 from tabard.game.quota import Quota, megabytes
 from tabard.game.records import paths
@@ -131,6 +133,7 @@ __all__ = [
     "new_character",
     "paths",
     "platform_of",
+    "private_chat_of",
     "read_formula",
     "read_value",
     "register_collection",
@@ -143,6 +146,7 @@ __all__ = [
     "system_named",
     "systems",
     "thing_key",
+    "user_of_chat",
     "values_of",
     "without_numbers",
     "without_oldest",

@@ -36,6 +36,17 @@ def platform_of(id: str) -> str:
     return id.partition(":")[0]
 
 
+def private_chat_of(user: UserId) -> str:
+    """Return the id of a user's private chat, and of the table that it is: `qq:private:123` for `qq:123`."""
+    return user.replace(":", ":private:", 1)
+
+
+def user_of_chat(chat: str) -> UserId | None:
+    """Return the user whose private chat or table has this id, or None for a group's."""
+    platform, _, id = chat.partition(":")
+    return f"{platform}:{id.removeprefix('private:')}" if id.startswith("private:") else None
+
+
 class Membership(StrEnum):
     """What a platform says that a user is in a group chat."""
 

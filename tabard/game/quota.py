@@ -14,7 +14,7 @@ from tabard.game.collections import is_record
 from tabard.game.history.changes import Entry, Kind
 from tabard.game.history.ledger import LEDGER
 from tabard.game.history.snapshots import SNAPSHOTS, STREAM_PREFIX
-from tabard.game.people import OPERATOR, UserId
+from tabard.game.people import OPERATOR, UserId, user_of_chat
 from tabard.game.step import CAMPAIGNS, derived_id
 from tabard.game.table import Table
 from tabard.store import Address, JsonObject, PartitionId
@@ -68,7 +68,7 @@ class Quota:
     def of_member(self, pool: Pool, total: int) -> Use:
         """Return the player's use of their share of a pool. `total` is the table's use."""
         share = KEEPER_SHARE if self._table.may_manage else MEMBER_SHARE
-        is_private = ":private:" in self._table.partition.owner
+        is_private = user_of_chat(self._table.partition.owner) is not None
         limit = int(MAX_TABLE_BYTES[pool] * (PRIVATE_SHARES[pool] if is_private else share))
         return Use(self._members(pool, total).get(self._member, 0), limit)
 

@@ -10,7 +10,7 @@ from tabard.engine import Engine, platform_for
 from tabard.engine.acceptance import accept_table
 from tabard.engine.draft_run import DraftRun
 from tabard.game import Origin, Speaker, Table
-from tabard.game.people import OPERATOR
+from tabard.game.people import OPERATOR, user_of_chat
 from tabard.game.records.stored_value import Mark
 from tabard.game.rolls import KeptDice
 from tabard.settings import DEFAULT_PLATFORM, Settings
@@ -94,7 +94,7 @@ class Work:
         def run(transaction: Transaction) -> T:
             draft = DraftRun(self.engine, transaction, origin, IMPORT_ENTRY, KeptDice(system_dice))
             result = work(draft.view())
-            if transaction.has_writes and ":private:" not in table:
+            if transaction.has_writes and not user_of_chat(table):
                 accept_table(transaction, table)
             return result
 

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from tabard.actions import Context, Refusal, Text, say
 from tabard.engine import Draft, is_accepted
-from tabard.game import Document, UserId
+from tabard.game import Document, UserId, private_chat_of
 from tabard.store import StoreError
 from tabard_gm.model.errors import ModelError
 
@@ -72,7 +72,7 @@ class DailyUsage(Document):
 
     def forget(self, user: UserId) -> Self:
         """Keep the tokens of the user's private table, under no name."""
-        if tokens := self.tables.pop(user.replace(":", ":private:", 1), 0):
+        if tokens := self.tables.pop(private_chat_of(user), 0):
             self.tables[""] = self.tables.get("", 0) + tokens
         return self
 

@@ -11,7 +11,18 @@ from typing import NamedTuple, Self
 
 from tabard.actions import Context, Instead, Knock, Refusal, Reply, Result, Text
 from tabard.engine import Draft, Engine, MembershipCheck
-from tabard.game import GUEST, NARRATOR, Chat, Document, DocumentPart, Origin, Owner, Speaker, platform_of
+from tabard.game import (
+    GUEST,
+    NARRATOR,
+    Chat,
+    Document,
+    DocumentPart,
+    Origin,
+    Owner,
+    Speaker,
+    platform_of,
+    user_of_chat,
+)
 from tabard.wording import Lang
 
 _DOOR = "private"
@@ -30,7 +41,7 @@ class TableChat(DocumentPart):
     def of(cls, chat: Chat) -> Self:
         """Return a chat as it is, or for a linked one, the own chat of the table that it plays at."""
         id = chat.table if chat.linked_from else chat.id
-        is_private = ":private:" in id if chat.linked_from else chat.is_private
+        is_private = bool(user_of_chat(id)) if chat.linked_from else chat.is_private
         return cls(id=id, table=chat.table, lang=chat.lang, system=chat.system, is_private=is_private)
 
     def origin(self, user: str, name: str) -> Origin:

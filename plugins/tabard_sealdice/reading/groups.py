@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from tabard.dice import MAX_SIDES
-from tabard.game import UserId
+from tabard.game import UserId, user_of_chat
 from tabard.game.teams import MAX_TEAMS
 from tabard.text import one_line
 from tabard.transfer.handover import Standing
 from tabard_sealdice.reading.attributes import name_of
 from tabard_sealdice.reading.config import Stored
 from tabard_sealdice.reading.database import Database, text_of, time_of
-from tabard_sealdice.reading.ids import chat_of, is_private, unusable, user_of
+from tabard_sealdice.reading.ids import chat_of, unusable, user_of
 from tabard_sealdice.report import Report
 from tabard_sealdice.staged import Group, Player, Staged, Summary
 
@@ -115,8 +115,8 @@ def _group(chat: str, stored: _Group, accounts: set[str], report: Report) -> Gro
         report.leave_out("system", f"{chat}: .setcoc {stored.coc_rule_index}")
     own = {id for id in accounts if id.lower().startswith(chat.partition(":")[0])}
     answering = {id for id, is_on in stored.dice_id_active_map.items() if is_on and (id in own or not own)}
-    is_off = not (is_private(chat) or (stored.active and answering))
-    silent = [] if is_off or is_private(chat) else sorted(own - answering)
+    is_off = not (user_of_chat(chat) or (stored.active and answering))
+    silent = [] if is_off or user_of_chat(chat) else sorted(own - answering)
     bots = _within(_users(stored.bot_list), MAX_BOTS, f"{chat}: .botlist", report)
     teams = _within(list(stored.player_groups), MAX_TEAMS, f"{chat}: .team", report)
     return Group(
@@ -156,5 +156,5 @@ def _within(names: list[str], limit: int, about: str, report: Report) -> list[st
 
 
 def _note_use(summary: Summary, chat: str, at: object) -> None:
-    if at and not is_private(chat):
+    if at and not user_of_chat(chat):
         summary.last_uses[chat] = max(time_of(at), summary.last_uses.get(chat, 0))

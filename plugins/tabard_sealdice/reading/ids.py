@@ -2,7 +2,7 @@
 
 import re
 
-from tabard.game import UserId
+from tabard.game import UserId, private_chat_of
 
 _USER = re.compile(r"(QQ|DISCORD):([0-9]{1,20})")
 _GROUP = re.compile(r"(QQ(?=-Group)|DISCORD(?=-CH-Group))(?:-CH)?-Group:([0-9]{1,20})")
@@ -22,7 +22,7 @@ def user_of(id: str) -> UserId | None:
 def chat_of(id: str) -> str | None:
     """Return the group or private chat that an id means, or None if it is no chat's on QQ or Discord."""
     if id.startswith("PG-") and (user := user_of(id[3:])):
-        return private_chat(user)
+        return private_chat_of(user)
     return f"{match[1].lower()}:{match[2]}" if (match := _GROUP.fullmatch(id)) else None
 
 
@@ -31,16 +31,6 @@ def place_of(id: str) -> tuple[str, UserId] | None:
     if (match := _PLACE.fullmatch(id)) and (chat := chat_of(match[1])) and (user := user_of(match[2])):
         return chat, user
     return None
-
-
-def private_chat(user: UserId) -> str:
-    """Return a user's private chat with the bot."""
-    return user.replace(":", ":private:")
-
-
-def is_private(chat: str) -> bool:
-    """Whether one of Tabard's ids is a private chat's."""
-    return ":private:" in chat
 
 
 def unusable(id: str) -> Exception:

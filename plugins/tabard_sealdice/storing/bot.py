@@ -9,14 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from tabard.game import Table, UserId, derived_id
+from tabard.game import Table, UserId, derived_id, private_chat_of, user_of_chat
 from tabard.store import Address, PartitionId, Transaction
 from tabard.transfer import Section, Work
 from tabard.transfer.handover import CommandShortcut, KeywordReplies, LastUses, Standing, hand_over
 from tabard.wording import Lang, Text, listed, say, worded
 from tabard_sealdice.backup import failure
 from tabard_sealdice.reading.database import Database
-from tabard_sealdice.reading.ids import is_private, private_chat
 from tabard_sealdice.report import Report
 from tabard_sealdice.staged import FILES, LOGS, SUMMARY, Sheet, Staged, Summary, Variables
 from tabard_sealdice.storing.chats import ChatImport, Sheets, Step, campaign_of
@@ -144,7 +143,7 @@ class _BotImport:
             bindings[user][chat] = sheet
         owners, with_variables = staged.sheets.owners(), staged.user_variables.owners()
         chats = staged.bindings.owners() | {sheet.chat for sheet in staged.sheets if sheet.chat}
-        chats.update(map(private_chat, with_variables - owners))
+        chats.update(map(private_chat_of, with_variables - owners))
         return sorted({*owners, *with_variables, *bindings}), sorted(chats), bindings
 
     def _put_sheets(
@@ -178,7 +177,7 @@ class _BotImport:
         def chats() -> list[str]:
             # SealDice has rows for everyone who ever wrote to it in private. Few of them have played there.
             known = (
-                chat for chat in staged.groups.owners() | staged.players.owners() if not is_private(chat)
+                chat for chat in staged.groups.owners() | staged.players.owners() if not user_of_chat(chat)
             )
             return sorted({*known, *self._sheets, *staged.chat_variables.owners(), *staged.logs.owners()})
 

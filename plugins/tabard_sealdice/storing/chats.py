@@ -6,12 +6,11 @@ from functools import partial
 from typing import TypeAlias
 
 from tabard.doors import Switches
-from tabard.game import CAMPAIGNS, Json, Table, UserId, derived_id
+from tabard.game import CAMPAIGNS, Json, Table, UserId, derived_id, user_of_chat
 from tabard.game.teams import Teams
 from tabard.store import Address
 from tabard.transfer.handover import CardLayout, CommandShortcut, HouseRule, InitiativeList, OpenLog, Welcome
 from tabard.wording import Lang, say, worded
-from tabard_sealdice.reading.ids import is_private
 from tabard_sealdice.report import Report
 from tabard_sealdice.staged import Group, Player, Variables
 from tabard_sealdice.storing.memory import COLLECTION, Memory
@@ -75,7 +74,7 @@ class ChatImport:
             first = {"campaign": table.campaign_id, "was_played": bool(table.campaign["roster"])}
             transaction.put(_first_import(table), first)
             table.store_campaign()
-        if not is_private(table.partition.owner):
+        if not user_of_chat(table.partition.owner):
             report.note("came" if is_first else "known", "groups")
         playing = set(self.sheets.last_played)
         playing.update(user for user, player in self.players.items() if player.layout)

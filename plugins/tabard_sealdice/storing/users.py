@@ -3,11 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tabard.game import CHARACTERS, UserId, derived_id, free_name, fresh_cells, library_address
+from tabard.game import (
+    CHARACTERS,
+    UserId,
+    derived_id,
+    free_name,
+    fresh_cells,
+    library_address,
+    private_chat_of,
+)
 from tabard.game.records.values import MAX_KEYS
 from tabard.store import Address, JsonObject, PartitionId, Transaction
 from tabard.transfer import Work, digest
-from tabard_sealdice.reading.ids import private_chat
 from tabard_sealdice.report import Outcome, Report
 from tabard_sealdice.staged import Sheet, Values, Variables
 from tabard_sealdice.storing.memory import COLLECTION
@@ -54,7 +61,7 @@ class UserSheets:
     def store(self, sheets: list[Sheet], variables: list[Variables]) -> None:
         """Store the sheets. A user has no values but their characters', so each gets the user's variables."""
         shared = variables[0].values if variables else {}
-        carrier = Sheet(self._user, "", "", private_chat(self._user), {})
+        carrier = Sheet(self._user, "", "", private_chat_of(self._user), {})
         ids, outcomes = {sheet.id for sheet in sheets}, set()
         for sheet in sorted(sheets, key=lambda sheet: sheet.id not in self._bound.values()):
             sheet = sheet._replace(values=self._with(shared, sheet))

@@ -149,8 +149,10 @@ def _start_nonebot(engine: Engine, has_terminal_table: bool) -> None:
         lambda line: log.warning("%s", line.rstrip()), level="WARNING", format="{message}", diagnose=False
     )
     extra = find_extra(engine.settings)
-    # Only Discord is dialled, so only it needs the client library.
-    driver = "~fastapi+~aiohttp" if engine.settings.discord_token else "~fastapi"
+    settings = engine.settings
+    # Only the doors that dial out need the client library.
+    dials = settings.discord_token or settings.milky_url or settings.qq_app_id
+    driver = "~fastapi+~aiohttp" if dials else "~fastapi"
     with _hidden_from_nonebot():
         nonebot.init(driver=driver, _env_file=(os.devnull,))
         runtime.host(engine, has_terminal_table)

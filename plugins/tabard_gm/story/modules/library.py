@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tabard.actions import Context, Refusal, Text, listed
 from tabard.content import ContentFile
-from tabard.game import Document, Table, UserId
+from tabard.game import Document, Table, UserId, user_of_chat
 from tabard.text import fold, is_whole, nearest, one_line
 from tabard.wording import Lang
 from tabard_gm.story.modules.files import MAX_CHARS, OTHER_DOCUMENTS, SUFFIXES, TEXT_SUFFIXES, suffix_of
@@ -172,7 +172,7 @@ def keep(table: Table, digest: str, sent: SentModule, in_use: str) -> list[str]:
     others = SentModule.all(table)
     if same := others.pop(digest, None):  # It stays its first sender's, as its notes do.
         sent.user = same.user
-    most_chars = MAX_UPLOADED_CHARS // (2 if ":private:" in table.partition.owner else 1)
+    most_chars = MAX_UPLOADED_CHARS // (2 if user_of_chat(table.partition.owner) else 1)
     dropped = []
     for key in sorted(
         others, key=lambda key: (_key(others[key].title) != _key(sent.title), others[key].user != sent.user)
