@@ -32,6 +32,25 @@ class Failure:
     """The operators who have had a message about it."""
 
 
+class Backoff:
+    """The pauses between attempts, such as at a connection. Make one just before the first attempt.
+
+    Each pause is twice the last, up to the longest. An attempt that outlasts the longest starts them anew.
+    """
+
+    def __init__(self, first_seconds: float, longest_seconds: float) -> None:
+        self._first = self._next = first_seconds
+        self._longest = longest_seconds
+        self._attempt_starts = time.monotonic()
+
+    def next_pause(self) -> float:
+        """Return the seconds to wait, now that an attempt has ended."""
+        now = time.monotonic()
+        pause = self._first if now - self._attempt_starts > self._longest else self._next
+        self._next, self._attempt_starts = min(2 * pause, self._longest), now + pause
+        return pause
+
+
 _failures: dict[str, Failure] = {}
 _tasks: set[asyncio.Task[Any]] = set()  # The event loop itself keeps only a weak reference to a task.
 
@@ -58,18 +77,14 @@ def keep_running(
 
 
 async def _supervise(name: str, work: Callable[[], Awaitable[object]], stopping: asyncio.Event) -> None:
-    pause = FIRST_PAUSE_SECONDS
+    backoff = Backoff(FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS)
     while not stopping.is_set():
-        started = time.monotonic()
         try:
             await work()
             return
         except Exception as error:
             report(name, error)
-        if time.monotonic() - started > MAX_PAUSE_SECONDS:
-            pause = FIRST_PAUSE_SECONDS
-        await wait(stopping, pause)
-        pause = min(2 * pause, MAX_PAUSE_SECONDS)
+        await wait(stopping, backoff.next_pause())
 
 
 async def wait(event: asyncio.Event, seconds: float) -> None:

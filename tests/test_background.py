@@ -1,4 +1,5 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,6 +53,18 @@ async def test_work_done_once_is_reported_if_it_fails_but_not_if_it_is_cancelled
     waiting.cancel()
     await asyncio.wait([waiting, background.start(fail())])
     assert {name: each.cause for name, each in background.failures().items()} == {__name__: "ValueError"}
+
+
+def test_pauses_start_anew_after_an_attempt_that_lasted(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(background, "time", clock)
+    now, pauses = 0, []
+    backoff = background.Backoff(1, 8)
+    for attempt_seconds in (0, 0, 0, 0, 7, 7, 9, 0):
+        now += attempt_seconds
+        pauses.append(backoff.next_pause())
+        now += pauses[-1]
+    assert pauses == [1, 2, 4, 8, 8, 8, 1, 2]
 
 
 def test_a_failure_is_forgotten_after_a_success_or_an_hour():

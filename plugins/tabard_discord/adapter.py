@@ -3,8 +3,6 @@
 import asyncio
 import itertools
 import logging
-import time
-from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any
@@ -35,6 +33,7 @@ _PERMISSIONS = (
     | Permission.EMBED_LINKS
     | Permission.ATTACH_FILES
 )
+_FIRST_PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 120  # At this pace, a day of failures stays within the 1,000 logins that Discord allows.
 _MAX_CLOSING_SECONDS = 3
 
@@ -89,9 +88,8 @@ class Adapter(discord.Adapter):
 
     async def run_bot(self, bot_info: BotInfo) -> None:
         """Stay connected, with longer pauses after each failure, until Discord refuses for good."""
-        pauses = _pauses()
+        backoff = background.Backoff(_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS)
         while True:
-            start = time.monotonic()
             try:
                 if not self._gateway.can_resume:
                     await self._prepare_session()
@@ -105,9 +103,7 @@ class Adapter(discord.Adapter):
                     cause = error if isinstance(error, RestError) else type(error).__name__
                     log.warning("Discord can't be reached (%s). The bot keeps trying.", cause)
                 self._is_disconnected = True
-            if time.monotonic() - start > _MAX_PAUSE_SECONDS:
-                pauses = _pauses()
-            await asyncio.sleep(next(pauses))
+            await asyncio.sleep(backoff.next_pause())
 
     async def _prepare_session(self) -> None:
         try:
@@ -187,22 +183,15 @@ class Adapter(discord.Adapter):
 
     async def _register(self, application: str) -> None:
         commands = slash_commands(registry.commands)
-        for pause in _pauses():
+        backoff = background.Backoff(_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS)
+        while True:
             try:
                 await self.rest.call("PUT", f"applications/{application}/commands", commands)
             except RestError as error:
                 if not error.is_temporary:
                     log.error("Discord refused the slash commands, and keeps any that it had: %s", error)
                     return
-                await asyncio.sleep(pause)
+                await asyncio.sleep(backoff.next_pause())
             else:
                 log.info("Discord has the %d slash commands.", len(commands))
                 return
-
-
-def _pauses() -> Iterator[float]:
-    """Yield the seconds to wait after each of a run of failures."""
-    pause = 0.25
-    while True:
-        yield pause
-        pause = min(2 * pause, _MAX_PAUSE_SECONDS)

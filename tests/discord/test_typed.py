@@ -97,9 +97,3 @@ async def test_admins_are_known_by_their_roles_as_these_change(discord, channel)
     assert await is_admin(newcomer)
     await discord.gateway.dispatch("GUILD_ROLE_DELETE", {"guild_id": GUILD, "role_id": "55"})
     assert not await is_admin(newcomer)
-
-
-async def test_an_unreadable_event_is_logged_without_its_words(world, discord, channel):
-    await discord.gateway.dispatch("MESSAGE_CREATE", {"content": "my private words"})
-    assert "4242" in (await discord.say(f"{BOT} .r 4242", channel)).content
-    assert "MESSAGE_CREATE" in world.bot.log and "private words" not in world.bot.log

@@ -181,13 +181,6 @@ async def test_text_stays_text_however_it_arrives(qq):
     assert "掷出了 9" in await qq.say(".r 9", group=GROUP)
 
 
-async def test_a_long_reply_is_split(qq):
-    await qq.say("/kv set tale " + "长" * 4000, group=GROUP)
-    pieces = [await qq.say("/kv get tale", group=GROUP), await qq.hear(GROUP), await qq.hear(GROUP)]
-    assert max(map(len, pieces)) <= 1500
-    assert "".join(pieces).count("长") == 4000
-
-
 async def test_a_reply_from_before_a_restart_can_be_recalled_from_a_log(start_bot, connect):
     async def numbered(params):
         return {"message_id": 55}

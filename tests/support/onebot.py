@@ -104,6 +104,14 @@ class OneBotClient:
         self._start(self._listen())
         return self
 
+    async def reconnect(self, port, token=None):
+        """Hang up and dial again. The bot refuses an account until it has noticed that it was gone."""
+        await self._socket.close()
+        async with asyncio.timeout(30):
+            while True:
+                with suppress(aiohttp.WSServerHandshakeError):
+                    return await self.connect(port, token)
+
     async def close(self):
         for task in self._tasks:
             task.cancel()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -98,11 +99,22 @@ class Adapter(v11.Adapter):
         elif isinstance(json_data, dict) and json_data.get("retcode") and json_data.get("status") != "async":
             # Lagrange puts an upload's error in `status`, where the stock adapter looks only for "failed".
             json_data = {"message": json_data.get("status"), **json_data, "status": "failed"}
-        event = super().json_to_event(json_data)
+        is_event = isinstance(json_data, dict) and "post_type" in json_data
+        event = cls._parse(json_data) if is_event else super().json_to_event(json_data)
         if isinstance(event, v11.MessageEvent) and event.message.has("reply"):
             # With the quote left in, the adapter would fetch it first and let later messages overtake.
             event.message = event.message.exclude("reply")
         return event
+
+    @classmethod
+    def _parse(cls, json_data: dict[str, Any]) -> v11.Event | None:
+        """Return an event as the first model that fits it. The stock adapter logs the words of a misfit."""
+        with suppress(TypeError, ValueError):
+            for model in (*cls.get_event_model(json_data), v11.Event):
+                with suppress(LookupError, TypeError, ValueError):
+                    return model.model_validate(json_data)
+        log.warning("An event from a OneBot client couldn't be read.")
+        return None
 
 
 def _as_message(segments: Any) -> Any:

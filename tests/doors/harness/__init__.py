@@ -1,0 +1,12 @@
+"""Each door's stand-in behind one interface, for the suite that every door must pass."""
+
+from tests.doors.harness.base import ANN, BOB, KIM, Heard
+from tests.doors.harness.discord import DiscordHarness
+from tests.doors.harness.onebot import OneBotHarness
+
+HARNESSES = {
+    "onebot": OneBotHarness,
+    "discord": DiscordHarness,
+}
+
+__all__ = ["ANN", "BOB", "HARNESSES", "KIM", "Heard"]
