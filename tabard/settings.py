@@ -134,6 +134,7 @@ class Settings(BaseModel):
     qq_secret: str | None = _setting(
         "TABARD_QQ_SECRET", "the bot's AppSecret from QQ's open platform", pattern=_HEADER_VALUE, repr=False
     )
+    qq_api: Url = _setting("TABARD_QQ_API", _AN_ADDRESS, "https://api.bot.qq.com")
     discord_token: Annotated[str, AfterValidator(_bot_token)] | None = _setting(
         "TABARD_DISCORD_TOKEN", "the bot's token from Discord's developer portal", repr=False
     )
@@ -224,6 +225,12 @@ class Settings(BaseModel):
             name = str(error.errors()[0]["loc"][0])
             # The value is left out: it may be a key pasted into the wrong line.
             raise SettingError(f"{name} must be {names[name]}.") from None
+        if settings.qq_app_id and not settings.qq_secret:
+            raise SettingError(
+                "TABARD_QQ_SECRET must give the bot's AppSecret, since TABARD_QQ_APP_ID is set."
+            )
+        if settings.qq_secret and not settings.qq_app_id:
+            raise SettingError("TABARD_QQ_APP_ID must give the bot's AppID, since TABARD_QQ_SECRET is set.")
         if settings.llm_base_url and not settings.llm_model:
             raise SettingError("TABARD_LLM_MODEL must name a model, since an endpoint for one is set.")
         if settings.llm_model and not settings.llm_base_url:

@@ -24,7 +24,7 @@ from tabard.actions import (
     on,
     say,
 )
-from tabard.engine import Draft, Engine, Services, accept_table
+from tabard.engine import Draft, Engine, Services, accept_table, platform_for
 from tabard.game import Document, Json, Owner, UserId, private_chat_of
 from tabard.store import Transaction
 from tabard.text import fold, one_line
@@ -113,7 +113,9 @@ async def consider_staying(engine: Engine, happening: Happening) -> None:
     await _accept_if_by_operator(engine, happening)
     leaving = Request("leave", {**happening.details, "group": group})
     has_left = is_unwanted and await fulfil(engine, group, leaving)
-    await engine.tell_operators(_news("left" if has_left else "joined", happening))
+    is_stuck = is_unwanted and found != "banned" and "leave" in platform_for(group).lacks
+    advice: Text = ["\n", say("remote.cannot_leave", group=group)] if is_stuck else []
+    await engine.tell_operators([_news("left" if has_left else "joined", happening), advice])
 
 
 @on("kicked")

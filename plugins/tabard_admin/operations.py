@@ -22,7 +22,7 @@ from tabard.actions import (
     say,
 )
 from tabard.doors import Switches
-from tabard.engine import Draft
+from tabard.engine import Draft, platform_for
 from tabard.game import OPERATOR, Chat, Origin, Owner, Speaker, follow_link
 from tabard.store import Transaction, owner_in
 from tabard_admin.bans import Ban
@@ -104,6 +104,8 @@ def switch_on(ctx: Context, args: GroupId) -> Result:
 
 
 async def _leave(draft: Draft, group: str) -> Reply:
+    if "leave" in platform_for(group).lacks:
+        raise Refusal("remote.cannot_leave", group=group)
     if not await fulfil(draft.engine, group, Request("leave", {"group": group})):
         raise Refusal("remote.not_left", group=group)
     return await draft.answer(Result(say("remote.left", group=group), {"left": group}, off_record=True))

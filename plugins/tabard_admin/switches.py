@@ -31,7 +31,7 @@ from tabard.actions import (
     syntax,
 )
 from tabard.doors import Switches, answers_in, feature_in_the_way
-from tabard.engine import Engine, came_from_group
+from tabard.engine import Engine, came_from_group, platform_for
 from tabard.game import Owner
 from tabard.store import Transaction
 from tabard.text import narrow
@@ -139,6 +139,8 @@ def dismiss(ctx: Context, args: Args) -> Result:
         raise Refusal("dismiss.no_group")
     if not (ctx.speaker.is_admin or ctx.speaker.user in ctx.settings.operators):
         raise Refusal("dismiss.admins_only")
+    if "leave" in platform_for(ctx.table.origin.chat.id).lacks:
+        raise Refusal("dismiss.impossible")
     return Result(say("dismiss.farewell"), requests=[Request("leave", {"group": ctx.table.origin.chat.id})])
 
 

@@ -14,7 +14,6 @@ from tabard.actions import (
     Happening,
     Knock,
     Message,
-    Part,
     Refusal,
     Reply,
     Request,
@@ -22,14 +21,13 @@ from tabard.actions import (
     say,
     spoken,
 )
-from tabard.doors import ChatDoor, Delivery, Outcome
+from tabard.doors import ChatDoor, Delivery, Outcome, read_button
 from tabard.engine import Engine
 from tabard.game import TABLE, Chat, Membership, Origin, UserId, Viewer
 from tabard.text import fold
 from tabard.wording import filtered
 from tabard_discord import requests
 from tabard_discord.adapter import Adapter
-from tabard_discord.buttons import read_button
 from tabard_discord.commands import MAX_CHOICES, choice, fits_label, offered_values
 from tabard_discord.events import Deletion, Edit, GatewayEvent, Interaction, InteractionKind, JoinOrKick, Post
 from tabard_discord.files import upload_of
@@ -155,9 +153,7 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
     def _with_warning(self, reply: Reply) -> Reply:
         """Return a reply that also says, if it starts a log, that the bot can't read the talk here."""
         is_deaf = not (self._adapter.reads_messages or reply.origin.chat.is_private)
-        if not (is_deaf and any(request.kind == "hear_talk" for request in reply.requests)):
-            return reply
-        return replace(reply, parts=(*reply.parts, Part.worded(Result(say("discord.deaf")), reply.lang)))
+        return reply.with_note(say("discord.deaf")) if is_deaf and reply.wants_talk else reply
 
     async def _respond(self, origin: Origin, response: Response) -> Reply:
         """Answer an interaction in time with the public and the speaker's parts, and return the rest."""

@@ -11,11 +11,10 @@ from typing import Any
 from cachetools import LRUCache
 
 from tabard.actions import Part, Reply, say
-from tabard.doors import ChatDoor, Delivery
+from tabard.doors import ChatDoor, Delivery, button_ids
 from tabard.engine import Queues
 from tabard.game import TABLE, Origin, UserId
 from tabard.wording import Lang, Span, Style
-from tabard_discord.buttons import button_ids
 from tabard_discord.events import Interaction
 from tabard_discord.layout import MAX_MESSAGE_CHARS, MAX_MESSAGES, OutgoingMessage, messages_for, notice
 from tabard_discord.markup import pages, quotation

@@ -4,7 +4,9 @@ import nonebot
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
+from tabard.app import runtime
 from tabard.engine import Platform, register_platform
+from tabard_qq import official
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard for QQ",
@@ -20,3 +22,6 @@ register_platform(Platform("qq", lang="zh", system="coc", group_prefix="qq-group
 # A shell command imports this too, for QQ's ids and defaults, and has no driver for a door.
 if nonebot.get_plugin(__name__):
     from tabard_qq.onebot import setup
+
+    if runtime.engine().settings.qq_app_id:  # The adapter is large.
+        from tabard_qq.official import setup as official_setup

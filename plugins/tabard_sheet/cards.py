@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from tabard.actions import Args, Context, Refusal, Request, Result, Verbatim, action, registry, report, say
+from tabard.engine import platform_for
 from tabard.game import (
     MISSING,
     Change,
@@ -64,6 +65,8 @@ def card(ctx: Context, args: CardArgs) -> Result:
         if plain_name:
             choices.delete("card")
         return replace(report(ctx, {"card": None}, say("card.off")), requests=plain_name)
+    if "set_card" in platform_for(user).lacks:
+        raise Refusal("card.impossible")
     if word == _OWN_LAYOUT and not args.layout:
         raise card.missing("layout")
     if not (style := Style(None, layout=args.layout.strip()) if args.layout else _style(word)):

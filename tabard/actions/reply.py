@@ -12,7 +12,7 @@ from tabard.actions.attachments import File, Request
 from tabard.actions.calls import Call, Result
 from tabard.content.pictures import MAX_PICTURE_BYTES
 from tabard.game import TABLE, Audience, Entry, Json, Origin, RollNote, UserId, Viewer
-from tabard.wording import Lang, Refusal, Span, Spans, plain, render, voice
+from tabard.wording import Lang, Refusal, Span, Spans, Text, plain, render, voice
 from tabard.wording.text_filter import filtered, filtered_spans, text_filters
 
 log = logging.getLogger(__name__)
@@ -101,6 +101,15 @@ class Reply:
         yield (reply := self)
         while reply.sequel:
             yield (reply := await reply.sequel)
+
+    def with_note(self, text: Text) -> "Reply":
+        """Return the reply with one of a door's own sentences after its public parts."""
+        return replace(self, parts=(*self.parts, Part.worded(Result(text), self.lang)))
+
+    @property
+    def wants_talk(self) -> bool:
+        """Whether the call has started a log, which a door that can't hear ordinary talk should warn of."""
+        return any(request.kind == "hear_talk" for request in self.requests)
 
     @property
     def public(self) -> list[Part]:

@@ -1,5 +1,6 @@
 """What a door to a chat platform is built from. `docs/programmers/doors.md` shows how to write one."""
 
+from tabard.doors.buttons import button_ids, read_button
 from tabard.doors.chat_door import ChatDoor, DirectCall
 from tabard.doors.downloading import download
 from tabard.doors.event_queue import EventQueue
@@ -19,9 +20,11 @@ __all__ = [
     "Switches",
     "add_to_feature",
     "answers_in",
+    "button_ids",
     "download",
     "feature_in_the_way",
     "features",
+    "read_button",
     "router_for",
     "switched_on",
 ]

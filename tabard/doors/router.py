@@ -51,7 +51,7 @@ class Router:
 
     async def tell(self, user: UserId, text: Text) -> bool:
         private = Delivery.to_user(user, [], self._engine.settings.lang or platform_for(user).lang)
-        return await self._send_privately(private.saying(text)) is Outcome.SENT
+        return await self._send_privately(private.saying(text)) in (Outcome.SENT, Outcome.WAITING)
 
     async def fulfil(self, request: Request) -> bool:
         return any([await door.fulfil(request) for door in self._ready()])
@@ -103,7 +103,7 @@ class Router:
             if private.chat == here.chat:
                 await door.send_in_turn(private._replace(event=event))
             elif (outcome := await self._send_privately(private, door)) is not Outcome.SENT:
-                ending = "not_delivered" if outcome is Outcome.REFUSED else "unconfirmed"
+                ending = "not_delivered" if outcome is Outcome.REFUSED else outcome.name.lower()
                 own = f"{platform_of(user)}.{ending}"
                 await door.apologise(here, user, own if own in catalog else f"door.{ending}")
 

@@ -22,6 +22,8 @@ class Outcome(Enum):
     SENT = auto()
     UNCONFIRMED = auto()
     """No answer came in time. It may arrive all the same, so no other door tries."""
+    WAITING = auto()
+    """The door has stored it, and sends it once the platform allows. No other door tries."""
     REFUSED = auto()
 
 

@@ -35,6 +35,8 @@ class Platform:
     """Whether a typed id is read as a number. If not, it is taken exactly as it is typed."""
     group_prefix: str | None = None
     """What other bots write before the colon in a group's id, in lower case. It is understood too."""
+    lacks: frozenset[str] = frozenset()
+    """The kinds of `Request` that no bot can carry out there. A command that needs one is refused."""
 
     def chat(self, id: str, lang: Lang | None = None, is_private: bool = False) -> Chat:
         """Return a chat that is a table of its own.

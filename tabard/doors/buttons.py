@@ -12,7 +12,6 @@ from pydantic_core import to_json
 
 from tabard.actions import Call, Refusal, registry
 from tabard.store import JsonObject, PartitionId, Store, StoreError
-from tabard_discord.markup import size
 
 _MAX_ID_CHARS = 100
 _STREAM = "buttons"
@@ -25,7 +24,7 @@ async def button_ids(store: Store, table: str, buttons: Sequence[tuple[str, Call
     for label, call in buttons:
         with suppress(StoreError):
             text = _write(call)
-            named.append((label, text if size(text) <= _MAX_ID_CHARS else await _keep(store, table, text)))
+            named.append((label, text if _fits(text) else await _keep(store, table, text)))
     return named
 
 
@@ -43,7 +42,12 @@ async def read_button(store: Store, table: str, id: str) -> Call:
         name, arguments = json.loads(text)
         return Call(registry[name], dict(arguments))
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise Refusal("discord.outdated_button") from None
+        raise Refusal("door.outdated_button") from None
+
+
+def _fits(text: str) -> bool:
+    """Whether a text can be an id as it is. Discord counts in UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2 <= _MAX_ID_CHARS
 
 
 async def _keep(store: Store, table: str, text: str) -> str:
