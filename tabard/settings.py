@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
@@ -77,6 +77,16 @@ def _url(text: str) -> str:
     return text.rstrip("/")
 
 
+def _milky_url(text: str) -> str:
+    """Read the address of a client's API or of its events, as its log or its settings show it."""
+    parts = urlsplit(text if "://" in (text := narrow(text).replace("。", ".")) else f"http://{text}")
+    if "@" in parts.netloc or parts.netloc.isdecimal():  # A password, or a port with no host.
+        raise ValueError
+    scheme = {"ws": "http", "wss": "https"}.get(parts.scheme, parts.scheme)
+    host = re.sub(r"^0\.0\.0\.0\b", "127.0.0.1", parts.netloc)  # It listens there, but Windows can't dial it.
+    return _url(f"{scheme}://{host}{re.sub(r'/(api|event)/*$', '', parts.path)}")
+
+
 def _bot_token(text: str) -> str:
     if not (match := re.fullmatch(r"(?:Bot +)?([!-~]+)", text)):
         raise ValueError
@@ -116,9 +126,11 @@ class Settings(BaseModel):
     qq_file_hosts: Annotated[frozenset[str], BeforeValidator(_hosts)] = _setting(
         "TABARD_QQ_FILE_HOSTS", "hosts separated by commas, each as name or name:port", frozenset()
     )
-    milky_url: Url | None = _setting("TABARD_MILKY_URL", _AN_ADDRESS)
-    milky_token: str | None = _setting(
-        "TABARD_MILKY_TOKEN", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False
+    milky_url: Annotated[str, AfterValidator(_milky_url)] | None = _setting(
+        "TABARD_MILKY_URL", "the client's address, such as http://127.0.0.1:3000"
+    )
+    milky_token: Annotated[str, AfterValidator(_api_key)] | None = _setting(
+        "TABARD_MILKY_TOKEN", "ASCII letters, digits and signs", repr=False
     )
     data: Annotated[Path, AfterValidator(_folder)] = _setting(
         "TABARD_DATA", "a folder whose name this system's locale can spell", Path("data")
@@ -218,6 +230,9 @@ class Settings(BaseModel):
         """
         names = cls.names()
         given = {name: text.strip() for name, text in variables.items() if name in names and text.strip()}
+        # A client shows the address of its events with the token in it.
+        if pasted := parse_qs(given.get("TABARD_MILKY_URL", "").partition("?")[2]).get("access_token"):
+            given.setdefault("TABARD_MILKY_TOKEN", pasted[0])
         try:
             settings = cls.model_validate(given)
         except ValidationError as error:

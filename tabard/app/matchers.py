@@ -33,10 +33,15 @@ def listen(kind: type[Event], handle: Callable[[Any, Any], Awaitable[None]], eve
     nonebot.on(event_type, block=False, handlers=[listener])
 
 
+def has_other_takers() -> bool:
+    """Whether any plugin but Tabard's doors has a matcher or a hook that could want an event."""
+    has_other_matchers = sum(map(len, matchers.values())) != len(_listeners)
+    return has_other_matchers or any(getattr(nonebot.message, name, True) for name in _HOOKS)
+
+
 async def dispatch(bot: Any, event: Event) -> None:
     """Do what `bot.handle_event` does. That is a quarter of a roll's cost, which only other plugins need."""
-    has_other_matchers = sum(map(len, matchers.values())) != len(_listeners)
-    if has_other_matchers or any(getattr(nonebot.message, name, True) for name in _HOOKS):
+    if has_other_takers():
         await bot.handle_event(event)
     else:
         for listener in _listeners:

@@ -18,7 +18,7 @@ from tabard_dnd.compendium.names import chinese
 from tabard_dnd.compendium.rules import ConditionEntry, Rule
 from tabard_dnd.compendium.spells import Spell
 from tabard_dnd.compendium.srd import records
-from tabard_qq.onebot.outgoing import MAX_MESSAGE_CHARS
+from tabard_qq.account.outgoing import MAX_MESSAGE_CHARS
 from tests.support.process import ROOT
 
 

@@ -123,11 +123,20 @@ async def test_a_proxy_carries_both_connections(start_bot, own_discord):
     assert discord.gateway.queries[0][0].startswith(f"ws://{discord.address}")
 
 
-async def test_without_a_token_the_adapter_is_never_imported(start_bot, connect, own_discord, tmp_path):
+async def test_the_adapter_of_a_door_that_is_not_set_up_is_never_imported(
+    start_bot, connect, own_discord, tmp_path
+):
     bot = await start_bot(PYTHONVERBOSE="1")
     await (await connect(bot)).say(".r", group=1)
     (tmp_path / "chat").mkdir()
-    chatted = tabard(tmp_path / "chat", "chat", PYTHONVERBOSE="1", **own_discord.settings).stderr.decode()
+    settings = {**own_discord.settings, "TABARD_MILKY_URL": f"http://{own_discord.address}"}
+    chatted = tabard(tmp_path / "chat", "chat", PYTHONVERBOSE="1", **settings).stderr.decode()
     for imports in (bot.log, chatted):
         assert "import 'tabard_dice'" in imports
-        assert "import 'nonebot.adapters.discord'" not in imports and "import 'aiohttp'" not in imports
+        for module in (
+            "nonebot.adapters.discord",
+            "nonebot.adapters.milky",
+            "nonebot.adapters.qq",
+            "aiohttp",
+        ):
+            assert f"import '{module}'" not in imports

@@ -12,7 +12,7 @@ from tabard.actions import Refusal, Upload
 from tabard.doors import download
 from tabard.store import Store
 from tabard_discord import files as discord
-from tabard_qq.onebot import files as qq
+from tabard_qq.account import files as qq
 from tests.support.files import FileHost
 
 LIMIT = 1_000_000

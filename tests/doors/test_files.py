@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 import pytest_asyncio
-from nonebot.adapters.onebot.v11 import Adapter
 
 from tabard.actions import Message
-from tabard_qq.onebot.files import Files
+from tabard_qq.account.events import Notice, Post, SentFile
+from tabard_qq.account.files import Files
 from tests.support.discord import Discord
 from tests.support.discord.payloads import BOT
 from tests.support.files import FileHost
-from tests.support.onebot import OneBotClient, event, notice, quote
+from tests.support.onebot import OneBotClient, notice, quote
 from tests.support.onebot_rules import GO_CQHTTP, LAGRANGE, LLBOT, NAPCAT
 from tests.support.process import BotProcess, tabard
 from tests.web.support import PHONE, Group, chromium, new_http, sit, type_line
@@ -80,14 +80,13 @@ async def test_a_qq_file_is_not_for_another_sender_or_chat(qq, ann):
 
 
 async def test_a_qq_file_is_kept_for_two_minutes(terminal):
-    files = Files(terminal.engine, bot=None)
-    sent = {"name": "a.json", "size": 2, "url": ""}
-    files.note(Adapter.json_to_event(notice("offline_file", user_id=1, file=sent)))
-    command, message = Adapter.json_to_event(event(".weigh")), Message(terminal.origin, ".weigh")
+    files = Files(terminal.engine)
+    files.note(None, Notice("uploaded", 1, None, {"file": SentFile("a.json", "", 2, 1, None)}))
+    command, message = Post("1", 0, 1, None, [], "Ann"), Message(terminal.origin, ".weigh")
     terminal.engine.clock.now += 119
-    assert (await files.upload_for(command, message)).name == "a.json"
+    assert (await files.upload_for(None, command, message)).name == "a.json"
     terminal.engine.clock.now += 2
-    assert await files.upload_for(command, message) is None
+    assert await files.upload_for(None, command, message) is None
 
 
 async def test_a_recalled_qq_file_is_forgotten(qq, ann):

@@ -93,6 +93,7 @@ class OneBotClient:
         self.group_names = {}
         self._inboxes = defaultdict(asyncio.Queue)
         self._session = aiohttp.ClientSession()
+        self._socket = None
         self._tasks = set()
 
     async def connect(self, port, token=None, **headers):
@@ -104,13 +105,14 @@ class OneBotClient:
         self._start(self._listen())
         return self
 
-    async def reconnect(self, port, token=None):
-        """Hang up and dial again. The bot refuses an account until it has noticed that it was gone."""
-        await self._socket.close()
+    async def reconnect(self, port, token=None, **headers):
+        """Hang up, and dial until the bot has noticed that the account's last connection is gone."""
+        if self._socket is not None:
+            await self._socket.close()
         async with asyncio.timeout(30):
             while True:
                 with suppress(aiohttp.WSServerHandshakeError):
-                    return await self.connect(port, token)
+                    return await self.connect(port, token, **headers)
 
     async def close(self):
         for task in self._tasks:

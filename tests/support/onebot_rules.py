@@ -110,7 +110,7 @@ def check_call(action, params):
         action, params = f"send_{kind}_msg", {target: params[target], "message": params["message"]}
     require(action in _ACTIONS, f"no such action: {action}", Malformed)
     # NoneBot passes its own `_timeout` on, and clients pass over it.
-    _check_fields({name: value for name, value in params.items() if name != "_timeout"}, _ACTIONS[action])
+    check_fields({name: value for name, value in params.items() if name != "_timeout"}, _ACTIONS[action])
     require(len(params.get("card", "").encode()) <= 60, "a card of over 60 bytes", Malformed)
     if "message" in params:
         _check_message(params["message"])
@@ -118,7 +118,7 @@ def check_call(action, params):
         require(1 <= len(params["messages"]) <= 100, "the number of forwarded messages", Malformed)
         for node in params["messages"]:
             require(node["type"] == "node", "a forwarded message that is no node", Malformed)
-            _check_fields(node["data"], _NODE)
+            check_fields(node["data"], _NODE)
             _check_message(node["data"]["content"])
 
 
@@ -134,7 +134,7 @@ def image_in(segment):
     return content
 
 
-def _check_fields(given, kinds):
+def check_fields(given, kinds):
     require(set(kinds) - _OPTIONAL <= set(given) <= set(kinds), f"the fields {sorted(given)}", Malformed)
     for name, value in given.items():
         require(type(value) is kinds[name], f"the type of {name}", Malformed)
@@ -143,7 +143,7 @@ def _check_fields(given, kinds):
 def _check_message(segments):
     for segment in segments:
         require(segment["type"] in _SEGMENTS, f"a segment of type {segment['type']}", Malformed)
-        _check_fields(segment["data"], _SEGMENTS[segment["type"]])
+        check_fields(segment["data"], _SEGMENTS[segment["type"]])
         require(segment["data"].get("qq", "1").isdecimal(), "a mention of no one user", Malformed)
         if segment["type"] == "image":
             image_in(segment)

@@ -14,7 +14,10 @@ from starlette.websockets import WebSocketDisconnect
 
 from tabard.app import matchers, runtime
 from tabard.doors import EventQueue
-from tabard_qq.onebot.incoming import looks_like_command
+from tabard_qq.account.adapter import SharesAccounts
+from tabard_qq.account.incoming import is_flood
+from tabard_qq.onebot.client import client_of
+from tabard_qq.onebot.events import read_post
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +25,7 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 _OPTIONAL_FIELDS = {"font": 0, "raw_message": "", "sub_type": "normal", "sender": {}}
 
 
-class Adapter(v11.Adapter):
+class Adapter(SharesAccounts, v11.Adapter):
     """The OneBot v11 adapter that Tabard registers, unless the project around it has its own."""
 
     def __init__(self, driver: Driver, **kwargs: Any) -> None:
@@ -36,6 +39,7 @@ class Adapter(v11.Adapter):
 
     def bot_connect(self, bot: Any) -> None:
         super().bot_connect(bot)
+        client_of(bot)
         log.info("QQ account %s is connected.", bot.self_id)
 
     def bot_disconnect(self, bot: Any) -> None:
@@ -73,13 +77,15 @@ class Adapter(v11.Adapter):
                 "A OneBot client's token is missing or wrong. "
                 "Put the value of ONEBOT_ACCESS_TOKEN in the OneBot client's token field, not in its URL."
             )
+        elif not request.headers.get("x-self-id", "").isdecimal():
+            return Response(400, content="X-Self-ID must be a QQ number")
         return refusal
 
     @classmethod
     def json_to_event(cls, json_data: Any) -> v11.Event | None:
         """Queue a chat's event and return None, since the stock loop dispatches at once what it gets."""
         if isinstance(json_data, dict) and json_data.get("post_type") in ("message", "notice", "request"):
-            bot = nonebot.get_bots().get(str(json_data.get("self_id")))
+            bot = nonebot.get_adapter(cls.get_name()).bots.get(str(json_data.get("self_id")))
             if isinstance(bot, v11.Bot) and isinstance(bot.adapter, cls):
                 bot.adapter._event_queue.offer(_chat(json_data), partial(cls._dispatch, bot, json_data))
                 return None
@@ -110,7 +116,8 @@ class Adapter(v11.Adapter):
     def _parse(cls, json_data: dict[str, Any]) -> v11.Event | None:
         """Return an event as the first model that fits it. The stock adapter logs the words of a misfit."""
         with suppress(TypeError, ValueError):
-            for model in (*cls.get_event_model(json_data), v11.Event):
+            models: list[type[v11.Event]] = [*cls.get_event_model(json_data), v11.Event]
+            for model in models:
                 with suppress(LookupError, TypeError, ValueError):
                     return model.model_validate(json_data)
         log.warning("An event from a OneBot client couldn't be read.")
@@ -134,8 +141,4 @@ def _chat(json_data: dict[str, Any]) -> str:
 
 
 def _is_flood(event: v11.Event) -> bool:
-    """Whether an event is a flooder's command, and is dropped. A log may want even a flooder's talk."""
-    if not isinstance(event, v11.MessageEvent):
-        return False
-    rate_limiter, user = runtime.engine().rate_limiter, f"qq:{event.user_id}"
-    return rate_limiter.has_warned(user) and looks_like_command(event) and rate_limiter.sheds(user)
+    return isinstance(event, v11.MessageEvent) and is_flood(read_post(event), runtime.engine())

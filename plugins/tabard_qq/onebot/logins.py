@@ -1,33 +1,16 @@
 """Noticing that QQ has logged an account out. Its client stays connected, so the socket doesn't show it."""
 
-import logging
-
 from nonebot.adapters.onebot import v11
-
-from tabard.actions import Text, say
-
-log = logging.getLogger(__name__)
 
 
 class Login:
-    """Whether one account is logged in, as far as its events tell."""
+    """Reads from one client's events whether its account is logged in."""
 
-    def __init__(self, account: str) -> None:
-        self.has_ended = False
-        self._account = account
+    def __init__(self) -> None:
         self._last_heartbeat: bool | None = True
 
-    def note(self, event: v11.Event) -> Text | None:
-        """Return the news for the operators, if an event shows that the account has gone or come back."""
-        if self._says_online(event) is not self.has_ended:
-            return None
-        self.has_ended = not self.has_ended
-        if self.has_ended:
-            cause = getattr(event, "message", "its client says so")
-            log.warning("QQ account %s is logged out (%s). Log in again in its client.", self._account, cause)
-        return say("qq.logged_out" if self.has_ended else "qq.logged_in", account=self._account)
-
-    def _says_online(self, event: v11.Event) -> bool | None:
+    def shown_by(self, event: v11.Event) -> bool | None:
+        """Return whether an event shows that the account is logged in, or None if it shows nothing."""
         match event:
             case v11.MessageEvent() | v11.RequestEvent() | v11.NoticeEvent(notice_type="bot_online"):
                 return True

@@ -24,8 +24,20 @@ MAX_VALUE_CHARS = 4_000
 
 _FILE_ONLY = {"TABARD_DATA", "TABARD_DATABASE_URL", "TABARD_PLUGINS"}
 """They choose the data and the code, and a slip in one would leave no console to put it right in."""
-_READ_AT_START = ("HOST", "PORT", "ONEBOT_", "TABARD_DISCORD_", "TABARD_BACKUPS", "TABARD_RATE_LIMIT")
-_SENT_TO = {"TABARD_LLM_API_KEY": "TABARD_LLM_BASE_URL", "TABARD_DISCORD_TOKEN": "TABARD_DISCORD_API"}
+_READ_AT_START = (
+    "HOST",
+    "PORT",
+    "ONEBOT_",
+    "TABARD_MILKY_",
+    "TABARD_DISCORD_",
+    "TABARD_BACKUPS",
+    "TABARD_RATE_LIMIT",
+)
+_SENT_TO = {
+    "TABARD_LLM_API_KEY": "TABARD_LLM_BASE_URL",
+    "TABARD_MILKY_TOKEN": "TABARD_MILKY_URL",
+    "TABARD_DISCORD_TOKEN": "TABARD_DISCORD_API",
+}
 """Each key, and the setting with the address that it is sent to."""
 
 _FIELDS = {

@@ -108,6 +108,7 @@ function qq() {
     h("p", t("qq_1")),
     [h("p", t("qq_2")), following("", address)],
     [h("p", t("qq_3")), new SettingsForm(["ONEBOT_ACCESS_TOKEN"]).root],
+    [h("p", t("qq_milky")), new SettingsForm(["TABARD_MILKY_URL", "TABARD_MILKY_TOKEN"], { test: "TABARD_MILKY_URL" }).root],
     h("p", rich("qq_4")),
   );
 }

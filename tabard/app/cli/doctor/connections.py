@@ -96,7 +96,7 @@ def _check_bot(report: Report, settings: Settings, bot: RunningBot) -> None:
         )
     if count := bot["accounts"].get("qq"):
         report.ok(say("doctor.qq_connected", accounts=count_of(count, "QQ account")))
-    elif not bot["logged_out"]:
+    elif not (bot["logged_out"] or settings.milky_url):
         token = say("doctor.with_token") if settings.onebot_token else ""
         report.note(
             say("doctor.no_qq"),

@@ -3,30 +3,27 @@
 import logging
 from typing import Any
 
-from nonebot.adapters.onebot.v11 import Bot
-
 from tabard.actions import Request
+from tabard_qq.account.client import Client
 
 log = logging.getLogger(__name__)
 
 _MAX_CARD_BYTES = 60
 
 
-async def fulfil(bot: Bot, request: Request) -> bool:
+async def fulfil(client: Client, request: Request) -> bool:
     """Try a request once. Return False if it failed, names another account, or is nothing that QQ does."""
     details: Any = request.details
-    if details.get("account") not in (None, bot.self_id):
+    if details.get("account") not in (None, str(client.account)):
         return False
     try:
         match request.kind, details:
             case "set_card", _:
-                await _set_card(bot, **details)
+                await _set_card(client, **details)
             case "leave", {"group": group}:
-                await bot.set_group_leave(group_id=int(group.removeprefix("qq:")), is_dismiss=False)
-            case "answer", {"is_group": True, "flag": flag, "approve": approve}:
-                await bot.set_group_add_request(flag=flag, sub_type="invite", approve=approve)
-            case "answer", {"flag": flag, "approve": approve}:
-                await bot.set_friend_add_request(flag=flag, approve=approve)
+                await client.leave(int(group.removeprefix("qq:")))
+            case "answer", {"approve": approve}:
+                return await client.answer(details, approve)
             case _:
                 return False
     except Exception as error:
@@ -36,9 +33,9 @@ async def fulfil(bot: Bot, request: Request) -> bool:
     return True
 
 
-async def _set_card(bot: Bot, table: str, user: str, name: str, numbers: str) -> None:
+async def _set_card(client: Client, table: str, user: str, name: str, numbers: str) -> None:
     if (group := table.removeprefix("qq:")).isdecimal() and user.startswith("qq:"):
         # The numbers are what the card is for, so it is the name that is cut to fit.
         room = max(0, _MAX_CARD_BYTES - len(f" {numbers}".encode()))
         fitted = f"{name.encode()[:room].decode(errors='ignore')} {numbers}".strip()
-        await bot.set_group_card(group_id=int(group), user_id=int(user.removeprefix("qq:")), card=fitted)
+        await client.set_card(int(group), int(user.removeprefix("qq:")), fitted)

@@ -3,37 +3,37 @@
 from contextlib import suppress
 
 from cachetools import FIFOCache
-from nonebot.adapters.onebot.v11 import MessageEvent
 
 from tabard.actions import Message, Refusal, Trait, registry
 from tabard.doors import MAX_REMEMBERED_EVENTS, DirectCall
-from tabard_qq.onebot.incoming import is_switch, number_at_end
+from tabard_qq.account.events import Post
+from tabard_qq.account.incoming import is_switch, number_at_end
 
 _taken_by: FIFOCache[int, str] = FIFOCache(MAX_REMEMBERED_EVENTS)
 
 
 def take(
-    event: MessageEvent, message: Message, account: str, ours: list[str], on: list[str]
+    post: Post, message: Message, account: str, ours: list[str], on: list[str]
 ) -> Message | DirectCall | None:
     """Return what an account makes of a line, or None if it leaves the line to another.
 
     Args:
-        event: The line as this account has heard it.
+        post: The line as this account has heard it.
         message: The line as it has been read for this account.
         account: The account's QQ number.
         ours: All the bot's accounts that the line could be for.
         on: The accounts that the chat has not switched off.
     """
     # Without its mentions, a line is the same for every account that hears it.
-    bare = Message(message.origin, event.original_message.extract_plain_text())
-    mentioned = {str(segment.data.get("qq")) for segment in event.original_message if segment.type == "at"}
+    bare = Message(message.origin, post.text)
+    mentioned = {piece.user for piece in post.pieces}
     number = number_at_end(bare.text) if (switches := is_switch(bare)) else ""
     named = [id for id in ours if id in mentioned or number in (id, id[-4:])]
     # Even an account that is off must hear the command that switches it on.
     if account not in ((named or [account]) if switches else [id for id in named if id in on] or on):
         return None
     # Two of the bot's accounts in one group both hear a line, under different message ids.
-    line = hash((message.origin.chat.id, event.user_id, event.time, bare.text, *named))
+    line = hash((post.fingerprint, *named))
     if _taken_by.setdefault(line, account) != account:
         return None
     return _switch_call(message, account, named if len(named) < len(ours) else []) or message

@@ -1,21 +1,21 @@
-"""Sending a reply's parts as OneBot messages and files."""
+"""Sending a reply's parts as QQ's messages and files."""
 
 import asyncio
 import base64
 import logging
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import groupby
 from typing import Any
-
-from cachetools import FIFOCache
-from nonebot.adapters.onebot.v11 import ActionFailed, Bot, Message, MessageSegment, NetworkError
 
 from tabard.actions import File, SavedFile, flowed, read_pictures
 from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.game import user_of_chat
 from tabard.text import one_line, split_text
 from tabard.wording import Span, Spans, Text, plain, say
-from tabard_qq.onebot.members import name_of_group
+from tabard_qq.account.client import CallFailed, Client, Unconfirmed
+from tabard_qq.account.events import Piece, text_of
+from tabard_qq.account.members import name_of_group
 
 log = logging.getLogger(__name__)
 
@@ -23,21 +23,17 @@ MAX_MESSAGE_CHARS = 1_500  # QQ states no limit, but longer messages are reporte
 MAX_REPLY_MESSAGES = 4
 MAX_OPENING_CHARS = 300
 MAX_FORWARDED_MESSAGES = 50  # QQ forwards up to 100 at once.
-_MAX_REMEMBERED_MESSAGES = 2_000
 _MAX_REMEMBERED_CHARS = 60
 _MAX_GROUP_NAME_CHARS = 30
 _MAX_INLINE_FILE_BYTES = 10 * 2**20
-_MAX_UPLOAD_SECONDS = 120
 
 
 class Outbox:
-    """Sends for one account. A send that failed may still have gone out, so none is ever repeated."""
+    """Sends by one client. A send that failed may still have gone out, so none is ever repeated."""
 
-    def __init__(self, door: ChatDoor[Any], bot: Bot) -> None:
+    def __init__(self, door: ChatDoor[Any], client: Client) -> None:
         self._door = door
-        self._bot = bot
-        self.sent: FIFOCache[str, str] = FIFOCache(_MAX_REMEMBERED_MESSAGES)
-        """How each of the latest messages starts, by its id, since a quote holds only the id."""
+        self._client = client
 
     async def send(self, delivery: Delivery) -> Outcome:
         """Send the parts' text and then their files, and return how the text fared."""
@@ -57,7 +53,7 @@ class Outbox:
         """Return the line that says which table a private message is from, since one keeper runs several."""
         if not (group := table.removeprefix("qq:")).isdecimal():
             return "" if user_of_chat(table) else say("door.from_chat", chat=table)
-        name = one_line(await name_of_group(self._bot, int(group)), _MAX_GROUP_NAME_CHARS)
+        name = one_line(await name_of_group(self._client, int(group)), _MAX_GROUP_NAME_CHARS)
         return say("qq.from_named_group" if name else "qq.from_group", name=name, group=group)
 
     async def _send_text(self, delivery: Delivery) -> Outcome:
@@ -81,89 +77,86 @@ class Outbox:
                     return Outcome.REFUSED
         return Outcome.SENT
 
-    async def _send_messages(self, delivery: Delivery, messages: list[Message]) -> Outcome:
+    async def _send_messages(self, delivery: Delivery, messages: list[list[Piece]]) -> Outcome:
         outcome = Outcome.SENT
         async with self._door.turn(delivery, len(messages)):
             for message in messages:
-                sent = await self._post(delivery, "msg", message.extract_plain_text(), message=message)
+                sent = await self._post(
+                    delivery, partial(self._client.send, delivery, message), text_of(message)
+                )
                 if sent is Outcome.REFUSED:
                     return sent
                 if sent is Outcome.UNCONFIRMED:
                     outcome = sent
         return outcome
 
-    async def _forward(self, delivery: Delivery, messages: list[Message]) -> bool:
-        nodes = [MessageSegment.node_custom(int(self._bot.self_id), "Tabard", each) for each in messages]
-        return await self._post(delivery, "forward_msg", "", messages=nodes) is Outcome.SENT
+    async def _forward(self, delivery: Delivery, messages: list[list[Piece]]) -> bool:
+        return await self._post(delivery, partial(self._client.forward, delivery, messages)) is Outcome.SENT
 
-    async def _post(self, delivery: Delivery, kind: str, text: str, **content: Any) -> Outcome:
+    async def _post(self, delivery: Delivery, send: Callable[[], Awaitable[str]], text: str = "") -> Outcome:
         await self._door.engine.rate_limiter.pace(delivery.chat)
         try:
-            receipt = await self._call(delivery, f"send_{{}}_{kind}", **content)
-        except NetworkError as error:
-            log.warning("A message to %s may not have been sent: %r", delivery.chat, error)
+            id = await send()
+        except Unconfirmed as error:
+            log.warning("A message to %s may not have been sent: %s", delivery.chat, error)
             return Outcome.UNCONFIRMED
         except Exception as error:
             log.warning("A message to %s could not be sent: %r", delivery.chat, error)
             return Outcome.REFUSED
-        if isinstance(receipt, dict):
-            id = str(receipt.get("message_id"))
-            self.sent[id] = text[:_MAX_REMEMBERED_CHARS]
-            self._door.note_sent(f"{self._bot.self_id}/{id}", delivery)
+        if id:
+            self._client.sent[id] = text[:_MAX_REMEMBERED_CHARS]
+            self._door.note_sent(f"{self._client.account}/{id}", delivery)
         return Outcome.SENT
 
     async def _upload(self, delivery: Delivery, file: File) -> Outcome:
         """Upload a file by its path, which a client on this machine can read, or else by its content."""
-
-        async def upload(source: str) -> Outcome:
-            content = {"file": source, "name": file.name, "_timeout": _MAX_UPLOAD_SECONDS}
-            await self._call(delivery, "upload_{}_file", **content)
-            return Outcome.SENT
-
         try:
-            if isinstance(file, SavedFile):
-                with suppress(ActionFailed):  # Only a refusal: after a timeout it may yet arrive.
-                    return await upload(str(file.path))
-            if file.size > _MAX_INLINE_FILE_BYTES:
-                raise ValueError("The file is too large to be sent by its content")
-            return await upload(await asyncio.to_thread(_inline, file))
+            if not (isinstance(file, SavedFile) and await self._upload_by_path(delivery, file)):
+                if file.size > _MAX_INLINE_FILE_BYTES:
+                    raise ValueError("The file is too large to be sent by its content")
+                await self._client.upload(delivery, file.name, await asyncio.to_thread(_inline, file))
         except Exception as error:
             log.warning("A file could not be uploaded to %s: %r", delivery.chat, error)
-            return Outcome.UNCONFIRMED if isinstance(error, NetworkError) else Outcome.REFUSED
+            return Outcome.UNCONFIRMED if isinstance(error, Unconfirmed) else Outcome.REFUSED
+        return Outcome.SENT
 
-    async def _call(self, delivery: Delivery, api: str, **content: Any) -> Any:
-        """Call the `group` or the `private` form of an API, whose name has a gap for that word."""
-        if user := delivery.user:  # With a group_id beside it, NapCat may post it in that group.
-            return await self._bot.call_api(api.format("private"), user_id=int(user), **content)
-        return await self._bot.call_api(api.format("group"), group_id=int(delivery.group or ""), **content)
+    async def _upload_by_path(self, delivery: Delivery, file: SavedFile) -> bool:
+        try:
+            await self._client.upload(delivery, file.name, file.path)
+        except Unconfirmed:
+            raise  # It may yet arrive.
+        except CallFailed:
+            return False
+        return True
 
 
 def _inline(file: File) -> str:
     return "base64://" + base64.b64encode(file.content).decode()
 
 
-def _images(spans: Spans) -> dict[int, MessageSegment]:
+def _images(spans: Spans) -> dict[int, str]:
     """Return the pictures by position. They go by their content, since the client may not share our disk."""
-    files = read_pictures(spans)
-    return {position: MessageSegment("image", {"file": _inline(file)}) for position, file in files.items()}
+    return {position: _inline(file) for position, file in read_pictures(spans).items()}
 
 
-def _messages(delivery: Delivery, spans: Spans, images: dict[int, MessageSegment]) -> list[Message]:
-    """Return spans as messages of segments, since a bare string would be parsed for CQ codes."""
+def _messages(delivery: Delivery, spans: Spans, images: dict[int, str]) -> list[list[Piece]]:
+    """Return spans as messages that are each within QQ's length."""
 
-    def segment_for(position: int) -> tuple[int, MessageSegment] | None:
+    def own_piece(position: int) -> tuple[int, Piece] | None:
         # NapCat drops a mention from a private message, so there it stays a name.
         if (user := spans[position].user) and user.startswith("qq:") and delivery.group:
-            return position, MessageSegment.at(user.removeprefix("qq:"))
-        return (position, images[position]) if position in images else None
+            return position, Piece(spans[position].text, user=user.removeprefix("qq:"))
+        return (
+            (position, Piece(spans[position].text, picture=images[position])) if position in images else None
+        )
 
-    messages: list[Message] = []
+    messages: list[list[Piece]] = []
     room = 0
-    for own, run in groupby(range(len(spans)), key=segment_for):
-        for piece in split_text(plain(tuple(map(spans.__getitem__, run))), MAX_MESSAGE_CHARS):
-            if len(piece) > room:
-                messages.append(Message())
+    for own, run in groupby(range(len(spans)), key=own_piece):
+        for text in split_text(plain(tuple(map(spans.__getitem__, run))), MAX_MESSAGE_CHARS):
+            if len(text) > room:
+                messages.append([])
                 room = MAX_MESSAGE_CHARS
-            messages[-1].append(own[1] if own else MessageSegment.text(piece))
-            room -= len(piece)
+            messages[-1].append(own[1] if own else Piece(text))
+            room -= len(text)
     return messages

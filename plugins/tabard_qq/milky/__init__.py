@@ -1,0 +1,1 @@
+"""The door to QQ through a Milky client."""
