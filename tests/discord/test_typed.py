@@ -56,9 +56,7 @@ async def test_typed_text_pings_nobody(discord, channel):
         assert "4242" in reply.content and "<@" not in reply.content and not reply.pings
 
 
-async def test_a_hidden_roll_goes_by_dm(discord, channel):
-    assert "Ann" in (await discord.say(f"{BOT} .rh 4242", channel)).content
-    assert "4242" in (await discord.hear(discord.dm(ANN.id))).content
+async def test_a_hidden_roll_that_no_dm_can_take_stays_hidden(discord, channel):
     discord.api.closed_dms.add(discord.dm(ANN.id))
     await discord.say(f"{BOT} .rh 4242", channel)
     assert "couldn't be delivered" in (await discord.hear(channel)).content

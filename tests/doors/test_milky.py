@@ -1,6 +1,5 @@
 """The Milky door beyond every door's suite, and the traps of its clients and of the stock adapter."""
 
-import asyncio
 from contextlib import AsyncExitStack
 from itertools import count, pairwise
 from types import SimpleNamespace
@@ -394,18 +393,6 @@ async def test_reconnecting_backs_off_and_even_a_token_in_the_address_is_not_log
     assert "rolled 7" in await qq.say(".r 7", group=group) and not (await health(world))["failing"]
     times = [at for at, address in qq.dials if TOKEN in address]
     assert len(times) > 2 and all(b - a > 0.4 * 2**n for n, (a, b) in enumerate(pairwise(times)))
-
-
-async def test_a_stop_calls_off_a_turn_and_tells_the_table(world, qq, group):
-    async def stall():
-        await asyncio.Event().wait()
-
-    world.model.script, asked = [stall], len(world.model.requests)
-    await qq.post(qq.message(".gm hello", group=group))
-    await until(lambda: len(world.model.requests) > asked)
-    await world.bot.stop()
-    print(await qq.hear(group, timeout=2), world.bot.log)
-    assert 0
 
 
 async def test_the_doctor_names_what_is_wrong(qq, monkeypatch):

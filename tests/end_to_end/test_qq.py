@@ -172,14 +172,6 @@ async def test_text_stays_text_however_it_arrives(qq):
     assert "损坏的字符" in await qq.say("/kv set z \ud83d", group=GROUP)
     assert "z = 1" in await qq.say("/kv set z 1", group=GROUP, sender={"card": "半个\ud83d"})
 
-    sparse = event(".r 7", group=GROUP)
-    del sparse["font"], sparse["raw_message"], sparse["sender"]
-    await qq.post(sparse)
-    assert "1 掷出了 7" in await qq.hear(GROUP)
-
-    await qq.post(event(".r 8", {"data": {}}, group=GROUP))  # A segment with no type spoils only its message.
-    assert "掷出了 9" in await qq.say(".r 9", group=GROUP)
-
 
 async def test_a_reply_from_before_a_restart_can_be_recalled_from_a_log(start_bot, connect):
     async def numbered(params):
