@@ -1,4 +1,4 @@
-"""QQ as a platform, and its door over OneBot v11."""
+"""QQ's doors: OneBot v11 and Milky, which serve the platform `qq`, and the official API."""
 
 import nonebot
 from nonebot.plugin import PluginMetadata
@@ -6,7 +6,8 @@ from nonebot.plugin import PluginMetadata
 from tabard.actions import load_wording
 from tabard.app import runtime
 from tabard.engine import Platform, register_platform
-from tabard_qq import official
+from tabard_qq.milky import doctor
+from tabard_qq.official import doctor as official_doctor
 
 __plugin_meta__ = PluginMetadata(
     name="Tabard for QQ",
@@ -23,5 +24,7 @@ register_platform(Platform("qq", lang="zh", system="coc", group_prefix="qq-group
 if nonebot.get_plugin(__name__):
     from tabard_qq.onebot import setup
 
-    if runtime.engine().settings.qq_app_id:  # The adapter is large.
+    if runtime.engine().settings.milky_url:
+        from tabard_qq.milky import setup as milky_setup
+    if runtime.engine().settings.qq_app_id:
         from tabard_qq.official import setup as official_setup

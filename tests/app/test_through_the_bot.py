@@ -92,7 +92,7 @@ async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, s
 
         assert await health(200) == {
             "status": "ok",
-            "accounts": {"qq": 0, "discord": 0},
+            "accounts": {"qq": 0, "qqbot": 0, "discord": 0},
             "damaged": 0,
             "failing": [],
         }
@@ -101,7 +101,7 @@ async def test_healthz_follows_the_store_and_tells_strangers_nothing(tmp_path, s
         shutil.move(tmp_path / "data/users", tmp_path / "aside")
         assert await health(503) == {
             "status": "store-failing",
-            "accounts": {"qq": 1, "discord": 0},
+            "accounts": {"qq": 1, "qqbot": 0, "discord": 0},
             "damaged": 0,
             "failing": [],
         }

@@ -56,14 +56,14 @@ async def redial():
     """Do what a restart does for the connection, and give the pauses since the last time."""
     for task in asyncio.all_tasks():
         frame = task.get_coro().cr_frame
-        if frame and frame.f_locals.get("name") == "qq-official-gateway":
+        if frame and frame.f_locals.get("name") == "qq-official":
             task.cancel()
     adapter.bot.reset()
     adapter.bot.forget_token()
     adapter.is_connected = False
     adapter.bot.bot_info.intent = FIRST_INTENTS
     door._members._may_look_up = True
-    adapter.tasks.add(background.keep_running("qq-official-gateway", adapter.stay_connected))
+    adapter.tasks.add(background.keep_running("qq-official", adapter.stay_connected))
     taken, pauses[:] = pauses[:], []
     return taken
 

@@ -15,7 +15,7 @@ async def pressing(qq, chat, data, by=ANN):
 
 
 async def test_a_table_starts_in_chinese_with_cthulhu_and_help_says_to_mention_the_bot(qq, group):
-    assert "成功" in await qq.say(group, "/ra 侦查 500") or "大失败" in qq.shown_to(group)
+    assert "侦查" in await qq.say(group, "/ra spot hidden")
     assert "先 @ 机器人" in (text := await qq.say(group, ".help")) and ".r" in text
     assert "先 @ 机器人" not in await qq.say(qq.group(hears_all=True), ".help")
 
@@ -83,18 +83,16 @@ async def test_where_buttons_are_refused_replies_are_plain_and_qq_is_not_asked_a
 
 
 async def test_a_file_is_read_from_qqs_host_and_from_no_other(qq, ann):
-    [sheet] = [
-        each.file
-        for each in await qq.replies(ann, ".st 力量 42") + await qq.replies(ann, ".char export")
-        if each.file
-    ]
-    sent = {"content_type": "file", "filename": sheet[0], "url": qq.files.offer(sheet[1])}
+    await qq.say(ann, ".st 力量 42")
+    sheet = (await qq.say(ann, ".pc export")).encode()
+    sent = {"content_type": "file", "filename": "ann.txt", "url": qq.files.offer(sheet)}
     await qq.say(other := Person.new("Oda"), "", attachments=[sent])
-    await qq.say(other, ".import")
+    await qq.say(other, ".pc import")
     assert "42" in await qq.say(other, ".st show 力量")
     elsewhere = sent | {"url": sent["url"].replace("127.0.0.1", "localhost")}
     assert (
-        "没能下载" in await qq.say(other, ".import", attachments=[elsewhere]) and len(qq.files.requests) == 1
+        "没能下载" in await qq.say(other, ".pc import", attachments=[elsewhere])
+        and len(qq.files.requests) == 1
     )
 
 

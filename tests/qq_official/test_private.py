@@ -110,7 +110,7 @@ async def test_without_such_reports_a_message_vouches_for_half_an_hour(qq, group
     await qq.say(group, ".gmroll 1d1+867530", by=ann)
     await qq.later(200)
     assert "无法确认" in await qq.say(group, ".gmroll 1d1+975310", by=ann)
-    assert (await qq.say(keeper, "?")) == ""
+    assert set(re.findall(r"867531|975311", await qq.say(keeper, "?"))) == {"867531"}
     qq.gateway.allowed_intents |= MEMBERS
     await qq.redial()
 

@@ -21,6 +21,7 @@ from tabard.app import matchers, runtime
 from tabard.doors import EventQueue
 from tabard_qq.official.api import BadLogin, Bot, code_of, describe
 from tabard_qq.official.events import read_event
+from tabard_qq.official.faults import TOKEN_PATH, UNLISTED_ADDRESS_CODE
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ _BAD_LOGIN = "QQ refused TABARD_QQ_APP_ID and TABARD_QQ_SECRET. Copy both again 
 _RESUMABLE_CODES = (4008, 4009)
 _FIRST_OWN_CODE = 4000
 _BAD_TOKEN_CODE = 4004
-_UNLISTED_ADDRESS_CODE = 11298
+_TASK = "qq-official"
 _FIRST_PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 120
 _MAX_LOGIN_SECONDS = 30
@@ -65,7 +66,7 @@ class Adapter(qq.Adapter):
         assert settings.qq_app_id and settings.qq_secret and isinstance(driver, HTTPClientMixin)
         addresses = {
             "qq_api_base": settings.qq_api,
-            "qq_auth_base": f"{settings.qq_api}/app/getAppAccessToken",
+            "qq_auth_base": settings.qq_api + TOKEN_PATH,
         }
         self.qq_config = Config.model_validate(addresses)
         account = BotInfo(id=settings.qq_app_id, secret=settings.qq_secret, intent=_INTENT_CHOICES[0])
@@ -91,7 +92,7 @@ class Adapter(qq.Adapter):
     async def startup(self) -> None:
         """Open the HTTP session and start connecting. No route is added."""
         await self._session.setup()
-        self.tasks.add(background.keep_running("qq-official-gateway", self.stay_connected))
+        self.tasks.add(background.keep_running(_TASK, self.stay_connected))
 
     async def shutdown(self) -> None:
         """Give the replies under way a few seconds, and then close everything."""
@@ -115,6 +116,7 @@ class Adapter(qq.Adapter):
             except (_Refused, BadLogin) as refusal:
                 self.is_connected = False
                 cause = refusal if isinstance(refusal, _Refused) else _BAD_LOGIN
+                background.note_failure(_TASK, str(cause))
                 log.error(
                     "%s Then restart. Until then the official bot is off; all else keeps running.", cause
                 )
@@ -125,13 +127,14 @@ class Adapter(qq.Adapter):
 
     def _complain(self, error: Exception) -> None:
         """Log why there is no connection, unless that is the same as last time."""
-        if code_of(error) == _UNLISTED_ADDRESS_CODE:
+        if code_of(error) == UNLISTED_ADDRESS_CODE:
             complaint = "QQ refuses this machine's IP address. Add it to the bot's IP allow list at q.qq.com."
         else:
             cause = f"close code {error.code}" if isinstance(error, WebSocketClosed) else describe(error)
             complaint = f"QQ's official API can't be reached ({cause})."
         if complaint != self._complaint:
             log.warning("%s The bot keeps trying.", complaint)
+        background.note_failure(_TASK, complaint)
         self.is_connected, self._complaint = False, complaint
 
     async def _connect_once(self) -> None:
@@ -213,6 +216,7 @@ class Adapter(qq.Adapter):
                 self.bot.self_info.username or self.bot.self_id,
                 "" if self.intents.interaction else ", without buttons",
             )
+        background.note_success(_TASK)
         self.is_connected, self._complaint = True, ""
 
 

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from enum import Enum, auto
 from typing import Any
 
 from nonebot.adapters import qq
@@ -16,51 +15,15 @@ from nonebot.exception import AdapterException
 
 from tabard.actions import File
 from tabard.game import user_of_chat
+from tabard_qq.official.faults import BAD_LOGIN_CODES, FAULTS, TOKEN_EXPIRED_CODE, Fault, code_in
 
 log = logging.getLogger(__name__)
 
 NO_ANSWER = (AdapterException, OSError, ValueError)
 """What a call may raise. The adapter's own errors have no common class but the first."""
 
-_BAD_LOGIN_CODES = (10004, 100007, 100016)
-_TOKEN_EXPIRED_CODE = 11244
 _RENEWAL_SECONDS = 30  # QQ gives a new token only in the old one's last minute.
 _PICTURE, _FILE = 1, 4
-
-
-class Fault(Enum):
-    """Why a message was not sent."""
-
-    WINDOW_CLOSED = auto()
-    NUMBER_USED = auto()
-    """The window has already had a reply with this `msg_seq`."""
-    NOT_ASKED = auto()
-    """The chat takes only replies."""
-    BUSY = auto()
-    """The same message may go a little later."""
-    MUTED = auto()
-    NOT_IN_GROUP = auto()
-    LINK = auto()
-    TOO_LONG = auto()
-    FORBIDDEN_WORDS = auto()
-    OTHER = auto()
-
-
-ABOUT_CONTENT = (Fault.LINK, Fault.TOO_LONG, Fault.FORBIDDEN_WORDS, Fault.OTHER)
-"""The faults that writing the message in another way may avoid."""
-
-_CODES = {
-    Fault.WINDOW_CLOSED: (40034005, 304103, 40034128, 40034024, 40034025, 40034026, 40034027),
-    Fault.NUMBER_USED: (40054005,),
-    Fault.NOT_ASKED: (40034105, 40034102, 40054004, 40054013),
-    Fault.BUSY: (40034100, 22009, 40054006, 40054016, 50055001, 50055002),
-    Fault.MUTED: (40054002,),
-    Fault.NOT_IN_GROUP: (40054003, 40034101),
-    Fault.LINK: (40054010, 304003, 40034028),
-    Fault.TOO_LONG: (40054007, 40054018),
-    Fault.FORBIDDEN_WORDS: (40034006,),
-}
-_FAULTS = {code: fault for fault, codes in _CODES.items() for code in codes}
 
 
 class BadLogin(NetworkError):
@@ -69,9 +32,7 @@ class BadLogin(NetworkError):
 
 def code_of(error: Exception) -> int | None:
     """Return QQ's own code for a refusal, or None if it gave none."""
-    body = error.body if isinstance(error, ActionFailed) else None
-    code = str(body.get("code")) if isinstance(body, dict) else ""
-    return int(code) if code.isdecimal() else None
+    return code_in(error.body) if isinstance(error, ActionFailed) else None
 
 
 def describe(error: Exception) -> str:
@@ -102,7 +63,7 @@ class Bot(qq.Bot):
                     answer = self._handle_response(response)
                     token, seconds = str(answer["access_token"]), int(answer["expires_in"])
                 except ActionFailed as error:
-                    raise (BadLogin() if code_of(error) in _BAD_LOGIN_CODES else error) from None
+                    raise (BadLogin() if code_of(error) in BAD_LOGIN_CODES else error) from None
                 except Exception as error:
                     raise NetworkError("No token came") from error
                 self._access_token, self._renew_at = token, self._clock() + seconds - _RENEWAL_SECONDS
@@ -159,12 +120,11 @@ class Bot(qq.Bot):
         body = None
         with suppress(ValueError):
             body = json.loads(response.content or "null")
-        if isinstance(body, dict) and body.get("code"):
-            if body["code"] == _TOKEN_EXPIRED_CODE:
-                raise UnauthorizedException(response)
-            if response.status_code == 200:
-                self._handle_audit(response)
-                raise ActionFailed(response)
+        if (code := code_in(body)) == TOKEN_EXPIRED_CODE:
+            raise UnauthorizedException(response)
+        if code and response.status_code == 200:
+            self._handle_audit(response)
+            raise ActionFailed(response)
         return super()._handle_response(response)
 
     def _handle_audit(self, response: Response) -> None:
@@ -174,7 +134,7 @@ class Bot(qq.Bot):
 
 def _fault_of(error: Exception) -> Fault:
     code = code_of(error)
-    if code in _FAULTS:
-        return _FAULTS[code]
+    if code in FAULTS:
+        return FAULTS[code]
     is_about_message = code and isinstance(error, ActionFailed) and error.status_code not in (401, 429)
     return Fault.OTHER if is_about_message else Fault.BUSY

@@ -8,8 +8,8 @@ from yarl import URL
 from tabard.actions import Upload
 from tabard.doors import download
 from tabard.engine import Engine
+from tabard_qq.account.files import RECENT_SECONDS, is_file_host
 from tabard_qq.official.events import ChatEvent, SentFile
-from tabard_qq.onebot.files import RECENT_SECONDS, is_file_host
 
 _MAX_RECENT_FILES = 1_000
 _MEDIA_HOST = "multimedia.nt.qq.com.cn"

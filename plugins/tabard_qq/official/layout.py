@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from tabard.actions import Part, Result, Text, as_text, say
 from tabard.text import clip, split_text
 from tabard.wording import Lang
-from tabard_qq.official.api import Fault
+from tabard_qq.official.faults import Fault
 from tabard_qq.official.links import without_dotted_words, without_links
 from tabard_qq.official.waiting import Piece
 

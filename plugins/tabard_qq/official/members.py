@@ -12,6 +12,7 @@ from tabard.game import Membership, Speaker
 from tabard_qq.official.adapter import Adapter
 from tabard_qq.official.api import NO_ANSWER, code_of
 from tabard_qq.official.events import ChatEvent
+from tabard_qq.official.faults import NOT_APPROVED_CODE
 
 TRUSTED_SECONDS = 30 * 60
 """How long a message shows that its author is in the group."""
@@ -19,7 +20,6 @@ WATCHED_SECONDS = 6 * 3600
 """The same, while QQ would have reported their leaving. It never reports a demotion."""
 
 _MAX_REMEMBERED = 50_000
-_NOT_APPROVED_CODE = 11253
 _ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
 
 
@@ -79,7 +79,7 @@ class Members:
         try:
             found = await self._adapter.bot.get_group_member(group_openid=group, member_openid=user)
         except NO_ANSWER as error:
-            self._may_look_up = code_of(error) != _NOT_APPROVED_CODE
+            self._may_look_up = code_of(error) != NOT_APPROVED_CODE
             # A bot that may ask gets an error for a stranger, so it can't fall back on an older message.
             return None if self._may_look_up and code_of(error) else self._recall(group, user)
         if found.username:

@@ -15,7 +15,8 @@ from tabard.game import user_of_chat
 from tabard.store import StoreError
 from tabard_qq.official import QQBOT, waiting
 from tabard_qq.official.allowance import Allowance, Quota, Window
-from tabard_qq.official.api import ABOUT_CONTENT, Bot, Fault
+from tabard_qq.official.api import Bot
+from tabard_qq.official.faults import ABOUT_CONTENT, Fault
 from tabard_qq.official.layout import Form, compose, worded
 from tabard_qq.official.waiting import Piece
 

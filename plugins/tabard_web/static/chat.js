@@ -13,7 +13,7 @@ import { firstSteps } from "./welcome.js";
 import { t, time } from "./words.js";
 
 const MAX_SHOWN = 500;
-const DOORS = { qq: "QQ", discord: "Discord" };
+const DOORS = { qq: "QQ", qqbot: "QQ", discord: "Discord" };
 const NARRATOR = "gm:narrator";
 const COMMAND = /^[/／.．。]\p{L}/u;
 const TO_GM = /^[/.。]gm\s+/;

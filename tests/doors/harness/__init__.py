@@ -2,11 +2,13 @@
 
 from tests.doors.harness.base import ANN, BOB, KIM, Heard
 from tests.doors.harness.discord import DiscordHarness
+from tests.doors.harness.milky import MilkyHarness
 from tests.doors.harness.official import OfficialHarness
 from tests.doors.harness.onebot import OneBotHarness
 
 HARNESSES = {
     "onebot": OneBotHarness,
+    "milky": MilkyHarness,
     "official": OfficialHarness,
     "discord": DiscordHarness,
 }

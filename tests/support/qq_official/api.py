@@ -1,5 +1,6 @@
 """The HTTP API, with QQ's limits on tokens, replies, proactive messages and content."""
 
+import asyncio
 import hashlib
 import re
 import secrets
@@ -51,6 +52,7 @@ class Api:
         self.clock = clock
         self.sent = defaultdict(list)
         """By the openid of the group or the user."""
+        self.arrivals = defaultdict(asyncio.Queue)
         self.rejections = []
         """What was refused as malformed or past a known limit. A correct bot leaves this empty."""
         self.requests, self.acknowledged = [], []
@@ -128,6 +130,7 @@ class Api:
         window = self._window_of(body, chat)
         quotas = [] if window else self._quotas_of(kind, chat)
         self.sent[chat].append(self._read(body, chat))
+        self.arrivals[chat].put_nowait(None)
         if window:
             window.left -= 1
             window.numbers.add(body.get("msg_seq", 1))

@@ -1,5 +1,6 @@
 """The stand-in as a test uses it: groups, and people who type and press."""
 
+import asyncio
 import secrets
 import time
 from collections import Counter
@@ -124,9 +125,11 @@ class OfficialQQ:
         )
         return id
 
-    async def hear(self, chat):
+    async def hear(self, chat, timeout=30):
         """The next message in a chat."""
-        await until(lambda: len(self.api.sent[_id(chat)]) > self._read[_id(chat)])
+        async with asyncio.timeout(timeout):
+            while len(self.api.sent[_id(chat)]) <= self._read[_id(chat)]:
+                await self.api.arrivals[_id(chat)].get()
         self._read[_id(chat)] += 1
         return self.api.sent[_id(chat)][self._read[_id(chat)] - 1]
 

@@ -7,7 +7,7 @@ import { restartButton } from "./restart.js";
 import { usage } from "./usage.js";
 import { number, t, time } from "./words.js";
 
-const PLATFORMS = { qq: "QQ", discord: "Discord" };
+const titleOf = (platform) => ({ qq: "QQ", qqbot: t("qqbot_title"), discord: "Discord" })[platform] ?? platform;
 
 export const running = (page) => [accounts(), requests(page), usage(page), doctor(), log()];
 
@@ -15,7 +15,7 @@ function accounts() {
   const content = () => {
     const { platforms, version, started, commands } = bot.status;
     return [
-      Object.keys(platforms).map((name) => h(".line.apart", h("b", PLATFORMS[name] ?? name), platformLight(name))),
+      Object.keys(platforms).map((name) => h(".line.apart", h("b", titleOf(name)), platformLight(name))),
       h("small", t("uptime", { version, since: time(started), commands: number(commands) })),
     ];
   };

@@ -187,6 +187,7 @@ const PARTS = {
   part_bot: ["TABARD_LANG", "TABARD_BACKUPS", "PORT"],
   part_platforms: [
     "TABARD_QQ_FILE_HOSTS",
+    "TABARD_QQ_API",
     "TABARD_DISCORD_MESSAGE_CONTENT",
     "TABARD_DISCORD_SHARD",
     "TABARD_DISCORD_API",

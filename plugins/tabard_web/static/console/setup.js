@@ -7,6 +7,8 @@ import { SettingsForm } from "./settings.js";
 import { rich, t, time } from "./words.js";
 
 const [ADDRESS, KEY, MODEL] = ["TABARD_LLM_BASE_URL", "TABARD_LLM_API_KEY", "TABARD_LLM_MODEL"];
+/** The modules whose warnings are about each platform. */
+const SOURCES = { qq: /^tabard_qq(?!\.official)/, qqbot: /^tabard_qq\.official/, discord: /^tabard_discord/ };
 
 export async function setup() {
   const { data: providers, error, text } = await call("model providers");
@@ -14,6 +16,7 @@ export async function setup() {
   return [
     providers && model(providers),
     qq(),
+    officialQQ(),
     discord(),
     card(t("operators_title"), null, h("p.note", t("operators_about")), new SettingsForm(["SUPERUSERS"]).root),
     card(
@@ -84,10 +87,10 @@ function model(providers) {
   return card(t("model_title"), following("", state), h("p.note", t("model_about")), form.root, opening.root);
 }
 
-/** A platform's steps are folded away, since most operators need only one of the two. */
+/** A platform's steps are folded away, since most operators need only one. */
 function platform(name, title, ...steps) {
   function warning() {
-    const isOwn = ({ source, level }) => source.startsWith(`tabard_${name}`) && level !== "info";
+    const isOwn = ({ source, level }) => SOURCES[name].test(source) && level !== "info";
     const last = !bot.status.platforms[name]?.accounts.length && bot.log.findLast(isOwn);
     return last && h("p.complaint", t(`${name}_fault`), " ", t("last_warning", { time: time(last.at), text: last.text }));
   }
@@ -108,12 +111,26 @@ function qq() {
     h("p", t("qq_1")),
     [h("p", t("qq_2")), following("", address)],
     [h("p", t("qq_3")), new SettingsForm(["ONEBOT_ACCESS_TOKEN"]).root],
+    [h("p", t("qq_milky")), new SettingsForm(["TABARD_MILKY_URL", "TABARD_MILKY_TOKEN"], { test: "TABARD_MILKY_URL" }).root],
     h("p", rich("qq_4")),
   );
 }
 
+const link = (href, text) => h("a", { href, target: "_blank", rel: "noreferrer" }, text);
+
+function officialQQ() {
+  const test = "TABARD_QQ_SECRET";
+  return platform(
+    "qqbot",
+    t("qqbot_title"),
+    h("p", t("qqbot_1"), " ", link("https://q.qq.com", t("qqbot_portal"))),
+    [h("p", t("qqbot_2")), new SettingsForm(["TABARD_QQ_APP_ID", test], { test }).root],
+    h("p", t("discord_3")),
+    h("p", rich("qqbot_4")),
+  );
+}
+
 function discord() {
-  const link = (href, text) => h("a", { href, target: "_blank", rel: "noreferrer" }, text);
   const invitation = () => {
     const address = bot.status.platforms.discord?.invitation;
     return address && link(address, t("discord_invite"));

@@ -94,9 +94,13 @@ def _check_bot(report: Report, settings: Settings, bot: RunningBot) -> None:
             say("doctor.logged_out", account=account),
             say("doctor.log_in"),
         )
+    if bot["accounts"].get("qqbot"):
+        report.ok(say("doctor.qqbot_connected"))
+    elif settings.qq_app_id:
+        report.fault(say("doctor.qqbot_disconnected"), say("doctor.log_says_why"))
     if count := bot["accounts"].get("qq"):
         report.ok(say("doctor.qq_connected", accounts=count_of(count, "QQ account")))
-    elif not bot["logged_out"]:
+    elif not (bot["logged_out"] or settings.milky_url or settings.qq_app_id):
         token = say("doctor.with_token") if settings.onebot_token else ""
         report.note(
             say("doctor.no_qq"),
