@@ -29,6 +29,7 @@ _WIDE = re.compile("[\uff01-\uff5e\u3000]+")
 _CAPITALS = re.compile("[A-Z]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def narrow(text: str) -> str:
@@ -51,6 +52,11 @@ def cached_if_short(function: Callable[[str], str]) -> Callable[[str], str]:
 def fold(name: str) -> str:
     """Return the form in which two spellings of one name are equal, whatever their case or width."""
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def letters(text: str) -> str:
+    """Return only the letters and digits of a text, in one case and width."""
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
 def is_whole(text: str) -> bool:

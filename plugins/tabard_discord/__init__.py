@@ -16,7 +16,7 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
-register_platform(Platform("discord", lang="en", system="dnd"))
+register_platform(Platform("discord", lang="en", system="dnd", title="Discord"))
 
 # The adapter is large, so it is imported only in a running bot that has a token.
 if nonebot.get_plugin(__name__) and runtime.engine().settings.discord_token:

@@ -198,7 +198,9 @@ class Outbox:
     async def _with_buttons(
         self, part: Part, origin: Origin, lang: Lang, heading: Sequence[str] = ()
     ) -> list[OutgoingMessage]:
-        buttons = await button_ids(self._door.engine.store, origin.chat.table, part.buttons)
+        # A press is read before the chat's link is followed.
+        table = origin.chat.linked_from or origin.chat.table
+        buttons = await button_ids(self._door.engine.store, table, part.buttons)
         return messages_for(part, lang, buttons, heading)
 
     async def _dm(self, delivery: Delivery, messages: list[OutgoingMessage]) -> bool:

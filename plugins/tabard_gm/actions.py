@@ -20,10 +20,10 @@ from tabard.actions import (
     syntax,
 )
 from tabard.game import Document
+from tabard.text import letters
 from tabard_gm.assistant import assist
 from tabard_gm.model.budget import require_model
 from tabard_gm.story.commands.speak import is_narration, is_running, speak
-from tabard_gm.story.secrets import letters
 
 MAX_TEXT_CHARS = 4_000
 

@@ -15,7 +15,7 @@ __plugin_meta__ = PluginMetadata(
 )
 
 load_wording(__file__)
-register_platform(Platform("qq", lang="zh", system="coc", group_prefix="qq-group"))
+register_platform(Platform("qq", lang="zh", system="coc", group_prefix="qq-group", title="QQ"))
 
 # A shell command imports this too, for QQ's ids and defaults, and has no driver for a door.
 if nonebot.get_plugin(__name__):

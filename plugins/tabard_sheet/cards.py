@@ -120,9 +120,8 @@ def _own_name(ctx: Context) -> str:
 
 def _request(table: Table, user: UserId, style: Style | None) -> Request:
     name, numbers = _written(table, user, style)
-    return Request(
-        "set_card", {"table": table.origin.chat.table, "user": user, "name": name, "numbers": numbers}
-    )
+    chat = table.members.bridged_chat(user) or table.origin.chat.table
+    return Request("set_card", {"table": chat, "user": user, "name": name, "numbers": numbers})
 
 
 def _written(table: Table, user: UserId, style: Style | None) -> tuple[str, str]:

@@ -133,13 +133,14 @@ def _issue(ctx: Context, kind: Kind, guest: Stay | None = None) -> str:
     origin, user = ctx.table.origin, ctx.speaker.user
     if user in (NARRATOR, OPERATOR):
         raise Refusal("web.not_here")
-    if ctx.table.members.linked_group(user):  # A page shows all that is said in the table's own chat.
+    members = ctx.table.members
+    if members.linked_group(user) and not members.bridged_chat(user):  # Its page would show the table's talk.
         raise Refusal("web.outsider")
     keyring, is_admin = Keyring(ctx.table.transaction, ctx.now), ctx.table.roster.is_admin(user)
     if origin.door != DOOR:  # Whoever is at a page has a profile already.
         keyring.save_profile(origin, ctx.table.roster.name_of(user), is_admin)
     # An invitation ends with its maker's rank. Their own keys outlast it, as a member's.
-    stay = ctx.table.members.stay(user, as_admin=is_admin and kind is Kind.INVITATION)
+    stay = members.stay(user, as_admin=is_admin and kind is Kind.INVITATION)
     return keyring.issue(kind, stay, origin.chat.table, guest)
 
 

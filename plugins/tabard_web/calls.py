@@ -132,7 +132,7 @@ class CallRunner:
             return {**whole, "version": step.version} if step.version and reply.ok else whole
 
     async def _answer(self, reply: Reply, share: Share, call: Call | None = None) -> Answer:
-        pass_on(self._engine, reply, share, call)
+        await pass_on(self._engine, reply, share, call)
         whole = answer_to_speaker(reply)
         if event := self._rooms.id_of(reply):
             whole["event"] = event

@@ -30,6 +30,8 @@ class Reader(NamedTuple):
 
     viewer: Viewer
     may_administer: bool
+    chat: str = ""
+    """The chat through which they play: the table's own, or one that is bridged to it."""
 
 
 class Event(NamedTuple):
@@ -46,6 +48,8 @@ class Event(NamedTuple):
     rolls: Sequence[Piece] = ()
     keepers: Sequence[UserId] = ()
     """Those for whom its keepers' parts were meant."""
+    only_for: str = ""
+    """For talk that its chat doesn't pass on, that chat."""
 
     @property
     def size(self) -> int:
@@ -54,6 +58,8 @@ class Event(NamedTuple):
 
     def seen_by(self, reader: Reader) -> bytes | None:
         """Return the event's JSON with only what a reader may see, or None if that is nothing."""
+        if self.only_for not in ("", reader.chat):
+            return None
         viewer = reader.viewer
         # Becoming the keeper must not open what earlier keepers were told.
         if not (reader.may_administer or viewer.user in self.keepers):
@@ -64,12 +70,13 @@ class Event(NamedTuple):
         return b'{"id":"%d",%s,"parts":[%s],"rolls":[%s]}' % (self.number, self.head[1:-1], shown, rolls)
 
 
-def talk_event(number: int, at: float, message: Message) -> Event:
+def talk_event(number: int, at: float, message: Message, only_for: str = "") -> Event:
     """Return the event for a typed line."""
     text = clip(message.text, _MAX_TALK_CHARS).encode(errors="replace").decode()
     parts = [Piece(TABLE, to_json({"audience": TABLE, "text": [(text, "plain")]}))] if text.strip() else []
     sources = [message.id] if message.id else []
-    return Event(number, _head("talk", at, message.origin), parts, message.origin.speaker.user, sources)
+    head, user = _head("talk", at, message.origin), message.origin.speaker.user
+    return Event(number, head, parts, user, sources, only_for=only_for)
 
 
 def reply_event(number: int, at: float, reply: Reply) -> Event:

@@ -7,11 +7,10 @@ from enum import Enum, auto
 from typing import Literal
 
 from tabard.actions import Args, Call, Context, Part, Reply, Result, Role, Trait, action, report, say, spoken
-from tabard.engine import Doors, Engine
+from tabard.engine import Engine
 from tabard.game import KEEPERS, TABLE, Chat, Viewer, platform_of
 from tabard.text import one_line
 
-_MAX_WAITING_REPLIES = 50
 _MAX_SAID_CHARS = 500
 
 
@@ -50,29 +49,26 @@ def share_of(ctx: Context, call: Call) -> Share:
     return Share.ROLLS if Trait.BOOKKEEPING in call.action.traits else Share.ALL
 
 
-def pass_on(engine: Engine, reply: Reply, share: Share, call: Call | None) -> None:
-    """Send the chat its share of a reply, without making the page wait for that.
+async def pass_on(engine: Engine, reply: Reply, share: Share, call: Call | None) -> None:
+    """Send the table's chats their share of a reply, without making the page wait for that.
 
     Args:
-        engine: The engine, whose router for the table's platform does the sending.
+        engine: The engine, whose relay does the sending.
         reply: A reply that the page has had.
         share: What `share_of` said of its call.
         call: The call, if this is its first reply.
     """
     chat, platforms = reply.origin.chat, engine.platforms
-    if chat.is_solo or not reply.ok or (platform := platforms.get(platform_of(chat.table))) is None:
+    if chat.is_solo or not reply.ok:
         return
     is_shown = share is Share.ALL or (share is Share.ROLLS and any(r.faces for r in reply.rolls))
     parts = _parts(reply, call, platforms) if is_shown else []
-    queue = f"relay {chat.table}"
-    # No flood keeps the chat from knowing that it is recorded.
-    is_announced = call is not None and Trait.ANNOUNCED in call.action.traits
-    has_room = is_announced or engine.queues.length(queue) < _MAX_WAITING_REPLIES
-    if has_room and (parts or reply.requests):
+    if parts or reply.requests:
         # The speaker has their private parts on the page.
         keepers = tuple(user for user in reply.keepers if platform_of(user) in platforms)
-        copy = replace(reply, parts=tuple(parts), keepers=keepers, speaker=Viewer(), sequel=None)
-        engine.in_background(_post(engine, platform, queue, copy))
+        copy = replace(reply, parts=tuple(parts), keepers=keepers, speaker=Viewer())
+        # No flood keeps the chat from knowing that it is recorded.
+        await engine.relay.post(copy, is_announced=call is not None and Trait.ANNOUNCED in call.action.traits)
 
 
 async def show_work(engine: Engine, chat: Chat, share: Share, done: asyncio.Event) -> None:
@@ -83,11 +79,6 @@ async def show_work(engine: Engine, chat: Chat, share: Share, done: asyncio.Even
         and (platform := engine.platforms.get(platform_of(chat.table)))
     ):
         await platform.show_work(chat, done)
-
-
-async def _post(engine: Engine, platform: Doors, queue: str, reply: Reply) -> None:
-    async with engine.queues.turn(queue):
-        await platform.post(reply)
 
 
 def _is_on(ctx: Context) -> bool:

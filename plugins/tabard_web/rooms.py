@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from tabard.actions import Happening, Message, Refusal, Reply, on, registry, spoken
 from tabard.dice import DiceError
 from tabard.engine import Engine
-from tabard.game import NARRATOR
+from tabard.game import NARRATOR, Origin
 from tabard.store import StoreError, Transaction
 from tabard_web.events import MAX_BACKLOG_BYTES, MAX_EVENTS, Event, recall_event, reply_event, talk_event
 from tabard_web.keys import DOOR
@@ -140,7 +140,8 @@ class Rooms:
         if isinstance(heard, Message):
             if is_from_page and not self._is_aloud(heard):
                 return
-            event = talk_event(self._next_number(), self._engine.clock(), heard)
+            only_for = "" if is_from_page else self._kept_to(heard.origin)
+            event = talk_event(self._next_number(), self._engine.clock(), heard, only_for)
         # A refusal can repeat what was typed, and some doors show it to the speaker alone.
         elif heard.parts and (heard.ok or heard.origin.speaker.user == NARRATOR):
             event = reply_event(self._next_number(), self._engine.clock(), heard)
@@ -151,6 +152,14 @@ class Rooms:
             room.add(event)
         if is_from_page or isinstance(heard, Reply):  # What a group types is stored only in a log.
             self._stored.add(table, event)
+
+    def _kept_to(self, origin: Origin) -> str:
+        """Return the chat whose players alone are shown a line from a group, or nothing if everyone is."""
+        chat = origin.chat
+        bridges = self._engine.store.glance(lambda view: self._engine.view(view, origin).links.bridges)
+        if bridges and chat.id in bridges.talking:
+            return ""
+        return chat.linked_from if chat.is_bridged and chat.linked_from else chat.table
 
     def _is_aloud(self, message: Message) -> bool:
         """Whether to show a line from a page. Most commands are not shown, since one may ask for a secret."""

@@ -273,7 +273,8 @@ class Call:
     arguments: Mapping[str, Any]
 
     def __call__(self, ctx: Context) -> "Result":
-        return _proceed(ctx, 0, self.at(ctx.table))
+        ctx.calls.append(call := self.at(ctx.table))
+        return _proceed(ctx, 0, call)
 
     def at(self, table: Table) -> Self:
         """Return the call with the action that its name means at a table."""

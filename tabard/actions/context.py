@@ -1,7 +1,8 @@
 """The context of a call, which is all that a handler can reach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
 from tabard import dice
 from tabard.content.attached import Upload
@@ -44,6 +45,8 @@ class Context:
     settings: Settings
     upload: Upload | None = None
     """The file that came with the call. A handler gets it as an argument that is marked `Attached`."""
+    calls: list[Any] = field(default_factory=list, compare=False, repr=False)
+    """Each `Call` that has been made with it, in order, for the engine to know what a line has meant."""
 
     @property
     def speaker(self) -> Speaker:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from tabard.actions.calls import Job, Result, Step, confided
+from tabard.actions.calls import Call, Job, Result, Step, confided
 from tabard.actions.commands import registry
 from tabard.actions.context import Context
 from tabard.actions.describe import describe_dice_error
@@ -86,6 +86,11 @@ class Draft:
     def has_read_secret(self) -> bool:
         """Whether any step, even a refused one, has used a record that the table may not see."""
         return self._current.has_read_secret
+
+    @property
+    def first_call(self) -> Call | None:
+        """The first call that a step has made, if any has."""
+        return next(iter(self._current.calls), None)
 
     def restart(self, origin: Origin | None = None) -> "Draft":
         """Return an empty draft with the same dice, from another origin if one is given."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-from tabard.actions.calls import Instead, Result
+from tabard.actions.calls import Call, Instead, Result
 from tabard.actions.context import Context
 from tabard.engine.services import Services
 from tabard.game import Change, Entry, Origin, RollNote, Table
@@ -35,6 +35,7 @@ class DraftRun:
     ) -> None:
         self.transaction = transaction
         self.outcomes: list[StepOutcome[Any]] = []
+        self.calls: list[Call] = []
         self.has_read_secret = False
         """Failed steps count too: a refusal can give a value away."""
         self._engine = engine
@@ -80,7 +81,7 @@ class DraftRun:
     def _step(self, work: Callable[[Context], T]) -> StepOutcome[T]:
         table, rewind = self.view(), self.transaction.savepoint()
         try:
-            value = work(Context(table, self._engine.settings))
+            value = work(Context(table, self._engine.settings, calls=self.calls))
         except Instead as instead:
             rewind()
             return self._step(cast(Callable[[Context], T], instead.work))

@@ -30,6 +30,7 @@ from tabard.dice import Source, system_dice
 from tabard.engine.admission import Admission, NeedsFullCheck, pass_gates
 from tabard.engine.draft import Draft
 from tabard.engine.ranks import MembershipCheck
+from tabard.engine.relay import Relay
 from tabard.engine.services import Services
 from tabard.engine.slow_work import Sign, SlowWork
 from tabard.game import Origin, Viewer
@@ -55,6 +56,7 @@ class Engine(Services):
     def __init__(self, store: Store, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         super().__init__(store, settings, clock)
         self.slow_work = SlowWork()
+        self.relay = Relay(self)
         self._jobs: dict[asyncio.Future[Reply], str] = {}
         self._handling = 0
         self._closed_by: str | None = None
@@ -75,12 +77,16 @@ class Engine(Services):
             step = _with_upload(lambda ctx: typed.parse_at(ctx.table)(ctx), upload)
             reply = await self._answer(knock, step, dice, message, sign)
             # A call may find that the line was only talk, and have nothing to say.
-            return reply if (reply.parts or reply.entry or reply.requests) and not reply.is_silent else None
+            has_content = reply.parts or reply.entry or reply.requests or reply.sequel
+            return reply if has_content and not reply.is_silent else None
         self.present.refresh(message.origin)
         async with self.queues.turn(message.origin.chat.table), self._linked_turn(message.origin) as origin:
             self.ranks.note_speaker(origin)
             if await self.admits(Knock(origin, None, message)) and await self._is_link_in_force(origin):
-                self.feed.publish(message if message.origin is origin else replace(message, origin=origin))
+                self.feed.publish(
+                    heard := message if message.origin is origin else replace(message, origin=origin)
+                )
+                await self.relay.share_talk(heard)
                 return await self._respond(Happening("talk", origin, {"message": message}), dice)
         return None
 
@@ -224,10 +230,10 @@ class Engine(Services):
                     reply, job = await draft.run_and_commit(step, message)
         self.commands_run += origin.door != CONSOLE  # An open console asks by itself.
         if job is None:
-            return reply
-        if reply.parts:
-            return replace(reply, sequel=asyncio.ensure_future(self._run_job(job, draft.restart(), sign)))
-        return await self._run_job(job, draft.restart(), sign)
+            return await self.relay.share(reply, draft.first_call)
+        sequel = asyncio.ensure_future(self._run_job(job, draft.restart(), sign))
+        shared = await self.relay.share(replace(reply, sequel=sequel), draft.first_call)
+        return shared if reply.parts or shared.sequel is None else await shared.sequel
 
     async def _respond(self, happening: Happening, dice: Source) -> Reply | None:
         """Ask the responders about a happening, within its table's turn."""

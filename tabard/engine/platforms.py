@@ -35,6 +35,13 @@ class Platform:
     """Whether a typed id is read as a number. If not, it is taken exactly as it is typed."""
     group_prefix: str | None = None
     """What other bots write before the colon in a group's id, in lower case. It is understood too."""
+    title: str = ""
+    """What people call it, if that is not its name."""
+
+    @property
+    def shown_name(self) -> str:
+        """What stands beside a speaker's name in a chat on another platform."""
+        return self.title or self.name
 
     def chat(self, id: str, lang: Lang | None = None, is_private: bool = False) -> Chat:
         """Return a chat that is a table of its own.

@@ -209,6 +209,8 @@ class MembershipCheck:
     def _admit(self, origin: Origin, command: str | None, transaction: Transaction) -> Refusal | None:
         """Return the refusal for a speaker, if any. Raising it would take back the end of a link."""
         table, chat, user = self._ranks.view(transaction, origin), origin.chat, origin.speaker.user
+        if chat.is_bridged:
+            return self._admit_bridged(table)
         if chat.linked_from and not chat.is_private and not table.members.link_maker(chat.linked_from):
             # Format 1 named no maker. Until an admin plays through it, the link serves only members.
             if not self.lasts(table, Stay(user, table.members.number(user))):
@@ -227,6 +229,20 @@ class MembershipCheck:
         if chat.linked_from and not chat.is_private and table.members.rank(user) is Membership.NONE:
             table.members.enter_through(user, chat.linked_from)
         return None if table.members.includes(user) else Refusal("member.gone")
+
+    def _admit_bridged(self, table: Table) -> Refusal | None:
+        """Admit a speaker in a bridged chat. It needs no answer from the platform of the table's own chat."""
+        members, speaker, group = table.members, table.origin.speaker, table.origin.chat.linked_from or ""
+        if not members.lasts(table.links.relied_on):
+            table.links.part([group])
+            return Refusal("bridge.ended")
+        if not speaker.is_anonymous:
+            self._unconfirmed(table, [], [speaker.user])
+            rank, is_new = members.rank(speaker.user), speaker.user not in table.campaign["roster"]
+            # One who has played may have a seat to lose, so only the platform's word makes them an outsider.
+            if rank is Membership.NONE or members.is_foreign(speaker.user) or (rank is None and is_new):
+                members.enter_through(speaker.user, group)
+        return None
 
     def _unconfirmed(
         self, table: Table, users: Iterable[UserId], others: Iterable[UserId] = ()

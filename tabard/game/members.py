@@ -7,7 +7,7 @@ belong to no campaign and no ledger, so no undo or restore brings an ended stay 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from tabard.game.people import FORGOTTEN, Membership, Speaker, UserId
+from tabard.game.people import FORGOTTEN, GUEST, Membership, Speaker, UserId, platform_of
 from tabard.game.step import StepState
 from tabard.store import Address, JsonObject, PartitionId
 
@@ -56,8 +56,16 @@ class Members:
         self._home = step.origin.chat.table
 
     def rank(self, user: UserId) -> Membership | None:
-        """Return what a user is in the table's own chat, or None if the platform hasn't said."""
-        return self.last_rank(self._home, user)
+        """Return what a user is in the table's own chat, or None if nothing is known of that."""
+        if rank := self.last_rank(self._home, user):
+            return rank
+        # The chat's platform can't be asked about another's users. Their first entry has ended stay 0.
+        has_entered = self.is_foreign(user) and self.number(user) > 0
+        return Membership.NONE if has_entered or self.bridged_chat(user) else None
+
+    def is_foreign(self, user: UserId) -> bool:
+        """Whether a user is on another platform than the table's own chat. An invited friend is on none."""
+        return platform_of(user) != platform_of(self._home) and not user.startswith(GUEST)
 
     def is_admin(self, user: UserId) -> bool:
         """Whether a user is an admin of the table's own chat.
@@ -89,6 +97,9 @@ class Members:
 
     def grounds(self, user: UserId) -> Iterator[tuple[str, UserId]]:
         """Yield each chat and user whose rank `includes` rests on."""
+        if bridged := self.bridged_chat(user):  # They go on playing while the table's own platform is down.
+            yield bridged, user
+            return
         yield self._home, user
         if self.rank(user) is Membership.NONE:
             chat, maker = self._link(user)
@@ -127,6 +138,11 @@ class Members:
         """Return the linked group through which someone outside the table's own chat plays."""
         return self._stored(user).get("group")
 
+    def bridged_chat(self, user: UserId) -> str | None:
+        """Return a user's `linked_group` if that is bridged to the table."""
+        group = self.linked_group(user)
+        return group if group and self._link_of(group).get("is_bridge") else None
+
     def enter_through(self, user: UserId, group: str) -> None:
         """Note that a user plays through a linked group. A stay in the table's own chat ends."""
         if not self.linked_group(user):
@@ -135,8 +151,7 @@ class Members:
 
     def link_maker(self, chat: str) -> Stay | None:
         """Return the stay of whoever linked a chat to this table, or None if no such link names a maker."""
-        link = self._step.transaction.get(link_address(chat)) or {}
-        return Stay(*link["maker"]) if "maker" in link and link["table"] == self._home else None
+        return Stay(*maker) if (maker := self._link_of(chat).get("maker")) else None
 
     def host(self, guest: UserId) -> Stay | None:
         """Return the stay of whoever invited a friend."""
@@ -157,6 +172,11 @@ class Members:
     def _link(self, user: UserId) -> tuple[str, Stay | None]:
         group = self.linked_group(user)
         return group or "", self.link_maker(group) if group else None
+
+    def _link_of(self, chat: str) -> JsonObject:
+        """Return what a chat stores of its link to this table, which is nothing if it has none."""
+        link = self._step.transaction.get(link_address(chat))
+        return link if link and link["table"] == self._home else {}
 
     def _stored(self, user: UserId) -> JsonObject:
         return self._step.transaction.get(self._address(user)) or {"stay": 0}

@@ -114,6 +114,8 @@ class Chat:
     """Whether `lang` may differ between messages. The table then keeps the one that it first stores."""
     hides_calls: bool = False
     """Whether others see a call only by its reply, as on a page."""
+    is_bridged: bool = False
+    """Whether its link is a `/table bridge`. The engine fills it in."""
 
     @property
     def is_solo(self) -> bool:

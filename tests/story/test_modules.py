@@ -26,6 +26,8 @@ SECRETS = ("verger", "Keeper1", "Room 1", "boards")
 class Groups(World):
     """`told` has all that the bot has said in each chat, and `published` what pages and logs were given."""
 
+    accounts = ("qq:10000",)
+
     def __init__(self, data, model):
         self.model, self.told, self.published = model, {}, []
         super().__init__(data)

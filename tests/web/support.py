@@ -173,7 +173,7 @@ async def slow_down(page):
 
 async def tap_twice(button):
     """Two taps at one place, 300 ms apart, whatever is there by the second."""
-    await button.tap(trial=True)
+    await button.click(trial=True)  # A trial tap would make the first real one count as a second.
     box, screen = await button.bounding_box(), button.page.touchscreen
     place = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     await screen.tap(*place)

@@ -20,7 +20,6 @@ from tabard.game import (
     Origin,
     Owner,
     Speaker,
-    platform_of,
     user_of_chat,
 )
 from tabard.wording import Lang
@@ -148,9 +147,10 @@ async def answer_from_table(chat: TableChat, step: Callable[[Context], Answers],
 
 
 async def post(draft: Draft, reply: Reply) -> None:
-    """Send a committed reply, which no door is waiting for, to its table's chat. Pages and logs have it."""
-    if reply.parts and (platform := draft.engine.platforms.get(platform_of(reply.origin.chat.id))):
-        await platform.post(reply)
+    """Send a committed reply, which no door is waiting for, to its table's chats. Pages and logs have it."""
+    assert isinstance(draft.engine, Engine)
+    if reply.parts:
+        await draft.engine.relay.post(reply, is_announced=True)
 
 
 async def _post_with_job(draft: Draft, reply: Reply, result: Result) -> None:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tabard.game import Json, Table
 from tabard.game.collections import SECRETS
+from tabard.text import letters
 from tabard_gm.claims import sentences, without
 from tabard_gm.receipts import without_marks
 from tabard_gm.story.outline import Outline
@@ -19,16 +20,10 @@ _MAX_SHORT_SCENARIO_CHARS = 8_000
 _MIN_WORDS = 3
 """In a module, an English sentence of fewer is a label, such as `Mill Hook.` in a stat block."""
 
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 _READ_ALOUD = re.compile(
     r"^[ \t]*(?:>|[*【]*(?:read[ -]aloud|boxed text|朗读|[读念]给玩家听?)[*]*[:：】]).*",
     re.MULTILINE | re.IGNORECASE,
 )
-
-
-def letters(text: str) -> str:
-    """Return only the letters and digits of a text, in one case and width."""
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
 def without_read_aloud(section: str) -> str:

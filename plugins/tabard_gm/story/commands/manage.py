@@ -64,10 +64,10 @@ def show_recap(ctx: Context, args: Args) -> Result:
 @action("story spoil", aliases=["剧透"])
 def spoil(ctx: Context, args: Args) -> Result:
     """Send the speaker the story's secrets in private, and tell the table that they have looked."""
-    table, story = ctx.table, require_player(ctx)
+    table, chat, story = ctx.table, ctx.table.origin.chat, require_player(ctx)
     if story.is_assisted:
         table.require_keeper()
-    elif table.origin.chat.linked_from:  # The announcement would reach only the linked chat.
+    elif chat.linked_from and chat.id not in table.links.bridges.chats:  # Only that chat would be told.
         raise Refusal("story.at_the_table")
     else:
         if story.is_operators:

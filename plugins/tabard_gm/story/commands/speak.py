@@ -6,11 +6,11 @@ from functools import partial
 from tabard.actions import Context, Refusal, Reply, Result
 from tabard.engine import Draft
 from tabard.game import Table
+from tabard.text import letters
 from tabard_gm.model.budget import require_budget
 from tabard_gm.story.memory.memory import Memory
 from tabard_gm.story.new_characters import welcome
 from tabard_gm.story.private_chat import note_table
-from tabard_gm.story.secrets import letters
 from tabard_gm.story.state import (
     MAX_WAITING_LINES,
     PlayerLine,

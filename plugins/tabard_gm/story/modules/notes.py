@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, Literal, get_args
 
 from tabard.game import DocumentPart
+from tabard.text import letters
 from tabard_gm.model.client import ModelClient
 from tabard_gm.model.errors import ModelError
 from tabard_gm.model.response import Message, json_within
@@ -17,7 +18,6 @@ from tabard_gm.story.modules.chunks import Chunk
 from tabard_gm.story.modules.evidence import as_listed, borne_out
 from tabard_gm.story.modules.parts import goods_in, numbers_in, part
 from tabard_gm.story.outline import MonsterNumbers, PartKind
-from tabard_gm.story.secrets import letters
 
 SectionKind = Literal["scene", "truth", "ending", "notes"]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tabard.game import MAX_NAME_CHARS, Stack
-from tabard.text import clip, one_line
+from tabard.text import clip, letters, one_line
 from tabard.wording import Lang, plain, render, say
 from tabard_gm.model.response import Message
 from tabard_gm.model.tool_formats import object_schema
@@ -12,7 +12,7 @@ from tabard_gm.story.modules.evidence import amount_in, as_awarded, bears_out
 from tabard_gm.story.modules.parts import clue_in, goods_in, headed_part, named_apart, part
 from tabard_gm.story.outline import Outline, PartKind
 from tabard_gm.story.scenario import MAX_SECTION_CHARS
-from tabard_gm.story.secrets import letters, texts_in
+from tabard_gm.story.secrets import texts_in
 
 MAX_AMOUNTS = {"gp": 100, "sp": 500, "cp": 500, "xp": 300, "$": 200}
 MAX_THINGS = 3
