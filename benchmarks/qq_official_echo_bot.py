@@ -1,4 +1,4 @@
-"""The peer: a stock NoneBot bot that answers `/echo` by QQ's official API. `ECHO_QUIET` removes its logger."""
+"""The peer: a stock NoneBot bot that answers `/echo` as an official QQ bot. `ECHO_QUIET` mutes its log."""
 
 import os
 

@@ -37,6 +37,13 @@ class Platform:
     """What other bots write before the colon in a group's id, in lower case. It is understood too."""
     lacks: frozenset[str] = frozenset()
     """The kinds of `Request` that no bot can carry out there. A command that needs one is refused."""
+    title: str = ""
+    """What people call it, if that is not its name."""
+
+    @property
+    def shown_name(self) -> str:
+        """What stands beside a speaker's name in a chat on another platform."""
+        return self.title or self.name
 
     def chat(self, id: str, lang: Lang | None = None, is_private: bool = False) -> Chat:
         """Return a chat that is a table of its own.

@@ -10,6 +10,7 @@ QQBOT = register_platform(
         lang="zh",
         system="coc",
         has_numeric_ids=False,
+        title="QQ",
         lacks=frozenset({"set_card", "leave", "answer"}),
     )
 )

@@ -72,7 +72,7 @@ class OfficialDoor(ChatDoor[ChatEvent]):
         return [f"qqbot:{self._bot.self_id}"] if self._adapter.is_connected else []
 
     async def send(self, delivery: Delivery) -> Outcome:
-        if not re.match(OPENID, delivery.user or delivery.group or ""):
+        if not re.fullmatch(OPENID, delivery.user or delivery.group or ""):
             return Outcome.REFUSED
         chat = delivery.chat
         if delivery.user and delivery.event is None:
@@ -97,7 +97,7 @@ class OfficialDoor(ChatDoor[ChatEvent]):
         await self.send(here.saying(say(phrase, name=name)))
 
     async def membership(self, group: str, user: str) -> Membership | None:
-        are_openids = re.match(OPENID, group) and re.match(OPENID, user)
+        are_openids = re.fullmatch(OPENID, group) and re.fullmatch(OPENID, user)
         return await self._members.rank_of(group, user) if are_openids else None
 
     async def show_work(self, chat: Chat, event: ChatEvent | None, done: asyncio.Event) -> None:
@@ -176,7 +176,7 @@ class OfficialDoor(ChatDoor[ChatEvent]):
     async def _acknowledge(self, press: ChatEvent) -> None:
         """Stop the button's spinner."""
         try:
-            if re.match(OPENID, press.id):
+            if re.fullmatch(OPENID, press.id):
                 await self._bot.put_interaction(interaction_id=press.id, code=0)
         except NO_ANSWER as error:
             log.debug("QQ didn't take the acknowledgement of a press (%s).", describe(error))
