@@ -6,7 +6,8 @@ import pytest
 from aiohttp import web
 
 from tests.support.model import says
-from tests.support.qq_official import BOB, KIM
+from tests.support.onebot import OneBotClient
+from tests.support.qq_official import BOB, KIM, Person
 from tests.support.story import Stall, turn
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -70,25 +71,43 @@ async def test_a_long_reply_goes_as_a_file_or_else_in_parts_that_say_how_to_go_o
     assert numbers(sent) == list(range(60))
 
 
-async def test_what_other_chats_send_takes_replies_then_the_quota_and_then_is_joined(qq):
+async def test_what_other_chats_send_takes_replies_then_the_quota_and_a_burst_is_joined(qq):
     group = qq.group(takes_proactive=True)
     await qq.say(group, ".r")
     outcomes = await qq.deliver(group, *(f"[{n}]" for n in range(30)))
-    assert outcomes == ["SENT"] * 8 + ["WAITING"] * 22
+    assert outcomes == ["SENT"] * 5 + ["WAITING"] * 25
     await qq.later(3)
     sent = qq.unread(group)
     assert numbers(sent) == list(range(30))
-    assert [bool(each.answers) for each in sent] == [True] * 3 + [False] * 5 + [True]
+    assert [bool(each.answers) for each in sent] == [True] * 3 + [False] * 3
 
 
 async def test_a_busy_bridge_stays_within_the_chats_and_the_bots_quotas(qq):
     groups = [qq.group(takes_proactive=True) for _ in range(3)]
-    for start in range(0, 40, 8):
-        for group in groups:
-            await qq.deliver(group, *(f"[{n}]" for n in range(start, start + 8)))
-        await qq.later(15)
-    await qq.later(60)
-    assert all(numbers(qq.unread(group)) == list(range(40)) for group in groups)
+    for number in range(30):
+        for group in groups if number > 24 else groups[:1]:
+            await qq.deliver(group, f"[{number}]" + "话" * 400)
+        await qq.later(1)
+    for _ in range(6):
+        await qq.later(30)
+    assert [numbers(qq.unread(group))[-5:] for group in groups] == [list(range(25, 30))] * 3
+
+
+async def test_a_bridge_brings_another_platforms_rolls_and_keeps_its_secrets_for_their_reader(qq, group):
+    keeper, other = Person.new("Kai", "owner"), await OneBotClient().connect(qq.bot.port)
+    await qq.say(group, ".keeper claim", by=keeper)
+    await qq.say(group, ".table bridge", by=keeper)
+    [line] = re.findall(r"\.table bridge \w+", await qq.say(keeper, ".inbox"))
+    await other.say(line, user=1, group=7, role="owner")
+    await qq.idle()
+    await qq.later(300)
+    await other.say(".r 4242", user=2, group=7)
+    await other.say(".gmroll 1d1+867530", user=2, group=7)
+    await qq.idle()
+    assert "4242" not in qq.shown_to(group)
+    assert re.search("4242.*4343", await qq.say(group, ".r 4343"), re.DOTALL)
+    assert "867531" in qq.shown_to(keeper) and "86753" not in qq.shown_to(group)
+    await other.close()
 
 
 async def test_a_backlog_is_bounded_owns_up_to_it_and_never_takes_a_players_answer(qq, group):
@@ -216,3 +235,11 @@ async def test_a_file_that_qq_refuses_or_has_let_expire_is_owned_up_to(qq, group
     qq.api.allows_files = True
     name, content = (await qq.replies(group, ".log get", by=KIM))[-1].file
     assert "雾" in name and b"4242" in content
+
+
+async def test_all_groups_together_stay_within_the_bots_own_quota(qq):
+    groups = [qq.group(takes_proactive=True) for _ in range(7)]
+    outcomes = [each for group in groups for each in await qq.deliver(group, *"abcde")]
+    assert outcomes == ["SENT"] * 30 + ["WAITING"] * 5
+    await qq.later(60)
+    assert qq.shown_to(groups[-1]).split() == list("abcde")

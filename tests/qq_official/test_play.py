@@ -15,7 +15,7 @@ async def pressing(qq, chat, data, by=ANN):
 
 
 async def test_a_table_starts_in_chinese_with_cthulhu_and_help_says_to_mention_the_bot(qq, group):
-    assert "侦查" in await qq.say(group, "/ra spot hidden")
+    assert "/25）" in await qq.say(group, "/ra 侦查")
     assert "先 @ 机器人" in (text := await qq.say(group, ".help")) and ".r" in text
     assert "先 @ 机器人" not in await qq.say(qq.group(hears_all=True), ".help")
 

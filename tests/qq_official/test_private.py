@@ -51,7 +51,7 @@ async def test_forget_me_removes_what_is_kept(qq, group, ann):
     assert b"135791" in stored(qq)
     await qq.say(group, ".forget me", by=ann)
     await qq.say(group, ".forget me confirm", by=ann)
-    assert await qq.say(ann, "在吗") == ""
+    assert b"135791" not in stored(qq) and await qq.say(ann, "在吗") == ""
 
 
 async def test_a_code_sends_results_on_where_the_two_openids_differ(qq, group, ann):

@@ -1,4 +1,4 @@
-"""The settings, the doctor's check, and the text that goes out. None of these needs a running bot."""
+"""The settings, the doctor's check, quotas, and the text that goes out. None of these needs a running bot."""
 
 import pytest
 from aiohttp import web
@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tabard.settings import SettingError, Settings
 from tabard.shell import Report
+from tabard_qq.official.allowance import Allowance, Quota
 from tabard_qq.official.doctor import check_official_api
 from tabard_qq.official.layout import MAX_MESSAGE_BYTES, Form, compose
 from tabard_qq.official.links import without_links
@@ -62,3 +63,13 @@ def test_joining_and_splitting_keep_every_letter_in_order_and_within_the_limit(r
         assert len(message.body["content"].encode()) <= MAX_MESSAGE_BYTES and message.body["content"].strip()
         pieces[: message.taken], sent = message.rest, sent + message.body["content"]
     assert "".join(sent.split()) == "".join(whole.split())
+
+
+def test_a_chat_that_always_has_more_gets_twenty_a_minute_and_a_thousand_a_day():
+    now, times = 0, []
+    allowance = Allowance(False, Quota(30, 60), lambda: now)
+    for now in range(0, 86_430, 3):
+        while allowance.may_send_proactive:
+            allowance.spend(None)
+            times.append(now)
+    assert sum(at < 60 for at in times) == 20 and sum(at < 86_400 for at in times) == 1_000 < len(times)

@@ -80,6 +80,7 @@ class Allowance:
         self._quotas = (Quota(5, 15), Quota(1_000, 24 * 3600), shared)
         self._proactive_from = self._markdown_from = self._rests_until = self._proactive_rests_until = 0.0
         self._rest_seconds = _FIRST_REST_SECONDS
+        self._unasked = Quota(5, 15)
 
     def open(self, field: str, key: str) -> Window | None:
         """Return the window that an event opens, or None if the event has come before."""
@@ -125,6 +126,12 @@ class Allowance:
         now = self._clock()
         is_open = self.takes_proactive and now >= self._proactive_rests_until
         return is_open and all(quota.has_room(now) for quota in self._quotas)
+
+    def note_unasked(self) -> bool:
+        """Count a delivery that the chat has not asked for, and return whether it is part of a burst."""
+        is_burst = not self._unasked.has_room(now := self._clock())
+        self._unasked.use(now)
+        return is_burst
 
     def spend(self, window: Window | None) -> None:
         """Count a message that has gone as a reply in a window, or with None as a proactive one."""

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
@@ -17,7 +18,7 @@ from tabard_qq.official import QQBOT, waiting
 from tabard_qq.official.allowance import Allowance, Quota, Window
 from tabard_qq.official.api import Bot
 from tabard_qq.official.faults import ABOUT_CONTENT, Fault
-from tabard_qq.official.layout import Form, compose, worded
+from tabard_qq.official.layout import MAX_MESSAGE_BYTES, Form, compose, worded
 from tabard_qq.official.waiting import Piece
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,15 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 3
 _MAX_REMEMBERED_CHATS = 5_000
 _PROACTIVE_A_MINUTE = 30  # A verified bot may send more, but nothing tells a bot whether it is one.
+
+
+class _Haste(Enum):
+    """Which of a chat's chances to use now. The next retry uses the rest, for all that has come by then."""
+
+    ALL = auto()
+    BUT_LAST = auto()
+    WHEN_FULL = auto()
+    """As `BUT_LAST`, but only while there is enough to fill a message."""
 
 
 class _Way(NamedTuple):
@@ -44,7 +54,7 @@ class _Queue:
     chat: str
     allowance: Allowance
     pieces: list[Piece]
-    may_use_last: bool
+    haste: _Haste
     refused: set[str] = field(default_factory=set)
     """The ids of the pieces that will never arrive."""
 
@@ -54,6 +64,11 @@ class _Queue:
         The oldest piece goes first, but not at the cost of an answer that somebody is waiting for. A chat's
         last reply is used last, so that it carries as much as it can and says if more is left.
         """
+        if (
+            self.haste is _Haste.WHEN_FULL
+            and sum(len(p.text.encode()) for p in self.pieces) < MAX_MESSAGE_BYTES
+        ):
+            return None
         windows = self.allowance.windows
         own = {each.key: each for each in windows if each.is_being_answered and each.left > 1}
         spare = [each for each in windows if each.spare]
@@ -66,7 +81,7 @@ class _Queue:
         for position, piece in enumerate(self.pieces):
             if window := own.get(piece.answers):
                 return _Way(window, position)
-        return _Way(spare[0], is_last=True) if spare and self.may_use_last else None
+        return _Way(spare[0], is_last=True) if spare and self.haste is _Haste.ALL else None
 
 
 class Outbox:
@@ -93,13 +108,15 @@ class Outbox:
     async def send(self, delivery: Delivery, piece: Piece) -> Outcome:
         """Send one piece of a delivery, with or after what is waiting, or else store it."""
         async with self._door.turn(delivery):
-            # In a group, what comes in the next seconds may yet share the last reply.
-            return await self._send(delivery.chat, piece, may_use_last=delivery.user is not None)
+            if delivery.user:
+                return await self._send(delivery.chat, piece, _Haste.ALL)
+            is_burst = not piece.answers and self.allowance(delivery.chat).note_unasked()
+            return await self._send(delivery.chat, piece, _Haste.WHEN_FULL if is_burst else _Haste.BUT_LAST)
 
     async def send_waiting(self, chat: str) -> None:
         """Send as much as can go of what waits for a chat."""
         async with self._door.turn(Delivery(chat, [], QQBOT.lang)):
-            await self._send(chat, None, may_use_last=True)
+            await self._send(chat, None, _Haste.ALL)
 
     async def keep_retrying(self) -> None:
         """Call `retry` every few seconds, for ever."""
@@ -117,14 +134,14 @@ class Outbox:
             allowance.may_send_proactive or not allowance.takes_proactive or bool(allowance.windows)
         )
 
-    async def _send(self, chat: str, new: Piece | None, may_use_last: bool) -> Outcome:
+    async def _send(self, chat: str, new: Piece | None, haste: _Haste) -> Outcome:
         store, stored = self._engine.store, None
         with suppress(StoreError):  # The table's own commands report it.
             stored = await waiting.load(store, chat)
         old, dropped = (stored.pieces, stored.dropped) if stored else ([], 0)
         pieces = [*old, new] if new else [*old]
         notice = self._notice_of(dropped, pieces) if dropped else None
-        queue = _Queue(chat, self.allowance(chat), [notice, *pieces] if notice else pieces, may_use_last)
+        queue = _Queue(chat, self.allowance(chat), [notice, *pieces] if notice else pieces, haste)
         await self._work_off(queue)
         left = [piece for piece in queue.pieces if piece is not notice]
         told, kept = dropped if len(left) == len(queue.pieces) else 0, {piece.id for piece in left}

@@ -12,7 +12,7 @@ def _own(chat_or_part):
 
 
 class OfficialHarness(Harness):
-    ping_markup = f"@everyone&lt;@{qq_official.BOB.id}&gt;&lt;qqbot-at-everyone/&gt;"
+    ping_markup = "@everyone&lt;@B0B&gt;&lt;@!B0B&gt;"
     max_chars = 2_400
 
     async def start(self):
