@@ -37,7 +37,7 @@ async def world(tmp_path_factory):
         settings = {
             "TABARD_LANG": "en",
             "SUPERUSERS": str(OPERATOR),
-            "TABARD_PLUGINS": "tests.doors.weighing,tests.doors.milky_neighbour",
+            "TABARD_PLUGINS": "tests.doors.weighing,tests.doors.milky_plugin",
             "TABARD_QQ_FILE_HOSTS": host.address,
             "MILKY_WEBHOOK": '{"host": "127.0.0.1"}',
         }
@@ -289,6 +289,11 @@ async def test_a_keeper_who_has_left_or_lost_their_rank_gets_no_more_secrets(qq,
     assert "4242" not in await qq.say(".r 1", user=keeper)
 
 
+async def test_the_client_is_asked_for_ranks_and_for_the_groups_names(qq, group):
+    qq.group_names[group], qq.members[group] = "Friday", {2: "owner", 3: "member"}
+    assert await qq.say(".roster", group=group) == "Friday: admin member none"
+
+
 async def test_a_poke_at_the_bot_is_answered_and_a_newcomer_greeted(qq, group):
     await qq.tell("group_nudge", group_id=group, sender_id=2, receiver_id=3)
     await qq.tell("friend_nudge", user_id=(friend := fresh()), is_self_send=True, is_self_receive=True)
@@ -371,6 +376,12 @@ async def test_another_plugin_hears_a_message_with_an_unknown_part_and_answers_b
 
 
 # The connection
+
+
+async def test_a_client_may_log_another_account_in_and_keep_its_socket(qq, group):
+    for qq.id in (fresh(), SELF_ID):
+        await qq.post(qq.message(".r 1", user=qq.id, group=group))
+        assert "rolled 7" in await qq.say(mention(qq.id), " .r 7", group=group)
 
 
 async def test_no_webhook_is_served(world, qq, group):

@@ -1,38 +1,26 @@
 """The OneBot door, with a client that behaves as NapCat does."""
 
 import re
-from itertools import count
 from pathlib import Path
 
-from tests.doors.harness.base import ANN, Harness, Heard, Person
+from tests.doors.harness.account import AccountHarness
+from tests.doors.harness.base import ANN, Heard, Person
 from tests.support.discord import until
 from tests.support.onebot import SELF_ID, OneBotClient, at, event, notice
 
 TOKEN = "onebot-token-5d1c"
 
 
-class OneBotHarness(Harness):
-    ping_markup = "[CQ:at,qq=all]"
+class OneBotHarness(AccountHarness):
     secrets = (TOKEN,)
-    max_chars = 1_500
 
     async def start(self):
-        self.client, self._groups = OneBotClient(), count(31_000)
+        self.client = OneBotClient()
         return {"ONEBOT_ACCESS_TOKEN": TOKEN}
 
     async def connect(self, bot):
         self._bot = bot
         await self.client.connect(bot.port, TOKEN)
-
-    async def close(self):
-        await self.client.close()
-
-    @property
-    def rejections(self):
-        return self.client.rejections
-
-    def new_group(self):
-        return next(self._groups)
 
     async def post(self, chat, *parts, by=ANN):
         segments = [at(part.number) if isinstance(part, Person) else part for part in parts]
@@ -40,9 +28,6 @@ class OneBotHarness(Harness):
         group = None if isinstance(chat, Person) else chat
         await self.client.post(posted := event(*segments, user=by.number, group=group, sender=sender))
         return posted
-
-    async def resend(self, event):
-        await self.client.post(event)
 
     async def post_sparse(self, group, text):
         whole = event(text, {"type": "hologram", "data": {}}, user=ANN.number, group=group)
@@ -55,17 +40,11 @@ class OneBotHarness(Harness):
         await self.client.post(event(words, {"data": {}}, group=self.new_group()))
 
     async def hear(self, chat):
-        text = await (
-            self.client.hear(user=chat.number) if isinstance(chat, Person) else self.client.hear(chat)
-        )
+        text = await self.next_text(chat)
         return Heard(text, frozenset(re.findall(r"<at {'qq': '(\w+)'}>", text)))
 
     async def hear_file(self, group):
         return Path((await self.client.called("upload_group_file", group_id=group))["file"]).read_bytes()
-
-    def shown_to(self, chat):
-        key, id = ("user_id", chat.number) if isinstance(chat, Person) else ("group_id", chat)
-        return repr([params for _, params in self.client.calls if params.get(key) == id])
 
     async def reconnect(self):
         before = self._bot.log.count(connected := f"QQ account {SELF_ID} is connected")
