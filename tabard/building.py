@@ -12,7 +12,7 @@ from tabard.game import (
     checked_name,
     give_nickname,
     new_character,
-    set_name,
+    rename_character,
 )
 from tabard.text import fold, narrow
 
@@ -77,14 +77,14 @@ def name_inputs(ctx: Context, sheet: Character) -> list[Input]:
         argument="words",
         words='"{}"',
     )
-    return [name] if sheet.user == ctx.speaker.user else []
+    return [name] if ctx.table.speaks_for(sheet.user) else []
 
 
 def rename(ctx: Context, sheet: Character, name: str) -> Result:
     """Rename the speaker's named character, or give any other a nickname at this table."""
     characters, before = ctx.table.characters, sheet.owner
-    if characters.is_named(sheet) and sheet.user == ctx.speaker.user:
-        set_name(characters.library(ctx.speaker.user), sheet.id, checked_name(name))
+    if characters.is_named(sheet) and ctx.table.speaks_for(sheet.user):
+        rename_character(ctx.table, sheet, checked_name(name))
         return report(ctx, {"name": sheet.owner})
     give_nickname(ctx.table, sheet, name)
     return report(ctx, {"name": sheet.owner}, sheet.phrase("nickname.changed", before=before))

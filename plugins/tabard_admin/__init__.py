@@ -1,9 +1,10 @@
-"""Switching the bot on and off, forgetting a user, and what the operator needs to host a public bot."""
+"""Switching the bot on and off, joining and forgetting accounts, and hosting a public bot."""
 
 from nonebot.plugin import PluginMetadata
 
 from tabard.actions import load_wording
 from tabard_admin import (
+    accounts,
     bans,
     broadcast,
     forget,
@@ -27,3 +28,4 @@ __plugin_meta__ = PluginMetadata(
 load_wording(__file__)
 load_wording(__file__, "operator.toml")
 load_wording(__file__, "hosting.toml")
+load_wording(__file__, "accounts.toml")

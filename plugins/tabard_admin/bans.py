@@ -2,8 +2,11 @@
 
 Bans are read from the store each time, so one that is made in one process holds in all that share it. Each is
 kept twice, in two partitions, so that one damaged file lifts none.
+
+A ban on a user is stored for each account that is joined to theirs, so it outlasts their parting.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -32,13 +35,14 @@ from tabard.actions import (
     fill,
     gate,
     lines,
+    listed,
     on,
     registry,
     say,
     syntax,
 )
 from tabard.engine import Engine, accepts
-from tabard.game import Document, Json, Origin, Owner, Table
+from tabard.game import Document, Json, Origin, Owner, Table, UserId, accounts_of, counted_as_one
 from tabard.settings import Settings
 from tabard.store import BOT, StoreError, Transaction
 from tabard.transfer import handover
@@ -113,15 +117,38 @@ def store_standing(transaction: Transaction, entry: Ban) -> None:
     _save_both_copies(transaction, entry)
 
 
+def ban_joined(
+    transaction: Transaction, entry: Ban, operators: Collection[UserId] = (), ends_trust: bool = False
+) -> list[Ban]:
+    """Extend a user's ban to their joined accounts, but never to an operator's, and return the new bans.
+
+    Args:
+        ends_trust: Whether a trusted account is banned too, as it is only by an operator's own command.
+    """
+    kept = ("banned",) if ends_trust else ("banned", "trusted")
+    is_users_ban = entry.kind == "user" and entry.standing == "banned"
+    others = accounts_of(transaction, entry.id)[1:] if is_users_ban else []
+    ids = [id for id in others if id not in operators and standing_of(transaction, "user", id) not in kept]
+    for ban in (bans := [entry.model_copy(update={"id": id}) for id in ids]):
+        _save_both_copies(transaction, ban)
+    return bans
+
+
 @handover.receives(handover.Standing)
 def store_imported(table: Table, given: handover.Standing) -> None:
     """Store another bot's ban or trust."""
-    _save_both_copies(table.transaction, Ban(**given._asdict()))
+    _save_both_copies(table.transaction, entry := Ban(**given._asdict()))
+    ban_joined(table.transaction, entry)
 
 
 def _save_both_copies(transaction: Transaction, entry: Ban) -> None:
     for owner in (BOT.owner, _COPY):
         entry.save(Owner(transaction, owner), _key(entry.kind, entry.id))
+
+
+def _delete_both_copies(transaction: Transaction, kind: Kind, id: str) -> None:
+    for owner in (BOT.owner, _COPY):
+        Ban.delete(Owner(transaction, owner), _key(kind, id))
 
 
 @gate
@@ -182,9 +209,9 @@ def remove(ctx: Context, args: BanTarget) -> Result:
     id = _id(ctx, args)
     if not Ban.exists(ctx.table, _key(args.kind, id)):
         raise Refusal("ban.not_listed", subject=_subject(args.kind, id))
-    for owner in (BOT.owner, _COPY):
-        Ban.delete(Owner(ctx.table.transaction, owner), _key(args.kind, id))
-    return Result(say("ban.lifted", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
+    others = _lift_joined(ctx.table.transaction, args.kind, id)
+    _delete_both_copies(ctx.table.transaction, args.kind, id)
+    return _changed(ctx, say("ban.lifted", subject=_subject(args.kind, id)), id, joined_lifted=others)
 
 
 @syntax("ban")
@@ -203,8 +230,40 @@ def _set_standing(ctx: Context, args: BanWithReason, new: Standing) -> Result:
     transaction, id = ctx.table.transaction, _id(ctx, args)
     if args.kind == "user" and id in ctx.settings.operators:
         raise Refusal("ban.operator", id=id)
-    store_standing(transaction, Ban(kind=args.kind, id=id, standing=new, reason=args.reason, at=ctx.now))
-    return Result(say(f"ban.{new}", subject=_subject(args.kind, id)), {"id": id}, off_record=True)
+    entry = Ban(kind=args.kind, id=id, standing=new, reason=args.reason, at=ctx.now)
+    lifted = _lift_joined(transaction, args.kind, id) if new == "trusted" else []
+    store_standing(transaction, entry)
+    banned = [each.id for each in ban_joined(transaction, entry, ctx.settings.operators, ends_trust=True)]
+    parted = _lately_parted(ctx, id) if (args.kind, new) == ("user", "banned") else []
+    text = say(f"ban.{new}", subject=_subject(args.kind, id))
+    return _changed(ctx, text, id, joined=banned, joined_lifted=lifted, parted=parted)
+
+
+def _lift_joined(transaction: Transaction, kind: Kind, id: str) -> list[UserId]:
+    """Lift the bans on the accounts that are joined to a banned user's, and return those accounts."""
+    accounts = accounts_of(transaction, id) if kind == "user" else []
+    banned = [each for each in accounts if standing_of(transaction, "user", each) == "banned"]
+    others = banned[1:] if id in banned else []
+    for other in others:
+        _delete_both_copies(transaction, "user", other)
+    return others
+
+
+def _changed(ctx: Context, text: Text, id: str, **others: list[UserId]) -> Result:
+    """Return the reply to a change. Only the operator is told of `others`, each under its phrase."""
+    notes = [say(f"ban.{wording}", ids=listed(ids)) for wording, ids in others.items() if ids]
+    private = [Result(lines(*notes), audience=ctx.speaker.user, off_record=True)] if notes else []
+    return Result(text, {"id": id}, also=private, off_record=True)
+
+
+def _lately_parted(ctx: Context, user: UserId) -> list[UserId]:
+    """Return the unbanned accounts that have just parted from a user's.
+
+    They may have parted to dodge the ban, or because they were tricked into joining. The operator decides.
+    """
+    transaction = ctx.table.transaction
+    parted = set(counted_as_one(transaction, user, ctx.now)) - set(accounts_of(transaction, user))
+    return sorted(id for id in parted if standing_of(transaction, "user", id) != "banned")
 
 
 def _admit(found: Standing | None) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from tabard.actions import Confirmation, Context, Happening, Refusal, Reply, Result, Trait, action, say
+from tabard.actions import Confirmation, Context, Happening, Refusal, Reply, Result, Trait, action, lines, say
 from tabard.engine import Draft
 from tabard.game import (
     CAMPAIGNS,
@@ -25,11 +25,14 @@ from tabard.game import (
     NARRATOR,
     Document,
     Owner,
+    Speaker,
     UserId,
+    accounts_of,
     derived_id,
     document_type,
     library_address,
     private_chat_of,
+    unlist_account,
 )
 from tabard.store import Address, JsonObject, PartitionId, Store, StoreError, Transaction
 
@@ -164,30 +167,49 @@ class ForgetRequest(Document):
     OWNER, COLLECTION, KEY = "user", "forgetting", "asked"
 
     at: float
+    is_confirmed: bool = False
+    """Whether they have confirmed, and wait for their joined accounts to."""
 
 
 @action("forget me", aliases=["我"], default=True, rank=920, traits=Trait.BEYOND_TABLE | Trait.OWN_DATA_ONLY)
 def forget(ctx: Context, args: Confirmation) -> Result:
-    """Warn the user, and erase them if they confirm in time."""
-    asked = ForgetRequest.find(user := Owner(ctx.table.transaction, ctx.speaker.user))
-    if args.confirm and asked and ctx.now - asked.at <= 60 * MINUTES_TO_CONFIRM:
-        return Result(job=_forget)
-    ForgetRequest(at=ctx.now).save(user)
-    warning = say("forget.warning", name=ctx.speaker.name, minutes=MINUTES_TO_CONFIRM)
-    return Result(warning, {"forgotten": False}, off_record=True)
+    """Warn the user, and erase them and their joined accounts once each has confirmed in time."""
+    own = Owner(ctx.table.transaction, ctx.speaker.user)
+    _, *others = accounts = accounts_of(own.transaction, own.id)
+    if not (args.confirm and _recent_request(ctx, own.id)):
+        ForgetRequest(at=ctx.now).save(own)
+        warning = say("forget.warning", name=ctx.speaker.name, minutes=MINUTES_TO_CONFIRM)
+        text = lines(warning, say("forget.joined", count=len(others)) if others else "")
+        return Result(text, {"forgotten": False}, off_record=True)
+    requests = (_recent_request(ctx, user) for user in others)
+    if waiting := sum(not (request and request.is_confirmed) for request in requests):
+        ForgetRequest(at=ctx.now, is_confirmed=True).save(own)
+        reminder = say("forget.waiting", count=waiting, minutes=MINUTES_TO_CONFIRM)
+        return Result(reminder, {"forgotten": False}, off_record=True)
+    return Result(job=partial(_forget, accounts))
 
 
-async def _forget(draft: Draft) -> Reply:
-    engine, user = draft.engine, draft.origin.speaker.user
-    rewritten: Streams = []
+def _recent_request(ctx: Context, user: UserId) -> ForgetRequest | None:
+    asked = ForgetRequest.find(Owner(ctx.table.transaction, user))
+    return asked if asked and ctx.now - asked.at <= 60 * MINUTES_TO_CONFIRM else None
+
+
+async def _forget(accounts: list[UserId], draft: Draft) -> Reply:
+    engine, missed = draft.engine, 0
+    happenings = []
     if engine.queues.length(_QUEUE) >= _MAX_QUEUED:
         raise Refusal("forget.busy")
     async with engine.queues.turn(_QUEUE):
-        engine.present.forget(user)
-        await engine.react(Happening("forgetting", draft.origin))  # Plugins store what they have held back.
-        missed = await erase(engine.store, user, rewritten)
-    details = {"streams": rewritten, "private_table": Traces(user).private_chat}
-    await engine.notify(Happening("forgotten", draft.origin, details))
+        for user in reversed(accounts):  # The speaker last, so that they can ask again if this is cut short.
+            is_speaker, rewritten = user == draft.origin.speaker.user, Streams()
+            origin = draft.origin if is_speaker else replace(draft.origin, speaker=Speaker(user, ""))
+            engine.present.forget(user)
+            await engine.react(Happening("forgetting", origin))  # Plugins store what they have held back.
+            missed = max(missed, await erase(engine.store, user, rewritten))
+            details = {"streams": rewritten, "private_table": private_chat_of(user)}
+            happenings.append(Happening("forgotten", origin, details))
+    for happening in happenings:
+        await engine.notify(happening)
     text = say("forget.partly", count=missed) if missed else say("forget.done")
     return await draft.answer(Result(text, {"forgotten": not missed}, off_record=True))
 
@@ -206,6 +228,7 @@ async def erase(store: Store, user: UserId, rewritten: Streams | None = None) ->
     for start in range(0, len(others), _MAX_TABLES_IN_BATCH):
         batch = others[start : start + _MAX_TABLES_IN_BATCH]
         missed += await _erase_in_batch(store, batch, traces, rewritten)
+    await store.transact(partial(unlist_account, user=user))
     await store.transact(partial(_empty, partition=own))
     await store.checkpoint()
     return missed

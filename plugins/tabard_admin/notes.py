@@ -27,10 +27,10 @@ from tabard.actions import (
     syntax,
 )
 from tabard.engine import Draft, Services, platform_for
-from tabard.game import Origin, UserId, platform_of
+from tabard.game import Origin, UserId, counted_as_one
 from tabard.text import narrow, one_line
 from tabard_admin.ids import read_group_id, require_id
-from tabard_admin.posting import post_in
+from tabard_admin.posting import post_in, tell
 
 MAX_NOTE_CHARS = 500
 MAX_NOTES_AN_HOUR = 30
@@ -87,17 +87,20 @@ async def _pass_on(draft: Draft, text: str) -> Reply:
     engine, origin = draft.engine, draft.origin
     if not engine.settings.operators:
         raise Refusal("notes.no_operator")
-    _count(engine, origin.speaker.user)
+    accounts = await engine.store.transact(
+        lambda view: counted_as_one(view, origin.speaker.user, engine.clock())
+    )
+    _count(engine, origin.speaker.user, accounts)
     # Not by `tell_operators`, which would put what was typed in the bot's log.
     note = _describe(origin, text)
-    if not any(await asyncio.gather(*(_tell(engine, each, note) for each in engine.settings.operators))):
+    if not any(await asyncio.gather(*(tell(engine, each, note) for each in engine.settings.operators))):
         raise Refusal("notes.unreached")
     return await draft.answer(Result(say("notes.passed_on"), off_record=True))
 
 
-def _count(engine: Services, user: UserId) -> None:
+def _count(engine: Services, user: UserId, accounts: list[UserId]) -> None:
     senders = _senders.setdefault(engine, TTLCache(MAX_NOTES_AN_HOUR, 3600, engine.clock))
-    if [*senders.values()].count(user) >= MAX_USERS_NOTES_AN_HOUR:
+    if sum(sender in accounts for sender in senders.values()) >= MAX_USERS_NOTES_AN_HOUR:
         raise Refusal("notes.too_many", limit=MAX_USERS_NOTES_AN_HOUR)
     if len(senders) >= MAX_NOTES_AN_HOUR:
         raise Refusal("notes.busy")
@@ -118,11 +121,6 @@ def _describe(origin: Origin, text: str) -> Text:
 
 async def _answer(draft: Draft, id: str, is_group: bool, text: str) -> Reply:
     answer = say("notes.from_operator", text=text)
-    if not await (post_in if is_group else _tell)(draft.engine, id, answer):
+    if not await (post_in if is_group else tell)(draft.engine, id, answer):
         raise Refusal("notes.group_unreached" if is_group else "notes.user_unreached", id=id)
     return await draft.answer(Result(say("notes.answered", id=id), {"to": id}, off_record=True))
-
-
-async def _tell(engine: Services, user: UserId, text: Text) -> bool:
-    platform = engine.platforms.get(platform_of(user))
-    return platform is not None and await platform.tell(user, text)

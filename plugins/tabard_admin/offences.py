@@ -8,7 +8,7 @@ from tabard.game import Origin
 from tabard.store import Transaction
 from tabard.text import one_line
 from tabard.wording import worded
-from tabard_admin.bans import MAX_REASON_CHARS, Ban, Kind, standing_of, store_standing
+from tabard_admin.bans import MAX_REASON_CHARS, Ban, Kind, ban_joined, standing_of, store_standing
 
 _FOR_KICK: dict[str, list[Kind]] = {"user": ["user"], "group": ["group"], "both": ["user", "group"]}
 
@@ -46,7 +46,7 @@ async def _ban(engine: Engine, origin: Origin, kinds: Collection[Kind], reason: 
         new = [ban for ban in bans if not standing_of(transaction, ban.kind, ban.id)]
         for ban in new:
             store_standing(transaction, ban)
-        return new
+        return new + [each for ban in new for each in ban_joined(transaction, ban, engine.settings.operators)]
 
     try:
         stored = await engine.store.transact(store)

@@ -3,7 +3,7 @@
 from tabard.actions import Text
 from tabard.doors import Delivery, Outcome, Router, switched_on
 from tabard.engine import Services, platform_for
-from tabard.game import OPERATOR, Origin, Speaker
+from tabard.game import OPERATOR, Origin, Speaker, UserId, platform_of
 
 
 async def post_in(engine: Services, group: str, text: Text) -> bool:
@@ -21,3 +21,9 @@ async def post_in(engine: Services, group: str, text: Text) -> bool:
         if is_on and await door.send_in_turn(delivery) is not Outcome.REFUSED:
             return True
     return False
+
+
+async def tell(engine: Services, user: UserId, text: Text) -> bool:
+    """Write to a user in private, and return whether it went."""
+    platform = engine.platforms.get(platform_of(user))
+    return platform is not None and await platform.tell(user, text)

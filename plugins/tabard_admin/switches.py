@@ -32,7 +32,7 @@ from tabard.actions import (
 )
 from tabard.doors import Switches, answers_in, feature_in_the_way
 from tabard.engine import Engine, came_from_group
-from tabard.game import Owner
+from tabard.game import Owner, accounts_of
 from tabard.store import Transaction
 from tabard.text import narrow
 from tabard_admin import operations
@@ -62,13 +62,13 @@ class OtherBot(Args):
 @gate
 def obey_switches(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     """Turn a message away if the bot or its command is off at its table, or it is from or for another bot."""
-    chat, speaker, traits = knock.origin.chat, knock.origin.speaker, registry.traits_of(knock.command)
+    chat, traits = knock.origin.chat, registry.traits_of(knock.command)
     if switches := Switches.find(Owner(transaction, chat.table)):
         # A linked chat can always be taken back, and an admin can always get off the list.
         is_heard = Trait.SWITCHES_BOT in traits or (Trait.LINKS_CHATS in traits and chat.linked_from)
         if switches.is_off and not (is_heard or knock.while_off):
             raise Silence("bot.is_off") if knock.message else Refusal("bot.is_off")
-        if speaker.user in switches.bots and not (speaker.is_admin and knock.command == "botlist"):
+        if switches.bots and _is_ignored(engine, switches, knock):
             raise Silence("botlist.ignored")
         mentioned = knock.message.mentions if knock.message and knock.command not in (None, "botlist") else ()
         if any(mention.user in switches.bots for mention in mentioned):
@@ -80,6 +80,32 @@ def obey_switches(engine: Engine, transaction: Transaction, knock: Knock) -> boo
     if Trait.SWITCHES_BOT in traits and _names_another_number(knock):
         raise Silence("botlist.ignored")
     return False
+
+
+@gate
+def ignore_joined_accounts(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
+    """Turn away the commands of an account that has been joined to an ignored one since that was listed.
+
+    It is a gate of its own, so that a user's damaged file can't switch a table's bot on.
+    """
+    others = accounts_of(transaction, knock.origin.speaker.user)[1:] if knock.command is not None else []
+    if others and not _is_spared(engine, knock):
+        switches = Switches.load(Owner(transaction, knock.origin.chat.table))
+        if any(map(switches.ignores, others)):
+            raise Silence("botlist.ignored")
+    return False
+
+
+def _is_ignored(engine: Engine, switches: Switches, knock: Knock) -> bool:
+    if (speaker := knock.origin.speaker).user in switches.bots:
+        return not (speaker.is_admin and knock.command == "botlist")
+    return switches.ignores(speaker.user) and not _is_spared(engine, knock)
+
+
+def _is_spared(engine: Engine, knock: Knock) -> bool:
+    """Whether a speaker is heard although another of their accounts is ignored."""
+    speaker = knock.origin.speaker
+    return speaker.user in engine.settings.operators or (speaker.is_admin and knock.command == "botlist")
 
 
 def _names_another_number(knock: Knock) -> bool:
@@ -174,11 +200,13 @@ def list_bots(ctx: Context, args: Args) -> Result:
 def add_bot(ctx: Context, args: OtherBot) -> Result:
     """Ignore another bot at this table."""
     bot, switches = _named_bot(ctx, args, add_bot.missing("user_id")), Switches.load(ctx.table)
-    if bot == ctx.speaker.user:
+    if bot in accounts_of(ctx.table.transaction, ctx.speaker.user):
         raise Refusal("botlist.self")
     if len(switches.bots) >= MAX_BOTS:
         raise Refusal("botlist.too_many", limit=MAX_BOTS)
     switches.bots = sorted({*switches.bots, bot})
+    if others := accounts_of(ctx.table.transaction, bot)[1:]:  # Stored, so that parting is no way out.
+        switches.joined_to_bots = dict.fromkeys(others, bot) | (switches.joined_to_bots or {})
     switches.save(ctx.table)
     return Result(say("botlist.added", bot=bot), {"added": bot})
 
@@ -191,6 +219,8 @@ def remove_bot(ctx: Context, args: OtherBot) -> Result:
         if bot not in switches.bots:
             raise Refusal("botlist.not_listed", bot=bot)
         switches.bots.remove(bot)
+        if joined := switches.joined_to_bots:
+            switches.joined_to_bots = {user: to for user, to in joined.items() if to != bot}
     return Result(say("botlist.removed", bot=bot), {"removed": bot})
 
 

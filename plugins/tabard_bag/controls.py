@@ -117,5 +117,6 @@ def _count(most: int) -> Input:
 
 def _others(ctx: Context, sheet: Character) -> list[Option]:
     table = ctx.table
-    users = (user for user in table.roster.players if user != sheet.user and table.members.includes(user))
-    return [Option(user, table.characters.active(user).owner) for user in users]
+    users = (user for user in table.roster.players if table.members.includes(user))
+    others = (user for user in table.characters.one_each(users) if user != sheet.user)
+    return [Option(user, table.characters.active(user).owner) for user in others]

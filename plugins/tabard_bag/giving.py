@@ -83,7 +83,7 @@ def _party(table: Table) -> list[Character]:
     """Return the living characters of those who are at the table, but for the one in the keeper's seat."""
     roster, dead = table.roster, table.system.parts.dead
     users = (user for user in roster.players if user != roster.seated and table.members.includes(user))
-    sheets = map(table.characters.active, users)
+    sheets = dict.fromkeys(map(table.characters.active, users))
     return [sheet for sheet in sheets if sheet.peek_all() and not sheet.calculator.number(dead)]
 
 

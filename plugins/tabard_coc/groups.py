@@ -12,7 +12,7 @@ _LACKS_VALUE = ("coc.not_set", "coc.unknown", "coc.unknown_near")
 
 def refuse_team_as_reason(ctx: Context, character: Character, typed: str, reason: str) -> None:
     """Refuse a keeper's own roll whose reason is a team's name, since it was likely meant for that team."""
-    is_own = character.user == ctx.speaker.user and ctx.table.is_keeper
+    is_own = ctx.table.speaks_for(character.user) and ctx.table.is_keeper
     if reason and is_own and unmarked(typed).rstrip().endswith(reason) and team_meant(ctx.table, reason):
         raise Refusal("group.as_reason", name=reason)
 

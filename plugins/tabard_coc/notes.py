@@ -83,8 +83,8 @@ class Notes:
         attempts = whole.attempts if whole else [attempt]
         # Were a typed number always trusted, `.ra 聆听 999` would earn growth.
         is_typed = any(each.request.target or each.request.arithmetic for each in attempts)
-        is_trusted = not is_typed or table.is_keeper or (user == speaker.user and not table.is_locked)
-        if not is_trusted and user != speaker.user:
+        is_trusted = not is_typed or table.is_keeper or (table.speaks_for(user) and not table.is_locked)
+        if not is_trusted and not table.speaks_for(user):
             return False
         notes = dict(before := self._unused())
         notes.pop(_LAST_FAILURE, None)

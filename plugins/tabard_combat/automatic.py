@@ -290,5 +290,5 @@ def react(ctx: Context, args: ReactArgs) -> Result:
 
 def require_answerer(ctx: Context, fight: Fight, may_stand_in: bool) -> None:
     """Refuse all but the player whom the turn is waiting for, unless the speaker may stand in for them."""
-    if (user := fight.pause["user"]) != ctx.speaker.user and not may_stand_in:
+    if not ctx.table.speaks_for(user := fight.pause["user"]) and not may_stand_in:
         raise Refusal("auto.not_yours", name=ctx.table.roster.name_of(user))

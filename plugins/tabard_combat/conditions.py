@@ -153,7 +153,7 @@ def add_effect(ctx: Context, args: EffectArgs) -> Result:
     """Put a condition or effect on someone. It ends by itself after its rounds, and can change rolls."""
     fight, effect = Fight(ctx.table), _effect(ctx, args)
     effects, sheet, fighter, user = _holder(fight, args.name)
-    is_own = user == ctx.speaker.user
+    is_own = ctx.table.speaks_for(user)
     is_custom = args.bonus or args.edge or args.rolls or args.ac or args.concentration
     if is_custom and not is_own and not fight.may_manage:
         raise Refusal("effect.not_yours", name=effects.name)
@@ -177,7 +177,7 @@ def end_effect(ctx: Context, args: DispelArgs) -> Result:
     """End one effect on someone, or with none named, all of them."""
     fight = Fight(ctx.table)
     effects, _, _, user = _holder(fight, args.name)
-    name, is_own = effects.name, user == ctx.speaker.user
+    name, is_own = effects.name, ctx.table.speaks_for(user)
     if not effects.all:
         raise Refusal("effect.none", name=name)
     chosen = pick(args.effect, [(each.name, each) for each in effects.all]) if args.effect else None
@@ -205,7 +205,7 @@ def _require_may_end(fight: Fight, effect: Effect, is_on_own: bool) -> None:
     Anyone may stop concentrating.
     """
     is_free = is_on_own and (effect.is_concentration or effect.by is None)
-    if not (is_free or effect.by == fight.table.origin.speaker.user or fight.may_manage):
+    if not (is_free or fight.table.speaks_for(effect.by) or fight.may_manage):
         raise Refusal("effect.set_by_other", effect=effect.name)
 
 

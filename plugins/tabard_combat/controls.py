@@ -20,7 +20,7 @@ def controls(ctx: Context, fight: Fight) -> Json:
     """
     table, current, actor = fight.table, fight.current, _actor(fight)
     rule, has_room = table.system.rules.initiative, len(fight.order) < MAX_FIGHTERS
-    is_outside = has_room and not fight.get(derived_id(table.origin.player))
+    is_outside = has_room and not fight.get(derived_id(table.characters.account_for(table.origin.player)))
     lacks_value = is_outside and not rule.die and fight.own_initiative(table.characters.active()) is None
     may_add = table.is_keeper and has_room
     may_switch = fight.may_manage and fight_rules(table).has_monsters and not table.is_sealed
@@ -47,14 +47,18 @@ def _actor(fight: Fight) -> Character | None:
         return table.characters.active() if fight.order else None
     if current and not (current.is_player or fight.is_played or fight.pause):
         return fight.sheet_of(current)
-    return table.characters.active() if fight.get(derived_id(table.origin.player)) else None
+    return (
+        table.characters.active()
+        if fight.get(derived_id(table.characters.account_for(table.origin.player)))
+        else None
+    )
 
 
 def _questions(ctx: Context, fight: Fight) -> Iterator[Question]:
     """Yield what the speaker is asked. A keeper may answer for any player."""
     table, pause, current = fight.table, fight.pause, fight.current
     players = (each.by for each in fight.order if each.is_player)
-    for user in players if table.is_keeper else [table.origin.player]:
+    for user in players if table.is_keeper else table.characters.one_each([table.origin.player]):
         if pause.get("user") == user and (cause := pause.get("cause")):
             yield Question(cause, reaction_buttons(fight, pause["name"]))
         sheet = table.characters.active(user)

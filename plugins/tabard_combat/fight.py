@@ -299,7 +299,7 @@ class Fight:
 
     def may_control(self, fighter: Fighter | None) -> bool:
         """Whether the speaker plays a fighter or manages the fight."""
-        return (fighter is not None and fighter.by == self.table.origin.speaker.user) or self.may_manage
+        return (fighter is not None and self.table.speaks_for(fighter.by)) or self.may_manage
 
     def require_control(self, fighter: Fighter | None = None) -> None:
         """Refuse unless the speaker may control the fighter, or with None, the whole fight."""

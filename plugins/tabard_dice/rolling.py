@@ -81,7 +81,9 @@ def _roll(ctx: Context, args: RollArgs, again: Call) -> Result:
     ]
 
     name = ctx.table.characters.active().owner
-    roller = name if character.user == ctx.speaker.user else say("roll.for", name=name, owner=character.owner)
+    roller = (
+        name if ctx.table.speaks_for(character.user) else say("roll.for", name=name, owner=character.owner)
+    )
     data = [_data(rolled) for each in series for rolled in each.rolls]
     result = Result(
         _describe_series(series, roller, is_hidden=args.hidden, is_brief=args.brief),

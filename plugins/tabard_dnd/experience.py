@@ -49,7 +49,7 @@ def give_experience(ctx: Context, args: ExperienceArgs) -> Result:
 
 def party_of(table: Table) -> list[Character]:
     """Return the players' living characters that have a level."""
-    sheets = map(table.characters.active, table.roster.players)
+    sheets = dict.fromkeys(map(table.characters.active, table.roster.players))
     return [each for each in sheets if number(each, "level") > 0 and not number(each, "dead")]
 
 

@@ -1,7 +1,9 @@
 """Counting the listed words that a user has typed, and warning, reporting or banning them for it."""
 
 import logging
-from functools import partial
+from collections import Counter
+from functools import partial, reduce
+from operator import or_
 from weakref import WeakKeyDictionary
 
 from cachetools import TTLCache
@@ -21,7 +23,7 @@ from tabard.actions import (
     say,
 )
 from tabard.engine import Engine
-from tabard.game import MISSING, Document, Entry, Origin, Owner, Table, platform_of
+from tabard.game import MISSING, Document, Entry, Origin, Owner, Table, accounts_of, platform_of
 from tabard.game.targets import known_names
 from tabard.store import Transaction
 from tabard.wording import worded
@@ -153,10 +155,13 @@ def _add_hit(transaction: Transaction, user: str, level: Level, now: float) -> l
     """Store a hit, and return the measures that are now due. Taking them starts the count again."""
     if not (rule := Policy.load(Owner(transaction)).rule(level)).measures:
         return []
-    with Hits.edit(Owner(transaction, user)) as hits:
-        earlier = hits.recent(level, now)
-        is_due = len(earlier) >= rule.allowed
-        hits.at[level] = [] if is_due else [*earlier, int(now)]
+    owners = [Owner(transaction, each) for each in accounts_of(transaction, user)]
+    known = reduce(or_, (Counter(Hits.load(owner).recent(level, now)) for owner in owners))
+    earlier = sorted(known.elements())
+    is_due = len(earlier) >= rule.allowed
+    for owner in owners:  # Each joined account has them all, so parting drops none.
+        with Hits.edit(owner) as hits:
+            hits.at[level] = [] if is_due else [*earlier, int(now)]
     return rule.measures if is_due else []
 
 

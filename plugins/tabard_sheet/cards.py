@@ -93,8 +93,9 @@ def _choose(table: Table, user: UserId, name: str, word: str, style: Style) -> N
 @registry.after_changes
 def keep_cards_current(table: Table, changes: Sequence[Change]) -> Iterator[Request]:
     """Yield a request to rewrite the card of each player whose sheet has changed."""
-    for user in {table.open(address).user for address in {change.record for change in changes}}:
-        if user and (chosen := table.characters.choices(user).peek("card")) is not MISSING:
+    records = map(table.open, {change.record for change in changes})
+    for user in {user for record in records for user in table.characters.players_of(record)}:
+        if (chosen := table.characters.choices(user).peek("card")) is not MISSING:
             fields = chosen if isinstance(chosen, dict) else {}
             style = _style(str(fields.get("style"))) or Style(None)
             yield _request(table, user, style._replace(layout=str(fields.get("layout", ""))))

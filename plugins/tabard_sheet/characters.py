@@ -24,7 +24,7 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.game import Character, checked_name, give_nickname, id_named, new_character, set_name
+from tabard.game import Character, checked_name, give_nickname, new_character, rename_character
 from tabard.text import fold, narrow, one_line
 from tabard_sheet.last_import import LastImport
 
@@ -44,7 +44,7 @@ def clears_name(typed: str) -> bool:
 
 
 def _own_characters(ctx: Context, given: object) -> Iterable[str]:
-    return map(str, ctx.table.characters.library(ctx.speaker.user).peek_all().values())
+    return ctx.table.characters.names(ctx.speaker.user).values()
 
 
 Name = Annotated[str, AfterValidator(checked_name)]
@@ -54,25 +54,22 @@ OwnName = Annotated[Name, Suggest(_own_characters)]
 def _find_own(ctx: Context, name: str) -> Character:
     """Return one of the speaker's characters by its name or its number in `/character list`, or refuse."""
     characters, user = ctx.table.characters, ctx.speaker.user
-    names = characters.library(user).peek_all()
+    names = characters.names(user)
     numbered = {str(number): id for number, id in enumerate(names, 1)}
-    if id := id_named(characters.library(user), name) or numbered.get(narrow(name)):
+    if character := characters.named(user, name):
+        return character
+    if id := numbered.get(narrow(name)):
         return characters.character(user, id)
     if not names:
         raise Refusal("character.none")
-    known = listed(one_line(str(each), 20) for each in [*names.values()][:10])
+    known = listed(one_line(each, 20) for each in [*names.values()][:10])
     raise Refusal("character.unknown", name=name, names=known)
 
 
 def _find_or_make(ctx: Context, name: str) -> tuple[Character, bool]:
     """Return the speaker's character of this name, and whether it had to be made."""
-    characters, user = ctx.table.characters, ctx.speaker.user
-    id = id_named(characters.library(user), name)
-    return (
-        (characters.character(user, id), False)
-        if id
-        else (new_character(ctx.table, ctx.speaker.user, name), True)
-    )
+    found = ctx.table.characters.named(ctx.speaker.user, name)
+    return found or new_character(ctx.table, ctx.speaker.user, name), found is None
 
 
 def activate(ctx: Context, name: str) -> tuple[Character, bool]:
@@ -121,11 +118,11 @@ class NicknameArgs(Args):
 def list_characters(ctx: Context, args: Args) -> Result:
     """List the speaker's named characters, and say which is active."""
     characters, user = ctx.table.characters, ctx.speaker.user
-    names, active = characters.library(user).peek_all(), characters.active()
+    names, active = characters.names(user), characters.active()
     rows = []
     for number, (id, name) in enumerate(names.items(), 1):
         nickname = characters.nickname(characters.character(user, id))
-        shown = say("character.alias", name=str(name), nickname=nickname) if nickname else str(name)
+        shown = say("character.alias", name=name, nickname=nickname) if nickname else name
         wording = "character.row_active" if id == active.id else "character.row"
         rows.append(say(wording, number=number, name=shown))
     heading = _playing(active.owner, characters.is_named(active))
@@ -155,11 +152,11 @@ def use(ctx: Context, args: OptionalCharacterName) -> Result:
 @action("character rename", aliases=["nn"])
 def rename(ctx: Context, args: CharacterRename) -> Result:
     """Rename one of the speaker's named characters."""
-    characters, library = ctx.table.characters, ctx.table.characters.library(ctx.speaker.user)
+    characters = ctx.table.characters
     character = _find_own(ctx, args.name) if args.name else characters.active()
     if not characters.is_named(character):
         raise Refusal("character.unnamed", name=args.new_name)
-    set_name(library, character.id, args.new_name)
+    rename_character(ctx.table, character, args.new_name)
     return report(ctx, {"name": args.new_name})
 
 
@@ -176,7 +173,9 @@ def save(ctx: Context, args: OptionalCharacterName) -> Result:
     """Copy the active character's values to a named character, which is made if need be."""
     active = ctx.table.character()
     name = args.name or active.owner
-    saved, is_new = _find_or_make(ctx, name)
+    # A joined account's character may be listed with a number, while its plain name means another.
+    is_itself = not args.name and name == ctx.table.characters.given_name(active)
+    saved, is_new = (active, False) if is_itself else _find_or_make(ctx, name)
     if saved is active:
         return Result(say("character.always_saved", name=name))
     saved.load(active.read_all())
@@ -206,7 +205,7 @@ def delete(ctx: Context, args: CharacterName) -> Result:
         ctx.table.require_unlocked()
     character.load({})
     LastImport(ctx.table, character).forget()
-    characters.library(ctx.speaker.user).delete(character.id)
+    characters.library(character.maker).delete(character.id)
     return report(ctx, {"deleted": name}, say("character.deleted", name=name))
 
 

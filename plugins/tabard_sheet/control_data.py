@@ -21,7 +21,7 @@ class ControlData:
     def __init__(self, ctx: Context, sheet: Character, user_id: str | None) -> None:
         self._ctx, self._sheet, self._user_id = ctx, sheet, user_id
         self._worded = ctx.worded
-        self._may_act = ctx.table.is_keeper or sheet.user == ctx.speaker.user
+        self._may_act = ctx.table.is_keeper or ctx.table.speaks_for(sheet.user)
 
     def of_sheet(self) -> dict[str, Any]:
         """Return the sheet's tools and lists, and whether a character is still to be made on it."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tabard.actions import Context, Refusal, Result, Text, lines, listed, report, say
-from tabard.game import Character, checked_name, give_nickname, id_named
+from tabard.game import Character, checked_name, give_nickname
 from tabard.transfer import FileCharacter
 from tabard_sheet.characters import activate
 from tabard_sheet.last_import import LastImport
@@ -52,12 +52,12 @@ def _sheet_for(ctx: Context, character: FileCharacter, is_into_active: bool) -> 
     characters, user, active = ctx.table.characters, ctx.speaker.user, ctx.table.character()
     if is_into_active or LastImport(ctx.table, active).is_of(character):
         return active
-    for id in (library := characters.library(user)).peek_all():
+    for id in characters.names(user):
         if LastImport(ctx.table, sheet := characters.character(user, id)).is_of(character):
             characters.choose(user, sheet)
             return sheet
     name = checked_name(character.name)
-    return active if id_named(library, name) == active.id else activate(ctx, name)[0]
+    return active if characters.named(user, name) is active else activate(ctx, name)[0]
 
 
 def _some_of(wording: str, things: Sequence[Text], most: int) -> Text:

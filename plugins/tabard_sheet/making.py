@@ -16,16 +16,16 @@ from tabard_sheet.transfer import MAX_FILE_BYTES, import_character
 def making_tools(ctx: Context, sheet: Character) -> Iterator[Link]:
     """Offer a character for an empty sheet, and another one to whoever looks at their own."""
     if not is_filled(sheet):
-        if sheet.user == ctx.speaker.user or forms_named(ctx, sheet, MAKE, ""):
+        if ctx.table.speaks_for(sheet.user) or forms_named(ctx, sheet, MAKE, ""):
             yield Link(say("controls.make"), MAKE)
-    elif sheet.user == ctx.speaker.user:
+    elif ctx.table.speaks_for(sheet.user):
         yield Link(say("controls.another"), MAKE)
 
 
 @forms(MAKE)
 def making_forms(ctx: Context, sheet: Character, subject: str) -> Iterator[Form]:
     """Start an empty sheet, import a character or play another. Nobody can do these for someone else."""
-    if sheet.user != ctx.speaker.user:
+    if not ctx.table.speaks_for(sheet.user):
         return
     has_builder = any(Trait.BUILDS in each.traits and each.is_offered_at(ctx.table) for each in registry)
     name = Input("name", say("controls.blank_name"), most=MAX_NAME_CHARS, is_required=True)
@@ -56,8 +56,8 @@ def _import_form(sheet: Character) -> Form:
 
 def _switching(ctx: Context, sheet: Character) -> Iterator[Form]:
     characters = ctx.table.characters
-    names = characters.library(ctx.speaker.user).peek_all()
-    others = [Option(str(name), str(name)) for id, name in names.items() if id != sheet.id]
+    names = characters.names(ctx.speaker.user)
+    others = [Option(name, name) for id, name in names.items() if id != sheet.id]
     others += [Option("", say("controls.unnamed"))] if characters.is_named(sheet) else []
     if others:
         which = Input("other", say("controls.character"), "one", options=others, argument="name")

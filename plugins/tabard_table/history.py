@@ -24,7 +24,7 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.game import Change, Entry, RollNote, Viewer
+from tabard.game import Change, Entry, RollNote, Viewer, accounts_of
 from tabard.text import one_line
 
 _MAX_ENTRIES = 10
@@ -75,10 +75,12 @@ def history(ctx: Context, args: HistorySearch) -> Result:
     wanted = [system.canonical(step) for step in args.key.split(".")] if args.key else []
     owner = ctx.player(args.user_id) if args.user_id else None
 
+    accounts = accounts_of(ctx.table.transaction, owner) if owner else []
+
     def is_wanted(change: Change) -> bool:
         steps = zip(change.path, wanted, strict=False)
         on_the_path = all(system.canonical(step) == name for step, name in steps)
-        return on_the_path and owner in (None, change.record.partition.owner)
+        return on_the_path and (not owner or change.record.partition.owner in accounts)
 
     # The reply is public, so it shows what the whole table may see, whoever asks.
     entries = ctx.table.ledger.latest(Viewer(), _MAX_ENTRIES, is_wanted)

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tabard.engine import Engine, MembershipCheck
-from tabard.game import Origin, UserId
+from tabard.game import Origin, UserId, accounts_of
 from tabard.store import PartitionId, StoreError, Transaction
 from tabard_web import site
 from tabard_web.auth import Authenticator
@@ -69,7 +69,11 @@ class LiveSockets:
             raise Problem(401, "no_access") from None
         check = MembershipCheck(self._engine.ranks)
         key, origin, _ = await check.transact(partial(self._auth.identify, check, subscription.token))
-        if self._pages[key.user] >= MAX_PAGES_PER_USER or self._pages.total() >= MAX_PAGES:
+        accounts = await self._engine.store.transact(partial(accounts_of, user=key.user))
+        if (
+            sum(self._pages[each] for each in accounts) >= MAX_PAGES_PER_USER
+            or self._pages.total() >= MAX_PAGES
+        ):
             raise Problem(429, "too_many_pages", limit=MAX_PAGES_PER_USER)
         self._pages[key.user] += 1
         news, leaving = asyncio.Event(), asyncio.create_task(socket.receive())

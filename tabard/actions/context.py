@@ -106,7 +106,7 @@ class Context:
 
     def require_actor(self, character: Character) -> None:
         """Raise `Refusal` unless the speaker may roll as a character."""
-        if character.user != self.speaker.user and not self.table.is_keeper:
+        if not self.table.speaks_for(character.user) and not self.table.is_keeper:
             wording = "permission.sealed" if self.table.is_sealed else "permission.other_roll"
             raise Refusal(wording, owner=character.owner)
 

@@ -19,10 +19,16 @@ class Switches(Document):
     is_off: bool = False
     bots: list[UserId] = []
     """The other bots, whose messages are ignored."""
+    joined_to_bots: dict[UserId, UserId] | None = None
+    """The accounts that were joined to one of the `bots` when it was listed, each with that one."""
     features_off: list[str] = []
     """What `/ext` has switched off here, by SealDice's names, such as `reply` and `deck`."""
     accounts: dict[str, bool] = {}
     """Whether each of the bot's own accounts answers, with `*` for any other. A linked chat has its own."""
+
+    def ignores(self, user: UserId) -> bool:
+        """Whether a user is among the `bots`, or is ignored with one of them."""
+        return user in self.bots or (self.joined_to_bots or {}).get(user) in self.bots
 
     def switch_feature(self, name: str, is_on: bool) -> None:
         """Switch one feature on or off."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from tabard.actions import Knock, hooks
 from tabard.engine.ranks import MembershipCheck
 from tabard.engine.services import Services
-from tabard.game import Origin, follow_link
+from tabard.game import Origin, UserId, accounts_of, follow_link
 from tabard.game.people import CONSOLE
 from tabard.store import Damaged, StoreError, Transaction
 from tabard.wording import Refusal
@@ -47,7 +47,7 @@ class Admission:
         is_trusted = _run_gates(engine, transaction, self._knock)
         if transaction.has_writes:
             raise NeedsFullCheck
-        self._count(origin, is_trusted)
+        self._count(origin, is_trusted, _joined(transaction, origin))
         engine.present.note(origin)
         self.has_passed = True
 
@@ -58,20 +58,30 @@ class Admission:
             Refusal: If the call is turned away.
             StoreError: If membership can't be read.
         """
-        self._count(origin, await pass_gates(self._engine, self._knock._replace(origin=origin)))
+        await self._pass_and_count(self._knock._replace(origin=origin))
         await MembershipCheck(self._engine.ranks).admit(origin, self._knock.command)
         self._engine.present.note(origin)
 
     async def check_rate(self) -> None:
         """Admit an answer that no command asked for, or raise `Refusal`. It asks the platform nothing."""
-        self._count(self._knock.origin, await pass_gates(self._engine, self._knock))
+        await self._pass_and_count(self._knock)
 
-    def _count(self, origin: Origin, is_trusted: bool) -> None:
+    async def _pass_and_count(self, knock: Knock) -> None:
+        engine, origin = self._engine, knock.origin
+        try:
+            is_trusted, joined = await engine.store.transact(
+                lambda transaction: (_run_gates(engine, transaction, knock), _joined(transaction, origin))
+            )
+        except StoreError:
+            is_trusted, joined = await _pass_each_alone(engine, knock), []
+        self._count(origin, is_trusted, joined)
+
+    def _count(self, origin: Origin, is_trusted: bool, joined: list[UserId]) -> None:
         """Count the call against the rate limit, once however often it is checked."""
         if not (self._is_counted or is_trusted or origin.door in _LOCAL_DOORS):
             self._is_counted = True
             try:
-                self._engine.rate_limiter.count(origin)
+                self._engine.rate_limiter.count(origin, joined)
             except Refusal as refusal:
                 self._too_fast = refusal
         if self._too_fast:
@@ -87,8 +97,16 @@ async def pass_gates(engine: Services, knock: Knock) -> bool:
     try:
         return await engine.store.transact(lambda transaction: _run_gates(engine, transaction, knock))
     except StoreError:
-        # One gate's damaged file must open no other gate.
-        return any([await _pass_alone(engine, gate, knock) for gate in hooks.gates])
+        return await _pass_each_alone(engine, knock)
+
+
+def _joined(transaction: Transaction, origin: Origin) -> list[UserId]:
+    return accounts_of(transaction, origin.speaker.user)[1:]
+
+
+async def _pass_each_alone(engine: Services, knock: Knock) -> bool:
+    """Run the gates one by one, since one gate's damaged file must open no other gate."""
+    return any([await _pass_alone(engine, gate, knock) for gate in hooks.gates])
 
 
 def _run_gates(engine: Services, transaction: Transaction, knock: Knock) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -74,10 +74,15 @@ class RateLimiter:
         self._tables = _Buckets(at_a_table, at_a_table, clock)
         self._sends = _Buckets(at_a_table, _MESSAGES_AT_ONCE, clock)
 
-    def count(self, origin: Origin) -> None:
-        """Count a command. The first one too many raises `Refusal`, and those after it `Silence`."""
+    def count(self, origin: Origin, joined: Iterable[UserId] = ()) -> None:
+        """Count a command. The first one too many raises `Refusal`, and those after it `Silence`.
+
+        It costs each `joined` account a command too, so parting gives none back.
+        """
         if not self._is_on:
             return
+        for bucket in map(self._users.__getitem__, joined):
+            bucket.tokens = max(0, bucket.tokens - 1)
         speaker, table = origin.speaker, origin.chat.table
         sender = f"{speaker.user} {table}" if speaker.is_anonymous else speaker.user
         # The user first, so that one user's flood never uses up what the table may send.

@@ -1,5 +1,15 @@
 """Users, tables, campaigns and characters, and the one path by which their values change."""
 
+from tabard.game.accounts import (
+    MAX_ACCOUNTS,
+    account_names,
+    accounts_of,
+    counted_as_one,
+    join_accounts,
+    part_account,
+    require_room,
+    unlist_account,
+)
 from tabard.game.bag import BAG_KEYS, Bag, Stack, stacks_in, thing_key
 from tabard.game.campaign.campaigns import MAX_CAMPAIGN_NAME_CHARS
 from tabard.game.campaign.character import CHARACTERS, Character
@@ -10,6 +20,7 @@ from tabard.game.campaign.naming import (
     give_nickname,
     id_named,
     new_character,
+    rename_character,
     set_name,
 )
 from tabard.game.collections import Collection, register_collection
@@ -73,6 +84,7 @@ __all__ = [
     "KEY_RULES",
     "LEDGER",
     "LINK_CODE_MINUTES",
+    "MAX_ACCOUNTS",
     "MAX_CAMPAIGN_NAME_CHARS",
     "MAX_NAME_CHARS",
     "MILESTONES",
@@ -116,10 +128,13 @@ __all__ = [
     "Viewer",
     "Vocabulary",
     "Write",
+    "account_names",
+    "accounts_of",
     "add_name",
     "card_label",
     "checked_name",
     "coins",
+    "counted_as_one",
     "derived_id",
     "document_type",
     "follow_link",
@@ -128,9 +143,11 @@ __all__ = [
     "give_nickname",
     "highest_total",
     "id_named",
+    "join_accounts",
     "library_address",
     "megabytes",
     "new_character",
+    "part_account",
     "paths",
     "platform_of",
     "private_chat_of",
@@ -138,7 +155,9 @@ __all__ = [
     "read_value",
     "register_collection",
     "register_system",
+    "rename_character",
     "require_rollable",
+    "require_room",
     "set_formula",
     "set_name",
     "show_value",
@@ -146,6 +165,7 @@ __all__ = [
     "system_named",
     "systems",
     "thing_key",
+    "unlist_account",
     "user_of_chat",
     "values_of",
     "without_numbers",

@@ -35,7 +35,7 @@ def managers(table: AnyTable, record: AnyRecord) -> None:
 
 def owner_or_keepers(table: AnyTable, record: AnyRecord) -> None:
     """Let only keepers, and the user whose record it is, change the record."""
-    if record.user != table.origin.speaker.user and not table.is_keeper:
+    if not table.speaks_for(record.user) and not table.is_keeper:
         wording = "permission.sealed" if table.is_sealed else "permission.other_character"
         raise Refusal(wording, owner=record.owner)
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
+from tabard.game.accounts import accounts_of, counted_as_one
 from tabard.game.collections import is_record
 from tabard.game.history.changes import Entry, Kind
 from tabard.game.history.ledger import LEDGER
@@ -51,12 +52,12 @@ class Quota:
         self._table = table
         self._transaction = table.transaction
         self._address = Address(table.partition, USAGE, "members")
-        # Not the user's id, which `/forget me` would take out while their values stay.
-        self._member = derived_id(USAGE, table.partition.owner, table.origin.player)
+        self._member = self._key(table.origin.player)
 
     def of_user(self, user: UserId) -> Use:
-        """Return the use of a user's own values, such as their characters."""
-        return Use(self._values_in(PartitionId("users", user)), MAX_USER_BYTES)
+        """Return the use of a user's own values, such as their characters, with their joined accounts'."""
+        accounts = accounts_of(self._transaction, user)
+        return Use(sum(self._values_in(PartitionId("users", each)) for each in accounts), MAX_USER_BYTES)
 
     def of_table(self, pool: Pool) -> Use:
         """Return the whole table's use of a pool."""
@@ -70,7 +71,9 @@ class Quota:
         share = KEEPER_SHARE if self._table.may_manage else MEMBER_SHARE
         is_private = user_of_chat(self._table.partition.owner) is not None
         limit = int(MAX_TABLE_BYTES[pool] * (PRIVATE_SHARES[pool] if is_private else share))
-        return Use(self._members(pool, total).get(self._member, 0), limit)
+        members = self._members(pool, total)
+        accounts = counted_as_one(self._transaction, self._table.origin.player, self._table.mark.at)
+        return Use(sum(members.get(self._key(each), 0) for each in accounts), limit)
 
     def charge(self, entry: Entry | None) -> None:
         """Note what this call has stored, or refuse it if there is no room. `entry` is its ledger entry."""
@@ -90,7 +93,7 @@ class Quota:
             if id == partition:
                 self._add("values", growth, is_growing)
             elif is_growing:
-                name = self._table.roster.name_of(id.owner)
+                name = self._table.characters.library(id.owner).owner
                 _require(self.of_user(id.owner), growth, "quota.user", name=name)
         is_spared = is_deleting or bool(entry and entry.rolls)
         if is_limited and is_spared and history > 0:
@@ -120,6 +123,10 @@ class Quota:
         if (added := sum(noted.values())) <= total:
             return noted
         return {member: used * total // added for member, used in noted.items()}
+
+    def _key(self, user: UserId) -> str:
+        """Return a member's key. It is not their id, which `/forget me` takes out while their values stay."""
+        return derived_id(USAGE, self._table.partition.owner, user)
 
     def _usage(self) -> JsonObject:
         return self._transaction.get(self._address) or {}

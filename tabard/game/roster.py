@@ -148,7 +148,7 @@ class Roster:
         spellings = (reference, f"{self._step.origin.player.partition(':')[0]}:{reference}")
         return next((user for user in self.players if user in spellings), None)
 
-    def find(self, reference: str, other_name: Callable[[UserId], str]) -> UserId:
+    def find(self, reference: str, other_name: Callable[[UserId], str | None]) -> UserId:
         """Return the player with this id, or else this name, or else this `other_name`.
 
         Raises:
@@ -158,17 +158,17 @@ class Roster:
         if user := self.with_id(wanted):
             return user
         for name_of in (self.name_of, other_name):
-            named = [user for user in self.players if fold(name_of(user)) == fold(wanted)]
+            named = [user for user in self.players if (name := name_of(user)) and fold(name) == fold(wanted)]
             if len(named) > 1:
                 raise Refusal("player.ambiguous", name=one_line(wanted, 64))
             if named:
                 return named[0]
         if fold(wanted) in (*WHOLE_PARTY, *map(fold, self._open(self._step.address(TEAMS.name)).peek_all())):
             raise Refusal("player.several", name=wanted)
-        platform, _, name = one_line(wanted, 100).rpartition(":")
+        platform, _, rest = one_line(wanted, 100).rpartition(":")
         # An id may have been typed as text, so the refusal must not ping its owner.
-        is_id = self._step.origin.player.startswith(f"{platform}:") and name.isdecimal()
-        raise Refusal("player.unknown" if is_id else "player.nobody", name=name)
+        is_id = self._step.origin.player.startswith(f"{platform}:") and rest.isdecimal()
+        raise Refusal("player.unknown" if is_id else "player.nobody", name=rest)
 
     def enrol(self, users: Iterable[UserId]) -> None:
         """Store the table and its campaign, with these users' present names and ranks on the roster."""

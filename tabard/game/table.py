@@ -155,7 +155,10 @@ class Table(StepState):
         if address.collection == STATE.name:
             return SharedValues(self, address, self.open, self.characters.name_of, self.roster)
         kind = Character if address.collection in (CHARACTERS.name, NPC_SHEETS.name) else Record
-        return kind(self, address, self.open, self.characters.name_of)
+        record = kind(self, address, self.open, self.characters.name_of)
+        if address.partition.kind == "users":
+            record.user = self.characters.user_of(address)
+        return record
 
     # Dice
 
@@ -194,6 +197,11 @@ class Table(StepState):
         return roll.total
 
     # The speaker's rights, which `Roster` explains
+
+    def speaks_for(self, user: UserId | None) -> bool:
+        """Whether a user is the speaker, or their other account, whose character they play here too."""
+        speaker = self.origin.speaker.user
+        return user == speaker or (user is not None and user == self.characters.account_for(speaker))
 
     @property
     def is_keeper(self) -> bool:
@@ -289,6 +297,7 @@ class Table(StepState):
                 the result would break a key's rule.
         """
         self.roster.refuse_older_secrets(entry)
+        self.characters.refuse_parted(entry.changes)
         self.undone.append(entry.id)
         undo, reverted = Undo(self, entry.id), []
         with self.state.undoing(entry.changes), ExitStack() as records:

@@ -92,7 +92,7 @@ def find_target(table: Table, reference: str, actor: Character | None = None) ->
             is_part = sheet.is_secret and fold(sheet.owner) != fold(wanted)
             if is_part and (alike := [each for each in present if matching(wanted, [(each.name, each)])]):
                 present = alike
-            elif is_present or table.is_keeper or sheet.user == table.origin.speaker.user:
+            elif is_present or table.is_keeper or table.speaks_for(sheet.user):
                 return Target(sheet.owner, sheet)
     if not present:
         raise Refusal("target.nobody", name=one_line(wanted, 64))

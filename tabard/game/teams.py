@@ -46,7 +46,8 @@ class Teams:
         """Every player who has a sheet, except whoever has the keeper's seat."""
         table = self._table
         present = (user for user in table.roster.players if table.members.includes(user))
-        return [u for u in present if u != table.roster.seated and table.characters.active(u).peek_all()]
+        players = table.characters.one_each(user for user in present if user != table.roster.seated)
+        return [user for user in players if table.characters.active(user).peek_all()]
 
     def find(self, name: str) -> Team | None:
         """Return the team of this name, or None."""
@@ -116,7 +117,7 @@ def team_meant(table: Table, reference: str) -> Team | None:
 
 def living_members(table: Table, team: Team) -> list[Character]:
     """Return the characters of a team's members, less the dead. Raise `Refusal` if that leaves nobody."""
-    dead, sheets = table.system.parts.dead, map(table.character, team.members)
+    dead, sheets = table.system.parts.dead, dict.fromkeys(map(table.character, team.members))
     if not (living := [sheet for sheet in sheets if not dead or sheet.get(dead) in (MISSING, 0)]):
         raise Refusal("teams.empty", name=team.name)
     return living

@@ -83,7 +83,7 @@ def _start(ctx: Context, sheet: Character, words: str, user_id: str | None) -> R
     typed = {} if request.name else typed_scores(sheet)
     if is_filled(sheet) and not request.name and (not typed or request.method):
         raise sheet.refusal("coc_build.filled", words=example)
-    if request.name and sheet.user != ctx.speaker.user:
+    if request.name and not ctx.table.speaks_for(sheet.user):
         raise sheet.refusal("coc_build.not_own")
     sheet.require_editable()
     if not request.occupation:

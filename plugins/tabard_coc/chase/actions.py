@@ -325,7 +325,7 @@ def _at_own_turn(ctx: Context, args: TurnArgs) -> Chase:
 
 def _require_control(chase: Chase) -> None:
     table, runner = chase.table, chase.current
-    if not (table.is_keeper or (runner.is_player and runner.id == table.origin.speaker.user)):
+    if not (table.is_keeper or (runner.is_player and table.speaks_for(runner.id))):
         raise Refusal(
             "chase.npc_first" if chase.plays_itself else "chase.not_your_turn", name=chase.name(runner)
         )

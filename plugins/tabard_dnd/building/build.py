@@ -93,7 +93,7 @@ def _start(ctx: Context, sheet: Character, args: BuildArgs) -> Result:
     request = typed if is_whole or not args.words else typed.after_earlier_answers(ctx)
     if is_filled(sheet) and not request.name:
         raise sheet.refusal("build.filled", words=args.words if is_whole else say("build.example"))
-    if request.name and sheet.user != ctx.speaker.user:
+    if request.name and not ctx.table.speaks_for(sheet.user):
         raise sheet.refusal("build.not_own")
     race, entry = (
         ctx.compendium.get(Race, request.race),

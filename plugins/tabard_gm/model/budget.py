@@ -1,14 +1,15 @@
 """Decides which tables may use the model, and counts their tokens against the daily budgets."""
 
 import logging
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from tabard.actions import Context, Refusal, Text, say
 from tabard.engine import Draft, is_accepted
-from tabard.game import Document, UserId, private_chat_of
+from tabard.game import Document, Owner, UserId, accounts_of, private_chat_of, user_of_chat
 from tabard.store import StoreError
 from tabard_gm.model.errors import ModelError
 
@@ -62,6 +63,47 @@ class GuestsUsage(Usage):
     OWNER, KEY = "bot", "guests"
 
 
+class PrivateUsage(Document):
+    """The tokens that a person's private tables have used on one day. They share one table's budget.
+
+    Each joined account has the whole of it, so neither parting nor being forgotten gives tokens back.
+    """
+
+    OWNER, COLLECTION, KEY, OUTLIVES_USERS = "user", "gm_private_usage", "today", True
+
+    day: str = ""
+    own: str = ""
+    """The key of this account's table. It is random, so that the other copies name nobody."""
+    tokens: dict[str, int] = {}
+
+    @classmethod
+    def of_person(cls, ctx: Context, day: str) -> dict[Owner, Self]:
+        """Return the copy of this table's user, and then their joined accounts'. A group has none."""
+        transaction, user = ctx.table.transaction, user_of_chat(ctx.table.origin.chat.table)
+        owners = [Owner(transaction, each) for each in accounts_of(transaction, user)] if user else []
+        stored = {owner: cls.load(owner) for owner in owners}
+        return {
+            owner: usage if usage.day == day else cls(day=day, own=secrets.token_hex(4))
+            for owner, usage in stored.items()
+        }
+
+    @classmethod
+    def elsewhere(cls, copies: Sequence[Self]) -> dict[str, int]:
+        """Return what each of the other tables has used, given the copies with this table's first."""
+        keys = {key for copy in copies for key in copy.tokens if key != copies[0].own}
+        return {key: max(copy.tokens.get(key, 0) for copy in copies) for key in keys}
+
+    @classmethod
+    def note(cls, ctx: Context) -> None:
+        """Bring every copy up to date with what this table has used."""
+        here = Usage.today(ctx)
+        by_owner = cls.of_person(ctx, here.day)
+        copies = list(by_owner.values())
+        for owner, usage in by_owner.items():
+            usage.tokens = cls.elsewhere(copies) | {copies[0].own: here.tokens}
+            usage.save(owner)
+
+
 class DailyUsage(Document):
     """The tokens that each table has used on one day, under that day's date."""
 
@@ -95,16 +137,28 @@ class Account(NamedTuple):
     scope: Literal["table", "total", "guests"]
     limit: int
     used: Usage
+    elsewhere: int = 0
+    """For a private table, the tokens that the same person has used at their other accounts' own."""
+
+    @property
+    def tokens(self) -> int:
+        """How much of the limit is gone."""
+        return self.used.tokens + self.elsewhere
 
     def has_passed(self, share: float) -> bool:
         """Whether a share of the budget, from 0 to 1, has been used. A limit of 0 is never passed."""
-        return 0 < self.limit * share <= self.used.tokens
+        return 0 < self.limit * share <= self.tokens
 
 
 def accounts(ctx: Context) -> list[Account]:
     """Return the budgets that a table draws on: its own, the bot's, and if not accepted, the guests'."""
     own, total = ctx.settings.llm_table_budget, ctx.settings.llm_total_budget
-    drawn_on = [Account("table", own, Usage.today(ctx)), Account("total", total, TotalUsage.today(ctx))]
+    here = Usage.today(ctx)
+    elsewhere = PrivateUsage.elsewhere(list(PrivateUsage.of_person(ctx, here.day).values()))
+    drawn_on = [
+        Account("table", own, here, sum(elsewhere.values())),
+        Account("total", total, TotalUsage.today(ctx)),
+    ]
     if total and not is_accepted(ctx):
         drawn_on.append(Account("guests", max(1, int(total * GUESTS_SHARE)), GuestsUsage.today(ctx)))
     return drawn_on
@@ -134,14 +188,14 @@ def warn_if_low(ctx: Context) -> Text:
         return ""
     here.used.warned = True
     here.used.save(ctx.table)
-    return say(f"budget.low_{low.scope}", percent=min(100, 100 * low.used.tokens // low.limit))
+    return say(f"budget.low_{low.scope}", percent=min(100, 100 * low.tokens // low.limit))
 
 
 def describe_account(account: Account) -> Text:
     """Describe how much of a budget has been used today."""
-    scope, limit, used = account
-    share = f" / {limit:,} ({100 * used.tokens // limit}%)" if limit else ""
-    return say(f"budget.used_{scope}", tokens=f"{used.tokens:,}{share}", requests=used.requests)
+    scope, limit, used, _ = account
+    share = f" / {limit:,} ({100 * account.tokens // limit}%)" if limit else ""
+    return say(f"budget.used_{scope}", tokens=f"{account.tokens:,}{share}", requests=used.requests)
 
 
 class Meter:
@@ -159,7 +213,7 @@ class Meter:
         """Charge for a request that is about to be sent, or raise `ModelError` if it must not be."""
 
         def enter(ctx: Context) -> None:
-            for scope, limit, used in accounts(ctx):
+            for scope, limit, used, _ in accounts(ctx):
                 # An accepted table's turn is never cut short. But any number of guests can start at once.
                 if scope == "guests" and used.tokens + tokens > limit:
                     self._was_refused = True
@@ -168,6 +222,7 @@ class Meter:
                 used.requests += 1
                 used.save(ctx.table)
             DailyUsage.add(ctx, tokens)
+            PrivateUsage.note(ctx)
 
         try:
             await self._commit(enter)
@@ -178,11 +233,12 @@ class Meter:
         """Add to the last request's charge, or with a negative number take from it."""
 
         def enter(ctx: Context) -> None:
-            for _, _, used in accounts(ctx):
+            for _, _, used, _ in accounts(ctx):
                 used.tokens = max(0, used.tokens + tokens)
                 used.cached += cached
                 used.save(ctx.table)
             DailyUsage.add(ctx, tokens)
+            PrivateUsage.note(ctx)
 
         with suppress(StoreError):  # The estimate stands, and the answer is not lost for it.
             await self._commit(enter)

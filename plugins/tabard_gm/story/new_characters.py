@@ -169,7 +169,7 @@ def _leave_the_dead(name: str, ctx: Context) -> None:
     """Give a speaker whose character is dead an empty sheet, under a name that none of theirs has."""
     table, user = ctx.table, ctx.speaker.user
     if is_dead(table.character()):
-        taken = {fold(str(each)) for each in table.characters.library(user).peek_all().values()}
+        taken = set(map(fold, table.characters.names(user).values()))
         stem = one_line(name or ctx.speaker.name, MAX_NAME_CHARS - 4)
         names = chain([stem] if name else [], (f"{stem} {number}" for number in count(2)))
         free = next(each for each in names if fold(each) not in taken)

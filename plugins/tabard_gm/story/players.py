@@ -26,7 +26,7 @@ from tabard_gm.story.approval.gains import count_gains, describe_excess, gains_i
 from tabard_gm.story.approval.requests import request_approval, unlisted_action
 from tabard_gm.story.modules.familiar import note_joining
 from tabard_gm.story.private_chat import note_table
-from tabard_gm.story.state import Sheet, Story, TurnState, as_narrator
+from tabard_gm.story.state import Sheet, Story, TurnState, as_narrator, people
 
 MAX_PLAYERS = 12
 MAX_DESCRIPTION_CHARS = 1_000
@@ -37,7 +37,7 @@ _EVERYONE = ("all", "everyone", "party", "the party", "全员", "所有人", "�
 
 def party(table: Table) -> list[Character]:
     """Return the living characters who are in play."""
-    sheets = map(table.characters.active, Story.load(table).in_play)
+    sheets = dict.fromkeys(map(table.characters.active, Story.load(table).in_play))
     return [sheet for sheet in sheets if not is_dead(sheet)]
 
 
@@ -51,7 +51,8 @@ def newcomers(table: Table) -> list[UserId]:
 def player_of(ctx: Context, reference: str | None) -> UserId:
     """Return the user whose character is named, or refuse if that is no character in play."""
     sheets = characters_named(ctx, reference or "")
-    if sheets[1:] or (user := sheets[0].user) is None or user not in Story.load(ctx.table).in_play:
+    in_play = ctx.table.characters.one_each(Story.load(ctx.table).in_play)
+    if sheets[1:] or (user := sheets[0].user) is None or user not in in_play:
         raise Refusal("story.not_a_player")
     return user
 
@@ -78,14 +79,15 @@ def player_names(table: Table, story: Story) -> dict[UserId, str]:
     Every name is made unique, so that nobody gets another's turn, or an NPC's, by taking their name.
     """
     taken = {fold(str(name)) for name in table.characters.npcs.peek_all().values()}
+    sheets = {user: table.characters.active(user) for user in [*story.in_play, *newcomers(table)]}
     named = {}
-    for user in dict.fromkeys([*story.in_play, *newcomers(table)]):
-        name = table.characters.active(user).owner
+    for sheet in dict.fromkeys(sheets.values()):
+        name = sheet.owner
         while fold(name) in taken:
             name += "'"
         taken.add(fold(name))
-        named[user] = name
-    return named
+        named[sheet] = name
+    return {user: named[sheet] for user, sheet in sheets.items()}
 
 
 def require_player(ctx: Context) -> Story:
@@ -116,13 +118,25 @@ def bring_into_play(ctx: Context, wanted: Sheet | None = None) -> Result | None:
     note_table(ctx)
     is_replacing = has_died(table, story, user) and story.in_play[user] != character.id
     if user not in story.in_play or is_replacing:
+        others = _living_of_other_accounts(table, story, user)
+        if others and character.id not in others and character.peek_all():  # It is a swap in all but name.
+            what = say("story_cast.second", name=ctx.speaker.name, character=character.owner)
+            return request_approval(ctx, readmit.call(), what)
         enter(ctx, story, user, wanted)
+        if character.id not in others:
+            return None
     elif story.in_play[user] != character.id:
         what = say("story_cast.swap", name=ctx.speaker.name, character=character.owner)
         return request_approval(ctx, readmit.call(), what)
-    elif gained := TurnState.load(table).barred.get(user):
+    if gained := TurnState.load(table).barred.get(character.user or user):
         return request_approval(ctx, readmit.call(), say("story_cast.carried", gains=gained))
     return None
+
+
+def _living_of_other_accounts(table: Table, story: Story, user: UserId) -> set[str]:
+    """Return the ids of the living characters that a player's other accounts have in play."""
+    others = people(table, [user]) & story.in_play.keys() - {user}
+    return {story.in_play[each] for each in others if not has_died(table, story, each)}
 
 
 @unlisted_action("readmit")
@@ -130,8 +144,9 @@ def readmit(ctx: Context, args: Args) -> Result:
     """Put the speaker's present character in play, after a swap or after large gains at another table."""
     character = ctx.table.character()
     with Story.edit(ctx.table) as story, TurnState.edit(ctx.table) as state:
+        admit(ctx, story, ctx.speaker.user)
         story.in_play[ctx.speaker.user] = character.id
-        state.barred.pop(ctx.speaker.user, None)
+        state.barred.pop(character.user or ctx.speaker.user, None)
     return Result(say("story_cast.in_play", name=character.owner))
 
 
@@ -146,7 +161,7 @@ def count_gains_elsewhere(ctx: Context, story: Story) -> None:
         gains = gains_in(ctx, story, character, [((key,), old, new) for key, old, new in news])
         if excess := count_gains(table, gains):
             with TurnState.edit(table) as state:
-                state.barred[user] = table.worded(describe_excess(table, excess))
+                state.barred[character.user or user] = table.worded(describe_excess(table, excess))
 
 
 def read_commands(ctx: Context, sheet: Sheet) -> list[Call]:

@@ -1,7 +1,7 @@
 """The stored state of a story. It is all in the campaign, so snapshots hold it and a restore rewinds it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from tabard.game import (
     StepDice,
     Table,
     UserId,
+    counted_as_one,
     register_collection,
 )
 from tabard.game.collections import anyone, keepers
@@ -110,6 +111,11 @@ class PlayerLine(DocumentPart):
     is_hidden: bool = False
     turn: int = 0
     """For a line that went unanswered, how many turns there had been by then."""
+
+
+def people(table: Table, users: Iterable[UserId]) -> set[UserId]:
+    """Return these players with all their other accounts, none of which is another player to them."""
+    return {each for user in users for each in counted_as_one(table.transaction, user, table.mark.at)}
 
 
 def lines_except(player_lines: list[PlayerLine], taken: list[PlayerLine]) -> list[PlayerLine]:

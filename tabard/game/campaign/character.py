@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tabard.game.collections import AnyTable, Collection, keepers, owner_or_keepers, register_collection
 from tabard.game.history.changes import Kind
-from tabard.game.people import KEEPERS
+from tabard.game.people import KEEPERS, UserId
 from tabard.game.records.paths import Path
 from tabard.game.records.record import Record
 from tabard.game.records.stored_value import ValuesEdit
@@ -19,7 +19,8 @@ _MAX_CAMPAIGNS_WATCHING = 20
 
 def _may_edit(table: AnyTable, record: Record) -> None:
     """Let a sheet's owner and the keepers edit it. A lock holds only for the sheet that is in play."""
-    owner_or_keepers(table, record)
+    if not table.characters.is_shared_with_speaker(record):
+        owner_or_keepers(table, record)
     if table.is_locked and record is table.characters.active(record.user):
         table.require_unlocked()
 
@@ -41,6 +42,11 @@ class Character(Record):
     def id(self) -> str:
         """The character's permanent id."""
         return self.address.key.rpartition("/")[2]
+
+    @property
+    def maker(self) -> UserId:
+        """The account that made a player's character and stores it, whichever joined account plays it."""
+        return self.address.partition.owner
 
     @property
     def is_secret(self) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count
 from typing import cast
 
+from tabard.game.accounts import accounts_of
 from tabard.game.campaign.character import CHARACTERS, NPC_SHEETS, Character
 from tabard.game.collections import Collection, keepers, owner_or_keepers, register_collection
 from tabard.game.history.changes import Change
@@ -50,7 +51,11 @@ def standby_address(user: UserId) -> Address:
 
 def unnamed_address(campaign_id: str, user: UserId) -> Address:
     """Return where the character is stored that a user has in a campaign with no set-up."""
-    return Address(PartitionId("users", user), CHARACTERS.name, derived_id(campaign_id, user))
+    return _sheet_address(user, derived_id(campaign_id, user))
+
+
+def _sheet_address(maker: UserId, id: str) -> Address:
+    return Address(PartitionId("users", maker), CHARACTERS.name, id)
 
 
 def free_name(name: str, others: Iterable[str], separator: str = " ") -> str:
@@ -71,6 +76,10 @@ class Characters:
 
     Each player has an unnamed character in each campaign. They may also own named ones, which they can
     bring to any table. An NPC belongs to one campaign.
+
+    Joined accounts share their named characters. Each stays with its `maker`, so joining and parting move
+    nothing. Several of those accounts may play one character at a table. The first to choose it is then its
+    `user`, so it has one place in a fight or a party, and the others speak for that account.
     """
 
     def __init__(
@@ -83,8 +92,28 @@ class Characters:
         step.transaction.likely_users = partial(_players_at, step.partition)
 
     def library(self, user: UserId) -> Record:
-        """Return the record of the names of a user's characters, by id."""
+        """Return the record of the names of the characters that one account has made, by id."""
         return self._open(library_address(user))
+
+    def names(self, user: UserId) -> dict[str, str]:
+        """Return the names of all the characters that a user may play, by id, their own account's first.
+
+        A joined account's character whose name is taken has a number after it. That is never stored.
+        """
+        own, *others = (self.library(each).peek_all() for each in self._accounts(user))
+        names = {id: str(name) for id, name in own.items()}
+        shared = {id: str(name) for library in others for id, name in library.items()}
+        taken = set(map(fold, names.values()))
+        for id, name in shared.items():
+            is_taken = fold(name) in taken
+            names[id] = free_name(name, [*names.values(), *shared.values()]) if is_taken else name
+            taken.add(fold(names[id]))
+        return names
+
+    def named(self, user: UserId, name: str) -> Character | None:
+        """Return the character that has this name, in any case, among a user's `names`, or None."""
+        ids = (id for id, each in self.names(user).items() if fold(each) == fold(name))
+        return next((self.character(user, id) for id in ids), None)
 
     def choices(self, user: UserId) -> Record:
         """Return the record of a player's `CHOICES` in this campaign."""
@@ -96,8 +125,12 @@ class Characters:
         return self._open(self._step.address(NPCS.name))
 
     def character(self, user: UserId, id: str) -> Character:
-        """Return one of a user's characters by its id."""
-        return cast(Character, self._open(Address(PartitionId("users", user), CHARACTERS.name, id)))
+        """Return one of a user's characters by its id. A joined account may have made it."""
+        if len(accounts := self._accounts(user)) > 1:
+            listing = [each for each in accounts if self._is_listed(each, id)]
+            storing = [each for each in accounts if self._step.transaction.get(_sheet_address(each, id))]
+            user = (listing or storing or accounts)[0]  # A deleted character is stored, but not listed.
+        return cast(Character, self._open(_sheet_address(user, id)))
 
     def npc(self, id: str) -> Character:
         """Return one of the campaign's NPCs by its id."""
@@ -130,7 +163,7 @@ class Characters:
         """Return each player's unnamed and active characters, and any other that this campaign changed."""
         found = []
         for user in self._step.campaign["roster"]:
-            owned = (self.character(user, id) for id in self.library(user).peek_all())
+            owned = (self.character(user, id) for id in self.names(user))
             found += [self.unnamed(user), self.active(user)]
             found += [each for each in owned if self._step.campaign_id in each.document.get("writers", {})]
         return list(dict.fromkeys(found))
@@ -141,7 +174,11 @@ class Characters:
         Raises:
             Refusal: If the reference means nobody, or several people.
         """
-        return self._roster.find(reference, lambda user: self.active(user).owner)
+
+        def character_name(user: UserId) -> str | None:
+            return character.owner if (character := self.active(user)).user == user else None
+
+        return self._roster.find(reference, character_name)
 
     def acting(self, reference: str | None = None) -> Character:
         """Return what `Table.character` does, and announce what other tables have changed on it."""
@@ -164,7 +201,11 @@ class Characters:
         self._require_unlocked()
         choices = self.choices(user)
         if character:
-            choices.set("character", {"id": character.id, "name": self.given_name(character)})
+            chosen: JsonObject = {"id": character.id, "name": self.given_name(character)}
+            if (places := self._places(character.maker, character.id)) and character.user != user:
+                chosen = {**chosen, "place": max(places.values()) + 1}
+            choices.set("character", dict(chosen))
+            character.user = self.user_of(character.address)
             character.join_campaign()
         elif self.standby(user):
             choices.set("character", None)
@@ -173,14 +214,13 @@ class Characters:
 
     def is_named(self, character: Character) -> bool:
         """Whether a character is one of a user's named ones, and so neither an unnamed one nor an NPC."""
-        user = character.user
-        return user is not None and character.address.key != derived_id(self._step.campaign_id, user)
+        return character.user is not None and not self._is_unnamed(character.address)
 
     def given_name(self, character: Character) -> str | None:
         """Return the name under which a character is listed at every table, or None if it has none."""
         if character.user and not self.is_named(character):
             return None
-        name = (self.library(character.user) if character.user else self.npcs).peek(character.id)
+        name = (self.library(character.maker) if character.user else self.npcs).peek(character.id)
         return None if name is MISSING else str(name)
 
     def nickname(self, character: Character) -> str | None:
@@ -206,7 +246,7 @@ class Characters:
             return self._roster.name_of(user) if user else ""
         if record.address not in names:
             given = self.given_name(record)
-            is_placeholder = given and user and given == self._standby(user).get("placeholder")
+            is_placeholder = given and user and given == self._standby(record.maker).get("placeholder")
             name = self.nickname(record) or (None if is_placeholder else given)
             names[record.address] = name or (self._roster.name_of(user) if user else "NPC")
         return names[record.address]
@@ -220,6 +260,73 @@ class Characters:
                 if sheet.peek_all():
                     raise Refusal("cast.in_use", name=str(change.before))
 
+    # Characters that joined accounts share
+
+    def user_of(self, address: Address) -> UserId:
+        """Return the account that stands here for a record in a user's partition.
+
+        That is the first of the person's accounts to play it, else one that is at the table, else its maker.
+        """
+        maker = address.partition.owner
+        if self._is_unnamed(address) or len(accounts := self._accounts(maker)) == 1:
+            return maker
+        if address.collection == CHARACTERS.name and (places := self._places(maker, address.key)):
+            return min(places, key=places.__getitem__)
+        at_table = (self._step.origin.player, *self._step.campaign["roster"])
+        return next((user for user in at_table if user in accounts), maker)
+
+    def account_for(self, user: UserId) -> UserId:
+        """Return the `user` of a player's character: themselves, unless another account chose it first."""
+        return self.active(user).user or user
+
+    def one_each(self, users: Iterable[UserId]) -> list[UserId]:
+        """Return the `account_for` each of these players, so that no character is there twice."""
+        return list(dict.fromkeys(map(self.account_for, users)))
+
+    def players_of(self, record: RecordView) -> list[UserId]:
+        """Return a record's user, and any joined account that plays the same character here."""
+        is_shared = isinstance(record, Character) and self.is_named(record)
+        places = self._places(record.address.partition.owner, record.address.key) if is_shared else {}
+        return list(places or filter(None, [record.user]))
+
+    def is_shared_with_speaker(self, character: Character) -> bool:
+        """Whether a named character stands under another of the speaker's accounts here."""
+        speaker = self._step.origin.speaker.user
+        return (
+            character.user != speaker
+            and self.is_named(character)
+            and speaker in self._accounts(character.maker)
+        )
+
+    def refuse_parted(self, changes: Iterable[Change]) -> None:
+        """Refuse to undo changes to a character that has gone back to a maker who doesn't play here."""
+        players = self._roster.players
+        for address in {change.record for change in changes if change.record.partition.kind == "users"}:
+            if self._open(address).user not in players:
+                raise Refusal("cast.parted")
+
+    def _accounts(self, user: UserId) -> list[UserId]:
+        return accounts_of(self._step.transaction, user)
+
+    def _is_unnamed(self, address: Address) -> bool:
+        return address.key == derived_id(self._step.campaign_id, address.partition.owner)
+
+    def _is_listed(self, maker: UserId, id: str) -> bool:
+        return self._step.peek(library_address(maker), id) is not MISSING
+
+    def _places(self, maker: UserId, id: str) -> dict[UserId, int]:
+        """Return the accounts that play a character here, with the order in which they chose it."""
+        places = {}
+        for user in self._accounts(maker):
+            chosen = self._roster.choice(user, "character")
+            if isinstance(chosen, dict) and chosen["id"] == id:
+                places[user] = cast(int, chosen.get("place", 0))
+            elif chosen is MISSING and user in self._step.campaign["roster"]:
+                has_own = self._step.transaction.get(unnamed_address(self._step.campaign_id, user))
+                if self._standby(user).get("id") == id and not has_own:
+                    places[user] = -1
+        return places
+
     def _npc_starting(self, start: str) -> Character | None:
         """Return the one NPC that a text is a word of, or starts, as `go1` does `Goblin1`, or None."""
         found = names_meant(start, [(str(name), id) for id, name in self.npcs.peek_all().items()])
@@ -231,7 +338,8 @@ class Characters:
 
     def _owned(self, user: UserId, id: str | None) -> Character | None:
         """Return a user's named character, unless it has been deleted, perhaps at another table."""
-        return self.character(user, id) if id and self.library(user).peek(id) is not MISSING else None
+        character = self.character(user, id) if id else None
+        return character if character and self._is_listed(character.maker, character.id) else None
 
     def _standby(self, user: UserId) -> JsonObject:
         return self._step.transaction.get(standby_address(user)) or {}

@@ -1,5 +1,7 @@
 """The rules for a character's name, and the steps that make or rename a character."""
 
+from collections.abc import Mapping
+
 from tabard.game.campaign.character import Character
 from tabard.game.people import MAX_NAME_CHARS, UserId
 from tabard.game.records.record import Record
@@ -35,17 +37,29 @@ def set_name(index: Record, id: str, name: str) -> None:
     Raises:
         Refusal: If another character there has the name, or the character is new and the list is full.
     """
-    if id_named(index, name) not in (None, id):
-        raise Refusal("character.taken", name=name)
-    if id not in (names := index.peek_all()) and len(names) >= MAX_CHARACTERS:
-        raise Refusal("character.too_many", limit=MAX_CHARACTERS)
+    _require_free(index.peek_all(), id, name)
     index.set(id, name)
+
+
+def _require_free(names: Mapping[str, object], id: str, name: str) -> None:
+    if any(other != id and fold(str(each)) == fold(name) for other, each in names.items()):
+        raise Refusal("character.taken", name=name)
+    if id not in names and len(names) >= MAX_CHARACTERS:
+        raise Refusal("character.too_many", limit=MAX_CHARACTERS)
 
 
 def new_character(table: Table, user: UserId, name: str) -> Character:
     """Make a named character for a user, and return it."""
     characters = table.characters
+    _require_free(characters.names(user), table.new_id(name), name)
     return characters.character(user, add_name(table, characters.library(user), name))
+
+
+def rename_character(table: Table, character: Character, name: str) -> None:
+    """Rename one of the speaker's named characters, whichever of their accounts made it."""
+    characters = table.characters
+    _require_free(characters.names(table.origin.speaker.user), character.id, name)
+    set_name(characters.library(character.maker), character.id, name)
 
 
 def give_nickname(table: Table, character: Character, name: str | None) -> None:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from tabard.game.accounts import accounts_of
 from tabard.game.campaign.campaigns import Campaigns
 from tabard.game.campaign.character import CHARACTERS, Character
 from tabard.game.campaign.characters import LIBRARY, Characters, free_name, library_address
@@ -133,7 +134,9 @@ class Snapshots:
         step = self._step
         step.store_campaign()
         sheets = {each: self._transaction.get(each.address) for each in (*self._characters.in_play(), *also)}
-        documents, users = self._campaigns.documents(step.campaign_id), [str(each.user) for each in sheets]
+        documents = self._campaigns.documents(step.campaign_id)
+        makers = dict.fromkeys(each.maker for each in sheets)
+        users = [each for maker in makers for each in accounts_of(self._transaction, maker)]
         full = FullSnapshot.model_construct(
             label=label,
             campaign=step.campaign_id,
@@ -143,7 +146,7 @@ class Snapshots:
             by=step.origin.player,
             format=model.FORMAT,
             documents=[(address.collection, address.key, dict(body)) for address, body in documents.items()],
-            characters=[(str(each.user), each.id, dict(body)) for each, body in sheets.items() if body],
+            characters=[(each.maker, each.id, dict(body)) for each, body in sheets.items() if body],
             libraries={user: dict(self._characters.library(user).document) for user in users},
         )
         return self.put(full)
@@ -186,7 +189,7 @@ class Snapshots:
         A restore then holds no second copy of that object, and need neither measure nor write it.
         """
         documents = {at[1:]: body for at, body in self._campaigns.documents(snapshot.campaign).items()}
-        sheets = {(each.user, each.id): each.document for each in self._characters.in_play()}
+        sheets = {(each.maker, each.id): each.document for each in self._characters.in_play()}
         present: dict[str, Mapping[Any, JsonObject]] = {"documents": documents, "characters": sheets}
 
         def shared(part: JsonObject) -> JsonObject:
@@ -254,7 +257,7 @@ class Snapshots:
 
     def _list_again(self, snapshot: FullSnapshot, character: Character) -> None:
         """Give a deleted character its name again, numbered if another has taken it."""
-        library, cell = self._characters.library(str(character.user)), _saved_name(snapshot, character)
+        library, cell = self._characters.library(character.maker), _saved_name(snapshot, character)
         name = free_name(cell["value"], map(str, library.peek_all().values()))
         library.restore({**library.stored_cells(), character.id: {**cell, "value": name}})
 
@@ -265,12 +268,16 @@ class Snapshots:
     def _named(self, snapshot: FullSnapshot) -> list[tuple[Character, JsonObject]]:
         """Return the characters that had a name in a snapshot, each with its saved document.
 
-        Where a snapshot holds no names, those that have one now count.
+        Where a snapshot holds no names, those that have one now count. One that a joined account brought
+        is left out once it has gone back to a maker who doesn't play here.
         """
         sheets = dict(self._sheets(snapshot))
         if not snapshot.libraries:
             return [(each, saved) for each, saved in sheets.items() if self._characters.given_name(each)]
-        ids = ((user, id) for user, names in snapshot.libraries.items() for id in names["cells"])
+        rosters = (body["roster"] for collection, _, body in snapshot.documents if collection == CAMPAIGNS)
+        players = set(self._step.campaign["roster"]).union(*rosters)
+        makers = (user for user in snapshot.libraries if players & {*accounts_of(self._transaction, user)})
+        ids = ((user, id) for user in makers for id in snapshot.libraries[user]["cells"])
         owned = starmap(self._characters.character, ids)
         return [(c, saved) for c in owned if (saved := sheets.get(c) or self._as_deleted(snapshot, c))]
 
@@ -279,7 +286,7 @@ class Snapshots:
 
         A character that was not in play is in no snapshot, so only the ledger has its values.
         """
-        step, sheet, library = self._step, character.address, library_address(str(character.user))
+        step, sheet, library = self._step, character.address, library_address(character.maker)
         if self._characters.given_name(character):
             return None
 
@@ -296,7 +303,7 @@ class Snapshots:
     def _has_changed(self, snapshot: FullSnapshot, character: Character, saved: JsonObject) -> bool:
         """Whether another campaign has changed or deleted a character since it was `saved`."""
         if not saved["cells"] and not self._characters.given_name(character):
-            user = str(character.user)  # Only its name was there to delete.
+            user = character.maker  # Only its name was there to delete.
             return self._is_written_elsewhere(self._characters.library(user), snapshot.libraries[user])
         values = {key: cell["value"] for key, cell in saved["cells"].items()}
         return self._is_written_elsewhere(character, saved) and not same_value(character.peek_all(), values)
@@ -328,5 +335,5 @@ def _joined(snapshot: Snapshot, newest_first: list[JsonObject]) -> FullSnapshot:
 
 def _saved_name(snapshot: FullSnapshot, character: Character) -> Any:
     """Return the name that a character had in a snapshot, with its marks."""
-    library = upgraded(snapshot.format, LIBRARY.name, snapshot.libraries[str(character.user)])
+    library = upgraded(snapshot.format, LIBRARY.name, snapshot.libraries[character.maker])
     return library["cells"][character.id]

@@ -36,7 +36,10 @@ class RecordView:
         self.address = address
         self.collection = collection_named(address.collection)
         self.user = _user_at(address)
-        """The user whose record it is, or None for the table's own and an NPC."""
+        """The user whose record it is, or None for the table's own and an NPC.
+
+        Where joined accounts share a record, it is the one that stands for it at this table.
+        """
         self._step = step
         self._name_of = name_of
         self._spellings: dict[str, str] | None = None

@@ -103,7 +103,7 @@ def export(table: Table) -> Export:
     sheets = {}
     for campaign in table.campaigns.all():
         for each in campaign.characters.in_play():
-            user, name = str(each.user), campaign.characters.given_name(each)
+            user, name = each.maker, campaign.characters.given_name(each)
             body = transaction.get(each.address)
             if body or name:
                 is_standby = each.id == getattr(characters.standby(user), "id", None)

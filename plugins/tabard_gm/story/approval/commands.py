@@ -32,6 +32,7 @@ from tabard_gm.story.approval.requests import (
     action_of,
     describe_pending,
     describe_public,
+    is_own,
     may_decide,
     pending,
     request_approval,
@@ -130,7 +131,7 @@ def approve(ctx: Context, args: RequestNumber) -> Result:
     if not (turn and action_of(request).traits & fighting.TAKES_TURN):
         note_typed(ctx, result)
         return reply
-    fighting.mark_acted(table, request.user)
+    fighting.mark_acted(table, table.characters.account_for(request.user))
     return with_fight_played(ctx, reply, turn)
 
 
@@ -197,13 +198,11 @@ def _take(ctx: Context, number: int | None, is_denial: bool) -> tuple[Story, App
         state.requests = pending(table, state)
         if not (named := [each for each in state.requests if number in (None, each.number)]):
             raise Refusal("approval.none")
-        open_to = [
-            r for r in named if may_decide(table, story, r) or (is_denial and r.user == ctx.speaker.user)
-        ]
+        open_to = [r for r in named if may_decide(table, story, r) or (is_denial and is_own(table, r))]
         if not open_to:
             if story.id:
                 require_player(ctx)
-            raise Refusal(f"approval.only_{who_decides(story, named[-1])}", name=named[-1].name)
+            raise Refusal(f"approval.only_{who_decides(table, story, named[-1])}", name=named[-1].name)
         if len(named) > 1:  # Even if only one is the speaker's to decide, they may mean another.
             word, rows = "deny" if is_denial else "approve", lines(*map(describe_pending, named))
             raise Refusal("approval.which", word=word, number=open_to[0].number, rows=rows)

@@ -14,7 +14,7 @@ from tabard.game.records.values import Maybe, is_number
 from tabard.game.rules.effects import EFFECTS, effects_in
 from tabard.text import fold, one_line
 from tabard.wording import LANGUAGES, catalog, plain, render
-from tabard_gm.story.state import Story, TurnState
+from tabard_gm.story.state import Story, TurnState, people
 from tabard_gm.story.treasure import MONEY, at_best, pay_from_treasure, thing_name, value_name
 
 WEALTH, MAGIC_ITEMS, LOSS, ADVANTAGE, CHOICES = "wealth", "magic items", "loss", "advantage", "choices"
@@ -70,8 +70,8 @@ def gains_by(ctx: Context, story: Story, changes: Iterable[Change], is_models: b
                 ((change.path[0], *change.splice.path), change.splice.old, change.splice.new)
             )
         elif record.collection is EFFECTS:
-            for user in (user for user, id in story.in_play.items() if id == change.key):
-                sheet = table.characters.character(user, change.key)
+            players = (user for user, id in story.in_play.items() if id == change.key)
+            for sheet in {table.characters.character(user, change.key) for user in players}:
                 edits[sheet].append((("effects",), _boost(sheet, change.before), _boost(sheet, change.after)))
     return [gain for record, own in edits.items() for gain in gains_in(ctx, story, record, own, is_models)]
 
@@ -115,8 +115,22 @@ def count_gains(table: Table, gains: list[Gain]) -> list[Gain]:
     with TurnState.edit(table) as state:
         for gain in gains:
             state.gained[gain.id] = state.gained.get(gain.id, 0) + gain.amount
-    counted = (gain._replace(so_far=state.gained[gain.id]) for gain in gains)
+    counted = (
+        gain._replace(so_far=sum(state.gained.get(id, 0) for id in _counted_with(table, gain)))
+        for gain in gains
+    )
     return [gain for gain in counted if gain.amount > 0 and gain.so_far > gain.limit]
+
+
+def _counted_with(table: Table, gain: Gain) -> set[str]:
+    """Return a gain's id, and those of the same allowance for the characters of its player's other accounts.
+
+    A loss is measured against what one character owns, so it is that character's alone.
+    """
+    others = people(table, [gain.user]) - {gain.user} if gain.user and gain.name != LOSS else set()
+    in_play = Story.load(table).in_play if others else {}
+    sheets = (in_play.get(user) or table.characters.active(user).id for user in others)
+    return {gain.id, *(f"{id}/{gain.name}" for id in sheets)}
 
 
 def refuse_number_as_text(table: Table, change: Change) -> None:

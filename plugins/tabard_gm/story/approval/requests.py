@@ -22,7 +22,18 @@ from tabard.actions import (
     registry,
     say,
 )
-from tabard.game import NARRATOR, Change, Entry, SavedStepDice, Speaker, StepDice, Table, UserId, Viewer
+from tabard.game import (
+    NARRATOR,
+    Change,
+    Entry,
+    SavedStepDice,
+    Speaker,
+    StepDice,
+    Table,
+    UserId,
+    Viewer,
+    accounts_of,
+)
 from tabard.game.collections import OPTIONS, SETTINGS
 from tabard.text import clip
 from tabard_gm.receipts import describe_plainly
@@ -34,6 +45,7 @@ from tabard_gm.story.state import (
     TurnState,
     as_narrator,
     narrator_for,
+    people,
     speaking_as,
     turn_number,
 )
@@ -96,8 +108,10 @@ def request_approval(
     arguments = to_jsonable_python(call.arguments)
     with TurnState.edit(table) as state:
         state.requests = pending(table, state)
-        own = [each for each in state.requests if each.user == user]
-        request = next((r for r in own if (r.action, r.arguments) == (call.action.name, arguments)), None)
+        person = people(table, [user])
+        own = [each for each in state.requests if each.user in person]
+        asked = (user, call.action.name, arguments)
+        request = next((r for r in own if (r.user, r.action, r.arguments) == asked), None)
         if request is None:
             if len(own) >= MAX_REQUESTS_PER_PLAYER or len(state.requests) >= MAX_REQUESTS:
                 raise Refusal("approval.too_many")
@@ -121,7 +135,7 @@ def request_approval(
                 expires=ctx.now + 60 * EXPIRY_MINUTES,
             )
             state.requests.append(request)
-    how = say(f"approval.by_{who_decides(Story.load(table), request)}", number=request.number)
+    how = say(f"approval.by_{who_decides(table, Story.load(table), request)}", number=request.number)
     text = lines(request.text if is_question else say("approval.held", what=request.text), how)
     data = {"held": request.number, "what": request.text, "note": _NOT_HAPPENED}
     return Result(text, data, buttons=decision_buttons([request.number]), receipt=text, discloses=True)
@@ -139,12 +153,17 @@ def decision_buttons(numbers: Iterable[int]) -> list[Button]:
 def may_decide(table: Table, story: Story, request: ApprovalRequest) -> bool:
     """Whether the speaker may approve or deny a request."""
     user = table.origin.speaker.user
-    match who_decides(story, request):
+    match who_decides(table, story, request):
         case "keeper":
             return table.is_keeper
         case "asker":
-            return user == request.user
-    return user in _deciders(story, request)
+            return is_own(table, request)
+    return user in _deciders(table, story, request)
+
+
+def is_own(table: Table, request: ApprovalRequest) -> bool:
+    """Whether the speaker made a request, from this account or a joined one."""
+    return table.origin.speaker.user in accounts_of(table.transaction, request.user)
 
 
 def describe_pending(request: ApprovalRequest) -> Text:
@@ -187,20 +206,22 @@ def _approved(table: Table, request: ApprovalRequest, gain: Gain) -> float:
     return sum(each for name, each in own.items() if gain.name in (name, allowance_named(table, name)))
 
 
-def who_decides(story: Story, request: ApprovalRequest) -> str:
+def who_decides(table: Table, story: Story, request: ApprovalRequest) -> str:
     """Return who must decide a request: `keeper`, `asker` or `other`."""
     if story.is_assisted or not story.id:
         return "keeper"
-    is_alone = set(story.players) <= {request.user}
-    return "asker" if is_alone or not request.needs_other else "other"
+    players, asker = set(story.players), people(table, [request.user])
+    # One who only watched when they asked may since have joined an account that plays.
+    needs_other = request.needs_other or players & asker - {request.user}
+    return "other" if needs_other and players - asker else "asker"
 
 
-def _deciders(story: Story, request: ApprovalRequest) -> set[UserId]:
+def _deciders(table: Table, story: Story, request: ApprovalRequest) -> set[UserId]:
     """Return the players who neither asked nor gain, or failing that, those with the least stake."""
-    players = set(story.players)
-    impartial = players - {*request.askers, *request.gainers}
-    non_gainers = players - set(request.gainers)
-    return impartial or non_gainers - {request.user} or non_gainers or players - {request.user}
+    players, asker = set(story.players), people(table, [request.user])
+    non_gainers = players - people(table, request.gainers)
+    impartial = non_gainers - people(table, request.askers)
+    return impartial or non_gainers - asker or non_gainers or players - asker
 
 
 def entry_to_undo(ctx: Context, story: Story, call: Call) -> Entry | None:

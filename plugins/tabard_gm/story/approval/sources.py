@@ -142,7 +142,7 @@ def _friends_attacked(table: Table, call: Call) -> list[str]:
     victims = [each for names in named for each in find_targets(table, names, any_player=True)] or [
         Target(sheet.owner, sheet) for sheet in changed if isinstance(sheet, Character)
     ]
-    return [name for name, sheet in victims if sheet and sheet.user not in (None, table.origin.speaker.user)]
+    return [name for name, sheet in victims if sheet and sheet.user and not table.speaks_for(sheet.user)]
 
 
 def _is_guarded(table: Table, story: Story, change: Change, is_models: bool) -> bool:
@@ -150,7 +150,7 @@ def _is_guarded(table: Table, story: Story, change: Change, is_models: bool) -> 
     sheet = table.open(change.record)
     if not isinstance(sheet, Character) or sheet.is_secret:
         return False
-    if not is_models and sheet.user != table.origin.speaker.user:
+    if not is_models and not table.speaks_for(sheet.user):
         return True
     guard = table.system.rules.guarded.get(table.system.canonical(change.path[0]))
     if guard is None or (guard == "typed" and is_models) or sheet.id not in story.in_play.values():

@@ -259,7 +259,7 @@ def _remember(ctx: Context, story: Story, epilogue: str) -> None:
     summary = " ".join(
         filter(None, [epilogue, memory.summary or story.opening, *([] if epilogue else latest)])
     )
-    names = [table.characters.active(user).owner for user in story.in_play]
+    names = [table.characters.active(user).owner for user in table.characters.one_each(story.in_play)]
     with PastStories.edit(table) as past:
         told = PastStory(title=story.title, characters=names, summary=clip(summary, _MAX_SUMMARY_CHARS))
         past.stories = [*past.stories, told][-MAX_REMEMBERED_STORIES:]

@@ -9,6 +9,7 @@ from tabard_gm.model.budget import accounts, describe_account
 from tabard_gm.story.approval.requests import (
     decision_buttons,
     describe_pending,
+    is_own,
     may_decide,
     pending,
     who_decides,
@@ -33,10 +34,13 @@ class WorkersArgs(Args):
 def show_status(ctx: Context, args: Args) -> Result:
     """Show the story's state, its players, what it waits for and the tokens used."""
     table, budgets = ctx.table, accounts(ctx)
-    _, limit, used = budgets[0]
+    _, limit, used, elsewhere = budgets[0]
     story, state = Story.load(table), TurnState.load(table)
     phase = "none" if not story.id else "paused" if story.is_paused else "running"
-    requests, names = pending(table, state), [table.characters.active(user).owner for user in story.in_play]
+    requests, names = (
+        pending(table, state),
+        [table.characters.active(user).owner for user in table.characters.one_each(story.in_play)],
+    )
     asked = [] if story.is_paused else open_checks(table, state)  # Until it resumes, a roll answers none.
     heading = say(f"story_status.{phase}", title=story.title, turn=turn_number(table))
     reading = reading_status(table)
@@ -68,7 +72,12 @@ def show_status(ctx: Context, args: Args) -> Result:
         "has_character": bool(table.characters.active().peek_all()),
         "ready": [each.name for each in story.ready],
         "may_start": _may_start(ctx, story),
-        "usage": {"tokens": used.tokens, "cached": used.cached, "calls": used.requests, "budget": limit},
+        "usage": {
+            "tokens": used.tokens + elsewhere,
+            "cached": used.cached,
+            "calls": used.requests,
+            "budget": limit,
+        },
     }
     return Result(text, data, buttons=decision_buttons(each.number for each in requests[:5]))
 
@@ -97,9 +106,9 @@ def _awaited(ctx: Context) -> Json:
     table = ctx.table
     if not ((turn := turn_order().turn(table)) and turn.user):
         return None
-    sheet, is_own = table.characters.active(turn.user), turn.user == table.origin.speaker.user
-    is_asked = is_own and (turn.is_reaction or fight_rules(table).question(ctx, sheet, True) is not None)
-    return {"name": sheet.owner, "is_own": is_own, "is_asked": is_asked}
+    sheet, is_up = table.characters.active(turn.user), table.speaks_for(turn.user)
+    is_asked = is_up and (turn.is_reaction or fight_rules(table).question(ctx, sheet, True) is not None)
+    return {"name": sheet.owner, "is_own": is_up, "is_asked": is_asked}
 
 
 def _has_failed(table: Table, state: TurnState) -> bool:
@@ -113,15 +122,15 @@ def _request(table: Table, story: Story, request: ApprovalRequest) -> Json:
         "id": request.number,
         "text": request.text,
         "may_decide": may_decide(table, story, request),
-        "is_own": request.user == table.origin.speaker.user,
-        "waits_for": who_decides(story, request),
+        "is_own": is_own(table, request),
+        "waits_for": who_decides(table, story, request),
     }
 
 
 def _check(table: Table, asked: AskedCheck) -> Json:
     return {
         "name": table.characters.active(asked.user).owner,
-        "is_own": asked.user == table.origin.speaker.user,
+        "is_own": table.speaks_for(asked.user),
         "skill": asked.skill,
         "wording": asked.wording,
     }

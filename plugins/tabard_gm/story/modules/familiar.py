@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tabard.actions import Context, Text, listed, say
-from tabard.game import Document, Owner, UserId
+from tabard.game import Document, Owner, UserId, accounts_of
 from tabard_gm.story.outline import Outline
 
 _MAX_MODULES = 200
@@ -25,7 +25,13 @@ def note_players(ctx: Context, digest: str, users: Iterable[UserId], is_new_stor
     for user in users if digest else ():
         with StartedModules.edit(Owner(table.transaction, user)) as started:
             before = started.tables.get(digest, [])
-            if set(before) - {here} and (is_new_story or here not in before):
+            others = (
+                StartedModules.load(Owner(table.transaction, each))
+                for each in accounts_of(table.transaction, user)[1:]
+            )
+            if set(before).union(*(each.tables.get(digest, ()) for each in others)) - {here} and (
+                is_new_story or here not in before
+            ):
                 knowing.append(table.roster.name_of(user))
             started.tables[digest] = list(dict.fromkeys([*before, here]))[-_MAX_TABLES:]
             started.tables = dict(list(started.tables.items())[-_MAX_MODULES:])

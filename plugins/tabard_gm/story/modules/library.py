@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tabard.actions import Context, Refusal, Text, listed
 from tabard.content import ContentFile
-from tabard.game import Document, Table, UserId, user_of_chat
+from tabard.game import Document, Table, UserId, counted_as_one, user_of_chat
 from tabard.text import fold, is_whole, nearest, one_line
 from tabard.wording import Lang
 from tabard_gm.story.modules.files import MAX_CHARS, OTHER_DOCUMENTS, SUFFIXES, TEXT_SUFFIXES, suffix_of
@@ -173,15 +173,13 @@ def keep(table: Table, digest: str, sent: SentModule, in_use: str) -> list[str]:
     if same := others.pop(digest, None):  # It stays its first sender's, as its notes do.
         sent.user = same.user
     most_chars = MAX_UPLOADED_CHARS // (2 if user_of_chat(table.partition.owner) else 1)
-    dropped = []
+    dropped, own = [], counted_as_one(table.transaction, sent.user, table.mark.at)
     for key in sorted(
-        others, key=lambda key: (_key(others[key].title) != _key(sent.title), others[key].user != sent.user)
+        others, key=lambda key: (_key(others[key].title) != _key(sent.title), others[key].user not in own)
     ):
         old, kept = others[key], [sent, *others.values()]
         is_full = len(kept) > MAX_UPLOADS or sum(len(each.text) for each in kept) > most_chars
-        has_many = (
-            old.user == sent.user and sum(each.user == sent.user for each in kept) > MAX_UPLOADS_PER_PLAYER
-        )
+        has_many = old.user in own and sum(each.user in own for each in kept) > MAX_UPLOADS_PER_PLAYER
         if key != in_use and (is_full or has_many or _key(old.title) == _key(sent.title)):
             dropped.append(others.pop(key).title)
             SentModule.delete(table, key)

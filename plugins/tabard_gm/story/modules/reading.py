@@ -135,16 +135,16 @@ def _set_going(ctx: Context, module: Module, reading: Reading) -> Result:
     """Store a reading as under way and say its cost, or refuse if today's budgets can't cover that."""
     table, left, tokens = ctx.table, len(module.unread(ctx)), module.likely_tokens(ctx)
     require_budget(ctx)
-    for scope, limit, used in accounts(ctx) if left else ():
-        if limit and used.tokens + tokens > limit:
+    for account in accounts(ctx) if left else ():
+        if (limit := account.limit) and account.tokens + tokens > limit:
             wording = "module.over_budget" if tokens > limit else "module.over_today"
-            room = f"{limit if tokens > limit else limit - used.tokens:,}"
+            room = f"{limit if tokens > limit else limit - account.tokens:,}"
             raise Refusal(
                 wording,
                 title=reading.title,
                 tokens=f"{tokens:,}",
                 room=room,
-                remedy=say(f"module.raise_{scope}"),
+                remedy=say(f"module.raise_{account.scope}"),
             )
     reading.done, reading.is_stopped = reading.total - left, False
     reading.save(table)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from tabard.actions import Attached, Attachment, Context, Refusal, Text, lines, listed, say
 from tabard.engine import Draft
+from tabard.game import accounts_of
 from tabard.text import one_line
 from tabard.wording import catalog
 from tabard_gm.story.modules.files import MAX_BYTES, OTHER_DOCUMENTS, SUFFIXES, suffix_of, text_in
@@ -81,7 +82,8 @@ def file_sent(ctx: Context, typed: str, is_wanted: bool) -> SentFile | None:
 
 async def open_file(sent: SentFile, draft: Draft) -> OpenedFile:
     """Get a file's text, or refuse. The bot opens one file at a time, and one for each sender may wait."""
-    queues, own = draft.engine.queues, f"{_QUEUE} {draft.origin.speaker.user}"
+    accounts = await draft.engine.store.transact(lambda view: accounts_of(view, draft.origin.speaker.user))
+    queues, own = draft.engine.queues, f"{_QUEUE} {min(accounts)}"
     if queues.length(own) or queues.length(_QUEUE) >= _MAX_WAITING_FILES:
         raise Refusal("module.busy")
     name = sent.attachment.name

@@ -62,7 +62,7 @@ class StoryToolRunner(ToolRunner):
         """Whether a character has done anything in a fight."""
         self.has_improvised = False
         """Whether that was something which takes a turn although `act` did not do it."""
-        self._speakers = {line.user for line in briefing.lines}
+        self._speakers = table.characters.one_each(line.user for line in briefing.lines)
         self._secrets, self._words = briefing.secrets, briefing.words.casefold()
         self._is_in_fight = turn_order().is_open(table)
         self._gives_characters = bool(newcomers(table))

@@ -65,7 +65,7 @@ def build_briefing(ctx: Context, lines: list[PlayerLine]) -> Briefing:
         prompts.SCENE: scene,
         "SECRETS": secret_rows,
         "NPCS (secret)": _npcs(table),
-        "SHEETS": _sheets(table, story, names, {line.user for line in lines}),
+        "SHEETS": _sheets(table, story, names, set(table.characters.one_each(line.user for line in lines))),
         "STATE": [_live_state(table, state, names, said)],
         "TYPED": typed,
         "NOW": [spoken(line, names.get(line.user, line.name)) for line in lines],
@@ -131,6 +131,7 @@ def _npcs(table: Table) -> list[str]:
 def _sheets(table: Table, story: Story, names: dict[UserId, str], speakers: set[UserId]) -> list[str]:
     """Return the players' sheets. Those of the players who have spoken are given most of the room."""
     rows, new = [], newcomers(table)
+    names = {table.characters.account_for(user): name for user, name in names.items()}
     for user, name in names.items():
         alike = [each for each in names if (each in speakers) == (user in speakers)]
         room = (_MAX_SPEAKERS_SHEET_TOKENS if user in speakers else _MAX_OTHER_SHEETS_TOKENS) // len(alike)

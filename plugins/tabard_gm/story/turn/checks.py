@@ -53,7 +53,7 @@ def open_checks(table: Table, state: TurnState) -> list[AskedCheck]:
 def owed_checks(table: Table) -> list[AskedCheck]:
     """Return the open checks that the speaker has been asked to roll."""
     asked = open_checks(table, TurnState.load(table))
-    return [each for each in asked if each.user == table.origin.speaker.user]
+    return [each for each in asked if table.speaks_for(each.user)]
 
 
 def ask_for_check(ctx: Context, user: str, wording: str, stakes: Stakes) -> AskedCheck:
@@ -138,10 +138,10 @@ def answer_with(ctx: Context, call: Call, result: Result, then: Job) -> Result:
 def roll_asked(asked: AskedCheck, then: Job, left_out: str, ctx: Context) -> Result:
     """Roll a check as it was asked, and apply what hangs on it. `left_out` is what was typed to no effect."""
     table, call = ctx.table, AsAsked(registry["check"], {"skill": asked.wording}, asked)
-    if asked.user == ctx.speaker.user and (request := bring_into_play(ctx)):
+    if table.speaks_for(asked.user) and (request := bring_into_play(ctx)):
         return request
     try:
-        result = call(ctx) if asked.user == ctx.speaker.user else run_as_part(ctx, call, asked.user).value
+        result = call(ctx) if table.speaks_for(asked.user) else run_as_part(ctx, call, asked.user).value
     except (Refusal, DiceError):  # Its value is gone from the sheet. The player must still be able to go on.
         failed = say("asked.failed", name=table.characters.active(asked.user).owner, skill=asked.skill)
         result = _with_cost(ctx, asked, Result(failed), is_success=False)

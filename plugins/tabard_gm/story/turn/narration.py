@@ -175,7 +175,7 @@ def _narration_prompts(resolved: ResolvedTurn, veto: str | None, ctx: Context) -
 
 def _who_is_there(table: Table, turn: Turn) -> str:
     """Return the place, and the descriptions of the characters whose turn it is."""
-    sheets = map(table.characters.active, dict.fromkeys(line.user for line in turn.lines))
+    sheets = dict.fromkeys(table.characters.active(line.user) for line in turn.lines)
     described = ((sheet.owner, sheet.peek(key)) for sheet in sheets for key in DESCRIPTION_KEYS.values())
     characters = {name: cut_to(60, text) for name, text in described if isinstance(text, str)}
     return as_json(place=World(table).place, characters=characters)

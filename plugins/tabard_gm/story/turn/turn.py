@@ -232,12 +232,15 @@ class _Turn:
 
     def _play_fight(self, improvised_in: FightTurn | None, ctx: Context) -> Result:
         """Play on to the next player. One who has spoken in `improvised_in` has had that turn."""
+        one_each = ctx.table.characters.one_each
         for sheet in party(ctx.table) if turn_order().turn(ctx.table) else ():
-            if any(line.user == sheet.user for line in self._lines):  # They may have come late.
+            if sheet.user in one_each(line.user for line in self._lines):  # They may have come late.
                 turn_order().join(ctx, sheet)
-        for line in self._spoken:  # What answers a typed line is the monsters' doing.
-            if fighting.is_up(improvised_in, line.user) and turn_order().turn(ctx.table) == improvised_in:
-                fighting.mark_acted(ctx.table, line.user)
+        for user in one_each(
+            line.user for line in self._spoken
+        ):  # What answers a typed line is the monsters' doing.
+            if fighting.is_up(improvised_in, user) and turn_order().turn(ctx.table) == improvised_in:
+                fighting.mark_acted(ctx.table, user)
         return fighting.play_on(ctx)
 
     def _close(self, typed: list[PlayerLine], perceived: str, ctx: Context) -> None:
