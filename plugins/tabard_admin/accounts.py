@@ -6,6 +6,7 @@ other's name and id, so whoever else learns the code can join nobody.
 
 import asyncio
 import hashlib
+import re
 import secrets
 from collections.abc import Mapping
 from functools import partial
@@ -48,6 +49,7 @@ CODE_MINUTES = 10
 MAX_WRONG_TRIES = 5
 """How many wrong codes and numbers one account may send in `CODE_MINUTES`."""
 
+_GLUED = re.compile("(绑定|确认|解绑|取消|查看)(.*)", re.DOTALL)
 _OFFERS = "bot:accounts"
 """The owner of the offers. A code is typed by an account that doesn't know whose it is."""
 
@@ -186,14 +188,12 @@ def part(ctx: Context, args: WhichAccount) -> Result:
     return _privately(ctx, text, news=dict.fromkeys(names, text))
 
 
-@syntax("account", "account", "账号", "帐号", "帳號", glued=lambda rest: _has_subcommand(Line(rest)))
+@syntax("account", "account", "账号", "帐号", "帳號", glued=lambda rest: bool(_GLUED.match(rest)))
 def read_account(line: Line) -> Call:
-    """Parse `/account` and `.账号`."""
+    """Parse `/account` and `.账号`, whose Chinese words need no space after them."""
+    if glued := _GLUED.match(line.copy().rest()):
+        line = Line(f"{glued[1]} {glued[2]}")
     return registry.command("account").read(line)
-
-
-def _has_subcommand(line: Line) -> bool:
-    return registry.command("account").subcommand(line) is not None
 
 
 def _require_account(ctx: Context) -> None:

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from tabard.actions import Message, as_text, registry
+from tabard.actions import Message, Trait, as_text, registry
 from tabard.game import MAX_ACCOUNTS, Speaker, accounts_of
 from tabard.game.accounts import OtherAccounts
 from tabard.game.records.document import Owner
-from tabard_web.auth import is_open
 from tests.support.accounts import DISCORD, GROUP, OFFICIAL, OPERATOR, QQ, STRANGER, code_in, join, number_in
 
 
@@ -36,14 +35,14 @@ async def test_each_side_sees_the_other_and_confirms_with_its_own_number(bot):
 
 async def test_in_chinese(bot):
     bot.lang = "zh"
-    shown = await bot(OFFICIAL, f"。账号绑定 {code_in(await bot(QQ, '.账号 绑定'))}")
+    shown = await bot(OFFICIAL, f"。账号 绑定{code_in(await bot(QQ, '.账号 绑定'))}")
     await bot(OFFICIAL, f".账号 确认 {number_in(shown)}")
     assert "绑定成功" in await bot(QQ, f".账号确认{number_in(bot.told[QQ])}")
     assert "已解绑 qqbot:A1B2（安）" in await bot(QQ, ".账号 解绑 １")
 
 
 async def test_a_code_that_was_typed_in_a_group_or_used_or_left_too_long_is_dead(bot):
-    shown, used = (code_in(await bot(user, "/account join")) for user in (QQ, OFFICIAL))
+    shown, used = [code_in(await bot(user, "/account join")) for user in (QQ, OFFICIAL)]
     await bot(QQ, f"/account join {shown}", GROUP)
     await bot(DISCORD, f"/account join {used}")
     old = code_in(await bot(OPERATOR, "/account join"))
@@ -117,7 +116,7 @@ async def test_rank_and_being_an_operator_stay_with_each_account(bot):
 
 async def test_no_model_token_guest_or_anonymous_speaker_reaches_the_command(bot):
     for action in registry.command("account"):
-        assert action.tool is None and not is_open(action, QQ) and not is_open(action, "web:abc")
+        assert action.tool is None and action.traits == Trait.BEYOND_TABLE
     for speaker in (Speaker("web:abc", "Eve"), Speaker("qq:80000000", "Masked", is_anonymous=True)):
         reply = await bot.engine.hear(Message(replace(bot.origin(QQ), speaker=speaker), "/account join"))
         assert not reply.ok

@@ -7,7 +7,7 @@ from tabard.engine.rate_limit import RateLimiter
 from tabard.game import quota
 from tabard.store import PartitionId
 from tabard_filter.hits import _add_hit
-from tabard_filter.lists import LEVELS
+from tabard_filter.matching import LEVELS
 from tabard_filter.policy import Policy
 from tests.support.accounts import (
     CHANNEL,

@@ -83,13 +83,13 @@ async def test_two_accounts_play_one_character(friends):
         assert HELD not in await friends(who, "/story join")
     assert (await friends.send("A", "/story status")).data["in_play"] == ["A", "Mira"]
 
-    await friends.plays("C", give("5 gp", character="everyone"))
-    assert await friends.values("gold") == [15, 15, 15]
+    await friends.plays("C", give("12 gp", character="everyone"))
+    assert await friends.values("gold") == [16, 16, 16]
     assert sent(friends.resolving).count('character\\": \\"Mira') == 1 and "Mira'" not in sent(
         friends.resolving
     )
     assert HELD not in await friends("C", "/sheet hp-1")
-    await friends.plays("C", call("ask_check", skill="athletics"))
+    await friends.plays("C", call("check", skill="athletics", ask=True))
     assert (await friends.send("C", "/story status")).data["checks"][0]["is_own"]
     await friends("C", "/check", dice="12")
     assert (await friends.send("B", "/story status")).data["checks"] == []
