@@ -114,6 +114,8 @@ def join(ctx: Context, args: Code) -> Result:
     """Give the speaker a code, or with a code, show each of the two accounts who the other is."""
     _require_account(ctx)
     user, transaction, key = ctx.speaker.user, ctx.table.transaction, _digest(args.code)
+    if args.code and not re.fullmatch("[0-9a-f]{12}", _plain(args.code)):
+        raise Refusal("account.not_a_code")
     if args.code and not ctx.table.origin.chat.is_private:
         Offer.delete(_offers(ctx), key)  # Others have read it.
         return Result(say("account.code_in_group"), off_record=True)

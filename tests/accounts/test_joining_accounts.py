@@ -62,7 +62,7 @@ async def test_a_thief_of_the_code_joins_nobody(bot):
 
 async def test_guessing_is_bounded(bot):
     for guess in range(5):
-        await bot(STRANGER, f"/account join {guess}")
+        await bot(STRANGER, f"/account join {guess:012}")
     bot.wait(6)
     line = f"/account join {code_in(await bot(QQ, '/account join'))}"
     assert "Too many wrong tries" in await bot(STRANGER, line)
