@@ -5,11 +5,12 @@ only while each lists the other, so restoring one user from a backup can't join 
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import product
 
 from tabard.game.people import UserId
 from tabard.game.records.document import Document, DocumentPart, Owner
-from tabard.store import Transaction
+from tabard.store import Address, PartitionId, Transaction
 from tabard.wording import Refusal
 
 MAX_ACCOUNTS = 5
@@ -39,9 +40,9 @@ class OtherAccounts(Document):
 
 def accounts_of(transaction: Transaction, user: UserId) -> list[UserId]:
     """Return a user's own account, and then those that are joined to it."""
-    if not (others := _others(transaction, user)):
+    if transaction.get(_address(user)) is None:
         return [user]
-    listed = (id for id, other in others.items() if other.parted_at is None)
+    listed = (id for id, other in _others(transaction, user).items() if other.parted_at is None)
     return [user, *(id for id in listed if _lists_as_joined(transaction, id, user))]
 
 
@@ -90,6 +91,11 @@ def unlist_account(transaction: Transaction, user: UserId) -> None:
     """Leave no record that an account was ever joined to another."""
     for id in _others(transaction, user):
         _unlist(transaction, user, id)
+
+
+@lru_cache(maxsize=4096)  # Every command asks.
+def _address(user: UserId) -> Address:
+    return Address(PartitionId("users", user), OtherAccounts.COLLECTION, OtherAccounts.KEY)
 
 
 def _others(transaction: Transaction, user: UserId) -> Mapping[UserId, OtherAccount]:

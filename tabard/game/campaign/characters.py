@@ -1,7 +1,7 @@
 """Which character each player has at a table, the named ones that they own, and the keeper's NPCs."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from typing import cast
 
@@ -36,11 +36,13 @@ NPCS = register_collection(Collection("npcs", keepers, KEEPERS, describe=_descri
 """The names of a campaign's NPCs, by id."""
 
 
+@lru_cache(maxsize=4096)
 def library_address(user: UserId) -> Address:
     """Return where the names of a user's characters are stored."""
     return Address(PartitionId("users", user), LIBRARY.name, "names")
 
 
+@lru_cache(maxsize=4096)
 def standby_address(user: UserId) -> Address:
     """Return where the `id` is stored of the named character that a user plays wherever they have no other.
 
@@ -49,11 +51,13 @@ def standby_address(user: UserId) -> Address:
     return Address(PartitionId("users", user), "standby", "character")
 
 
+@lru_cache(maxsize=4096)
 def unnamed_address(campaign_id: str, user: UserId) -> Address:
     """Return where the character is stored that a user has in a campaign with no set-up."""
     return _sheet_address(user, derived_id(campaign_id, user))
 
 
+@lru_cache(maxsize=4096)
 def _sheet_address(maker: UserId, id: str) -> Address:
     return Address(PartitionId("users", maker), CHARACTERS.name, id)
 
@@ -220,7 +224,8 @@ class Characters:
         """Return the name under which a character is listed at every table, or None if it has none."""
         if character.user and not self.is_named(character):
             return None
-        name = (self.library(character.maker) if character.user else self.npcs).peek(character.id)
+        names = library_address(character.maker) if character.user else self._step.address(NPCS.name)
+        name = self._step.peek(names, character.id)
         return None if name is MISSING else str(name)
 
     def nickname(self, character: Character) -> str | None:
@@ -309,7 +314,7 @@ class Characters:
         return accounts_of(self._step.transaction, user)
 
     def _is_unnamed(self, address: Address) -> bool:
-        return address.key == derived_id(self._step.campaign_id, address.partition.owner)
+        return address == unnamed_address(self._step.campaign_id, address.partition.owner)
 
     def _is_listed(self, maker: UserId, id: str) -> bool:
         return self._step.peek(library_address(maker), id) is not MISSING
@@ -338,8 +343,10 @@ class Characters:
 
     def _owned(self, user: UserId, id: str | None) -> Character | None:
         """Return a user's named character, unless it has been deleted, perhaps at another table."""
-        character = self.character(user, id) if id else None
-        return character if character and self._is_listed(character.maker, character.id) else None
+        if id and self._is_listed(user, id):
+            return cast(Character, self._open(_sheet_address(user, id)))
+        is_shared = id and any(self._is_listed(each, id) for each in self._accounts(user)[1:])
+        return self.character(user, id) if id and is_shared else None
 
     def _standby(self, user: UserId) -> JsonObject:
         return self._step.transaction.get(standby_address(user)) or {}
