@@ -12,6 +12,7 @@ from tabard.doors import ChatDoor, Outcome
 from tabard.engine import backlogs, platform_for
 from tabard.game import Membership, Origin, Speaker
 from tabard.game.links import MAX_BRIDGES
+from tests.support.accounts import join
 from tests.support.model import ScriptedModel, call
 from tests.support.story import SCENARIO, SECRET, turn
 from tests.support.transcript import new_terminal
@@ -360,3 +361,16 @@ async def test_a_story_is_told_in_both_chats_and_its_secrets_in_neither(tmp_path
     finally:
         await party.engine.shut_down(1)
         await model.close()
+
+
+async def test_joined_accounts_play_one_character_from_both_sides(party):
+    await join(lambda name, line: party(name, line, "private"), "Mo", "Bob")
+    for name, line in (("Mo", "/pc new Mira"), ("Mo", "/st hp 10"), ("Bob", "/pc use Mira")):
+        await party(name, line)
+    assert "10 → 7" in await party("Bob", "/st hp-3")
+    for name in ("Mo", "Bob"):
+        await party(name, "/ri 12")
+    assert (await party("Ann", "/init")).count("Mira") == 1
+    await party("Bob", "/account")
+    assert MO in party.private(BOB) and MO not in party.text(GROUP) + party.text(CHANNEL)
+    assert "keeper" in await party("Bob", "/st hp 1 @Ann")
