@@ -30,7 +30,7 @@ from tabard.dice import Source, system_dice
 from tabard.engine.admission import Admission, NeedsFullCheck, pass_gates
 from tabard.engine.draft import Draft
 from tabard.engine.ranks import MembershipCheck
-from tabard.engine.relay import Relay
+from tabard.engine.relay.sharing import Relay
 from tabard.engine.services import Services
 from tabard.engine.slow_work import Sign, SlowWork
 from tabard.game import Origin, Viewer

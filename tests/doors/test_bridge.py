@@ -9,7 +9,8 @@ import pytest
 
 from tabard.actions import Happening, Message, as_text
 from tabard.doors import ChatDoor, Outcome
-from tabard.engine import backlogs, platform_for
+from tabard.engine import platform_for
+from tabard.engine.relay import backlogs
 from tabard.game import Membership, Origin, Speaker
 from tabard.game.links import MAX_BRIDGES
 from tests.support.accounts import join

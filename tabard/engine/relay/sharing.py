@@ -11,8 +11,8 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from tabard.actions import Call, Message, Part, Reply, Result, Role, Trait, spoken
-from tabard.engine.backlogs import Backlogs, Importance
 from tabard.engine.platforms import came_by_platform_of, platform_for
+from tabard.engine.relay.backlogs import Backlogs, Importance
 from tabard.engine.services import Services
 from tabard.game import KEEPERS, Origin, Speaker, UserId, follow_link
 from tabard.game.links import read_bridges
