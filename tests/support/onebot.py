@@ -93,6 +93,7 @@ class OneBotClient:
         self.group_names = {}
         self._inboxes = defaultdict(asyncio.Queue)
         self._session = aiohttp.ClientSession()
+        self._socket = None
         self._tasks = set()
 
     async def connect(self, port, token=None, **headers):
@@ -103,6 +104,15 @@ class OneBotClient:
         self._socket = await self._session.ws_connect(f"ws://127.0.0.1:{port}/onebot/v11/ws", headers=headers)
         self._start(self._listen())
         return self
+
+    async def reconnect(self, port, token=None, **headers):
+        """Hang up, and dial until the bot has noticed that the account's last connection is gone."""
+        if self._socket is not None:
+            await self._socket.close()
+        async with asyncio.timeout(30):
+            while True:
+                with suppress(aiohttp.WSServerHandshakeError):
+                    return await self.connect(port, token, **headers)
 
     async def close(self):
         for task in self._tasks:
