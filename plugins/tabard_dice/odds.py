@@ -10,12 +10,12 @@ from math import ceil, floor, gcd
 from typing import Annotated
 
 from tabard import dice
-from tabard.actions import Args, Context, Refusal, Reply, Result, Verbatim, action, lines, say
+from tabard.actions import Args, Context, Refusal, Reply, Result, Text, Verbatim, action, lines, listed, say
 from tabard.dice import Definitions, define, kept_ranks
 from tabard.dice.modifiers import Rule, Select, Tally
 from tabard.dice.syntax import Comparison, Dice, Number
 from tabard.engine import Draft
-from tabard.game import Json, read_formula, values_of
+from tabard.game import Json, read_formula, refuse_another_games, values_of
 from tabard.text import one_line
 
 MAX_QUEUED = 4
@@ -43,9 +43,14 @@ class OddsArgs(Args):
 def ask(ctx: Context, args: OddsArgs) -> Result:
     """Show the odds of an expression, with the values of the speaker's character."""
     character, die = ctx.record(), ctx.table.die
-    expression = dice.parse(args.expression, die, partial(read_formula, character, die))
-    definitions = define(expression, values_of(character, die))
-    return Result(job=partial(_answer, expression, definitions))
+    dialect = ctx.table.dialect
+    try:
+        expression = dice.parse(args.expression, die, partial(read_formula, character, die), dialect)
+        definitions = define(expression, values_of(character, die))
+    except (dice.DiceError, Refusal):
+        refuse_another_games(args.expression, character, die)
+        raise
+    return Result(job=partial(_answer, dialect.judging(expression), definitions))
 
 
 async def _answer(expression: dice.Expression, definitions: Definitions, draft: Draft) -> Reply:
@@ -74,18 +79,36 @@ def _calculate(expression: dice.Expression, definitions: Definitions) -> Result:
         "highest": totals.highest,
         "bars": _bars(totals),
     }
-    if odds.tested:
-        shown = percentage(odds.chance(1), odds)
+    verdicts = _verdicts(odds)
+    if odds.verdicts:
+        data["verdicts"] = {name: float(chance) for name, chance in odds.verdicts.items()}
+    if (success := odds.success) is not None:
+        shown = percentage(success, odds)
         chance = say("odds.chance", expression=spelling, chance=shown)
         counting = _as_a_count(expression)
-        headline = lines(chance, say("odds.tests_the_sum", counting=counting) if counting else "", summary)
-        data |= {"chance": float(odds.chance(1)), "percentage": shown}
+        headline = lines(
+            chance, verdicts, say("odds.tests_the_sum", counting=counting) if counting else "", summary
+        )
+        data |= {"chance": float(success), "percentage": shown}
     else:
-        headline = lines(spelling, summary)
+        headline = lines(spelling, verdicts, summary)
     numbers = [f"{name} = {value}" for name, value in definitions.items() if isinstance(value, int)]
     given = say("odds.given", values=one_line(", ".join(numbers), _MAX_SHOWN_CHARS)) if numbers else ""
     sampling = say("odds.chances_sampled" if totals.wide_sum else "odds.sampled", count=odds.weight)
     return Result(lines(headline, sampling if is_sampled else "", given, *_histogram(totals)), data)
+
+
+def _verdicts(odds: dice.Odds) -> Text:
+    """Return the chance of each of a game's outcomes, other than plain success and failure."""
+    return (
+        listed(
+            say("odds.verdict", verdict=say(f"verdict.{name}", value="n"), chance=percentage(chance, odds))
+            for name, chance in odds.verdicts.items()
+            if name not in ("success", "failure")
+        )
+        if odds.verdicts.keys() - {"success", "failure"}
+        else ""
+    )
 
 
 def _bars(odds: dice.Odds) -> list[Json]:

@@ -20,6 +20,7 @@ from tabard.actions import (
     TypedOnly,
     action,
     confided,
+    describe_judgement,
     describe_roll,
     lines,
     listed,
@@ -27,11 +28,12 @@ from tabard.actions import (
 )
 from tabard.actions.reasons import MAX_REASON_CHARS
 from tabard.dice import RollLine
-from tabard.game import TABLE, Character, Json, read_formula
+from tabard.game import TABLE, Character, Json, Table, read_formula, refuse_another_games
 from tabard.text import one_line
 
 _MAX_WORKING_CHARS = 1_000  # With headlines and reasons, a reply fits Discord's 2,000 characters.
 _MAX_ROLLS_WITH_WORKING = 20
+_VERDICT_CHARS = 20
 
 
 class DiceArgs(Args):
@@ -69,14 +71,27 @@ def roll_for_keeper(ctx: Context, args: DiceArgs) -> Result:
 
 
 def _roll(ctx: Context, args: RollArgs, again: Call) -> Result:
-    if args.hidden:
-        ctx.require(Role.PLAYER)
+    try:
+        return _rolled(ctx, args, again)
+    except (dice.DiceError, Refusal):
+        refuse_another_games(args.expression, ctx.record(), ctx.table.die)
+        raise
+
+
+def _rolled(ctx: Context, args: RollArgs, again: Call) -> Result:
+    table = ctx.table
     character, roll_lines = _read(ctx, args)
+    if is_hidden := args.hidden or any(roll_line.is_secret for roll_line in roll_lines):
+        ctx.require(Role.PLAYER)
     if sum(len(roll_line.reason) for roll_line in roll_lines) > MAX_REASON_CHARS:
         raise Refusal("roll.reason_too_long", limit=MAX_REASON_CHARS)
-    audience = ctx.speaker.user if args.hidden else TABLE
+    audience = ctx.speaker.user if is_hidden else TABLE
+    judging = table.dialect.judging
     series = [
-        Series([ctx.table.roll(expression, character, audience) for _ in range(times)], reason)
+        Series(
+            [_judged(table, table.roll(judging(expression), character, audience)) for _ in range(times)],
+            reason,
+        )
         for expression, times, reason in roll_lines
     ]
 
@@ -84,21 +99,22 @@ def _roll(ctx: Context, args: RollArgs, again: Call) -> Result:
     roller = name if character.user == ctx.speaker.user else say("roll.for", name=name, owner=character.owner)
     data = [_data(rolled) for each in series for rolled in each.rolls]
     result = Result(
-        _describe_series(series, roller, is_hidden=args.hidden, is_brief=args.brief),
+        _describe_series(series, roller, is_hidden=is_hidden, is_brief=args.brief),
         data=data[0] if len(data) == 1 else {"rolls": data},
         buttons=[Button(say("roll.again"), again)],
         discloses=True,
     )
     cover = say("roll.made_in_secret", name=name)
-    return confided(result, ctx.table.origin, cover) if args.hidden else result
+    return confided(result, ctx.table.origin, cover) if is_hidden else result
 
 
 def _read(ctx: Context, args: RollArgs) -> tuple[Character, list[RollLine]]:
     """Return the character whose values are used, and the rolls that the line asks for."""
 
     def read(character: Character, text: str) -> tuple[Character, list[RollLine]]:
-        formulas = partial(read_formula, character, ctx.table.die)
-        return character, dice.split_line(text, ctx.table.die, formulas)
+        die = ctx.table.die
+        formulas = partial(read_formula, character, die)
+        return character, dice.split_line(text, die, formulas, ctx.table.system.dialect(die))
 
     is_in_reason = bool(args.mention) and args.mention in args.expression
     try:
@@ -119,10 +135,17 @@ def _use_values(roll_lines: list[RollLine]) -> bool:
     return any(roll_line.expression.has_names for roll_line in roll_lines)
 
 
+def _judged(table: Table, rolled: dice.Roll) -> dice.Roll:
+    """Return a roll. Where checks are a d20, a natural 20 or 1 against a target is a critical or a fumble."""
+    if rolled.judgement and rolled.natural in (1, 20) and table.has_d20_checks:
+        rolled.judge(rolled.judgement.success, critical=rolled.natural == 20, fumble=rolled.natural == 1)
+    return rolled
+
+
 def _data(rolled: dice.Roll) -> Json:
     data = {"expression": rolled.expression.spelling, "dice": list(rolled.faces), "total": rolled.total}
-    if rolled.tested is not None:
-        data |= {"tested": rolled.tested, "success": bool(rolled.total)}
+    if rolled.judgement:
+        data |= rolled.judgement.as_data()
     if labels := rolled.labels:
         data |= {"labels": labels}
     return data
@@ -147,21 +170,35 @@ def _describe_series(series: list[Series], roller: Text, *, is_hidden: bool, is_
             repeat = f"{len(rolls)}#" if len(rolls) > 1 else ""
             rows.append(lines(headline, repeat + one_line(rolls[0].expression.spelling, 40)))
         else:
-            rows.append(lines(headline, *(describe_roll(rolled, room) for rolled in rolls)))
+            workings = (_working(rolled, room, is_one_of_several=len(rolls) > 1) for rolled in rolls)
+            rows.append(lines(headline, *workings))
     return lines(*rows)
+
+
+def _working(rolled: dice.Roll, room: int, *, is_one_of_several: bool) -> Text:
+    """Return a roll's working, with the game's verdict if the headline can't give it."""
+    verdict = is_one_of_several and rolled.has_own_verdict and describe_judgement(rolled)
+    if not verdict:
+        return describe_roll(rolled, room)
+    return say("roll.judged", headline=describe_roll(rolled, room - _VERDICT_CHARS), verdict=verdict)
 
 
 def _headline(rolls: list[dice.Roll], roller: Text, is_hidden: bool) -> Text:
     totals = [rolled.total if rolled.tested is None else rolled.tested for rolled in rolls]
     headline = say("roll.secretly" if is_hidden else "roll.openly", name=roller, total=listed(totals))
-    first, total = rolls[0], sum(rolled.total for rolled in rolls)
+    first = rolls[0]
     if len(rolls) > 1:
-        key = "roll.sum" if first.tested is None else "roll.successes"
-        return say(key, headline=headline, total=total, count=len(rolls))
+        successes = [rolled.judgement and rolled.judgement.success for rolled in rolls]
+        if None in successes:
+            return say("roll.sum", headline=headline, total=sum(totals))
+        return say("roll.successes", headline=headline, total=sum(map(bool, successes)), count=len(rolls))
     if first.natural in (1, 20):
         headline = say("roll.natural", headline=headline, face=first.natural)
-    elif not totals[0] and first.is_fumble:
+    elif not totals[0] and first.is_fumble and not first.has_own_verdict:
         headline = say("roll.fumble", headline=headline)
-    if first.tested is not None:
-        headline = say("roll.success" if total else "roll.failure", headline=headline)
-    return headline
+    if not first.judgement:
+        return headline
+    if not first.has_own_verdict:
+        return say("roll.success" if first.total else "roll.failure", headline=headline)
+    verdict = describe_judgement(first)
+    return say("roll.judged", headline=headline, verdict=verdict) if verdict else headline

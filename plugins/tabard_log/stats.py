@@ -56,18 +56,20 @@ def note_checks(ctx: Context, call: Call, proceed: Proceed) -> Result:
 
 
 def _typed_by_hand(ctx: Context, call: Call) -> list[Verdict]:
-    """Return a plain roll's d20s as checks. Where checks are a d20, players often type one that way."""
-    if not ctx.table.system.die == ctx.table.die == 20:
-        return []
+    """Return a plain roll's judged rolls as checks, and its d20s where a check is often typed that way."""
     try:
         user = ctx.actor(call.arguments.get("user_id")).user
     except Refusal:  # The mention was only a part of the reason.
         user = ctx.actor().user
-    return [
-        Verdict.of_d20(user, roll, None if roll.tested is None else bool(roll.total))
-        for roll, audience in ctx.table.rolls
-        if audience == TABLE and roll.natural is not None
-    ]
+    verdicts = []
+    for roll in (roll for roll, audience in ctx.table.rolls if audience == TABLE):
+        if roll.judgement and roll.faces:
+            verdicts.append(Verdict.of(user, roll))
+        elif roll.natural is not None and ctx.table.has_d20_checks:
+            verdicts.append(
+                Verdict.of_d20(user, replace(roll))
+            )  # A copy, since nothing judged the roll itself.
+    return verdicts
 
 
 @action("log stat", aliases=["stats", "统计"], traits=Trait.ANNOUNCED)

@@ -76,7 +76,10 @@ def reply_event(number: int, at: float, reply: Reply) -> Event:
     """Return the event for a reply."""
     user, parts = reply.origin.speaker.user, list(map(_piece, reply.parts))
     rolls = [
-        Piece(r.audience, to_json({"expression": r.expression, "total": r.total, "dice": drawn(r)}))
+        Piece(
+            r.audience,
+            to_json({"expression": r.expression, "total": r.total, "dice": drawn(r), **r.judgement}),
+        )
         for r in reply.rolls[:_MAX_ROLLS]
     ]
     keepers = (*reply.keepers, user) if reply.speaker.is_keeper else reply.keepers

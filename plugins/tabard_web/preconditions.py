@@ -176,7 +176,7 @@ def _answer_to_keep(ctx: Context, result: Result) -> Answer | None:
         return None
     own = Viewer(ctx.speaker.user)
     parts = [Part.worded(each, table.lang) for each in own.filter(result)]
-    rolls = [RollNote(str(roll.expression), roll.total, roll.faces, whose) for roll, whose in table.rolls]
+    rolls = [RollNote.of(roll, whose) for roll, whose in table.rolls]
     first = answer(True, parts, own.filter(rolls), result.data, table.mark.entry if table.changes else None)
     return first if len(json.dumps(first, ensure_ascii=False)) <= MAX_KEPT_ANSWER_CHARS else None
 

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
@@ -83,11 +83,21 @@ class ShownPart(TypedDict):
 
 
 class ShownRoll(TypedDict):
-    """A roll, with the face of every die."""
+    """A roll, with the face of every die.
+
+    A judged roll also has `tested`, the number that was judged, and three flags. `success` is null where
+    there was nothing to beat. Some games add a `verdict` of their own, and `facts`.
+    """
 
     expression: str
     total: int
     faces: Sequence[int]
+    tested: NotRequired[int]
+    success: NotRequired[bool | None]
+    critical: NotRequired[bool]
+    fumble: NotRequired[bool]
+    verdict: NotRequired[str]
+    facts: NotRequired[dict[str, bool | int]]
 
 
 class Answer(TypedDict):
@@ -165,7 +175,7 @@ def answer(
         "ok": ok,
         "text": as_text(parts),
         "data": data,
-        "rolls": [{"expression": r.expression, "total": r.total, "faces": r.faces} for r in rolls],
+        "rolls": list(map(_shown_roll, rolls)),
         "entry": entry,
         "parts": [shown_part(part) for part in parts],
     }
@@ -193,6 +203,12 @@ def shown_part(part: Part, with_files: bool = True) -> ShownPart:
     if part.files and with_files:
         shown["files"] = [_shown_file(file) for file in part.files]
     return shown
+
+
+def _shown_roll(roll: RollNote) -> ShownRoll:
+    return cast(
+        ShownRoll, {"expression": roll.expression, "total": roll.total, "faces": roll.faces, **roll.judgement}
+    )
 
 
 def _shown_file(file: File) -> ShownFile:

@@ -46,6 +46,7 @@ from tabard.actions.context import Context, Role
 from tabard.actions.describe import (
     describe_change,
     describe_changes,
+    describe_judgement,
     describe_reason,
     describe_roll,
     describe_time,
@@ -135,6 +136,7 @@ __all__ = [
     "confided",
     "describe_change",
     "describe_changes",
+    "describe_judgement",
     "describe_reason",
     "describe_roll",
     "describe_time",

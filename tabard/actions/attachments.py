@@ -111,6 +111,15 @@ class Verdict(NamedTuple):
     """Whether the roll succeeded, or None where there was nothing to beat."""
 
     @classmethod
+    def of(cls, user: UserId | None, roll: Roll) -> Self:
+        """Return the verdict on a roll that has been judged: by its notation, or with `Roll.judge`."""
+        if not (judgement := roll.judgement):
+            return cls(user)
+        level = "fumble" if judgement.fumble else "critical" if judgement.critical else judgement.verdict
+        return cls(user, level or "plain", judgement.success)
+
+    @classmethod
     def of_d20(cls, user: UserId | None, roll: Roll, success: bool | None = None) -> Self:
-        """Return the verdict on a d20 roll, where a natural 20 is a critical and a natural 1 a fumble."""
-        return cls(user, {20: "critical", 1: "fumble"}.get(roll.natural or 0, "plain"), success)
+        """Judge a d20 roll, where a natural 20 is a critical and a natural 1 a fumble. Return the verdict."""
+        roll.judge(success, critical=roll.natural == 20, fumble=roll.natural == 1)
+        return cls.of(user, roll)

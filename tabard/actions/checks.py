@@ -14,10 +14,10 @@ from tabard.actions.commands import action
 from tabard.actions.context import Context
 from tabard.actions.parsing import Line
 from tabard.dice.results import counted_dice
-from tabard.game import Audience, Character
+from tabard.game import Audience, Character, refuse_another_games
 from tabard.game.rules.effects import Effect, net_edge
 from tabard.game.teams import characters_named, team_meant
-from tabard.wording import Text, listed, say
+from tabard.wording import Refusal, Text, listed, say
 
 DIS_IN_NAME = re.compile(r"(?<!\S)(?:Dis [A-Z][a-z]+(?!\S)|(?<=of )Dis(?!\S))")
 """`Dis Pater` and `Duke of Dis`, which ask for no disadvantage."""
@@ -93,7 +93,12 @@ def check_for(system: str | None) -> Callable[[CheckHandler], CheckHandler]:
         def check(ctx: Context, args: Check) -> Result:
             if not args.skill.strip():
                 raise declared.missing("skill")
-            result, table = handler(ctx, args), ctx.table
+            table = ctx.table
+            try:
+                result = handler(ctx, args)
+            except (dice.DiceError, Refusal):
+                refuse_another_games(args.skill, ctx.record(), table.die)
+                raise
             if not args.hidden:
                 return result
             return confided(result, table.origin, say("check.hidden", name=table.characters.active().owner))

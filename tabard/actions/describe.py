@@ -194,6 +194,33 @@ def describe_roll(roll: dice.Roll, room: int = 500) -> Text:
     return say("dice.with_labels", working=working, labels=listed(shown))
 
 
+def describe_judgement(roll: dice.Roll) -> Text:
+    """Return how a roll came out, such as `success · special`, or nothing if there is nothing to say.
+
+    A game's verdicts and facts are worded by its phrases under `[verdict]`.
+    """
+    if not (judgement := roll.judgement):
+        return ""
+    facts = [say(f"verdict.{name}", value=value) for name, value in judgement.facts.items() if value]
+    words = [*(say(f"verdict.{name}") for name in _verdicts(judgement)), *facts]
+    return [part for word in words for part in (" · ", word)][1:] or ""
+
+
+def _verdicts(judgement: dice.Judgement) -> list[str]:
+    _, success, critical, fumble, verdict, _ = judgement
+    if verdict:
+        return [verdict]
+    if success and critical and not fumble:
+        return ["critical_success"]
+    said = {
+        "success": success,
+        "failure": success is False and not fumble,
+        "critical": critical,
+        "fumble": fumble,
+    }
+    return [name for name, is_so in said.items() if is_so]
+
+
 def describe_dice_error(error: dice.DiceError) -> Phrase:
     """Return the words for a dice error, with the likely correction if there is one."""
     details = {name: one_line(str(value), 200) for name, value in error.details.items()}

@@ -160,7 +160,8 @@ def as_json(reply: Reply | None) -> dict[str, Any]:
         "text": as_text(reply.public),
         "private": {_name(user): as_text(parts) for user, parts in reply.private.items()},
         "rolls": [
-            {"expression": roll.expression, "total": roll.total} for roll in reply.speaker.filter(reply.rolls)
+            {"expression": roll.expression, "total": roll.total, **roll.judgement}
+            for roll in reply.speaker.filter(reply.rolls)
         ],
     }
 

@@ -6,8 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, NoReturn, TypeVar
 
+from tabard.dice.dialect import PLAIN, Dialect
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_EXPRESSION_CHARS, MAX_PARTS, MAX_ROLLS
+from tabard.dice.notations import read_notation, read_whole
 from tabard.dice.parser import DICE, MARKUP, Formulas, Parser, formula_name, no_formulas
 from tabard.dice.reasons import read_reason, unmarked
 from tabard.dice.repairs import repairs
@@ -33,6 +35,9 @@ _EDGES = {"20": ("1d20 adv", "1d20 dis"), "%": ("1d100b", "1d100p")}
 _MAX_REMEMBERED_CHARS = 60
 _REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{DICE}))|(?P<space>\s+)(?![-+\s]))")
 _PRIVATE = re.compile(rf"\s*p\s+(?=[({{]*(?:{DICE}))")
+_SECRET = re.compile(r"\s*s(?=\S)")
+_BCDICE_DICE = re.compile(r"[0-9]*d[0-9]|[0-9]+(?:d|[bru][0-9(])|[0-9]+[-+*/]\S*d|\(")
+_COUNT = re.compile(r"\s*[0-9]+\s*#\s*")
 _MAX_NAME_CHARS = 64
 _MAX_REPAIRED_CHARS = 80
 
@@ -44,29 +49,43 @@ class RollLine(NamedTuple):
     times: int
     reason: str
 
+    @property
+    def is_secret(self) -> bool:
+        """Whether it was written with BCDice's leading `S`, which asks for a hidden roll."""
+        return isinstance(self, _SecretLine)
+
+
+class _SecretLine(RollLine):
+    """A kind of its own, because programs unpack a line as three values."""
+
 
 @lru_cache(maxsize=1024)
-def _parse_plain(text: str, default_sides: int) -> Expression:
-    return _with_repairs(_alone, Parser(text, default_sides, no_formulas))
+def _parse_plain(text: str, default_sides: int, dialect: Dialect) -> Expression:
+    return _with_repairs(_alone, Parser(text, default_sides, no_formulas, dialect))
 
 
-def parse(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) -> Expression:
+def parse(
+    text: str, default_sides: int = 20, formulas: Formulas = no_formulas, dialect: Dialect = PLAIN
+) -> Expression:
     """Return the expression in text that holds one and nothing else.
 
     Args:
         text: Dice as they are typed, such as `4d6kh3+str`.
         default_sides: The sides of a die that is written without any.
         formulas: Returns the formula that a name stands for, or None. `adv` looks for its d20 there too.
+        dialect: The game's way of reading dice.
 
     Raises:
         DiceError: If the text can't be read.
     """
     if formulas is no_formulas and len(text) <= MAX_EXPRESSION_CHARS:
-        return _parse_plain(text, default_sides)
-    return _with_repairs(_alone, Parser(text, default_sides, formulas))
+        return _parse_plain(text, default_sides, dialect)
+    return _with_repairs(_alone, Parser(text, default_sides, formulas, dialect))
 
 
-def split(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) -> tuple[Expression, str]:
+def split(
+    text: str, default_sides: int = 20, formulas: Formulas = no_formulas, dialect: Dialect = PLAIN
+) -> tuple[Expression, str]:
     """Return the expression that starts some text, and the reason that follows it.
 
     With no expression, it is one default die. It takes and raises what `parse` does.
@@ -74,8 +93,8 @@ def split(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) 
     Example:
         `split("1d20+5 to hit")` gives the expression `1d20+5` and `"to hit"`.
     """
-    known = _split_if_plain(text, default_sides) if len(text) <= _MAX_REMEMBERED_CHARS else None
-    return known or _with_repairs(_with_reason, Parser(text, default_sides, formulas))
+    known = _split_if_plain(text, default_sides, dialect) if len(text) <= _MAX_REMEMBERED_CHARS else None
+    return known or _with_repairs(_with_reason, Parser(text, default_sides, formulas, dialect))
 
 
 class _NeedsFormulas(Exception):
@@ -83,40 +102,77 @@ class _NeedsFormulas(Exception):
 
 
 @lru_cache(maxsize=1024)
-def _split_if_plain(text: str, default_sides: int) -> tuple[Expression, str] | None:
+def _split_if_plain(text: str, default_sides: int, dialect: Dialect) -> tuple[Expression, str] | None:
     """Split and cache a roll that names no formula. Return None if its meaning depends on who typed it."""
 
     def formulas(name: str) -> NoReturn:
         raise _NeedsFormulas
 
     try:
-        return _with_repairs(_with_reason, Parser(text, default_sides, formulas))
+        return _with_repairs(_with_reason, Parser(text, default_sides, formulas, dialect))
     except _NeedsFormulas:
         return None
 
 
-def split_line(text: str, default_sides: int = 20, formulas: Formulas = no_formulas) -> list[RollLine]:
+def split_line(
+    text: str, default_sides: int = 20, formulas: Formulas = no_formulas, dialect: Dialect = PLAIN
+) -> list[RollLine]:
     """Return the rolls in a line such as `3#1d20+5 to hit; 2d6+3`. It takes and raises what `parse` does."""
     orders: list[RollLine] = []
-    for part in _parts(text, formulas):
+    for part in _parts(text, formulas, dialect):
         times = 1
         if repeat := _REPEAT.match(fold(part)):
             rest = part[repeat.end() :]
             if repeat["space"] and re.match(r"d[0-9%]+", fold(rest)):
                 count, dice = repeat[1], rest.split()[0][:20]
                 raise ambiguous(f"{count} {dice}", f"{count}{dice}", f"{count}#{dice}")
-            if not repeat["space"] or _is_a_roll(rest, formulas):
+            # In `3 SG`, the 3 is as likely to be the notation's own count.
+            if not repeat["space"] or _is_a_roll(rest, formulas, dialect if rest[:1].isdecimal() else PLAIN):
                 times, part = int(repeat[1]), rest
         if not 1 <= times <= MAX_ROLLS - sum(order.times for order in orders):
             raise DiceError("bad_repeat", limit=MAX_ROLLS)
-        expression, reason = split(part, default_sides, formulas)
+        secret = _after_secret_mark(part, formulas, dialect)
+        expression, reason = split(secret or part, default_sides, formulas, dialect)
         if isinstance(expression, Number) and reason and unmarked(part) == part:
             raise DiceError("no_die", number=expression.value, reason=reason[:20])
-        orders.append(RollLine(expression, times, reason))
+        orders.append((_SecretLine if secret else RollLine)(expression, times, reason))
     return orders
 
 
-def _parts(text: str, formulas: Formulas) -> Iterator[str]:
+def notation_in(line: str, dialect: Dialect) -> str | None:
+    """Return the first roll of a line that is in one of a dialect's own notations, as typed, or None."""
+    for part in re.split("[;；]", line, maxsplit=MAX_PARTS)[:MAX_PARTS] if dialect.notations else ():
+        repeat = _COUNT.match(fold(part))
+        text = part[repeat.end() if repeat else 0 :].strip()
+        if end := _notation_end(text, dialect):
+            return text[:end]
+        if _SECRET.match(fold(text)) and (end := _notation_end(text[1:], dialect)):
+            return text[1 : 1 + end]
+    return None
+
+
+def _notation_end(text: str, dialect: Dialect) -> int:
+    """Return where the game's own roll that starts a text ends, or 0 if there is none."""
+    if dialect.notations:
+        with suppress(DiceError):
+            return read_notation(Parser(text[: 2 * MAX_EXPRESSION_CHARS], 20, no_formulas, dialect))[1]
+    return 0
+
+
+def _after_secret_mark(text: str, formulas: Formulas, dialect: Dialect) -> str | None:
+    """Return the roll after BCDice's leading `S`, or None. A name or a notation keeps its own `S`."""
+    if not (mark := _SECRET.match(fold(text))):
+        return None
+    rest = text[mark.end() :]
+    is_roll = _BCDICE_DICE.match(fold(rest)) or _notation_end(rest, dialect)
+    return (
+        rest
+        if is_roll and not (_notation_end(text, dialect) or _starts_with_formula(text, formulas))
+        else None
+    )
+
+
+def _parts(text: str, formulas: Formulas, dialect: Dialect) -> Iterator[str]:
     """Cut a line at its semicolons, except for those in a label or in the middle of a reason."""
     start = 0
     cuts = [cut.start() for cut in re.finditer(r"\[[^\[\]]*\]|;", fold(text)) if cut[0] == ";"]
@@ -124,15 +180,17 @@ def _parts(text: str, formulas: Formulas) -> Iterator[str]:
         raise DiceError("too_many_parts", limit=MAX_PARTS)
     for cut in cuts:
         part, rest = text[start:cut], text[cut + 1 : cut + MAX_EXPRESSION_CHARS]
-        if _is_a_roll(rest, formulas) or _is_expression(part):
+        if _is_a_roll(rest, formulas, dialect) or _is_expression(part, dialect):
             yield part
             start = cut + 1
     if start == 0 or text[start:].strip():
         yield text[start:]
 
 
-def _is_a_roll(text: str, formulas: Formulas) -> bool:
-    return bool(_CLEARLY_DICE.match(fold(text))) or _starts_with_formula(text, formulas)
+def _is_a_roll(text: str, formulas: Formulas, dialect: Dialect) -> bool:
+    if _CLEARLY_DICE.match(fold(text)) or _starts_with_formula(text, formulas):
+        return True
+    return bool(_notation_end(text, dialect) or _after_secret_mark(text, formulas, dialect))
 
 
 def _starts_with_formula(text: str, formulas: Formulas) -> bool:
@@ -140,16 +198,16 @@ def _starts_with_formula(text: str, formulas: Formulas) -> bool:
     return word is not None and formula_name(word[1], formulas) is not None
 
 
-def _is_expression(text: str) -> bool:
+def _is_expression(text: str, dialect: Dialect) -> bool:
     try:
-        _alone(Parser(re.sub(r"^\s*\d+[#＃]", "", text), 20, no_formulas))
+        _alone(Parser(re.sub(r"^\s*\d+[#＃]", "", text), 20, no_formulas, dialect))
     except DiceError:
         return False
     return True
 
 
 def _alone(parser: Parser) -> Expression:
-    expression = parser.whole()
+    expression = read_whole(parser)
     if parser.rest:
         raise parser.unexpected()
     return expression
@@ -159,10 +217,10 @@ def _with_reason(parser: Parser) -> tuple[Expression, str]:
     _refuse_dice_maidens_prefixes(parser)
     if parser.peek(_NO_EXPRESSION) and not _starts_with_formula(parser.text, parser.formulas):
         return _default_die(parser)
-    if parser.rest and fold(parser.rest[0]) in "+-" and _is_bonus(parser.again().sum(), parser.formulas):
+    if parser.rest and fold(parser.rest[0]) in "+-" and _adds_to_the_die(parser):
         parser = parser.again(f"1d{parser.default_sides}{parser.rest}")
     try:
-        expression = parser.whole()
+        expression = read_whole(parser)
         if isinstance(expression, Number) and _formula_at_start(parser):
             count, rest = expression, parser.rest[:20]
             raise ambiguous(f"{count}{rest}", f"{count}#{rest}", f"{count}*{rest}")
@@ -200,6 +258,10 @@ def _formula_at_start(parser: Parser) -> str | None:
     if not word or word[1].isascii():
         return None
     return next(filter(parser.formulas, (word[1][:end] for end in range(len(word[1]), 0, -1))), None)
+
+
+def _adds_to_the_die(parser: Parser) -> bool:
+    return not _notation_end(parser.text, parser.dialect) and _is_bonus(parser.again().sum(), parser.formulas)
 
 
 def _is_bonus(node: Expression, formulas: Formulas) -> bool:

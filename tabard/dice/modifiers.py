@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from tabard.dice.scanner import standard
+
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -20,6 +22,12 @@ class Rule(NamedTuple):
 
     comparison: str
     value: int
+
+    @classmethod
+    def read(cls, text: str, implied: str = "=") -> "Rule":
+        """Return the test that a text such as `>=5` spells. A bare number has the implied comparison."""
+        comparison = text.rstrip("-0123456789")
+        return cls(standard(comparison) or implied, int(text[len(comparison) :]))
 
     def holds(self, face: int) -> bool:
         """Whether a face passes the test."""
@@ -60,6 +68,15 @@ class Select:
         """Return the positions of the dice that are kept."""
         ranked = sorted(positions, key=values.__getitem__, reverse=self.highest)
         return ranked[: self.count] if self.keep else ranked[self.count :]
+
+
+def kept_ranks(count: int, selects: Iterable[Select]) -> range:
+    """Return which of `count` dice are kept, ranked from the lowest. Keeps and drops always leave one run."""
+    ranks = range(count)
+    for select in selects:
+        cut = max(len(ranks) - select.count, 0) if select.highest else select.count
+        ranks = ranks[cut:] if select.keep == select.highest else ranks[:cut]
+    return ranks
 
 
 @dataclass(frozen=True, slots=True)

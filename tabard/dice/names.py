@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_DEPTH, Budget
 from tabard.dice.lines import parse
-from tabard.dice.syntax import Expression, Node
+from tabard.dice.syntax import Expression, Name, Node
 
 Meaning: TypeAlias = int | str | Expression
 Values: TypeAlias = Mapping[str, Meaning] | Callable[[str], Meaning]
@@ -58,6 +58,13 @@ def define(expression: Expression, values: Values | None, budget: Budget | None 
     if size.levels > _MAX_LEVELS or size.formulas_deep > MAX_DEPTH:
         raise DiceError("too_deep", limit=MAX_DEPTH)
     return definitions
+
+
+def resolved(node: Expression, definitions: Definitions) -> Expression:
+    """Return the formula that a name stands for, through any other names, or else the node itself."""
+    while isinstance(node, Name) and not isinstance(formula := definitions[node.name], int):
+        node = formula
+    return node
 
 
 def _look_up(name: str, values: Values) -> int | Expression:

@@ -1,12 +1,12 @@
 """Text → syntax tree, by recursive descent.
 
-    whole      = comparison, with an advantage allowed after either sum
+    whole      = comparison, with an advantage allowed after either sum, or "?" for the second
     comparison = sum [("=" | "!=" | "<" | "<=" | ">" | ">=") sum]
     sum        = product (("+" | "-") product)*
-    product    = signed (("*" | "/" | "//") signed)*
+    product    = signed (("*" | "//") signed | "/" signed ["u" | "c" | "r" | "f"])*
     signed     = ("+" | "-") signed | term ["[" label "]"]
     term       = dice | pool | number | name | function list | list select*
-    dice       = [size] "d" [size | "%" | "f"] suffix*
+    dice       = [size] "d" [size | "%" | "f"] suffix* | "d66" ["n" | "a" | "s" | "d"]
     pool       = size ("a" | "c") number (("k" | "q" | "m") number)*
     size       = number | "(" comparison ")"
     list       = "(" comparison ("," comparison)* ")"
@@ -19,12 +19,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from tabard.dice.arithmetic import FUNCTIONS
+from tabard.dice.arithmetic import FUNCTIONS, ROUNDINGS
+from tabard.dice.dialect import PLAIN, Dialect
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_DEPTH, MAX_EXPRESSION_CHARS
 from tabard.dice.scanner import Scanner, ambiguous, fold, standard
 from tabard.dice.suffixes import ADVANTAGE, read_pool, read_selects, read_suffixes, with_advantage
 from tabard.dice.syntax import (
+    D66,
     FATE,
     Brackets,
     Chain,
@@ -39,6 +41,7 @@ from tabard.dice.syntax import (
     Percentile,
     Signed,
     Size,
+    Undecided,
 )
 
 Formulas: TypeAlias = Callable[[str], Expression | None]
@@ -46,7 +49,8 @@ Formulas: TypeAlias = Callable[[str], Expression | None]
 
 _END = r"(?![a-z0-9_])"
 _UNCOUNTED_DICE = rf"d(?![a-z_])|d?f{_END}"
-DICE = r"[0-9]*d[0-9%]|[0-9]+(?:d(?![a-z])|d?f(?![a-z])|[ac][0-9])"
+DICE = r"[0-9]*d[0-9%]|[0-9]+(?:d(?![a-z])|d?f(?![a-z])|[abcru][0-9])"
+NAME = r"[^\W0-9]\w*(?:\.\w+)*"
 MARKUP = r"<(?:a?:\w+:|@[!&]?|\#|t:)[0-9]+(?::[a-z])?>"  # Discord's emoji, mentions and times.
 _BONUS = re.compile(rf"\s*([bp])([0-9]*){_END}")
 
@@ -57,19 +61,22 @@ _TERM = re.compile(
       | (?P<dice>(?={_UNCOUNTED_DICE}))
       | (?P<function>{"|".join(FUNCTIONS)})\(
       | (?P<misprint>ld[0-9])
-      | (?P<name>[^\W0-9]\w*(?:\.\w+)*)
+      | (?P<name>{NAME})
       | (?P<sign>[-+])
       | (?P<open>[({{])
     )""",
     re.VERBOSE,
 )
 _KIND = re.compile(
-    rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x(?:[0-9]+|\([^()]*\))?(?![a-z])|a[0-9]+|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
+    rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x(?:[0-9]+|\([^()]*\))?(?![a-z])|a[0-9]+|(?=max|min)|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
 )
-_COMPARE = re.compile(rf"\s*(?!{MARKUP})([<>!=]=|[<>=≥≤≠])")
-_ADD = re.compile(r"\s*([-+])")
+_D66_ORDER = re.compile(r"[nasd](?![a-z0-9_])")
+_UNTOLD = re.compile(r"\s*\?")
+COMPARE = re.compile(rf"\s*(?!{MARKUP})([<>!=]=|<>|[<>=≥≤≠])")
+ADD = re.compile(r"\s*([-+])")
 _MULTIPLY = re.compile(r"\s*(//|[*/]|x(?=\s*[0-9(]))")
-_ROUNDING_MARK = re.compile(r"\s*([-+]?[0-9]+|\(.*\))f")  # BCDice's, which here would be Fate dice.
+_ROUNDING_MARK = re.compile(r"[ucr](?![a-z0-9_])")
+_FLOOR_MARK = re.compile(r"\s*([-+]?[0-9]+|\(.*\))f")  # BCDice's, which reads as Fate dice too.
 _THOUSANDS = re.compile(r"(?<![0-9a-z])[0-9]{1,3}(?:,[0-9]{3})+(?![0-9a-z])")
 _COMMA = re.compile(r"\s*,")
 _CLOSE = {"(": re.compile(r"\s*\)"), "{": re.compile(r"\s*}")}
@@ -95,52 +102,83 @@ def formula_name(word: str, formulas: Formulas) -> str | None:
     return next((name for name in (word, re.sub("(?<=\\w)[优劣]势$", "", word)) if formulas(name)), None)
 
 
+def _unsigned(node: Expression) -> Expression:
+    return _unsigned(node.inner) if isinstance(node, Signed) else node
+
+
 class Parser(Scanner):
     """Reads an expression, with a method for each rule of the grammar above."""
 
-    def __init__(self, text: str, default_sides: int, formulas: Formulas) -> None:
+    def __init__(self, text: str, default_sides: int, formulas: Formulas, dialect: Dialect = PLAIN) -> None:
         super().__init__(text)
         self.default_sides = default_sides
         self.formulas = formulas
+        self.dialect = dialect
         self.depth = 0
+        self.rounds_down = dialect.is_bcdice
 
     def again(self, text: str | None = None) -> "Parser":
         """Return a parser for the same table, at the start of this text or another."""
-        return Parser(text or self.text, self.default_sides, self.formulas)
+        return Parser(text or self.text, self.default_sides, self.formulas, self.dialect)
 
     def whole(self) -> Expression:
         node = self.with_advantage(self.sum())
-        compared = self.compared(node)
-        return node if compared is node else self.with_advantage(compared)
+        if not (match := self.take(COMPARE)):
+            return node
+        operator = standard(match[1])
+        is_untold = self.take(_UNTOLD)
+        return self.with_advantage(
+            Undecided(node, operator) if is_untold else Comparison((node, self.sum()), operator)
+        )
 
     def with_advantage(self, node: Expression) -> Expression:
         word = self.take(_ADVANTAGE)
         return self.advantaged(node, word[1]) if word else node
 
     def comparison(self) -> Expression:
-        return self.compared(self.sum())
-
-    def compared(self, left: Expression) -> Expression:
-        if operator := self.take(_COMPARE):
+        left = self.sum()
+        if operator := self.take(COMPARE):
             return Comparison((left, self.sum()), standard(operator[1]))
         return left
 
     def sum(self) -> Expression:
-        return self.chain(_ADD, self.product)
+        return self.chain(ADD, self.product)
 
     def product(self) -> Expression:
         return self.chain(_MULTIPLY, self.signed)
 
-    def chain(self, pattern: re.Pattern[str], member: Callable[[], Expression]) -> Expression:
-        members, operators = [member()], []
+    def chain(
+        self, pattern: re.Pattern[str], member: Callable[[], Expression], first: Expression | None = None
+    ) -> Expression:
+        members, operators = [first or member()], []
         while operator := self.take(pattern):
             operators.append(standard(operator[1]))
             members.append(member())
-            mark = "/" in operator[1] and _ROUNDING_MARK.fullmatch(self.folded, operator.end(), self.position)
-            if mark:
-                divisor = self.as_typed(mark, 1)
-                raise ambiguous(f"/{divisor}F", f"//{divisor}", f"/{divisor}dF")
+            if "/" in operator[1]:
+                operators[-1], members[-1] = self.division(operator, members[-1])
         return Chain(tuple(members), tuple(operators)) if operators else members[0]
+
+    def division(self, operator: re.Match[str], divisor: Expression) -> tuple[str, Expression]:
+        """Return the operator that says how a division rounds, and its divisor without a rounding mark."""
+        if floored := _FLOOR_MARK.fullmatch(self.folded, operator.end(), self.position):
+            text = self.as_typed(floored, 1)
+            if not self.dialect.is_bcdice:
+                raise ambiguous(f"/{text}F", f"//{text}", f"/{text}dF")
+            return "//", self.before_fate(divisor)
+        # After dice, a letter would be a modifier that lacks its number.
+        is_number = self.folded[self.position - 1] == ")" or isinstance(_unsigned(divisor), Number)
+        if operator[1] == "/" and is_number and (mark := self.take(_ROUNDING_MARK)):
+            return "/r" if mark[0] == "r" else "/u", divisor
+        return "//" if self.rounds_down else operator[1], divisor
+
+    def before_fate(self, node: Expression) -> Expression:
+        """Return the number that was taken for a count of Fate dice."""
+        match node:
+            case Signed():
+                return replace(node, inner=self.before_fate(node.inner))
+            case Dice(count, "F", (), None):
+                return Number(count) if isinstance(count, int) else count
+        raise self.unexpected(self.position - 1)
 
     def signed(self) -> Expression:
         node = self.term()
@@ -161,7 +199,7 @@ class Parser(Scanner):
                 return self.dice(number := int(match["number"])) or Number(number)
             case "dice" if dice := self.dice(None):
                 return dice
-            case "misprint":
+            case "dice" | "misprint":
                 raise self.unexpected(match.start())
             case "name":
                 name = self.as_typed(match, "name")
@@ -192,7 +230,11 @@ class Parser(Scanner):
         return Group(members, selects)
 
     def function(self, name: str) -> Function:
-        members, picks = self.members("("), name in ("min", "max")
+        rounded_down, self.rounds_down = self.rounds_down, self.rounds_down and name not in ROUNDINGS
+        try:
+            members, picks = self.members("("), name in ("min", "max")
+        finally:
+            self.rounds_down = rounded_down
         if picks and len(members) == 1:
             # `max(4d6)` would be the sum, where the highest die is meant.
             raise DiceError("one_argument", function=name, keep="kh1" if name == "max" else "kl1")
@@ -222,14 +264,15 @@ class Parser(Scanner):
         if kind["fate"]:
             return read_suffixes(self, Dice(4 if count is None else count, FATE))
         if count is None and kind[0] == "d66":
-            raise ambiguous("d66", "1d6*10+1d6", "1d66")
+            return self.d66()
+        usual_sides = (count is not None and self.dialect.sides) or self.default_sides
         count = 1 if count is None else count
         if kind["pool"]:
             return read_pool(self, count, kind["pool"], int(kind["again"]))
         sides: Size
         match written := kind["sides"]:
             case "":
-                sides = self.default_sides
+                sides = usual_sides
             case "%":
                 sides = 100
             case "(":
@@ -243,6 +286,13 @@ class Parser(Scanner):
             case _:
                 sides = int(written)
         return read_suffixes(self, Dice(count, sides))
+
+    def d66(self) -> D66:
+        if order := self.take(_D66_ORDER):
+            return D66("a" if order[0] == "s" else order[0])
+        if not self.dialect.is_bcdice:
+            raise ambiguous("d66", "1d6*10+1d6", "1d66")
+        return D66(self.dialect.d66)
 
     def advantaged(self, node: Expression, word: str) -> Expression:
         """Return the expression with advantage or disadvantage on its first d20, even one in a formula."""
@@ -259,7 +309,7 @@ class Parser(Scanner):
                     formula = self.formulas(name)
                     found = formula and search(formula, depth + 1)
                     return Brackets(found) if found and depth else found
-                case Signed() | Brackets() | Labelled():
+                case Signed() | Brackets() | Labelled() | Undecided():
                     found = search(node.inner, depth + 1)
                     return found and replace(node, inner=found)
                 case Chain(members) | Comparison(members) | Group(members) | Function(members):

@@ -10,11 +10,12 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 
 from tabard.dice.errors import DiceError
+from tabard.dice.notations import read_notation
 from tabard.dice.parser import DICE, MARKUP, Parser
 from tabard.dice.repairs import INLINE_ROLL, WANTS_NUMBER
 from tabard.dice.scanner import fold
 from tabard.dice.suffixes import ADVANTAGE
-from tabard.dice.syntax import Comparison, Dice, Expression
+from tabard.dice.syntax import Batch, Comparison, Dice, Expression, Notated, Undecided
 
 _COMMENT_MARK = re.compile(
     rf"(?:^|\s)\s*+(?:#|!(?![<>=!0-9]|p\b|\s*(?:$|[-+*/<>=]+\s*(?:[0-9]|{DICE})|k[hl]?[0-9])))"
@@ -83,6 +84,7 @@ _LOOSE_ADVANTAGE = re.compile(
     r"(?<!\S)(?:with )?(adv|dis(?:adv)?|(?:^|(?<=with ))(?:dis)?advantage|[优劣優][势勢])(?!\S)"
 )
 _WORD = re.compile(r"\(?(?P<word>[a-z]++(?:['-][a-z]+)*+(?! of\b)|[优劣優][势勢])\)?")
+_MAX_NOTATION_CHARS = 80
 _MAX_JUDGED_CHARS = 2_000  # Longer than any reason that a caller accepts.
 
 
@@ -100,11 +102,13 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     prose = _prose(reason)
     if dice := INLINE_ROLL.search(reason[: len(prose)]):
         raise DiceError("dice_in_reason", dice=dice[1])
+    if parser.dialect.notations and (own := _notation_in(parser, prose)):
+        raise DiceError("dice_in_reason", dice=own)
     if option := _OPTION.search(prose):
         raise DiceError("option_in_reason", option=option[0][:40])
     if strays := list(_STRAY.finditer(prose)):
         # Added to a comparison, they would change its target.
-        is_comparison = isinstance(expression, Comparison)
+        is_comparison = isinstance(expression, Comparison | Undecided | Batch | Notated)
         is_fixed = is_comparison or any(each["flag"] or each["repeat"] for each in strays)
         moved = "" if is_fixed else "".join(_spellings(reason, strays))
         raise _strayed(expression, reason, strays, moved)
@@ -137,6 +141,15 @@ def stray_part(text: str) -> str | None:
     advantages = (word for word in _WORD.finditer(prose) if _advantage_meant(word["word"]))
     part = next(filter(None, found), None) or next(advantages, None)
     return part and text[part.start() : part.end()]
+
+
+def _notation_in(parser: Parser, prose: str) -> str | None:
+    """Return the first word that is a roll in the game's notation. One with no number may be a mere word."""
+    for word in re.findall(r"[!-~]+", prose):
+        is_likely = len(word) <= _MAX_NOTATION_CHARS and re.search("[0-9]", word)
+        if is_likely and (own := read_notation(parser.again(word))[0]):
+            return own.spelling
+    return None
 
 
 def _goes_on(parser: Parser) -> bool:

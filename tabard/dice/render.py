@@ -4,7 +4,7 @@ import re
 from typing import Literal, TypeAlias
 
 from tabard.dice.limits import MAX_DICE
-from tabard.dice.results import Composite, Constant, Formula, Rolled, RolledDice
+from tabard.dice.results import Composite, Constant, Formula, Resolved, Rolled, RolledDice
 from tabard.dice.syntax import FATE, Comparison, Dice, Name
 
 Role: TypeAlias = Literal["text", "dropped", "stressed"]
@@ -47,8 +47,10 @@ def _explain(rolled: Rolled, most: int, stress: str = "") -> str:
         left, operator, right = sides
         target = _working(right, most) if isinstance(right, Constant) else f"({_explain(right, most)})"
         return f"{_explain(left, most, stress)} {operator} {target} {'✓' if rolled.total else '✗'}"
+    if isinstance(rolled, Resolved) and most:
+        spelling = _working(Composite(rolled.node, rolled.total, rolled.typed), most)
     working, total = _working(rolled, most) if most else spelling, str(rolled.total)
-    if working == spelling or working.replace(_STRESSED, "") == f"[{total}]":
+    if working in (spelling, "") or working.replace(_STRESSED, "") == f"[{total}]":
         return f"{spelling} = {stress}{total}{stress}"
     return f"{spelling} = {working} = {stress}{total}{stress}"
 

@@ -54,6 +54,14 @@ class Composite:
 
 
 @dataclass(slots=True)
+class Resolved(Composite):
+    """A roll in a game's notation. Its parts are the dice that the game's rule threw."""
+
+    typed: Sequence[Rolled | str] = ()
+    """The notation itself, with what its parameters came to."""
+
+
+@dataclass(slots=True)
 class Formula:
     """A name, and the roll of the formula that it stands for."""
 
@@ -72,5 +80,6 @@ def counted_dice(rolled: Rolled) -> Iterator[RolledDice]:
     elif isinstance(rolled, Formula):
         yield from counted_dice(rolled.inner)
     elif isinstance(rolled, Composite) and not rolled.is_dropped:
-        for member in rolled.members:
-            yield from counted_dice(member)
+        for part in (*rolled.typed, *rolled.parts) if isinstance(rolled, Resolved) else rolled.parts:
+            if not isinstance(part, str):
+                yield from counted_dice(part)

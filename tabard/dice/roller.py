@@ -1,19 +1,24 @@
 """Rolling a syntax tree. Dice fall left to right."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tabard.dice.arithmetic import EXACT, FUNCTIONS, ROUNDINGS, WHOLE, Operators, Value, faces_of
+from tabard.dice.arithmetic import EXACT, FUNCTIONS, ROUNDINGS, WHOLE, Operators, Value, batch_terms, faces_of
 from tabard.dice.errors import DiceError
+from tabard.dice.judged_terms import judged_terms
+from tabard.dice.judging import Judgement, PlainRoll
 from tabard.dice.labels import totals_by_label
 from tabard.dice.limits import MAX_NUMBER, Budget
 from tabard.dice.lines import parse
-from tabard.dice.modifiers import COMPARISONS
+from tabard.dice.modifiers import COMPARISONS, Rule, Select, Tally
 from tabard.dice.names import Definitions, Values, define
 from tabard.dice.render import as_text, compared
-from tabard.dice.results import Composite, Constant, Formula, Rolled, counted_dice
+from tabard.dice.results import Composite, Constant, Formula, Resolved, Rolled, RolledDice, counted_dice
 from tabard.dice.sources import Source, system_dice
 from tabard.dice.syntax import (
+    D66,
+    MARKS,
+    Batch,
     Brackets,
     Chain,
     Comparison,
@@ -21,15 +26,20 @@ from tabard.dice.syntax import (
     Expression,
     Function,
     Group,
+    Judged,
     Labelled,
     Name,
+    Notated,
     Number,
     Percentile,
     Pool,
     Signed,
     Size,
+    Undecided,
 )
-from tabard.dice.throws import throw_dice, throw_percentile, throw_pool
+from tabard.dice.throws import throw_batch, throw_d66, throw_dice, throw_percentile, throw_pool
+
+_UNJUDGED = frozenset((Chain, Dice))
 
 
 @dataclass(slots=True)
@@ -41,6 +51,14 @@ class Roll:
     faces: tuple[int, ...]
     """Every die as it fell, the dropped and rerolled included."""
     tree: Rolled
+    judgement: Judgement | None = None
+    """How it came out, by its comparison or by a game's rules. None for a roll that only gives a number."""
+
+    def judge(self, success: bool | None, *, critical: bool = False, fumble: bool = False) -> None:
+        """Note how the roll came out, where a command decides that. Its total is the number judged."""
+        self.judgement = Judgement(
+            self.total if self.tested is None else self.tested, success, critical, fumble
+        )
 
     @property
     def labels(self) -> dict[str, int]:
@@ -50,9 +68,13 @@ class Roll:
 
     @property
     def tested(self) -> int | None:
-        """The total on the left of a comparison, whose own `total` is 1 or 0. None for any other roll."""
-        sides = compared(self.tree)
-        return sides[0].total if sides else None
+        """The number that was judged, such as the left of a comparison, whose own `total` is 1 or 0."""
+        return self.judgement.tested if self.judgement else None
+
+    @property
+    def has_own_verdict(self) -> bool:
+        """Whether it is judged by more than a plain comparison, whose working already ends in ✓ or ✗."""
+        return self.judgement is not None and (isinstance(self.expression, Judged) or not compared(self.tree))
 
     @property
     def natural(self) -> int | None:
@@ -98,8 +120,14 @@ def roll(
     budget = budget or Budget()
     budget.spend_text(len(expression.spelling))
     roller = _Roller(define(expression, values, budget) if expression.has_names else {}, source, budget)
-    tree = roller.roll(expression, WHOLE)
-    return Roll(expression, tree.total, tuple(roller.faces), tree)
+    # Sums and bare dice, the commonest rolls, have nothing to judge.
+    tree, judgement = (
+        (roller.roll(expression, WHOLE), None) if type(expression) in _UNJUDGED else roller.whole(expression)
+    )
+    rolled = Roll(expression, tree.total, tuple(roller.faces), tree, judgement)
+    if judgement and rolled.is_fumble and not rolled.has_own_verdict:
+        rolled.judgement = judgement._replace(fumble=True)
+    return rolled
 
 
 class _Roller:
@@ -116,6 +144,48 @@ class _Roller:
         thrown = self.source(count, faces.start, faces.stop - 1)
         self.faces += thrown
         return thrown
+
+    def whole(self, node: Expression) -> tuple[Rolled, Judgement | None]:
+        """Roll what is no part of another roll, and judge it."""
+        match node:
+            case Name() if not isinstance(formula := self.definitions[node.name], int):
+                inner, judgement = self.whole(formula)
+                return Formula(node, inner.total, inner), judgement
+            case Notated():
+                return self.notated(node)
+            case Judged():
+                return self.judged(node)
+        tree = self.roll(node, WHOLE)
+        if sides := compared(tree):
+            return tree, Judgement(sides[0].total, bool(tree.total))
+        if isinstance(node, Batch) and node.letter == "u" and not node.test:
+            handfuls = list(counted_dice(tree))
+            bonus = tree.total - sum(each.total for each in handfuls)
+            highest = max((value + bonus for each in handfuls for value in each.values), default=0)
+            return tree, Judgement(tree.total, facts={"highest": highest})
+        return tree, None
+
+    def notated(self, node: Notated) -> tuple[Rolled, Judgement]:
+        shown = [value if isinstance(value, str) else self.roll(value, WHOLE) for _, value in node.pieces]
+        values = [each if isinstance(each, str) else each.total for each in shown]
+        arguments = {name: value for (name, _), value in zip(node.pieces, values, strict=True) if name}
+        hand = _Hand(lambda term: self.roll(term, WHOLE))
+        judgement = node.resolve(hand, **arguments)
+        if abs(judgement.tested) > MAX_NUMBER:
+            raise DiceError("too_large", limit=MAX_NUMBER)
+        return Resolved(node, judgement.tested, hand.parts, typed=shown), judgement
+
+    def judged(self, node: Judged) -> tuple[Rolled, Judgement | None]:
+        tree, judgement = self.whole(node.inner)
+        if not (terms := judged_terms(node, self.definitions)):
+            return tree, judgement
+        natural = next(each.total for each in counted_dice(tree) if each.node is terms.natural)
+        sides = compared(tree)
+        total, target = (sides[0].total, sides[2].total) if sides else (tree.total, None)
+        judgement = node.judge(PlainRoll(natural, total, terms.comparison, target)) or judgement
+        if sides and judgement and judgement.success is not None:
+            _set_total(tree, int(judgement.success))
+        return tree, judgement
 
     def roll(self, node: Expression, operators: Operators) -> Rolled:
         rolled: Rolled
@@ -161,8 +231,24 @@ class _Roller:
                 return self.group(node, operators)
             case Percentile():
                 return throw_percentile(node, self.throw)
-        assert isinstance(node, Pool)
-        return self.pool(node)
+            case Pool():
+                return self.pool(node)
+            case D66():
+                return throw_d66(node, self.throw)
+            case Batch():
+                return self.batch(node)
+            case Undecided():
+                inner = self.roll(node.inner, operators)
+                return Composite(node, inner.total, (inner,))
+        raise DiceError("stands_alone", dice=str(node))
+
+    def batch(self, node: Batch) -> Composite:
+        numbers = {id(child): self.roll(child, WHOLE).total for child in node.children}
+        terms, bonus = batch_terms(node, numbers)
+        handfuls = throw_batch(node, terms, self.throw)
+        parts: list[Rolled | str] = [part for each in handfuls for part in ("+", each)]
+        total = sum(each.total for each in handfuls) + bonus
+        return Composite(node, total, [*parts[1:], f"{bonus:+}" if bonus else ""])
 
     def chain(self, node: Chain, operators: Operators) -> Composite:
         first = self.roll(node.members[0], operators)
@@ -174,7 +260,7 @@ class _Roller:
                 total = operators[operator](total, member.total)
             except ZeroDivisionError:
                 raise DiceError("division_by_zero", divisor=str(member.node)) from None
-            parts += (operator, member)
+            parts += ("/", member, MARKS[operator]) if operator in MARKS else (operator, member)
         return Composite(node, 0 if not first.total and node.can_fumble else total, parts)
 
     def group(self, node: Group, operators: Operators) -> Composite:
@@ -209,6 +295,49 @@ class _Roller:
         count = self.roll(node.count, WHOLE)
         rounds = throw_pool(node, count.total, faces_of(node, count.total, node.sides), self.throw)
         return Composite(node, rounds.total, (count, f"d{node.sides}(", rounds, ")"))
+
+
+class _Hand:
+    """The `Hand` that throws real dice, and keeps the working."""
+
+    def __init__(self, roll_term: Callable[[Expression], Rolled]) -> None:
+        self.roll_term = roll_term
+        self.parts: list[Rolled | str] = []
+
+    def shown(self, node: Expression) -> Rolled:
+        rolled = self.roll_term(node)
+        if not isinstance(rolled, RolledDice) or rolled.values:
+            self.parts += ["+", rolled] if self.parts and node.spelling[0] not in "+-" else [rolled]
+        return rolled
+
+    def thrown(self, node: Dice) -> list[int]:
+        rolled = self.shown(node)
+        assert isinstance(rolled, RolledDice)
+        return rolled.values
+
+    def total(self, expression: str) -> int:
+        define(node := parse(expression), None)
+        return int(self.shown(node).total)
+
+    def count(self, count: int, sides: int, *tests: str) -> list[int]:
+        rules = list(map(Rule.read, tests))
+        faces = self.thrown(Dice(count, sides, tally=Tally(rules[0])))
+        return [sum(map(rule.holds, faces)) for rule in rules]
+
+    def faces(self, count: int, sides: int, *, highest: int = 0, lowest: int = 0) -> list[int]:
+        keeps = (Select(True, bool(highest), highest or lowest),) if highest or lowest else ()
+        return sorted(self.thrown(Dice(count, sides, keeps)))
+
+    def add(self, number: int) -> int:
+        if number:
+            self.parts.append(f"{number:+}")
+        return number
+
+
+def _set_total(tree: Rolled, total: int) -> None:
+    tree.total = total
+    if isinstance(tree, Formula):
+        _set_total(tree.inner, total)
 
 
 def _bracketed(members: Sequence[Rolled]) -> list[Rolled | str]:

@@ -12,7 +12,7 @@ _FOLD = str.maketrans(
     | {digit: str(int(digit)) for digit in filter(str.isdecimal, map(chr, range(0x80, 0x10000)))}
     | dict(zip("\u3000×✕✖÷➗−–➖➕【】", " ***//---+[]", strict=True))
 )
-_OTHER_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!=", "x": "*"}
+_OTHER_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!=", "<>": "!=", "x": "*"}
 
 
 def fold(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_MODIFIERS
 from tabard.dice.modifiers import Clamp, Explode, Modifier, Reroll, Rule, Select, Tally
-from tabard.dice.scanner import Scanner, ambiguous, standard
+from tabard.dice.scanner import Scanner, ambiguous
 from tabard.dice.syntax import Dice, Percentile, Pool, Size
 
 ADVANTAGE = r"(?:adv(?:antage)?|dis(?:adv(?:antage)?)?)(?![a-z0-9_']|-[a-z]{2})|[优劣優][势勢]"
@@ -22,6 +22,7 @@ _SUFFIX = re.compile(
       | (?P<tested>k|r[ora]?|cs|f|i?e) (?P<test>{_TEST})
       | (?P<bare>i?e|xo?(?!\s*[0-9(])) (?![a-z<>=≥≤])
       )
+    | (?P<extreme>max|min) (?![a-z0-9_])
     | (?P<bang>!!|!p(?![hl])|!) (?:(?P<faces>{_TEST})|(?![<>=≥≤]))
     """,
     re.VERBOSE,
@@ -126,15 +127,15 @@ def _extend(dice: Dice, match: re.Match[str]) -> Dice | None:
         return _add(dice, select)
     match letters:
         case "t" | "a" | "cs" if not dice.tally:
-            return replace(dice, tally=Tally(_rule(test, "=" if letters == "cs" else ">=")))
+            return replace(dice, tally=Tally(Rule.read(test, "=" if letters == "cs" else ">=")))
         case "f" if dice.tally and not dice.tally.failure:
-            return replace(dice, tally=Tally(dice.tally.success, _rule(test, "<=")))
+            return replace(dice, tally=Tally(dice.tally.success, Rule.read(test, "<=")))
         case "t" | "a" | "cs" | "f":
             return None
         case "mi" | "min" | "ma" | "max":
             return _add(dice, Clamp(letters[:2], int(test)))
         case "ro" | "rr":
-            return _add(dice, Reroll(letters, (_rule(test),)))
+            return _add(dice, Reroll(letters, (Rule.read(test),)))
     return _add(dice, _explode(dice, letters, test))
 
 
@@ -142,7 +143,7 @@ def _explode(dice: Dice, letters: str, test: str) -> Explode:
     style: Any = "!" if letters in ("e", "ie") else letters
     if not test:
         return Explode(style, ())
-    rule = _rule(test, ">=" if letters == "ie" else "=")
+    rule = Rule.read(test, ">=" if letters == "ie" else "=")
     is_out_of_reach = ">" in rule.comparison and isinstance(dice.sides, int) and not rule.holds(dice.sides)
     if style != "ra" and is_out_of_reach:
         # No face would explode, so the total was probably meant.
@@ -172,15 +173,12 @@ def _refuse_if_ambiguous(dice: Dice, letters: str, test: str) -> None:
 
 
 def _select(match: re.Match[str]) -> Select | None:
+    if match["extreme"]:
+        return Select(keep=True, highest=match["extreme"] == "max", count=1)
     if match["numbered"] == "d":
         return Select(keep=False, highest=False, count=int(match["number"]))
     selection = _SELECTIONS.get(match["counted"])
     return selection and Select(*selection, int(match["count"] or 1))
-
-
-def _rule(test: str, implied: str = "=") -> Rule:
-    comparison = test.rstrip("0123456789")
-    return Rule(standard(comparison) or implied, int(test[len(comparison) :]))
 
 
 def _add(dice: Dice, new: Modifier) -> Dice | None:

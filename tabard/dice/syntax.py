@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from tabard.dice.judging import Judge, Resolver
 from tabard.dice.modifiers import Modifier, Rule, Select, Tally
 
 FATE: Literal["F"] = "F"
+MARKS = {"/u": "u", "/r": "r"}
+"""The divisions with a letter after the divisor: `/2u` rounds up, and `/2r` to the nearest."""
 
 
 class Outline(NamedTuple):
@@ -132,6 +135,84 @@ class Pool(Node):
 
 
 @dataclass(frozen=True)
+class D66(Node):
+    """Two d6 that are read as tens and units: as they fell (`n`), ascending or descending."""
+
+    order: str
+
+    def __str__(self) -> str:
+        return f"d66{self.order}"
+
+    def read(self, faces: list[int]) -> int:
+        """Return what two faces read as."""
+        tens, units = faces if self.order == "n" else sorted(faces, reverse=self.order == "d")
+        return 10 * tens + units
+
+
+class Test(NamedTuple):
+    """A test of each die, against something to work out first."""
+
+    comparison: str
+    value: Expression
+
+    def __str__(self) -> str:
+        return f"{self.comparison}{self.value}"
+
+
+@dataclass(frozen=True)
+class Batch(Node):
+    """BCDice's dice that are tested one by one. The total is how many pass, or with no test their sum.
+
+    With `b` they are only rolled. With `r`, each that meets `again` adds a die. With `u`, it is rolled again
+    and added to itself.
+    """
+
+    letter: str
+    dice: tuple[tuple[Size, Size], ...]
+    """The count and the sides of each kind of dice."""
+    again: Test | None
+    bonus: Expression | None
+    """What is added to each die before its test, or with no test once to the sum."""
+    test: Test | None
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        tests = [each.value for each in (self.again, None if self.test is self.again else self.test) if each]
+        sizes = _computed(*(size for kind in self.dice for size in kind))
+        return (*sizes, *tests, *filter(None, [self.bonus]))
+
+    def __str__(self) -> str:
+        again = ""
+        if self.again and not (self.letter == "r" and self.again == self.test):
+            implied = self.test.comparison if self.test and self.letter == "r" else ">="
+            again = f"[{self.again.value if self.again.comparison == implied else self.again}]"
+        dice = "+".join(f"{count}{self.letter}{sides}" for count, sides in self.dice)
+        return f"{dice}{again}{self.bonus or ''}{self.test or ''}"
+
+
+class Piece(NamedTuple):
+    """A part of a roll in a game's notation. One with a name is an argument of the game's rule."""
+
+    name: str
+    value: Expression | str
+
+
+@dataclass(frozen=True)
+class Notated(Node):
+    """A roll in a game's own notation, which only that game's dialect parses back."""
+
+    pieces: tuple[Piece, ...]
+    resolve: Resolver = field(compare=False)
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return tuple([value for _, value in self.pieces if not isinstance(value, str)])
+
+    def __str__(self) -> str:
+        return "".join(str(value) for _, value in self.pieces)
+
+
+@dataclass(frozen=True)
 class _Wrapper(Node):
     inner: Expression
 
@@ -169,6 +250,28 @@ class Labelled(_Wrapper):
 
 
 @dataclass(frozen=True)
+class Undecided(_Wrapper):
+    """A total whose target the keeper has not told, as in `2d6>=?`."""
+
+    operator: str
+
+    def __str__(self) -> str:
+        return _compared(self.inner, self.operator, "?")
+
+
+@dataclass(frozen=True)
+class Judged(_Wrapper):
+    """A plain roll that a game judges if it adds `count` dice of `sides`. It is spelt as the roll itself."""
+
+    count: int
+    sides: int
+    judge: Judge = field(compare=False)
+
+    def __str__(self) -> str:
+        return str(self.inner)
+
+
+@dataclass(frozen=True)
 class _Several(Node):
     members: tuple[Expression, ...]
 
@@ -192,7 +295,8 @@ class Chain(_Several):
     def __str__(self) -> str:
         text = str(self.members[0])
         for position, operator in enumerate(self.operators, 1):
-            text += f"{operator}{self.members[position]}"
+            member = self.members[position]
+            text += f"/{member}{MARKS[operator]}" if operator in MARKS else f"{operator}{member}"
         return text
 
 
@@ -203,10 +307,7 @@ class Comparison(_Several):
     operator: str
 
     def __str__(self) -> str:
-        left, right = map(str, self.members)
-        # Glued to dice, `!` explodes them, and a comparison glued to that picks the faces.
-        gap = " " if self.operator == "!=" or left.endswith(("!", "!p")) else ""
-        return f"{left}{gap}{self.operator}{right}"
+        return _compared(self.members[0], self.operator, self.members[1])
 
 
 @dataclass(frozen=True)
@@ -234,10 +335,17 @@ class Function(_Several):
 Size: TypeAlias = int | Brackets
 """How many dice or sides: a number, or something to work out first."""
 
-Expression: TypeAlias = (Number | Name | Dice | Percentile | Pool) | (
-    Signed | Brackets | Labelled | Chain | Comparison | Group | Function
+Expression: TypeAlias = (Number | Name | Dice | Percentile | Pool | D66 | Batch | Notated) | (
+    Signed | Brackets | Labelled | Undecided | Judged | Chain | Comparison | Group | Function
 )
 """Any node of the syntax tree. `parse` returns one."""
+
+
+def _compared(tested: Expression, operator: str, target: Expression | str) -> str:
+    left = str(tested)
+    # Glued to dice, `!` explodes them, and a comparison glued to that picks the faces.
+    gap = " " if operator == "!=" or left.endswith(("!", "!p")) else ""
+    return f"{left}{gap}{operator}{target}"
 
 
 def _computed(*sizes: object) -> tuple[Brackets, ...]:

@@ -1,12 +1,14 @@
 """Rolling one term's dice. All of them fall first; rerolls and explosions follow in rounds."""
 
+from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 from tabard.dice.arithmetic import percentile
-from tabard.dice.modifiers import Clamp, Explode, Reroll, Rules, Select, any_holds
+from tabard.dice.modifiers import Clamp, Explode, Reroll, Rule, Rules, Select, any_holds
 from tabard.dice.results import Composite, Rolled, RolledDice
-from tabard.dice.syntax import Dice, Percentile, Pool
+from tabard.dice.syntax import D66, Batch, Dice, Percentile, Pool
 
 Throw: TypeAlias = Callable[[int, range], list[int]]
 
@@ -136,6 +138,43 @@ def throw_pool(node: Pool, count: int, faces: range, throw: Throw) -> Composite:
         if not count:
             return Composite(node, total, parts)
         parts.append("+")
+
+
+def throw_d66(node: D66, throw: Throw) -> RolledDice:
+    """Roll the two dice of a d66."""
+    faces = throw(2, range(1, 7))
+    return RolledDice(node, node.read(faces), faces, _NONE, {})
+
+
+def throw_batch(node: Batch, terms: list[Dice], throw: Throw) -> list[RolledDice]:
+    """Roll a batch in BCDice's order, given as its ordinary terms, and return each handful as it fell."""
+    waiting, handfuls = deque(terms), []
+    while waiting:
+        term = waiting.popleft()
+        assert isinstance(term.count, int) and isinstance(term.sides, int)
+        again = next((each.rules[0] for each in term.modifiers if isinstance(each, Explode)), None)
+        faces = range(1, term.sides + 1)
+        if again and node.letter == "u":
+            runs = [_until_it_stops(again, faces, throw) for _ in range(term.count)]
+            values, shown = list(map(sum, runs)), ["+".join(map(str, run)) for run in runs]
+        else:
+            values = throw(term.count, faces)
+            goes_on = [bool(again and again.holds(value)) for value in values]
+            shown = [f"{value}{'!' * each}" for value, each in zip(values, goes_on, strict=True)]
+            if any(goes_on):
+                waiting.append(replace(term, count=sum(goes_on)))
+        scores = list(map(term.tally.score, values)) if term.tally else values
+        marks = [_MARKS[score] if term.tally else "" for score in scores]
+        notes = {position: text + marks[position] for position, text in enumerate(shown)}
+        handfuls.append(RolledDice(node, sum(scores), values, _NONE, notes))
+    return handfuls
+
+
+def _until_it_stops(again: Rule, faces: range, throw: Throw) -> list[int]:
+    run = throw(1, faces)
+    while again.holds(run[-1]):
+        run += throw(1, faces)
+    return run
 
 
 def _keeping(node: Percentile | Pool, values: list[int], kept: int) -> RolledDice:

@@ -57,11 +57,7 @@ class DraftRun:
     @property
     def rolls(self) -> list[RollNote]:
         """What all the steps have rolled, in order."""
-        return [
-            RollNote(str(roll.expression), roll.total, roll.faces, audience)
-            for table in self.tables
-            for roll, audience in table.rolls
-        ]
+        return [RollNote.of(roll, audience) for table in self.tables for roll, audience in table.rolls]
 
     def step(self, work: Callable[[Context], T]) -> StepOutcome[T]:
         """Run one step. A step that fails uses up no dice, so asking again meets the same ones.

@@ -1,11 +1,14 @@
 """Rolling at a table: with a record's values and formulas, and with dice that a rerun cannot change."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from tabard import dice
 from tabard.dice.limits import MAX_NUMBER
 from tabard.dice.names import Values, define
+from tabard.dice.notations import starts_with_name
 from tabard.dice.probability.exact import Calculator, plain_sum
 from tabard.dice.probability.spread import Effort, TooHard
 from tabard.dice.syntax import Name
@@ -14,7 +17,9 @@ from tabard.game.history.changes import Change
 from tabard.game.records.formulas import as_formula, formula_of, parse_dice, reads_as_name
 from tabard.game.records.record import Record
 from tabard.game.records.values import MAX_KEY_CHARS, MISSING, check_key, is_number, show_value
+from tabard.game.rules.system import game_reading
 from tabard.text import fold, one_line
+from tabard.wording import Refusal
 from tabard.work import OutOfWork, spend
 
 SavedDice: TypeAlias = list[tuple[list[Any], list[int]]]
@@ -106,7 +111,7 @@ class StepDice:
         return roll
 
 
-def values_of(record: Record, die: int) -> Values:
+def values_of(record: Record, die: int) -> Callable[[str], int | dice.Expression]:
     """Return the function that says what each name stands for in one roll. `die` is the table's default."""
     named: list[str] = []
 
@@ -138,7 +143,7 @@ def read_formula(record: Record, die: int, name: str) -> dice.Expression | None:
         return None
     spend(10 + len(text) / 4)  # For following its names.
     try:
-        return parse_dice(text, die)
+        return parse_dice(text, die, record.system.dialect(die))
     except dice.DiceError:
         # It was stored as a plain value, which nothing checks.
         raise dice.DiceError("bad_formula", name=name, formula=one_line(text, 40)) from None
@@ -152,9 +157,10 @@ def set_formula(record: Record, die: int, key: str, text: str, must_be_a_name: b
             roll would read it as something else.
     """
     check_key(key)
-    if must_be_a_name and not reads_as_name(key):
+    dialect = record.system.dialect(die)
+    if must_be_a_name and not reads_as_name(key, dialect):
         raise dice.DiceError("bad_name", name=key)
-    expression, canonical = parse_dice(text, die), record.system.canonical
+    expression, canonical = parse_dice(text, die, dialect), record.system.canonical
 
     def meaning(name: str) -> int | dice.Expression:
         return expression if canonical(name) == canonical(key) else read_formula(record, die, name) or 0
@@ -162,6 +168,25 @@ def set_formula(record: Record, die: int, key: str, text: str, must_be_a_name: b
     spend(40 + len(text) / 4)
     define(Name(key), meaning)
     return record.set(key, as_formula(text.strip()))
+
+
+def refuse_another_games(line: str, record: Record, die: int) -> None:
+    """Name the game whose notation a line is in, if that is why a record's table could not roll it.
+
+    Raises:
+        DiceError: If it is.
+    """
+    dialect = record.system.dialect(die)
+    if dice.notation_in(line, dialect) or not (found := game_reading(line)):
+        return
+    game, written = found
+    # Here `2B6` is ordinary dice, and `cp+8` may add copper pieces, so the fault lies elsewhere.
+    with suppress(dice.DiceError, Refusal):
+        expression = parse_dice(written, die, dialect)
+        if starts_with_name(expression):
+            values_of(record, die)(expression.outline.names[0])
+        return
+    raise dice.DiceError("other_game", dice=written[:40], game=game.title or game.name, name=game.name)
 
 
 def _trained_bonus(sheet: Character, name: str) -> int | None:

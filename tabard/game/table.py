@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 from tabard import dice
@@ -20,7 +20,7 @@ from tabard.game.records.formulas import parse_dice
 from tabard.game.records.record import Record
 from tabard.game.records.shared import SharedValues
 from tabard.game.records.stored_value import Mark
-from tabard.game.rolls import StepDice
+from tabard.game.rolls import StepDice, read_formula
 from tabard.game.roster import Roster
 from tabard.game.rules.system import GENERIC, RuleSystem, systems
 from tabard.game.step import StepState
@@ -165,6 +165,26 @@ class Table(StepState):
         chosen = self.peek(self._settings, "die")
         return chosen if isinstance(chosen, int) else self.system.die
 
+    @property
+    def dialect(self) -> dice.Dialect:
+        """How the table's game reads dice."""
+        return self.system.dialect(self.die)
+
+    @property
+    def has_d20_checks(self) -> bool:
+        """Whether a plain d20 stands for a check here, with a critical at 20 and a fumble at 1."""
+        return self.system.die == self.die == 20 and not self.system.rules.dice.judged
+
+    def read_roll(self, text: str, character: Record) -> tuple[dice.Expression, str]:
+        """Return a roll for the table's game to judge, in any notation that it reads, and its reason.
+
+        Raises:
+            DiceError: If the text can't be read.
+        """
+        die, dialect = self.die, self.dialect
+        expression, reason = dice.split(text, die, partial(read_formula, character, die), dialect)
+        return dialect.judging(expression), reason
+
     def roll(
         self, expression: dice.Expression | str, character: Record | None = None, audience: Audience = TABLE
     ) -> dice.Roll:
@@ -181,7 +201,7 @@ class Table(StepState):
         """
         die = self.die
         if isinstance(expression, str):
-            expression = parse_dice(expression, die)
+            expression = parse_dice(expression, die, self.system.dialect(die))
         roll = self.step_dice.roll(expression, character or self.character(), die)
         self.rolls.append((roll, audience))
         return roll

@@ -27,6 +27,8 @@ async def test_each_expression_rolled_is_one_entry_whatever_it_nests(terminal):
         "total": 1,
         "tested": 3,
         "success": True,
+        "critical": False,
+        "fumble": False,
     }
 
 

@@ -1,6 +1,7 @@
 """The odds of an expression: calculated where that can be done, and otherwise sampled."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -9,15 +10,18 @@ from math import inf
 from typing import Literal
 
 from tabard.dice.errors import DiceError
+from tabard.dice.judged_terms import judged_terms
+from tabard.dice.judging import Judgement
 from tabard.dice.limits import MAX_NUMBER, Budget
 from tabard.dice.lines import parse
 from tabard.dice.modifiers import COMPARISONS
-from tabard.dice.names import Definitions, Values, define
+from tabard.dice.names import Definitions, Values, define, resolved
 from tabard.dice.probability.exact import Calculator, PlainSum, plain_sum
+from tabard.dice.probability.judged import Enumerator, Outcome
 from tabard.dice.probability.spread import Effort, Spread, TooHard
-from tabard.dice.roller import roll
+from tabard.dice.roller import Roll, roll
 from tabard.dice.sources import Source, system_dice
-from tabard.dice.syntax import Comparison, Expression, Name
+from tabard.dice.syntax import Comparison, Expression, Judged, Notated
 
 _MAX_SAMPLES = 20_000
 _SHARE_FOR_SAMPLING = 0.25
@@ -41,6 +45,17 @@ class Odds:
     """The odds of the left side of a comparison, whose own totals are 1 and 0."""
     wide_sum: PlainSum | None = field(default=None, repr=False)
     """A plain sum with too many totals to list. Its mean and range are exact, whatever the method."""
+    verdicts: dict[str, Fraction] = field(default_factory=dict)
+    """For a roll that a game judges, the chance of `success`, `failure`, `critical` and `fumble`, and of each
+    of the game's verdicts and facts. What can't happen is left out."""
+
+    @property
+    def success(self) -> Fraction | None:
+        """The chance of success, or None for a roll that need neither succeed nor fail."""
+        if not self.verdicts:
+            return self.chance(1) if self.tested else None
+        passes, fails = (self.verdicts.get(name, Fraction(0)) for name in ("success", "failure"))
+        return passes if passes + fails == 1 else None
 
     @property
     def is_banded(self) -> bool:
@@ -90,8 +105,11 @@ def odds(
     if isinstance(expression, str):
         expression = parse(expression)
     definitions = define(expression, values)
-    while isinstance(expression, Name) and not isinstance(formula := definitions[expression.name], int):
-        expression = formula
+    if isinstance(expression, Judged) and not judged_terms(expression, definitions):
+        expression = expression.inner
+    expression = resolved(expression, definitions)
+    if isinstance(expression, Judged | Notated):
+        return _judged(expression, definitions, source, seconds)
     # Two allowances of work, which end at the same moment.
     listing, counting = (Effort(seconds * (1 - _SHARE_FOR_SAMPLING)) for _ in range(2))
     with suppress(TooHard):
@@ -106,6 +124,38 @@ def odds(
         return sampled
     totals = replace(sampled.tested or sampled, lowest=left.lowest, highest=left.highest, wide_sum=left)
     return replace(sampled, tested=totals) if sampled.tested else totals
+
+
+def _judged(node: Judged | Notated, definitions: Definitions, source: Source, seconds: float) -> Odds:
+    enumerator = Enumerator(definitions, Effort(seconds * (1 - _SHARE_FOR_SAMPLING)))
+    terms = judged_terms(node, definitions) if isinstance(node, Judged) else None
+    try:
+        if isinstance(node, Notated):
+            outcomes = enumerator.notated(node)
+        else:
+            assert terms
+            outcomes = enumerator.plain(terms, node.judge)
+        totals = _from_spread(Spread(_by_total(outcomes), enumerator.is_exact))
+    except TooHard:
+        rolls = _rolls(node, definitions, source, Effort(seconds * _SHARE_FOR_SAMPLING))
+        outcomes = Counter(Outcome.of(each.judgement or Judgement(each.total)) for each in rolls)
+        totals = _from_counts(_by_total(outcomes))
+    named: Counter[str] = Counter()
+    for outcome, weight in outcomes.items():
+        named.update(dict.fromkeys(outcome.names, weight))
+    weight = outcomes.total()
+    verdicts = {name: Fraction(named[name], weight) for name in sorted(named)}
+    if not (terms and terms.target):
+        return replace(totals, verdicts=verdicts)
+    weights = dict(+Counter({0: weight - named["success"], 1: named["success"]}))
+    return Odds(totals.method, weights, min(weights), max(weights), totals, verdicts=verdicts)
+
+
+def _by_total(outcomes: Counter[Outcome]) -> Counter[int]:
+    totals: Counter[int] = Counter()
+    for outcome, weight in outcomes.items():
+        totals[outcome.tested] += weight
+    return totals
 
 
 def _calculate(expression: Expression, calculator: Calculator) -> Odds:
@@ -143,18 +193,25 @@ def _from_spread(spread: Spread) -> Odds:
 def _sample(expression: Expression, definitions: Definitions, source: Source, effort: Effort) -> Odds:
     totals: Counter[int] = Counter()
     tested: Counter[int] = Counter()
+    for rolled in _rolls(expression, definitions, source, effort):
+        totals[rolled.total] += 1
+        if isinstance(expression, Comparison) and rolled.tested is not None:
+            tested[rolled.tested] += 1
+    return replace(_from_counts(totals), tested=_from_counts(tested) if tested else None)
+
+
+def _rolls(
+    expression: Expression, definitions: Definitions, source: Source, effort: Effort
+) -> Iterator[Roll]:
     work = 0
     for _ in range(_MAX_SAMPLES):
         rolled = roll(expression, definitions, source)
-        totals[rolled.total] += 1
-        if rolled.tested is not None:
-            tested[rolled.tested] += 1
+        yield rolled
         work += 10 + len(rolled.faces) + 50 * len(definitions)
         if work > 200:
             work = 0
             if effort.is_over():
                 break
-    return replace(_from_counts(totals), tested=_from_counts(tested) if tested else None)
 
 
 def _from_counts(counts: Counter[int]) -> Odds:

@@ -9,17 +9,19 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from math import comb, factorial, isqrt, perm, prod
 
-from tabard.dice.arithmetic import EXACT, FUNCTIONS, ROUNDINGS, WHOLE, Operators, Value, faces_of
+from tabard.dice.arithmetic import EXACT, FUNCTIONS, ROUNDINGS, WHOLE, Operators, Value, batch_terms, faces_of
 from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_NUMBER, Budget
-from tabard.dice.modifiers import COMPARISONS
+from tabard.dice.modifiers import COMPARISONS, kept_ranks
 from tabard.dice.names import Definitions
 from tabard.dice.probability.spread import Effort, Spread, TooHard, Weights
-from tabard.dice.probability.terms import dice_odds, kept_ranks, percentile_odds, pool_odds
+from tabard.dice.probability.terms import dice_odds, percentile_odds, pool_odds
 from tabard.dice.syntax import (
+    D66,
+    Batch,
     Brackets,
     Chain,
     Comparison,
@@ -27,13 +29,16 @@ from tabard.dice.syntax import (
     Expression,
     Function,
     Group,
+    Judged,
     Labelled,
     Name,
+    Notated,
     Number,
     Percentile,
     Pool,
     Signed,
     Size,
+    Undecided,
 )
 
 _BANDS = 10
@@ -63,7 +68,7 @@ class Calculator:
             case Name():
                 meaning = self.definitions[node.name]
                 return Spread.even([meaning]) if isinstance(meaning, int) else self.spread(meaning)
-            case Brackets() | Labelled():
+            case Brackets() | Labelled() | Undecided():
                 return self.spread(node.inner, operators)
             case Signed():
                 return self.spread(node.inner, operators).map(partial(operators[node.sign], 0), self.effort)
@@ -85,6 +90,23 @@ class Calculator:
                 return percentile_odds(node, self.effort)
             case Dice() | Pool():
                 return self.dice(node)
+            case D66():
+                self.budget.spend_dice(2)
+                return Spread(Counter(node.read([*faces]) for faces in product(range(1, 7), repeat=2)))
+            case Batch():
+                return self.batch(node, {})
+            case Notated() | Judged():
+                raise DiceError("stands_alone", dice=str(node))
+
+    def batch(self, node: Batch, numbers: dict[int, int]) -> Spread:
+        """Return a batch's spread, given what some of its children came to."""
+        if child := next((each for each in node.children if id(each) not in numbers), None):
+            if not (spread := Calculator(self.definitions, self.effort).spread(child)).is_exact:
+                raise TooHard
+            return spread.then(lambda value: self.batch(node, {**numbers, id(child): value}), self.effort)
+        terms, bonus = batch_terms(node, numbers)
+        spreads = map(Calculator(self.definitions, self.effort).dice, terms)
+        return reduce(lambda a, b: a.plus(b, self.effort), spreads, Spread.even([bonus]))
 
     def chain(self, node: Chain, operators: Operators) -> Spread:
         total = self.spread(node.members[0], operators)
@@ -103,7 +125,7 @@ class Calculator:
                 total = total.plus_dice(count, signed, self.effort)
                 continue
             other = self.spread(member, operators)
-            if symbol in ("/", "//") and 0 in other.weights:
+            if symbol[0] == "/" and 0 in other.weights:
                 raise DiceError("division_by_zero", divisor=str(member))
             # Fractions are some twenty times slower than whole numbers.
             self.effort.spend(0 if operators is WHOLE else 20 * len(total.weights) * len(other.weights))

@@ -7,7 +7,18 @@ from itertools import takewhile
 from math import comb
 
 from tabard.dice.arithmetic import percentile
-from tabard.dice.modifiers import Clamp, Explode, Modifier, Reroll, Rule, Rules, Select, Tally, any_holds
+from tabard.dice.modifiers import (
+    Clamp,
+    Explode,
+    Modifier,
+    Reroll,
+    Rule,
+    Rules,
+    Select,
+    Tally,
+    any_holds,
+    kept_ranks,
+)
 from tabard.dice.probability.spread import BITS, FAR, NEGLIGIBLE, Effort, Spread, TooHard, Weights, mix
 from tabard.dice.syntax import Dice, Percentile, Pool
 
@@ -26,15 +37,6 @@ def _fair_sum(n: int, faces: range, effort: Effort) -> Spread:
         a.append(((m + n) * a[-1] + (m + 1 - s - n * s) * a[m + 1] + (width + s - m) * a[m]) // (m + 1))
     half = a[s:]
     return Spread(dict(enumerate(half + half[: (width + 1) // 2][::-1], n * faces.start)))
-
-
-def kept_ranks(count: int, selects: Iterable[Select]) -> range:
-    """Return which of `count` dice are kept, ranked from the lowest. Keeps and drops always leave one run."""
-    ranks = range(count)
-    for select in selects:
-        cut = max(len(ranks) - select.count, 0) if select.highest else select.count
-        ranks = ranks[cut:] if select.keep == select.highest else ranks[:cut]
-    return ranks
 
 
 def ranked_sum(die: Spread, count: int, ranks: range, score: Callable[[int], int], effort: Effort) -> Spread:

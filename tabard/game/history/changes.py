@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
+from tabard.dice import Roll
 from tabard.game.people import Audience, UserId
 from tabard.game.records.paths import Path, lookup
 from tabard.game.records.stored_value import Splice
@@ -97,6 +98,18 @@ class RollNote(NamedTuple):
     total: int
     faces: tuple[int, ...]
     audience: Audience
+    judgement: Mapping[str, Any] = {}
+    """For a judged roll, `tested`, `success`, `critical` and `fumble`, as `Judgement.as_data` gives them."""
+
+    @classmethod
+    def of(cls, roll: Roll, audience: Audience) -> Self:
+        """Return the note of a roll."""
+        judgement = roll.judgement.as_data() if roll.judgement else {}
+        return cls(roll.expression.spelling, roll.total, roll.faces, audience, judgement)
+
+    def to_json(self) -> JsonObject:
+        """Return the note as the ledger stores it."""
+        return {name: value for name, value in self._asdict().items() if value or name != "judgement"}
 
 
 class Entry(NamedTuple):
@@ -116,7 +129,7 @@ class Entry(NamedTuple):
 
     def to_json(self) -> JsonObject:
         """Return the entry as the ledger stores it."""
-        rolls, changes = [roll._asdict() for roll in self.rolls], [each.to_json() for each in self.changes]
+        rolls, changes = [roll.to_json() for roll in self.rolls], [each.to_json() for each in self.changes]
         return {**self._asdict(), "rolls": rolls, "changes": changes}
 
     @classmethod

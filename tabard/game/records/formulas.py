@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from tabard import dice
+from tabard.dice.dialect import PLAIN
 from tabard.dice.limits import MAX_EXPRESSION_CHARS
 from tabard.dice.syntax import Name
 from tabard.game.records.values import Json, Maybe, is_number
@@ -22,21 +23,21 @@ def as_formula(text: str) -> Json:
     return {"formula": text}
 
 
-def parse_dice(text: str, die: int = 20) -> dice.Expression:
+def parse_dice(text: str, die: int = 20, dialect: dice.Dialect = PLAIN) -> dice.Expression:
     """Return what `dice.parse` does, and count it as work. Use it where a command may parse many texts."""
     steps = 10 + 4 * min(len(text), MAX_EXPRESSION_CHARS)
     spend_once(text, steps)
     try:
-        return dice.parse(text, die)
+        return dice.parse(text, die, dialect=dialect)
     except dice.DiceError:
         spend(5 * steps)  # A failure is not cached, and repairs were tried.
         raise
 
 
-def reads_as_name(key: str) -> bool:
+def reads_as_name(key: str, dialect: dice.Dialect = PLAIN) -> bool:
     """Whether a roll takes the key for a name, and not for dice or several words."""
     with suppress(dice.DiceError):
-        return parse_dice(key) == Name(key)
+        return parse_dice(key, dialect=dialect) == Name(key)
     return False
 
 

@@ -148,6 +148,14 @@ def register_system(system: RuleSystem) -> None:
     systems[system.name] = system
 
 
+def game_reading(line: str) -> tuple[Rules, str] | None:
+    """Return a game in whose own notation a line has a roll, and that roll. It runs no game's code."""
+    for system in systems.values():
+        if written := system.rules.dice.written_in(line):
+            return system.rules, written
+    return None
+
+
 def system_named(word: str) -> RuleSystem | None:
     """Return the rule system that has this name or alias, or None."""
     return next((each for each in systems.values() if fold(word) in (each.name, *each.rules.aliases)), None)

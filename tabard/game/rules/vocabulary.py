@@ -1,13 +1,16 @@
 """A rule system's data, as `system.toml` holds it, and the names that it gives to values."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Literal, NoReturn
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from tabard import dice
+from tabard.dice.dialect import PLAIN
+from tabard.dice.judging import Judge, Resolver
 from tabard.game.records.values import MAX_KEY_CHARS
 from tabard.text import fold
 from tabard.wording import Lang
@@ -93,6 +96,41 @@ class Initiative(_Data):
     value: str | None = None
 
 
+def _never_rolled(*arguments: object, **named: object) -> NoReturn:
+    raise AssertionError("This notation was only to be recognised")
+
+
+class DiceRules(_Data):
+    """How a game reads dice. `dice.Dialect` says what each choice does."""
+
+    bcdice: bool = False
+    """Whether BCDice's meaning holds where bots disagree."""
+    sides: int = 6
+    """With `bcdice`, what `2D` rolls."""
+    d66: Literal["n", "a", "d"] = "n"
+    judged: str = Field(default="", pattern=r"^([1-9][0-9]*d[1-9][0-9]*)?$")
+    """The dice, such as `2d6`, that make a plain roll one for the system's `judge`."""
+    notations: dict[str, str | list[str]] = {}
+    """The templates of its own notation, by name. The system's method `roll_<name>` rolls each."""
+
+    def written_in(self, line: str) -> str | None:
+        """Return the first roll of a line that is in the game's own notation, as it was typed, or None."""
+        return dice.notation_in(line, self.dialect(lambda name: _never_rolled))
+
+    def dialect(self, resolver: Callable[[str], Resolver], judge: Judge | None = None) -> dice.Dialect:
+        """Return the dialect, given the function that finds each notation's rule by name."""
+        notations = tuple(
+            dice.Notation(template, resolver(name))
+            for name, templates in self.notations.items()
+            for template in ([templates] if isinstance(templates, str) else templates)
+        )
+        count, _, sides = self.judged.partition("d")
+        judged = (int(count), int(sides)) if self.judged else None
+        return dice.Dialect(
+            notations, self.bcdice, self.sides if self.bcdice else None, self.d66, judged, judge
+        )
+
+
 class Condition(_Data):
     """An effect that the system knows by name, and what it does to its character's rolls."""
 
@@ -139,6 +177,7 @@ class Rules(_Data):
     title: str | None = None
     aliases: list[str] = []
     die: int = 20
+    dice: DiceRules = DiceRules()
     parts: Parts = Parts()
     card: list[str] = Field(default_factory=lambda given: list(filter(None, [given["parts"].health])))
     """The values on a player's group card. The default is their health."""
@@ -187,6 +226,24 @@ class Vocabulary:
         self._cached_canonical = lru_cache(maxsize=8192)(self._canonical)
         self._cached_by_name = lru_cache(maxsize=64)(self._by_name)  # A sheet's keys seldom change.
 
+    def dialect(self, die: int) -> dice.Dialect:
+        """Return how a table of this game reads dice. A die that its keeper chose is also that of `2D`."""
+        return self._dialects[die != self.die]
+
+    @cached_property
+    def _dialects(self) -> tuple[dice.Dialect, dice.Dialect]:
+        if self.rules.dice == DiceRules():
+            return PLAIN, PLAIN
+        dialect = self.rules.dice.dialect(lambda name: getattr(self, f"roll_{name}"), self.judge)
+        return dialect, replace(dialect, sides=None)
+
+    def judge(self, roll: dice.PlainRoll) -> dice.Judgement | None:
+        """Judge a player's plain roll of the dice that `[dice] judged` names. None leaves it as it is.
+
+        `/odds` calls it for every outcome, so it must depend on nothing but the roll.
+        """
+        return None
+
     def faults(self) -> list[str]:
         """Return a sentence for each name that `system.toml` uses and does not define."""
         rules, values = self.rules, self.rules.values.values()
@@ -205,6 +262,8 @@ class Vocabulary:
             "choices": {each.choices for each in values if each.choices} - rules.choices.keys(),
             "rolls": kinds - {*rules.rolls.tests, *rules.rolls.amounts},
         }
+        if unwritten := [name for name in rules.dice.notations if not hasattr(self, f"roll_{name}")]:
+            return [f"The system {self.name} has no method roll_{name}." for name in unwritten]
         lacks = ((place, name) for place, names in undefined.items() for name in sorted(names))
         return [f"The system {self.name} uses {name}, which its {place} lacks." for place, name in lacks]
 
