@@ -12,10 +12,12 @@ from fuzz.watch import Watch
 from tabard import dice
 from tabard.actions import Refusal, registry
 from tabard.app.terminal import Terminal, as_screen
+from tabard.dice.dialect import PLAIN
 from tabard.engine import Engine
 from tabard.settings import Settings
 from tabard.store import Store
 from tabard.wording import LANGUAGES, plain, render
+from tests.dice.games import DIALECT, EXAMPLES
 
 MAX_REPLY_BYTES = 200_000
 
@@ -66,7 +68,7 @@ async def send(terminal: Terminal, watch: Watch, line: str) -> None:
 
 
 async def dice_text(random: Random, watch: Watch, folder: Path) -> None:
-    corpus = typed_lines(r"\W(?:roll|r|odds) ")
+    corpus = [*typed_lines(r"\W(?:roll|r|odds) "), *EXAMPLES * 5]
 
     def throw(count: int, lowest: int, highest: int) -> list[int]:
         return [random.choice([lowest, highest, random.randint(lowest, highest)]) for _ in range(count)]
@@ -74,9 +76,11 @@ async def dice_text(random: Random, watch: Watch, folder: Path) -> None:
     for _ in range(100):
         text = mutate_text(random, random.choice(corpus), corpus, random.choice([450, 450, 49_000]))
         with watch.feeding(text), suppress(dice.DiceError):
-            for expression, _, _ in dice.split_line(text):
+            dialect = random.choice([PLAIN, DIALECT])
+            for read, _, _ in dice.split_line(text, dialect=dialect):
+                expression = dialect.judging(read)
                 total = dice.roll(expression, {"str": 3, "db": "1d4", "loop": "loop"}, throw).total
-                assert dice.parse(expression.spelling) == expression, "its spelling reads as something else"
+                assert dice.parse(read.spelling, dialect=dialect) == read, "its spelling means something else"
                 if random.random() < 0.02:
                     _check_range(dice.odds(expression, seconds=0.1), total)
 

@@ -13,6 +13,7 @@ from tabard.actions import (
     Refusal,
     Result,
     Trait,
+    Verdict,
     action,
     check_for,
     describe_reason,
@@ -24,7 +25,7 @@ from tabard.actions import (
     syntax,
 )
 from tabard.actions.health import TargetName, report_health
-from tabard.game import Character, Kind, RuleSystem, Table, Write, register_system
+from tabard.game import Character, Json, Kind, RuleSystem, Table, Write, register_system
 from tabard.game.targets import edit_openly, find_target, reach
 
 
@@ -49,14 +50,20 @@ class DamageArgs(Args):
     target: TargetName
 
 
+def succeeds(roll: dice.Roll) -> bool:
+    roll.judge(roll.total >= 7)  # Gives the roll its flags in the API.
+    return roll.total >= 7
+
+
 @check_for("gritty")
 def check(ctx: Context, args: Check) -> Result:
     character = ctx.actor(args.user_id)
     expression, reason = dice.split(f"2d6+{args.skill}")  # `skill` is the whole line: `brawn+1 to lift it`
     roll = ctx.table.roll(f"{expression}{character.effects.bonus('check')}", character)
-    verdict = say("gritty.hit" if roll.total >= 7 else "gritty.miss", name=character.owner)
+    verdict = say("gritty.hit" if succeeds(roll) else "gritty.miss", name=character.owner)
     text = lines([verdict, describe_reason(reason)], describe_roll(roll))
-    return Result(text, {"skill": args.skill.split()[0], "total": roll.total}, discloses=True)
+    data: Json = {"skill": args.skill.split()[0], "total": roll.total}
+    return Result(text, data, discloses=True, checks=[Verdict.of(character.user, roll)])
 
 
 @action("attack", tool="attack", system="gritty", traits=Trait.ATTACK)
@@ -64,12 +71,12 @@ def attack(ctx: Context, args: AttackArgs) -> Result:
     """Roll Brawn against someone in the fight, who loses 1d6 Grit on a hit. user_id is the attacker."""
     attacker, victim = ctx.actor(args.user_id), sheet_of(ctx, args.target)
 
-    def roll(text: str, kind: str) -> int:
-        return ctx.table.total(text + attacker.effects.bonus(kind), attacker, attacker.collection.audience)
+    def roll(text: str, kind: str) -> dice.Roll:
+        return ctx.table.roll(text + attacker.effects.bonus(kind), attacker, attacker.collection.audience)
 
-    if roll("2d6+brawn", "attack") < 7:
+    if not succeeds(roll("2d6+brawn", "attack")):
         return report_health(ctx, None, say("gritty.miss", name=attacker.owner))
-    harm = max(0, roll("1d6", "harm"))
+    harm = max(0, roll("1d6", "harm").total)
     with reach(ctx.table, victim):  # The dice decide, so the speaker needs no right to the sheet.
         victim.add("grit", -harm)
     return report_health(ctx, victim, say("gritty.hit", name=attacker.owner))

@@ -108,6 +108,12 @@ class Attempt(NamedTuple):
     has_bonus_die: bool = False
     """Whether it was rolled with one, be it typed or from an effect."""
 
+    def settled(self, level: Level | None = None) -> "Attempt":
+        """Note the outcome on the roll, and return the attempt. `level` replaces the rolled one."""
+        level = self.level if level is None else level
+        self.roll.judge(level.is_success, critical=level is Level.CRITICAL, fumble=level is Level.FUMBLE)
+        return self._replace(level=level)
+
     @property
     def label(self) -> Text:
         """What was rolled, such as `Listen at half`."""
@@ -200,4 +206,4 @@ def attempt(
     if request.difficulty == "critical":
         target = highest_critical(target, rule)
         level = level if level in (Level.CRITICAL, Level.FUMBLE) else Level.FAILURE
-    return Attempt(character, one_line(skill, 64), request, start, target, roll, level, extra > 0)
+    return Attempt(character, one_line(skill, 64), request, start, target, roll, level, extra > 0).settled()

@@ -79,7 +79,9 @@ def roll_combination(
     """Roll once, with the first request's bonus or penalty dice, and judge that roll against each skill."""
     first = attempt(ctx, character, asked.requests[0], audience)
     others = (attempt(ctx, character, each, audience, first.roll) for each in asked.requests[1:])
-    return CombinedAttempt([first, *others], asked.needs_all)
+    combined = CombinedAttempt([first, *others], asked.needs_all)
+    combined.deciding.settled()
+    return combined
 
 
 def read_combination(text: str, character: Character) -> tuple[Combination, str] | None:

@@ -140,8 +140,10 @@ def roll_growth(ctx: Context, character: Character, notes: Notes, growth: Growth
         require_skill(character, skill)
     given = None if character.has(skill) else growth.given
     before = table.total(Name(skill), character) if given is None else given
-    roll = table.roll("1d100", character).total
+    rolled = table.roll("1d100", character)
+    roll = rolled.total
     has_grown = roll > min(before if growth.given is None else growth.given, 95)
+    rolled.judge(has_grown)
     dice = growth.on_success if has_grown else growth.on_failure
     gain = table.total(dice, character)
     notes.use_success(skill)

@@ -123,7 +123,9 @@ def _recover_luck(ctx: Context, sheet: Character) -> Text:
     if (before := sheet.calculator.number("luck")) is None:
         return ""
     label = sheet.system.label("luck", ctx.table.lang)
-    if ctx.table.roll("1d100", sheet).total <= before or before >= _MOST_LUCK:
+    roll = ctx.table.roll("1d100", sheet)
+    roll.judge(roll.total > before)
+    if roll.total <= before or before >= _MOST_LUCK:
         return say("wrapup.stays", key=label, value=before)
     after = min(_MOST_LUCK, before + ctx.table.total("1d10", sheet))
     sheet.set(label, after)

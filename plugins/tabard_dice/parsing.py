@@ -16,7 +16,7 @@ _NO_MORE = r"(?!\s*d[0-9%]|\s+[0-9]+(?!\S))"  # Neither `.ww 1d6` nor `.ww 5 9` 
 _DARKNESS = re.compile(rf"({_POOL_SIZE})(?:\s*(a[0-9]+))?+{_NO_MORE}", re.IGNORECASE)
 _CROSS = re.compile(rf"({_POOL_SIZE})(?:\s*(?:c|dx)([0-9]+)|dx)?+{_NO_MORE}", re.IGNORECASE)
 _MAX_POOL_CHARS = 100
-_CRITICAL_VALUE = re.compile(r"[@＠]\d{1,3}(?!\w)|(?<=\d)[@＠][(<>=]")  # BCDice's `2D6@10` names nobody.
+_CRITICAL_VALUE = re.compile(r"[@＠]\d{1,3}(?!\w)")  # BCDice's `2D6@10` names nobody.
 
 
 @syntax("roll", "roll", "r", glued=dice.starts_with_dice)
@@ -100,7 +100,6 @@ def _read(line: Line, spell: Callable[[str], str] = str, **options: bool) -> Cal
     mentions, text = line.mentions(), line.rest()
     if mentions:
         mentions = [each for each in mentions if not _CRITICAL_VALUE.match(text, each.start)]
-        mentions = [each for each in mentions if not _is_in_notation(line, text, each.start)]
         comment = len(unmarked(f" {text}")) - 1
         closing = [each for each in mentions if each.end == len(text)]
         mentions = [each for each in mentions if each.start < comment] or closing
@@ -113,13 +112,6 @@ def _read(line: Line, spell: Callable[[str], str] = str, **options: bool) -> Cal
     if start == 0 or end == len(text):
         text = text[:start] + text[end:]
     return roll.call(expression=spell(text.strip()), user_id=user, mention=mention, **options)
-
-
-def _is_in_notation(line: Line, text: str, position: int) -> bool:
-    """Whether the `@` at a position belongs to a roll in the notation of the table's game."""
-    start = max(text.rfind(cut, 0, position) for cut in ";；") + 1
-    written = line.table and dice.notation_in(text[start:], line.table.dialect)
-    return bool(written and text.index(written, start) + len(written) > position)
 
 
 def _repeated(text: str) -> str:

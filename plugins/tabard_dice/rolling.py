@@ -136,9 +136,11 @@ def _use_values(roll_lines: list[RollLine]) -> bool:
 
 
 def _judged(table: Table, rolled: dice.Roll) -> dice.Roll:
-    """Return a roll. Where checks are a d20, a natural 20 or 1 against a target is a critical or a fumble."""
-    if rolled.judgement and rolled.natural in (1, 20) and table.has_d20_checks:
-        rolled.judge(rolled.judgement.success, critical=rolled.natural == 20, fumble=rolled.natural == 1)
+    """Return a roll. Where checks are a d20, a natural 20 or 1 towards a target is a critical or a fumble."""
+    if rolled.judgement and rolled.comparison in (">", ">=") and table.has_d20_checks:
+        rolled.judge(
+            bool(rolled.total), critical=rolled.natural == 20, fumble=rolled.natural == 1 or rolled.is_fumble
+        )
     return rolled
 
 

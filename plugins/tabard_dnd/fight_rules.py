@@ -82,11 +82,11 @@ class FifthEditionFights(FightRules):
         told = []
         if sheet.is_secret and (spent := entries(sheet, "spent actions")) and not sheet.system.is_down(sheet):
             for name, move in saved_moves(sheet).items():
-                if (
-                    move.recharge
-                    and name in spent
-                    and ctx.table.roll("1d6", sheet, KEEPERS).total >= move.recharge
-                ):
+                if not (move.recharge and name in spent):
+                    continue
+                roll = ctx.table.roll("1d6", sheet, KEEPERS)
+                roll.judge(is_back := roll.total >= move.recharge)
+                if is_back:
                     sheet.delete(f"{sheet.spelling('spent actions')}.{name}")
                     told.append(sheet.phrase("monster.recharged", action=name))
         return told

@@ -29,6 +29,8 @@ class AttackRoll(NamedTuple):
     total: int
     influences: Text = ""
     """The words for the effects that bore on it."""
+    roll: dice.Roll | None = None
+    """None once the attack has waited for a reaction, since it was rolled by an earlier command."""
 
 
 class SaveRoll(NamedTuple):
@@ -71,10 +73,16 @@ class Resolution:
             conditions.use_up(self.maker, "attack")
             if target:
                 conditions.use_up(target, "attacked")
-        return AttackRoll(rolled.face, rolled.roll.total, rolled.influences)
+        return AttackRoll(rolled.face, rolled.roll.total, rolled.influences, rolled.roll)
 
     def judge(self, rolled: AttackRoll, target: Character | None, armour: int | None = None) -> str:
         """Return `critical`, `hit` or `miss`, or `open` where there is no AC to beat."""
+        outcome = self._outcome(rolled, target, armour)
+        if rolled.roll:
+            rolled.roll.judge(_hits(outcome), critical=outcome == "critical", fumble=rolled.face == 1)
+        return outcome
+
+    def _outcome(self, rolled: AttackRoll, target: Character | None, armour: int | None) -> str:
         if armour is None and target:
             armour = defence(self.table, target)
         if rolled.face == 1:
@@ -96,10 +104,8 @@ class Resolution:
         self, rolled: AttackRoll, outcome: str, target: Character | None, is_halved: bool = False
     ) -> Text:
         """Apply a judged attack, and return its outcome in words."""
-        level = {20: "critical", 1: "fumble"}.get(rolled.face, "plain")
-        self.verdicts.append(
-            Verdict(self.maker.user, level, None if outcome == "open" else outcome != "miss")
-        )
+        level = "critical" if outcome == "critical" else "fumble" if rolled.face == 1 else "plain"
+        self.verdicts.append(Verdict(self.maker.user, level, _hits(outcome)))
         text: list[Text] = [self.maker.phrase(f"attack.{outcome}", total=rolled.total)]
         self.damage = None
         if self.move.damage and (outcome != "miss" or self.move.half_on_miss):
@@ -200,6 +206,10 @@ class Resolution:
         if move.drains and taken > 1:
             with reach(self.table, self.maker):
                 self.maker.add("hp", taken // 2)
+
+
+def _hits(outcome: str) -> bool | None:
+    return None if outcome == "open" else outcome != "miss"
 
 
 def roll_save(

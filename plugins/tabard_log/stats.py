@@ -26,6 +26,7 @@ from tabard.actions import (
     say,
     syntax,
 )
+from tabard.dice.syntax import Batch
 from tabard.game import NARRATOR, TABLE, Json, UserId
 from tabard.store import JsonObject
 from tabard_log.commands import LogName
@@ -63,7 +64,7 @@ def _typed_by_hand(ctx: Context, call: Call) -> list[Verdict]:
         user = ctx.actor().user
     verdicts = []
     for roll in (roll for roll, audience in ctx.table.rolls if audience == TABLE):
-        if roll.judgement and roll.faces:
+        if roll.judgement and roll.faces and not isinstance(roll.expression, Batch):
             verdicts.append(Verdict.of(user, roll))
         elif roll.natural is not None and ctx.table.has_d20_checks:
             verdicts.append(

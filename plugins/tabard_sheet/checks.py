@@ -12,6 +12,7 @@ from tabard.actions import (
     Result,
     Verdict,
     check_for,
+    describe_judgement,
     describe_reason,
     describe_roll,
     lines,
@@ -22,7 +23,7 @@ from tabard.actions.checks import roll_check, whom
 from tabard.dice import unmarked
 from tabard.dice.modifiers import COMPARISONS
 from tabard.dice.syntax import Comparison
-from tabard.game import TABLE, Json, systems
+from tabard.game import TABLE, Audience, Character, Json, systems
 from tabard.text import flatten
 
 _GLUED = re.compile(r"[bp][0-9]*(?![a-z])|(?P<name>[a-z]+)")
@@ -34,6 +35,8 @@ def generic_check(ctx: Context, args: Check) -> Result:
     """The value is added to the table's die, and may be followed by a target such as dc 15."""
     table, character = ctx.table, ctx.actor(args.user_id)
     audience = ctx.speaker.user if args.hidden else TABLE
+    if dice.notation_in(args.skill, table.dialect):
+        return _in_own_notation(ctx, args.skill, character, audience)
     skill = _DIFFICULTY_CLASS.sub(r"\1>=", args.skill.strip().removeprefix("+"))
     expression, reason = dice.split(f"1d{table.die}+{skill}", table.die)
     if re.search(r"\bdc\s*[0-9]", flatten(unmarked(args.skill))) and not isinstance(expression, Comparison):
@@ -54,6 +57,20 @@ def generic_check(ctx: Context, args: Check) -> Result:
         headline = character.phrase("check.passed" if success else "check.failed", test=test)
     text = lines([headline, throw.influences, describe_reason(reason)], describe_roll(throw.roll))
     return Result(text, data, discloses=True, checks=[Verdict.of_d20(character.user, throw.roll, success)])
+
+
+def _in_own_notation(ctx: Context, text: str, character: Character, audience: Audience) -> Result:
+    expression, reason = ctx.table.read_roll(text, character)
+    roll = ctx.table.roll(expression, character, audience)
+    verdict = describe_judgement(roll)
+    headline = [character.phrase("check.total", total=roll.total), verdict and [" · ", verdict]]
+    data = {
+        "skill": text.split()[0],
+        "total": roll.total,
+        **(roll.judgement.as_data() if roll.judgement else {}),
+    }
+    told = lines([*headline, describe_reason(reason)], describe_roll(roll))
+    return Result(told, data, discloses=True, checks=[Verdict.of(character.user, roll)])
 
 
 def _is_glued_argument(rest: str) -> bool:

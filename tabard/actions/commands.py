@@ -12,6 +12,8 @@ from tabard.actions.attachments import Request
 from tabard.actions.calls import Action, Call, Handler, Result, Toolset, Trait
 from tabard.actions.context import Role
 from tabard.actions.parsing import Line, Message, all_mentions
+from tabard.dice.dialect import PLAIN
+from tabard.dice.lines import is_in_roll
 from tabard.game import Change, Table, systems
 from tabard.game.targets import known_names
 from tabard.text import flatten, is_whole, narrow, nearest, one_line
@@ -213,6 +215,13 @@ class TypedCommand(NamedTuple):
         if own and is_foreign:  # D&D's `.dmg`, say, may mean something that this system's action doesn't.
             raise Refusal("system.other_word", system=str(spelling.system), examples=own.examples)
         mentions = all_mentions(self.message, names)
+        if mentions:
+            dialect = table.dialect if table else PLAIN
+            mentions = tuple(
+                each
+                for each in mentions
+                if each in self.message.mentions or not is_in_roll(text, each.start, self.start, dialect)
+            )
         line = Line(text, self.start, mentions, self.answers, spelling.system or system, table)
         if not self.answers and flatten(line.peek()) in ("help", "帮助") and "help" in registry:
             return registry["help"].call(command=command.name)

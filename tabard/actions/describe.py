@@ -240,7 +240,7 @@ def _working(roll: dice.Roll, room: int) -> Text:
 
 def _with_dice_that_pass(roll: dice.Roll, working: Text) -> Text:
     """Add how many dice pass a comparison. `6d10>=8` tests the total, but Roll20's players want a count."""
-    match compared(roll.tree):
+    match None if roll.has_own_verdict else compared(roll.tree):
         case (RolledDice(Dice(sides=int(sides), tally=None)) as left, operator, right) if (
             right.total <= sides
         ):

@@ -107,6 +107,16 @@ def steps_of(template: str) -> Steps:
     return tuple(levels[0])
 
 
+def form_of(template: str) -> str:
+    """Return a template as a player is shown it, such as `CC[B][<=n]`."""
+
+    def shown(token: re.Match[str]) -> str:
+        name, kind = token[1], token[2] or ""
+        return {"": "n", "sum": "n", "signed": "±n"}.get(kind, kind) if name else token[0].replace("\\", "")
+
+    return _TOKEN.sub(shown, template)
+
+
 def _pattern(text: str) -> Iterator[str]:
     """Yield the pattern of a template's text, which allows spaces around operators and inside brackets."""
     for symbol in _SYMBOL.findall(text.lower()):

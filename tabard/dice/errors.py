@@ -12,6 +12,7 @@ MESSAGES = {
     "needs_target": "{dice} has nothing to count. Add a target, as in {dice}>=4.",
     "needs_threshold": "{dice} needs the face that rolls again, as in {dice}[{sides}].",
     "stands_alone": "{dice} is a whole roll, and can't be a part of another.",
+    "bad_notation": "Can't read {rest!r} after {read!r}. That roll is written {form}.",
     "other_game": "{dice} is a roll of {game}.",
     "no_die": "{number} rolls no die, so {reason!r} can't be its reason. Write d{number} or {number}d6.",
     "dice_in_reason": "The reason holds dice, {dice!r}, which would not be rolled.",

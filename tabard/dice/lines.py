@@ -36,8 +36,13 @@ _MAX_REMEMBERED_CHARS = 60
 _REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{DICE}))|(?P<space>\s+)(?![-+\s]))")
 _PRIVATE = re.compile(rf"\s*p\s+(?=[({{]*(?:{DICE}))")
 _SECRET = re.compile(r"\s*s(?=\S)")
-_BCDICE_DICE = re.compile(r"[0-9]*d[0-9]|[0-9]+(?:d|[bru][0-9(])|[0-9]+[-+*/]\S*d|\(")
+_BCDICE_DICE = re.compile(r"[0-9]*d[0-9]|[0-9]+(?:d(?:k|d[hl]|max|min|(?![a-z_]))|[bru][0-9(])|\(")
+_SUM_WITH_DICE = re.compile(r"[0-9][-+*/0-9]*+d[0-9]")  # Elsewhere, `s1+1d6` adds to a value.
 _COUNT = re.compile(r"\s*[0-9]+\s*#\s*")
+_BATCH_BEFORE_AT = re.compile(r"[0-9)][ru][0-9(]\S*$")
+_BEFORE_A_ROLL = re.compile(r"[\s;=#]+|(?<![a-z_])s")  # A gap, or the `S` of a secret roll.
+_MAX_BEFORE_AT = 100
+_MAX_STARTS = 12
 _MAX_NAME_CHARS = 64
 _MAX_REPAIRED_CHARS = 80
 
@@ -151,6 +156,19 @@ def notation_in(line: str, dialect: Dialect) -> str | None:
     return None
 
 
+def is_in_roll(text: str, position: int, start: int, dialect: Dialect) -> bool:
+    """Whether the `@` at a position is a part of a roll, as in `10DX@8`. No roll begins before `start`."""
+    start = max(start, position - _MAX_BEFORE_AT)
+    before = fold(text[start:position])
+    if not before or before[-1].isspace():
+        return False
+    if _BATCH_BEFORE_AT.search(before) and not text[position + 1 : position + 2].isalpha():
+        return True
+    starts = [start, *(start + gap.end() for gap in _BEFORE_A_ROLL.finditer(before))][-_MAX_STARTS:]
+    rolls = (text[at : at + MAX_EXPRESSION_CHARS] for at in starts)
+    return any(at + _notation_end(roll, dialect) > position for at, roll in zip(starts, rolls, strict=True))
+
+
 def _notation_end(text: str, dialect: Dialect) -> int:
     """Return where the game's own roll that starts a text ends, or 0 if there is none."""
     if dialect.notations:
@@ -164,12 +182,10 @@ def _after_secret_mark(text: str, formulas: Formulas, dialect: Dialect) -> str |
     if not (mark := _SECRET.match(fold(text))):
         return None
     rest = text[mark.end() :]
-    is_roll = _BCDICE_DICE.match(fold(rest)) or _notation_end(rest, dialect)
-    return (
-        rest
-        if is_roll and not (_notation_end(text, dialect) or _starts_with_formula(text, formulas))
-        else None
-    )
+    is_dice = _BCDICE_DICE.match(fold(rest)) or (dialect.is_bcdice and _SUM_WITH_DICE.match(fold(rest)))
+    if not is_dice and not _notation_end(rest, dialect):
+        return None
+    return None if _notation_end(text, dialect) or _starts_with_formula(text, formulas) else rest
 
 
 def _parts(text: str, formulas: Formulas, dialect: Dialect) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tabard.dice.dialect import Option, Slot, Steps, Word, steps_of
+from tabard.dice.dialect import Option, Slot, Steps, Word, form_of, steps_of
 from tabard.dice.errors import DiceError
 from tabard.dice.parser import ADD, COMPARE, MARKUP, NAME, Parser
 from tabard.dice.scanner import standard
@@ -53,9 +53,10 @@ def read_whole(parser: Parser) -> Expression:
             raise
     else:
         # In `CC>=60`, the notation is mistyped. It is no value that is named `CC`.
-        if not node or not starts_with_name(ordinary):
+        if not node or (parser.position >= end and not starts_with_name(ordinary)):
             return ordinary
-    raise parser.unexpected(end)
+    read, rest = parser.text[:end].strip(), parser.text[end:].strip()
+    raise DiceError("bad_notation", read=read[-40:], rest=rest[:20], form=form_of(node.template))
 
 
 def read_notation(parser: Parser) -> tuple[Notated | None, int]:
@@ -69,7 +70,7 @@ def read_notation(parser: Parser) -> tuple[Notated | None, int]:
     for template, resolve in parser.dialect.notations:
         for pieces, end in reader.readings(steps_of(template), start):
             if end > furthest and not _IN_A_WORD.match(parser.folded, end):
-                best, furthest = Notated(pieces, resolve), end
+                best, furthest = Notated(pieces, resolve, template), end
                 if not _GOES_ON.match(parser.folded, end):
                     return best, end
     return best, furthest

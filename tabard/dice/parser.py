@@ -291,7 +291,7 @@ class Parser(Scanner):
         if order := self.take(_D66_ORDER):
             return D66("a" if order[0] == "s" else order[0])
         if not self.dialect.is_bcdice:
-            raise ambiguous("d66", "1d6*10+1d6", "1d66")
+            raise ambiguous("d66", "d66n", "1d66")
         return D66(self.dialect.d66)
 
     def advantaged(self, node: Expression, word: str) -> Expression:

@@ -72,9 +72,15 @@ class Roll:
         return self.judgement.tested if self.judgement else None
 
     @property
+    def comparison(self) -> str | None:
+        """The operator of a roll that is a comparison, such as `>=`."""
+        sides = compared(self.tree)
+        return sides[1] if sides else None
+
+    @property
     def has_own_verdict(self) -> bool:
         """Whether it is judged by more than a plain comparison, whose working already ends in ✓ or ✗."""
-        return self.judgement is not None and (isinstance(self.expression, Judged) or not compared(self.tree))
+        return self.judgement is not None and (isinstance(self.expression, Judged) or not self.comparison)
 
     @property
     def natural(self) -> int | None:

@@ -17,7 +17,8 @@ _SUFFIX = re.compile(
     rf"""
       (?P<space>\s*+) (?:
         (?P<advantage>{ADVANTAGE})
-      | (?P<counted>k[hl]|k(?![<>=≥≤])|[dp][hl]|[qbp]) (?:(?P<count>[0-9]+)|(?![a-z]))
+      | (?P<counted>k[hl]|k(?![<>=≥≤])|[dp][hl]|[qbp])
+            (?: (?P<count>[0-9]+) | (?<=[kd][hl]) \( (?P<sum>[0-9]+(?:[-+][0-9]+)*) \) | (?![a-z]) )
       | (?P<numbered>d|min?|max?|[ta]) (?P<number>[0-9]+)
       | (?P<tested>k|r[ora]?|cs|f|i?e) (?P<test>{_TEST})
       | (?P<bare>i?e|xo?(?!\s*[0-9(])) (?![a-z<>=≥≤])
@@ -178,7 +179,10 @@ def _select(match: re.Match[str]) -> Select | None:
     if match["numbered"] == "d":
         return Select(keep=False, highest=False, count=int(match["number"]))
     selection = _SELECTIONS.get(match["counted"])
-    return selection and Select(*selection, int(match["count"] or 1))
+    count = sum(map(int, re.findall("[-+]?[0-9]+", match["count"] or match["sum"] or "1")))
+    if count < 0:
+        raise DiceError("bad_count", count=count)
+    return selection and Select(*selection, count)
 
 
 def _add(dice: Dice, new: Modifier) -> Dice | None:

@@ -203,6 +203,7 @@ class Notated(Node):
 
     pieces: tuple[Piece, ...]
     resolve: Resolver = field(compare=False)
+    template: str = field(compare=False)
 
     @property
     def children(self) -> tuple[Expression, ...]:

@@ -179,7 +179,7 @@ class _Exchange:
         rolled = self._roller.roll(self.weapon.skill, extra_dice, difficulty)
         if has_jammed := rolled.roll.total >= self.weapon.malfunction:
             note_weapon(self.attacker, "jammed", self.attack.weapon, 1)
-            rolled = rolled._replace(level=min(rolled.level, Level.FAILURE))
+            rolled = rolled.settled(min(rolled.level, Level.FAILURE))
         else:
             rolled = self._roller.mend(rolled)
         self._rolled.append(rolled)

@@ -42,7 +42,7 @@ class Roller:
             return rolled
         self._sheet.add(self._sheet.label("luck"), -cost)
         self._spent, self._is_mended = self._spent + cost, True
-        return rolled._replace(level=Level(needed))
+        return rolled.settled(Level(needed))
 
     def note(self, rolled: Attempt, has_won: bool) -> None:
         """Note the last roll as final. It counts towards growth if it won without a bonus die or Luck."""
