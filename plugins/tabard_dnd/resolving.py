@@ -9,7 +9,7 @@ from tabard.actions import Context, Text, Verdict, say
 from tabard.actions.checks import roll_check
 from tabard.actions.health import defence
 from tabard.dice import define
-from tabard.dice.syntax import Brackets, Chain, Dice, Function, Group, Labelled, Name, Signed
+from tabard.dice.syntax import D66, Batch, Brackets, Chain, Dice, Function, Group, Labelled, Name, Signed
 from tabard.game import Character, Record, read_formula
 from tabard.game.records.formulas import parse_dice
 from tabard.game.rules.effects import Effect, as_term
@@ -284,7 +284,7 @@ def _doubled(node: dice.Expression, sheet: Record, die: int) -> dice.Expression:
     match node:
         case Dice(count=int(count), modifiers=()):
             return replace(node, count=2 * count)
-        case Dice():
+        case Dice() | D66() | Batch():
             return Brackets(Chain((node, node), ("+",)))
         case Name() if formula := read_formula(sheet, die, node.name):
             return node if (twice := _doubled(formula, sheet, die)) == formula else Brackets(twice)

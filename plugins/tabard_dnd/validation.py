@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from tabard import dice
 from tabard.actions import Refusal
-from tabard.dice.syntax import Dice, Percentile, Pool
+from tabard.dice.syntax import D66, Batch, Dice, Percentile, Pool
 from tabard.game import MISSING, Json, Kind, Record, Write, coins, paths, read_value, show_value
 from tabard.game.records.formulas import as_formula, formula_of, parse_dice
 from tabard.game.records.values import Maybe, is_number, same_value
@@ -95,7 +95,7 @@ def _has_dice(formula: str) -> bool:
     nodes = [parse_dice(formula)]
     for node in nodes:
         nodes += node.children
-    return any(isinstance(node, Dice | Percentile | Pool) for node in nodes)
+    return any(isinstance(node, Dice | Percentile | Pool | D66 | Batch) for node in nodes)
 
 
 def _hit_die(sheet: Record, value: Json) -> Json:

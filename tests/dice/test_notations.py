@@ -198,6 +198,8 @@ async def test_a_games_table_takes_values_macros_and_checks(table):
         (["/set coc", ".st 侦查60 聆听20", ":dice 40", ".ra 侦查 or 聆听"], (40, 40, True, False, False)),
         (["/set coc", ".st san60", ":dice 100", ".sc 0/1"], (100, 100, False, False, True)),
         (["/set dnd", ":dice 9", "/save dex dc 10"], (9, 9, False, False, False)),
+        (["/set dnd", "/kv set hp 0", ":dice 1", "/deathsave"], (1, 1, False, False, True)),
+        (["/set dnd", "/attack add axe 2 1d6", ":dice 20", "/attack axe"], (22, 22, True, True, False)),
         (["/set dnd", ":dice 9", "/check stealth"], (9, 9, None, False, False)),
     ],
 )
