@@ -83,7 +83,7 @@ def starts_with_name(node: Expression) -> bool:
 
 def _ordinary(parser: Parser) -> Expression:
     node = parser.whole()
-    if not isinstance(node, Number | Brackets) or not parser.peek(_BATCH_LETTER):
+    if not isinstance(node, (Number, Brackets)) or not parser.peek(_BATCH_LETTER):
         return node
     reader = _Parameters.at(parser)
     batch = reader.batch(node.value if isinstance(node, Number) else node)

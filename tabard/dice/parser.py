@@ -115,6 +115,7 @@ class Parser(Scanner):
         self.formulas = formulas
         self.dialect = dialect
         self.depth = 0
+        self.has_labels = "[" in self.folded
         self.rounds_down = dialect.is_bcdice
 
     def again(self, text: str | None = None) -> "Parser":
@@ -182,7 +183,7 @@ class Parser(Scanner):
 
     def signed(self) -> Expression:
         node = self.term()
-        if not isinstance(node, Signed) and (match := self.take(_LABEL)):
+        if self.has_labels and not isinstance(node, Signed) and (match := self.take(_LABEL)):
             if not (label := self.as_typed(match, 1).strip()).isprintable():
                 raise self.unexpected(match.start())
             return Labelled(node, label)

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from tabard.dice.limits import MAX_DICE
 from tabard.dice.results import Composite, Constant, Formula, Resolved, Rolled, RolledDice
-from tabard.dice.syntax import FATE, Comparison, Dice, Name
+from tabard.dice.syntax import FATE, Batch, Comparison, Dice, Name, Notated, Undecided
 
 Role: TypeAlias = Literal["text", "dropped", "stressed"]
 
@@ -15,6 +15,7 @@ _PIECE = re.compile(
     f"{_DROPPED}([^{_DROPPED}]*){_DROPPED}|{_STRESSED}([^{_STRESSED}]*){_STRESSED}|([^\x01\x02]+)"
 )
 _ROLES: tuple[Role, ...] = ("dropped", "stressed", "text")
+_WITH_TARGETS = frozenset((Notated, Batch, Undecided))
 _FATE_FACES = {-1: "-", 0: "0", 1: "+"}
 
 
@@ -41,33 +42,35 @@ def compared(rolled: Rolled) -> tuple[Rolled, str, Rolled] | None:
 def _explain(rolled: Rolled, most: int, stress: str = "") -> str:
     """Return `4d6kh3+str = [6, 5, 3, 1]+str(2) = 16`, leaving out a step that adds nothing."""
     spelling = rolled.node.spelling
-    if isinstance(rolled, Formula):
+    if type(rolled) is Formula:
         return f"{spelling} = {_explain(rolled.inner, most, stress)}"
-    if isinstance(rolled.node, Comparison) and (sides := compared(rolled)):
+    if type(rolled.node) is Comparison and (sides := compared(rolled)):
         left, operator, right = sides
         target = _working(right, most) if isinstance(right, Constant) else f"({_explain(right, most)})"
         return f"{_explain(left, most, stress)} {operator} {target} {'✓' if rolled.total else '✗'}"
-    if isinstance(rolled, Resolved) and most:
+    if type(rolled) is Resolved and most:
         spelling = _working(Composite(rolled.node, rolled.total, rolled.typed), most)
+    # After a target, `=` would read as `60 = 12`.
+    link = "→" if type(rolled.node) in _WITH_TARGETS else "="
     working, total = _working(rolled, most) if most else spelling, str(rolled.total)
     if working in (spelling, "") or working.replace(_STRESSED, "") == f"[{total}]":
-        return f"{spelling} = {stress}{total}{stress}"
-    return f"{spelling} = {working} = {stress}{total}{stress}"
+        return f"{spelling} {link} {stress}{total}{stress}"
+    return f"{spelling} {link} {working} = {stress}{total}{stress}"
 
 
 def _working(rolled: Rolled, most: int) -> str:
+    if isinstance(rolled, Composite):
+        text = ""
+        for part in rolled.parts:
+            text += part if isinstance(part, str) else _working(part, most)
+        if rolled.is_dropped:
+            return _DROPPED + text.replace(_DROPPED, "").replace(_STRESSED, "") + _DROPPED
+        return text
     if isinstance(rolled, RolledDice):
         return _dice(rolled, most)
     if isinstance(rolled, Constant):
-        return f"{rolled.node}({rolled.total})" if isinstance(rolled.node, Name) else str(rolled.total)
-    if isinstance(rolled, Formula):
-        return f"{rolled.node}({_explain(rolled.inner, most)})"
-    text = ""
-    for part in rolled.parts:
-        text += part if isinstance(part, str) else _working(part, most)
-    if rolled.is_dropped:
-        return _DROPPED + text.replace(_DROPPED, "").replace(_STRESSED, "") + _DROPPED
-    return text
+        return f"{rolled.node}({rolled.total})" if type(rolled.node) is Name else str(rolled.total)
+    return f"{rolled.node}({_explain(rolled.inner, most)})"
 
 
 def _dice(rolled_dice: RolledDice, most: int) -> str:

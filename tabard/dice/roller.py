@@ -195,12 +195,12 @@ class _Roller:
 
     def roll(self, node: Expression, operators: Operators) -> Rolled:
         rolled: Rolled
-        # The commonest three go by `isinstance`, which is quicker than a class pattern.
-        if isinstance(node, Number):
+        # The commonest three go by `type`, which is quicker than a class pattern.
+        if type(node) is Number:
             rolled = Constant(node, node.value)
-        elif isinstance(node, Dice):
+        elif type(node) is Dice:
             rolled = self.dice(node)
-        elif isinstance(node, Chain):
+        elif type(node) is Chain:
             rolled = self.chain(node, operators)
         else:
             rolled = self.other(node, operators)
@@ -282,10 +282,12 @@ class _Roller:
 
     def dice(self, node: Dice) -> Rolled:
         count, sides = node.count, node.sides
-        if not isinstance(count, Brackets) and not isinstance(sides, Brackets):
+        if type(count) is int and type(sides) is int:
             return throw_dice(node, count, faces_of(node, count, sides), self.throw)
         (shown_count, number), (shown_sides, size) = self.size(count), self.size(sides)
         rolled_dice = throw_dice(node, number, faces_of(node, number, size), self.throw)
+        if not node.children:
+            return rolled_dice
         return Composite(node, rolled_dice.total, (shown_count, "d", shown_sides, rolled_dice))
 
     def size(self, size: Size | str) -> tuple[Rolled | str, Value]:

@@ -39,8 +39,7 @@ class Scanner:
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Match a pattern at the position, and move past it."""
-        match = pattern.match(self.folded, self.position)
-        if match:
+        if match := pattern.match(self.folded, self.position):
             self.position = match.end()
             if self.position > MAX_EXPRESSION_CHARS:
                 raise DiceError("too_long", limit=MAX_EXPRESSION_CHARS)

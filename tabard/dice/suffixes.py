@@ -119,7 +119,8 @@ def _extend(dice: Dice, match: re.Match[str]) -> Dice | None:
     """Return the dice with one more suffix, or None where it makes no sense."""
     letters: Any = match["counted"] or match["numbered"] or match["tested"] or match["bare"] or match["bang"]
     test = match["number"] or match["test"] or match["faces"] or ""
-    _refuse_if_ambiguous(dice, letters, test)
+    if not match["counted"]:
+        _refuse_if_ambiguous(dice, letters, test)
     if match["advantage"]:
         if better := with_advantage(dice, match["advantage"]):
             return better
@@ -179,7 +180,9 @@ def _select(match: re.Match[str]) -> Select | None:
     if match["numbered"] == "d":
         return Select(keep=False, highest=False, count=int(match["number"]))
     selection = _SELECTIONS.get(match["counted"])
-    count = sum(map(int, re.findall("[-+]?[0-9]+", match["count"] or match["sum"] or "1")))
+    count = (
+        sum(map(int, re.findall("[-+]?[0-9]+", match["sum"]))) if match["sum"] else int(match["count"] or 1)
+    )
     if count < 0:
         raise DiceError("bad_count", count=count)
     return selection and Select(*selection, count)
@@ -189,7 +192,7 @@ def _add(dice: Dice, new: Modifier) -> Dice | None:
     modifiers = dice.modifiers
     last = modifiers[-1] if modifiers else None
     # `rr1rr2` is one reroll of two faces: taken in turn, the second could leave a 1.
-    if isinstance(new, Reroll | Explode) and isinstance(last, Reroll | Explode) and last.style == new.style:
+    if last and isinstance(new, Reroll | Explode) and isinstance(last, type(new)) and last.style == new.style:
         if not (last.rules and new.rules):
             return None
         modifiers, new = modifiers[:-1], replace(new, rules=last.rules + new.rules)

@@ -350,4 +350,4 @@ def _compared(tested: Expression, operator: str, target: Expression | str) -> st
 
 
 def _computed(*sizes: object) -> tuple[Brackets, ...]:
-    return tuple([size for size in sizes if isinstance(size, Brackets)])
+    return tuple([size for size in sizes if type(size) is Brackets])

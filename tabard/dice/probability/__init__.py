@@ -47,7 +47,8 @@ class Odds:
     """A plain sum with too many totals to list. Its mean and range are exact, whatever the method."""
     verdicts: dict[str, Fraction] = field(default_factory=dict)
     """For a roll that a game judges, the chance of `success`, `failure`, `critical` and `fumble`, and of each
-    of the game's verdicts and facts. What can't happen is left out."""
+    of the game's verdicts and facts. A verdict stands in for `critical` and `fumble`. What can't happen
+    is left out."""
 
     @property
     def success(self) -> Fraction | None:

@@ -26,14 +26,15 @@ class Outcome(NamedTuple):
 
     tested: int
     names: frozenset[str]
-    """All that is so of it: `success` or `failure`, `critical`, `fumble`, its verdict and its facts."""
+    """`success` or `failure`, its facts, and its verdict or else `critical` or `fumble`."""
 
     @classmethod
     def of(cls, judgement: Judgement) -> "Outcome":
         tested, success, critical, fumble, verdict, facts = judgement
-        flags = {"success": success, "failure": success is False, "critical": critical, "fumble": fumble}
+        flags = {"success": success, "failure": success is False}
+        flags |= {verdict: True} if verdict else {"critical": critical, "fumble": fumble}
         names = [name for name, is_so in (*flags.items(), *facts.items()) if is_so]
-        return cls(tested, frozenset([*names, verdict] if verdict else names))
+        return cls(tested, frozenset(names))
 
 
 class _Choices(NamedTuple):
