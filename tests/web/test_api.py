@@ -20,6 +20,8 @@ async def test_an_action_changes_what_the_group_sees(group):
     assert "gold 5 → 7" in await group.say(group.member, "/kv add gold 2")
     [roll] = (await ann.say("/roll 3d6+gold"))["rolls"]
     assert roll["total"] == sum(roll["faces"]) + 7
+    [roll] = (await ann.say("/roll 3d1>=4"))["rolls"]
+    assert [roll[name] for name in ("tested", "success", "critical", "fumble")] == [3, False, False, False]
     for talk in ("hello", "...well", ".maybe not", "/usr/bin is a path", "。好吧", "/ 2"):
         assert (await ann.say(talk))["ok"] is None, talk
 
