@@ -12,7 +12,7 @@ _FOLD = str.maketrans(
     | {digit: str(int(digit)) for digit in filter(str.isdecimal, map(chr, range(0x80, 0x10000)))}
     | dict(zip("\u3000×✕✖÷➗−–➖➕【】", " ***//---+[]", strict=True))
 )
-_OTHER_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!=", "x": "*"}
+_OTHER_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!=", "<>": "!=", "x": "*"}
 
 
 def fold(text: str) -> str:
@@ -39,8 +39,7 @@ class Scanner:
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Match a pattern at the position, and move past it."""
-        match = pattern.match(self.folded, self.position)
-        if match:
+        if match := pattern.match(self.folded, self.position):
             self.position = match.end()
             if self.position > MAX_EXPRESSION_CHARS:
                 raise DiceError("too_long", limit=MAX_EXPRESSION_CHARS)
