@@ -42,6 +42,13 @@ class EventQueue:
         else:
             self._queues.setdefault(chat, deque()).append(dispatch)
 
+    async def finish(self, seconds: float) -> None:
+        """Give the events under way some time, and then cancel them."""
+        if self.tasks:
+            await asyncio.wait(self.tasks, timeout=seconds)
+        for task in self.tasks:
+            task.cancel()
+
     def _start(self, chat: Hashable, dispatch: Dispatch) -> None:
         self.tasks.add(task := background.start(self._run(chat, dispatch)))
         task.add_done_callback(self.tasks.discard)

@@ -30,8 +30,8 @@ class World(OfficialQQ):
             return await answer.json()
 
     async def start_bot(self):
+        self.bot.settings["TEST_NOW"] = str(self.now)
         await self.bot.start()
-        await self.later(0)
         await self.ready()
 
     async def idle(self):

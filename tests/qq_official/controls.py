@@ -1,6 +1,7 @@
 """A plugin by which the tests set the bot's clock, wait until it is idle, and post as another chat would."""
 
 import asyncio
+import os
 
 import nonebot
 
@@ -13,7 +14,8 @@ from tabard_qq.official.setup import adapter, door
 
 engine, app = runtime.engine(), nonebot.get_app()
 outgoing.RETRY_SECONDS = 10**6  # Setting the clock retries.
-pauses = []
+engine.clock = lambda: float(os.environ["TEST_NOW"])
+first_intents, pauses = adapter.intents, []
 _next_pause = background.Backoff.next_pause
 
 
@@ -36,7 +38,7 @@ async def count_aloud(engine, happening):
 
 @app.post("/test/clock")
 async def set_clock(now: float):
-    engine.clock = lambda: now
+    os.environ["TEST_NOW"] = str(now)
     await door.outbox.retry()
 
 
@@ -61,11 +63,8 @@ async def redial():
     adapter.bot.reset()
     adapter.bot.forget_token()
     adapter.is_connected = False
-    adapter.bot.bot_info.intent = FIRST_INTENTS
+    adapter.bot.bot_info.intent = first_intents
     door._members._may_look_up = True
     adapter.tasks.add(background.keep_running("qq-official", adapter.stay_connected))
     taken, pauses[:] = pauses[:], []
     return taken
-
-
-FIRST_INTENTS = adapter.intents

@@ -70,10 +70,7 @@ class Adapter(SharesAccounts, milky.Adapter):
     async def _stop(self) -> None:
         """Give the replies under way a few seconds, and then close everything."""
         await super()._stop()
-        if self._event_queue.tasks:
-            await asyncio.wait(self._event_queue.tasks, timeout=_MAX_CLOSING_SECONDS)
-        for answer in self._event_queue.tasks:
-            answer.cancel()
+        await self._event_queue.finish(_MAX_CLOSING_SECONDS)
         await self._api.aclose()
 
     async def call_http(self, info: ClientInfo, action: str, params: dict[str, Any] | None = None) -> Any:

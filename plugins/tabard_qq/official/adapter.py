@@ -92,15 +92,13 @@ class Adapter(qq.Adapter):
     async def startup(self) -> None:
         """Open the HTTP session and start connecting. No route is added."""
         await self._session.setup()
+        log.info("Tabard is connecting to QQ's official API as bot %s.", self.bot.self_id)
         self.tasks.add(background.keep_running(_TASK, self.stay_connected))
 
     async def shutdown(self) -> None:
         """Give the replies under way a few seconds, and then close everything."""
         await super().shutdown()
-        if self._event_queue.tasks:
-            await asyncio.wait(self._event_queue.tasks, timeout=_MAX_CLOSING_SECONDS)
-        for answer in self._event_queue.tasks:
-            answer.cancel()
+        await self._event_queue.finish(_MAX_CLOSING_SECONDS)
         await self._session.close()
 
     async def request(self, setup: Request) -> Response:
