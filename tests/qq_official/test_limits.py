@@ -42,9 +42,9 @@ async def test_a_late_narration_waits_for_the_next_message(qq, group):
     await qq.say(group, ".story start", by=KIM)
     qq.model.script = [stall := Stall(turn()[0]), says("门后传来一声咳嗽，详见 https://example.com/door。")]
     await qq.post(group, ".gm 我推开门")
+    assert "扮演" in (await qq.hear(group)).text
     await stall.reached.wait()
     await qq.later(301)
-    qq.unread(group)
     stall.released.set()
     await qq.idle()
     assert not qq.unread(group)
@@ -99,6 +99,7 @@ async def test_a_bridge_brings_another_platforms_rolls_and_keeps_its_secrets_for
     await qq.say(group, ".table bridge", by=keeper)
     [line] = re.findall(r"\.table bridge \w+", await qq.say(keeper, ".inbox"))
     await other.say(line, user=1, group=7, role="owner")
+    assert "桥接" in (await qq.hear(group)).text
     await qq.idle()
     await qq.later(300)
     await other.say(".r 4242", user=2, group=7)
@@ -106,7 +107,7 @@ async def test_a_bridge_brings_another_platforms_rolls_and_keeps_its_secrets_for
     await qq.idle()
     assert "4242" not in qq.shown_to(group)
     assert re.search("4242.*4343", await qq.say(group, ".r 4343"), re.DOTALL)
-    assert "867531" in qq.shown_to(keeper) and "86753" not in qq.shown_to(group)
+    assert "867531" in (await qq.hear(keeper)).text and "86753" not in qq.shown_to(group)
     await other.close()
 
 
