@@ -25,7 +25,7 @@ from tabard.doors import ChatDoor, Delivery, Outcome, read_button
 from tabard.engine import Engine
 from tabard.game import TABLE, Chat, Membership, Origin, UserId, Viewer
 from tabard.text import fold
-from tabard.wording import filtered
+from tabard.wording import Text, filtered
 from tabard_discord import requests
 from tabard_discord.adapter import Adapter
 from tabard_discord.commands import MAX_CHOICES, choice, fits_label, offered_values
@@ -148,12 +148,10 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
             if self._adapter.reads_messages or not await self.engine.admits(Knock(origin, None, message)):
                 return None
             return await self.engine.run(origin, lambda ctx: Result(say("discord.role"), off_record=True))
-        return (reply := await super().answer(message, event)) and self._with_warning(reply)
+        return await super().answer(message, event)
 
-    def _with_warning(self, reply: Reply) -> Reply:
-        """Return a reply that also says, if it starts a log, that the bot can't read the talk here."""
-        is_deaf = not (self._adapter.reads_messages or reply.origin.chat.is_private)
-        return reply.with_note(say("discord.deaf")) if is_deaf and reply.wants_talk else reply
+    def missed_talk(self, chat: Chat) -> Text:
+        return "" if self._adapter.reads_messages or chat.is_private else say("discord.deaf")
 
     async def _respond(self, origin: Origin, response: Response) -> Reply:
         """Answer an interaction in time with the public and the speaker's parts, and return the rest."""
@@ -173,7 +171,7 @@ class DiscordDoor(ChatDoor[GatewayEvent | Response]):
                 reply = await self.engine.draft(origin).refuse(error)
             else:
                 quote, upload = spoken(call), upload_of(interaction, self.engine.settings)
-                reply = self._with_warning(await self.engine.run(origin, call, upload=upload, sign=sign))
+                reply = self.with_log_warning(await self.engine.run(origin, call, upload=upload, sign=sign))
                 if interaction.type == InteractionKind.COMMAND and not quote:  # The engine notes a quote.
                     typed = Message(origin, "\n".join(map(str, call.arguments.values())))
                     await self.engine.note_answered(typed, reply)

@@ -85,7 +85,8 @@ class ChatDoor(Sender, Generic[Event]):
 
     async def answer(self, message: Message, event: Event) -> Reply | None:
         """Return the engine's reply to a message. To keep the order, await nothing before asking it."""
-        return await self.engine.hear(message, sign=partial(self.show_work, message.origin.chat, event))
+        reply = await self.engine.hear(message, sign=partial(self.show_work, message.origin.chat, event))
+        return reply and self.with_log_warning(reply)
 
     async def renew_sign(
         self, chat: Chat, show: Callable[[], Awaitable[bool]], seconds: float, done: asyncio.Event

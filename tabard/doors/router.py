@@ -67,7 +67,7 @@ class Router:
 
     async def post(self, reply: Reply) -> None:
         if door := await self._door_to(reply.origin.chat.id):
-            await self.deliver(door, reply)
+            await self.deliver(door, door.with_log_warning(reply))
 
     async def show_work(self, chat: Chat, done: asyncio.Event) -> None:
         if door := await self._door_to(chat.id):

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Self
 
-from tabard.actions import Part, Request, Result, say
+from tabard.actions import Part, Reply, Request, Result, say
 from tabard.engine.queues import ChatQueues
 from tabard.game import Chat, Membership, Origin, UserId
 from tabard.game.people import private_chat_of, user_of_chat
@@ -102,6 +102,15 @@ class Sender(ABC):
     async def groups(self, used: Collection[str]) -> dict[str, str] | None:
         """Return what `Doors.groups` does, for this door's account. The ids have their prefix."""
         return None
+
+    def missed_talk(self, chat: Chat) -> Text:
+        """Return why the door can't hear ordinary talk in a chat, or nothing if it can. A log says this."""
+        return ""
+
+    def with_log_warning(self, reply: Reply) -> Reply:
+        """Return a reply that also says, if it starts a log, that the door can't hear the chat's talk."""
+        warning = self.missed_talk(reply.origin.chat) if reply.wants_talk else ""
+        return reply.with_note(warning) if warning else reply
 
     async def show_work(self, chat: Chat, event: Any, done: asyncio.Event) -> None:
         """Show a chat, without a message, that the bot is working, until `done` is set.

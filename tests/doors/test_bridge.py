@@ -46,6 +46,9 @@ class Door(ChatDoor):
         self.party.requests.append((self.name, request.details))
         return True
 
+    def missed_talk(self, chat):
+        return "I can't hear you." if self.name == "discord" else ""
+
     async def membership(self, group, user):
         await self.is_answering.wait()
         return self.party.ranks.get(f"{self.name}:{user}", Membership.MEMBER)
@@ -252,7 +255,7 @@ async def test_the_bridge_ends_with_the_rank_of_whoever_offered_it(party, first)
 async def test_there_is_one_log_with_each_line_once(party):
     await party("Kim", "/table talk on")
     await party("Ann", "/log new Night")
-    assert "Night" in party.text(CHANNEL)
+    assert re.search("(?s)Night.*can't hear you", party.text(CHANNEL)) and "hear you" not in party.text(GROUP)
     for name, line in (("Ann", "from the group"), ("Bob", "from the channel"), ("Bob", "/roll 1d1+4241")):
         await party(name, line)
     log = await party("Bob", "/log read")

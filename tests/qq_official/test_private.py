@@ -59,7 +59,8 @@ async def test_a_code_sends_results_on_where_the_two_openids_differ(qq, group, a
     await qq.say(group, ".rh 1d1+867530", by=ann)
     [code] = re.findall(r"\.inbox (\w+)", await qq.say(in_private, ".inbox"))
     assert "不对" in await qq.say(group, ".inbox 0123abcd confirm", by=ann)
-    assert "Annie" in await qq.say(group, f".inbox {code}", by=ann) and await qq.say(in_private, "?") == ""
+    warning = await qq.say(group, f".inbox {code} confirm", by=ann)  # As a swindler would have her type it.
+    assert "Annie" in warning and "本人" in warning and await qq.say(in_private, "?") == ""
     await qq.say(group, f".inbox {code} 确认", by=ann)
     assert "867531" in await qq.say(in_private, ".inbox")
     await qq.say(group, ".rh 1d1+975310", by=ann)

@@ -13,7 +13,7 @@ from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.engine import Engine
 from tabard.game import Chat, Membership, Origin, Speaker, UserId, platform_of
 from tabard.store import StoreError
-from tabard.wording import Span, Style
+from tabard.wording import Span, Style, Text
 from tabard_qq.official import QQBOT
 from tabard_qq.official.adapter import Adapter
 from tabard_qq.official.api import NO_ANSWER, describe
@@ -157,12 +157,13 @@ class OfficialDoor(ChatDoor[ChatEvent]):
             reply = await self.engine.run(message.origin, step)
         else:
             reply = await super().answer(message, event)
-        if not (reply and event.group) or event.chat in self._hears_talk:
-            return reply
-        if reply.wants_talk:
-            return reply.with_note(say("qqbot.deaf"))
-        is_help = event.kind is Kind.MENTION and reply.ok and registry.command_in(message) == "help"
-        return reply.with_note(say("qqbot.mention_first")) if is_help else reply
+        is_help = event.kind is Kind.MENTION and registry.command_in(message) == "help"
+        if reply and reply.ok and is_help and self.missed_talk(message.origin.chat):
+            return reply.with_note(say("qqbot.mention_first"))
+        return reply
+
+    def missed_talk(self, chat: Chat) -> Text:
+        return "" if chat.is_private or chat.id in self._hears_talk else say("qqbot.deaf")
 
     async def _press(self, origin: Origin, event: ChatEvent) -> Reply:
         try:

@@ -41,6 +41,8 @@ def destination(transaction: Transaction, chat: str) -> str:
 class _Offer(NamedTuple):
     code: str
     speaker: Speaker
+    warned: set[UserId]
+    """Those who have been told where the code leads. Nobody else can confirm it, whatever they type."""
 
 
 class Inbox:
@@ -56,15 +58,19 @@ class Inbox:
         speaker, word = message.origin.speaker, typed["word"]
         if message.origin.chat.is_private:
             self._offers[speaker.user] = offer = self._offers.get(speaker.user) or _Offer(
-                secrets.token_hex(4), speaker
+                secrets.token_hex(4), speaker, set()
             )
             return partial(_fetch, offer.code)
         if word in ("off", "关闭"):
             return _stop_forwarding
         if word is None:
             return lambda ctx: _told(say("qqbot.inbox.in_group"))
-        reader = next((each.speaker for each in self._offers.values() if each.code == word), None)
-        return partial(_forward, reader, word, bool(typed["confirm"]))
+        offer = next((each for each in self._offers.values() if each.code == word), None)
+        if offer is None:
+            return partial(_forward, None, word, False)
+        is_confirmed = bool(typed["confirm"]) and speaker.user in offer.warned
+        offer.warned.add(speaker.user)
+        return partial(_forward, offer.speaker, word, is_confirmed)
 
 
 def _fetch(code: str, ctx: Context) -> Result:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from tabard.actions import Call, Message, Part, Reply, Result, Role, Trait, spoken
+from tabard.actions import Call, Message, Part, Reply, Request, Result, Role, Trait, spoken
 from tabard.engine.platforms import came_by_platform_of, platform_for
 from tabard.engine.relay.backlogs import Backlogs, Importance
 from tabard.engine.services import Services
@@ -139,7 +139,7 @@ class Relay:
             parts += [
                 replace(p, audience=user) for user in readers if readers[user] == chat for p in private[user]
             ]
-            requests = tuple(each for each in reply.requests if each.details.get("table") == chat)
+            requests = tuple(each for each in reply.requests if _is_about(each, chat))
             if parts or requests:
                 there = _origin_in(origin, chat)
                 self._backlogs.add(Reply(there, reply.lang, tuple(parts), requests=requests), importance)
@@ -188,6 +188,11 @@ def _concerns_table(call: Call) -> bool:
     """Whether a call is play. Looking something up is not, nor is the business of a user or the operator."""
     action = call.action
     return not (action.traits & (Trait.READS_ONLY | Trait.BEYOND_TABLE) or action.role is Role.OPERATOR)
+
+
+def _is_about(request: Request, chat: str) -> bool:
+    """Whether a request is for a chat's door. A log wants the talk of every chat."""
+    return request.details.get("table") == chat or request.kind == "hear_talk"
 
 
 def _origin_in(origin: Origin, chat: str) -> Origin:
