@@ -138,7 +138,9 @@ class FightRules:
         """Return a stat block with other numbers. One that has no values is made up from them."""
         system, parts = ctx.table.system, ctx.table.system.parts
         given = [(parts.health, stats.health), (parts.maximum, stats.health), (parts.defence, stats.defence)]
-        changed = {system.label(key, ctx.table.lang): each for key, each in given if key and each is not None}
+        numbers = {} if block.values else dict(system.rules.usual_monster)
+        numbers |= {key: each for key, each in given if key and each is not None}
+        changed = {system.label(key, ctx.table.lang): each for key, each in numbers.items()}
         return block._replace(values={**block.values, **changed})
 
     def damage_taken(self, table: Table, sheet: Character, roll: Roll, type: str) -> int:

@@ -87,7 +87,7 @@ def show(ctx: Context, args: Args) -> Result:
     """Show the active campaign's name and a summary of its shared values."""
     table = ctx.table
     template, name = table.state.template, table.campaign["name"]
-    about = f"{template.name} v{template.version}" if template else table.system.title
+    about = f"{template.name} v{template.version}" if template else table.system_title
     data = {"name": name, "template": template and template.name, "state": table.state.read_all()}
     return Result(lines(say("campaign.heading", name=name, about=about), _summary(table)), data)
 

@@ -267,7 +267,7 @@ def switch(ctx: Context, args: AutoArgs) -> Result:
     fight, is_on = Fight(ctx.table), args.switch in ("on", "开")
     fight.require_control()
     if is_on and not fight_rules(ctx.table).has_monsters:
-        raise Refusal("auto.no_rules", system=ctx.table.system.title)
+        raise Refusal("auto.no_rules", system=ctx.table.system_title)
     headline = say("auto.on" if is_on else "auto.off") if fight.is_automatic != is_on or not is_on else ""
     fight.is_automatic = is_on
     if not (is_on and fight.order) or fight.pause:

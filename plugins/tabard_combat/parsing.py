@@ -10,7 +10,7 @@ from tabard.actions import Action, Call, Context, Line, Refusal, Result, fill, r
 from tabard.actions.checks import DIS_IN_NAME
 from tabard.actions.parsing import COUNT, EDGES, TYPED_MENTION, is_talk, read_count, read_flags
 from tabard.dice import stray_part
-from tabard.game import systems
+from tabard.game import system_called, systems
 from tabard.game.rules.effects import as_term, split_term
 from tabard.text import flatten, fold, narrow, one_line
 from tabard.work import spend
@@ -236,7 +236,7 @@ def _is_fight_value(word: str, table_system: str | None) -> bool:
     is a place by itself.
     """
     spend(5 * len(systems))
-    for system in systems.values():
+    for system in (*systems.values(), system_called(table_system or "")):
         rule = system.rules.initiative
         own = [system.parts.health, system.parts.defence, *system.rules.monster_values]
         own = own if system.name == table_system else []

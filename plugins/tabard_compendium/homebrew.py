@@ -82,7 +82,7 @@ def add(ctx: Context, args: AddArgs) -> Result:
         raise Refusal("homebrew.no_file")
     ctx.table.has_read_secret = True  # Even a refusal may name a monster.
     # The file may be sound, and meant for a table that plays another system.
-    hint = say("homebrew.own_system", system=ctx.table.system.title) if is_unlinked else ""
+    hint = say("homebrew.own_system", system=ctx.table.system_title) if is_unlinked else ""
     try:
         file, names, faults = args.file.parsed(_parse, rules)
     except Refusal as refusal:

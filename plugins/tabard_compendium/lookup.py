@@ -57,7 +57,7 @@ def rules_of(ctx: Context) -> CompendiumRules:
     """Return the rules of the table's compendium, or raise `Refusal` if its system has none."""
     if rules := compendiums.get(ctx.table.system.name):
         return rules
-    raise Refusal("lookup.no_compendium", system=ctx.table.system.title, others=" | ".join(compendiums))
+    raise Refusal("lookup.no_compendium", system=ctx.table.system_title, others=" | ".join(compendiums))
 
 
 def _kind_names(ctx: Context, given: Any) -> list[str]:

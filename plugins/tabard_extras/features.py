@@ -21,7 +21,7 @@ from tabard.actions import (
     syntax,
 )
 from tabard.doors import Switches, features
-from tabard.game import system_named
+from tabard.game import name_of_system
 from tabard.text import fold, one_line
 from tabard.wording import catalog
 
@@ -52,7 +52,7 @@ def ext(ctx: Context, args: FeatureArgs) -> Result:
         for name, is_on in states.items()
     ]
     systems = [name for name in names if args.state and features[name].system]
-    rules = say("ext.rules", system=ctx.table.system.title, die=ctx.table.die) if systems else ""
+    rules = say("ext.rules", system=ctx.table.system_title, die=ctx.table.die) if systems else ""
     return Result(lines(*rows, rules, "" if names else say("ext.how")), dict(states))
 
 
@@ -70,9 +70,9 @@ def read_ext(line: Line) -> Call:
 
 def _named(word: str) -> str:
     """Return the feature that has a name, or that is the rule system of that name."""
-    system = system_named(word)
+    system = name_of_system(word)
     for name, feature in features.items():
-        if fold(word) == name or (system and feature.system == system.name):
+        if fold(word) == name or (system and feature.system == system):
             return name
     raise Refusal("ext.unknown", word=one_line(word, 20), names=" | ".join(sorted(features)))
 

@@ -16,7 +16,7 @@ def import_file(ctx: Context, character: FileCharacter, is_into_active: bool, ma
     """Put a character on its sheet, which is made or updated, and play it here."""
     table, name = ctx.table, checked_name(character.name)
     if table.system.name != character.system:
-        raise Refusal("file_import.other_system", name=name, system=character.system, here=table.system.title)
+        raise Refusal("file_import.other_system", name=name, system=character.system, here=table.system_title)
     sheet = _sheet_for(ctx, character, is_into_active)
     last = LastImport(table, sheet)
     is_update = last.is_of(character) and not may_replace

@@ -15,13 +15,15 @@ from tabard.actions import (
     Role,
     Suggest,
     action,
+    lines,
+    listed,
     registry,
     report,
     say,
     syntax,
 )
 from tabard.dice import MAX_SIDES
-from tabard.game import MISSING, system_named, systems
+from tabard.game import MISSING, name_of_system, system_named, system_names
 from tabard.text import fold, one_line
 from tabard.wording import Lang
 
@@ -48,17 +50,18 @@ class DieArgs(Args):
 class SystemArgs(Args):
     """The name of a rule system."""
 
-    system: Annotated[str, Suggest(lambda ctx, given: sorted(systems))]
+    system: Annotated[str, Suggest(lambda ctx, given: system_names())]
 
 
 @action("set system", aliases=["rules"], role=Role.MANAGER)
 def set_system(ctx: Context, args: SystemArgs) -> Result:
     """Set the campaign's rule system, and go back to that system's default die."""
     if not (system := system_named(args.system)):
-        raise Refusal("rules.unknown", name=one_line(args.system, 20), names=", ".join(sorted(systems)))
+        raise Refusal("rules.unknown", name=one_line(args.system, 20), names=", ".join(system_names()))
     ctx.table.options.set("system", system.name)
     ctx.table.settings.discard("die")
-    return report(ctx, {"system": system.name}, say("rules.chosen", system=system.title, die=system.die))
+    title = system.rules.title_in(ctx.table.lang)
+    return report(ctx, {"system": system.name}, say("rules.chosen", system=title, die=system.die))
 
 
 @action("set show", aliases=["info"], default=True, rank=900, only_reads=True)
@@ -66,7 +69,13 @@ def show(ctx: Context, args: Args) -> Result:
     """Show the table's settings."""
     table = ctx.table
     data = {"lang": table.lang, "system": table.system.name, "die": table.die}
-    return Result(say("set.shown", system=table.system.title, die=table.die), data)
+    # A name tells an English reader the game. A Chinese reader knows its title, which `/set` takes too.
+    games = (
+        each.title_zh if table.lang == "zh" and each.title_zh else each.name
+        for each in system_names().values()
+    )
+    shown = say("set.shown", system=table.system_title, die=table.die)
+    return Result(lines(shown, say("set.games", games=listed(games))), data)
 
 
 @action("set lang", aliases=["language", "语言"], role=Role.MANAGER)
@@ -106,6 +115,6 @@ def read_set(line: Line) -> Call:
         raise Refusal("set.no_own_die")
     if _SIDES.fullmatch(fold(line.peek())):
         return set_die.call(sides=line.rest())
-    if system_named(line.peek()):
+    if name_of_system(line.peek()):
         return set_system.call(system=line.rest())
     return registry.command("set").read(line)

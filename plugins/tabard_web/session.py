@@ -3,7 +3,7 @@
 from typing_extensions import TypedDict
 
 from tabard.actions import Action, Context, Refusal, Trait, registry
-from tabard.game import LEDGER, platform_of, systems
+from tabard.game import LEDGER, platform_of, system_names
 from tabard.wording import Lang
 from tabard_web.auth import is_open
 from tabard_web.schemas import action_with, is_lang_set
@@ -56,8 +56,8 @@ def session(ctx: Context) -> Session:
         "character": table.characters.active().owner,
         "table": table.origin.chat.table,
         "campaign": table.campaign["name"],
-        "system": table.system.title,
-        "systems": {name: system.title for name, system in sorted(systems.items())},
+        "system": table.system_title,
+        "systems": {name: each.title_in(table.lang) for name, each in system_names().items()},
         "die": table.die,
         "lang": table.lang,
         "is_lang_set": is_lang_set(table),

@@ -246,7 +246,12 @@ class Action:
         raise self.invalid(name)
 
     def own_phrase(self, key: str) -> Phrase | None:
-        """Return a phrase as this action's plugin words it, or else as the shared action's does, or None."""
+        """Return a phrase as this action's plugin words it, or else as the shared action's does, or None.
+
+        A plugin that has several rule systems puts a system's name before a key to word it for that one.
+        """
+        if self.system and (for_system := f"{self.system}.{key}") in catalog:
+            return say(for_system)
         authors = (self, self.for_system(None))
         plugins = (name for each in authors for name in each.handler.__module__.split("."))
         return next((say(own) for plugin in plugins if (own := catalog.key_from(plugin, key))), None)

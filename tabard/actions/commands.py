@@ -12,7 +12,7 @@ from tabard.actions.attachments import Request
 from tabard.actions.calls import Action, Call, Handler, Result, Toolset, Trait
 from tabard.actions.context import Role
 from tabard.actions.parsing import Line, Message, all_mentions
-from tabard.game import Change, Table, systems
+from tabard.game import Change, Table, system_names
 from tabard.game.targets import known_names
 from tabard.text import flatten, is_whole, narrow, nearest, one_line
 from tabard.wording import Phrase, Refusal, catalog, say
@@ -388,10 +388,10 @@ class Registry:
 
     def faults(self) -> list[str]:
         """Return a sentence for each mistake in the declared actions that would show only in play."""
-        found = []
+        found, names = [], system_names()
         for action in self:
             name, is_shared = f"/{action.name} in {action.handler.__module__}", len(action.by_system) > 1
-            if action.system and action.system not in systems:
+            if action.system and action.system not in names:
                 found.append(f"{name} is for the system {action.system}, which is not loaded.")
             if is_shared and not action.own_phrase(f"action.{action.name}.about"):
                 found.append(f"{name} has only another system's wording.")

@@ -13,12 +13,13 @@ from tabard.dice.modifiers import Rule
 from tabard.dice.render import as_pieces, compared
 from tabard.dice.results import RolledDice
 from tabard.dice.syntax import Dice
-from tabard.game import BAG_KEYS, MISSING, Change, Json, Kind, Table, show_value, systems
+from tabard.game import BAG_KEYS, MISSING, Change, Json, Kind, Table, show_value
 from tabard.game.campaign.character import CHARACTERS, NPC_SHEETS
 from tabard.game.collections import collection_named
 from tabard.game.records.formulas import formula_of
 from tabard.game.records.stored_value import Splice
 from tabard.game.records.values import Maybe, is_number, same_value
+from tabard.game.rules.offers import loaded_systems
 from tabard.game.rules.vocabulary import Attribute
 from tabard.text import clip, fold, one_line
 from tabard.wording import Phrase, Span, Style, Text, lines, listed, say
@@ -145,7 +146,7 @@ def _attributes(change: Change) -> list[Attribute]:
     """Return what is known of a changed key. Any system counts, since the table's may have changed."""
     if change.record.collection not in (CHARACTERS.name, NPC_SHEETS.name):
         return []
-    return [attribute for system in systems.values() if (attribute := system.attribute(change.key))]
+    return [attribute for system in loaded_systems() if (attribute := system.attribute(change.key))]
 
 
 def _subject(change: Change) -> object:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tabard.actions import registry
 from tabard.game import systems
+from tabard.game.rules.offers import offers
 from tabard.settings import SettingError, Settings
 from tabard.wording import load_wording
 
@@ -22,6 +23,7 @@ FEATURES = (
     "tabard_dnd",
     "tabard_extras",
     "tabard_filter",
+    "tabard_games",
     "tabard_gm",
     "tabard_kv",
     "tabard_log",
@@ -78,3 +80,14 @@ def find_extra(settings: Settings) -> Sequence[str]:
 def plugin_faults() -> list[str]:
     """Return the mistakes in the loaded plugins that did not keep them from loading."""
     return [*(fault for system in systems.values() for fault in system.faults()), *registry.faults()]
+
+
+def offered_system_faults() -> list[str]:
+    """Load each rule system that would load on first use, and return the mistakes in them."""
+    found = []
+    for name, offer in offers.items():
+        try:
+            found += offer.load().faults()
+        except Exception as error:  # A plugin's module can raise anything.
+            found.append(f"The system {name} can't be loaded. {error}")
+    return found

@@ -55,7 +55,8 @@ from tabard.game.rolls import (
     values_of,
 )
 from tabard.game.roster import CHOICES, SEAT, card_label, without_numbers
-from tabard.game.rules.system import RuleSystem, TypedCall, Write, register_system, system_named, systems
+from tabard.game.rules.offers import name_of_system, offer_systems, system_called, system_named, system_names
+from tabard.game.rules.system import RuleSystem, TypedCall, Write, register_system, systems
 from tabard.game.rules.vocabulary import Rules, Vocabulary
 from tabard.game.step import CAMPAIGNS, Notice, derived_id
 from tabard.game.table import Table
@@ -130,7 +131,9 @@ __all__ = [
     "id_named",
     "library_address",
     "megabytes",
+    "name_of_system",
     "new_character",
+    "offer_systems",
     "paths",
     "platform_of",
     "private_chat_of",
@@ -143,7 +146,9 @@ __all__ = [
     "set_name",
     "show_value",
     "stacks_in",
+    "system_called",
     "system_named",
+    "system_names",
     "systems",
     "thing_key",
     "user_of_chat",

@@ -19,6 +19,7 @@ from tabard.game.members import Members, Stay
 from tabard.game.people import GUEST, NARRATOR, OPERATOR, Membership, UserId
 from tabard.game.records.record import Opener, Record
 from tabard.game.records.values import MISSING, Maybe
+from tabard.game.rules.offers import offers
 from tabard.game.rules.system import RuleSystem, systems
 from tabard.game.step import CAMPAIGNS, StepState
 from tabard.text import fold, one_line
@@ -32,12 +33,13 @@ def card_label(system: RuleSystem, key: str) -> str:
 
 def without_numbers(name: str) -> str:
     """Return a group card less the numbers that any bot wrote on it: `Mira` for `Mira SAN55 HP9/12`."""
-    return _numbers(*systems.values()).sub("", name) if " " in name else name
+    return _numbers(tuple(systems.values()), tuple(offers)).sub("", name) if " " in name else name
 
 
 @cache
-def _numbers(*known: RuleSystem) -> re.Pattern[str]:
+def _numbers(known: tuple[RuleSystem, ...], offered: tuple[str, ...]) -> re.Pattern[str]:
     labels = {card_label(system, key) for system in known for key in system.rules.card}
+    labels |= {key for name in offered for key in offers[name].card}
     return re.compile(rf"(?: (?:{'|'.join(map(re.escape, labels))})-?[0-9]\S*)+$", re.IGNORECASE)
 
 

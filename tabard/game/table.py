@@ -22,7 +22,8 @@ from tabard.game.records.shared import SharedValues
 from tabard.game.records.stored_value import Mark
 from tabard.game.rolls import StepDice
 from tabard.game.roster import Roster
-from tabard.game.rules.system import GENERIC, RuleSystem, systems
+from tabard.game.rules.offers import system_called
+from tabard.game.rules.system import RuleSystem
 from tabard.game.step import StepState
 from tabard.store import Address, Transaction
 from tabard.wording import Refusal, Text, plain, render
@@ -81,8 +82,13 @@ class Table(StepState):
 
     @property
     def system(self) -> RuleSystem:
-        """The campaign's rule system, or the generic one if that is not loaded."""
-        return systems.get(self.system_name, GENERIC)
+        """The campaign's rule system, or the generic one if no plugin has that."""
+        return system_called(self.system_name)
+
+    @property
+    def system_title(self) -> str:
+        """What the rule system is called in the table's language."""
+        return self.system.rules.title_in(self.lang)
 
     def worded(self, text: Text) -> str:
         """Return a text as a plain string in the table's language."""

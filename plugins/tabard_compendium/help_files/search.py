@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tabard.actions import Button, Call, Context, Refusal, Result, Text, lines, listed, say
 from tabard.content import PageRow
-from tabard.game import Json, system_named
+from tabard.game import Json, name_of_system
 from tabard.text import narrow, one_line
 from tabard.wording import Span, Style
 from tabard_compendium.help_files.default_group import default_group, require_group, some_groups
@@ -55,7 +55,7 @@ class HelpSearch:
             )
         numbered = self._library.ask(index.numbered, int(words)) if _NUMBER.fullmatch(narrow(words)) else []
         named = sorted(
-            self._named(words), key=lambda hit: (self.is_for_another_game(hit), not system_named(hit.group))
+            self._named(words), key=lambda hit: (self.is_for_another_game(hit), not name_of_system(hit.group))
         )
         return list(dict.fromkeys([*numbered, *named]))
 
@@ -72,7 +72,7 @@ class HelpSearch:
 
     def is_for_another_game(self, hit: Hit) -> bool:
         """Whether an entry's group is named for a rule system that the table doesn't play."""
-        return system_named(hit.group) not in (None, self._ctx.table.system)
+        return name_of_system(hit.group) not in (None, self._ctx.table.system.name)
 
     def answer(self) -> Result:
         """Return the one entry that the query means, or else the list of those that it may mean."""

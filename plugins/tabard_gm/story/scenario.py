@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabard.actions import Refusal, listed
 from tabard.content import ContentFile, ContentKind, UnreadableFile, read_bytes
-from tabard.game import MAX_NAME_CHARS, system_named, systems
+from tabard.game import MAX_NAME_CHARS, name_of_system, system_names
 from tabard.text import fold, one_line, split_text
 from tabard.wording import LANGUAGES, Lang
 from tabard_gm.model.tokens import tokens_in
@@ -144,15 +144,15 @@ def _split(file: str, text: str) -> tuple[Scenario, str, list[str]]:
         else:
             head += f"{heading}\n{body}"
     rules = _SYSTEM.search(head)
-    system = system_named(rules[1].strip()) if rules else None
-    return Scenario(one_line(title, MAX_TITLE_CHARS), system=system.name if system else None), head, parts
+    system = name_of_system(rules[1].strip()) if rules else None
+    return Scenario(one_line(title, MAX_TITLE_CHARS), system=system), head, parts
 
 
 def parse(file: str, text: str) -> Scenario:
     """Read Tabard's markup. A refusal is public, so it names a section by its place and quotes none."""
     scenario, head, parts = _split(file, text)
     if _SYSTEM.search(head) and not scenario.system:
-        raise Refusal("scenario.bad_system", file=file, names=listed(systems))
+        raise Refusal("scenario.bad_system", file=file, names=listed(system_names()))
     if len(parts) > 3 * MAX_SECTIONS:
         raise Refusal("scenario.too_many", file=file, limit=MAX_SECTIONS)
     if count_marked(text) > MAX_MARKED:

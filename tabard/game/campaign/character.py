@@ -11,7 +11,8 @@ from tabard.game.records.record import Record
 from tabard.game.records.stored_value import ValuesEdit
 from tabard.game.records.values import MISSING, Json, Maybe
 from tabard.game.rules.effects import EFFECTS, Effects
-from tabard.game.rules.system import GENERIC, RuleSystem, Write, systems
+from tabard.game.rules.offers import system_called
+from tabard.game.rules.system import RuleSystem, Write
 from tabard.text import fold
 
 _MAX_CAMPAIGNS_WATCHING = 20
@@ -55,7 +56,7 @@ class Character(Record):
     @cached_property
     def system(self) -> RuleSystem:  # type: ignore[override]
         """The rule system of the campaign where the character is in use."""
-        return systems.get(self._step.system_name, GENERIC)
+        return system_called(self._step.system_name)
 
     # The rule system's hooks
 

@@ -9,9 +9,8 @@ from typing import Literal, Self
 from tabard.game.collections import AnyTable
 from tabard.game.history.changes import Change, Kind
 from tabard.game.records.record import Record
-from tabard.game.records.values import MISSING, Json, Maybe
+from tabard.game.records.values import MISSING, Json, Maybe, is_number
 from tabard.game.rules.vocabulary import Rules, Vocabulary
-from tabard.text import fold
 from tabard.wording import Text
 
 
@@ -78,6 +77,10 @@ class RuleSystem(Vocabulary):
         """Return what a sheet adds to a check of a value or a formula, or None if it has nothing."""
         return record.calculator.evaluate(name)
 
+    def check_dice(self, record: Record, line: str) -> str | None:
+        """Return the dice that `/check` would roll, if a line that `/odds` is given asks for a check."""
+        return None
+
     def take_marks(self, record: Record, key: str) -> str:
         """Store what the marks on a typed key mean, as in `stealth*`, and return the bare key."""
         return key
@@ -115,8 +118,21 @@ class RuleSystem(Vocabulary):
     def on_write(self, table: AnyTable, write: Write) -> None:
         """Adjust or refuse a write, roll, change other keys or announce something.
 
-        It is not called for the writes that it makes itself, nor for an undo or an import.
+        It is not called for the writes that it makes itself, nor for an undo or an import. By default, a gain
+        or a loss stops at the value's `limits`.
         """
+        attribute, before, after = self.attribute(write.key), write.before, write.after
+        if (
+            attribute
+            and attribute.limits
+            and write.kind is Kind.ADD
+            and is_number(before)
+            and is_number(after)
+        ):
+            low, high = (write.record.calculator.evaluate(str(each)) for each in attribute.limits)
+            # A value that was set beyond a limit may move back towards it.
+            after = after if low is None else max(after, min(before, low))
+            write.after = after if high is None else min(after, max(before, high))
 
     def end_session(self, table: AnyTable) -> None:
         """Change or announce whatever follows when an evening's play ends, as it does with its log."""
@@ -141,13 +157,9 @@ class RuleSystem(Vocabulary):
 
 GENERIC = RuleSystem(Rules(name="generic", title="Generic", aliases=["none", "通用"]))
 systems: dict[str, RuleSystem] = {GENERIC.name: GENERIC}
+"""The registered rule systems. Those that load on first use are not among them."""
 
 
 def register_system(system: RuleSystem) -> None:
     """Make a rule system available to `/set`, in place of any that has its name."""
     systems[system.name] = system
-
-
-def system_named(word: str) -> RuleSystem | None:
-    """Return the rule system that has this name or alias, or None."""
-    return next((each for each in systems.values() if fold(word) in (each.name, *each.rules.aliases)), None)

@@ -40,6 +40,10 @@ class Attribute(_Data):
     """What it is while nothing is stored: a number, or a formula over other values."""
     maximum: str | None = None
     """Another attribute, shown with this one as in `HP 9/12`."""
+    limits: tuple[int | str, int | str] | None = None
+    """The least and the most that a loss or a gain takes it to, each a number or a formula."""
+    rolled_with: list[str] = []
+    """The values that go into a check of this one, unless another is named. The highest of them counts."""
     is_dice: bool = False
     """Whether dice typed for it are kept as a formula, and not rolled once."""
     status: Literal["flag", "count"] | None = None
@@ -132,12 +136,22 @@ class Parts(_Data):
     """The values that list types of damage which the character takes more or less of."""
 
 
-class Rules(_Data):
-    """The contents of a `system.toml`."""
+class SystemName(_Data):
+    """What a rule system is called. `/set` takes any of these."""
 
     name: str = Field(min_length=1)
     title: str | None = None
+    title_zh: str | None = None
     aliases: list[str] = []
+
+    def title_in(self, lang: Lang) -> str:
+        """Return what replies in a language call the system."""
+        return (self.title_zh if lang == "zh" else None) or self.title or self.name
+
+
+class Rules(SystemName):
+    """The contents of a `system.toml`."""
+
     die: int = 20
     parts: Parts = Parts()
     card: list[str] = Field(default_factory=lambda given: list(filter(None, [given["parts"].health])))
@@ -149,6 +163,8 @@ class Rules(_Data):
     conditions: list[Condition] = []
     monster_values: list[str] = []
     """The keys that may be typed with a monster as it joins a fight, besides its health and defence."""
+    usual_monster: dict[str, int] = {}
+    """The values of a monster that a story makes up, where it gives no other numbers."""
     gains: dict[str, int] = {}
     """In a story, the most that a value may rise in one scene with no source: by its key or its section."""
     guarded: dict[str, Literal["always", "typed"]] = {}
@@ -190,10 +206,10 @@ class Vocabulary:
     def faults(self) -> list[str]:
         """Return a sentence for each name that `system.toml` uses and does not define."""
         rules, values = self.rules, self.rules.values.values()
-        formulas = [
-            each for each in (rules.initiative.value, *(v.base for v in values)) if isinstance(each, str)
-        ]
-        named = [*rules.card, *(key for each in values for key in (each.maximum, each.training) if key)]
+        numbers = (number for each in values for number in (each.base, *(each.limits or ())))
+        formulas = [each for each in (rules.initiative.value, *numbers) if isinstance(each, str)]
+        others = (key for each in values for key in (each.maximum, each.training, *each.rolled_with))
+        named = [*rules.card, *filter(None, others)]
         try:
             named += [name for formula in formulas for name in dice.parse(formula).outline.names]
         except dice.DiceError as error:

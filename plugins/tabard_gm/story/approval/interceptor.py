@@ -88,7 +88,7 @@ def _as_player(ctx: Context, story: Story, call: Call, proceed: Proceed) -> Resu
     result = _in_turn(ctx, story, call, unless_asked)
     # Another system has other allowances.
     if any((change.record.collection, change.key) == (OPTIONS.name, "system") for change in table.changes):
-        raise held(ctx, call, say("approval.system", name=ctx.speaker.name, system=table.system.title))
+        raise held(ctx, call, say("approval.system", name=ctx.speaker.name, system=table.system_title))
     if result.job:  # It has answered an asked check, and is among the next turn's lines.
         return result
     return with_fight_played(ctx, result, before) if before else note_typed(ctx, result)

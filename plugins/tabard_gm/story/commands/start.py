@@ -329,7 +329,7 @@ def _open(ctx: Context, scenario: Scenario, is_assisted: bool) -> Result:
         say("story.how_assisted" if is_assisted else "story.how"),
         ready,
         note_players(ctx, scenario.digest, story.players),
-        say("story.system", system=table.system.title) if is_new_system else "",
+        say("story.system", system=table.system_title) if is_new_system else "",
         say("story.replaced", label=label) if is_replacing else "",
     )
     return Result(text, {"title": story.title, "snapshot": label}, discloses=True)

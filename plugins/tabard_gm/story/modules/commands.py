@@ -21,7 +21,7 @@ from tabard.actions import (
     say,
 )
 from tabard.engine import Draft
-from tabard.game import Json, systems
+from tabard.game import Json, system_names
 from tabard_gm.model.budget import require_model
 from tabard_gm.story.modules.library import Choice, choices
 from tabard_gm.story.modules.sending import (
@@ -60,8 +60,10 @@ def list_scenarios(ctx: Context, args: Args) -> Result:
         groups[_source(each)].append(each.title)
     rows = (say(f"module.{source}", titles=_some(titles)) for source, titles in groups.items() if titles)
     data: dict[str, Json] = {source: list(titles) for source, titles in groups.items()}
-    shipped = ((shipped_for(name, ctx.table.lang), system) for name, system in systems.items())
-    data["games"] = {scenario.title: system.title for scenario, system in shipped if scenario}
+    shipped = ((shipped_for(name, ctx.table.lang), system) for name, system in system_names().items())
+    data["games"] = {
+        scenario.title: system.title_in(ctx.table.lang) for scenario, system in shipped if scenario
+    }
     return Result(lines(*rows, say("module.pick")), data)
 
 

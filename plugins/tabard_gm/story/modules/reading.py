@@ -153,7 +153,7 @@ def _set_going(ctx: Context, module: Module, reading: Reading) -> Result:
         tables.chats[table.origin.chat.table] = TableChat.of(table.origin.chat)
     wording = "module.opening" if not left else "module.resuming" if reading.done else "module.reading"
     text = say(wording, title=reading.title, tokens=f"{tokens:,}", done=reading.done, total=reading.total)
-    rules = "" if module.scenario.system or reading.done else say("module.rules", system=table.system.title)
+    rules = "" if module.scenario.system or reading.done else say("module.rules", system=table.system_title)
     return Result(lines(text, rules), {"reading": reading_status(table).data, "tokens": tokens})
 
 

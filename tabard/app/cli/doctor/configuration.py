@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabard.app.cli.doctor.counts import count_of
 from tabard.app.config import file_in_use, ignored_settings, read_variables, settings_from
-from tabard.app.plugins import find_extra, import_features, plugin_faults
+from tabard.app.plugins import find_extra, import_features, offered_system_faults, plugin_faults
 from tabard.content.kinds import content_kinds
 from tabard.settings import SettingError, Settings
 from tabard.shell import Report
@@ -76,7 +76,7 @@ def _check_plugins(report: Report, settings: Settings) -> None:
     else:
         if settings.plugins:
             report.ok(say("doctor.plugins_load", names=listed(settings.plugins)))
-    for fault in plugin_faults():
+    for fault in (*plugin_faults(), *offered_system_faults()):
         report.note(fault, say("doctor.correct_plugin"))
 
 
