@@ -122,7 +122,12 @@ class RolledCheck(NamedTuple):
     @property
     def influences(self) -> Text:
         """The words for the effects, such as ` · with bless`, or nothing."""
-        return say("effects.influences", effects=listed(self.effects)) if self.effects else ""
+        return describe_influences(self.effects)
+
+
+def describe_influences(effects: Sequence[str]) -> Text:
+    """Return the words for the effects that bore on a roll, given their names, or nothing."""
+    return say("effects.influences", effects=listed(effects)) if effects else ""
 
 
 def roll_check(

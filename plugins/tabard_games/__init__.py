@@ -1,0 +1,19 @@
+"""Twelve games, each with a sheet, checks and its own dice. A game is imported when a table first plays it."""
+
+from nonebot.plugin import PluginMetadata
+
+from tabard.actions import check_for, load_wording
+from tabard.game import offer_systems
+from tabard.sheet_checks import check_sheet
+from tabard_games import clocks, commands, pools
+
+__plugin_meta__ = PluginMetadata(
+    name="Tabard games",
+    description=__doc__,
+    usage="/set vampire",
+    type="application",
+)
+
+load_wording(__file__)
+for _name in offer_systems(__file__):
+    check_for(_name)(check_sheet)

@@ -1,0 +1,130 @@
+"""Call of Cthulhu, 6th edition: percentile checks, resistance, sanity and growth."""
+
+import re
+
+from tabard.actions import Context, Refusal, Result, Text, as_reason, say
+from tabard.dice import Hand, Judgement
+from tabard.game import MISSING, Character, Kind, Record, Table, Write, require_rollable, values_of
+from tabard.game.records.formulas import as_formula, parse_dice
+from tabard.game.records.values import Maybe, is_number
+from tabard.sheet_checks import TIMES, Asked, CheckedSystem, Plan, roll_plan, rules_at
+from tabard.text import flatten
+
+_LOSSES = re.compile(r"\s*(?:([0-9d][0-9d+*-]*)\s*/\s*)?([0-9d][0-9d+*-]*)(?!\S)")
+_SMALL_BONUSES = {12: "-1d6", 16: "-1d4", 24: "0", 32: "1d4", 40: "1d6"}
+"""The damage bonus, by the most that STR and SIZ add up to. Each further 16 adds a d6."""
+_MASTERY = 90
+
+
+class Cthulhu(CheckedSystem):
+    """The rules of Call of Cthulhu, 6th edition."""
+
+    OPTIONS = {"value": r"(?:<=|≤)\s*(N)", "times": TIMES, "against": r"(?:vs\.?|against|对抗)\s*(N)"}
+    BARE_NUMBER = "value"
+
+    def plan(self, asked: Asked) -> Plan:
+        """Roll under a skill, under a multiple of a characteristic, or against an opposing number."""
+        options, title = asked.options, asked.label(*asked.names)
+        if "value" in options and asked.given is not None:
+            raise Refusal("sheet_check.twice", part=options["value"])
+        value = options.get("value", asked.given)
+        value = asked.value(asked.first) if value is None else value
+        if (opposing := options.get("against")) is not None:
+            if "times" in options:
+                raise Refusal("line.part_in_reason", part=f"*{options['times']}")
+            title = say("coc6.resisting", name=title, value=value + asked.modifier, opposing=opposing)
+            return Plan(f"RESB({value + asked.modifier}-{opposing})", title)
+        known = self.attribute(asked.first)
+        times = options.get("times", 5 if known and known.group == "abilities" else 1)
+        title += f"×{times}" if times != 1 else ""
+        return Plan(f"CCB<={max(0, value * times + asked.modifier)}", title)
+
+    def roll_check(self, hand: Hand, wide: str = "", jam: int = 0, target: int | None = None) -> Judgement:
+        """Roll `CC<=60`. `CCB` has the wide criticals and fumbles, and `CC(94)` jams on 94 or more."""
+        face = hand.total("1d100")
+        judged = Judgement(face) if target is None else _judged(face, target, wide)
+        if 0 < jam <= face:
+            return Judgement(face, False, fumble=judged.fumble, facts={"malfunction": True})
+        return judged
+
+    def roll_resistance(self, hand: Hand, difference: int, wide: str = "") -> Judgement:
+        """Roll `RES(12-10)`. Ten points apart, nothing is rolled."""
+        if abs(difference) >= 10:
+            return Judgement(None, difference > 0, facts={"automatic": True})
+        return _judged(hand.total("1d100"), 50 + 5 * difference, wide)
+
+    def roll_combined(self, hand: Hand, first: int, second: int, wide: str = "") -> Judgement:
+        """Roll `CBR(70,30)`: one roll against two skills."""
+        face = hand.total("1d100")
+        easier, harder = (_judged(face, target, wide) for target in sorted((first, second), reverse=True))
+        facts = {**easier.facts, "partial": easier.success != harder.success}
+        return Judgement(face, easier.success, easier.critical, harder.fumble, facts=facts)
+
+    def base_value(self, record: Record, key: str) -> Maybe:
+        """Derive the damage bonus."""
+        if key != "db":
+            return super().base_value(record, key)
+        if (bulk := record.calculator.evaluate("str+siz")) is None:
+            return MISSING
+        larger = f"{2 + (bulk - 41) // 16}d6"
+        bonus = next((each for most, each in _SMALL_BONUSES.items() if bulk <= most), larger)
+        return 0 if bonus == "0" else as_formula(bonus)
+
+    def on_write(self, table: Table, write: Write) -> None:
+        """Announce what a loss of hit points or sanity brings."""
+        super().on_write(table, write)
+        before, after = write.before, write.after
+        if write.kind is Kind.ADD and is_number(before) and is_number(after) and after < before:
+            events = {
+                "hp": {"dying": after <= 0, "unconscious": after <= 2, "shock": 2 * after <= before},
+                "san": {"lost": after <= 0, "indefinite": 5 * after <= 4 * before, "idea": before - after >= 5},
+            }
+            if worst := next((name for name, holds in events.get(write.key, {}).items() if holds), None):
+                table.announce(write.record.phrase(f"coc6.{worst}"), write.record.collection.audience)
+
+    def is_down(self, record: Record) -> bool:
+        """Count an investigator as out at 2 hit points, where they lose consciousness."""
+        left = record.calculator.number("hp")
+        return left is not None and left <= (0 if isinstance(record, Character) and record.is_secret else 2)
+
+
+def check_sanity(ctx: Context, sheet: Character, line: str) -> Result:
+    """Roll a sanity check for a line such as `1/1d6`, and store the loss."""
+    if not (typed := _LOSSES.match(flatten(line))):
+        raise Refusal("coc6.losses")
+    kept, lost = (parse_dice(each or "0", ctx.table.die) for each in typed.groups())
+    for each in (kept, lost):
+        require_rollable(each, values_of(sheet, ctx.table.die))
+    asked = Asked(rules_at(ctx.table), sheet, ["san"], reason=as_reason(line[typed.end() :]))
+
+    def lose(ctx: Context, judgement: Judgement) -> Text:
+        if (loss := ctx.table.total(kept if judgement.success else lost, sheet)) > 0:
+            sheet.add(asked.label("san"), -loss)
+        return "" if loss > 0 else say("coc6.no_loss")
+
+    return roll_plan(ctx, sheet, Plan(f"1d100<={asked.value('san')}", asked.label("san"), then=lose), asked)
+
+
+def grow(ctx: Context, sheet: Character, line: str) -> Result:
+    """Roll over a skill to raise it by 1d10. Reaching 90 gives sanity too."""
+    asked = rules_at(ctx.table).read_line(sheet, line, lambda amount: ctx.table.total(amount, sheet))
+    asked.refuse_extras()
+    known, name = sheet.system.attribute(asked.first), asked.label(asked.first)
+    if asked.first == "cthulhu mythos" or (known and known.group != "skills"):
+        raise Refusal("coc6.no_growth")
+    before = asked.value(asked.first)
+
+    def gain(ctx: Context, judgement: Judgement) -> Text:
+        if judgement.success:
+            sheet.add(name, points := ctx.table.total("1d10", sheet))
+            if before < _MASTERY <= before + points and asked.number("san") is not None:
+                sheet.add(asked.label("san"), ctx.table.total("2d6", sheet))
+        return ""
+
+    return roll_plan(ctx, sheet, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain), asked)
+
+
+def _judged(face: int, target: int, wide: str) -> Judgement:
+    margin, success = 5 if wide else 1, face <= min(target, 99)
+    facts = {"special": success and face <= max(1, target // 5)}
+    return Judgement(face, success, success and face <= margin, not success and face > 100 - margin, facts=facts)

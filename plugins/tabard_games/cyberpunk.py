@@ -1,0 +1,42 @@
+"""Cyberpunk RED: a d10, a stat and a skill to beat a number, with wounds and death saves."""
+
+from functools import partial
+
+from tabard.actions import Context, Text, say
+from tabard.dice import Hand, Judgement
+from tabard.sheet_checks import Asked, CheckedSystem, Plan
+
+
+class Cyberpunk(CheckedSystem):
+    """The rules of Cyberpunk RED."""
+
+    MOST_NAMES = 2
+    OTHER_ROLLS = {"death save": ["death save", "deathsave", "死亡豁免"]}
+
+    def plan(self, asked: Asked) -> Plan:
+        """Add a stat and a skill, less 2 below half of the hit points, or 4 with none."""
+        if asked.first == "death save":
+            asked.refuse_extras("difficulty")  # A story's checks all come with one.
+            under = min(10, asked.value("body") - (asked.number("death penalty") or 0))
+            return Plan(f"1d10<{under}", say("cyberpunk.death_save"), then=partial(_after_death_save, asked))
+        keys, left, most = asked.with_ability(), asked.number("hp"), asked.number("hpmax")
+        penalty = 0 if not keys or left is None or not most else 4 if left < 1 else 2 if 2 * left < most else 0
+        note = say("games.wounds", penalty=penalty) if penalty else ""
+        return Plan(f"CP{asked.total(keys) - penalty:+}{asked.test('>')}", asked.label(*keys), note)
+
+    def roll_check(
+        self, hand: Hand, base: int = 0, bonus: int = 0, comparison: str = ">", target: int | None = None
+    ) -> Judgement:
+        """Roll `CP12+2>15`. A ten adds another d10, and a one takes one away."""
+        face = hand.total("1d10")
+        again = hand.total("1d10") if face == 10 else hand.total("-1d10") if face == 1 else 0
+        total = face + again + hand.add(base + bonus)
+        success = None if target is None else total >= target + (comparison == ">")
+        return Judgement(total, success, critical=face == 10, fumble=face == 1)
+
+
+def _after_death_save(asked: Asked, ctx: Context, judgement: Judgement) -> Text:
+    if not judgement.success:
+        return asked.sheet.phrase("cyberpunk.dead")
+    asked.sheet.add(asked.label("death penalty"), 1)
+    return ""

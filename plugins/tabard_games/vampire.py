@@ -1,0 +1,80 @@
+"""Vampire: the Masquerade, 5th edition: pools of d10 with Hunger dice, and Rouse checks."""
+
+from functools import partial
+
+from tabard.actions import Context, Refusal, Text, say
+from tabard.dice import Hand, Judgement
+from tabard.game import Character, Kind, Record, Table, Write
+from tabard.game.records.values import is_number
+from tabard.sheet_checks import DIFFICULTY, MORE_DICE, Asked, CheckedSystem, Plan
+
+_MAX_HUNGER = 5
+_PHYSICAL = {"strength", "dexterity", "stamina"}
+_WITHOUT_HUNGER = {"willpower", "humanity"}
+
+
+class Vampire(CheckedSystem):
+    """The rules of Vampire: the Masquerade, 5th edition."""
+
+    OPTIONS = {"difficulty": DIFFICULTY, "dice": MORE_DICE, "hunger": r"(?:hunger|h|饥渴|饥饿)\s*(N)"}
+    MOST_NAMES = 3
+    OTHER_ROLLS = {"rouse": ["rouse", "rouse check", "唤血", "激血", "血液唤醒"]}
+
+    def plan(self, asked: Asked) -> Plan:
+        """Roll an attribute and a skill, with Hunger in place of some dice, and two fewer if impaired."""
+        if asked.first == "rouse":
+            asked.refuse_extras("difficulty")  # A story's checks all come with one.
+            return Plan("1d10>=6", say("vampire.rouse"), then=partial(_rouse, asked))
+        keys = asked.with_ability()
+        is_tracker = not _WITHOUT_HUNGER.isdisjoint(keys)
+        is_impaired = keys and asked.number("health" if _PHYSICAL & {*keys} else "willpower") == 0
+        penalty = 2 if is_impaired and not is_tracker else 0
+        count = max(1, asked.total(keys) + asked.options.get("dice", 0) - penalty)
+        hunger = asked.options.get("hunger", 0 if is_tracker else asked.value("hunger"))
+        dice = f"{asked.options.get('difficulty', '')}VMI{count}H{max(0, hunger)}"
+        return Plan(dice, asked.label(*keys), say("games.wounds", penalty=penalty) if penalty else "")
+
+    def roll_added(self, hand: Hand, count: int, hunger: int = 0, difficulty: int | None = None) -> Judgement:
+        """Roll `3VMF4+2`: difficulty 3, four dice and two of Hunger. Each pair of tens is worth two more."""
+        if hunger > _MAX_HUNGER:
+            raise Refusal("vampire.too_hungry", limit=_MAX_HUNGER)
+        hits, tens = hand.count(count, 10, ">=6", "=10") if count else (0, 0)
+        hungry_hits, hungry_tens, ones = hand.count(hunger, 10, ">=6", "=10", "=1") if hunger else (0, 0, 0)
+        pairs = (tens + hungry_tens) // 2
+        successes = hits + hungry_hits + 2 * pairs
+        is_messy = bool(pairs and hungry_tens)
+        if difficulty == 0 or (difficulty is None and successes):  # The Storyteller says whether it is enough.
+            facts = {"if_messy": is_messy, "if_critical": bool(pairs) and not is_messy, "if_bestial": bool(ones)}
+            return Judgement(successes, facts=facts)
+        if successes >= (difficulty or 1):
+            return Judgement(successes, True, critical=bool(pairs), facts={"messy": is_messy})
+        return Judgement(successes, False, fumble=bool(ones) or not successes, facts={"bestial": bool(ones)})
+
+    def roll_included(self, hand: Hand, count: int, hunger: int = 0, difficulty: int | None = None) -> Judgement:
+        """Roll `3VMI6H2`: six dice, of which two are Hunger."""
+        hunger = hunger if hunger > _MAX_HUNGER else min(hunger, count)
+        return self.roll_added(hand, count - hunger, hunger, difficulty)
+
+    def on_write(self, table: Table, write: Write) -> None:
+        """Turn damage for which no box is left into aggravated damage."""
+        unbounded, sheet = write.after, write.record
+        super().on_write(table, write)
+        if write.key == "health" and write.kind is Kind.ADD and is_number(unbounded) and unbounded < 0:
+            worse = (sheet.calculator.number("aggravated") or 0) - unbounded
+            sheet.set(sheet.label("aggravated"), min(worse, sheet.calculator.number("healthmax") or worse))
+
+    def is_down(self, record: Record) -> bool:
+        """Count a player's vampire as out only in torpor, when all of their damage is aggravated."""
+        if isinstance(record, Character) and record.is_secret:
+            return super().is_down(record)
+        most = record.calculator.number("healthmax")
+        return most is not None and (record.calculator.number("aggravated") or 0) >= most
+
+
+def _rouse(asked: Asked, ctx: Context, judgement: Judgement) -> Text:
+    if judgement.success:
+        return ""
+    if asked.value("hunger") >= _MAX_HUNGER:
+        return say("vampire.frenzy")
+    asked.sheet.add(asked.label("hunger"), 1)
+    return ""
