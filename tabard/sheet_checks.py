@@ -22,11 +22,11 @@ from tabard.actions import (
     describe_reason,
     describe_roll,
     lines,
-    say,
     undo_button,
 )
 from tabard.actions.checks import describe_influences
-from tabard.game import TABLE, Character, Json, Record, RuleSystem, Table, Viewer
+from tabard.game import TABLE, Audience, Character, Json, Record, RuleSystem, Table, Viewer
+from tabard.game.records.formulas import parse_dice
 from tabard.game.rules.effects import net_edge
 from tabard.text import flatten, nearest, one_line
 from tabard.wording import joined
@@ -182,7 +182,9 @@ class CheckedSystem(RuleSystem):
     def _options(self) -> dict[str, re.Pattern[str]]:
         # No pattern may start or end in the middle of a word.
         whole = r"(?:(?<![a-z])|(?![a-z]))(?:{})(?:(?<![a-z])|(?![a-z]))"
-        return {name: re.compile(whole.format(each.replace("N", _NUMBER))) for name, each in self.OPTIONS.items()}
+        return {
+            name: re.compile(whole.format(each.replace("N", _NUMBER))) for name, each in self.OPTIONS.items()
+        }
 
     @cached_property
     def _name(self) -> re.Pattern[str]:
@@ -287,41 +289,33 @@ def check_sheet(ctx: Context, args: Check) -> Result:
     """A modifier, a difficulty and a reason may follow the skill."""
     table, sheet = ctx.table, ctx.actor(args.user_id)
     system, audience = rules_at(table), ctx.speaker.user if args.hidden else TABLE
-    if table.dialect.reads(args.skill):
-        return roll_plan(ctx, sheet, Plan(args.skill), audience=audience)
+    if dice.notation_in(args.skill, table.dialect):
+        expression, reason = table.read_roll(args.skill, sheet)
+        return roll_plan(ctx, Asked(system, sheet, reason=reason), Plan(expression.spelling), audience)
     asked = system.read_check(sheet, args.skill, lambda amount: table.total(amount, sheet, audience))
-    return roll_plan(ctx, sheet, system.plan(asked), asked, audience)
+    return roll_plan(ctx, asked, system.plan(asked), audience)
 
 
-def roll_plan(
-    ctx: Context, sheet: Character, plan: Plan, asked: Asked | None = None, audience: str = TABLE
-) -> Result:
-    """Roll a planned check, apply what follows from it, and return the reply.
-
-    Args:
-        ctx: The call's context.
-        sheet: The character who rolls.
-        plan: The roll.
-        asked: The line that it was planned for, which has the reason.
-        audience: Who sees the dice.
-    """
-    table = ctx.table
-    expression, reason = table.read_roll(plan.dice, sheet)
-    roll = table.roll(expression, sheet, audience)
+def roll_plan(ctx: Context, asked: Asked, plan: Plan, audience: Audience = TABLE) -> Result:
+    """Roll a planned check by the rules that it was asked of, apply what follows, and return the reply."""
+    table, sheet, dialect = ctx.table, asked.sheet, asked.system.dialect(ctx.table.die)
+    roll = table.roll(dialect.judging(parse_dice(plan.dice, table.die, dialect)), sheet, audience)
     judgement = roll.judgement or dice.Judgement(roll.total)
     with table.ruling():
         sequel = plan.then(ctx, judgement) if plan.then else ""
     headline = sheet.phrase(
-        "sheet_check.rolled" if plan.title else "sheet_check.untitled", title=plan.title, tested=judgement.tested
+        "sheet_check.rolled" if plan.title else "sheet_check.untitled",
+        title=plan.title,
+        tested=judgement.tested,
     )
     outcome = joined([headline, describe_judgement(roll), plan.note], " · ")
     text = lines(
-        [outcome, describe_influences(asked.effects if asked else []), describe_reason(asked.reason if asked else reason)],
+        [outcome, describe_influences(asked.effects), describe_reason(asked.reason)],
         *(describe_roll(each) for each, _ in table.rolls if each.faces),
         describe_changes(Viewer().filter(table.changes)) if plan.then else "",
         sequel,
     )
-    data: dict[str, Json] = {"skill": asked.label(asked.names[-1]) if asked and asked.names else plan.dice}
+    data: dict[str, Json] = {"skill": asked.label(asked.names[-1]) if asked.names else plan.dice}
     return Result(
         text,
         data | judgement.as_data(),

@@ -33,13 +33,17 @@ class Blades(CheckedSystem):
     def roll_action(self, hand: Hand, count: int) -> Judgement:
         """Roll `3BD`. Two sixes are a critical."""
         best, is_critical = _best(hand, count)
-        verdict = "" if is_critical else "full_success" if best == 6 else "weak_hit" if best >= 4 else "bad_outcome"
+        verdict = (
+            "" if is_critical else "full_success" if best == 6 else "partial_success" if best >= 4 else ""
+        )
         return Judgement(best, best >= 4, is_critical, verdict=verdict)
 
     def roll_resistance(self, hand: Hand, count: int) -> Judgement:
         """Roll `2BR`, which costs 6 stress less the best die. A critical clears one."""
         best, is_critical = _best(hand, count)
-        return Judgement(best, critical=is_critical, facts={"stress": 6 - best, "stress_cleared": is_critical})
+        return Judgement(
+            best, critical=is_critical, facts={"stress": 6 - best, "stress_cleared": is_critical}
+        )
 
     def base_value(self, record: Record, key: str) -> Maybe:
         """Derive an attribute: the number of its actions that have a dot."""
@@ -58,7 +62,9 @@ class Blades(CheckedSystem):
             write.after = 0
             sheet.add(sheet.label("trauma"), 1)
             is_last = (sheet.calculator.number("trauma") or 0) >= _LAST_TRAUMA
-            table.announce(sheet.phrase("blades.retires" if is_last else "blades.trauma"), sheet.collection.audience)
+            table.announce(
+                sheet.phrase("blades.retires" if is_last else "blades.trauma"), sheet.collection.audience
+            )
         elif write.key == "health" and isinstance(sheet, Character) and not sheet.is_secret:
             write.after = _FATAL - _change_harm(sheet, int(before - after))
 
@@ -73,7 +79,9 @@ def _best(hand: Hand, count: int) -> tuple[int, bool]:
 
 def _take_stress(asked: Asked, ctx: Context, judgement: Judgement) -> Text:
     facts = judgement.facts
-    stress = _PUSH_STRESS * ("push" in asked.options) + facts.get("stress", 0) - facts.get("stress_cleared", 0)
+    stress = (
+        _PUSH_STRESS * ("push" in asked.options) + facts.get("stress", 0) - facts.get("stress_cleared", 0)
+    )
     if stress > 0 or (stress and asked.number("stress")):
         asked.sheet.add(asked.label("stress"), stress)
     return ""
@@ -88,7 +96,9 @@ def _change_harm(sheet: Record, level: int) -> int:
     if level <= 0:
         counts = (before[-level:] + [0] * len(before))[: len(before)]
     else:
-        room = (each for each, most in enumerate(_HARMS.values(), 1) if each >= level and before[each - 1] < most)
+        room = (
+            each for each, most in enumerate(_HARMS.values(), 1) if each >= level and before[each - 1] < most
+        )
         if (level := next(room, _FATAL)) == _FATAL:
             return _FATAL
         counts = [count + (each == level) for each, count in enumerate(before, 1)]

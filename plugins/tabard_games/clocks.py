@@ -78,7 +78,11 @@ def read_clock(line: Line) -> Call:
 
 def _clocks(table: Table) -> dict[str, tuple[int, int]]:
     stored = table.state.get(_KEY)
-    found = {name: _STORED.fullmatch(str(each)) for name, each in stored.items()} if isinstance(stored, dict) else {}
+    found = (
+        {name: _STORED.fullmatch(str(each)) for name, each in stored.items()}
+        if isinstance(stored, dict)
+        else {}
+    )
     return {name: (int(each[1]), int(each[2])) for name, each in found.items() if each}
 
 
@@ -93,7 +97,9 @@ def _store(ctx: Context, name: str, filled: int, size: int) -> Result:
 
 def _describe(name: str, filled: int, size: int) -> Text:
     face = "●" * filled + "○" * (size - filled)
-    return say("clock.full" if filled == size else "clock.row", name=name, face=face, filled=filled, size=size)
+    return say(
+        "clock.full" if filled == size else "clock.row", name=name, face=face, filled=filled, size=size
+    )
 
 
 _DECLARED = [action("clock", tool="clock", system=each, rank=56)(clock) for each in ("blades", "pbta")]

@@ -48,10 +48,11 @@ class Cthulhu(CheckedSystem):
         return judged
 
     def roll_resistance(self, hand: Hand, difference: int, wide: str = "") -> Judgement:
-        """Roll `RES(12-10)`. Ten points apart, nothing is rolled."""
+        """Roll `RES(12-10)`. Ten points apart, the die makes no difference."""
+        face = hand.total("1d100")
         if abs(difference) >= 10:
-            return Judgement(None, difference > 0, facts={"automatic": True})
-        return _judged(hand.total("1d100"), 50 + 5 * difference, wide)
+            return Judgement(face, difference > 0, facts={"automatic": True})
+        return _judged(face, 50 + 5 * difference, wide)
 
     def roll_combined(self, hand: Hand, first: int, second: int, wide: str = "") -> Judgement:
         """Roll `CBR(70,30)`: one roll against two skills."""
@@ -77,7 +78,11 @@ class Cthulhu(CheckedSystem):
         if write.kind is Kind.ADD and is_number(before) and is_number(after) and after < before:
             events = {
                 "hp": {"dying": after <= 0, "unconscious": after <= 2, "shock": 2 * after <= before},
-                "san": {"lost": after <= 0, "indefinite": 5 * after <= 4 * before, "idea": before - after >= 5},
+                "san": {
+                    "lost": after <= 0,
+                    "indefinite": 5 * after <= 4 * before,
+                    "idea": before - after >= 5,
+                },
             }
             if worst := next((name for name, holds in events.get(write.key, {}).items() if holds), None):
                 table.announce(write.record.phrase(f"coc6.{worst}"), write.record.collection.audience)
@@ -102,7 +107,7 @@ def check_sanity(ctx: Context, sheet: Character, line: str) -> Result:
             sheet.add(asked.label("san"), -loss)
         return "" if loss > 0 else say("coc6.no_loss")
 
-    return roll_plan(ctx, sheet, Plan(f"1d100<={asked.value('san')}", asked.label("san"), then=lose), asked)
+    return roll_plan(ctx, asked, Plan(f"1d100<={asked.value('san')}", asked.label("san"), then=lose))
 
 
 def grow(ctx: Context, sheet: Character, line: str) -> Result:
@@ -121,10 +126,12 @@ def grow(ctx: Context, sheet: Character, line: str) -> Result:
                 sheet.add(asked.label("san"), ctx.table.total("2d6", sheet))
         return ""
 
-    return roll_plan(ctx, sheet, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain), asked)
+    return roll_plan(ctx, asked, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain))
 
 
 def _judged(face: int, target: int, wide: str) -> Judgement:
     margin, success = 5 if wide else 1, face <= min(target, 99)
     facts = {"special": success and face <= max(1, target // 5)}
-    return Judgement(face, success, success and face <= margin, not success and face > 100 - margin, facts=facts)
+    return Judgement(
+        face, success, success and face <= margin, not success and face > 100 - margin, facts=facts
+    )

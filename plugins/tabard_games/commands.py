@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tabard.actions import Args, Check, Context, Player, Refusal, Result, Trait, action, fill, syntax
+from tabard.actions import Args, Check, Context, Player, Result, Trait, action, fill, syntax
 from tabard.actions.checks import Skill
 from tabard.sheet_checks import check_sheet
 from tabard.text import flatten

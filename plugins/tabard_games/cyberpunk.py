@@ -20,7 +20,9 @@ class Cyberpunk(CheckedSystem):
             under = min(10, asked.value("body") - (asked.number("death penalty") or 0))
             return Plan(f"1d10<{under}", say("cyberpunk.death_save"), then=partial(_after_death_save, asked))
         keys, left, most = asked.with_ability(), asked.number("hp"), asked.number("hpmax")
-        penalty = 0 if not keys or left is None or not most else 4 if left < 1 else 2 if 2 * left < most else 0
+        penalty = (
+            0 if not keys or left is None or not most else 4 if left < 1 else 2 if 2 * left < most else 0
+        )
         note = say("games.wounds", penalty=penalty) if penalty else ""
         return Plan(f"CP{asked.total(keys) - penalty:+}{asked.test('>')}", asked.label(*keys), note)
 

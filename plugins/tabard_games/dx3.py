@@ -13,7 +13,11 @@ _MORE_DICE_FROM = (60, 80, 100, 130, 160, 200, 240, 300)
 class DoubleCross(CheckedSystem):
     """The rules of Double Cross, 3rd edition."""
 
-    OPTIONS = {"difficulty": DIFFICULTY, "dice": MORE_DICE, "critical": r"(?:@|critical|crit|c值?|暴击值)\s*(N)"}
+    OPTIONS = {
+        "difficulty": DIFFICULTY,
+        "dice": MORE_DICE,
+        "critical": r"(?:@|critical|crit|c值?|暴击值)\s*(N)",
+    }
     MOST_NAMES = 2
 
     def plan(self, asked: Asked) -> Plan:
@@ -36,7 +40,7 @@ class DoubleCross(CheckedSystem):
         if critical < 2:
             raise Refusal("dx3.low_critical")
         if count < 1:
-            return Judgement(None, False, facts={"no_dice": True})
+            return Judgement(0, False, facts={"no_dice": True})
         if not (score := hand.total(f"{count}c{min(critical, 11)}")):
             return Judgement(0, False, fumble=True)
         total = score + hand.add(bonus)

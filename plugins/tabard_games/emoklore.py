@@ -33,16 +33,18 @@ class Emoklore(CheckedSystem):
             keys = asked.names
         return Plan(f"{max(0, count)}DM<={target}", asked.label(*keys))
 
-    def roll_check(self, hand: Hand, target: int, count: int = 1, sign: str = "+", extra: int = 0) -> Judgement:
+    def roll_check(self, hand: Hand, target: int, count: int = 1, extra: int = 0) -> Judgement:
         """Roll `3DM<=5`. A one adds a success, and a ten takes one away."""
-        if (count := count + (extra if sign == "+" else -extra)) < 1:
-            return Judgement(None, False, fumble=True, facts={"no_dice": True})
+        if (count := count + extra) < 1:
+            return Judgement(0, False, fumble=True, facts={"no_dice": True})
         passes, ones, tens = hand.count(count, 10, f"<={max(0, target)}", "=1", "=10")
         successes = passes + ones - tens
         level = next((name for least, name in _LEVELS.items() if successes >= least), "fumble")
         return Judgement(successes, successes > 0, successes > 1, successes < 0, level)
 
-    def roll_skill(self, hand: Hand, ability: int, level: int = 1, basic: str = "", bonus: int = 0) -> Judgement:
+    def roll_skill(
+        self, hand: Hand, ability: int, level: int = 1, basic: str = "", bonus: int = 0
+    ) -> Judgement:
         """Roll `2DA3+1`: a skill's level, its ability, and more dice. `bDA3` is for a basic skill."""
         return self.roll_check(hand, ability + (0 if basic else level), level + bonus)
 

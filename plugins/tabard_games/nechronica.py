@@ -27,13 +27,15 @@ class Nechronica(CheckedSystem):
     def roll_check(self, hand: Hand, kind: str, count: int = 1, bonus: int = 0) -> Judgement:
         """Roll `2NC+1`, or `2NA+1` for an attack. A failure in which any die comes to 1 or less fumbles."""
         if count < 1:
-            return Judgement(None, False, facts={"no_dice": True})
+            return Judgement(0, False, facts={"no_dice": True})
         faces = hand.faces(count, 10, highest=1)
         best, worst = faces[-1] + hand.add(bonus), faces[0] + bonus
         facts: dict[str, int] = {}
         if kind == "NA" and best >= _SUCCESS:
             facts = {"hit_chosen": best - 10} if best >= _CRITICAL else {_PLACES[best - _SUCCESS]: True}
-        return Judgement(best, best >= _SUCCESS, best >= _CRITICAL, best < _SUCCESS and worst <= 1, facts=facts)
+        return Judgement(
+            best, best >= _SUCCESS, best >= _CRITICAL, best < _SUCCESS and worst <= 1, facts=facts
+        )
 
     def roll_old(self, hand: Hand, count: int, bonus: int = 0, attack: int = 0) -> Judgement:
         """Roll BCDice's older spelling, `2R10+1`, with `[1]` after it for an attack."""
@@ -44,7 +46,9 @@ class Nechronica(CheckedSystem):
         if roll.comparison != ">=" or roll.target is None:
             return None
         is_critical = roll.total >= _CRITICAL
-        return Judgement(roll.total, is_critical or roll.passes, is_critical, not roll.passes and roll.total <= 1)
+        return Judgement(
+            roll.total, is_critical or roll.passes, is_critical, not roll.passes and roll.total <= 1
+        )
 
 
 def _follow(asked: Asked, count: int, ctx: Context, judgement: Judgement) -> Text:

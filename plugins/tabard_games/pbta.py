@@ -23,7 +23,7 @@ class Apocalypse(CheckedSystem):
         """Judge `2d6+1`."""
         if roll.comparison:
             return None
-        verdict = "strong_hit" if roll.total >= 10 else "weak_hit" if roll.total >= 7 else "miss"
+        verdict = "full_success" if roll.total >= 10 else "partial_success" if roll.total >= 7 else "miss"
         return Judgement(roll.total, roll.total >= 7, verdict=verdict)
 
 

@@ -59,16 +59,18 @@ class Shadowrun(CheckedSystem):
             more, sixes = hand.count(sixes, 6, ">=5", "=6")
             hits += more
         is_glitch, counted = 2 * ones > count, hits if limit is None else min(hits, limit)
-        facts = {"glitch": is_glitch, "critical_glitch": is_glitch and not hits, "limited": counted < hits}
-        return Judgement(counted, facts=facts)
+        verdict = "critical_glitch" if is_glitch and not hits else ""
+        return Judgement(
+            counted, verdict=verdict, facts={"glitch": is_glitch and hits > 0, "limited": counted < hits}
+        )
 
     def roll_test(
         self, hand: Hand, count: int, kind: str, limit: int | None = None, threshold: int | None = None
     ) -> Judgement:
         """Roll `12SR@5>=3`, or `12SE>=3` with Edge. It is a pool against a threshold, which BCDice lacks."""
         pool = self.roll_pool(hand, count, "R" if kind == "SE" else "B", limit)
-        success = None if threshold is None else (pool.tested or 0) >= threshold
-        return Judgement(pool.tested, success, fumble=bool(pool.facts["critical_glitch"]), facts=pool.facts)
+        success = None if threshold is None else pool.tested >= threshold
+        return pool._replace(success=success, fumble=bool(pool.verdict))
 
     def base_value(self, record: Record, key: str) -> Maybe:
         """Derive the social limit, for which a fraction of Essence rounds up."""

@@ -43,7 +43,9 @@ class SkillGrid(CheckedSystem):
             numbers = [each for each in (asked.given, *map(asked.options.get, ("row", "target"))) if each]
             if numbers[1:]:
                 raise Refusal("sheet_check.twice", part=numbers[1])
-            return Plan(self.dice_for(asked, numbers[0] if numbers else _LEARNED_TARGET), asked.label(*asked.names))
+            return Plan(
+                self.dice_for(asked, numbers[0] if numbers else _LEARNED_TARGET), asked.label(*asked.names)
+            )
         learned = self.learned(asked.sheet)
         title, cells = self._wanted(asked, learned)
         usable = {key: cell for key, cell in learned.items() if asked.sheet.calculator.number(cell.field)}
@@ -79,7 +81,9 @@ class SkillGrid(CheckedSystem):
         if field not in self.skills() or (row is None and field != asked.first) or row not in (None, *ROWS):
             typed = one_line(f"{asked.label(asked.first)}{'' if row is None else row}", 30)
             raise Refusal("grid.where", typed=typed, field=asked.label(self.skills()[1]))
-        return f"{asked.label(asked.first)}{row or ''}", [Cell(field, each) for each in ([row] if row else ROWS)]
+        return f"{asked.label(asked.first)}{row or ''}", [
+            Cell(field, each) for each in ([row] if row else ROWS)
+        ]
 
     def _steps(self, sheet: Record, start: Cell, end: Cell) -> int:
         fields, favourite = self.skills(), self.canonical(str(sheet.read(self.FAVOURITE)))

@@ -43,14 +43,22 @@ class Vampire(CheckedSystem):
         pairs = (tens + hungry_tens) // 2
         successes = hits + hungry_hits + 2 * pairs
         is_messy = bool(pairs and hungry_tens)
-        if difficulty == 0 or (difficulty is None and successes):  # The Storyteller says whether it is enough.
-            facts = {"if_messy": is_messy, "if_critical": bool(pairs) and not is_messy, "if_bestial": bool(ones)}
+        if difficulty == 0 or (
+            difficulty is None and successes
+        ):  # The Storyteller says whether it is enough.
+            facts = {
+                "if_messy": is_messy,
+                "if_critical": bool(pairs) and not is_messy,
+                "if_bestial": bool(ones),
+            }
             return Judgement(successes, facts=facts)
         if successes >= (difficulty or 1):
             return Judgement(successes, True, critical=bool(pairs), facts={"messy": is_messy})
         return Judgement(successes, False, fumble=bool(ones) or not successes, facts={"bestial": bool(ones)})
 
-    def roll_included(self, hand: Hand, count: int, hunger: int = 0, difficulty: int | None = None) -> Judgement:
+    def roll_included(
+        self, hand: Hand, count: int, hunger: int = 0, difficulty: int | None = None
+    ) -> Judgement:
         """Roll `3VMI6H2`: six dice, of which two are Hunger."""
         hunger = hunger if hunger > _MAX_HUNGER else min(hunger, count)
         return self.roll_added(hand, count - hunger, hunger, difficulty)

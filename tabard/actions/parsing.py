@@ -17,6 +17,8 @@ _MAX_MENTIONS = 200  # A parser looks through them for each word that it reads.
 _WORD = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|“([^”]*)”(?!\S)|(\S+))""")
 # An e-mail address is none.
 TYPED_MENTION = re.compile(r"""(?!(?<=\w)@[\w-]+\.\w)[@＠](?:["“]([^"”]{1,64})["”]|([^\s@＠]{1,64})(?!\S))""")
+CRITICAL_VALUE = re.compile(r"[@＠]\d{1,3}(?!\w)|(?<=\d)[@＠][(<>=]")
+"""What looks like a mention and names nobody, as in BCDice's `2D6@10`."""
 _MORE_OF_NAME = re.compile(r"[^\S\n]{1,9}[^\s@＠][^\n@＠]{0,64}")
 # A name ends where a word does. Chinese and Japanese have no spaces, so there it may end anywhere.
 _NAME_END = re.compile(r"[^\W\u3040-\u9fff]+|\S")

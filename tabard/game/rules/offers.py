@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tabard.content.files import CachedRead
 from tabard.game.rules.system import GENERIC, RuleSystem, systems
-from tabard.game.rules.vocabulary import Rules, SystemName
+from tabard.game.rules.vocabulary import DiceRules, Rules, SystemName
 from tabard.text import fold
 
 
@@ -18,6 +18,8 @@ class Offer(SystemName):
     """Its `RuleSystem`, as `package.module:Class`. The rest of its data is in `module.toml` beside that."""
     card: list[str]
     """As in `Rules`. A group card is read before any system is loaded, so each key must be its own label."""
+    dice: DiceRules = DiceRules()
+    """As in `Rules`. Other tables read it to name the game whose notation they refuse."""
 
     def load(self) -> RuleSystem:
         """Import the system and read its data. This blocks, so a handler calls `system_called` instead."""
@@ -91,6 +93,12 @@ def name_of_system(word: str) -> str | None:
 def system_named(word: str) -> RuleSystem | None:
     """Return the rule system that `name_of_system` finds, as `system_called` does, or None."""
     return system_called(name) if (name := name_of_system(word)) else None
+
+
+def game_reading(line: str) -> tuple[SystemName, str] | None:
+    """Return a game in whose own notation a line has a roll, and that roll. It loads no game."""
+    games: list[Rules | Offer] = [*(system.rules for system in systems.values()), *offers.values()]
+    return next(((game, written) for game in games if (written := game.dice.written_in(line))), None)
 
 
 def _bare(word: str) -> str:
