@@ -16,6 +16,9 @@ _POOL_SIZE = r"(?:[0-9]+#)?(?:[0-9]++(?!#)|\(.*?\))"
 _NO_MORE = r"(?!\s*d[0-9%]|\s+[0-9]+(?!\S))"  # Neither `.ww 1d6` nor `.ww 5 9` is a pool and a reason.
 _DARKNESS = re.compile(rf"({_POOL_SIZE})(?:\s*(a[0-9]+))?+{_NO_MORE}", re.IGNORECASE)
 _CROSS = re.compile(rf"({_POOL_SIZE})(?:\s*(?:c|dx)([0-9]+)|dx)?+{_NO_MORE}", re.IGNORECASE)
+_NAMED_POOL = re.compile(
+    r"((?:[0-9]+#)?)([^\W\d]+?(?:\s*[-+]\s*(?:[^\W\d]+?|[0-9]+))*)(?=a[0-9]|\s*$|\s++(?![-+]))", re.IGNORECASE
+)
 _MAX_POOL_CHARS = 100
 
 
@@ -74,7 +77,7 @@ def read_repeat_against(line: Line) -> Call:
 
 @syntax("roll", "ww")
 def read_darkness(line: Line) -> Call:
-    """Parse a World of Darkness pool: `.ww 5` or `.ww 5a9`."""
+    """Parse a World of Darkness pool: `.ww 5`, `.ww 5a9` or `.ww dex+brawl`."""
     return _read(line, _darkness)
 
 
@@ -143,6 +146,8 @@ def _double_cross(text: str) -> str:
 def _darkness(text: str) -> str:
     if Line(text).keyword("set"):
         raise Refusal("roll.no_pool_defaults")
+    if named := _NAMED_POOL.match(narrow(text)[:_MAX_POOL_CHARS]):
+        text = f"{named[1]}({named[2]}){text[named.end() :]}"
     pool = _DARKNESS.match(narrow(text)[:_MAX_POOL_CHARS])
     # In `.ww 5+2`, the 2 could be dice or successes.
     if not pool or (not pool[2] and narrow(text[pool.end() :]).lstrip().startswith(("+", "-"))):

@@ -58,7 +58,7 @@ class Cthulhu(CheckedSystem):
         """Roll `CBR(70,30)`: one roll against two skills."""
         face = hand.total("1d100")
         easier, harder = (_judged(face, target, wide) for target in sorted((first, second), reverse=True))
-        facts = {**easier.facts, "partial": easier.success != harder.success}
+        facts = {"partial": easier.success != harder.success}
         return Judgement(face, easier.success, easier.critical, harder.fumble, facts=facts)
 
     def base_value(self, record: Record, key: str) -> Maybe:

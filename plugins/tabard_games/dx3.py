@@ -42,6 +42,6 @@ class DoubleCross(CheckedSystem):
         if count < 1:
             return Judgement(0, False, facts={"no_dice": True})
         if not (score := hand.total(f"{count}c{min(critical, 11)}")):
-            return Judgement(0, False, fumble=True)
+            return Judgement(0, None if target is None else False, fumble=True)
         total = score + hand.add(bonus)
         return Judgement(total, None if target is None else total >= target, critical=score > 10)

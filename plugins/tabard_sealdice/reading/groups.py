@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from tabard.dice import MAX_SIDES
+from tabard.game import name_of_system
 from tabard.game import UserId, user_of_chat
 from tabard.game.teams import MAX_TEAMS
 from tabard.text import one_line
@@ -20,7 +21,7 @@ MAX_STANDINGS = 10_000
 MAX_BOTS = 100
 _MAX_REASON_CHARS = 200
 
-_SYSTEMS = {"coc7": "coc", "dnd5e": "dnd"}
+_SYSTEMS_WITH_SWITCH = {"coc7", "dnd5e"}
 _HOUSE_RULES = {**{number: str(number) for number in range(6)}, 11: "dg"}
 _FEATURES = ("reply", "log", "deck", "fun", "story")
 _STANDINGS: dict[int, Literal["banned", "trusted"]] = {-30: "banned", 30: "trusted"}
@@ -109,7 +110,8 @@ def read_standings(database: Database, summary: Summary) -> None:
 def _group(chat: str, stored: _Group, accounts: set[str], report: Report) -> Group:
     # Before `.set dnd`, a group chose D&D by switching the other game off.
     implied = "dnd5e" if stored.is_off("coc7") and not stored.is_off("dnd5e") else "coc7"
-    if (system := stored.system or implied) not in _SYSTEMS:
+    # A plugin's rule template is called what its players type after `.set`, and so are the systems here.
+    if not (known := name_of_system(system := stored.system or implied)):
         report.leave_out("system", f"{chat}: {system}")
     if stored.coc_rule_index not in _HOUSE_RULES:
         report.leave_out("system", f"{chat}: .setcoc {stored.coc_rule_index}")
@@ -121,13 +123,13 @@ def _group(chat: str, stored: _Group, accounts: set[str], report: Report) -> Gro
     teams = _within(list(stored.player_groups), MAX_TEAMS, f"{chat}: .team", report)
     return Group(
         chat=chat,
-        system=_SYSTEMS.get(system, "generic"),
-        die=_die(chat, stored, report) or (None if system in _SYSTEMS else 100),
+        system=known or "generic",
+        die=_die(chat, stored, report) or (None if known else 100),
         house_rule=_HOUSE_RULES.get(stored.coc_rule_index, "0"),
         is_off=is_off,
         accounts={id.partition(":")[2]: False for id in silent},
         bots=bots,
-        features_off=[name for name in (*_FEATURES, *_SYSTEMS.keys() & {system}) if stored.is_off(name)],
+        features_off=[name for name in (*_FEATURES, *_SYSTEMS_WITH_SWITCH & {system}) if stored.is_off(name)],
         welcome=stored.group_welcome_message,
         is_welcome_on=stored.show_group_welcome,
         teams={name_of(name): _users(stored.player_groups[name] or ()) for name in teams},
