@@ -106,8 +106,13 @@ class Asked:
 
     def label(self, *keys: str) -> str:
         """Return some values' names in the table's language, as in `Dexterity+Stealth`."""
-        parts = (key.partition(":") for key in keys)
-        return "+".join(self.system.label(key, self.sheet.lang) + "".join(branch) for key, *branch in parts)
+        return "+".join(map(self._label, keys))
+
+    def _label(self, key: str) -> str:
+        if key not in self.system.rules.values and self.sheet.has(key):
+            return self.sheet.spelling(key)
+        skill, colon, branch = key.partition(":")
+        return self.system.label(skill, self.sheet.lang) + colon + branch
 
     def test(self, comparison: str = ">=") -> str:
         """Return the difficulty as dice spell it, such as `>=15`, or nothing if none was given."""
@@ -117,6 +122,11 @@ class Asked:
         """Raise `Refusal` if a roll that takes no number, modifier or further option was given one."""
         if self.names[1:] or self.given is not None or self.modifier or self.options.keys() - set(allowed):
             raise Refusal("sheet_check.takes_nothing")
+
+
+def signed(number: int) -> str:
+    """Return a bonus as it follows dice, such as `+2`, or nothing for 0."""
+    return f"{number:+}" if number else ""
 
 
 class Plan(NamedTuple):
@@ -133,7 +143,10 @@ class Plan(NamedTuple):
 
 
 class CheckedSystem(RuleSystem):
-    """A rule system whose `/check` is one roll. Override `plan`, and declare `check_for(NAME)(check_sheet)`."""
+    """A rule system whose `/check` is one roll.
+
+    Override `plan`, and declare `check_for(NAME)(check_sheet)`.
+    """
 
     OPTIONS: ClassVar[Mapping[str, str]] = {"difficulty": DIFFICULTY}
     """By name, the patterns of what may follow the values, in lower case."""
@@ -142,8 +155,10 @@ class CheckedSystem(RuleSystem):
     MOST_NAMES: ClassVar[int] = 1
     """How many values one check may name."""
 
+    ALSO_CHECKED: ClassVar[Sequence[str]] = ()
+    """The values outside `checked_sections` of which a check can be typed."""
     OTHER_ROLLS: ClassVar[Mapping[str, Sequence[str]]] = {}
-    """By name, the spellings of the rolls that are of no value, such as a death save. No effect adds to them."""
+    """By name, the spellings of the rolls that are of no value, such as a death save. They take no effect."""
 
     def plan(self, asked: Asked) -> Plan:
         """Return the roll for a check, or raise `Refusal`. It must change and roll nothing."""
@@ -157,6 +172,10 @@ class CheckedSystem(RuleSystem):
         """Return what `read_line` does, with what the character's effects add to a check."""
         asked = self.read_line(sheet, line, total)
         effects = sheet.effects.on("check") if isinstance(sheet, Character) else []
+        known = self.attribute(asked.first)
+        is_checked = not known or (known.is_rolled and known.group in self.rules.checked_sections)
+        if not (is_checked or asked.first in self.ALSO_CHECKED):
+            raise Refusal("sheet_check.not_rolled", name=asked.label(asked.first))
         if asked.first not in self.OTHER_ROLLS:
             asked.modifier += sum(total(f"0{each.bonus}") for each in effects if each.bonus)
             asked.effects = [each.name for each in effects if each.bonus or "advantage" in self.OPTIONS]
@@ -174,7 +193,9 @@ class CheckedSystem(RuleSystem):
         if word := _ASKS_FOR_CHECK.match(flatten(line)):
             return self.plan(self.read_check(record, line[word.end() :], total)).dice
         with suppress(Refusal):
-            if (asked := self.read_check(record, line, total)).names and asked.given is None:
+            if (asked := self.read_check(record, line, total)).names and (
+                asked.given is None or self.knows(asked.first)
+            ):
                 return self.plan(asked).dice
         return None
 
@@ -263,7 +284,7 @@ class _Reader(Cursor):
         return True
 
     def loose_part(self) -> bool:
-        """Take a number or a second value that follows with no sign, so that neither is lost in the reason."""
+        """Take a number or a second value that follows with no sign, so that neither becomes a reason."""
         start = self.position
         if self.system.BARE_NUMBER and (number := self.take(_ALONE)):
             self.set_option(self.system.BARE_NUMBER, int(number[0]), number[0])
@@ -281,7 +302,8 @@ class _Reader(Cursor):
 
 def rules_at(table: Table) -> CheckedSystem:
     """Return a table's rule system, for an action that only a `CheckedSystem` has."""
-    assert isinstance(system := table.system, CheckedSystem)
+    system = table.system
+    assert isinstance(system, CheckedSystem)
     return system
 
 

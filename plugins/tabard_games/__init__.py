@@ -1,4 +1,4 @@
-"""Twelve games, each with a sheet, checks and its own dice. A game is imported when a table first plays it."""
+"""Twelve games, each with a sheet, checks and its own dice. Each is imported when it is first played."""
 
 from nonebot.plugin import PluginMetadata
 

@@ -20,6 +20,7 @@ class Blades(CheckedSystem):
     """The rules of Blades in the Dark."""
 
     OPTIONS = {"dice": MORE_DICE, "push": "push|逼迫自己|逼迫|强推"}
+    ALSO_CHECKED = ATTRIBUTES
     BARE_NUMBER = None
 
     def plan(self, asked: Asked) -> Plan:
@@ -53,7 +54,7 @@ class Blades(CheckedSystem):
         return sum(bool(record.calculator.number(name)) for name in actions)
 
     def on_write(self, table: Table, write: Write) -> None:
-        """Turn the last box of stress into a trauma, and a player's loss of Health into harm of that level."""
+        """Turn the last box of stress into a trauma, and a player's lost Health into harm of that level."""
         sheet, before, after = write.record, write.before, write.after
         super().on_write(table, write)
         if write.kind is not Kind.ADD or not (is_number(before) and is_number(after)):

@@ -11,6 +11,7 @@ from tabard.sheet_checks import TIMES, Asked, CheckedSystem, Plan, roll_plan, ru
 from tabard.text import flatten
 
 _LOSSES = re.compile(r"\s*(?:([0-9d][0-9d+*-]*)\s*/\s*)?([0-9d][0-9d+*-]*)(?!\S)")
+_SEVENTH_EDITION = re.compile("hard|extreme|bonus|penalty|困难|极难|奖励|惩罚")
 _SMALL_BONUSES = {12: "-1d6", 16: "-1d4", 24: "0", 32: "1d4", 40: "1d6"}
 """The damage bonus, by the most that STR and SIZ add up to. Each further 16 adds a d6."""
 _MASTERY = 90
@@ -20,10 +21,13 @@ class Cthulhu(CheckedSystem):
     """The rules of Call of Cthulhu, 6th edition."""
 
     OPTIONS = {"value": r"(?:<=|≤)\s*(N)", "times": TIMES, "against": r"(?:vs\.?|against|对抗)\s*(N)"}
+    ALSO_CHECKED = ("san",)
     BARE_NUMBER = "value"
 
     def plan(self, asked: Asked) -> Plan:
         """Roll under a skill, under a multiple of a characteristic, or against an opposing number."""
+        if later := _SEVENTH_EDITION.fullmatch(flatten(asked.reason).partition(" ")[0]):
+            raise Refusal("coc6.seventh", word=later[0])
         options, title = asked.options, asked.label(*asked.names)
         if "value" in options and asked.given is not None:
             raise Refusal("sheet_check.twice", part=options["value"])
@@ -32,8 +36,10 @@ class Cthulhu(CheckedSystem):
         if (opposing := options.get("against")) is not None:
             if "times" in options:
                 raise Refusal("line.part_in_reason", part=f"*{options['times']}")
-            title = say("coc6.resisting", name=title, value=value + asked.modifier, opposing=opposing)
-            return Plan(f"RESB({value + asked.modifier}-{opposing})", title)
+            own = value + asked.modifier
+            return Plan(
+                f"RESB({own}-{opposing})", say("coc6.resisting", name=title, value=own, opposing=opposing)
+            )
         known = self.attribute(asked.first)
         times = options.get("times", 5 if known and known.group == "abilities" else 1)
         title += f"×{times}" if times != 1 else ""

@@ -4,7 +4,9 @@ from functools import partial
 
 from tabard.actions import Context, Text, say
 from tabard.dice import Hand, Judgement
-from tabard.sheet_checks import Asked, CheckedSystem, Plan
+from tabard.game import Table, Write
+from tabard.game.records.values import is_number
+from tabard.sheet_checks import Asked, CheckedSystem, Plan, signed
 
 
 class Cyberpunk(CheckedSystem):
@@ -24,7 +26,7 @@ class Cyberpunk(CheckedSystem):
             0 if not keys or left is None or not most else 4 if left < 1 else 2 if 2 * left < most else 0
         )
         note = say("games.wounds", penalty=penalty) if penalty else ""
-        return Plan(f"CP{asked.total(keys) - penalty:+}{asked.test('>')}", asked.label(*keys), note)
+        return Plan(f"CP{signed(asked.total(keys) - penalty)}{asked.test('>')}", asked.label(*keys), note)
 
     def roll_check(
         self, hand: Hand, base: int = 0, bonus: int = 0, comparison: str = ">", target: int | None = None
@@ -36,9 +38,16 @@ class Cyberpunk(CheckedSystem):
         success = None if target is None else total >= target + (comparison == ">")
         return Judgement(total, success, critical=face == 10, fumble=face == 1)
 
+    def on_write(self, table: Table, write: Write) -> None:
+        """End the penalty on death saves once a character has hit points again."""
+        super().on_write(table, write)
+        if write.key == "hp" and is_number(write.after) and write.after > 0:
+            write.record.discard("death penalty")
+
 
 def _after_death_save(asked: Asked, ctx: Context, judgement: Judgement) -> Text:
     if not judgement.success:
-        return asked.sheet.phrase("cyberpunk.dead")
-    asked.sheet.add(asked.label("death penalty"), 1)
+        asked.sheet.set(asked.label("dead"), 1)
+    else:
+        asked.sheet.add(asked.label("death penalty"), 1)
     return ""

@@ -4,7 +4,7 @@ from bisect import bisect
 
 from tabard.actions import Refusal, say
 from tabard.dice import Hand, Judgement
-from tabard.sheet_checks import DIFFICULTY, MORE_DICE, Asked, CheckedSystem, Plan
+from tabard.sheet_checks import DIFFICULTY, MORE_DICE, Asked, CheckedSystem, Plan, signed
 
 _MORE_DICE_FROM = (60, 80, 100, 130, 160, 200, 240, 300)
 """Each rate of Encroachment that adds a die to every check."""
@@ -30,7 +30,8 @@ class DoubleCross(CheckedSystem):
         extra = bisect(_MORE_DICE_FROM, asked.number("encroachment") or 0) if keys else 0
         count = (asked.value(keys[0]) if keys else asked.given or 0) + extra + asked.options.get("dice", 0)
         bonus = sum(map(asked.value, keys[1:])) + asked.modifier
-        dice = f"{max(0, count)}DX{bonus:+}@{asked.options.get('critical', 10)}{asked.test()}"
+        critical = f"@{asked.options['critical']}" if "critical" in asked.options else ""
+        dice = f"{max(0, count)}DX{signed(bonus)}{critical}{asked.test()}"
         return Plan(dice, asked.label(*keys), say("dx3.encroached", count=extra) if extra else "")
 
     def roll_check(
@@ -44,4 +45,7 @@ class DoubleCross(CheckedSystem):
         if not (score := hand.total(f"{count}c{min(critical, 11)}")):
             return Judgement(0, None if target is None else False, fumble=True)
         total = score + hand.add(bonus)
-        return Judgement(total, None if target is None else total >= target, critical=score > 10)
+        success, is_critical = None if target is None else total >= target, score > 10
+        if success and is_critical:  # A critical only rolls on. It is no better kind of success.
+            return Judgement(total, True, True, verdict="success", facts={"critical": True})
+        return Judgement(total, success, is_critical)

@@ -15,6 +15,7 @@ class Emoklore(CheckedSystem):
 
     OPTIONS = {"target": r"(?:<=|≤|target|strength|判定值|强度)\s*(N)", "dice": MORE_DICE, "times": TIMES}
     BARE_NUMBER = "target"
+    ALSO_CHECKED = ("resonance",)
     MOST_NAMES = 2
 
     def plan(self, asked: Asked) -> Plan:

@@ -4,7 +4,7 @@ from functools import partial
 
 from tabard.actions import Context, Text, say
 from tabard.dice import Hand, Judgement, PlainRoll
-from tabard.sheet_checks import MORE_DICE, Asked, CheckedSystem, Plan
+from tabard.sheet_checks import MORE_DICE, Asked, CheckedSystem, Plan, signed
 
 _SUCCESS, _CRITICAL = 6, 11
 _PLACES = ("hit_any", "hit_legs", "hit_torso", "hit_arms", "hit_head")
@@ -21,7 +21,7 @@ class Nechronica(CheckedSystem):
         """Roll one die and one for each part that is risked, with the sheet's modifier for that check."""
         count = (1 if asked.names else asked.given or 1) + asked.options.get("dice", 0)
         bonus = sum(map(asked.value, asked.names)) + asked.modifier
-        dice = f"{max(1, count)}{'NA' if asked.first == 'attack' else 'NC'}{bonus:+}"
+        dice = f"{max(1, count)}{'NA' if asked.first == 'attack' else 'NC'}{signed(bonus)}"
         return Plan(dice, asked.label(*asked.names), then=partial(_follow, asked, count))
 
     def roll_check(self, hand: Hand, kind: str, count: int = 1, bonus: int = 0) -> Judgement:

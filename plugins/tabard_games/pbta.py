@@ -4,7 +4,7 @@ from functools import partial
 
 from tabard.actions import Context, Text
 from tabard.dice import Judgement, PlainRoll
-from tabard.sheet_checks import EDGES, Asked, CheckedSystem, Plan
+from tabard.sheet_checks import EDGES, Asked, CheckedSystem, Plan, signed
 
 
 class Apocalypse(CheckedSystem):
@@ -17,7 +17,7 @@ class Apocalypse(CheckedSystem):
         """Add a stat, Ongoing and Forward."""
         bonus = asked.total(asked.names) + (asked.number("forward") or 0) + (asked.number("ongoing") or 0)
         dice = {0: "2d6", 1: "3d6kh2", -1: "3d6kl2"}[asked.edge]
-        return Plan(f"{dice}{bonus:+}", asked.label(*asked.names), then=partial(_use_forward, asked))
+        return Plan(f"{dice}{signed(bonus)}", asked.label(*asked.names), then=partial(_use_forward, asked))
 
     def judge(self, roll: PlainRoll) -> Judgement | None:
         """Judge `2d6+1`."""

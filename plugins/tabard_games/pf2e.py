@@ -4,7 +4,7 @@ from tabard.actions import say
 from tabard.dice import Judgement, PlainRoll
 from tabard.game import MISSING, Record
 from tabard.game.records.values import Maybe
-from tabard.sheet_checks import DIFFICULTY, EDGES, Asked, CheckedSystem, Plan
+from tabard.sheet_checks import DIFFICULTY, EDGES, Asked, CheckedSystem, Plan, signed
 
 _DEGREES = ("critical_failure", "failure", "success", "critical_success")
 _LOWEST_SCORE = 8
@@ -27,7 +27,7 @@ class Pathfinder(CheckedSystem):
         bonus = (asked.value(key) if own is None else own) + asked.modifier - penalty
         die = {0: "1d20", 1: "2d20kh1", -1: "2d20kl1"}[asked.edge]
         note = say("pf2e.status", penalty=penalty) if penalty else ""
-        return Plan(f"{die}{bonus:+}{asked.test()}", asked.label(*asked.names), note)
+        return Plan(f"{die}{signed(bonus)}{asked.test()}", asked.label(*asked.names), note)
 
     def judge(self, roll: PlainRoll) -> Judgement | None:
         """Judge `1d20+7>=20`. Ten over or under is critical, and a natural 20 or 1 moves it one degree."""

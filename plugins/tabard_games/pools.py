@@ -64,7 +64,8 @@ def roll_emoklore(ctx: Context, args: EmoklorePool) -> Result:
 
 
 def _rules(name: str) -> CheckedSystem:
-    assert isinstance(rules := system_called(name), CheckedSystem)
+    rules = system_called(name)
+    assert isinstance(rules, CheckedSystem)
     return rules
 
 

@@ -2,8 +2,9 @@
 
 from tabard.actions import Refusal
 from tabard.dice import Hand, Judgement
-from tabard.game import Kind, Table, Write
-from tabard.sheet_checks import MORE_DICE, Asked
+from tabard.fights import FightRules, register_fight_rules
+from tabard.game import Character, Kind, Table, Write
+from tabard.sheet_checks import MORE_DICE, Asked, signed
 from tabard_games.skill_grid import TARGET, SkillGrid, judged
 
 
@@ -23,7 +24,10 @@ class Shinobigami(SkillGrid):
         options = asked.options
         fumble = options.get("fumble", max(2, asked.number("plot") or 0))
         count = max(0, 2 + options.get("dice", 0))
-        return f"{count}SG{asked.modifier:+}@{options.get('special', 12)}#{fumble}>={target}"
+        marks = (f"@{options['special']}" if "special" in options else "") + (
+            f"#{fumble}" if fumble != 2 else ""
+        )
+        return f"{count}SG{signed(asked.modifier)}{marks}>={target}"
 
     def roll_check(
         self,
@@ -47,3 +51,15 @@ class Shinobigami(SkillGrid):
         if write.key in self.skills() and write.kind is Kind.ADD and step in ((1, 0), (0, 1)):
             life = (sheet.calculator.number("life") or 0) + (1 if write.after else -1)
             sheet.set(sheet.label("life"), max(0, life))
+
+
+class PlotRules(FightRules):
+    """A Plot lasts only while its ninja is in the fight."""
+
+    def leave(self, table: Table, sheet: Character) -> None:
+        """Forget the Plot, so that it brings no more fumbles."""
+        with table.ruling(sheet):
+            sheet.discard("plot")
+
+
+register_fight_rules("shinobigami", PlotRules())

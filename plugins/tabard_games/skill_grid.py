@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from tabard.actions import Refusal, say
 from tabard.dice import Judgement, PlainRoll
 from tabard.game import Record
-from tabard.sheet_checks import Asked, CheckedSystem, Plan
+from tabard.sheet_checks import Asked, CheckedSystem, Plan, signed
 from tabard.text import one_line
 
 TARGET = r"(?:target|tn|目标值?|>=|≥)\s*(N)"
@@ -35,7 +35,7 @@ class SkillGrid(CheckedSystem):
 
     def dice_for(self, asked: Asked, target: int) -> str:
         """Return the roll for a target number."""
-        return f"2d6{f'{asked.modifier:+}' if asked.modifier else ''}>={target}"
+        return f"2d6{signed(asked.modifier)}>={target}"
 
     def plan(self, asked: Asked) -> Plan:
         """Find the target: the typed one, or the one that the nearest usable skill gives."""

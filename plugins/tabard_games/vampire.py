@@ -18,6 +18,7 @@ class Vampire(CheckedSystem):
 
     OPTIONS = {"difficulty": DIFFICULTY, "dice": MORE_DICE, "hunger": r"(?:hunger|h|饥渴|饥饿)\s*(N)"}
     MOST_NAMES = 3
+    ALSO_CHECKED = tuple(_WITHOUT_HUNGER)
     OTHER_ROLLS = {"rouse": ["rouse", "rouse check", "唤血", "激血", "血液唤醒"]}
 
     def plan(self, asked: Asked) -> Plan:
@@ -53,8 +54,9 @@ class Vampire(CheckedSystem):
             }
             return Judgement(successes, facts=facts)
         if successes >= (difficulty or 1):
-            return Judgement(successes, True, critical=bool(pairs), facts={"messy": is_messy})
-        return Judgement(successes, False, fumble=bool(ones) or not successes, facts={"bestial": bool(ones)})
+            return Judgement(successes, True, critical=bool(pairs), verdict="messy" if is_messy else "")
+        verdict = "bestial" if ones else "" if successes else "total_failure"
+        return Judgement(successes, False, fumble=bool(verdict), verdict=verdict)
 
     def roll_included(
         self, hand: Hand, count: int, hunger: int = 0, difficulty: int | None = None

@@ -147,14 +147,15 @@ def _cell(record: Record, key: str) -> str:
     attribute = record.system.attribute(key)
     if attribute and attribute.status == "flag" and record.get(key) == 1:
         return key
-    return gauge(record, key) or f"{key} {shown_value(record, key)}"
+    return gauge(record, key, record.lang) or f"{key} {shown_value(record, key)}"
 
 
-def gauge(record: Record, key: str) -> str | None:
+def gauge(record: Record, key: str, lang: Lang = "en") -> str | None:
     """Return a value with its maximum, such as `HP 9/12`, or None if it has no maximum."""
     attribute = record.system.attribute(key)
     if attribute and attribute.maximum and record.get(attribute.maximum) is not MISSING:
-        return f"{attribute.en or key} {shown_value(record, key)}/{shown_value(record, attribute.maximum)}"
+        label = record.system.gauge_label(key, lang) if attribute.en else key
+        return f"{label} {shown_value(record, key)}/{shown_value(record, attribute.maximum)}"
     return None
 
 

@@ -77,7 +77,9 @@ def vitals(table: Table, sheet: Character, with_defence: bool = True) -> str:
     points = f"{left}{f'/{most}' if most else ''}{temporary}"
     armour = defence(table, sheet) if with_defence else None
     shown = [(parts.health, None if left is None else points), (parts.defence, armour)]
-    return " ".join(f"{system.short_label(key)} {number}" for key, number in shown if number is not None)
+    return " ".join(
+        f"{system.gauge_label(key, table.lang)} {number}" for key, number in shown if number is not None
+    )
 
 
 def signed_amount(ctx: Context, text: str, sheet: Character | None = None) -> float:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from tabard.dice import MAX_SIDES
-from tabard.game import name_of_system
-from tabard.game import UserId, user_of_chat
+from tabard.game import UserId, name_of_system, user_of_chat
 from tabard.game.teams import MAX_TEAMS
 from tabard.text import one_line
 from tabard.transfer.handover import Standing

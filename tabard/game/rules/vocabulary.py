@@ -321,6 +321,11 @@ class Vocabulary:
         """
         return self.label(key, lang) if self.knows(key) else key.upper()
 
+    def gauge_label(self, key: str, lang: Lang) -> str:
+        """Return what stands before a value's number: an abbreviation such as `HP`, or else its label."""
+        english = self.short_label(key)
+        return english if english.isupper() else self.label(key, lang)
+
     def condition_named(self, name: str) -> Condition | None:
         """Return the effect that the system knows by a name, if there is one."""
         return next((each for each in self.rules.conditions if fold(name) in each.names), None)
