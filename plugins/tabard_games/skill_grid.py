@@ -10,7 +10,7 @@ from tabard.actions import Refusal, say
 from tabard.dice import Judgement, PlainRoll
 from tabard.game import Record
 from tabard.sheet_checks import Asked, CheckedSystem, Plan, signed
-from tabard.text import one_line
+from tabard.text import narrow, one_line
 
 TARGET = r"(?:target|tn|目标值?|>=|≥)\s*(N)"
 """The pattern of a target number that is typed outright."""
@@ -53,7 +53,7 @@ class SkillGrid(CheckedSystem):
             raise asked.sheet.refusal("grid.no_skills", field=asked.label(self.skills()[0]))
         ways = ((self._steps(asked.sheet, usable[key], cell), key) for key in usable for cell in cells)
         steps, nearest = min(ways)
-        note = say("grid.instead", skill=nearest.partition(":")[2], steps=steps) if steps else ""
+        note = say("grid.instead", skill=_name(asked, nearest), steps=steps) if steps else ""
         return Plan(self.dice_for(asked, _LEARNED_TARGET + steps), title, note)
 
     def learned(self, sheet: Record) -> dict[str, Cell]:
@@ -77,11 +77,11 @@ class SkillGrid(CheckedSystem):
             raise Refusal("sheet_check.twice", part=str(row))
         own = next((key for key in learned if asked.first in (key, key.partition(":")[2])), None)
         if own and row is None:
-            return own.partition(":")[2], [learned[own]]
+            return _name(asked, own), [learned[own]]
         if field not in self.skills() or (row is None and field != asked.first) or row not in (None, *ROWS):
             typed = one_line(f"{asked.label(asked.first)}{'' if row is None else row}", 30)
             raise Refusal("grid.where", typed=typed, field=asked.label(self.skills()[1]))
-        return f"{asked.label(asked.first)}{row or ''}", [
+        return f"{asked.label(asked.first)} {row or ''}".strip(), [
             Cell(field, each) for each in ([row] if row else ROWS)
         ]
 
@@ -90,6 +90,11 @@ class SkillGrid(CheckedSystem):
         left, right = sorted((fields.index(start.field), fields.index(end.field)))
         across = sum(1 if favourite in fields[gap : gap + 2] else 2 for gap in range(left, right))
         return across + abs(start.row - end.row)
+
+
+def _name(asked: Asked, key: str) -> str:
+    """Return a learned skill's name as the sheet spells it, without its field."""
+    return narrow(spelling := asked.label(key)).partition(":")[2] or spelling
 
 
 def judged(natural: int, total: int, target: int | None, special: int = 12, fumble: int = 2) -> Judgement:

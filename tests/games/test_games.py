@@ -1,0 +1,109 @@
+"""What holds for every one of the twelve games."""
+
+import pytest
+
+from tabard.actions import registry
+from tabard.app.plugins import offered_system_faults
+from tabard.app.terminal import as_screen
+from tabard.game import name_of_system, system_names
+from tabard.game.roster import card_label, without_numbers
+from tabard.game.rules.offers import offers
+from tabard.wording import LANGUAGES, worded
+from tests.support.games import GAMES
+
+WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+
+
+@pytest.fixture(params=GAMES)
+async def game(request, terminal):
+    await terminal.send(f"/set {request.param}")
+    assert (await terminal.send(f"/sheet {GAMES[request.param].sheet}")).ok
+    return GAMES[request.param]
+
+
+def test_they_are_all_sound_and_each_name_means_one_game():
+    assert offers.keys() == GAMES.keys() and offered_system_faults() == []
+    for name, each in system_names().items():
+        spellings = filter(None, (each.title, each.title_zh, *each.aliases))
+        assert {name_of_system(word.upper().translate(WIDE)) for word in spellings} == {name}
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_group_card_is_read_without_the_game(name):
+    system = offers[name].load()
+    numbers = " ".join(f"{card_label(system, key)}3/4" for key in system.rules.card)
+    assert without_numbers(f"Mira {numbers}") == "Mira"
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+@pytest.mark.parametrize("name", GAMES)
+async def test_the_examples_in_its_help_work(terminal, name, lang):
+    terminal.lang = lang
+    await terminal.send(f"/set {name}")
+    for line in worded(registry["check"].for_system(name).examples, lang).splitlines():
+        reply = await terminal.send(line)
+        assert reply.ok, as_screen(reply)
+
+
+async def test_changing_game_changes_no_stored_value(terminal):
+    for name, game in GAMES.items():
+        for line in (f"/set {name}", f"/sheet {game.sheet}"):
+            assert (await terminal.send(line)).ok
+    await terminal.send("/set generic")
+    stored = (await terminal.send("/kv list")).data
+    for name in (*GAMES, "generic"):
+        for line in (f"/set {name}", "/sheet"):
+            assert (await terminal.send(line)).ok
+    assert (await terminal.send("/kv list")).data == stored and len(stored) > 20
+
+
+async def test_a_check_has_the_odds_that_the_rules_give(terminal, game):
+    for line in (f"/odds check {game.check}", f"/odds {game.check.translate(WIDE)}"):
+        assert (await terminal.send(line)).data["chance"] == pytest.approx(game.chance)
+
+
+async def test_a_check_is_judged_and_a_hidden_one_is_private(terminal, game):
+    terminal.steer(f":dice {game.failing}")
+    reply = await terminal.send(f".rah {game.check}")
+    assert [roll.judgement["success"] for roll in reply.rolls] == [False]
+    assert list(reply.private) == ["terminal:A"] and "=" not in as_screen(reply).splitlines()[0]
+
+
+async def test_nothing_that_would_change_a_roll_is_taken_for_its_reason(terminal, game):
+    for tail in ("quietly +2", "/2", "quietly with advantage", "1d6", "+", "+99999"):
+        reply = await terminal.send(f"/check {game.check} {tail}")
+        assert not reply.ok and "fault of its own" not in as_screen(reply), tail
+    for tail in (" quietly +2", "kh2", " 1d6", "*"):
+        assert not (await terminal.send(f"/r {game.roll}{tail}")).ok, tail
+
+
+@pytest.mark.parametrize(
+    ("name", "roll"),
+    [
+        ("dx3", "1001DX"),
+        ("dx3", "900DX@2"),
+        ("shinobigami", "1001SG"),
+        ("emoklore", "999DM<=5E2"),
+        ("nechronica", "1001NC"),
+        ("shadowrun", "1001B6"),
+        ("vampire", "VMF999+2"),
+        ("blades", "20#51BD"),
+    ],
+)
+async def test_the_limit_on_dice_holds_and_other_tables_name_the_game(terminal, name, roll):
+    if name != "shadowrun":  # `B` dice are read everywhere.
+        assert f"/set {name}" in as_screen(await terminal.send(f"/r {roll}"))
+    await terminal.send(f"/set {name}")
+    assert "1000" in as_screen(reply := await terminal.send(f"/r {roll}")) and not reply.ok
+
+
+async def test_the_page_can_roll_what_its_sheet_offers(terminal, game):
+    call = registry["sheet show"].call(as_form=True)
+    form = (await terminal.engine.draft(terminal.origin).commit_one(call)).data
+    rows = [row for section in form["sections"] for row in section["rows"]]
+    assert [row["value"] > 0 for row in rows if row.get("is_health")] == [True]
+    offered = [row for row in rows if row["is_checked"]]
+    assert offered
+    for row in [*(each for each in offered if each["is_stored"]), offered[0]]:
+        reply = await terminal.send(f"/check {row['key']}")
+        assert reply.ok, as_screen(reply)
