@@ -103,7 +103,6 @@ def _read(line: Line, spell: Callable[[str], str] = str, **options: bool) -> Cal
     mentions, text = line.mentions(), line.rest()
     if mentions:
         mentions = [each for each in mentions if not CRITICAL_VALUE.match(text, each.start)]
-        mentions = [each for each in mentions if not _is_in_notation(line, text, each.start)]
         comment = len(unmarked(f" {text}")) - 1
         closing = [each for each in mentions if each.end == len(text)]
         mentions = [each for each in mentions if each.start < comment] or closing
@@ -116,13 +115,6 @@ def _read(line: Line, spell: Callable[[str], str] = str, **options: bool) -> Cal
     if start == 0 or end == len(text):
         text = text[:start] + text[end:]
     return roll.call(expression=spell(text.strip()), user_id=user, mention=mention, **options)
-
-
-def _is_in_notation(line: Line, text: str, position: int) -> bool:
-    """Whether the `@` at a position belongs to a roll in the notation of the table's game."""
-    start = max(text.rfind(cut, 0, position) for cut in ";；") + 1
-    written = line.table and dice.notation_in(text[start:], line.table.dialect)
-    return bool(written and text.index(written, start) + len(written) > position)
 
 
 def _repeated(text: str) -> str:

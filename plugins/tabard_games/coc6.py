@@ -1,6 +1,7 @@
 """Call of Cthulhu, 6th edition: percentile checks, resistance, sanity and growth."""
 
 import re
+from dataclasses import replace
 
 from tabard.actions import Context, Refusal, Result, Text, as_reason, say
 from tabard.dice import Hand, Judgement
@@ -132,7 +133,8 @@ def grow(ctx: Context, sheet: Character, line: str) -> Result:
                 sheet.add(asked.label("san"), ctx.table.total("2d6", sheet))
         return ""
 
-    return roll_plan(ctx, asked, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain))
+    result = roll_plan(ctx, asked, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain))
+    return replace(result, checks=())  # A log counts the checks of play, which this is not.
 
 
 def _judged(face: int, target: int, wide: str) -> Judgement:

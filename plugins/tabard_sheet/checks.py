@@ -12,6 +12,7 @@ from tabard.actions import (
     Result,
     Verdict,
     check_for,
+    describe_judgement,
     describe_reason,
     describe_roll,
     lines,
@@ -23,7 +24,7 @@ from tabard.actions.parsing import CRITICAL_VALUE
 from tabard.dice import unmarked
 from tabard.dice.modifiers import COMPARISONS
 from tabard.dice.syntax import Comparison
-from tabard.game import TABLE, Json, systems
+from tabard.game import TABLE, Audience, Character, Json, systems
 from tabard.sheet_checks import CheckedSystem
 from tabard.text import flatten
 
@@ -36,6 +37,8 @@ def generic_check(ctx: Context, args: Check) -> Result:
     """The value is added to the table's die, and may be followed by a target such as dc 15."""
     table, character = ctx.table, ctx.actor(args.user_id)
     audience = ctx.speaker.user if args.hidden else TABLE
+    if dice.notation_in(args.skill, table.dialect):
+        return _in_own_notation(ctx, args.skill, character, audience)
     skill = _DIFFICULTY_CLASS.sub(r"\1>=", args.skill.strip().removeprefix("+"))
     expression, reason = dice.split(f"1d{table.die}+{skill}", table.die)
     if re.search(r"\bdc\s*[0-9]", flatten(unmarked(args.skill))) and not isinstance(expression, Comparison):
@@ -58,6 +61,20 @@ def generic_check(ctx: Context, args: Check) -> Result:
     return Result(text, data, discloses=True, checks=[Verdict.of_d20(character.user, throw.roll, success)])
 
 
+def _in_own_notation(ctx: Context, text: str, character: Character, audience: Audience) -> Result:
+    expression, reason = ctx.table.read_roll(text, character)
+    roll = ctx.table.roll(expression, character, audience)
+    verdict = describe_judgement(roll)
+    headline = [character.phrase("check.total", total=roll.total), verdict and [" · ", verdict]]
+    data = {
+        "skill": text.split()[0],
+        "total": roll.total,
+        **(roll.judgement.as_data() if roll.judgement else {}),
+    }
+    told = lines([*headline, describe_reason(reason)], describe_roll(roll))
+    return Result(told, data, discloses=True, checks=[Verdict.of(character.user, roll)])
+
+
 def _is_glued_argument(rest: str) -> bool:
     """Whether letters glued to `.ra` are its argument, as in `.rapow`, and not `.random`."""
     match = _GLUED.match(flatten(rest[:40]))
@@ -68,7 +85,7 @@ def _is_glued_argument(rest: str) -> bool:
 def read_check(line: Line) -> Call:
     """Parse `/check`, `.ra` and `.rc`. The rule system reads the skill."""
     check = registry["check"]
-    if line.table and isinstance(line.table.system, CheckedSystem):
+    if line.table and isinstance(line.table.system, CheckedSystem):  # Its options may include `@8`.
         text = line.peek()
         people = tuple(each for each in line.mentions() if not CRITICAL_VALUE.match(text, each.start))
         line = Line(text, 0, people, system=line.system)

@@ -51,4 +51,4 @@ async def test_the_model_may_lower_hunger_and_its_player_must_ask(friends):
     table = await begin(friends, "vampire")
     await table("A", "/sheet hunger 4")
     assert HELD in await table("A", "/sheet hunger-3")
-    assert "hunger 4 → 2" in await table.plays("A", call("kv_update", key="Hunger", op="add", value=-2))
+    assert "hunger 4 → 2" in await table.plays("A", call("kv_update", key="Hunger", delta=-2))
