@@ -118,9 +118,9 @@ class Asked:
         """Return the difficulty as dice spell it, such as `>=15`, or nothing if none was given."""
         return f"{comparison}{self.options['difficulty']}" if "difficulty" in self.options else ""
 
-    def refuse_extras(self, *allowed: str) -> None:
-        """Raise `Refusal` if a roll that takes no number, modifier or further option was given one."""
-        if self.names[1:] or self.given is not None or self.modifier or self.options.keys() - set(allowed):
+    def refuse_extras(self) -> None:
+        """Raise `Refusal` if a roll that takes no number, modifier or option was given one."""
+        if self.names[1:] or self.given is not None or self.modifier or self.options:
             raise Refusal("sheet_check.takes_nothing")
 
 
@@ -198,6 +198,13 @@ class CheckedSystem(RuleSystem):
             ):
                 return self.plan(asked).dice
         return None
+
+    def lacks_difficulty(self, record: Record, line: str) -> bool:
+        """Whether a check takes a difficulty and has none, whatever other numbers it has."""
+        if dice.notation_in(line, self.dialect(self.die)):
+            return False
+        asked = self.read_line(record, line, lambda amount: 0)
+        return asked.first not in self.OTHER_ROLLS and "difficulty" not in asked.options
 
     @cached_property
     def _options(self) -> dict[str, re.Pattern[str]]:

@@ -18,7 +18,7 @@ class Cyberpunk(CheckedSystem):
     def plan(self, asked: Asked) -> Plan:
         """Add a stat and a skill, less 2 below half of the hit points, or 4 with none."""
         if asked.first == "death save":
-            asked.refuse_extras("difficulty")  # A story's checks all come with one.
+            asked.refuse_extras()
             under = min(10, asked.value("body") - (asked.number("death penalty") or 0))
             return Plan(f"1d10<{under}", say("cyberpunk.death_save"), then=partial(_after_death_save, asked))
         keys, left, most = asked.with_ability(), asked.number("hp"), asked.number("hpmax")

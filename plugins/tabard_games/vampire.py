@@ -24,7 +24,7 @@ class Vampire(CheckedSystem):
     def plan(self, asked: Asked) -> Plan:
         """Roll an attribute and a skill, with Hunger in place of some dice, and two fewer if impaired."""
         if asked.first == "rouse":
-            asked.refuse_extras("difficulty")  # A story's checks all come with one.
+            asked.refuse_extras()
             return Plan("1d10>=6", say("vampire.rouse"), then=partial(_rouse, asked))
         keys = asked.with_ability()
         is_tracker = not _WITHOUT_HUNGER.isdisjoint(keys)

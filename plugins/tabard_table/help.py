@@ -129,7 +129,10 @@ def _page(command: Command, table: Table) -> Text:
         lines(say("help.section", about=each.about) if subcommand else "", _examples(each))
         for subcommand, each in sorted(actions, key=lambda pair: places.get(pair[1].examples.key, 0))
     ]
-    return lines(say("help.row", name=names, about=command.about_for(table.system.name)), *sections)
+    own = f"{table.system.name}.examples.{command.name}"
+    in_this_game = say("help.examples", examples=say(own)) if own in catalog else ""
+    heading = say("help.row", name=names, about=command.about_for(table.system.name))
+    return lines(heading, in_this_game, *sections)
 
 
 def _examples(action: Action) -> Text:

@@ -8,7 +8,7 @@ from tabard.app.terminal import as_screen
 from tabard.game import name_of_system, system_names
 from tabard.game.roster import card_label, without_numbers
 from tabard.game.rules.offers import offers
-from tabard.wording import LANGUAGES, worded
+from tabard.wording import LANGUAGES, say, worded
 from tests.support.games import GAMES
 
 WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
@@ -40,7 +40,9 @@ def test_a_group_card_is_read_without_the_game(name):
 async def test_the_examples_in_its_help_work(terminal, name, lang):
     terminal.lang = lang
     await terminal.send(f"/set {name}")
-    for line in worded(registry["check"].for_system(name).examples, lang).splitlines():
+    own = [worded(say(f"{name}.examples.{command}"), lang) for command in ("sheet", "roll")]
+    assert own[1] in as_screen(await terminal.send("/help roll"))
+    for line in (*own, *worded(registry["check"].for_system(name).examples, lang).splitlines()):
         reply = await terminal.send(line)
         assert reply.ok, as_screen(reply)
 

@@ -42,7 +42,7 @@ async def test_what_the_rules_cost_needs_no_approval(friends, name, tool, dice, 
 
 async def test_a_player_rolls_the_check_that_was_asked_at_the_usual_difficulty(friends):
     table = await begin(friends, "vampire")
-    await table.plays("A", call("check", skill="Dexterity+Stealth", ask=True, damage="2"))
+    await table.plays("A", call("check", skill="Dexterity+Stealth+0", ask=True, damage="2"))
     shown = await table("A", "/check stealth", dice="6 7 2 3")
     assert "3VMI2H1" in shown and "health 5 → 3" in shown
 

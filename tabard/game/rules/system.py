@@ -81,6 +81,10 @@ class RuleSystem(Vocabulary):
         """Return the dice that `/check` would roll, if a line that `/odds` is given asks for a check."""
         return None
 
+    def lacks_difficulty(self, record: Record, line: str) -> bool:
+        """Whether a check that a story's model has asked for is to be given the `usual_difficulty`."""
+        return not any(map(str.isdecimal, line))
+
     def take_marks(self, record: Record, key: str) -> str:
         """Store what the marks on a typed key mean, as in `stealth*`, and return the bare key."""
         return key

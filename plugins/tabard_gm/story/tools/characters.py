@@ -35,8 +35,8 @@ def check(ctx: Context, args: CheckArgs) -> Result:
     """Roll a skill or save, and apply its cost."""
     table, sheet = ctx.table, ctx.table.character(args.user_id)
     stakes = Stakes(**args.model_dump(include=set(Stakes.model_fields)))
-    has_difficulty = any(map(str.isdecimal, args.skill))
-    skill = args.skill if has_difficulty else f"{args.skill} {table.system.rules.usual_difficulty}".strip()
+    usual = table.system.rules.usual_difficulty if table.system.lacks_difficulty(sheet, args.skill) else ""
+    skill = f"{args.skill} {usual}".strip()
     if args.ask and not args.hidden:
         asked = ask_for_check(ctx, player_of(ctx, args.user_id), skill, stakes)
         return Result(data={"asked": asked.skill, "note": "Not rolled yet. Do not say how it turns out."})
