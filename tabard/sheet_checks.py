@@ -26,7 +26,7 @@ from tabard.actions import (
 )
 from tabard.actions.checks import describe_influences
 from tabard.game import TABLE, Audience, Character, Json, Record, RuleSystem, Table, Viewer
-from tabard.game.records.formulas import parse_dice
+from tabard.game.records.formulas import formula_of, parse_dice
 from tabard.game.rules.effects import net_edge
 from tabard.text import flatten, nearest, one_line
 from tabard.wording import joined
@@ -315,14 +315,20 @@ def rules_at(table: Table) -> CheckedSystem:
 
 
 def check_sheet(ctx: Context, args: Check) -> Result:
-    """A modifier, a difficulty and a reason may follow the skill."""
+    """Roll a check at a `CheckedSystem`'s table. Its own dice, typed or stored, are rolled as they are."""
     table, sheet = ctx.table, ctx.actor(args.user_id)
     system, audience = rules_at(table), ctx.speaker.user if args.hidden else TABLE
-    if dice.notation_in(args.skill, table.dialect):
+    if dice.notation_in(args.skill, table.dialect) or _is_stored_roll(sheet, args.skill):
         expression, reason = table.read_roll(args.skill, sheet)
         return roll_plan(ctx, Asked(system, sheet, reason=reason), Plan(expression.spelling), audience)
     asked = system.read_check(sheet, args.skill, lambda amount: table.total(amount, sheet, audience))
     return roll_plan(ctx, asked, system.plan(asked), audience)
+
+
+def _is_stored_roll(sheet: Character, line: str) -> bool:
+    """Whether a line's first word names a formula that has dice, such as an attack."""
+    key = sheet.system.by_name(sheet.peek_all()).get(sheet.system.canonical("".join(line.split()[:1])))
+    return bool(key and formula_of(sheet.peek(key)) and sheet.calculator.number(key) is None)
 
 
 def roll_plan(ctx: Context, asked: Asked, plan: Plan, audience: Audience = TABLE) -> Result:

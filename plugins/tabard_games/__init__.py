@@ -4,7 +4,6 @@ from nonebot.plugin import PluginMetadata
 
 from tabard.actions import check_for, load_wording
 from tabard.game import offer_systems
-from tabard.sheet_checks import check_sheet
 from tabard_games import clocks, commands, pools
 
 __plugin_meta__ = PluginMetadata(
@@ -16,4 +15,4 @@ __plugin_meta__ = PluginMetadata(
 
 load_wording(__file__)
 for _name in offer_systems(__file__):
-    check_for(_name)(check_sheet)
+    check_for(_name)(commands.check)

@@ -16,6 +16,7 @@ _SEVENTH_EDITION = re.compile("hard|extreme|bonus|penalty|困难|极难|奖励|�
 _SMALL_BONUSES = {12: "-1d6", 16: "-1d4", 24: "0", 32: "1d4", 40: "1d6"}
 """The damage bonus, by the most that STR and SIZ add up to. Each further 16 adds a d6."""
 _MASTERY = 90
+_MOST_HUMAN = 30
 
 
 class Cthulhu(CheckedSystem):
@@ -42,7 +43,10 @@ class Cthulhu(CheckedSystem):
                 f"RESB({own}-{opposing})", say("coc6.resisting", name=title, value=own, opposing=opposing)
             )
         known = self.attribute(asked.first)
-        times = options.get("times", 5 if known and known.group == "abilities" else 1)
+        is_multiplied = known is not None and known.group == "abilities" and "times" not in options
+        if is_multiplied and value > _MOST_HUMAN and asked.sheet.user:
+            raise Refusal("coc6.seventh_score", name=title, value=value)
+        times = options.get("times", 5 if is_multiplied else 1)
         title += f"×{times}" if times != 1 else ""
         return Plan(f"CCB<={max(0, value * times + asked.modifier)}", title)
 

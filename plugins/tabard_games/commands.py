@@ -35,6 +35,11 @@ class RouseArgs(Args):
     user_id: Player = None
 
 
+def check(ctx: Context, args: Check) -> Result:
+    """A modifier, a difficulty and a reason may follow the skill."""
+    return check_sheet(ctx, args)  # An action has the wording of the plugin that its handler is in.
+
+
 @action("sanity", tool="sanity_check", system="coc6", traits=Trait.FOLLOWS_RULES)
 def sanity(ctx: Context, args: LossArgs) -> Result:
     """Roll a sanity check and store the loss. Give the loss on success and on failure, such as 1/1d6."""

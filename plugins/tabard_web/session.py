@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from tabard.actions import Action, Context, Refusal, Trait, registry
 from tabard.game import LEDGER, platform_of, system_names
-from tabard.wording import Lang
+from tabard.wording import Lang, catalog, say
 from tabard_web.auth import is_open
 from tabard_web.schemas import action_with, is_lang_set
 
@@ -26,6 +26,7 @@ class Session(TypedDict):
     campaign: str
     system: str
     systems: dict[str, str]
+    samples: list[str]
     die: int
     lang: Lang
     is_lang_set: bool
@@ -58,6 +59,7 @@ def session(ctx: Context) -> Session:
         "campaign": table.campaign["name"],
         "system": table.system_title,
         "systems": {name: each.title_in(table.lang) for name, each in system_names().items()},
+        "samples": _samples(ctx),
         "die": table.die,
         "lang": table.lang,
         "is_lang_set": is_lang_set(table),
@@ -76,6 +78,16 @@ def _takes_browser_lang(ctx: Context) -> bool:
     is_own = platform_of(table.origin.chat.table) == "terminal" and table.may_manage
     is_chosen = ctx.settings.lang or is_lang_set(table)
     return is_own and not is_chosen and not table.transaction.stream_sizes(table.partition).get(LEDGER)
+
+
+def _samples(ctx: Context) -> list[str]:
+    """Return a first line of each kind to try at a table of this game, if its plugin has worded any."""
+    system = ctx.table.system.name
+    keys = [
+        *(f"{system}.examples.{each.name}" for each in registry.commands),
+        f"{system}.action.check.examples",
+    ]
+    return [ctx.worded(say(key)).partition("\n")[0] for key in keys if key in catalog]
 
 
 def hints(ctx: Context) -> list[Hint]:

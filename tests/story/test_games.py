@@ -21,7 +21,9 @@ async def test_the_model_can_check_harm_and_fight(friends, name):
     shown = await table.plays("A", call("check", skill=game.check, damage="1"), dice=game.failing)
     assert " → " in shown and HELD not in shown
     assert "@A is up" in await table.plays("A", start_fight("Thug", hp=2))
-    shown = await table.plays("A", call("check", skill=game.check), call("harm", damage="2", character="Thug"))
+    shown = await table.plays(
+        "A", call("check", skill=game.check), call("harm", damage="2", character="Thug")
+    )
     assert "Thug is down" in shown
     assert max(schema_tokens(each) for each in table.model.requests if "tools" in each) <= MAX_SCHEMA_TOKENS
 

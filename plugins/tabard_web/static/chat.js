@@ -95,9 +95,10 @@ export class Chat {
           this.#sample = text;
         }),
       );
-    const samples = t(session.die === 100 ? "samples_percentile" : "samples")
-      .split("|")
-      .filter((text) => session.has_gm || !TO_GM.test(text));
+    const usual = t(session.die === 100 ? "samples_percentile" : "samples").split("|");
+    const samples = (session.samples.length ? session.samples : usual).filter(
+      (text) => session.has_gm || !TO_GM.test(text),
+    );
     const hearer = (label, isToGm) =>
       button("small", t(label), () => this.#turnTo(isToGm), {
         "aria-pressed": String(isToGm === this.#isToGm),

@@ -10,6 +10,7 @@ import { failure } from "./panels.js";
 import { Editor } from "./values.js";
 import { t } from "./words.js";
 
+const TILE_LABEL_CHARS = 6;
 const STATE_SHOWN = 4; // Further values of the first section are folded away while they are empty.
 const MAX_ROWS_WITHOUT_FIND = 20; // A longer sheet has Find.
 const TOO_WIDE = /.{4}|\p{Script=Han}|\n|^[[{]/u; // For a number's box.
@@ -134,9 +135,10 @@ function section({ name, title, rows }, editor, isFound = false) {
   const isFolded = name === "state" && !isFound;
   const rare = isFolded ? singles.slice(STATE_SHOWN).filter((row) => row.value === null) : [];
   const plain = singles.filter((row) => !rare.includes(row));
-  const kind = ["abilities", "characteristics"].includes(name) ? ".tiles" : ".cells";
+  const isAbilities = ["abilities", "characteristics"].includes(name);
+  const kind = isAbilities && rows.every((row) => row.label.length <= TILE_LABEL_CHARS) ? ".tiles" : ".cells";
   const isInUse =
-    name === "state" || kind === ".tiles" || rows.some((row) => row.is_stored || row.is_checked);
+    name === "state" || isAbilities || rows.some((row) => row.is_stored || row.is_checked);
   return h(
     "details.section",
     { key: `${isFound ? "found" : "section"} ${name}`, open: isFound || isInUse },
