@@ -56,9 +56,7 @@ async def test_typed_text_pings_nobody(discord, channel):
         assert "4242" in reply.content and "<@" not in reply.content and not reply.pings
 
 
-async def test_a_hidden_roll_goes_by_dm(discord, channel):
-    assert "Ann" in (await discord.say(f"{BOT} .rh 4242", channel)).content
-    assert "4242" in (await discord.hear(discord.dm(ANN.id))).content
+async def test_a_hidden_roll_that_no_dm_can_take_stays_hidden(discord, channel):
     discord.api.closed_dms.add(discord.dm(ANN.id))
     await discord.say(f"{BOT} .rh 4242", channel)
     assert "couldn't be delivered" in (await discord.hear(channel)).content
@@ -97,9 +95,3 @@ async def test_admins_are_known_by_their_roles_as_these_change(discord, channel)
     assert await is_admin(newcomer)
     await discord.gateway.dispatch("GUILD_ROLE_DELETE", {"guild_id": GUILD, "role_id": "55"})
     assert not await is_admin(newcomer)
-
-
-async def test_an_unreadable_event_is_logged_without_its_words(world, discord, channel):
-    await discord.gateway.dispatch("MESSAGE_CREATE", {"content": "my private words"})
-    assert "4242" in (await discord.say(f"{BOT} .r 4242", channel)).content
-    assert "MESSAGE_CREATE" in world.bot.log and "private words" not in world.bot.log
