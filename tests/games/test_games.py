@@ -47,6 +47,18 @@ async def test_the_examples_in_its_help_work(terminal, name, lang):
         assert reply.ok, as_screen(reply)
 
 
+async def test_help_shows_only_the_tables_commands(terminal):
+    own = {
+        "blades": {"/clock", "/resist"},
+        "coc6": {"/resist", "/sanity"},
+        "vampire": {"/rouse"},
+        "dx3": set(),
+    }
+    for name, commands in own.items():
+        await terminal.send(f"/set {name}")
+        assert set(as_screen(await terminal.send("/help")).split()) & set().union(*own.values()) == commands
+
+
 async def test_changing_game_changes_no_stored_value(terminal):
     for name, game in GAMES.items():
         for line in (f"/set {name}", f"/sheet {game.sheet}"):

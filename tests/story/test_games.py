@@ -54,3 +54,8 @@ async def test_the_model_may_lower_hunger_and_its_player_must_ask(friends):
     await table("A", "/sheet hunger 4")
     assert HELD in await table("A", "/sheet hunger-3")
     assert "hunger 4 → 2" in await table.plays("A", call("kv_update", key="Hunger", delta=-2))
+
+
+async def test_a_player_with_no_sheet_is_not_sent_to_a_builder_that_the_game_lacks(friends):
+    table = await begin(friends, "dx3")
+    assert "Fill in your own with /sheet" in await table("B", "/story join")

@@ -12,10 +12,8 @@ from tabard.actions import (
     Context,
     Refusal,
     Result,
-    Trait,
     lines,
     listed,
-    registry,
     say,
 )
 from tabard.building import is_filled, split_off_name
@@ -34,6 +32,7 @@ from tabard_gm.story.players import (
     MAX_DESCRIPTION_CHARS,
     admit,
     bring_into_play,
+    builder,
     enter,
     has_died,
     is_dead,
@@ -119,9 +118,8 @@ def _make_character(ctx: Context, user: UserId, wish: Wish) -> Result:
         run_as_part(ctx, partial(_leave_the_dead, ready.name), origin=player)
         enter(ctx, story, user, ready)
         return Result(data="done", receipt="", discloses=True)
-    build = next((e for e in registry if Trait.BUILDS in e.traits and e.is_offered_at(table)), None)
-    if build is None:
-        raise Refusal("story_cast.no_builder", names=listed(each.name for each in story.ready))
+    if (build := builder(table)) is None:
+        raise Refusal("story_cast.no_builder", names=listed(each.name for each in story.ready) or "–")
     named, words = split_off_name(words)
 
     def make(inner: Context) -> Result:

@@ -3,6 +3,7 @@
 import re
 
 from tabard.actions import (
+    Action,
     Args,
     Call,
     Context,
@@ -201,6 +202,18 @@ def admit(ctx: Context, story: Story, user: UserId) -> None:
     ctx.table.enrol([user])
 
 
+def builder(table: Table) -> Action | None:
+    """Return the action that builds a character by a table's rules, if they have one."""
+    return next(
+        (each for each in registry if Trait.BUILDS in each.traits and each.is_offered_at(table)), None
+    )
+
+
+def how_to_get_a_character(table: Table) -> str:
+    """Return the key of the phrase for a player who has none, once no ready one is left."""
+    return "story_cast.none_ready" if builder(table) else "story_cast.fill_sheet"
+
+
 def enter(ctx: Context, story: Story, user: UserId, wanted: Sheet | None = None) -> None:
     """Put a player's character in play: their own, or a ready one if their sheet is empty."""
     table = ctx.table
@@ -208,7 +221,7 @@ def enter(ctx: Context, story: Story, user: UserId, wanted: Sheet | None = None)
     character = table.characters.active(user)
     if not character.peek_all():
         if not (sheet := wanted or next(iter(story.ready), None)):
-            table.announce(say("story_cast.none_ready"))
+            table.announce(say(how_to_get_a_character(table)))
             return
         story.ready.remove(sheet)
         table.characters.set_nickname(character, sheet.name)

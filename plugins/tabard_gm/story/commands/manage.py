@@ -12,7 +12,7 @@ from tabard_gm.story.commands.start import require_starter
 from tabard_gm.story.commands.writing import recap
 from tabard_gm.story.modules.progress import Reading, stop_reading
 from tabard_gm.story.outline import Outline
-from tabard_gm.story.players import bring_into_play, require_accepted, require_player
+from tabard_gm.story.players import bring_into_play, how_to_get_a_character, require_accepted, require_player
 from tabard_gm.story.state import Story, TurnState, require_at_table, turn_number
 
 
@@ -32,7 +32,7 @@ def join(ctx: Context, args: JoinArgs) -> Result:
     story, table = Story.required(ctx.table), ctx.table
     require_at_table(table)
     if args.name and (table.character().peek_all() or ctx.speaker.user in story.in_play or not story.ready):
-        wording = "story_cast.has_one" if story.ready else "story_cast.none_ready"
+        wording = "story_cast.has_one" if story.ready else how_to_get_a_character(table)
         raise Refusal(wording, name=table.character().owner)
     wanted = pick(args.name, [(sheet.name, sheet) for sheet in story.ready]) if args.name else None
     if request := bring_into_play(ctx, wanted):
