@@ -44,8 +44,10 @@ def ask(ctx: Context, args: OddsArgs) -> Result:
     """Show the odds of an expression, with the values of the speaker's character."""
     character, die = ctx.record(), ctx.table.die
     dialect = ctx.table.dialect
+    is_notation = dice.notation_in(args.expression, dialect)
+    text = (not is_notation and ctx.table.system.check_dice(character, args.expression)) or args.expression
     try:
-        expression = dice.parse(args.expression, die, partial(read_formula, character, die), dialect)
+        expression = dice.parse(text, die, partial(read_formula, character, die), dialect)
         definitions = define(expression, values_of(character, die))
     except (dice.DiceError, Refusal):
         refuse_another_games(args.expression, character, die)

@@ -20,10 +20,12 @@ from tabard.actions import (
     syntax,
 )
 from tabard.actions.checks import roll_check, whom
+from tabard.actions.parsing import CRITICAL_VALUE
 from tabard.dice import unmarked
 from tabard.dice.modifiers import COMPARISONS
 from tabard.dice.syntax import Comparison
 from tabard.game import TABLE, Audience, Character, Json, systems
+from tabard.sheet_checks import CheckedSystem
 from tabard.text import flatten
 
 _GLUED = re.compile(r"[bp][0-9]*(?![a-z])|(?P<name>[a-z]+)")
@@ -83,6 +85,10 @@ def _is_glued_argument(rest: str) -> bool:
 def read_check(line: Line) -> Call:
     """Parse `/check`, `.ra` and `.rc`. The rule system reads the skill."""
     check = registry["check"]
+    if line.table and isinstance(line.table.system, CheckedSystem):  # Its options may include `@8`.
+        text = line.peek()
+        people = tuple(each for each in line.mentions() if not CRITICAL_VALUE.match(text, each.start))
+        line = Line(text, 0, people, system=line.system)
     rolls_for_several = "group" in check.for_system(line.system).options
     who = whom(line) if rolls_for_several else {"user_id": line.sole_mention()}
     return check.call(skill=line.rest(), **who)

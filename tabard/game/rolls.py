@@ -17,7 +17,7 @@ from tabard.game.history.changes import Change
 from tabard.game.records.formulas import as_formula, formula_of, parse_dice, reads_as_name
 from tabard.game.records.record import Record
 from tabard.game.records.values import MAX_KEY_CHARS, MISSING, check_key, is_number, show_value
-from tabard.game.rules.system import game_reading
+from tabard.game.rules.offers import game_reading
 from tabard.text import fold, one_line
 from tabard.wording import Refusal
 from tabard.work import OutOfWork, spend
@@ -186,7 +186,7 @@ def refuse_another_games(line: str, record: Record, die: int) -> None:
         if starts_with_name(expression):
             values_of(record, die)(expression.outline.names[0])
         return
-    raise dice.DiceError("other_game", dice=written[:40], game=game.title or game.name, name=game.name)
+    raise dice.DiceError("other_game", dice=written[:40], game=game.title_in(record.lang), name=game.name)
 
 
 def _trained_bonus(sheet: Character, name: str) -> int | None:

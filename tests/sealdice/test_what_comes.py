@@ -106,6 +106,7 @@ async def test_a_groups_switches_and_rules(host, new_bot):
     bot.group(3, off=["reply", "deck", "dnd5e"], cocRuleIndex=11, diceSideNum=12)
     bot.group(4, off=["coc7"])
     bot.group(5, system="fate", cocRuleIndex=20)
+    bot.group(12, system="忍神")
     bot.group("DISCORD-CH-Group:6", diceIdActiveMap={"DISCORD:7": True})
     bot.unbound("DISCORD-CH-Group:6", "DISCORD:8", {"侦查": 44})
     bot.unbound("PG-QQ:9", 9, {"侦查": 33})
@@ -120,6 +121,7 @@ async def test_a_groups_switches_and_rules(host, new_bot):
     assert "D&D" in await host.say(4, 1, ".set")
     assert not (await document(host, Switches, "qq:4")).features_off
     assert "1d100" in await host.say(5, 1, ".r") and "qq:5: fate\n  qq:5: .setcoc 20" in report
+    assert "规则：忍神" in await host.say(12, 1, ".set") and "忍神" not in report
     assert "10/44" in await host.say(6, 8, "/ra 侦查", 10, platform="discord")
     assert "10/33" in await host.say(None, 9, ".ra 侦查", 10)
     assert "$m签到 = 2" in await host.say(None, 10, ".kv list")
