@@ -65,12 +65,12 @@ class Inbox:
             return _stop_forwarding
         if word is None:
             return lambda ctx: _told(say("qqbot.inbox.in_group"))
-        offer = next((each for each in self._offers.values() if each.code == word), None)
-        if offer is None:
+        found = next((each for each in self._offers.values() if each.code == word), None)
+        if found is None:
             return partial(_forward, None, word, False)
-        is_confirmed = bool(typed["confirm"]) and speaker.user in offer.warned
-        offer.warned.add(speaker.user)
-        return partial(_forward, offer.speaker, word, is_confirmed)
+        is_confirmed = bool(typed["confirm"]) and speaker.user in found.warned
+        found.warned.add(speaker.user)
+        return partial(_forward, found.speaker, word, is_confirmed)
 
 
 def _fetch(code: str, ctx: Context) -> Result:
