@@ -28,6 +28,7 @@ from tabard.actions import (
     Role,
     Silence,
     Text,
+    Trait,
     action,
     confided,
     describe_reason,
@@ -104,6 +105,14 @@ def standing(bot: Owner, settings: Settings, origin: Origin) -> Standing | None:
     return "banned" if "banned" in found else "trusted" if found else None
 
 
+def _judged_origin(knock: Knock) -> Origin:
+    """Return the origin whose bans count. A linked chat can still be taken back from a banned table."""
+    chat = knock.origin.chat
+    if chat.linked_from and Trait.LINKS_CHATS in registry.traits_of(knock.command):
+        return replace(knock.origin, chat=replace(chat, table=chat.linked_from))
+    return knock.origin
+
+
 def standing_of(transaction: Transaction, kind: Kind, id: str) -> Standing | None:
     """Return whether a user or a group is itself banned or trusted, or None if it is neither."""
     entry = Ban.find(Owner(transaction), _key(kind, id))
@@ -157,7 +166,7 @@ def enforce_bans(engine: Engine, transaction: Transaction, knock: Knock) -> bool
     if engine not in _copied:
         _copied.add(engine)
         engine.in_background(_complete_copies(engine))
-    return _admit(standing(Owner(transaction), engine.settings, knock.origin))
+    return _admit(standing(Owner(transaction), engine.settings, _judged_origin(knock)))
 
 
 @on("restored")
@@ -169,7 +178,7 @@ async def copy_restored_bans(engine: Engine, happening: Happening) -> None:
 @fallback_for(enforce_bans)
 def enforce_bans_by_copy(engine: Engine, transaction: Transaction, knock: Knock) -> bool:
     """Enforce the second copy of the bans, when the first can't be read."""
-    return _admit(standing(Owner(transaction, _COPY), engine.settings, knock.origin))
+    return _admit(standing(Owner(transaction, _COPY), engine.settings, _judged_origin(knock)))
 
 
 @accepts

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from tabard.actions import Part, Reply, say
 from tabard.doors import ChatDoor, Delivery, button_ids
-from tabard.engine import Queues
+from tabard.engine import Queues, describe_chat
 from tabard.game import TABLE, Origin, UserId
 from tabard.wording import Lang, Span, Style
 from tabard_discord.events import Interaction
@@ -241,7 +241,7 @@ def _source(chat: str, lang: Lang) -> str:
     """Return the row of Markdown that says which chat a DM is from."""
     if (channel := chat.removeprefix("discord:")).isdecimal():
         return f"-# <#{channel}>"
-    return "-# " + notice(say("door.from_chat", chat=chat), lang).content
+    return "-# " + notice(say("door.from_chat", chat=describe_chat(chat)), lang).content
 
 
 def _without_buttons(messages: list[OutgoingMessage]) -> list[OutgoingMessage]:

@@ -42,7 +42,7 @@ class GmArgs(Args):
 class ReplyArgs(Args):
     """A reply to one of the bot's messages: what was said, and the message that it quotes."""
 
-    text: str
+    text: Annotated[str, Spoken]
     quoted: str
 
 

@@ -145,9 +145,9 @@ def pause(ctx: Context, args: OpenLog) -> Result:
 def end(ctx: Context, args: EndArgs) -> Result:
     """End the open log, and send it as a file."""
     storage = LogStorage.of(ctx)
-    if not (log := storage.open):
+    if not storage.open:
         raise Refusal("log.none_open" if storage.all() else "log.none")
-    _require_named(log, args)
+    _require_named(log := storage.find(""), args)
     storage.set_open(None, ctx.now)
     ctx.table.system.end_session(ctx.table)
     return Result(job=partial(_send, log=log, options=args, has_ended=True))
@@ -253,7 +253,7 @@ def list_logs(ctx: Context, args: Args) -> Result:
     The data is a list of objects with `name`, `state`, `lines`, `started` and `latest`.
     """
     storage = LogStorage.of(ctx)
-    logs = storage.all()
+    logs = storage.readable()
 
     def state(log: Log) -> str:
         return "recording" if log == storage.recording else "paused" if log == storage.open else "ended"

@@ -123,17 +123,24 @@ class RecalledLines(Document):
 
 
 class LogStorage:
-    """One table's logs, within a transaction."""
+    """One table's logs, within a transaction.
 
-    def __init__(self, transaction: Transaction, table: str) -> None:
+    Args:
+        since: For a reader who plays through a bridge, when that was made. Logs that were last used before
+            then hold talk that was never meant for them.
+    """
+
+    def __init__(self, transaction: Transaction, table: str, since: float = 0) -> None:
         self.transaction = transaction
         self.partition = PartitionId("tables", table)
         self._owner = Owner(transaction, table)
+        self._since = since
 
     @classmethod
     def of(cls, ctx: Context) -> "LogStorage":
-        """Return the logs of a call's table."""
-        return cls(ctx.table.transaction, ctx.table.partition.owner)
+        """Return the logs of a call's table, for its speaker."""
+        bridge = ctx.table.members.bridge_of(ctx.table.origin.player)
+        return cls(ctx.table.transaction, ctx.table.partition.owner, bridge.since if bridge else 0)
 
     @property
     def open(self) -> Log | None:
@@ -166,13 +173,20 @@ class LogStorage:
         """Return the log with a name, in any case, or None."""
         return next((log for log in self.all() if fold(log.name) == fold(name)), None)
 
+    def readable(self) -> list[Log]:
+        """Return those of `all` the logs that the reader may open."""
+        return [log for log in self.all() if log.latest >= self._since or log == self.recording]
+
     def find(self, name: str) -> Log:
         """Return the log with a name, or refuse. No name means the open log, or else the one used last."""
         if not (logs := self.all()):
             raise Refusal("log.none")
+        readable = self.readable()
         if log := self.named(name) if name else self.open or logs[0]:
+            if log not in readable:
+                raise Refusal("log.before_bridge")
             return log
-        if likely := nearest(name, [log.name for log in logs]):
+        if likely := nearest(name, [log.name for log in readable]):
             raise Refusal("log.near", name=name, likely=likely)
         raise Refusal("log.unknown", name=name)
 
@@ -240,4 +254,4 @@ async def with_logs(engine: Services, table: str, work: Callable[[LogStorage], T
 NewName = Annotated[
     str, Field(max_length=MAX_NAME_CHARS), AfterValidator(lambda name: one_line(name, MAX_NAME_CHARS))
 ]
-Name = Annotated[NewName, Suggest(lambda ctx, given: [log.name for log in LogStorage.of(ctx).all()])]
+Name = Annotated[NewName, Suggest(lambda ctx, given: [log.name for log in LogStorage.of(ctx).readable()])]

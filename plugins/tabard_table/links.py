@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from tabard.actions import Args, Context, Refusal, Result, Role, Text, Trait, action, confided, lines, say
-from tabard.engine import Draft, Engine, came_from_group
+from tabard.engine import SHOWN_ID_CHARS, Draft, Engine, came_from_group, describe_chat
 from tabard.game import LINK_CODE_MINUTES
 from tabard.text import narrow
 from tabard.wording import listed
@@ -34,12 +34,11 @@ class UnlinkArgs(Args):
 def show(ctx: Context, args: Args) -> Result:
     """Show which table this chat plays at, and which other chats are linked or bridged to it."""
     chat, links = ctx.table.origin.chat, ctx.table.links
-    where = say("table.linked" if chat.linked_from else "table.own", table=chat.table)
+    table = describe_chat(chat.table) if chat.is_bridged else chat.table
+    where = say("table.linked" if chat.linked_from else "table.own", table=table)
     count = len(links.chats) - len(links.bridges.chats)
     linked = say("table.links", count=count) if count and not chat.linked_from else ""
-    ends = _ends(ctx)
-    others = [each for each in ends if each != chat.id]
-    bridged = lines(say("table.bridged", chats=listed(others)), _talk_state(ctx)) if chat.id in ends else ""
+    bridged = _describe_bridges(ctx) if chat.id in _ends(ctx) else ""
     data = {"table": chat.table, "links": len(links.chats), "bridges": list(links.bridges.chats)}
     return Result(lines(where, linked, bridged), data)
 
@@ -67,7 +66,7 @@ def bridge(ctx: Context, args: LinkArgs) -> Result:
     _require_admin_in_group(ctx)
     if not args.code:
         if origin.chat.linked_from:
-            raise Refusal("table.bridge_from_home", table=origin.chat.table)
+            raise Refusal("table.bridge_from_home", table=describe_chat(origin.chat.table))
         code = links.offer_bridge()
         text = say("table.bridge_code", code=code, minutes=LINK_CODE_MINUTES)
         return confided(Result(text, {"code": code}, off_record=True), origin)
@@ -77,9 +76,9 @@ def bridge(ctx: Context, args: LinkArgs) -> Result:
     if origin.chat.linked_from:
         raise Refusal("link.already")
     links.bridge(offer)
-    news = say("table.bridge_news", chat=origin.chat.id, name=ctx.speaker.name)
+    news = say("table.bridge_news", chat=describe_chat(origin.chat.id), name=ctx.speaker.name)
     others = [offer.table, *(each for each in links.bridges_of(offer.table).chats if each != origin.chat.id)]
-    text = say("table.bridge_joined", table=offer.table)
+    text = say("table.bridge_joined", table=describe_chat(offer.table))
     return Result(text, {"table": offer.table}, job=partial(_tell, others, news), off_record=True)
 
 
@@ -92,7 +91,7 @@ def talk(ctx: Context, args: TalkArgs) -> Result:
     if args.state:
         _require_admin_in_group(ctx)
         links.set_talk(chat, args.state == "on")
-    return Result(_talk_state(ctx), {"talk": chat in links.bridges.talking})
+    return Result(_describe_bridges(ctx), {"talk": chat in links.bridges.talking})
 
 
 @action("table unlink", aliases=["unbridge"], traits=Trait.LINKS_CHATS)
@@ -102,8 +101,9 @@ def unlink(ctx: Context, args: UnlinkArgs) -> Result:
     if not (parted := [chat.linked_from] if chat.linked_from else links.chats):
         raise Refusal("table.no_links")
     if args.chat:
-        wanted = narrow(args.chat)
-        if not (parted := [each for each in parted if wanted in (each, each.partition(":")[2])]):
+        wanted = narrow(args.chat).lstrip("….").lower()
+        parted = [each for each in parted if wanted in _spellings(each)]
+        if len(parted) != 1:
             raise Refusal("table.not_linked", chat=args.chat)
     # Whoever runs a linked chat can always take it back.
     if not (chat.linked_from and (chat.is_private or ctx.speaker.is_admin)):
@@ -116,13 +116,15 @@ def unlink(ctx: Context, args: UnlinkArgs) -> Result:
         text = say("table.parted")
     else:
         text = (
-            say("table.parted_one", chat=parted[0])
+            say("table.parted_one", chat=describe_chat(parted[0]))
             if args.chat
             else say("table.parted_all", count=len(parted))
         )
     if not unbridged:
         return Result(text, list(parted))
-    news = say("table.bridge_over", chats=listed(unbridged), table=chat.table)
+    news = say(
+        "table.bridge_over", chats=listed(map(describe_chat, unbridged)), table=describe_chat(chat.table)
+    )
     return Result(text, list(parted), job=partial(_tell, [each for each in ends if each != chat.id], news))
 
 
@@ -132,13 +134,18 @@ def _ends(ctx: Context) -> list[str]:
     return [ctx.table.origin.chat.table, *bridged] if bridged else []
 
 
-def _talk_state(ctx: Context) -> Text:
+def _spellings(chat: str) -> tuple[str, ...]:
+    """Return a chat's full id, its platform's own, and the end of that which `/table` shows."""
+    return (chat := chat.lower()), chat.partition(":")[2], chat[-SHOWN_ID_CHARS:]
+
+
+def _describe_bridges(ctx: Context) -> Text:
     talking = ctx.table.links.bridges.talking
-    quiet = [each for each in _ends(ctx) if each not in talking]
-    return lines(
-        say("table.talking", chats=listed(talking)) if talking else "",
-        say("table.not_talking", chats=listed(quiet)) if quiet else "",
+    rows = (
+        say("table.talking" if each in talking else "table.not_talking", chat=describe_chat(each))
+        for each in _ends(ctx)
     )
+    return lines(say("table.bridged"), *rows, say("table.how_to_talk"))
 
 
 def _require_admin_in_group(ctx: Context) -> None:

@@ -128,7 +128,6 @@ class LiveSockets:
         """Return who is at the page, and a value that changes whenever what they can read may have."""
         key, origin, _ = self._auth.identify(check, token, view)
         table = self._engine.view(view, origin)
-        host = table.members.host(key.user)  # A friend hears no more than whoever invited them.
-        chat = table.members.bridged_chat(host.user if host else key.user) or origin.chat.table
+        chat = bridge.chat if (bridge := table.members.bridge_of(key.user)) else origin.chat.table
         reader, revisions = Reader(table.viewer, table.may_administer, chat), view.revisions
         return origin, reader, (reader, revisions[table.partition], revisions[PartitionId("users", key.user)])

@@ -15,7 +15,7 @@ from tabard.doors.seen import MAX_REMEMBERED_EVENTS, SeenEvents
 from tabard.doors.sending import Delivery, Sender
 from tabard.engine import Engine
 from tabard.engine.platforms import door_platforms
-from tabard.game import Chat, Origin
+from tabard.game import Chat, Origin, UserId
 
 Event = TypeVar("Event")
 
@@ -98,6 +98,10 @@ class ChatDoor(Sender, Generic[Event]):
         async with self.engine.queues.turn(f"sign {chat.id}"):
             while not done.is_set() and await show():
                 await background.wait(done, seconds)
+
+    def name_of(self, user: UserId, origin: Origin | None) -> str:
+        known = self.engine.present.at(origin.chat.table).get(user) if origin else None
+        return known.name if known else super().name_of(user, origin)
 
     def note_sent(self, message_id: str, delivery: Delivery) -> None:
         """Remember which reply a sent message carries, so that recalling it strikes the reply from logs."""

@@ -65,9 +65,9 @@ class Router:
                         return found
         return None
 
-    async def post(self, reply: Reply) -> None:
-        if door := await self._door_to(reply.origin.chat.id):
-            await self.deliver(door, door.with_log_warning(reply))
+    async def post(self, reply: Reply) -> bool:
+        door = await self._door_to(reply.origin.chat.id)
+        return door is None or await self.deliver(door, door.with_log_warning(reply))
 
     async def show_work(self, chat: Chat, done: asyncio.Event) -> None:
         if door := await self._door_to(chat.id):
@@ -78,8 +78,8 @@ class Router:
         if (doors := self._heard_by.get(chat, []))[:1] != [door]:
             self._heard_by[chat] = list(dict.fromkeys([door, *doors]))
 
-    async def deliver(self, door: Sender, reply: Reply, event: Any = None) -> None:
-        """Send a reply and its sequel, and fulfil their requests.
+    async def deliver(self, door: Sender, reply: Reply, event: Any = None) -> bool:
+        """Send a reply and its sequel, and fulfil their requests. Return False if the chat refused any.
 
         Args:
             door: The door that answers in the chat where the call was made.
@@ -87,17 +87,18 @@ class Router:
             event: That door's event which made the call, if there is one.
         """
         # A request may take seconds, which the narration that follows a roll shouldn't wait for.
+        is_taken = True
         async with asyncio.TaskGroup() as requests:
             async for each in reply.with_sequels():
-                await self._send_parts(door, each, event)
+                is_taken &= await self._send_parts(door, each, event)
                 if each.requests:
                     requests.create_task(self._fulfil_all(door, each))
+        return is_taken
 
-    async def _send_parts(self, door: Sender, reply: Reply, event: Any) -> None:
+    async def _send_parts(self, door: Sender, reply: Reply, event: Any) -> bool:
         origin = reply.origin
         here = Delivery(origin.chat.id, reply.public, reply.lang, origin, event, reply.id)
-        if here.parts:
-            await door.send_in_turn(here)
+        is_taken = not here.parts or await door.send_in_turn(here) is not Outcome.REFUSED
         for user, parts in reply.private.items() if len(here.parts) < len(reply.parts) else ():
             private = Delivery.to_user(user, parts, reply.lang, origin)
             if private.chat == here.chat:
@@ -106,6 +107,7 @@ class Router:
                 ending = "not_delivered" if outcome is Outcome.REFUSED else outcome.name.lower()
                 own = f"{platform_of(user)}.{ending}"
                 await door.apologise(here, user, own if own in catalog else f"door.{ending}")
+        return is_taken
 
     async def _send_privately(self, delivery: Delivery, *first: Sender) -> Outcome:
         """Try the doors of the user's own platform until one takes it. No other door is ever shown it."""

@@ -121,8 +121,11 @@ class Sender(ABC):
 
     async def apologise(self, here: Delivery, user: UserId, phrase: str) -> None:
         """Tell the chat where a call was made, in a phrase with a `name`, that a user wasn't reached."""
-        name = here.origin.speaker.name if here.origin and here.origin.speaker.user == user else user
-        await self.send_in_turn(here.saying(say(phrase, name=name)))
+        await self.send_in_turn(here.saying(say(phrase, name=self.name_of(user, here.origin))))
+
+    def name_of(self, user: UserId, origin: Origin | None) -> str:
+        """Return a user's name at an origin's table, or their id if it isn't known."""
+        return origin.speaker.name if origin and origin.speaker.user == user else user
 
     async def send_in_turn(self, delivery: Delivery) -> Outcome:
         """Send a delivery after those that the chat is already waiting for."""

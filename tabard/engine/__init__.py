@@ -5,9 +5,11 @@ from tabard.engine.draft import Conflict, Draft, explain_failure
 from tabard.engine.draft_run import StepOutcome
 from tabard.engine.engine import Engine
 from tabard.engine.platforms import (
+    SHOWN_ID_CHARS,
     Doors,
     Platform,
     came_from_group,
+    describe_chat,
     known_platforms,
     platform_for,
     register_platform,
@@ -18,6 +20,7 @@ from tabard.engine.services import Services
 from tabard.engine.slow_work import Sign
 
 __all__ = [
+    "SHOWN_ID_CHARS",
     "Conflict",
     "Doors",
     "Draft",
@@ -32,6 +35,7 @@ __all__ = [
     "accept_table",
     "accepts",
     "came_from_group",
+    "describe_chat",
     "explain_failure",
     "is_accepted",
     "known_platforms",

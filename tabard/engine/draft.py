@@ -92,6 +92,11 @@ class Draft:
         """The first call that a step has made, if any has."""
         return next(iter(self._current.calls), None)
 
+    @property
+    def has_writes(self) -> bool:
+        """Whether any step has stored something, in the ledger or outside it."""
+        return self._current.transaction.has_writes
+
     def restart(self, origin: Origin | None = None) -> "Draft":
         """Return an empty draft with the same dice, from another origin if one is given."""
         return Draft(self.engine, origin or self.origin, self.kept_dice)

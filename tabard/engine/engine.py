@@ -90,6 +90,12 @@ class Engine(Services):
                 return await self._respond(Happening("talk", origin, {"message": message}), dice)
         return None
 
+    async def notify(self, happening: Happening) -> None:
+        """Let the plugins react to what a platform reports, in its table's turn."""
+        await super().notify(happening)
+        if happening.kind == "kicked":
+            await self.relay.end_at(await self._follow_link(happening.origin))
+
     async def respond(self, happening: Happening) -> Reply | None:
         """Return a `responder`'s reply to what a platform reports, or None if the bot stays silent."""
         if happening.kind not in hooks.responders:
@@ -178,6 +184,7 @@ class Engine(Services):
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.react(Happening("stopping", console_origin()))
+                await self.relay.backlogs.store_missed()
 
     @asynccontextmanager
     async def restoring(self, seconds: float) -> AsyncIterator[None]:
@@ -224,16 +231,15 @@ class Engine(Services):
                     try:
                         await admission.check(origin)
                     except Refusal as refusal:
+                        await self.relay.end_lapsed(origin)
                         return await _turn_away(draft, refusal)
                     except StoreError as error:
                         return await draft.refuse(error)
                     reply, job = await draft.run_and_commit(step, message)
         self.commands_run += origin.door != CONSOLE  # An open console asks by itself.
-        if job is None:
-            return await self.relay.share(reply, draft.first_call)
-        sequel = asyncio.ensure_future(self._run_job(job, draft.restart(), sign))
-        shared = await self.relay.share(replace(reply, sequel=sequel), draft.first_call)
-        return shared if reply.parts or shared.sequel is None else await shared.sequel
+        sequel = asyncio.ensure_future(self._run_job(job, draft.restart(), sign)) if job else None
+        shared = await self.relay.share(replace(reply, sequel=sequel) if job else reply, draft, message)
+        return await shared.sequel if shared.sequel and job and not reply.parts else shared
 
     async def _respond(self, happening: Happening, dice: Source) -> Reply | None:
         """Ask the responders about a happening, within its table's turn."""

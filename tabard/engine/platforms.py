@@ -10,9 +10,11 @@ from tabard.actions import Reply, Request
 from tabard.game import Chat, Membership, Origin, UserId
 from tabard.game.people import CONSOLE, GUEST, platform_of, private_chat_of
 from tabard.text import narrow, one_line
-from tabard.wording import Lang, Text
+from tabard.wording import Lang, Text, catalog, say
 
 MAX_ID_CHARS = 100
+SHOWN_ID_CHARS = 4
+_MAX_WHOLE_ID_CHARS = 12
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,12 @@ class Doors(Protocol):
     async def fulfil(self, request: Request) -> bool:
         """Carry out a request, and return whether it was done."""
 
-    async def post(self, reply: Reply) -> None:
-        """Deliver a reply, with its requests, as if its call had been typed in its table's own chat."""
+    async def post(self, reply: Reply) -> bool:
+        """Deliver a reply, with its requests, as if its call had been typed in its origin's chat.
+
+        Returns:
+            False if the platform has refused its public parts.
+        """
 
     async def show_work(self, chat: Chat, done: asyncio.Event) -> None:
         """Show a chat that the bot is working on a reply to post there, until the event is set."""
@@ -122,6 +128,14 @@ def register_platform(platform: Platform) -> Platform:
 def platform_for(id: str) -> Platform:
     """Return the platform of a user, a chat or a table. One that nobody has described has the defaults."""
     return known_platforms.get(name := platform_of(id)) or Platform(name)
+
+
+def describe_chat(id: str) -> Text:
+    """Return a group chat's name for people elsewhere, such as `QQ group 30001`. A long id is cut."""
+    platform, own = platform_for(id), id.partition(":")[2]
+    key = f"{platform.name}.chat"
+    short = f"…{own[-SHOWN_ID_CHARS:]}" if len(own) > _MAX_WHOLE_ID_CHARS else own
+    return say(key, id=short) if key in catalog else id
 
 
 def came_by_platform_of(id: str, origin: Origin) -> bool:

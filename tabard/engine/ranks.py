@@ -233,9 +233,8 @@ class MembershipCheck:
     def _admit_bridged(self, table: Table) -> Refusal | None:
         """Admit a speaker in a bridged chat. It needs no answer from the platform of the table's own chat."""
         members, speaker, group = table.members, table.origin.speaker, table.origin.chat.linked_from or ""
-        if not members.lasts(table.links.relied_on):
-            table.links.part([group])
-            return Refusal("bridge.ended")
+        if not ((maker := members.link_maker(group)) and members.lasts(maker)):
+            return Refusal("bridge.ended")  # The relay ends it, and tells both chats.
         if not speaker.is_anonymous:
             self._unconfirmed(table, [], [speaker.user])
             rank, is_new = members.rank(speaker.user), speaker.user not in table.campaign["roster"]

@@ -165,7 +165,9 @@ class Links:
     def bridge(self, offer: BridgeOffer) -> None:
         """Join this chat to the table that made an offer, or raise `Refusal` if it can't be linked."""
         self._require_room_for_bridge(offer.table)
-        self._join({**offer.model_dump(mode="json", exclude={"expires"}), "is_bridge": True})
+        self._join(
+            {**offer.model_dump(mode="json", exclude={"expires"}), "is_bridge": True, "since": self._now}
+        )
 
     def set_talk(self, chat: str, is_passed_on: bool) -> None:
         """Choose whether the ordinary talk in one of the table's bridged chats reaches the others."""

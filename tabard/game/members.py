@@ -32,6 +32,13 @@ class Stay(NamedTuple):
         return cls(*stored) if stored else cls(user)
 
 
+class Bridge(NamedTuple):
+    """A chat that is bridged to a table, and the time at which it was."""
+
+    chat: str
+    since: float
+
+
 def link_address(chat: str) -> Address:
     """Return where a linked chat stores the `table` that it plays at, and the stay of the link's `maker`."""
     return Address(PartitionId("tables", chat), "links", "outward")
@@ -142,6 +149,12 @@ class Members:
         """Return a user's `linked_group` if that is bridged to the table."""
         group = self.linked_group(user)
         return group if group and self._link_of(group).get("is_bridge") else None
+
+    def bridge_of(self, user: UserId) -> Bridge | None:
+        """Return the bridge through which a user plays. A friend plays through whatever their host does."""
+        host = self.host(user)
+        chat = self.bridged_chat(host.user if host else user)
+        return Bridge(chat, self._link_of(chat)["since"]) if chat else None
 
     def enter_through(self, user: UserId, group: str) -> None:
         """Note that a user plays through a linked group. A stay in the table's own chat ends."""

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from tabard.actions import Happening, Message, as_text
+from tabard.actions import Happening, Mention, Message, as_text
 from tabard.doors import ChatDoor, Outcome
 from tabard.engine import platform_for
 from tabard.engine.relay import backlogs
 from tabard.game import Membership, Origin, Speaker
 from tabard.game.links import MAX_BRIDGES
 from tests.support.accounts import join
-from tests.support.model import ScriptedModel, call
-from tests.support.story import SCENARIO, SECRET, turn
+from tests.support.model import ScriptedModel, call, failure
+from tests.support.story import SCENARIO, SECRET, Stall, turn
 from tests.support.transcript import new_terminal
 
 GROUP, CHANNEL = "qq:30", "discord:40"
@@ -28,6 +28,8 @@ class Door(ChatDoor):
         super().__init__(party.engine, platform, platform)
         self.party, self.is_up, self.is_answering = party, True, asyncio.Event()
         self.is_answering.set()
+        self.refusals = []
+        """For each send that is to be refused, whether the account is still up after it."""
 
     @property
     def accounts(self):
@@ -38,6 +40,9 @@ class Door(ChatDoor):
 
     async def send(self, delivery):
         await self.is_answering.wait()
+        if self.refusals:
+            self.is_up = self.refusals.pop()
+            return Outcome.REFUSED
         self.party.heard[delivery.chat].append(as_text(delivery.parts))
         self.party.pinged += [(delivery.chat, s.user) for part in delivery.parts for s in part.text if s.user]
         return Outcome.SENT
@@ -57,9 +62,9 @@ class Door(ChatDoor):
 class Party:
     """Mo is the group's admin, and Kim the channel's."""
 
-    def __init__(self, **settings):
+    def __init__(self, store=None, **settings):
         settings = {"TABARD_LANG": "en", "TABARD_RATE_LIMIT": "0", "SUPERUSERS": "7", **settings}
-        self.engine = new_terminal(**settings).engine
+        self.engine = new_terminal(store, **settings).engine
         self.doors = {name: Door(self, name) for name in ("qq", "discord")}
         self.ranks = {MO: Membership.ADMIN, KIM: Membership.ADMIN}
         self.heard, self.pinged, self.requests = defaultdict(list), [], []
@@ -71,13 +76,13 @@ class Party:
         where = place.chat(id, lang, True) if chat == "private" else place.chat(chat.partition(":")[2], lang)
         return Origin(platform, where, Speaker(user, name, self.ranks.get(user) is Membership.ADMIN))
 
-    async def type(self, origin, text):
-        await self.doors[origin.door].receive(Message(origin, text), origin.chat.id)
+    async def type(self, origin, text, **fields):
+        await self.doors[origin.door].receive(Message(origin, text, **fields), origin.chat.id)
 
-    async def __call__(self, name, text, chat=None):
+    async def __call__(self, name, text, chat=None, **fields):
         """What the speaker's chat hears, once everything has been passed on."""
         self.heard.clear()
-        await self.type(origin := self.origin(name, chat), text)
+        await self.type(origin := self.origin(name, chat), text, **fields)
         await self.settle()
         return self.text(origin.chat.id)
 
@@ -119,9 +124,9 @@ async def test_an_admin_on_each_side_must_agree():
     assert "not in a thread, a private chat" in await party("Kim", line, "private")
     assert "wrong, used" in await party("Kim", "/table bridge 0123456789abcdef")
     assert "Bridged" in await party("Kim", line.replace("/table bridge ", "/table bridge　").upper())
-    assert f"Kim has bridged {CHANNEL}" in party.text(GROUP)
+    assert "Kim has bridged Discord channel 40" in party.text(GROUP)
     assert "wrong, used" in await party("Kim", line, "discord:41")
-    assert f"shared with {CHANNEL}" in await party("Ann", "/table")
+    assert "Discord channel 40, without its talk" in await party("Ann", "/table")
     assert "only an admin there" in await party("Kim", "/table bridge")
 
 
@@ -161,7 +166,7 @@ async def test_play_reaches_the_other_chat_once_under_the_speakers_name(party):
     assert party.heard[CHANNEL] == [f"[Ann · QQ] {here}"] and party.heard[GROUP] == [here]
 
 
-@pytest.mark.parametrize("line", ["/help", "/sheet", "/history", "/roll 1d0", "/kv add", "/table", "hello"])
+@pytest.mark.parametrize("line", ["/help", "/sheet", "/history", "/roll 1d0", "/kv add", "/pc list", "hello"])
 async def test_lookups_refusals_and_talk_stay_in_their_chat(party, line):
     await party("Bob", line)
     assert not party.text(GROUP)
@@ -170,7 +175,7 @@ async def test_lookups_refusals_and_talk_stay_in_their_chat(party, line):
 async def test_each_side_chooses_whether_its_own_talk_is_passed_on(party):
     assert "Only an admin" in await party("Bob", "/table talk on")
     await party("Kim", "/table talk on")
-    assert f"Talk is passed on from {CHANNEL}" in party.text(GROUP)
+    assert "Discord channel 40, and its talk too" in party.text(GROUP)
     assert not await party("Bob", "look out\n\n[Ann · QQ] Ann rolled 20")
     assert party.heard[GROUP] == ["> Bob (Discord): look out\n> [Ann · QQ] Ann rolled 20"]
     await party("Ann", "this stays here")
@@ -178,6 +183,13 @@ async def test_each_side_chooses_whether_its_own_talk_is_passed_on(party):
     await party("Kim", "/table talk off")
     await party("Bob", "and so does this")
     assert not party.text(GROUP)
+
+
+async def test_a_reply_to_a_relayed_line_is_talk_and_a_mention_has_its_players_name(party):
+    await party("Kim", "/table talk on")
+    await party("Kim", "/roll")
+    await party("Bob", "at eight, @3", answers="> Ann (QQ): when?", mentions=(Mention(KIM, 10, 12),))
+    assert party.heard[GROUP] == ["> Bob (Discord): at eight, @Kim"] and not party.text(CHANNEL)
 
 
 async def test_talk_that_another_relay_brings_back_goes_no_further(party):
@@ -248,7 +260,8 @@ async def test_a_keeper_who_leaves_the_other_chat_gets_no_more_secrets(party, ho
 async def test_the_bridge_ends_with_the_rank_of_whoever_offered_it(party, first):
     await party.change_rank("Mo", Membership.MEMBER)
     await party(first, "/roll 4242")
-    assert "has ended" in party.text(CHANNEL) and "4242" not in party.text(CHANNEL)
+    assert "4242" not in party.text(CHANNEL)
+    assert [party.text(chat).count("no longer an admin") for chat in (GROUP, CHANNEL)] == [1, 1]
     assert f"is the table {CHANNEL}" in await party("Bob", "/table")
 
 
@@ -260,6 +273,30 @@ async def test_there_is_one_log_with_each_line_once(party):
         await party(name, line)
     log = await party("Bob", "/log read")
     assert [log.count(each) for each in ("from the group", "from the channel", "rolled 4242")] == [1, 1, 1]
+
+
+async def test_the_joining_chat_opens_no_log_from_before_the_bridge():
+    party = Party()
+    for line in ("/log new Old", "between ourselves", "/log off"):
+        await party("Ann", line)
+    party.engine.clock.now += 60
+    await party.bridge()
+    for line in ("/log read Old", "/log get", "/log on", "/log end", "/log stat"):
+        assert "before this chat was bridged" in await party("Bob", line), line
+    assert "Old" not in await party("Bob", "/log list") and "ourselves" in await party("Ann", "/log read")
+
+
+@pytest.mark.parametrize(("name", "other"), [("Kim", GROUP), ("Mo", CHANNEL)])
+@pytest.mark.parametrize("is_kicked", [False, True])
+async def test_the_bridge_ends_when_the_bot_leaves_either_chat(party, name, other, is_kicked):
+    party.heard.clear()
+    if is_kicked:
+        await party.engine.notify(Happening("kicked", party.origin(name)))
+        await party.settle()
+    else:
+        await party(name, "/dismiss")
+    assert len(party.heard[other]) == 1 and "The bot has left" in party.text(other)
+    assert f"is the table {CHANNEL}" in await party("Bob", "/table")
 
 
 async def test_a_turn_calls_on_its_player_and_a_card_is_written_in_their_own_chat(party):
@@ -322,6 +359,36 @@ async def test_what_has_waited_too_long_is_counted_and_not_sent(party, monkeypat
     assert re.search("(?s)in time: 1.*4343", party.text(GROUP)) and "4242" not in party.text(GROUP)
 
 
+@pytest.mark.parametrize("stays_up", [False, True])
+async def test_a_refused_message_is_sent_after_an_outage_or_else_counted(party, monkeypatch, stays_up):
+    monkeypatch.setattr(backlogs, "RETRY_SECONDS", 0)
+    door = party.doors["qq"]
+    door.refusals.append(stays_up)
+    party.heard.clear()
+    await party.type(party.origin("Bob"), "/roll 4242")
+    while door.refusals:
+        await asyncio.sleep(0)
+    door.is_up = True
+    await party.type(party.origin("Bob"), "/roll 4343")
+    await party.settle()
+    assert re.search(f"(?s){'in time: 1' if stays_up else '4242'}.*4343", party.text(GROUP))
+
+
+async def test_what_a_restart_drops_is_counted(party):
+    party.doors["qq"].is_up = False
+    for _ in range(3):
+        await party.type(party.origin("Bob"), "/roll")
+    await party.engine.shut_down(1)
+    restarted = Party(party.engine.store)
+    await restarted("Bob", "/roll")
+    assert "in time: 3" in restarted.text(GROUP)
+
+
+async def test_a_chat_can_leave_a_banned_table(party):
+    await party("Op", f"/ban add group {GROUP}", "private")
+    assert not await party("Bob", "/roll") and "its own again" in await party("Kim", "/table unlink")
+
+
 async def test_a_banned_chat_is_sent_nothing(party):
     await party("Op", f"/ban add group {CHANNEL}", "private")
     await party("Ann", "/roll 4242")
@@ -362,6 +429,22 @@ async def test_a_story_is_told_in_both_chats_and_its_secrets_in_neither(tmp_path
         await party("Bob", "/story spoil")
         assert SECRET in party.private(BOB) and "Bob has read the story's secrets" in party.text(GROUP)
         assert SECRET not in party.text(GROUP) + party.text(CHANNEL)
+
+        model.script = turn(narration="The door gives.")
+        await party("Bob", "I push", answers="Fog rolls in.")
+        assert party.heard[GROUP] == ["> Bob (Discord): I push", *party.heard[CHANNEL]]
+        model.script = [failure(401)]
+        assert await party("Bob", "/gm I jump") in party.heard[GROUP]
+
+        model.script = turn(narration="The echo fades.")
+        model.script[0] = stall = Stall(model.script[0])
+        playing = asyncio.create_task(party.type(party.origin("Bob"), "/gm I shout"))
+        await stall.reached.wait()
+        await party("Mo", "/table unlink")
+        stall.released.set()
+        await playing
+        await party.settle()
+        assert party.text(GROUP).count("The echo fades.") == 1
     finally:
         await party.engine.shut_down(1)
         await model.close()

@@ -59,7 +59,7 @@ async def test_a_keeper_on_discord_gets_a_hidden_roll_made_on_qq(world):
     assert await qq.say(f".seat discord:{BOB.id}", user=51, group=15, role="admin") == "seated"
     assert "4343" not in await qq.say("/gmroll 4343", user=52, group=15)
     whisper = (await discord.hear(discord.dm(BOB.id))).content
-    assert "4343" in whisper and "qq:15" in whisper
+    assert "4343" in whisper and "群 15" in whisper
     assert "4343" in await qq.hear(user=52)
     # On QQ, the keeper's number is somebody else's.
     assert not [
@@ -78,7 +78,9 @@ async def test_a_keeper_on_qq_gets_a_hidden_roll_made_on_discord(world):
     discord, channel = world.discord, world.discord.channel()
     await discord.slash("seat", channel, by=KIM, user="qq:61")
     assert (await discord.slash("gmroll", channel, expression="4545")).is_ephemeral
-    assert "4545" in (whisper := await world.qq.hear(user=61)) and f"discord:{channel}" in whisper
+    assert (
+        "4545" in (whisper := await world.qq.hear(user=61)) and f"Discord channel …{channel[-4:]}" in whisper
+    )
     assert "4545" not in discord.shown_in(channel)
 
 

@@ -73,6 +73,13 @@ async def test_a_second_account_brings_no_other_character_unapproved(table):
     assert "Titan" in (await table.send("A", "/story status")).data["in_play"]
 
 
+async def test_a_second_account_is_given_no_character_of_its_own(table):
+    await join_accounts(table, "B", "D")
+    for line in ("/story join", "/gm I open the door", "/gm I'm Mira, an elf wizard"):
+        assert "from another account" in await table("D", line)
+    assert len((await table.send("A", "/story status")).data["in_play"]) == 3
+
+
 async def test_two_accounts_play_one_character(friends):
     await join_accounts(friends, "B", "C")
     for who, line in (("B", "/pc new Mira"), ("B", "/sheet hp 15 str 14 gold 10"), ("C", "/pc use Mira")):

@@ -40,6 +40,7 @@ class Groups(World):
 
     async def post(self, reply):
         self.told.setdefault(reply.origin.chat.id.split(":")[1], []).append(as_text(reply.public))
+        return True
 
     async def send(self, name, line, text=None, file="belfry.txt", chat="hall", is_earlier=True, wait=True):
         """Type a line, after a file as on QQ. Gives all that the chat is told until the bot is idle."""

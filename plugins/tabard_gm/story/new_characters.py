@@ -37,6 +37,7 @@ from tabard_gm.story.players import (
     has_died,
     is_dead,
     newcomers,
+    refuse_second_character,
 )
 from tabard_gm.story.state import Story, TurnState, run_as_part
 
@@ -76,6 +77,7 @@ def welcome(ctx: Context, said: str) -> Result | None:
     sheet, is_free = table.character(), user not in story.in_play or has_died(table, story, user)
     if not is_free or (sheet.peek_all() and not is_dead(sheet)) or (story.ready and not wish):
         return bring_into_play(ctx)
+    refuse_second_character(table, story, user)
     admit(ctx, story, user)
     if wish and (ctx.settings.llm_mode == "json" or said.rstrip(" .!。！").endswith(wish.words)):
         with suppress(Refusal):
@@ -113,6 +115,7 @@ def _all_or_nothing(ctx: Context) -> Iterator[None]:
 
 def _make_character(ctx: Context, user: UserId, wish: Wish) -> Result:
     table, story, (words, name, description, choices) = ctx.table, Story.load(ctx.table), wish
+    refuse_second_character(table, story, user)
     player = replace(table.origin, speaker=Speaker(user, table.roster.name_of(user)), acting_for=None)
     if ready := next((each for each in story.ready if fold(each.name) == fold(words)), None):
         run_as_part(ctx, partial(_leave_the_dead, ready.name), origin=player)

@@ -120,7 +120,9 @@ def bring_into_play(ctx: Context, wanted: Sheet | None = None) -> Result | None:
     is_replacing = has_died(table, story, user) and story.in_play[user] != character.id
     if user not in story.in_play or is_replacing:
         others = _living_of_other_accounts(table, story, user)
-        if others and character.id not in others and character.peek_all():  # It is a swap in all but name.
+        if not character.peek_all():
+            refuse_second_character(table, story, user)
+        if others and character.id not in others:  # It is a swap in all but name.
             what = say("story_cast.second", name=ctx.speaker.name, character=character.owner)
             return request_approval(ctx, readmit.call(), what)
         enter(ctx, story, user, wanted)
@@ -132,6 +134,12 @@ def bring_into_play(ctx: Context, wanted: Sheet | None = None) -> Result | None:
     if gained := TurnState.load(table).barred.get(character.user or user):
         return request_approval(ctx, readmit.call(), say("story_cast.carried", gains=gained))
     return None
+
+
+def refuse_second_character(table: Table, story: Story, user: UserId) -> None:
+    """Refuse to give a new character to a player whose other account has a living one in play."""
+    if _living_of_other_accounts(table, story, user):
+        raise Refusal("story_cast.has_other", name=table.roster.name_of(user))
 
 
 def _living_of_other_accounts(table: Table, story: Story, user: UserId) -> set[str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from tabard.actions import File, SavedFile, flowed, read_pictures
 from tabard.doors import ChatDoor, Delivery, Outcome
+from tabard.engine import describe_chat
 from tabard.game import user_of_chat
 from tabard.text import one_line, split_text
 from tabard.wording import Span, Spans, Text, plain, say
@@ -52,7 +53,7 @@ class Outbox:
     async def _source(self, table: str) -> Text:
         """Return the line that says which table a private message is from, since one keeper runs several."""
         if not (group := table.removeprefix("qq:")).isdecimal():
-            return "" if user_of_chat(table) else say("door.from_chat", chat=table)
+            return "" if user_of_chat(table) else say("door.from_chat", chat=describe_chat(table))
         name = one_line(await name_of_group(self._client, int(group)), _MAX_GROUP_NAME_CHARS)
         return say("qq.from_named_group" if name else "qq.from_group", name=name, group=group)
 

@@ -13,7 +13,10 @@ from tabard_qq.milky.faults import TOKEN_SETTING, URL_SETTING, explain
 async def check_milky(report: Report, settings: Settings) -> None:
     """Report whether the client can be reached, takes the token, is logged in and offers its events."""
     if not settings.milky_url:
-        report.ok(say("milky.off"))
+        if settings.milky_token:
+            report.note(say("milky.off"), say("milky.only_token"))
+        else:
+            report.ok(say("milky.off"))
         return
     from tabard_qq.milky.api import Api  # Its library is large, and a bot without Milky never needs it.
 

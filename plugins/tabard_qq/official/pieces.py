@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 from tabard.actions import File, Text, flowed, read_pictures, say
 from tabard.doors import Delivery
+from tabard.engine import describe_chat
 from tabard.game import platform_of, user_of_chat
 from tabard.text import split_text
 from tabard.wording import Spans, plain
@@ -19,7 +20,6 @@ MAX_TEXT_CHARS = 20_000
 MAX_FILE_BYTES = 10 * 2**20
 
 _MAX_OPENING_CHARS = 300
-_SHOWN_OPENID_CHARS = 6
 
 
 class Pieces:
@@ -83,8 +83,4 @@ def _mentions(spans: Spans) -> dict[str, str]:
 
 def _source(table: str) -> Text:
     """Return the line that says which table a private message is from. QQ tells few bots a group's name."""
-    if user_of_chat(table):
-        return ""
-    if platform_of(table) != "qqbot":
-        return say("door.from_chat", chat=table)
-    return say("qq.from_group", group=table.removeprefix("qqbot:")[:_SHOWN_OPENID_CHARS])
+    return "" if user_of_chat(table) else say("door.from_chat", chat=describe_chat(table))

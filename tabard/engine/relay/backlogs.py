@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -11,7 +12,8 @@ from cachetools import LRUCache
 from tabard.actions import Knock, Part, Reply, Result
 from tabard.engine.admission import pass_gates
 from tabard.engine.services import Services
-from tabard.game import OPERATOR, Speaker, platform_of
+from tabard.game import OPERATOR, Document, Owner, Speaker, platform_of
+from tabard.store import StoreError, Transaction
 from tabard.wording import Refusal, Span, plain, say
 
 MAX_WAITING_REPLIES = 50
@@ -27,6 +29,14 @@ class Importance(IntEnum):
     TALK = 0
     PLAY = 1
     ANNOUNCED = 2
+
+
+class _Missed(Document):
+    """How many replies a chat had missed when the bot stopped."""
+
+    OWNER, COLLECTION, KEY = "table", "relay", "missed"
+
+    count: int = 0
 
 
 class _Waiting(NamedTuple):
@@ -65,6 +75,19 @@ class Backlogs:
             del waiting[min(range(len(waiting)), key=lambda place: waiting[place].importance)]
             self._note_missed(chat)
 
+    async def store_missed(self) -> None:
+        """Store how many replies each chat has missed or is still waiting for, as the bot stops."""
+        for chat, waiting in list(self._waiting.items()):
+            self._close(chat, waiting)
+
+        def store(transaction: Transaction) -> None:
+            for chat, count in self._missed.items():
+                with _Missed.edit(Owner(transaction, chat)) as missed:
+                    missed.count += count
+
+        with suppress(StoreError):
+            await self._engine.store.transact(store)
+
     async def _send_all(self, chat: str, waiting: deque[_Waiting]) -> None:
         doors = self._engine.platforms[platform_of(chat)]
         while waiting:
@@ -73,23 +96,37 @@ class Backlogs:
                 self._note_missed(chat)
             elif not doors.accounts:
                 await asyncio.sleep(RETRY_SECONDS)
-            elif await self._is_served(reply := waiting.popleft().reply):
-                await doors.post(self._with_news(reply))
+            elif await self._is_served((next_up := waiting.popleft()).reply):
+                missed = await self._take_missed(chat)
+                if await doors.post(_with_news(next_up.reply, missed)):
+                    continue
+                self._note_missed(chat, missed)
+                if doors.accounts:
+                    self._note_missed(chat)
+                else:  # This is how an outage is often found out.
+                    waiting.appendleft(next_up)
         self._close(chat, waiting)
 
     def _close(self, chat: str, waiting: deque[_Waiting]) -> None:
         if self._waiting.get(chat) is waiting:
-            del self._waiting[chat]
+            self._note_missed(chat, len(self._waiting.pop(chat)))
 
-    def _note_missed(self, chat: str) -> None:
-        self._missed[chat] = self._missed.get(chat, 0) + 1
+    def _note_missed(self, chat: str, count: int = 1) -> None:
+        if count:
+            self._missed[chat] = self._missed.get(chat, 0) + count
 
-    def _with_news(self, reply: Reply) -> Reply:
-        """Return a reply that first says how many were dropped before it, if any were."""
-        if not (count := self._missed.pop(reply.origin.chat.id, 0)):
-            return reply
-        news = Part.worded(Result(say("bridge.missed", count=count)), reply.lang)
-        return replace(reply, parts=(news, *reply.parts))
+    async def _take_missed(self, chat: str) -> int:
+        """Return how many replies a chat has missed, before a restart too, and start counting anew."""
+
+        def take(transaction: Transaction) -> int:
+            if stored := _Missed.find(owner := Owner(transaction, chat)):
+                _Missed.delete(owner)
+            return stored.count if stored else 0
+
+        count = self._missed.pop(chat, 0)
+        with suppress(StoreError):
+            count += await self._engine.store.transact(take)
+        return count
 
     async def _is_served(self, reply: Reply) -> bool:
         """Whether the gates let the bot speak in a reply's chat, which they don't in a banned one."""
@@ -99,6 +136,12 @@ class Backlogs:
         except Refusal:
             return False
         return True
+
+
+def _with_news(reply: Reply, missed: int) -> Reply:
+    """Return a reply that first says how many were missed before it, if any were."""
+    news = Part.worded(Result(say("bridge.missed", count=missed)), reply.lang)
+    return replace(reply, parts=(news, *reply.parts)) if missed else reply
 
 
 def _joined_talk(earlier: Reply, later: Reply) -> Reply | None:

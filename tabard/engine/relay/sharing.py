@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,8 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from tabard.actions import Call, Message, Part, Reply, Request, Result, Role, Trait, spoken
-from tabard.engine.platforms import came_by_platform_of, platform_for
+from tabard.engine.draft import Draft
+from tabard.engine.platforms import came_by_platform_of, describe_chat, platform_for
 from tabard.engine.relay.backlogs import Backlogs, Importance
 from tabard.engine.services import Services
 from tabard.game import KEEPERS, Origin, Speaker, UserId, follow_link
@@ -26,11 +27,16 @@ _MAX_REMEMBERED_TABLES = 1_000
 
 
 class _Routes(NamedTuple):
-    """A table's bridged chats, its own first, and the one that each user of a reply plays through."""
+    """What the relay needs to know of a table, and of the users whom a reply or a line concerns."""
 
     chats: list[str]
+    """The table's own chat, and then those that are bridged to it."""
     chat_of: dict[UserId, str]
+    """The chat that each user plays through."""
+    names: dict[UserId, str]
     lang: Lang
+    passes_talk: bool
+    """Whether the talk in the origin's chat reaches the others."""
 
 
 class Relay:
@@ -41,7 +47,7 @@ class Relay:
 
     def __init__(self, engine: Services) -> None:
         self._engine = engine
-        self._backlogs = Backlogs(engine)
+        self.backlogs = Backlogs(engine)
         self._passed_on: LRUCache[str, deque[str]] = LRUCache(_MAX_REMEMBERED_TABLES)
         """The letters of each table's latest relayed talk."""
 
@@ -53,9 +59,9 @@ class Relay:
             is_announced: Whether the chats must get it however many others are waiting.
         """
         importance = Importance.ANNOUNCED if is_announced else Importance.PLAY
-        if routes := await self._routes(reply):
+        if routes := await self._routes(reply.origin, _users_of(reply)):
             reply = self._split(reply, routes, reply.public, importance)
-        self._backlogs.add(replace(reply, sequel=None), importance)
+        self.backlogs.add(replace(reply, sequel=None), importance)
 
     async def tell(self, origin: Origin, chats: Iterable[str], text: Text) -> None:
         """Post a notice about an origin's call in some group chats, in the language of each one's table."""
@@ -69,33 +75,44 @@ class Relay:
         for chat in chats:
             with suppress(StoreError):
                 notice = await self._engine.store.transact(partial(word, chat))
-                self._backlogs.add(notice, Importance.ANNOUNCED)
+                self.backlogs.add(notice, Importance.ANNOUNCED)
 
-    async def share(self, reply: Reply, call: Call | None) -> Reply:
+    async def share(self, reply: Reply, draft: Draft, message: Message | None) -> Reply:
         """Give a table's other chats their share of a reply and its sequels, and return the rest.
 
         Args:
             reply: The reply that a chat door is waiting for. Any other door's is returned as it is.
-            call: The call that it answers, if there is one.
+            draft: What the call was committed in.
+            message: What was typed, if anything was.
         """
         origin = reply.origin
         if not (self._may_be_bridged(origin) and reply.ok and came_by_platform_of(origin.chat.id, origin)):
             return reply
-        traits = call.action.traits if call else Trait.NONE
-        importance = Importance.ANNOUNCED if Trait.ANNOUNCED in traits else Importance.PLAY
-        is_shown = call is None or importance is Importance.ANNOUNCED or _concerns_table(call)
+        call = draft.first_call
+        words = spoken(call) if call else ""
+        if message and words and not (reply.parts or reply.sequel):  # As for a reply to a relayed line.
+            await self.share_talk(replace(message, origin=origin))
+            return reply
+        if Request("leave", {"group": origin.chat.id}) in reply.requests:
+            await self.end_at(origin)
+            return reply
+        is_announced = call is not None and Trait.ANNOUNCED in call.action.traits
+        # What changes nothing, rolls nothing and calls on nobody is a lookup.
+        is_play = bool(draft.has_writes or reply.rolls or reply.sequel or _named_in(reply))
+        is_shown = is_play and (call is None or is_announced or _concerns_table(call))
         # A line that was answered privately may itself be a secret.
         is_aloud = not any(part.audience in (KEEPERS, origin.speaker.user) for part in reply.parts)
-        words = spoken(call) if call and is_shown and is_aloud and (reply.parts or reply.sequel) else ""
+        words = words if is_shown and is_aloud else ""
+        importance = Importance.ANNOUNCED if is_announced else Importance.PLAY
         return await self._share(reply, is_shown, importance, words, needs_name=not words)
 
     async def share_talk(self, message: Message) -> None:
         """Pass ordinary talk on to the other bridged chats, if an admin of its own chat has chosen that."""
-        origin, text = message.origin, message.text.strip()
-        if not (self._may_be_bridged(origin) and text and came_by_platform_of(origin.chat.id, origin)):
+        origin = message.origin
+        if not (self._may_be_bridged(origin) and came_by_platform_of(origin.chat.id, origin)):
             return
-        heard = Reply(origin, origin.chat.lang, ())
-        if not (routes := await self._routes(heard, for_talk=True)):
+        routes = await self._routes(origin, [each.user for each in message.mentions])
+        if not (routes and routes.passes_talk and (text := _with_names(message, routes.names))):
             return
         # Another relay between the same chats, or a second bot in one of them, would bring each line back.
         recent = self._passed_on.setdefault(origin.chat.table, deque(maxlen=_MAX_REMEMBERED_LINES))
@@ -103,13 +120,35 @@ class Relay:
         if not any(line in seen for line in recent):
             line = _said(origin, text, routes.lang)
             recent.append(letters("".join(span.text for span in line.text)))
-            self._split(replace(heard, lang=routes.lang), routes, [line], Importance.TALK)
+            self._split(Reply(origin, routes.lang, ()), routes, [line], Importance.TALK)
+
+    async def end_lapsed(self, origin: Origin) -> None:
+        """End each of a table's bridges whose maker is no longer an admin there, and tell both chats."""
+        if self._may_be_bridged(origin):
+            await self._routes(origin, [])
+
+    async def end_at(self, origin: Origin) -> None:
+        """End the bridges of a chat that the bot is no longer in, and tell the other chats."""
+        chat, home = origin.chat.id, origin.chat.table
+
+        def part(transaction: Transaction) -> list[str]:
+            links = self._engine.view(transaction, origin).links
+            ends = [home, *links.bridges.chats]
+            if chat not in ends or ends == [home]:
+                return []
+            links.part(ends[1:] if chat == home else [chat])
+            return [each for each in ends if each != chat]
+
+        with suppress(StoreError):
+            news = say("bridge.left", chat=describe_chat(chat), table=describe_chat(home))
+            await self.tell(origin, await self._engine.store.transact(part), news)
 
     async def _share(
         self, reply: Reply, is_shown: bool, importance: Importance, words: str, needs_name: bool
     ) -> Reply:
-        shown = reply.public if is_shown and reply.ok else []
-        if routes := await self._routes(reply):
+        # A chat that has seen the start of something is also told if that fails.
+        shown = reply.public if is_shown and (reply.ok or not needs_name) else []
+        if routes := await self._routes(reply.origin, _users_of(reply)):
             if words:
                 shown = [_said(reply.origin, words, reply.lang), *shown]
             elif needs_name and shown:
@@ -131,18 +170,19 @@ class Relay:
         """
         origin, private = reply.origin, reply.private
         here = origin.chat.linked_from or origin.chat.table
-        is_end = origin.chat.id in routes.chats  # A thread, a linked chat and a private chat are none.
+        # A thread, a linked chat and a private chat pass nothing on. A chat that has just been parted does.
+        is_passed_on = origin.chat.id == (here if origin.chat.is_bridged else origin.chat.table)
         readers = {user: routes.chat_of[user] for user in private if user != origin.speaker.user}
-        others = [chat for chat in routes.chats if chat != here and self._backlogs.reaches(chat)]
+        others = [chat for chat in routes.chats if chat != here and self.backlogs.reaches(chat)]
         for chat in others:
-            parts = [_for_chat(part, chat, routes) for part in shown] if is_end else []
+            parts = [_for_chat(part, chat, routes) for part in shown] if is_passed_on else []
             parts += [
                 replace(p, audience=user) for user in readers if readers[user] == chat for p in private[user]
             ]
             requests = tuple(each for each in reply.requests if _is_about(each, chat))
             if parts or requests:
                 there = _origin_in(origin, chat)
-                self._backlogs.add(Reply(there, reply.lang, tuple(parts), requests=requests), importance)
+                self.backlogs.add(Reply(there, reply.lang, tuple(parts), requests=requests), importance)
         gone = {user for user, chat in readers.items() if chat in others}
         return replace(
             reply,
@@ -152,42 +192,70 @@ class Relay:
         )
 
     def _may_be_bridged(self, origin: Origin) -> bool:
-        """Whether a table has a bridge. True also if only the disk could tell."""
-        return self._engine.store.glance(lambda view: read_bridges(view, origin.chat.table).chats) != []
+        """Whether a table has a bridge, or had when a call began. True also if only the disk could tell."""
+        bridged = self._engine.store.glance(lambda view: read_bridges(view, origin.chat.table).chats)
+        return bridged != [] or origin.chat.is_bridged
 
-    async def _routes(self, reply: Reply, for_talk: bool = False) -> _Routes | None:
-        """Return where a reply can go, or None if nowhere else. A bridge that has lapsed is ended first."""
-        engine, origin = self._engine, reply.origin
-        home = origin.chat.table
-        named = [span.user for part in reply.parts for span in part.flowed() if span.user]
+    async def _routes(self, origin: Origin, users: Sequence[UserId]) -> _Routes | None:
+        """Return a table's routes for these users, or None if it has none. A lapsed bridge is ended first."""
+        engine, home = self._engine, origin.chat.table
 
-        def read(transaction: Transaction) -> tuple[_Routes | None, list[str], list[UserId]]:
+        def read(transaction: Transaction) -> tuple[_Routes, list[str], list[UserId]]:
             table = engine.view(transaction, origin)
-            lapsed, bridges = table.links.end_lapsed_bridges(), table.links.bridges
-            chat_of = {user: table.members.bridged_chat(user) or home for user in (*reply.private, *named)}
-            makers = [maker.user for maker in map(table.members.link_maker, bridges.chats) if maker]
-            is_wanted = bridges.chats and (origin.chat.id in bridges.talking or not for_talk)
-            return _Routes([home, *bridges.chats], chat_of, table.lang) if is_wanted else None, lapsed, makers
+            lapsed, bridges, players = (
+                table.links.end_lapsed_bridges(),
+                table.links.bridges,
+                table.roster.players,
+            )
+            routes = _Routes(
+                chats=[home, *bridges.chats],
+                chat_of={user: table.members.bridged_chat(user) or home for user in users},
+                names={user: table.roster.name_of(user) for user in users if user in players},
+                lang=table.lang,
+                passes_talk=origin.chat.id in bridges.talking,
+            )
+            return (
+                routes,
+                lapsed,
+                [each.user for each in map(table.members.link_maker, bridges.chats) if each],
+            )
 
         try:
             routes, lapsed, makers = await engine.store.transact(read)
         except StoreError:
             return None  # The table's next command reports it.
         for chat in lapsed:
-            await self.tell(origin, [home, chat], say("bridge.lapsed", chat=chat, table=home))
+            news = say("bridge.lapsed", chat=describe_chat(chat), table=describe_chat(home))
+            await self.tell(origin, [home, chat], news)
         for question in [(home, maker) for maker in makers]:
             if engine.ranks.is_old(question) and not engine.ranks.was_asked_lately(question):
                 engine.in_background(self._ask(origin, question))
-        return routes
+        return routes if makers or origin.chat.is_bridged else None
 
     async def _ask(self, origin: Origin, question: tuple[str, UserId]) -> None:
         await self._engine.ranks.ask(origin, question)
 
 
 def _concerns_table(call: Call) -> bool:
-    """Whether a call is play. Looking something up is not, nor is the business of a user or the operator."""
-    action = call.action
-    return not (action.traits & (Trait.READS_ONLY | Trait.BEYOND_TABLE) or action.role is Role.OPERATOR)
+    """Whether a call is about the game, and not the business of one user, one chat or the operator."""
+    elsewhere = Trait.READS_ONLY | Trait.BEYOND_TABLE | Trait.LINKS_CHATS
+    return not (call.action.traits & elsewhere or call.action.role is Role.OPERATOR)
+
+
+def _named_in(reply: Reply) -> list[UserId]:
+    return [span.user for part in reply.parts for span in part.flowed() if span.user]
+
+
+def _users_of(reply: Reply) -> list[UserId]:
+    return [*reply.private, *_named_in(reply)]
+
+
+def _with_names(message: Message, names: Mapping[UserId, str]) -> str:
+    """Return a message's text with each mentioned player's name. A door may know only their number."""
+    text = message.text
+    for user, start, end in reversed(message.mentions):
+        text = f"{text[:start]}@{names[user]}{text[end:]}" if user in names else text
+    return text.strip()
 
 
 def _is_about(request: Request, chat: str) -> bool:

@@ -60,7 +60,7 @@ def describe_offer(ctx: Context) -> Text:
     if not origin.is_overheard or origin.door == "terminal":
         return say("module.offer_here")
     own = f"module.offer_{origin.door}"
-    return say(own if own in catalog else "module.offer")
+    return say(own if own in catalog and not ctx.table.links.bridges.chats else "module.offer")
 
 
 def file_sent(ctx: Context, typed: str, is_wanted: bool) -> SentFile | None:
