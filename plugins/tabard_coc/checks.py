@@ -25,16 +25,16 @@ from tabard.actions import (
     say,
     syntax,
 )
-from tabard.actions.checks import GroupCheck, Skill, actors
+from tabard.actions.checks import GroupCheck, Skill, actors, refuse_team_as_reason, roll_for_each
 from tabard.game import TABLE, Character
 from tabard.text import fold
 from tabard.wording import about
 from tabard_coc.attempt import HOUSE_RULES, Attempt, attempt, house_rule
 from tabard_coc.combined import JOINER, read_combination, roll_combination
 from tabard_coc.failures import push_button
-from tabard_coc.groups import refuse_team_as_reason, roll_for_each
 from tabard_coc.notes import Notes
 from tabard_coc.parsing import CheckReader, require_skill
+from tabard_coc.skills import LACKS_VALUE
 
 MAX_GROUP_ROLLS = 100
 
@@ -64,7 +64,7 @@ def check(ctx: Context, args: GroupCheck) -> Result:
     characters = actors(ctx, args.user_id, args.group)
     if not characters[1:]:
         return _check(ctx, args, characters[0])
-    result = roll_for_each(ctx, characters, partial(_check, ctx, args))
+    result = roll_for_each(ctx, characters, partial(_check, ctx, args), LACKS_VALUE)
     if len(result.checks) > MAX_GROUP_ROLLS:
         raise Refusal("group.too_many", limit=MAX_GROUP_ROLLS)
     return result

@@ -20,6 +20,9 @@ SPECIALITIES = {
 
 _BRANCH = re.compile(r"[^:(]+[:(]([^:()]+)\)?")
 
+LACKS_VALUE = ("coc.not_set", "coc.unknown", "coc.unknown_near")
+"""The refusals which say that a character has no number for a skill."""
+
 
 def is_skill(name: str) -> bool:
     """Whether the rules know a name as a skill's."""

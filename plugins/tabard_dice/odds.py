@@ -17,6 +17,7 @@ from tabard.dice.syntax import Comparison, Dice, Number
 from tabard.engine import Draft
 from tabard.game import Json, read_formula, refuse_another_games, values_of
 from tabard.text import one_line
+from tabard.wording import catalog
 
 MAX_QUEUED = 4
 _MAX_SHOWN_CHARS = 100
@@ -104,13 +105,19 @@ def _verdicts(odds: dice.Odds) -> Text:
     """Return the chance of each of a game's outcomes, other than plain success and failure."""
     return (
         listed(
-            say("odds.verdict", verdict=say(f"verdict.{name}", value="n"), chance=percentage(chance, odds))
+            say("odds.verdict", verdict=_named(name), chance=percentage(chance, odds))
             for name, chance in odds.verdicts.items()
             if name not in ("success", "failure")
         )
         if odds.verdicts.keys() - {"success", "failure"}
         else ""
     )
+
+
+def _named(verdict: str) -> Text:
+    """Return an outcome's words. One that has a number, such as `2 stress`, has words for any number."""
+    general = f"any_verdict.{verdict}"
+    return say(general) if general in catalog else say(f"verdict.{verdict}", value="n")
 
 
 def _bars(odds: dice.Odds) -> list[Json]:

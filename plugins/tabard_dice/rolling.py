@@ -143,6 +143,8 @@ def _judged(table: Table, rolled: dice.Roll) -> dice.Roll:
         rolled.judge(
             bool(rolled.total), critical=rolled.natural == 20, fumble=rolled.natural == 1 or rolled.is_fumble
         )
+    elif not (rolled.total or rolled.judgement) and rolled.is_fumble:
+        rolled.judge(None, fumble=True)
     return rolled
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from tabard.actions import Action, Command, Person, PersonOrNpc, is_marked, say
+from tabard.game import system_names
 from tabard.text import one_line
 from tabard.wording import Phrase, catalog, plain, render
 
@@ -120,6 +121,9 @@ _KINDS = {"string": Kind.STRING, "number": Kind.NUMBER, "integer": Kind.INTEGER,
 
 def _described(name: str, about: Phrase) -> Json:
     """Return a name and its descriptions. One missing or too long would fail the whole registration."""
+    system, _, shared = about.key.partition(".")
+    if system in system_names() and shared.startswith("action.") and shared in catalog:
+        about = say(shared)  # A slash command serves every game that has it.
     text = about if about.key in catalog else name
     english, chinese = (one_line(plain(render(text, lang)), MAX_LABEL_CHARS) for lang in ("en", "zh"))
     localised = {"zh-CN": chinese, "zh-TW": chinese}

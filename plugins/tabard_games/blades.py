@@ -22,6 +22,10 @@ class Blades(CheckedSystem):
     OPTIONS = {"dice": MORE_DICE, "push": "push|逼迫自己|逼迫|强推"}
     ALSO_CHECKED = ATTRIBUTES
     BARE_NUMBER = None
+    REMARKS = (
+        "(?:controlled|risky|desperate)(?: position)?|(?:limited|standard|great)(?: effect)?"
+        "|(?:安全|受控|可控|冒险|危险|绝望|绝境)(?:处境)?|(?:有限|标准|一般|极佳|极大)(?:效果)?"
+    )
 
     def plan(self, asked: Asked) -> Plan:
         """Roll an action's dots. An attribute is rolled only to resist, which costs stress."""

@@ -1,21 +1,18 @@
-"""Call of Cthulhu, 6th edition: percentile checks, resistance, sanity and growth."""
+"""Call of Cthulhu, 6th edition: percentile checks, resistance, and what losses bring."""
 
 import re
-from dataclasses import replace
 
-from tabard.actions import Context, Refusal, Result, Text, as_reason, say
+from tabard.actions import Refusal, say
 from tabard.dice import Hand, Judgement
-from tabard.game import MISSING, Character, Kind, Record, Table, Write, require_rollable, values_of
-from tabard.game.records.formulas import as_formula, parse_dice
+from tabard.game import MISSING, Character, Kind, Record, Table, Write
+from tabard.game.records.formulas import as_formula
 from tabard.game.records.values import Maybe, is_number
-from tabard.sheet_checks import TIMES, Asked, CheckedSystem, Plan, roll_plan, rules_at
+from tabard.sheet_checks import TIMES, Asked, CheckedSystem, Plan
 from tabard.text import flatten
 
-_LOSSES = re.compile(r"\s*(?:([0-9d][0-9d+*-]*)\s*/\s*)?([0-9d][0-9d+*-]*)(?!\S)")
 _SEVENTH_EDITION = re.compile("hard|extreme|bonus|penalty|困难|极难|奖励|惩罚")
 _SMALL_BONUSES = {12: "-1d6", 16: "-1d4", 24: "0", 32: "1d4", 40: "1d6"}
 """The damage bonus, by the most that STR and SIZ add up to. Each further 16 adds a d6."""
-_MASTERY = 90
 _MOST_HUMAN = 30
 
 
@@ -83,9 +80,20 @@ class Cthulhu(CheckedSystem):
         return 0 if bonus == "0" else as_formula(bonus)
 
     def on_write(self, table: Table, write: Write) -> None:
-        """Announce what a loss of hit points or sanity brings."""
+        """Refuse a player's score of the 7th edition, and announce what a loss of HP or sanity brings."""
         super().on_write(table, write)
-        before, after = write.before, write.after
+        sheet, before, after, known = write.record, write.before, write.after, self.attribute(write.key)
+        is_score = write.kind is Kind.SET and known and known.group == "abilities"
+        if (
+            is_score
+            and is_number(after)
+            and after > _MOST_HUMAN
+            and isinstance(sheet, Character)
+            and sheet.user
+        ):
+            raise Refusal(
+                "coc6.seventh_stored", name=sheet.label(write.key), value=str(after), fifth=int(after // 5)
+            )
         if write.kind is Kind.ADD and is_number(before) and is_number(after) and after < before:
             events = {
                 "hp": {"dying": after <= 0, "unconscious": after <= 2, "shock": 2 * after <= before},
@@ -96,49 +104,12 @@ class Cthulhu(CheckedSystem):
                 },
             }
             if worst := next((name for name, holds in events.get(write.key, {}).items() if holds), None):
-                table.announce(write.record.phrase(f"coc6.{worst}"), write.record.collection.audience)
+                table.announce(sheet.phrase(f"coc6.{worst}"), sheet.collection.audience)
 
     def is_down(self, record: Record) -> bool:
         """Count an investigator as out at 2 hit points, where they lose consciousness."""
         left = record.calculator.number("hp")
         return left is not None and left <= (0 if isinstance(record, Character) and record.is_secret else 2)
-
-
-def check_sanity(ctx: Context, sheet: Character, line: str) -> Result:
-    """Roll a sanity check for a line such as `1/1d6`, and store the loss."""
-    if not (typed := _LOSSES.match(flatten(line))):
-        raise Refusal("coc6.losses")
-    kept, lost = (parse_dice(each or "0", ctx.table.die) for each in typed.groups())
-    for each in (kept, lost):
-        require_rollable(each, values_of(sheet, ctx.table.die))
-    asked = Asked(rules_at(ctx.table), sheet, ["san"], reason=as_reason(line[typed.end() :]))
-
-    def lose(ctx: Context, judgement: Judgement) -> Text:
-        if (loss := ctx.table.total(kept if judgement.success else lost, sheet)) > 0:
-            sheet.add(asked.label("san"), -loss)
-        return "" if loss > 0 else say("coc6.no_loss")
-
-    return roll_plan(ctx, asked, Plan(f"1d100<={asked.value('san')}", asked.label("san"), then=lose))
-
-
-def grow(ctx: Context, sheet: Character, line: str) -> Result:
-    """Roll over a skill to raise it by 1d10. Reaching 90 gives sanity too."""
-    asked = rules_at(ctx.table).read_line(sheet, line, lambda amount: ctx.table.total(amount, sheet))
-    asked.refuse_extras()
-    known, name = sheet.system.attribute(asked.first), asked.label(asked.first)
-    if asked.first == "cthulhu mythos" or (known and known.group != "skills"):
-        raise Refusal("coc6.no_growth")
-    before = asked.value(asked.first)
-
-    def gain(ctx: Context, judgement: Judgement) -> Text:
-        if judgement.success:
-            sheet.add(name, points := ctx.table.total("1d10", sheet))
-            if before < _MASTERY <= before + points and asked.number("san") is not None:
-                sheet.add(asked.label("san"), ctx.table.total("2d6", sheet))
-        return ""
-
-    result = roll_plan(ctx, asked, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain))
-    return replace(result, checks=())  # A log counts the checks of play, which this is not.
 
 
 def _judged(face: int, target: int, wide: str) -> Judgement:

@@ -4,7 +4,7 @@ from bisect import bisect
 
 from tabard.actions import Refusal, say
 from tabard.dice import Hand, Judgement
-from tabard.sheet_checks import DIFFICULTY, MORE_DICE, Asked, CheckedSystem, Plan, signed
+from tabard.sheet_checks import DIFFICULTY, MORE_DICE, Asked, CheckedSystem, Plan, remarked, signed
 
 _MORE_DICE_FROM = (60, 80, 100, 130, 160, 200, 240, 300)
 """Each rate of Encroachment that adds a die to every check."""
@@ -16,23 +16,29 @@ class DoubleCross(CheckedSystem):
     OPTIONS = {
         "difficulty": DIFFICULTY,
         "dice": MORE_DICE,
-        "critical": r"(?:@|critical|crit|c值?|暴击值)\s*(N)",
+        "critical": r"(?:@|critical|crit|c值?|暴击值|临界值?|臨界值?|クリティカル値)\s*(N)",
     }
     MOST_NAMES = 2
+    PLANS_FORMULAS = True
 
     def plan(self, asked: Asked) -> Plan:
-        """Roll a stat's dice and those for Encroachment, and add the skill."""
-        keys = sorted(asked.with_ability(), key=lambda key: key not in ("body", "sense", "mind", "social"))
-        known = self.attribute(keys[0]) if keys else None
-        if keys and not (known and known.group == "abilities"):
-            asked.value(keys[0])
-            raise Refusal("dx3.which_stat", name=asked.label(keys[0]))
+        """Roll a stat's or a combo's dice and those for Encroachment, and add the skill."""
+        keys, parts = (asked.names, asked.amounts) if asked.formula else self._of_values(asked)
         extra = bisect(_MORE_DICE_FROM, asked.number("encroachment") or 0) if keys else 0
-        count = (asked.value(keys[0]) if keys else asked.given or 0) + extra + asked.options.get("dice", 0)
-        bonus = sum(map(asked.value, keys[1:])) + asked.modifier
-        critical = f"@{asked.options['critical']}" if "critical" in asked.options else ""
-        dice = f"{max(0, count)}DX{signed(bonus)}{critical}{asked.test()}"
-        return Plan(dice, asked.label(*keys), say("dx3.encroached", count=extra) if extra else "")
+        count = parts["count"] + extra + asked.options.get("dice", 0)
+        bonus, parts = parts.get("bonus", 0) + asked.modifier, parts | asked.options
+        critical = f"@{parts['critical']}" if "critical" in parts else ""
+        test = asked.test() or (f">={parts['target']}" if "target" in parts else "")
+        note = say("dx3.encroached", count=extra) if extra else ""
+        return Plan(f"{max(0, count)}DX{signed(bonus)}{critical}{test}", asked.label(*keys), note)
+
+    def _of_values(self, asked: Asked) -> tuple[list[str], dict[str, int]]:
+        """Return a check's values with the stat first, and the count and the bonus that they give."""
+        keys = sorted(asked.with_ability(), key=lambda key: key not in ("body", "sense", "mind", "social"))
+        count = asked.value(keys[0]) if keys else asked.given or 0
+        if keys and not ((known := self.attribute(keys[0])) and known.group == "abilities"):
+            raise Refusal("dx3.which_stat", name=asked.label(keys[0]))
+        return keys, {"count": count, "bonus": sum(map(asked.value, keys[1:]))}
 
     def roll_check(
         self, hand: Hand, count: int, critical: int = 10, bonus: int = 0, target: int | None = None
@@ -45,7 +51,5 @@ class DoubleCross(CheckedSystem):
         if not (score := hand.total(f"{count}c{min(critical, 11)}")):
             return Judgement(0, None if target is None else False, fumble=True)
         total = score + hand.add(bonus)
-        success, is_critical = None if target is None else total >= target, score > 10
-        if success and is_critical:  # A critical only rolls on. It is no better kind of success.
-            return Judgement(total, True, True, verdict="success", facts={"critical": True})
-        return Judgement(total, success, is_critical)
+        judgement = Judgement(total, None if target is None else total >= target, critical=score > 10)
+        return remarked(judgement, "rolled_on") if judgement.critical else judgement

@@ -17,17 +17,21 @@ class Pathfinder(CheckedSystem):
     OPTIONS = {"difficulty": DIFFICULTY.replace("d[cv]", "dc|ac"), **EDGES}
 
     def plan(self, asked: Asked) -> Plan:
-        """Add the whole modifier, less the worse of Frightened and Sickened."""
+        """Add the whole modifier, less the penalty."""
         key = asked.first
         known = self.attribute(key)
         if known and known.rolled_with and asked.number(key) is None:
             asked.value(known.rolled_with[0])
         own = self.in_rolls(asked.sheet, key) if asked.given is None else asked.given
-        penalty = max(asked.number("frightened") or 0, asked.number("sickened") or 0) if key else 0
+        penalty = self.penalty(asked) if key else 0
         bonus = (asked.value(key) if own is None else own) + asked.modifier - penalty
         die = {0: "1d20", 1: "2d20kh1", -1: "2d20kl1"}[asked.edge]
         note = say("pf2e.status", penalty=penalty) if penalty else ""
         return Plan(f"{die}{signed(bonus)}{asked.test()}", asked.label(*asked.names), note)
+
+    def penalty(self, asked: Asked) -> int:
+        """Return the worse of Frightened and Sickened."""
+        return max(asked.number("frightened") or 0, asked.number("sickened") or 0)
 
     def judge(self, roll: PlainRoll) -> Judgement | None:
         """Judge `1d20+7>=20`. Ten over or under is critical, and a natural 20 or 1 moves it one degree."""

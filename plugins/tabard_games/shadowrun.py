@@ -27,8 +27,8 @@ class Shadowrun(CheckedSystem):
         "difficulty": DIFFICULTY,
         "dice": MORE_DICE,
         "times": TIMES,
-        "limit": r"(?:@|limit|界限|上限)\s*(N)",
-        "edge": r"\+?\s*(?:edge|极限)(?!\s*points|点)",
+        "limit": r"(?:@|limit|force|accuracy|acc|界限|上限|强度|精度|准度)\s*(N)",
+        "edge": r"(?:edge|极限)(?!\s*points|点)",
     }
     MOST_NAMES = 2
 
@@ -36,7 +36,7 @@ class Shadowrun(CheckedSystem):
         """Roll an attribute and a skill, less one die if it is untrained and one for every three wounds."""
         keys, options = asked.with_ability(), asked.options
         skill = next((key for key in keys if key.partition(":")[0] in self.skills()), None)
-        wounds = 0 if asked.first in ("", "soak") else _wounds(asked)
+        wounds = 0 if asked.first in ("", "soak") else self.penalty(asked)
         count = (asked.total(keys) - asked.modifier) * options.get("times", 1) + asked.modifier
         count += options.get("dice", 0) - wounds - bool(skill and not asked.value(skill))
         title, note = asked.label(*keys), say("games.wounds", penalty=wounds) if wounds else ""
@@ -48,6 +48,11 @@ class Shadowrun(CheckedSystem):
         own = next((_LIMITS[key] for key in keys if key in _LIMITS), "")
         limit = options.get("limit", asked.number(own) if skill and skill not in _LIMITED_BY_GEAR else None)
         return Plan(f"{max(0, count)}SR{f'@{limit}' if limit else ''}{asked.test()}", title, note)
+
+    def penalty(self, asked: Asked) -> int:
+        """Return one for every three boxes that are lost on a track."""
+        tracks = ((asked.number(key), asked.number(f"{key}max")) for key in ("physical", "stun"))
+        return sum(max(0, most - left) // 3 for left, most in tracks if left is not None and most is not None)
 
     def roll_pool(self, hand: Hand, count: int, kind: str, limit: int | None = None) -> Judgement:
         """Roll `12B6@5`, or `12R6` with another die for each six. More than half ones is a glitch."""
@@ -92,11 +97,6 @@ class Shadowrun(CheckedSystem):
     def is_down(self, record: Record) -> bool:
         """Count one who has no Stun left, too."""
         return super().is_down(record) or record.calculator.number("stun") == 0
-
-
-def _wounds(asked: Asked) -> int:
-    tracks = ((asked.number(key), asked.number(f"{key}max")) for key in ("physical", "stun"))
-    return sum(max(0, most - left) // 3 for left, most in tracks if left is not None and most is not None)
 
 
 def _spend_edge(asked: Asked, ctx: Context, judgement: Judgement) -> Text:

@@ -15,7 +15,7 @@ class Shinobigami(SkillGrid):
         "target": TARGET,
         "dice": MORE_DICE,
         "special": r"(?:@|special\s*|大成功值?\s*)(N)",
-        "fumble": r"(?:(?<!\s)#|fumble\s*|大失败值?\s*)(N)",
+        "fumble": r"(?:#|fumble\s*|大失败值?\s*)(N)",
     }
     FAVOURITE = "specialty"
 

@@ -80,7 +80,10 @@ class SkillGrid(CheckedSystem):
             return _name(asked, own), [learned[own]]
         if field not in self.skills() or (row is None and field != asked.first) or row not in (None, *ROWS):
             typed = one_line(f"{asked.label(asked.first)}{'' if row is None else row}", 30)
-            raise Refusal("grid.where", typed=typed, field=asked.label(self.skills()[1]))
+            example, stored = asked.label(self.skills()[1]), asked.sheet.calculator.number(asked.first)
+            if stored in ROWS and not self.knows(asked.first):
+                raise Refusal("grid.no_field", name=asked.label(asked.first), field=example, row=str(stored))
+            raise Refusal("grid.where", typed=typed, field=example)
         return f"{asked.label(asked.first)} {row or ''}".strip(), [
             Cell(field, each) for each in ([row] if row else ROWS)
         ]

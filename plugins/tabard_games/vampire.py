@@ -16,7 +16,12 @@ _WITHOUT_HUNGER = {"willpower", "humanity"}
 class Vampire(CheckedSystem):
     """The rules of Vampire: the Masquerade, 5th edition."""
 
-    OPTIONS = {"difficulty": DIFFICULTY, "dice": MORE_DICE, "hunger": r"(?:hunger|h|饥渴|饥饿)\s*(N)"}
+    OPTIONS = {
+        "difficulty": DIFFICULTY,
+        "dice": MORE_DICE,
+        "hunger": r"(?:hunger|h|饥渴|饥饿)\s*(N)",
+        "reroll": "re-?roll|重[掷骰投]",
+    }
     MOST_NAMES = 3
     ALSO_CHECKED = tuple(_WITHOUT_HUNGER)
     OTHER_ROLLS = {"rouse": ["rouse", "rouse check", "唤血", "激血", "血液唤醒"]}
@@ -24,8 +29,11 @@ class Vampire(CheckedSystem):
     def plan(self, asked: Asked) -> Plan:
         """Roll an attribute and a skill, with Hunger in place of some dice, and two fewer if impaired."""
         if asked.first == "rouse":
-            asked.refuse_extras()
-            return Plan("1d10>=6", say("vampire.rouse"), then=partial(_rouse, asked))
+            asked.refuse_extras("reroll")
+            die = "2d10kh1" if asked.options else "1d10"
+            return Plan(f"{die}>=6", say("vampire.rouse"), then=partial(_rouse, asked))
+        if "reroll" in asked.options:
+            raise Refusal("vampire.no_reroll")
         keys = asked.with_ability()
         is_tracker = not _WITHOUT_HUNGER.isdisjoint(keys)
         is_impaired = keys and asked.number("health" if _PHYSICAL & {*keys} else "willpower") == 0
@@ -66,12 +74,23 @@ class Vampire(CheckedSystem):
         return self.roll_added(hand, count - hunger, hunger, difficulty)
 
     def on_write(self, table: Table, write: Write) -> None:
-        """Turn damage for which no box is left into aggravated damage."""
+        """Keep Health and aggravated damage to one row of boxes. Damage with no box left is aggravated."""
         unbounded, sheet = write.after, write.record
         super().on_write(table, write)
-        if write.key == "health" and write.kind is Kind.ADD and is_number(unbounded) and unbounded < 0:
-            worse = (sheet.calculator.number("aggravated") or 0) - unbounded
-            sheet.set(sheet.label("aggravated"), min(worse, sheet.calculator.number("healthmax") or worse))
+        most, left, worst = map(sheet.calculator.number, ("healthmax", "health", "aggravated"))
+        if not (is_number(write.after) and is_number(unbounded)) or most is None or left is None:
+            return
+        worst = worst or 0
+        if write.key == "health" and write.kind is Kind.ADD:
+            write.after = min(write.after, max(left, most - worst))
+            if unbounded < 0:
+                sheet.set(sheet.label("aggravated"), min(worst - unbounded, most))
+        elif write.key == "aggravated":
+            write.after = max(0, min(write.after, most))
+            # A sheet that is typed in may have counted those boxes already.
+            marked = write.after - worst if write.kind is Kind.ADD or write.after < worst else 0
+            if (unmarked := max(0, min(left - marked, most - write.after))) != left:
+                sheet.set(sheet.label("health"), unmarked)
 
     def is_down(self, record: Record) -> bool:
         """Count a player's vampire as out only in torpor, when all of their damage is aggravated."""

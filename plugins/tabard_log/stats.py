@@ -29,6 +29,7 @@ from tabard.actions import (
 from tabard.dice.syntax import Batch
 from tabard.game import NARRATOR, TABLE, Json, UserId
 from tabard.store import JsonObject
+from tabard.wording import catalog
 from tabard_log.commands import LogName
 from tabard_log.storage import LogStorage
 
@@ -82,7 +83,7 @@ def stat(ctx: Context, args: LogName) -> Result:
     if not players:
         return Result(say("log.no_checks", name=log.name), [], off_record=True)
     data: list[Json] = [*players]
-    rows = map(_describe, players[:_MAX_ROWS])
+    rows = (_describe(player, ctx.table.system.name) for player in players[:_MAX_ROWS])
     return Result(lines(say("log.checks_in", name=log.name), *rows), data, off_record=True)
 
 
@@ -109,8 +110,10 @@ def _tally(checks: Iterator[JsonObject]) -> list[dict[str, Any]]:
     return sorted(players, key=lambda player: (-player["checks"], player["name"]))
 
 
-def _describe(player: dict[str, Any]) -> Text:
+def _describe(player: dict[str, Any], system: str) -> Text:
+    """Return a player's line. A game may have its own words for a count, under `SYSTEM.count`."""
     is_judged = player["successes"] or player["failures"]
     shown = _COUNTS if is_judged else ("checks", "criticals", "fumbles")
-    counts = listed(say(f"log.count.{count}", count=player[count]) for count in shown)
+    authors = {count: system if f"{system}.count.{count}" in catalog else "log" for count in shown}
+    counts = listed(say(f"{author}.count.{count}", count=player[count]) for count, author in authors.items())
     return say("log.line", name=player["name"], text=counts)

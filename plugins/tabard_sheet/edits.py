@@ -262,6 +262,16 @@ class _Reader(ValueReader):
             position = pair.end()
         return True
 
+    def is_whole_modifier(self, key: str, amount: str, is_spaced: bool) -> bool:
+        if is_spaced and self.system.knows(key):
+            return True
+        if self.sheet.has(key):
+            return False
+        if derived := self.sheet.calculator.number(key):
+            change = f"{key}{amount[0]}={amount[1:]}"
+            raise Refusal("sheet.set_or_change", key=key, amount=amount, now=f"{derived:+}", change=change)
+        return True
+
     def is_amount_whole(self) -> bool:
         following = _NEXT_PAIR.match(self.folded, self.position)
         if following and is_familiar(self.sheet, following[1]):

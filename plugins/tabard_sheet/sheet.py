@@ -27,7 +27,7 @@ from tabard.actions import (
 )
 from tabard.actions.reasons import with_subjects_only
 from tabard.actions.typed_values import Edit, apply_edit, unquoted
-from tabard.game import Character, Json, Kind, checked_name, give_nickname, systems
+from tabard.game import Character, Json, Kind, checked_name, give_nickname, is_widely_known
 from tabard.game.records.values import is_number
 from tabard.text import flatten, fold, narrow, nearest, one_line
 from tabard_sheet.characters import activate
@@ -213,7 +213,16 @@ def _is_glued_argument(rest: str) -> bool:
     if registry.command("sheet").subcommand(Line(re.sub(r"\d", " ", rest[:40]))):
         return True
     key = first_key(rest)
-    return len(key) < len(rest.strip()) and any(system.knows(key) for system in systems.values())
+    return len(key) < len(rest.strip()) and is_widely_known(key)
+
+
+def _opens_with_choice(line: Line) -> bool:
+    """Whether a line gives a value by its name, as in `stealth rank expert`."""
+    if not line.table:
+        return False
+    system, text = line.table.system, flatten(line.peek()[:200])
+    key = system.known_prefix(text)
+    return Line(text[len(key) :]).word().rstrip(",") in system.choices_of(key)
 
 
 @syntax("sheet", "cst", "dst")
@@ -229,7 +238,7 @@ def read_sheet(line: Line) -> Call:
     if chosen := command.subcommand(line):
         given = {name: line.rest() for name in chosen.positional if line}  # Quotes stay: they mark out keys.
         return fill(chosen, line, user_id=user, **given)
-    if not line or _NO_VALUES.fullmatch(narrow(line.peek())):
+    if not line or (_NO_VALUES.fullmatch(narrow(line.peek())) and not _opens_with_choice(line)):
         if line and nearest(line.copy().word(), [*command.actions, *command.aliases], cutoff=0.75):
             command.choose(line)
         return show.call(keys=line.rest(), user_id=user)

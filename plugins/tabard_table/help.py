@@ -20,7 +20,7 @@ from tabard.actions import (
     say,
 )
 from tabard.actions.parsing import PREFIXES
-from tabard.game import Table
+from tabard.game import Table, name_of_system, system_names
 from tabard.text import narrow, nearest, one_line
 from tabard.wording import LANGUAGES, catalog, plain, render
 
@@ -41,10 +41,13 @@ def show_help(ctx: Context, args: HelpArgs) -> Result:
     line = Line(narrow(args.command).lower().lstrip(PREFIXES), system=ctx.table.system.name)
     if not line:
         return Result(_index(ctx))
-    word = line.word()
-    if word not in registry.spellings():
+    game, word = name_of_system(line.peek()), line.word()
+    game = game if f"{game}.examples.sheet" in catalog else None
+    if word not in registry.spellings() or word == game or (game and line):
         if "lookup" in registry and (entry := _in_help_files(ctx, args.command)).text:
             return entry
+        if game:
+            return Result(_game_page(game, ctx.table))
         found = _about(ctx, f"{word} {line.rest()}".strip())
         return Result(_page(found[0], ctx.table) if len(found) == 1 else _rows(found, ctx.table))
     command = registry.command(word)
@@ -133,6 +136,13 @@ def _page(command: Command, table: Table) -> Text:
     in_this_game = say("help.examples", examples=say(own)) if own in catalog else ""
     heading = say("help.row", name=names, about=command.about_for(table.system.name))
     return lines(heading, in_this_game, *sections)
+
+
+def _game_page(name: str, table: Table) -> Text:
+    """Return how to choose a game, fill in its sheet, make a check and roll its own dice."""
+    keys = (f"{name}.{key}" for key in ("examples.sheet", "action.check.examples", "examples.roll"))
+    heading = say("help.row", name=f"set {name}", about=system_names()[name].title_in(table.lang))
+    return lines(heading, *(say("help.examples", examples=say(key)) for key in keys if key in catalog))
 
 
 def _examples(action: Action) -> Text:

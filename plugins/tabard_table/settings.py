@@ -23,8 +23,8 @@ from tabard.actions import (
     syntax,
 )
 from tabard.dice import MAX_SIDES
-from tabard.game import MISSING, name_of_system, system_named, system_names
-from tabard.text import fold, one_line
+from tabard.game import MISSING, name_of_likely_system, name_of_system, system_named, system_names
+from tabard.text import fold, nearest, one_line
 from tabard.wording import Lang
 
 _SPELLINGS = {"中文": "zh", "cn": "zh", "zh-cn": "zh", "chinese": "zh", "english": "en", "英文": "en"}
@@ -56,7 +56,7 @@ class SystemArgs(Args):
 @action("set system", aliases=["rules"], role=Role.MANAGER)
 def set_system(ctx: Context, args: SystemArgs) -> Result:
     """Set the campaign's rule system, and go back to that system's default die."""
-    if not (system := system_named(args.system)):
+    if not (system := system_named(name_of_likely_system(args.system) or "")):
         raise Refusal("rules.unknown", name=one_line(args.system, 20), names=", ".join(system_names()))
     ctx.table.options.set("system", system.name)
     ctx.table.settings.discard("die")
@@ -115,6 +115,11 @@ def read_set(line: Line) -> Call:
         raise Refusal("set.no_own_die")
     if _SIDES.fullmatch(fold(line.peek())):
         return set_die.call(sides=line.rest())
-    if name_of_system(line.peek()):
+    command = registry.command("set")
+    may_be_subcommand = nearest(fold(line.copy().word()), [*command.actions, *command.aliases], 0.7)
+    is_subcommand = command.subcommand(line.copy()) or (
+        may_be_subcommand and not name_of_likely_system(line.peek())
+    )
+    if line and (name_of_system(line.peek()) or not is_subcommand):
         return set_system.call(system=line.rest())
-    return registry.command("set").read(line)
+    return command.read(line)

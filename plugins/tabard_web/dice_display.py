@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from tabard import dice
 from tabard.dice import counted_dice
-from tabard.game import RollNote
+from tabard.game import GENERIC, RollNote, loaded_systems
+from tabard.wording import Refusal
 
 MAX_DRAWN = 100
 
@@ -21,21 +22,28 @@ class Die(NamedTuple):
 def drawn(note: RollNote) -> list[Die]:
     """Return a roll's dice.
 
-    A note keeps only the faces, so its expression is rolled again with those faces. Where that would need a
-    character's formulas, the dice have no sides.
+    A note keeps only the faces, so its expression is rolled again with those faces, by the rules of the
+    game whose notation it is in. Where that would need a character's formulas, the dice have no sides.
     """
-    faces, sides = dice.Loaded(note.faces), []
+    dialects = (system.dialect(system.die) for system in loaded_systems())
+    own = (each for each in dialects if dice.notation_in(note.expression, each))
+    for dialect in (*own, GENERIC.dialect(GENERIC.die)) if len(note.faces) <= MAX_DRAWN else ():
+        with suppress(dice.DiceError, Refusal):
+            if found := _rolled_again(dice.parse(note.expression, dialect=dialect), note.faces):
+                return found
+    return [Die(face) for face in note.faces[:MAX_DRAWN]]
+
+
+def _rolled_again(expression: dice.Expression, faces: tuple[int, ...]) -> list[Die]:
+    """Return the dice of an expression, or none unless it throws exactly these faces."""
+    loaded, sides = dice.Loaded(faces), []
 
     def source(count: int, lowest: int, highest: int) -> list[int]:
         sides.extend([highest - lowest + 1] * count)
-        return faces(count, lowest, highest)
+        return loaded(count, lowest, highest)
 
-    with suppress(dice.DiceError):
-        if len(note.faces) <= MAX_DRAWN:
-            again = dice.roll(note.expression, lambda name: 1, source)
-            if again.faces == note.faces:
-                return list(map(Die, note.faces, sides, _dropped(again)))
-    return [Die(face) for face in note.faces[:MAX_DRAWN]]
+    again = dice.roll(expression, lambda name: 1, source)
+    return list(map(Die, faces, sides, _dropped(again))) if again.faces == faces else []
 
 
 def _dropped(roll: dice.Roll) -> list[bool]:

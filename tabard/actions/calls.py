@@ -306,6 +306,8 @@ class Call:
         if action.system and not (action.runs_anywhere or action.is_offered_at(ctx.table)):
             having = sorted(filter(None, action.by_system)) or [action.system]
             raise Refusal("system.other", name=action.name, system=" | ".join(having))
+        if action.runs_anywhere and (instead := f"{ctx.table.system.name}.refuses.{action.name}") in catalog:
+            raise Refusal(instead)  # The table's game has a rule of its own, for which this would be taken.
         arguments = self.arguments
         if ctx.upload and (file := action.file_argument) and not file.unless(arguments):
             arguments = {**arguments, file.name: ctx.upload.get(file.max_bytes)}

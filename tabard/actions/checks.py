@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias, get_type_hints
 
 from pydantic import Field
@@ -14,10 +14,10 @@ from tabard.actions.commands import action
 from tabard.actions.context import Context
 from tabard.actions.parsing import Line
 from tabard.dice.results import counted_dice
-from tabard.game import Audience, Character, refuse_another_games
+from tabard.game import KEEPERS, Audience, Character, refuse_another_games
 from tabard.game.rules.effects import Effect, net_edge
 from tabard.game.teams import characters_named, team_meant
-from tabard.wording import Refusal, Text, listed, say
+from tabard.wording import Refusal, Text, lines, listed, say
 
 DIS_IN_NAME = re.compile(r"(?<!\S)(?:Dis [A-Z][a-z]+(?!\S)|(?<=of )Dis(?!\S))")
 """`Dis Pater` and `Duke of Dis`, which ask for no disadvantage."""
@@ -65,6 +65,55 @@ def actors(ctx: Context, user_id: str | None, group: str) -> list[Character]:
     for character in characters:
         ctx.require_actor(character)
     return characters
+
+
+def refuse_team_as_reason(ctx: Context, character: Character, typed: str, reason: str) -> None:
+    """Refuse a keeper's own roll whose reason is a team's name, since it was likely meant for that team."""
+    is_own = ctx.table.speaks_for(character.user) and ctx.table.is_keeper
+    if reason and is_own and dice.unmarked(typed).rstrip().endswith(reason) and team_meant(ctx.table, reason):
+        raise Refusal("group.as_reason", name=reason)
+
+
+def roll_for_each(
+    ctx: Context,
+    characters: Sequence[Character],
+    roll: Callable[[Character, bool], Result],
+    lacks: Container[str],
+) -> Result:
+    """Return one result for several characters' rolls. One who lacks the value is named and passed over.
+
+    Args:
+        ctx: The call's context.
+        characters: Who rolls.
+        roll: Rolls for one character. It is told whether this is the first, whose line bears the reason.
+        lacks: The keys of the refusals which say that a character lacks the value.
+
+    Raises:
+        Refusal: If nobody has the value.
+    """
+    results, lacking = dict[Character, Result](), dict[Character, Refusal]()
+    for character in characters:
+        try:
+            results[character] = roll(character, not results)
+        except Refusal as refusal:
+            if refusal.phrase.key not in lacks:
+                raise
+            lacking[character] = refusal
+    if not results:
+        raise lacking[characters[0]]
+    # An NPC's target is a secret, so the table is told only how the roll went.
+    told = [(each.receipt or "") if who.is_secret else each.text for who, each in results.items()]
+    secrets = [each.text for who, each in results.items() if who.is_secret]
+    return Result(
+        lines(*told, *(who.phrase("group.lacking") for who in lacking)),
+        [{"name": who.owner, "result": each.data} for who, each in results.items()],
+        # A button acts for whoever presses it, so one serves them all.
+        buttons=next((each.buttons for each in reversed(results.values()) if each.buttons), ()),
+        also=[Result(lines(*secrets), audience=KEEPERS)] if secrets else [],
+        receipt=lines(*(each.receipt or "" for each in results.values())),
+        discloses=True,
+        checks=[verdict for each in results.values() for verdict in each.checks],
+    )
 
 
 CheckHandler: TypeAlias = Callable[[Context, Any], Result]

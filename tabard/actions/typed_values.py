@@ -30,6 +30,8 @@ _NUMBER = re.compile(r"[0-9]+(?:[.。][0-9]+)?")
 _DICE = re.compile(r"[0-9]*d[0-9]+")
 _MODIFIER = re.compile(r"[a-z]+|[0-9!<>=%]+")
 _NAME = re.compile(r"[^\W0-9][\w.]*|\[[^\W0-9]\w*\]")
+_WORD = re.compile(r"[^\W0-9]+")
+_SIGNED = re.compile(r"[-+][0-9]+")
 _SIGNS = re.compile(r"[-+\s]*")
 _PERCENT = re.compile(r"(?:%(?!\s*[0-9(]))?")
 _ARITHMETIC = re.compile(rf"\s*(?://|[-+*×]|/(?!\s*(?!d[0-9]){_WORDS}[:=\s]*[0-9])|x(?=[0-9(]))")
@@ -63,9 +65,16 @@ class ValueReader(Cursor):
         operator = self.take(_OPERATOR)
         assert operator  # Every part of it is optional.
         start = self.position
+        word = None if operator["whole"] else _WORD.match(self.folded, start)
+        if word and (choice := self.system.choices_of(key).get(word[0])) is not None:
+            self.position = word.end()
+            return [Edit(key, "set", str(choice))]
         if self._amount(names_allowed=bool(operator["whole"])):
             amount = self.folded[start : self.position].replace("。", ".")
             self.take(_PERCENT)
+            is_modifier = operator["sign"] and _SIGNED.fullmatch(amount) and self.system.is_signed(key)
+            if is_modifier and self.is_whole_modifier(key, amount, is_spaced=bool(operator[0])):
+                return [Edit(key, "set", amount)]
             if operator["whole"] or operator["sign"]:
                 return [Edit(key, "add", negated(amount) if operator["whole"] == "-" else amount)]
             if not operator["set"] or _takes_number(self.system, key):
@@ -77,6 +86,10 @@ class ValueReader(Cursor):
         if not operator["set"] or is_bad_amount:
             return []
         return [Edit(key, "value", text)] if (text := self._value()) else []
+
+    def is_whole_modifier(self, key: str, amount: str, is_spaced: bool) -> bool:
+        """Whether a number with a sign, such as `+7`, is all of a modifier and no change to it."""
+        return True
 
     def is_amount_whole(self) -> bool:
         """Whether the amount just read after a colon is all of the value. In `1920s` it is not."""

@@ -30,7 +30,8 @@ _NAME = re.compile(rf"\s*(?!d[0-9])({NAME})(?![\w(])")
 _DICE = re.compile(r"d[0-9]")
 _SPACE = re.compile(r"\s*")
 _IN_A_WORD = re.compile(r"[a-z0-9_]|\.\w")
-_GOES_ON = re.compile(rf"[(\[@#]|\s*(?!{MARKUP})[-+*/<>=≥≤≠]")
+_GOES_ON = re.compile(rf"[(@#]|\[(?!\s*[^\W0-9])|\s*(?!{MARKUP})[-+*/<>=≥≤≠]")
+_SPACED_MARK = re.compile(r"\s+#[0-9]")
 _OPEN, _CLOSE, _AT = re.compile(r"\["), re.compile(r"\s*\]"), re.compile("@")
 _BRACKET = re.compile(r"\(")
 _BATCH_LETTER = re.compile(r"[bru](?=[0-9(])")
@@ -43,7 +44,9 @@ def read_whole(parser: Parser) -> Expression:
     if not parser.dialect.notations:
         return _ordinary(parser)
     node, end = read_notation(parser)
-    if node and not _GOES_ON.match(parser.folded, end):
+    # Where `#4` is a part of the notation, a space before it doesn't make it a comment.
+    is_cut = node and "#" in node.template and _SPACED_MARK.match(parser.folded, end)
+    if node and not (is_cut or _GOES_ON.match(parser.folded, end)):
         parser.position = end
         return node
     try:
@@ -53,10 +56,20 @@ def read_whole(parser: Parser) -> Expression:
             raise
     else:
         # In `CC>=60`, the notation is mistyped. It is no value that is named `CC`.
-        if not node or (parser.position >= end and not starts_with_name(ordinary)):
+        if not node:
+            return _as_spelled(parser, ordinary)
+        if parser.position >= end and not (is_cut or starts_with_name(ordinary)):
             return ordinary
     read, rest = parser.text[:end].strip(), parser.text[end:].strip()
     raise DiceError("bad_notation", read=read[-40:], rest=rest[:20], form=form_of(node.template))
+
+
+def _as_spelled(parser: Parser, ordinary: Expression) -> Expression:
+    """Return an ordinary roll, or the notation that it is once spelled out, as `CP+10d` is `CP+10d6`."""
+    if not starts_with_name(ordinary):
+        return ordinary
+    node, end = read_notation(parser.again(ordinary.spelling))
+    return node if node and end == len(ordinary.spelling) else ordinary
 
 
 def read_notation(parser: Parser) -> tuple[Notated | None, int]:
@@ -95,6 +108,7 @@ class _Parameters(Parser):
     """Reads arithmetic in which letters and square brackets after a number belong to the notation."""
 
     is_in_brackets = False
+    d66_order = re.compile(r"[nas]|d(?![a-ce-z0-9_])")  # The notation's letters may follow: `d66nDM`.
 
     @classmethod
     def at(cls, parser: Parser) -> "_Parameters":

@@ -70,7 +70,6 @@ _TERM = re.compile(
 _KIND = re.compile(
     rf"(?P<fate>df|f{_END})|d(?P<sides>[0-9]+|[%(]|x(?:[0-9]+|\([^()]*\))?(?![a-z])|a[0-9]+|(?=max|min)|(?!is|[a-z]{{3}}))|(?P<pool>[ac])(?P<again>[0-9]+)",
 )
-_D66_ORDER = re.compile(r"[nasd](?![a-z0-9_])")
 _UNTOLD = re.compile(r"\s*\?")
 COMPARE = re.compile(rf"\s*(?!{MARKUP})([<>!=]=|<>|[<>=≥≤≠])")
 ADD = re.compile(r"\s*([-+])")
@@ -108,6 +107,8 @@ def _unsigned(node: Expression) -> Expression:
 
 class Parser(Scanner):
     """Reads an expression, with a method for each rule of the grammar above."""
+
+    d66_order = re.compile(r"[nasd](?![a-z0-9_])")
 
     def __init__(self, text: str, default_sides: int, formulas: Formulas, dialect: Dialect = PLAIN) -> None:
         super().__init__(text)
@@ -289,7 +290,7 @@ class Parser(Scanner):
         return read_suffixes(self, Dice(count, sides))
 
     def d66(self) -> D66:
-        if order := self.take(_D66_ORDER):
+        if order := self.take(self.d66_order):
             return D66("a" if order[0] == "s" else order[0])
         if not self.dialect.is_bcdice:
             raise ambiguous("d66", "d66n", "1d66")

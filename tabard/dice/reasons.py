@@ -84,6 +84,11 @@ _LOOSE_ADVANTAGE = re.compile(
     r"(?<!\S)(?:with )?(adv|dis(?:adv)?|(?:^|(?<=with ))(?:dis)?advantage|[优劣優][势勢])(?!\S)"
 )
 _WORD = re.compile(r"\(?(?P<word>[a-z]++(?:['-][a-z]+)*+(?! of\b)|[优劣優][势勢])\)?")
+# As `dc 20` or `临界值8` at either end of a reason. A pistol's `1911` is none.
+_NUMBERED = re.compile(
+    r"^[^\W0-9]*+[\s:]*+[0-9]{1,3}(?:/[0-9]+)?(?!\S)|(?<!\w)[^\W0-9]*+[\s:]{0,9}+[0-9]{1,3}$"
+)
+_PALETTE_NOTE = re.compile(r"\s*\[\s*[^\W0-9][^\[\]]*\]")  # What a chat palette ends with: `【目星】`.
 _MAX_NOTATION_CHARS = 80
 _MAX_JUDGED_CHARS = 2_000  # Longer than any reason that a caller accepts.
 
@@ -92,7 +97,8 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     """Return the expression, with any advantage that the rest asks for, and the rest as its reason."""
     if parser.take(_COMMENT_MARK):
         return expression, parser.rest
-    if parser.position and not parser.take(_PAUSE) and _goes_on(parser):
+    is_note = isinstance(expression, Notated | Batch) and parser.peek(_PALETTE_NOTE)
+    if parser.position and not (is_note or parser.take(_PAUSE)) and _goes_on(parser):
         raise parser.unexpected()
     reason = parser.rest
     if len(reason) <= len("alien") and _GAME_RULES.fullmatch(f"{expression} {fold(reason)}"):
@@ -117,7 +123,23 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     for word in _WORD.finditer(prose):
         if (meant := _advantage_meant(word["word"])) and _takes(parser, expression, meant):
             raise _strayed(expression, reason, [word], f" {meant}")
+    if _is_judged(parser, expression) and (term := numbered_term(reason)):
+        raise DiceError("part_in_reason", part=term, read=str(expression)[:40])
     return expression, reason
+
+
+def numbered_term(reason: str) -> str | None:
+    """Return a word and a number that open or end a reason, as a game's `force 4` would, or None."""
+    prose = unmarked(f" {reason[:_MAX_JUDGED_CHARS]}").strip()
+    term = _NUMBERED.search(fold(prose))
+    return term and prose[term.start() : term.end()].strip()[-40:]
+
+
+def _is_judged(parser: Parser, expression: Expression) -> bool:
+    """Whether a roll is in the game's notation, or has the dice that it judges and no target yet."""
+    if (judged := parser.dialect.judged) and not isinstance(expression, Notated | Comparison | Undecided):
+        return bool(re.search(rf"d{judged[1]}(?![0-9])", expression.spelling))
+    return isinstance(expression, Notated)
 
 
 def without_comment_mark(text: str) -> str | None:

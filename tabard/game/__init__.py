@@ -67,7 +67,16 @@ from tabard.game.rolls import (
     values_of,
 )
 from tabard.game.roster import CHOICES, SEAT, card_label, without_numbers
-from tabard.game.rules.offers import name_of_system, offer_systems, system_called, system_named, system_names
+from tabard.game.rules.offers import (
+    is_widely_known,
+    loaded_systems,
+    name_of_likely_system,
+    name_of_system,
+    offer_systems,
+    system_called,
+    system_named,
+    system_names,
+)
 from tabard.game.rules.system import RuleSystem, TypedCall, Write, register_system, systems
 from tabard.game.rules.vocabulary import Rules, Vocabulary
 from tabard.game.step import CAMPAIGNS, Notice, derived_id
@@ -145,9 +154,12 @@ __all__ = [
     "give_nickname",
     "highest_total",
     "id_named",
+    "is_widely_known",
     "join_accounts",
     "library_address",
+    "loaded_systems",
     "megabytes",
+    "name_of_likely_system",
     "name_of_system",
     "new_character",
     "offer_systems",

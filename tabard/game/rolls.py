@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from tabard import dice
@@ -181,11 +180,17 @@ def refuse_another_games(line: str, record: Record, die: int) -> None:
         return
     game, written = found
     # Here `2B6` is ordinary dice, and `cp+8` may add copper pieces, so the fault lies elsewhere.
-    with suppress(dice.DiceError, Refusal):
+    try:
         expression = parse_dice(written, die, dialect)
         if starts_with_name(expression):
             values_of(record, die)(expression.outline.names[0])
         return
+    except dice.DiceError as error:
+        # The `2R6` of `2R6[3]` is only the start of dice that every table reads.
+        if error.code == "needs_target" and f"{written}[" in line:
+            return
+    except Refusal:
+        pass
     raise dice.DiceError("other_game", dice=written[:40], game=game.title_in(record.lang), name=game.name)
 
 

@@ -27,7 +27,7 @@ from tabard.actions import (
     syntax,
     undo_button,
 )
-from tabard.actions.checks import Group, actors, whom
+from tabard.actions.checks import Group, actors, refuse_team_as_reason, roll_for_each, whom
 from tabard.actions.reasons import with_subjects_only
 from tabard.dice import unmarked
 from tabard.game import MISSING, Audience, Character, Table, highest_total, require_rollable, values_of
@@ -35,11 +35,11 @@ from tabard.game.records.formulas import parse_dice
 from tabard.text import flatten, one_line
 from tabard.wording import Phrase, about, catalog, joined
 from tabard_coc.attempt import Level, attempt
-from tabard_coc.groups import refuse_team_as_reason, roll_for_each
 from tabard_coc.notes import Notes
 from tabard_coc.parsing import CheckReader, CheckRequest
 from tabard_coc.sanity.bouts import roll_bout
 from tabard_coc.sanity.losses import Mind, insanity
+from tabard_coc.skills import LACKS_VALUE
 
 _ASKS_TO_ROLL = ("insanity.temporary", "insanity.again")
 _BRINGS_BOUT = ("insanity.again", "insanity.indefinite", "insanity.added_up")
@@ -89,7 +89,7 @@ def sanity(ctx: Context, args: SanityArgs) -> Result:
     characters = actors(ctx, args.user_id, args.group)
     if not characters[1:]:
         return _check(ctx, args, characters[0], is_alone=True)
-    result = roll_for_each(ctx, characters, partial(_check, ctx, args))
+    result = roll_for_each(ctx, characters, partial(_check, ctx, args), LACKS_VALUE)
     _merge_notices(ctx.table)
     return result
 

@@ -48,7 +48,7 @@ class Odds:
     verdicts: dict[str, Fraction] = field(default_factory=dict)
     """For a roll that a game judges, the chance of `success`, `failure`, `critical` and `fumble`, and of each
     of the game's verdicts and facts. A verdict stands in for `critical` and `fumble`. What can't happen
-    is left out."""
+    is left out. They are in the order of the totals that bring them, lowest first."""
 
     @property
     def success(self) -> Fraction | None:
@@ -142,10 +142,13 @@ def _judged(node: Judged | Notated, definitions: Definitions, source: Source, se
         outcomes = Counter(Outcome.of(each.judgement or Judgement(each.total)) for each in rolls)
         totals = _from_counts(_by_total(outcomes))
     named: Counter[str] = Counter()
+    sums: Counter[str] = Counter()
     for outcome, weight in outcomes.items():
         named.update(dict.fromkeys(outcome.names, weight))
+        sums.update(dict.fromkeys(outcome.names, weight * outcome.tested))
     weight = outcomes.total()
-    verdicts = {name: Fraction(named[name], weight) for name in sorted(named)}
+    in_order = sorted(+named, key=lambda name: (Fraction(sums[name], named[name]), name))
+    verdicts = {name: Fraction(named[name], weight) for name in in_order}
     if not (terms and terms.target):
         return replace(totals, verdicts=verdicts)
     weights = dict(+Counter({0: weight - named["success"], 1: named["success"]}))

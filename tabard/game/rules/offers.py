@@ -1,5 +1,6 @@
 """Finding a rule system by its name. One that is only offered is imported when a table first needs it."""
 
+import re
 import tomllib
 from functools import partial
 from importlib import import_module
@@ -8,7 +9,9 @@ from pathlib import Path
 from tabard.content.files import CachedRead
 from tabard.game.rules.system import GENERIC, RuleSystem, systems
 from tabard.game.rules.vocabulary import DiceRules, Rules, SystemName
-from tabard.text import fold
+from tabard.text import fold, nearest
+
+_MAX_NAME_CHARS = 100
 
 
 class Offer(SystemName):
@@ -85,9 +88,31 @@ def name_of_system(word: str) -> str | None:
     """Return the name of the rule system that a name, an alias or a title means, or None. It loads none."""
     typed = _bare(word)
     for name, each in system_names().items():
-        if typed in map(_bare, filter(None, (name, each.title, each.title_zh, *each.aliases))):
+        if typed in _spellings(each):
             return name
     return None
+
+
+def name_of_likely_system(word: str) -> str | None:
+    """Return what `name_of_system` does, or else the one system that a word starts or nearly spells.
+
+    Another edition's number, as in `Shadowrun 6`, finds none.
+    """
+    typed = _bare(word[:_MAX_NAME_CHARS])
+    if (name := name_of_system(word)) or len(typed) < (3 if typed.isascii() else 2):
+        return name
+    edition = re.findall("[0-9一二三四五六七八九]", typed)
+    names = {
+        spelling: name
+        for name, each in system_names().items()
+        for spelling in _spellings(each)
+        if all(digit in spelling for digit in edition)
+    }
+    if started := {name for spelling, name in names.items() if spelling.startswith(typed)}:
+        return started.pop() if len(started) == 1 else None
+    return names.get(
+        nearest(re.sub("(?<=[0-9])(?:st|nd|rd|th|e)?(?:ed|edition|版)?$", "", typed), names, 0.85) or ""
+    )
 
 
 def system_named(word: str) -> RuleSystem | None:
@@ -95,10 +120,20 @@ def system_named(word: str) -> RuleSystem | None:
     return system_called(name) if (name := name_of_system(word)) else None
 
 
+def is_widely_known(key: str) -> bool:
+    """Whether a registered system knows a name, or an offered one has it on its card. It loads none."""
+    is_on_a_card = any(fold(key) in each.card for each in offers.values())
+    return is_on_a_card or any(system.knows(key) for system in systems.values())
+
+
 def game_reading(line: str) -> tuple[SystemName, str] | None:
     """Return a game in whose own notation a line has a roll, and that roll. It loads no game."""
     games: list[Rules | Offer] = [*(system.rules for system in systems.values()), *offers.values()]
     return next(((game, written) for game in games if (written := game.dice.written_in(line))), None)
+
+
+def _spellings(system: SystemName) -> list[str]:
+    return [_bare(each) for each in (system.name, system.title, system.title_zh, *system.aliases) if each]
 
 
 def _bare(word: str) -> str:

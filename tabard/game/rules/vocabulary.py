@@ -91,6 +91,8 @@ class Section(_Data):
     """Whether it also shows values that are at their base, stored or not."""
     is_default: bool = False
     """Whether it takes the numbers that the system does not know."""
+    is_signed: bool = False
+    """Whether its numbers are modifiers, so that `/sheet cool +1` gives the value and is no change to it."""
 
 
 class Initiative(_Data):
@@ -308,6 +310,20 @@ class Vocabulary:
         """Return what a section holds, as `Section.kind` says, or None if nothing is known of it."""
         declared = self.rules.sections.get(section or "")
         return (declared and declared.kind) or _KIND_BY_NAME.get(section or "")
+
+    def is_signed(self, key: str) -> bool:
+        """Whether a key is in a section of modifiers. One that is not known is in the default section."""
+        attribute = self.attribute(key)
+        return any(
+            section.is_signed and (attribute.group == name if attribute else section.is_default)
+            for name, section in self.rules.sections.items()
+        )
+
+    def choices_of(self, key: str) -> dict[str, int | float]:
+        """Return the numbers that a key may hold, by their folded names in both languages."""
+        attribute = self.attribute(key)
+        choices = self.rules.choices.get(attribute.choices or "", []) if attribute else []
+        return {fold(name): each.value for each in choices for name in (each.en, each.zh)}
 
     def label(self, key: str, lang: Lang) -> str:
         """Return the system's name for a value in a language, or else the key itself."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -11,12 +11,10 @@ from tabard import dice
 from tabard.actions import (
     Check,
     Context,
-    Cursor,
     Refusal,
     Result,
     Text,
     Verdict,
-    as_reason,
     describe_changes,
     describe_judgement,
     describe_reason,
@@ -24,14 +22,23 @@ from tabard.actions import (
     lines,
     undo_button,
 )
-from tabard.actions.checks import describe_influences
+from tabard.actions.checks import (
+    GroupCheck,
+    actors,
+    describe_influences,
+    refuse_team_as_reason,
+    roll_for_each,
+)
+from tabard.dice.reasons import numbered_term
+from tabard.dice.syntax import Notated
 from tabard.game import TABLE, Audience, Character, Json, Record, RuleSystem, Table, Viewer
 from tabard.game.records.formulas import formula_of, parse_dice
 from tabard.game.rules.effects import net_edge
+from tabard.sheet_checks.reader import CheckPatterns, CheckReader, own_notation
 from tabard.text import flatten, nearest, one_line
 from tabard.wording import joined
 
-DIFFICULTY = r"(?:difficulty|diff|threshold|target|d[cv]|tn|vs|难度|難度|目标值?|阈值|>=|≥)\s*[:=]?\s*(N)"
+DIFFICULTY = r"(?:difficulty|diff|threshold|target|d[cv]|tn|vs|[难難]易?度|目标值?|阈值|>=|≥)\s*[:=]?\s*(N)"
 """The pattern of a difficulty. In every option's pattern, `N` stands for a number."""
 MORE_DICE = r"([-+]\s*N)\s*(?:dice|die|d|[个颗]?骰子?)(?![a-z0-9])"
 """The pattern of dice that are added to a pool or taken from it, as in `+2d`."""
@@ -40,12 +47,10 @@ TIMES = r"[*×x]\s*(N)"
 EDGES = {"advantage": "adv|advantage|fortune|优势", "disadvantage": "dis|disadvantage|misfortune|劣势"}
 """The options of a game in which a roll can be made with the better or the worse of its dice."""
 
-_NUMBER = r"[0-9]{1,4}(?![0-9]|[.,/][0-9])"
-_GAP = re.compile(r"[\s,]*")
-_SIGN = re.compile(r"([-+])\s*")
-_AMOUNT = re.compile(rf"[0-9]*d[0-9]+(?![a-z0-9])|\([^()]*\)|{_NUMBER}")
-_GIVEN = re.compile(_NUMBER)
-_ALONE = re.compile(rf"{_NUMBER}(?![^\s,+-])")
+_FIRST_KEY = re.compile(r"\s*([^\s+*/<>=≥≤-]*)")
+_REPEAT = re.compile(r"\s*([0-9]{1,9})#")
+_MAX_REPEATS = 10
+_LACKS_VALUE = ("sheet_check.missing", "sheet_check.near")
 _ASKS_FOR_CHECK = re.compile(r"\s*[./。]?(?:(?:check|r[ac])(?![a-z])|检定)")
 
 
@@ -68,6 +73,10 @@ class Asked:
     effects: list[str] = field(default_factory=list)
     """The names of the character's effects that bear on the roll."""
     reason: str = ""
+    formula: Notated | None = None
+    """The roll in the game's own notation that the first name stands for, such as a stored attack."""
+    amounts: dict[str, int] = field(default_factory=dict)
+    """With `PLANS_FORMULAS`, what each number of the formula comes to, by its name in the notation."""
 
     @property
     def first(self) -> str:
@@ -118,15 +127,23 @@ class Asked:
         """Return the difficulty as dice spell it, such as `>=15`, or nothing if none was given."""
         return f"{comparison}{self.options['difficulty']}" if "difficulty" in self.options else ""
 
-    def refuse_extras(self) -> None:
-        """Raise `Refusal` if a roll that takes no number, modifier or option was given one."""
-        if self.names[1:] or self.given is not None or self.modifier or self.options:
-            raise Refusal("sheet_check.takes_nothing")
+    def refuse_extras(self, *allowed: str) -> None:
+        """Raise `Refusal` if a roll that takes no number, modifier or other option was given one."""
+        if self.names[1:] or self.given is not None or self.modifier or self.options.keys() - allowed:
+            wording = "sheet_check.stored" if self.formula else "sheet_check.takes_nothing"
+            raise Refusal(wording, name=self.label(self.first))
 
 
 def signed(number: int) -> str:
     """Return a bonus as it follows dice, such as `+2`, or nothing for 0."""
     return f"{number:+}" if number else ""
+
+
+def remarked(judgement: dice.Judgement, remark: str) -> dice.Judgement:
+    """Return a judgement whose critical or fumble is told as a remark, since it only changes the total."""
+    if judgement.success is None:
+        return judgement._replace(verdict=remark)
+    return judgement._replace(verdict="success" if judgement.success else "failure", facts={remark: True})
 
 
 class Plan(NamedTuple):
@@ -159,18 +176,47 @@ class CheckedSystem(RuleSystem):
     """The values outside `checked_sections` of which a check can be typed."""
     OTHER_ROLLS: ClassVar[Mapping[str, Sequence[str]]] = {}
     """By name, the spellings of the rolls that are of no value, such as a death save. They take no effect."""
+    REMARKS: ClassVar[str] = ""
+    """The pattern of the game's words that change no dice. They stand among the options, and are shown."""
+    PLANS_FORMULAS: ClassVar[bool] = False
+    """Whether `plan` is given a check that has a `formula`. Otherwise that is rolled as it was stored."""
 
     def plan(self, asked: Asked) -> Plan:
         """Return the roll for a check, or raise `Refusal`. It must change and roll nothing."""
         raise NotImplementedError
 
+    def penalty(self, asked: Asked) -> int:
+        """Return what a character's state, such as their wounds, takes off checks and initiative alike."""
+        return 0
+
+    def check_bonus(self, record: Record, name: str) -> int | None:
+        """Take the `penalty` off a value."""
+        bonus, penalty = super().check_bonus(record, name), self.penalty(Asked(self, record))
+        return (bonus or 0) - penalty if penalty else bonus
+
+    def read_reason(self, text: str) -> str:
+        """Return a text as a check's reason.
+
+        Raises:
+            Refusal: If, before any `#`, it has an option, or a word and a number, which may be one.
+        """
+        return self._patterns.reason(text)
+
     def read_line(self, sheet: Record, line: str, total: Callable[[str], int]) -> Asked:
         """Return what a line asks for. `total` works out an amount that is added, such as `1d4`."""
-        return _Reader(line, Asked(self, sheet), total).read()
+        return CheckReader(line, Asked(self, sheet), self._patterns, total).read()
 
     def read_check(self, sheet: Record, line: str, total: Callable[[str], int]) -> Asked:
         """Return what `read_line` does, with what the character's effects add to a check."""
         asked = self.read_line(sheet, line, total)
+        if asked.formula and asked.given is not None:
+            raise Refusal("line.part_in_reason", part=asked.given)
+        if asked.formula and not self.PLANS_FORMULAS:
+            asked.refuse_extras()
+            return asked
+        for name, part in asked.formula.pieces if asked.formula else ():
+            if not isinstance(part, str):
+                asked.amounts[name] = total(part.spelling)
         effects = sheet.effects.on("check") if isinstance(sheet, Character) else []
         known = self.attribute(asked.first)
         is_checked = not known or (known.is_rolled and known.group in self.rules.checked_sections)
@@ -191,12 +237,12 @@ class CheckedSystem(RuleSystem):
             return number
 
         if word := _ASKS_FOR_CHECK.match(flatten(line)):
-            return self.plan(self.read_check(record, line[word.end() :], total)).dice
+            return self._planned(self.read_check(record, line[word.end() :], total)).dice
         with suppress(Refusal):
             if (asked := self.read_check(record, line, total)).names and (
                 asked.given is None or self.knows(asked.first)
             ):
-                return self.plan(asked).dice
+                return self._planned(asked).dice
         return None
 
     def lacks_difficulty(self, record: Record, line: str) -> bool:
@@ -206,105 +252,15 @@ class CheckedSystem(RuleSystem):
         asked = self.read_line(record, line, lambda amount: 0)
         return asked.first not in self.OTHER_ROLLS and "difficulty" not in asked.options
 
-    @cached_property
-    def _options(self) -> dict[str, re.Pattern[str]]:
-        # No pattern may start or end in the middle of a word.
-        whole = r"(?:(?<![a-z])|(?![a-z]))(?:{})(?:(?<![a-z])|(?![a-z]))"
-        return {
-            name: re.compile(whole.format(each.replace("N", _NUMBER))) for name, each in self.OPTIONS.items()
-        }
+    def _planned(self, asked: Asked) -> Plan:
+        if asked.formula and not self.PLANS_FORMULAS:
+            return Plan(asked.formula.spelling, asked.label(asked.first))
+        return self.plan(asked)
 
     @cached_property
-    def _name(self) -> re.Pattern[str]:
-        # Chinese has no space between a name and an option.
-        word = rf"[^\W\d](?:(?!{'|'.join(each.pattern for each in self._options.values())})[^\W\d])*"
-        return re.compile(rf"{word}(?::{word}|\({word}\))?")
-
-
-class _Reader(Cursor):
-    """A parser for a check: values and modifiers, options in any order among them, and then a reason."""
-
-    def __init__(self, line: str, asked: Asked, total: Callable[[str], int]) -> None:
-        super().__init__(line)
-        self.asked, self.system, self.total = asked, asked.system, total
-
-    def read(self) -> Asked:
-        asked = self.asked
-        self.take(_GAP)
-        if amount := self.take(_AMOUNT):
-            asked.given = self.total(amount[0])
-        elif self.folded.startswith(("+", "-"), self.position):
-            asked.given = 0
-        elif name := self.name():
-            asked.names.append(name)
-            asked.given = int(given[0]) if (given := self.take(_GIVEN)) else None
-        else:
-            raise Refusal("sheet_check.unreadable", part=one_line(self.rest, 20))
-        while True:
-            end = self.position
-            self.take(_GAP)
-            if not (self.option() or self.term() or (self.position > end and self.loose_part())):
-                break
-        if self.position == end and self.rest:  # It is glued to the last part, as in `dex/2`.
-            raise Refusal("line.part_in_reason", part=one_line(self.rest, 20))
-        prose = dice.unmarked(f" {self.folded[self.position :]}")
-        for pattern in self.system._options.values():
-            if pattern.groups and (stray := pattern.search(prose)):
-                raise Refusal("line.part_in_reason", part=stray[0])
-        asked.reason = as_reason(self.rest)
-        return asked
-
-    def name(self) -> str:
-        start = self.position
-        stored = self.asked.sheet.system.by_name(self.asked.sheet.peek_all())
-        others = {word: name for name, words in self.system.OTHER_ROLLS.items() for word in words}
-        known = self.system.known_prefix(self.folded[start : start + 80], stored | others)
-        self.take(self.system._name)
-        self.position = max(self.position, start + len(known))
-        name = self.system.canonical(self.text[start : self.position])
-        return others.get(name, name)
-
-    def option(self) -> bool:
-        for name, pattern in self.system._options.items():
-            if match := self.take(pattern):
-                self.set_option(name, int(match[1].replace(" ", "")) if pattern.groups else 1, match[0])
-                return True
-        return False
-
-    def set_option(self, name: str, number: int, typed: str) -> None:
-        if name in self.asked.options:
-            raise Refusal("sheet_check.twice", part=typed)
-        self.asked.options[name] = number
-
-    def term(self) -> bool:
-        start = self.position
-        if not (sign := self.take(_SIGN)):
-            return False
-        if amount := self.take(_AMOUNT):
-            self.asked.modifier += self.total(f"0{sign[1]}{amount[0]}")
-        elif not (name := self.name()):
-            raise Refusal("sheet_check.unreadable", part=one_line(self.text[start:], 20))
-        elif sign[1] == "+" and 0 < len(self.asked.names) < self.system.MOST_NAMES:
-            self.asked.names.append(name)
-        else:
-            self.asked.modifier += int(f"{sign[1]}1") * self.asked.value(name)
-        return True
-
-    def loose_part(self) -> bool:
-        """Take a number or a second value that follows with no sign, so that neither becomes a reason."""
-        start = self.position
-        if self.system.BARE_NUMBER and (number := self.take(_ALONE)):
-            self.set_option(self.system.BARE_NUMBER, int(number[0]), number[0])
-            return True
-        name = self.name()
-        attribute = self.system.attribute(name)
-        if attribute and attribute.group in self.system.rules.checked_sections:
-            if not 0 < len(self.asked.names) < self.system.MOST_NAMES:
-                raise Refusal("line.part_in_reason", part=self.text[start : self.position])
-            self.asked.names.append(name)
-            return True
-        self.position = start
-        return False
+    def _patterns(self) -> CheckPatterns:
+        """The compiled patterns of a check's line."""
+        return CheckPatterns(self.OPTIONS, self.REMARKS)
 
 
 def rules_at(table: Table) -> CheckedSystem:
@@ -315,25 +271,76 @@ def rules_at(table: Table) -> CheckedSystem:
 
 
 def check_sheet(ctx: Context, args: Check) -> Result:
-    """Roll a check at a `CheckedSystem`'s table. Its own dice, typed or stored, are rolled as they are."""
-    table, sheet = ctx.table, ctx.actor(args.user_id)
+    """Roll a check at a `CheckedSystem`'s table: for a `GroupCheck`'s group too, and again for `3#listen`."""
+    table, line, times = ctx.table, args.skill, 1
     system, audience = rules_at(table), ctx.speaker.user if args.hidden else TABLE
-    if dice.notation_in(args.skill, table.dialect) or _is_stored_roll(sheet, args.skill):
-        expression, reason = table.read_roll(args.skill, sheet)
-        return roll_plan(ctx, Asked(system, sheet, reason=reason), Plan(expression.spelling), audience)
-    asked = system.read_check(sheet, args.skill, lambda amount: table.total(amount, sheet, audience))
-    return roll_plan(ctx, asked, system.plan(asked), audience)
+    repeat = _REPEAT.match(folded := flatten(line))
+    if repeat and not system._patterns.is_option_at(folded, repeat.end() - 1):
+        times, line = int(repeat[1]), line[repeat.end() :]
+        if not 1 <= times <= _MAX_REPEATS:
+            raise dice.DiceError("bad_repeat", limit=_MAX_REPEATS)
+
+    def once(sheet: Character, with_reason: bool) -> Result:
+        earlier = len(table.rolls)
+        asked, plan = _read_and_plan(table, sheet, line, audience)
+        refuse_team_as_reason(ctx, sheet, line, asked.reason)
+        return roll_plan(ctx, asked if with_reason else replace(asked, reason=""), plan, audience, earlier)
+
+    def series(sheet: Character, with_reason: bool) -> Result:
+        results = [once(sheet, with_reason and not count) for count in range(times)]
+        return results[0] if times == 1 else _in_one_reply(results)
+
+    return check_each(ctx, args.user_id, args.group if isinstance(args, GroupCheck) else "", series)
+
+
+def check_each(
+    ctx: Context, user_id: str | None, group: str, roll: Callable[[Character, bool], Result]
+) -> Result:
+    """Return the check of one character, or of each in a group. `roll` is as for `roll_for_each`."""
+    sheets = actors(ctx, user_id, group)
+    return roll_for_each(ctx, sheets, roll, _LACKS_VALUE) if sheets[1:] else roll(sheets[0], True)
+
+
+def _in_one_reply(results: Sequence[Result]) -> Result:
+    return replace(
+        results[-1],
+        text=lines(*(each.text for each in results)),
+        data=[each.data for each in results],
+        receipt=lines(*(each.receipt or "" for each in results)),
+        checks=[verdict for each in results for verdict in each.checks],
+    )
+
+
+def _read_and_plan(table: Table, sheet: Character, line: str, audience: Audience) -> tuple[Asked, Plan]:
+    """Return what a line asks for, and its roll. Typed or ordinary stored dice are rolled as they are."""
+    system = rules_at(table)
+    if dice.notation_in(line, table.dialect) or _is_stored_roll(sheet, line):
+        expression, reason = table.read_roll(line, sheet)
+        if dice.unmarked(line) == line and (term := numbered_term(reason)):
+            raise Refusal("line.part_in_reason", part=term)
+        return Asked(system, sheet, reason=reason), Plan(expression.spelling)
+    asked = system.read_check(sheet, line, lambda amount: table.total(amount, sheet, audience))
+    return asked, system._planned(asked)
 
 
 def _is_stored_roll(sheet: Character, line: str) -> bool:
-    """Whether a line's first word names a formula that has dice, such as an attack."""
-    key = sheet.system.by_name(sheet.peek_all()).get(sheet.system.canonical("".join(line.split()[:1])))
-    return bool(key and formula_of(sheet.peek(key)) and sheet.calculator.number(key) is None)
+    """Whether a line opens with the name of a formula that has ordinary dice, such as an attack."""
+    first = _FIRST_KEY.match(flatten(line))
+    key = first and sheet.system.by_name(sheet.peek_all()).get(sheet.system.canonical(first[1]))
+    if not (key and formula_of(sheet.peek(key))):
+        return False
+    return sheet.calculator.number(key) is None and not own_notation(sheet, key)
 
 
-def roll_plan(ctx: Context, asked: Asked, plan: Plan, audience: Audience = TABLE) -> Result:
-    """Roll a planned check by the rules that it was asked of, apply what follows, and return the reply."""
+def roll_plan(
+    ctx: Context, asked: Asked, plan: Plan, audience: Audience = TABLE, earlier_rolls: int = 0
+) -> Result:
+    """Roll a planned check by the rules that it was asked of, apply what follows, and return the reply.
+
+    `earlier_rolls` is how many of the call's rolls belong to other checks, and are left out of this reply.
+    """
     table, sheet, dialect = ctx.table, asked.sheet, asked.system.dialect(ctx.table.die)
+    earlier_changes = len(table.changes)
     roll = table.roll(dialect.judging(parse_dice(plan.dice, table.die, dialect)), sheet, audience)
     judgement = roll.judgement or dice.Judgement(roll.total)
     with table.ruling():
@@ -346,8 +353,8 @@ def roll_plan(ctx: Context, asked: Asked, plan: Plan, audience: Audience = TABLE
     outcome = joined([headline, describe_judgement(roll), plan.note], " · ")
     text = lines(
         [outcome, describe_influences(asked.effects), describe_reason(asked.reason)],
-        *(describe_roll(each) for each, _ in table.rolls if each.faces),
-        describe_changes(Viewer().filter(table.changes)) if plan.then else "",
+        *(describe_roll(each) for each, _ in table.rolls[earlier_rolls:] if each.faces),
+        describe_changes(Viewer().filter(table.changes[earlier_changes:])) if plan.then else "",
         sequel,
     )
     data: dict[str, Json] = {"skill": asked.label(asked.names[-1]) if asked.names else plan.dice}
