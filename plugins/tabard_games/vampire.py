@@ -88,7 +88,7 @@ class Vampire(CheckedSystem):
         elif write.key == "aggravated":
             write.after = max(0, min(write.after, most))
             # A sheet that is typed in may have counted those boxes already.
-            marked = write.after - worst if write.kind is Kind.ADD or write.after < worst else 0
+            marked = write.after - worst if write.kind is Kind.ADD else 0
             if (unmarked := max(0, min(left - marked, most - write.after))) != left:
                 sheet.set(sheet.label("health"), unmarked)
 

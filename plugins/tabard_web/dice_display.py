@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from tabard import dice
 from tabard.dice import counted_dice
-from tabard.game import GENERIC, RollNote, loaded_systems
+from tabard.game import RollNote, loaded_systems
 from tabard.wording import Refusal
 
 MAX_DRAWN = 100
+_PLAIN = dice.Dialect()
 
 
 class Die(NamedTuple):
@@ -27,7 +28,7 @@ def drawn(note: RollNote) -> list[Die]:
     """
     dialects = (system.dialect(system.die) for system in loaded_systems())
     own = (each for each in dialects if dice.notation_in(note.expression, each))
-    for dialect in (*own, GENERIC.dialect(GENERIC.die)) if len(note.faces) <= MAX_DRAWN else ():
+    for dialect in (*own, _PLAIN) if len(note.faces) <= MAX_DRAWN else ():
         with suppress(dice.DiceError, Refusal):
             if found := _rolled_again(dice.parse(note.expression, dialect=dialect), note.faces):
                 return found

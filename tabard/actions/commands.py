@@ -14,7 +14,7 @@ from tabard.actions.context import Role
 from tabard.actions.parsing import Line, Message, all_mentions
 from tabard.dice.dialect import PLAIN
 from tabard.dice.lines import is_in_roll
-from tabard.game import Change, Table, system_names
+from tabard.game import Change, Table, system_names, systems
 from tabard.game.targets import known_names
 from tabard.text import flatten, is_whole, narrow, nearest, one_line
 from tabard.wording import Phrase, Refusal, catalog, say
@@ -30,7 +30,12 @@ Follower: TypeAlias = Callable[[Table, Sequence[Change]], Iterable[Request]]
 
 def _for_system(by_system: Mapping[str | None, T], system: str | None) -> T:
     """Return a system's own entry, or else the shared one, or else another system's."""
-    return by_system.get(system) or by_system.get(None) or by_system[min(map(str, by_system))]
+    return by_system.get(system) or by_system.get(None) or by_system[_first_system(by_system)]
+
+
+def _first_system(names: Iterable[str | None]) -> str:
+    """Return the system that stands for several: a registered one before any that is only offered."""
+    return min(map(str, names), key=lambda name: (name not in systems, name))
 
 
 @dataclass(eq=False)
@@ -70,7 +75,7 @@ class Command:
         """
         found = {word: each.get(system) or each.get(None) for word, each in self.declared.items()}
         offered = {word: action for word, action in found.items() if action}
-        return offered or self.actions_for(min(str(action.system) for action in self))
+        return offered or self.actions_for(_first_system(action.system for action in self))
 
     @property
     def about(self) -> Phrase:

@@ -88,6 +88,7 @@ _WORD = re.compile(r"\(?(?P<word>[a-z]++(?:['-][a-z]+)*+(?! of\b)|[优劣優][�
 _NUMBERED = re.compile(
     r"^[^\W0-9]*+[\s:]*+[0-9]{1,3}(?:/[0-9]+)?(?!\S)|(?<!\w)[^\W0-9]*+[\s:]{0,9}+[0-9]{1,3}$"
 )
+_TARGET = re.compile(r"(?:[ad]c|tn|vs|难度|目标值?)[\s:]*([0-9]+)")
 _PALETTE_NOTE = re.compile(r"\s*\[\s*[^\W0-9][^\[\]]*\]")  # What a chat palette ends with: `【目星】`.
 _MAX_NOTATION_CHARS = 80
 _MAX_JUDGED_CHARS = 2_000  # Longer than any reason that a caller accepts.
@@ -124,7 +125,12 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
         if (meant := _advantage_meant(word["word"])) and _takes(parser, expression, meant):
             raise _strayed(expression, reason, [word], f" {meant}")
     if _is_judged(parser, expression) and (term := numbered_term(reason)):
-        raise DiceError("part_in_reason", part=term, read=str(expression)[:40])
+        error = DiceError("part_in_reason", part=term, read=str(expression)[:40])
+        if (target := _TARGET.fullmatch(fold(term))) and not isinstance(expression, Notated):
+            error.details["likely"] = (
+                f"{expression}>={target[1]} {reason.replace(term, '', 1).strip()}".strip()
+            )
+        raise error
     return expression, reason
 
 

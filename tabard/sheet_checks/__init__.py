@@ -34,7 +34,7 @@ from tabard.dice.syntax import Notated
 from tabard.game import TABLE, Audience, Character, Json, Record, RuleSystem, Table, Viewer
 from tabard.game.records.formulas import formula_of, parse_dice
 from tabard.game.rules.effects import net_edge
-from tabard.sheet_checks.reader import CheckPatterns, CheckReader, own_notation
+from tabard.sheet_checks.reader import CheckReader, Grammar, own_notation
 from tabard.text import flatten, nearest, one_line
 from tabard.wording import joined
 
@@ -200,11 +200,15 @@ class CheckedSystem(RuleSystem):
         Raises:
             Refusal: If, before any `#`, it has an option, or a word and a number, which may be one.
         """
-        return self._patterns.reason(text)
+        return self._grammar.reason(text)
 
     def read_line(self, sheet: Record, line: str, total: Callable[[str], int]) -> Asked:
         """Return what a line asks for. `total` works out an amount that is added, such as `1d4`."""
-        return CheckReader(line, Asked(self, sheet), self._patterns, total).read()
+        parts = CheckReader(line, sheet, self, self._grammar, total).read()
+        asked = Asked(self, sheet, parts.names, parts.given, parts.modifier, parts.options)
+        asked.reason, asked.formula = parts.reason, parts.formula
+        asked.modifier += sum(sign * asked.value(name) for sign, name in parts.added)
+        return asked
 
     def read_check(self, sheet: Record, line: str, total: Callable[[str], int]) -> Asked:
         """Return what `read_line` does, with what the character's effects add to a check."""
@@ -258,9 +262,8 @@ class CheckedSystem(RuleSystem):
         return self.plan(asked)
 
     @cached_property
-    def _patterns(self) -> CheckPatterns:
-        """The compiled patterns of a check's line."""
-        return CheckPatterns(self.OPTIONS, self.REMARKS)
+    def _grammar(self) -> Grammar:
+        return Grammar(self.OPTIONS, self.REMARKS, self.BARE_NUMBER, self.MOST_NAMES, self.OTHER_ROLLS)
 
 
 def rules_at(table: Table) -> CheckedSystem:
@@ -275,7 +278,7 @@ def check_sheet(ctx: Context, args: Check) -> Result:
     table, line, times = ctx.table, args.skill, 1
     system, audience = rules_at(table), ctx.speaker.user if args.hidden else TABLE
     repeat = _REPEAT.match(folded := flatten(line))
-    if repeat and not system._patterns.is_option_at(folded, repeat.end() - 1):
+    if repeat and not system._grammar.is_option_at(folded, repeat.end() - 1):
         times, line = int(repeat[1]), line[repeat.end() :]
         if not 1 <= times <= _MAX_REPEATS:
             raise dice.DiceError("bad_repeat", limit=_MAX_REPEATS)

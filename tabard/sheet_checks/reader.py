@@ -1,19 +1,17 @@
 """Reading the line of a `CheckedSystem`'s check, in which each part is either used or refused."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tabard import dice
 from tabard.actions import Cursor, Refusal, as_reason
 from tabard.dice.reasons import numbered_term, stray_part, without_comment_mark
 from tabard.dice.syntax import Notated
-from tabard.game import Record, read_formula
+from tabard.game import Record, Vocabulary, read_formula
 from tabard.game.records.formulas import formula_of
 from tabard.text import flatten, one_line
-
-if TYPE_CHECKING:
-    from tabard.sheet_checks import Asked
 
 _NUMBER = r"[0-9]{1,4}(?![0-9]|[.,/][0-9])"
 _GAP = re.compile(r"[\s,]*")
@@ -25,10 +23,19 @@ _WORD = re.compile(r"\w+")
 _GLUED_TERM = re.compile(r"[-+][0-9]+")
 
 
-class CheckPatterns:
-    """The compiled patterns of one game's options, names and remarks."""
+class Grammar:
+    """What one game's checks may hold. The arguments are as a `CheckedSystem` declares them."""
 
-    def __init__(self, options: Mapping[str, str], remarks: str) -> None:
+    def __init__(
+        self,
+        options: Mapping[str, str],
+        remarks: str,
+        bare_number: str | None,
+        most_names: int,
+        other_rolls: Mapping[str, Sequence[str]],
+    ) -> None:
+        self.bare_number, self.most_names = bare_number, most_names
+        self.other_rolls = {word: name for name, words in other_rolls.items() for word in words}
         # A plus joins a word to the check, and no option may start or end in the middle of a word.
         whole = r"(?:\+\s*(?=[^\W\d]))?(?:(?<![a-z])|(?![a-z]))(?:{})(?:(?<![a-z])|(?![a-z]))"
         self.options = {
@@ -62,6 +69,20 @@ def _is_whole_word(match: re.Match[str]) -> bool:
     return not _WORD.search(around)
 
 
+@dataclass
+class Parts:
+    """What a line holds. `Asked` says what most of these mean."""
+
+    names: list[str] = field(default_factory=list)
+    given: int | None = None
+    modifier: int = 0
+    added: list[tuple[int, str]] = field(default_factory=list)
+    """The values that are only added or taken away, each after its sign."""
+    options: dict[str, int] = field(default_factory=dict)
+    reason: str = ""
+    formula: Notated | None = None
+
+
 class _Loose(NamedTuple):
     """A part that only a space joins to the check, so that it could also be the first word of the reason."""
 
@@ -75,15 +96,16 @@ class CheckReader(Cursor):
     """A parser for a check: values and modifiers, options in any order among them, and then a reason."""
 
     def __init__(
-        self, line: str, asked: "Asked", patterns: CheckPatterns, total: Callable[[str], int]
+        self, line: str, sheet: Record, system: Vocabulary, grammar: Grammar, total: Callable[[str], int]
     ) -> None:
         super().__init__(line)
-        self.asked, self.system, self.patterns, self.total = asked, asked.system, patterns, total
-        self.stored = asked.sheet.system.by_name(asked.sheet.peek_all())
+        self.sheet, self.system, self.grammar, self.total = sheet, system, grammar, total
+        self.parts = Parts()
+        self.stored = sheet.system.by_name(sheet.peek_all())
         self.remarks: list[str] = []
         self.loose: _Loose | None = None
 
-    def read(self) -> "Asked":
+    def read(self) -> Parts:
         self.subject()
         while True:
             end = self.position
@@ -95,21 +117,21 @@ class CheckReader(Cursor):
             raise self.two_ways(self.loose)
         if self.position == end and self.rest:  # It is glued to the last part, as in `dex/2`.
             raise Refusal("line.part_in_reason", part=one_line(self.rest, 20))
-        self.asked.reason = " ".join([*self.remarks, self.patterns.reason(self.rest)]).strip()
-        return self.asked
+        self.parts.reason = " ".join([*self.remarks, self.grammar.reason(self.rest)]).strip()
+        return self.parts
 
     def subject(self) -> None:
         """Take what is checked: a value, a number, or a value with a number in place of the sheet's."""
-        asked = self.asked
+        parts = self.parts
         self.take(_GAP)
         if amount := self.take(_AMOUNT):
-            asked.given = self.total(amount[0])
+            parts.given = self.total(amount[0])
         elif self.folded.startswith(("+", "-"), self.position):
-            asked.given = 0
+            parts.given = 0
         elif name := self.name():
-            asked.names.append(name)
-            asked.given = int(given[0]) if (given := self.take(_GIVEN)) else None
-            asked.formula = own_notation(asked.sheet, name)
+            parts.names.append(name)
+            parts.given = int(given[0]) if (given := self.take(_GIVEN)) else None
+            parts.formula = own_notation(self.sheet, name)
         else:
             raise Refusal("sheet_check.unreadable", part=one_line(self.rest, 20))
 
@@ -128,17 +150,17 @@ class CheckReader(Cursor):
 
     def name(self) -> str:
         start = self.position
-        others = {word: name for name, words in self.system.OTHER_ROLLS.items() for word in words}
+        others = self.grammar.other_rolls
         known = self.system.known_prefix(self.folded[start : start + 80], self.stored | others)
         if (word := _WORD.match(self.folded, start)) and self.system.canonical(word[0]) in self.stored:
             known = max(known, word[0], key=len)  # It may end in a digit.
-        self.take(self.patterns.name)
+        self.take(self.grammar.name)
         self.position = max(self.position, start + len(known))
         name = self.system.canonical(self.text[start : self.position])
         return others.get(name, name)
 
     def option(self, is_spaced: bool) -> bool:
-        for name, pattern in self.patterns.options.items():
+        for name, pattern in self.grammar.options.items():
             if not (match := self.take(pattern)):
                 continue
             number = next((each.replace(" ", "") for each in match.groups() if each), "")
@@ -152,45 +174,45 @@ class CheckReader(Cursor):
 
     def refuse_sum(self, option: str) -> None:
         """Refuse a number that is glued to an option's own, as in `@10-2`."""
-        is_option = self.patterns.is_option_at(self.folded, self.position)
+        is_option = self.grammar.is_option_at(self.folded, self.position)
         if not is_option and (term := _GLUED_TERM.match(self.folded, self.position)):
             raise Refusal("sheet_check.after_option", option=option, term=term[0][:20])
 
     def set_option(self, name: str, number: int, typed: str) -> None:
-        if name in self.asked.options:
+        if name in self.parts.options:
             raise Refusal("sheet_check.twice", part=typed)
-        self.asked.options[name] = number
+        self.parts.options[name] = number
 
     def term(self) -> bool:
         start = self.position
         if not (sign := self.take(_SIGN)):
             return False
         if amount := self.take(_AMOUNT):
-            self.asked.modifier += self.total(f"0{sign[1]}{amount[0]}")
+            self.parts.modifier += self.total(f"0{sign[1]}{amount[0]}")
         elif not (name := self.name()):
             raise Refusal("sheet_check.unreadable", part=one_line(self.text[start:], 20))
         elif sign[1] == "+" and self.takes_another_name():
-            self.asked.names.append(name)
+            self.parts.names.append(name)
         else:
-            self.asked.modifier += int(f"{sign[1]}1") * self.asked.value(name)
+            self.parts.added.append((int(f"{sign[1]}1"), name))
         return True
 
     def takes_another_name(self) -> bool:
-        return not self.asked.formula and 0 < len(self.asked.names) < self.system.MOST_NAMES
+        return not self.parts.formula and 0 < len(self.parts.names) < self.grammar.most_names
 
     def loose_part(self) -> bool:
         """Take a number, a remark, a branch or a second value that follows with no sign."""
-        start, asked = self.position, self.asked
-        if self.system.BARE_NUMBER and (number := self.take(_ALONE)):
-            self.set_option(self.system.BARE_NUMBER, int(number[0]), number[0])
+        start, parts = self.position, self.parts
+        if self.grammar.bare_number and (number := self.take(_ALONE)):
+            self.set_option(self.grammar.bare_number, int(number[0]), number[0])
             return True
-        if remark := self.take(self.patterns.remark):
+        if remark := self.take(self.grammar.remark):
             self.remarks.append(self.as_typed(remark))
             return True
-        name = self.name() if asked.first not in self.system.OTHER_ROLLS else ""
+        name = "" if {*parts.names} & {*self.grammar.other_rolls.values()} else self.name()
         attribute, word = self.system.attribute(name), self.text[start : self.position]
-        if asked.names and (branch := self.system.canonical(f"{asked.names[-1]}:{word}")) in self.stored:
-            asked.names[-1], self.loose = branch, _Loose(start, self.position, ":")
+        if parts.names and (branch := self.system.canonical(f"{parts.names[-1]}:{word}")) in self.stored:
+            parts.names[-1], self.loose = branch, _Loose(start, self.position, ":")
             return True
         if not (attribute and attribute.group in self.system.rules.checked_sections):
             self.position = start
@@ -198,10 +220,10 @@ class CheckReader(Cursor):
         if not self.takes_another_name():
             raise Refusal("line.part_in_reason", part=word)
         self.loose = _Loose(start, self.position, "+")
-        others = filter(None, map(self.system.attribute, asked.names))
+        others = filter(None, map(self.system.attribute, parts.names))
         if attribute.rolled_with and any(each.rolled_with for each in others):  # Two skills make no check.
             raise self.two_ways(self.loose)
-        asked.names.append(name)
+        parts.names.append(name)
         return True
 
 

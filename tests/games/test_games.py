@@ -1,15 +1,25 @@
 """What holds for every one of the twelve games."""
 
+from pathlib import Path
+from runpy import run_path
+
 import pytest
 
+from tabard import dice
 from tabard.actions import registry
 from tabard.app.plugins import offered_system_faults
 from tabard.app.terminal import as_screen
-from tabard.game import name_of_system, system_names
+from tabard.game import Rules, name_of_system, system_names
 from tabard.game.roster import card_label, without_numbers
 from tabard.game.rules.offers import offers
 from tabard.wording import LANGUAGES, say, worded
+from tabard_discord.commands import slash_commands
+from tests.dice.games import DICE, Sampler
 from tests.support.games import GAMES
+
+# The web door's package needs a running bot, which this module doesn't.
+PLUGINS = Path(__file__).parents[2] / "plugins"
+drawn = run_path(str(PLUGINS / "tabard_web/dice_display.py"))["drawn"]
 
 WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
@@ -121,3 +131,47 @@ async def test_the_page_can_roll_what_its_sheet_offers(terminal, game):
     for row in [*(each for each in offered if each["is_stored"]), offered[0]]:
         reply = await terminal.send(f"/check {row['key']}")
         assert reply.ok, as_screen(reply)
+
+
+async def test_a_word_with_a_number_is_a_reason_only_after_a_mark(terminal, game):
+    for command in (f"/check {game.check}", f"/r {game.roll.partition('>')[0]}"):
+        assert not (await terminal.send(f"{command} cover 2")).ok
+        assert (await terminal.send(f"{command} # cover 2")).ok
+
+
+async def test_the_page_draws_a_games_own_dice_in_their_shapes(terminal, game):
+    [note] = (await terminal.send(f"/r {game.roll}")).rolls
+    assert note.faces and [die.face for die in drawn(note) if die.sides] == list(note.faces)
+
+
+async def test_a_bare_pool_that_fumbles_has_the_flag(terminal):
+    terminal.steer(":dice 1 1")
+    assert (await terminal.send(".dx 2c8+3")).rolls[0].judgement["fumble"]
+
+
+async def test_a_keeper_rolls_for_a_group_and_names_who_lacks_the_value(terminal):
+    for line in ("/set coc6", "/sheet pow 10", ":as B", "/sheet pow 12", ":as C", "/sheet str 9", ":as A"):
+        terminal.steer(line) if line.startswith(":") else await terminal.send(line)
+    for call in (
+        registry["check"].call(skill="pow", group="all"),
+        registry["sanity"].call(loss="1/1", group="all"),
+    ):
+        reply = await terminal.engine.draft(terminal.origin).commit_one(call)
+        assert [roll.expression for roll in reply.rolls if roll.faces] == ["CCB<=50", "CCB<=60"]
+        assert as_screen(reply).count("CCB") == 2 and "C has no such value" in as_screen(reply)
+
+
+def test_a_shared_slash_command_has_one_set_of_arguments_and_words_for_every_game():
+    assert (
+        registry["grow"].for_system("coc6").options.keys()
+        == registry["grow"].for_system("coc").options.keys()
+    )
+    [resist] = slash_commands([registry.command("resist")])
+    assert "CoC 6" in resist["description"] and "CoC 6" in resist["options"][0]["description"]
+
+
+@pytest.mark.parametrize("text", ["D66DM<=5", "2DM<=D66E1", "CP+10d", "CP6/2f"])
+def test_a_notations_spelling_reads_back_the_same(text):
+    dialect = Sampler(Rules(name="sampler", dice=DICE)).dialect(20)
+    read = dice.parse(text, dialect=dialect)
+    assert dice.parse(read.spelling, dialect=dialect) == read
