@@ -48,7 +48,7 @@ EDGES = {"advantage": "adv|advantage|fortune|优势", "disadvantage": "dis|disad
 """The options of a game in which a roll can be made with the better or the worse of its dice."""
 
 _FIRST_KEY = re.compile(r"\s*([^\s+*/<>=≥≤-]*)")
-_REPEAT = re.compile(r"\s*([0-9]{1,9})#")
+_REPEAT = re.compile(r"\s*([0-9]{1,9})#(?=\s*\S)")
 _MAX_REPEATS = 10
 _LACKS_VALUE = ("sheet_check.missing", "sheet_check.near")
 _ASKS_FOR_CHECK = re.compile(r"\s*[./。]?(?:(?:check|r[ac])(?![a-z])|检定)")

@@ -181,7 +181,7 @@ async def test_a_games_table_takes_values_macros_and_checks(table):
     for line in ("/r 1dx@crit>=12", "/r hit", ".r1DX@(4+4) >= 12"):
         assert as_screen(await table(":dice 8 2", line)).startswith("A rolled 12: critical success\n")
     assert (await table(":dice 1 1 1", "/check 3SG>=2 climb")).data["fumble"]
-    assert "2d6>=13: 2.78%\ncritical 2.78%" in as_screen(await table("/odds 2d6>=13"))
+    assert "2d6>=13: 2.78%\nfumble 2.78%, critical 2.78%" in as_screen(await table("/odds 2d6>=13"))
     assert (await table(":dice 1 3 2", "/r 2R6>=3@<2")).data["total"] == 1
     assert not (await table("/kv add crit -2d6")).rolls[0].judgement
 

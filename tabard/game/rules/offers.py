@@ -12,6 +12,7 @@ from tabard.game.rules.vocabulary import DiceRules, Rules, SystemName
 from tabard.text import fold, nearest
 
 _MAX_NAME_CHARS = 100
+_AFTER_EDITION = re.compile("(?<=[0-9])(?:st|nd|rd|th|e)?(?:ed|edition|版)?$")
 
 
 class Offer(SystemName):
@@ -101,18 +102,13 @@ def name_of_likely_system(word: str) -> str | None:
     typed = _bare(word[:_MAX_NAME_CHARS])
     if (name := name_of_system(word)) or len(typed) < (3 if typed.isascii() else 2):
         return name
-    edition = re.findall("[0-9一二三四五六七八九]", typed)
-    names = {
-        spelling: name
-        for name, each in system_names().items()
-        for spelling in _spellings(each)
-        if all(digit in spelling for digit in edition)
-    }
+    names = {spelling: name for name, each in system_names().items() for spelling in _spellings(each)}
     if started := {name for spelling, name in names.items() if spelling.startswith(typed)}:
         return started.pop() if len(started) == 1 else None
-    return names.get(
-        nearest(re.sub("(?<=[0-9])(?:st|nd|rd|th|e)?(?:ed|edition|版)?$", "", typed), names, 0.85) or ""
-    )
+    typed = _AFTER_EDITION.sub("", typed)
+    # A slip adds no letters, so that no other word of the line is passed over.
+    alike = [each for each in names if len(typed) <= len(each) and _marks(each) == _marks(typed)]
+    return names.get(nearest(typed, alike, 0.85) or "")
 
 
 def system_named(word: str) -> RuleSystem | None:
@@ -134,6 +130,11 @@ def game_reading(line: str) -> tuple[SystemName, str] | None:
 
 def _spellings(system: SystemName) -> list[str]:
     return [_bare(each) for each in (system.name, system.title, system.title_zh, *system.aliases) if each]
+
+
+def _marks(spelling: str) -> list[str]:
+    """Return a name's numerals and signs, which must be typed right."""
+    return re.findall(r"[\W\d一二三四五六七八九]", spelling)
 
 
 def _bare(word: str) -> str:
