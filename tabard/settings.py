@@ -118,7 +118,7 @@ class Settings(BaseModel):
     host: str = _setting("HOST", "an IP address, such as 127.0.0.1", "127.0.0.1")
     port: int = _setting("PORT", "a number from 1 to 65535", 8080, ge=1, le=65535)
     operators: Annotated[frozenset[str], BeforeValidator(_ids)] = _setting(
-        "SUPERUSERS", "QQ numbers separated by commas", frozenset()
+        "SUPERUSERS", "QQ numbers, or ids as .userid gives them, separated by commas", frozenset()
     )
     onebot_token: str | None = _setting(
         "ONEBOT_ACCESS_TOKEN", "ASCII letters, digits and signs", pattern=_HEADER_VALUE, repr=False

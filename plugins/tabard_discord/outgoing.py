@@ -162,11 +162,13 @@ class Outbox:
             await self.apologise(here, speaker, "discord.not_delivered")
 
     async def send(self, delivery: Delivery) -> bool:
-        """Send a delivery. Return False if it is a DM that didn't go."""
+        """Send a delivery, and return whether it went."""
         origin, parts, lang = delivery.origin, delivery.parts, delivery.lang
         if origin and origin.chat.id == delivery.chat and (delivery.event or delivery.group):
             async with self._order.turn(delivery.chat):  # Keeping a button may wait for the store.
                 messages = [each for part in parts for each in await self._with_buttons(part, origin, lang)]
+            if delivery.event is None:
+                return await self._post(delivery, delivery.group, messages)
             await self._show(delivery, [(message, False) for message in messages])
             return True
         source = [_source(origin.chat.id, lang)] if origin and not origin.chat.is_private else []
@@ -228,10 +230,12 @@ class Outbox:
                         sent = await self._rest.call_with_retries("POST", path, body, message.files)
                     except RestError as error:
                         log.warning("A message to Discord channel %s could not be sent: %s", channel, error)
+                        self._door.is_failing = error.is_temporary
                         if not message.instead:
                             return False
                         waiting.extendleft(reversed(message.instead))
                     else:
+                        self._door.is_failing = False
                         if "id" in sent:
                             self._door.note_sent(sent["id"], delivery)
         return True

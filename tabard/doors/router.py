@@ -41,6 +41,10 @@ class Router:
         return [account for door in self.doors for account in door.logged_out]
 
     @property
+    def is_failing(self) -> bool:
+        return not self.accounts or any(door.is_failing for door in self.doors)
+
+    @property
     def invitation(self) -> str | None:
         return next(filter(None, (door.invitation for door in self.doors)), None)
 

@@ -67,6 +67,9 @@ class Sender(ABC):
     takes_own_turns = False
     """True for a door whose `send` calls `turn` itself, to let other replies in between a long one's."""
 
+    is_failing = False
+    """True after a send has failed by a passing fault of the platform's. The relay then tries again."""
+
     @property
     @abstractmethod
     def accounts(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -39,6 +39,10 @@ class Platform:
     """What other bots write before the colon in a group's id, in lower case. It is understood too."""
     lacks: frozenset[str] = frozenset()
     """The kinds of `Request` that no bot can carry out there. A command that needs one is refused."""
+    holds_unconfirmed: bool = False
+    """Whether its door keeps a private part until its reader is known to be a member, so none is dropped."""
+    normal_id: Callable[[str], str] = str
+    """Returns an id that is no number as the platform spells it, however it was typed."""
     title: str = ""
     """What people call it, if that is not its name."""
 
@@ -61,7 +65,7 @@ class Platform:
     def read_id(self, typed: str) -> str | None:
         """Return the full id for what somebody has typed after the colon, or None if that is no id here."""
         if not self.has_numeric_ids:
-            return one_line(f"{self.name}:{typed}", MAX_ID_CHARS) if typed else None
+            return one_line(f"{self.name}:{self.normal_id(typed)}", MAX_ID_CHARS) if typed else None
         return f"{self.name}:{int(digits)}" if re.fullmatch("[0-9]{1,20}", digits := narrow(typed)) else None
 
 
@@ -78,6 +82,10 @@ class Doors(Protocol):
     @property
     def logged_out(self) -> list[str]:
         """The accounts whose client is connected, though the platform has ended their login."""
+
+    @property
+    def is_failing(self) -> bool:
+        """Whether the platform seems to be down, so that what it has just refused may go later."""
 
     @property
     def invitation(self) -> str | None:

@@ -11,12 +11,12 @@ from cachetools import FIFOCache
 
 from tabard.actions import Result, Trait, registry
 from tabard.actions.reply import Part, Reply
-from tabard.engine.platforms import Doors, came_by_platform_of
+from tabard.engine.platforms import Doors, came_by_platform_of, platform_for
 from tabard.game import TABLE, Origin, Speaker, Table, UserId, Viewer
 from tabard.game.members import Stay
 from tabard.game.people import Membership, platform_of, user_of_chat
 from tabard.store import Store, StoreError, Transaction
-from tabard.wording import Refusal, listed, say
+from tabard.wording import Refusal, catalog, listed, say
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,9 @@ Question: TypeAlias = tuple[str, UserId]
 class Unconfirmed(Refusal):
     """Raised when the platform can't say whether the speaker is still a member. Nothing is revoked."""
 
-    def __init__(self) -> None:
-        super().__init__("member.unconfirmed")
+    def __init__(self, user: UserId = "") -> None:
+        own = f"{platform_of(user)}.unconfirmed_member"
+        super().__init__(own if own in catalog else "member.unconfirmed")
 
 
 class _Heard(NamedTuple):
@@ -177,7 +178,7 @@ class MembershipCheck:
         """Whether a stay still lasts. Raises `Unconfirmed` if the platform can't say."""
         is_member = self._ranks.is_surely_in(table.origin.chat.table, stay.user)
         if not is_member and self._unconfirmed(table, [stay.user]):
-            raise Unconfirmed
+            raise Unconfirmed(stay.user)
         return table.members.lasts(stay)
 
     def screen(self, table: Table, reply: Reply) -> Reply:
@@ -186,6 +187,7 @@ class MembershipCheck:
             return reply
         readers = list(reply.private)
         unconfirmed = self._unconfirmed(table, readers)
+        unconfirmed = [user for user in unconfirmed if not platform_for(user).holds_unconfirmed]
         gone = [user for user in readers if user not in unconfirmed and not table.members.includes(user)]
         barred = {*unconfirmed, *gone}
         parts = [part for part in reply.parts if part.audience not in barred]
@@ -225,7 +227,7 @@ class MembershipCheck:
         if origin.speaker.is_anonymous:
             return None
         if self._unconfirmed(table, [user]):
-            raise Unconfirmed
+            raise Unconfirmed(user)
         if chat.linked_from and not chat.is_private and table.members.rank(user) is Membership.NONE:
             table.members.enter_through(user, chat.linked_from)
         return None if table.members.includes(user) else Refusal("member.gone")

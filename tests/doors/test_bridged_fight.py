@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 import pytest
+from aiohttp import web
 
 from tests.support.discord import ANN, BOT, KIM
 from tests.support.onebot import event
@@ -91,6 +92,14 @@ async def test_three_players_in_three_places_win_a_fight(world):
         await party.from_qq(keeper, "/init end")
         await party.on_discord("The fight is over")
         await page.close()
+
+
+async def test_a_roll_waits_while_discords_api_fails(world):
+    async with new_http() as http:
+        party = await Party(world, http).bridge()
+        party.discord.api.faults += [("/messages", web.Response(status=503)) for _ in range(3)]
+        await party.from_qq(party.member, "/roll 4242")
+        await party.on_discord("4242")
 
 
 async def test_relayed_text_pings_nobody_and_a_page_shows_only_the_talk_that_is_passed_on(world):

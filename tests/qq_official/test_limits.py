@@ -164,7 +164,7 @@ async def test_a_refused_proactive_message_waits_for_its_reader(qq, ann, code):
     qq.api.faults.append(refusal(code))
     assert await qq.deliver(ann, "[1]") == ["WAITING"]
     await qq.later(600)
-    assert not qq.unread(ann) and await qq.say(ann, "你好") == "[1]"
+    assert not qq.unread(ann) and await qq.say(ann, "你好") == "(10 minutes ago)\n[1]"
 
 
 @pytest.mark.parametrize(

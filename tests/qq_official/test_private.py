@@ -20,7 +20,9 @@ async def test_a_hidden_result_is_kept_through_a_restart_until_its_reader_writes
     qq.bot.kill()
     qq.gateway.socket = None
     await qq.start_bot()
-    assert re.search(f"867531.*来自群 {group[:6]}.*共 1 条", await qq.say(ann, "。ＩＮＢＯＸ"), re.DOTALL)
+    assert re.search(
+        f"867531.*来自 QQ 群 …{group[-4:]}.*共 1 条", await qq.say(ann, "。ＩＮＢＯＸ"), re.DOTALL
+    )
     assert "86753" not in await qq.say(ann, ".inbox")
 
 
@@ -110,10 +112,23 @@ async def test_without_such_reports_a_message_vouches_for_half_an_hour(qq, group
     await qq.later(29 * 60)
     await qq.say(group, ".gmroll 1d1+867530", by=ann)
     await qq.later(200)
-    assert "无法确认" in await qq.say(group, ".gmroll 1d1+975310", by=ann)
-    assert set(re.findall(r"867531|975311", await qq.say(keeper, "?"))) == {"867531"}
+    assert "表明你还在群里" in await qq.say(group, ".gmroll 1d1+975310", by=ann)
+    assert "表明你还在群里" not in await qq.say(group, ".gmroll 1d1+246800", by=ann)
+    fetched = await qq.say(keeper, "?")
+    assert set(re.findall(r"867531|975311", fetched)) == {"867531"}
+    await qq.later(600)
+    await qq.say(group, "我在", by=keeper)
+    assert re.search("(?s)^（10 分钟前）.*975311.*246801", qq.unread(keeper)[0].text)
     qq.gateway.allowed_intents |= MEMBERS
     await qq.redial()
+
+
+async def test_a_linked_keeper_who_has_long_been_silent_is_told_what_to_do(qq, group):
+    await linked(qq, group, admin := Person.new("Ada", "admin"))
+    await qq.later(7 * 3600)
+    assert "请先到群里 @ 它一下" in await qq.say(admin, ".kv get gold")
+    await qq.say(group, "在", by=admin)
+    assert "4242" in await qq.say(admin, ".kv get gold")
 
 
 async def test_an_approved_bot_asks_qq(qq, group):

@@ -85,7 +85,11 @@ class Bot(qq.Bot):
         except NO_ANSWER as error:
             fault = _fault_of(error)
             is_usual = fault in (Fault.WINDOW_CLOSED, Fault.NUMBER_USED, Fault.NOT_ASKED, Fault.LINK)
-            level = logging.DEBUG if is_usual else logging.WARNING
+            level = (
+                logging.DEBUG
+                if is_usual or ("markdown" in body and fault is Fault.OTHER)
+                else logging.WARNING
+            )
             log.log(level, "QQ didn't take a message to %s (%s).", chat, describe(error))
             return fault
         return None

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,10 +12,10 @@ from cachetools import TTLCache
 from tabard.actions import Context, Happening, Knock, Message, Refusal, Reply, Result, registry, say
 from tabard.doors import ChatDoor, Delivery, Outcome
 from tabard.engine import Engine
-from tabard.game import Chat, Membership, Origin, Speaker, UserId, platform_of
-from tabard.store import StoreError
+from tabard.game import Chat, Membership, Origin, Speaker, UserId, platform_of, private_chat_of
+from tabard.store import StoreError, Transaction
 from tabard.wording import Span, Style, Text
-from tabard_qq.official import QQBOT
+from tabard_qq.official import QQBOT, held
 from tabard_qq.official.adapter import Adapter
 from tabard_qq.official.api import NO_ANSWER, describe
 from tabard_qq.official.buttons import Buttons
@@ -43,6 +44,7 @@ _TAKES_PROACTIVE = {
     **dict.fromkeys((Kind.KICKED, Kind.GROUP_CLOSED, Kind.UNFRIENDED, Kind.FRIEND_CLOSED), False),
 }
 _MAX_REMEMBERED_GROUPS = 5_000
+_TOLD_SECONDS = 300
 _HEARS_TALK_SECONDS = 600  # The group's owner can switch it off, and no event says so.
 
 
@@ -61,10 +63,12 @@ class OfficialDoor(ChatDoor[ChatEvent]):
 
         self.outbox = Outbox(self, self._bot)
         self._buttons = Buttons(engine.store, self._bot.bot_info.secret)
-        self._pieces = Pieces(self._bot, self._buttons)
+        self._pieces = Pieces(self._bot, self._buttons, clock)
         self._members = Members(adapter, clock)
         self._files = Files(engine)
         self._inbox = Inbox(clock)
+        self._told: TTLCache[UserId, tuple[str, str]] = TTLCache(_MAX_REMEMBERED_GROUPS, _TOLD_SECONDS, clock)
+        """Where and how each user was last told that something waits, until they write in private."""
         self._hears_talk: TTLCache[str, bool] = TTLCache(_MAX_REMEMBERED_GROUPS, _HEARS_TALK_SECONDS, clock)
 
     @property
@@ -81,10 +85,10 @@ class OfficialDoor(ChatDoor[ChatEvent]):
             except StoreError:
                 return Outcome.REFUSED
         has_buttons = self._adapter.intents.interaction and self.outbox.allowance(chat).takes_markdown
-        outcomes = [
-            await self.outbox.send(delivery._replace(chat=chat), piece)
-            async for piece in self._pieces.of(delivery, chat, has_buttons)
-        ]
+        pieces = self._pieces.of(delivery, chat, has_buttons)
+        if group := held.group_in_doubt(self.engine, delivery):
+            return await held.hold(self.engine, group, f"qqbot:{delivery.user}", [p async for p in pieces])
+        outcomes = [await self.outbox.send(delivery._replace(chat=chat), piece) async for piece in pieces]
         if outcomes[:1] == [Outcome.REFUSED]:
             return Outcome.REFUSED
         return Outcome.WAITING if Outcome.WAITING in outcomes else Outcome.SENT
@@ -93,8 +97,37 @@ class OfficialDoor(ChatDoor[ChatEvent]):
         if platform_of(user) != QQBOT.name:
             await super().apologise(here, user, phrase)
             return
-        name = Span(self._members.name_of(user.removeprefix("qqbot:")), Style.MENTION, user)
+        if phrase == "qqbot.waiting":
+            phrase = "qqbot.held" if held.may_be_held(self.engine, here.chat, user) else phrase
+            if self._told.get(user) == (here.chat, phrase):
+                return
+            self._told[user] = here.chat, phrase
+        known = self._members.known_name(user.removeprefix("qqbot:"))
+        name = Span(known or await self._name_at_table(user, here), Style.MENTION, user)
         await self.send(here.saying(say(phrase, name=name)))
+
+    async def _name_at_table(self, user: UserId, here: Delivery) -> str:
+        """Return the name of someone who hasn't spoken since a restart."""
+        if origin := here.origin:
+            with suppress(StoreError):
+                return await self.engine.store.transact(
+                    lambda it: self.engine.view(it, origin).roster.name_of(user)
+                )
+        return self._members.name_of(user.removeprefix("qqbot:"))
+
+    async def _release_held(self, event: ChatEvent) -> None:
+        """Pass on what was kept for somebody who has now spoken in the group."""
+        reader = f"qqbot:{event.user}"
+
+        def release(transaction: Transaction) -> str | None:
+            chat = destination(transaction, private_chat_of(reader))
+            return chat if held.release(transaction, event.chat, reader, chat) else None
+
+        with suppress(StoreError):
+            if held.may_be_held(self.engine, event.chat, reader) and (
+                chat := await self.engine.store.transact(release)
+            ):
+                await self.outbox.send_waiting(chat)
 
     async def membership(self, group: str, user: str) -> Membership | None:
         are_openids = re.fullmatch(OPENID, group) and re.fullmatch(OPENID, user)
@@ -116,7 +149,11 @@ class OfficialDoor(ChatDoor[ChatEvent]):
             self.engine.in_background(self._acknowledge(event))
         try:
             await self.receive(event, chat, event.key or None)
-            if event.kind is Kind.MEMBER_CAME and window:
+            if event.kind in (Kind.MENTION, Kind.GROUP_TALK):
+                await self._release_held(event)
+            elif event.kind is Kind.PRIVATE_TALK:
+                self._told.pop(f"qqbot:{event.user}", None)
+            elif event.kind is Kind.MEMBER_CAME and window:
                 await self._greet(event)
         finally:
             if window:

@@ -89,9 +89,7 @@ def _forward(reader: Speaker | None, code: str, is_confirmed: bool, ctx: Context
     own, theirs = (Owner(ctx.table.transaction, private_chat_of(each.user)) for each in (ctx.speaker, reader))
     Forwarding(user=reader.user).save(own)
     if held := Waiting.find(own):
-        with Waiting.edit(theirs) as waiting:
-            waiting.pieces, waiting.dropped = [*waiting.pieces, *held.pieces], waiting.dropped + held.dropped
-            waiting.trim(is_private=True)
+        held.move_to(theirs)
         Waiting.delete(own)
     return _told(say("qqbot.inbox.forwarded", name=ctx.speaker.name, reader=reader.name))
 

@@ -18,6 +18,7 @@ MAX_BUTTONS = 25
 _MIN_MESSAGE_BYTES = 300
 _MAX_LABEL_CHARS = 10
 _MAX_ROWS = 5
+_LATE_MINUTES = 5
 _TEXT, _MARKDOWN, _MEDIA = 0, 2, 7
 _CALLBACK, _EVERYBODY = 1, 2
 _TAG_START = re.compile(r"<(?=[@#/!a-zA-Z])|@(?=everyone)")
@@ -101,6 +102,21 @@ def compose(pieces: Sequence[Piece], form: Form, is_last: bool, has_others: bool
     body = {"msg_type": _MARKDOWN, "markdown": {"content": "\n".join([marked, *ending])}}
     keyboard = {"keyboard": _keyboard(buttons, first.lang)} if buttons else {}
     return Composed(body | keyboard, text, len(taken), rest)
+
+
+def with_ages(pieces: Sequence[Piece], now: float) -> list[Piece]:
+    """Return the pieces with their age before each that has waited long. It may hold a code that expires."""
+    aged, last = [], 0
+    for piece in pieces:
+        minutes = int(now - piece.at) // 60 if piece.at and not piece.media else 0
+        if minutes >= _LATE_MINUTES and minutes != last:
+            hours = minutes // 60
+            age = say("qqbot.hours_late", hours=hours) if hours > 1 else say("qqbot.late", minutes=minutes)
+            aged.append(piece.model_copy(update={"text": f"{worded(age, piece.lang)}\n{piece.text}"}))
+        else:
+            aged.append(piece)
+        last = minutes
+    return aged
 
 
 def worded(text: Text, lang: Lang) -> str:

@@ -38,9 +38,13 @@ class Members:
         self._seen: LRUCache[tuple[str, str], _Seen] = LRUCache(_MAX_REMEMBERED)
         self._may_look_up = True
 
+    def known_name(self, user: str) -> str | None:
+        """Return a user's name, if QQ has given one."""
+        return self._names.get(user)
+
     def name_of(self, user: str) -> str:
         """Return a user's name, or a short one made of their openid if QQ has given none."""
-        return self._names.get(user) or f"QQ-{user[:4]}"
+        return self.known_name(user) or f"QQ-{user[:4]}"
 
     def author_of(self, event: ChatEvent) -> Speaker:
         """Return a message's speaker, and remember them. One whose role is left out keeps their last."""

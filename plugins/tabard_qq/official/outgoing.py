@@ -18,7 +18,7 @@ from tabard_qq.official import QQBOT, waiting
 from tabard_qq.official.allowance import Allowance, Quota, Window
 from tabard_qq.official.api import Bot
 from tabard_qq.official.faults import ABOUT_CONTENT, Fault
-from tabard_qq.official.layout import MAX_MESSAGE_BYTES, Form, compose, worded
+from tabard_qq.official.layout import MAX_MESSAGE_BYTES, Form, compose, with_ages, worded
 from tabard_qq.official.waiting import Piece
 
 log = logging.getLogger(__name__)
@@ -190,7 +190,9 @@ class Outbox:
         (window, start, is_last), pieces = way, queue.pieces
         form, blames_markdown = self._first_form(queue.allowance), False
         while True:
-            message = compose(pieces[start:], form, is_last, has_others=start > 0)
+            message = compose(
+                with_ages(pieces[start:], self._engine.clock()), form, is_last, has_others=start > 0
+            )
             fault = await self._bot.post_message(
                 queue.chat, message.body | (window.next_reply() if window else {})
             )

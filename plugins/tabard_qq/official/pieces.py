@@ -1,7 +1,7 @@
 """Turning a delivery into pieces that can be sent now or stored: its text, and its files once uploaded."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from tabard.actions import File, Text, flowed, read_pictures, say
 from tabard.doors import Delivery
@@ -25,7 +25,8 @@ _MAX_OPENING_CHARS = 300
 class Pieces:
     """Makes the pieces of deliveries."""
 
-    def __init__(self, bot: Bot, buttons: Buttons) -> None:
+    def __init__(self, bot: Bot, buttons: Buttons, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._bot = bot
         self._buttons = buttons
 
@@ -43,7 +44,9 @@ class Pieces:
 
         def piece(text: str, media: str | None = None) -> Piece:
             whole = text.encode(errors="replace").decode()
-            return Piece(user=user, text=whole, lang=lang, answers=answers, media=media or "")
+            return Piece(
+                user=user, text=whole, lang=lang, at=self._clock(), answers=answers, media=media or ""
+            )
 
         async def uploaded(file: File, is_picture: bool = False) -> Piece:
             media = await self._bot.upload(chat, file, is_picture) if file.size <= MAX_FILE_BYTES else None

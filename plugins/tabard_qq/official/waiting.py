@@ -25,6 +25,8 @@ class Piece(BaseModel):
     text: str
     """With `media`, what to say if that can't be sent."""
     lang: Lang
+    at: float = 0
+    """When it was made, so that a late one can say how late it is."""
     answers: str = ""
     """The key of the chat's own event that it answers, if any."""
     mentions: dict[str, str] = Field(default_factory=dict)
@@ -43,6 +45,12 @@ class Waiting(Document):
     pieces: list[Piece] = []
     dropped: int = 0
     """How many there was no room for, which the chat has yet to be told."""
+
+    def move_to(self, private_chat: Owner) -> None:
+        """Add these pieces to those that wait for a private chat."""
+        with Waiting.edit(private_chat) as waiting:
+            waiting.pieces, waiting.dropped = [*waiting.pieces, *self.pieces], waiting.dropped + self.dropped
+            waiting.trim(is_private=True)
 
     def trim(self, is_private: bool) -> None:
         """Drop what is past the limits: a user's newest pieces, or a group's oldest, the unasked first."""

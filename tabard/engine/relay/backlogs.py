@@ -18,7 +18,7 @@ from tabard.wording import Refusal, Span, plain, say
 
 MAX_WAITING_REPLIES = 50
 MAX_WAIT_SECONDS = 600
-RETRY_SECONDS = 1.0
+RETRY_SECONDS = 2.0
 _MAX_JOINED_CHARS = 1_000
 _MAX_COUNTED_CHATS = 10_000
 
@@ -101,10 +101,11 @@ class Backlogs:
                 if await doors.post(_with_news(next_up.reply, missed)):
                     continue
                 self._note_missed(chat, missed)
-                if doors.accounts:
-                    self._note_missed(chat)
-                else:  # This is how an outage is often found out.
+                if doors.is_failing:  # This is how an outage is often found out.
                     waiting.appendleft(next_up)
+                    await asyncio.sleep(RETRY_SECONDS)
+                else:
+                    self._note_missed(chat)
         self._close(chat, waiting)
 
     def _close(self, chat: str, waiting: deque[_Waiting]) -> None:
