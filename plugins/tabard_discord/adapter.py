@@ -156,8 +156,11 @@ class Adapter(discord.Adapter):
             ids = data.get("ids") or [data["id"]]
             self._queue(Deletion.model_validate({**data, "id": f"deleted {ids[0]}", "ids": ids}))
         else:
+            moves = [(channel, "lost") for channel in self.guilds.channels_lost(kind, data)]
             if move := self.guilds.join_or_kick(kind, data):
-                fields = {"id": f"{move} {next(self._numbers)}", "channel_id": data["id"], "kind": move}
+                moves.append((data["id"], move))
+            for chat, what in moves:
+                fields = {"id": f"{what} {next(self._numbers)}", "channel_id": chat, "kind": what}
                 self._queue(JoinOrKick.model_validate(fields))
             self.guilds.note(kind, data)
 

@@ -226,6 +226,9 @@ class Deletion(GatewayEvent):
 
 
 class JoinOrKick(GatewayEvent):
-    """The bot's joining of a server, or its removal from one. Its `channel_id` is the server's id."""
+    """The bot's joining of a server, or its removal from one. Its `channel_id` is the server's id.
 
-    kind: Literal["joined", "kicked"]
+    A channel that the bot has `lost`, with its server or by being deleted, has an event of its own.
+    """
+
+    kind: Literal["joined", "kicked", "lost"]

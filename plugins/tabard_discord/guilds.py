@@ -110,6 +110,12 @@ class Guilds:
             return None if data["id"] in self else "joined"
         return None if data["id"] in self.leaving else "kicked"
 
+    def channels_lost(self, kind: str, data: Any) -> list[str]:
+        """Return the channels that an event takes from the bot. Call it before `note`."""
+        if kind == "GUILD_DELETE" and not data.get("unavailable") and data["id"] in self:
+            return sorted(set(self[data["id"]].homes.values()))
+        return [data["id"]] if kind == "CHANNEL_DELETE" else []
+
     def names_in(self, id: str | None) -> dict[str, str]:
         """Return the names of a server's channels and roles, by id."""
         return self[id].names if id else {}

@@ -126,8 +126,8 @@ class LogStorage:
     """One table's logs, within a transaction.
 
     Args:
-        since: For a reader who plays through a bridge, when that was made. Logs that were last used before
-            then hold talk that was never meant for them.
+        since: For a reader who plays through a bridge, when that was made. A log that was started before
+            then holds talk that was never meant for them.
     """
 
     def __init__(self, transaction: Transaction, table: str, since: float = 0) -> None:
@@ -175,7 +175,7 @@ class LogStorage:
 
     def readable(self) -> list[Log]:
         """Return those of `all` the logs that the reader may open."""
-        return [log for log in self.all() if log.latest >= self._since or log == self.recording]
+        return [log for log in self.all() if log.started >= self._since]
 
     def find(self, name: str) -> Log:
         """Return the log with a name, or refuse. No name means the open log, or else the one used last."""

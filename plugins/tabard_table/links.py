@@ -34,7 +34,7 @@ class UnlinkArgs(Args):
 def show(ctx: Context, args: Args) -> Result:
     """Show which table this chat plays at, and which other chats are linked or bridged to it."""
     chat, links = ctx.table.origin.chat, ctx.table.links
-    table = describe_chat(chat.table) if chat.is_bridged else chat.table
+    table = describe_chat(chat.table) if chat.linked_from else chat.table
     where = say("table.linked" if chat.linked_from else "table.own", table=table)
     count = len(links.chats) - len(links.bridges.chats)
     linked = say("table.links", count=count) if count and not chat.linked_from else ""
@@ -53,7 +53,7 @@ def link(ctx: Context, args: LinkArgs) -> Result:
     if args.code:
         ctx.table.require_admin()
         table = ctx.table.links.accept(args.code)
-        return Result(say("table.joined", table=table), {"table": table})
+        return Result(say("table.joined", table=describe_chat(table)), {"table": table})
     code = ctx.table.links.invite()
     text = say("table.code", code=code, minutes=LINK_CODE_MINUTES)
     return confided(Result(text, {"code": code}, off_record=True), origin)

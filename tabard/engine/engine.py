@@ -93,7 +93,7 @@ class Engine(Services):
     async def notify(self, happening: Happening) -> None:
         """Let the plugins react to what a platform reports, in its table's turn."""
         await super().notify(happening)
-        if happening.kind == "kicked":
+        if happening.kind in ("kicked", "lost"):
             await self.relay.end_at(await self._follow_link(happening.origin))
 
     async def respond(self, happening: Happening) -> Reply | None:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from tabard.actions import Reply, Request
 from tabard.game import Chat, Membership, Origin, UserId
-from tabard.game.people import CONSOLE, GUEST, platform_of, private_chat_of
+from tabard.game.people import CONSOLE, GUEST, platform_of, private_chat_of, user_of_chat
 from tabard.text import narrow, one_line
 from tabard.wording import Lang, Text, catalog, say
 
@@ -143,7 +143,7 @@ def describe_chat(id: str) -> Text:
     platform, own = platform_for(id), id.partition(":")[2]
     key = f"{platform.name}.chat"
     short = f"…{own[-SHOWN_ID_CHARS:]}" if len(own) > _MAX_WHOLE_ID_CHARS else own
-    return say(key, id=short) if key in catalog else id
+    return say(key, id=short) if key in catalog and not user_of_chat(id) else id
 
 
 def came_by_platform_of(id: str, origin: Origin) -> bool:

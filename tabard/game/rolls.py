@@ -35,6 +35,11 @@ class KeptDice:
         self._source = source
         self._faces: dict[tuple[object, ...], list[int]] = defaultdict(list)
 
+    @property
+    def has_thrown(self) -> bool:
+        """Whether any die has fallen, even one that no reply shows, as for a card that is drawn."""
+        return bool(self._faces)
+
     def saved(self) -> SavedDice:
         """Return the faces as JSON, for work that is put off, perhaps past a restart."""
         return [(list(key), list(faces)) for key, faces in self._faces.items()]

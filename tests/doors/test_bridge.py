@@ -164,6 +164,8 @@ async def test_play_reaches_the_other_chat_once_under_the_speakers_name(party):
     assert party.heard[GROUP] == [f"[Bob · Discord] {here}"] and party.heard[CHANNEL] == [here]
     here = await party("Ann", "/kv set gold 3")
     assert party.heard[CHANNEL] == [f"[Ann · QQ] {here}"] and party.heard[GROUP] == [here]
+    for line in ("/draw cards", "/who north south", "/fun unique 3 10", "/team call"):
+        assert await party("Ann", line) in party.text(CHANNEL), line
 
 
 @pytest.mark.parametrize("line", ["/help", "/sheet", "/history", "/roll 1d0", "/kv add", "/pc list", "hello"])
@@ -187,7 +189,7 @@ async def test_each_side_chooses_whether_its_own_talk_is_passed_on(party):
 
 async def test_a_reply_to_a_relayed_line_is_talk_and_a_mention_has_its_players_name(party):
     await party("Kim", "/table talk on")
-    await party("Kim", "/roll")
+    await party("Kim", "evening, all")
     await party("Bob", "at eight, @3", answers="> Ann (QQ): when?", mentions=(Mention(KIM, 10, 12),))
     assert party.heard[GROUP] == ["> Bob (Discord): at eight, @Kim"] and not party.text(CHANNEL)
 
@@ -277,7 +279,7 @@ async def test_there_is_one_log_with_each_line_once(party):
 
 async def test_the_joining_chat_opens_no_log_from_before_the_bridge():
     party = Party()
-    for line in ("/log new Old", "between ourselves", "/log off"):
+    for line in ("/log new Old", "between ourselves"):
         await party("Ann", line)
     party.engine.clock.now += 60
     await party.bridge()

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from aiohttp import web
 
-from tests.support.discord import ANN, BOT, KIM
+from tests.support.discord import ANN, BOT, GUILD, KIM
 from tests.support.onebot import event
 from tests.web.support import Group, Program, heard_until, new_http, redeem
 
@@ -102,6 +102,13 @@ async def test_a_roll_waits_while_discords_api_fails(world):
         await party.on_discord("4242")
 
 
+async def test_the_bridge_ends_with_its_channel(world):
+    async with new_http() as http:
+        party = await Party(world, http).bridge()
+        await party.discord.gateway.dispatch("CHANNEL_DELETE", party.discord.channels[party.channel])
+        assert "Discord channel" in await party.on_qq("its bridge has ended")
+
+
 async def test_relayed_text_pings_nobody_and_a_page_shows_only_the_talk_that_is_passed_on(world):
     async with new_http() as http:
         party = await Party(world, http).bridge()
@@ -116,3 +123,10 @@ async def test_relayed_text_pings_nobody_and_a_page_shows_only_the_talk_that_is_
         await party.discord.slash("roll", party.channel, expression="7d1 for [CQ:at,qq=all]")
         assert "[CQ:at,qq=all]" in (roll := await party.on_qq("rolled 7")) and "<at" not in roll
         await anns_page.close()
+
+
+async def test_the_bridge_ends_when_the_bot_is_removed_from_the_server(world):
+    async with new_http() as http:
+        party = await Party(world, http).bridge()
+        await party.discord.gateway.dispatch("GUILD_DELETE", {"id": GUILD})
+        assert "Discord channel" in await party.on_qq("its bridge has ended")

@@ -123,6 +123,17 @@ async def test_without_such_reports_a_message_vouches_for_half_an_hour(qq, group
     await qq.redial()
 
 
+async def test_what_is_held_for_someone_goes_when_they_leave(qq, group, ann):
+    await qq.say(group, ".keeper claim", by=(keeper := Person.new("Kai", "admin")))
+    await qq.later(7 * 3600)
+    assert "表明你还在群里" in await qq.say(group, ".gmroll 1d1+864200", by=ann)
+    await qq.notify("GROUP_MEMBER_REMOVE", group, by=keeper)
+    await qq.idle()
+    await qq.notify("GROUP_MEMBER_ADD", group, by=keeper)
+    await qq.say(group, ".r", by=keeper)
+    assert "864201" not in await qq.say(keeper, ".inbox")
+
+
 async def test_a_linked_keeper_who_has_long_been_silent_is_told_what_to_do(qq, group):
     await linked(qq, group, admin := Person.new("Ada", "admin"))
     await qq.later(7 * 3600)

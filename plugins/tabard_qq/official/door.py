@@ -151,6 +151,8 @@ class OfficialDoor(ChatDoor[ChatEvent]):
             await self.receive(event, chat, event.key or None)
             if event.kind in (Kind.MENTION, Kind.GROUP_TALK):
                 await self._release_held(event)
+            elif event.kind is Kind.MEMBER_LEFT:
+                await held.discard(self.engine, chat, f"qqbot:{event.user}")
             elif event.kind is Kind.PRIVATE_TALK:
                 self._told.pop(f"qqbot:{event.user}", None)
             elif event.kind is Kind.MEMBER_CAME and window:

@@ -4,6 +4,7 @@ QQ tells few bots who is a member, so after a restart or a long silence only a n
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tabard.doors import Delivery, Outcome
 from tabard.engine import Engine
@@ -38,6 +39,13 @@ async def hold(engine: Engine, group: str, reader: UserId, pieces: Sequence[Piec
         return await engine.store.transact(store)
     except StoreError:
         return Outcome.REFUSED
+
+
+async def discard(engine: Engine, group: str, reader: UserId) -> None:
+    """Drop what a group has for someone who has left it."""
+    with suppress(StoreError):
+        if may_be_held(engine, group, reader):
+            await engine.store.transact(lambda transaction: Waiting.delete(Owner(transaction, group), reader))
 
 
 def may_be_held(engine: Engine, group: str, reader: UserId) -> bool:

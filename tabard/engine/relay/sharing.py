@@ -1,7 +1,7 @@
 """Passing play on to a table's chats: from one bridged chat to the others, and from a page to them all."""
 
 import asyncio
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +24,7 @@ from tabard.wording import Lang, Span, Text, say
 MAX_TALK_CHARS = 2_000
 _MAX_REMEMBERED_LINES = 20
 _MAX_REMEMBERED_TABLES = 1_000
+_MAX_REMEMBERED_TALKERS = 5_000
 
 
 class _Routes(NamedTuple):
@@ -50,6 +51,7 @@ class Relay:
         self.backlogs = Backlogs(engine)
         self._passed_on: LRUCache[str, deque[str]] = LRUCache(_MAX_REMEMBERED_TABLES)
         """The letters of each table's latest relayed talk."""
+        self._talkers: LRUCache[UserId, str] = LRUCache(_MAX_REMEMBERED_TALKERS)
 
     async def post(self, reply: Reply, is_announced: bool = False) -> None:
         """Send a committed reply to its origin's chat, and to the chats that are bridged with that.
@@ -98,7 +100,8 @@ class Relay:
             return reply
         is_announced = call is not None and Trait.ANNOUNCED in call.action.traits
         # What changes nothing, rolls nothing and calls on nobody is a lookup.
-        is_play = bool(draft.has_writes or reply.rolls or reply.sequel or _named_in(reply))
+        has_rolled = reply.rolls or draft.kept_dice.has_thrown
+        is_play = bool(draft.has_writes or has_rolled or reply.sequel or _named_in(reply))
         is_shown = is_play and (call is None or is_announced or _concerns_table(call))
         # A line that was answered privately may itself be a secret.
         is_aloud = not any(part.audience in (KEEPERS, origin.speaker.user) for part in reply.parts)
@@ -111,9 +114,11 @@ class Relay:
         origin = message.origin
         if not (self._may_be_bridged(origin) and came_by_platform_of(origin.chat.id, origin)):
             return
+        self._talkers[origin.speaker.user] = origin.speaker.name
         routes = await self._routes(origin, [each.user for each in message.mentions])
-        if not (routes and routes.passes_talk and (text := _with_names(message, routes.names))):
+        if not (routes and routes.passes_talk and message.text.strip()):
             return
+        text = _with_names(message, ChainMap(routes.names, self._talkers))
         # Another relay between the same chats, or a second bot in one of them, would bring each line back.
         recent = self._passed_on.setdefault(origin.chat.table, deque(maxlen=_MAX_REMEMBERED_LINES))
         seen = letters(text[: 2 * MAX_TALK_CHARS])
@@ -251,7 +256,7 @@ def _users_of(reply: Reply) -> list[UserId]:
 
 
 def _with_names(message: Message, names: Mapping[UserId, str]) -> str:
-    """Return a message's text with each mentioned player's name. A door may know only their number."""
+    """Return a message's text with each mentioned user's name. A door may know only their number."""
     text = message.text
     for user, start, end in reversed(message.mentions):
         text = f"{text[:start]}@{names[user]}{text[end:]}" if user in names else text
@@ -288,9 +293,12 @@ def _under_name(part: Part, origin: Origin, lang: Lang) -> Part:
 
 
 def _for_chat(part: Part, chat: str, routes: _Routes) -> Part:
-    """Return a part that calls only on those who play through a chat. Anyone else is just named."""
+    """Return a part that calls only on those who play through a chat, and has no file.
+
+    A file may be a log that the chat's players may not open. They can ask for any other themselves.
+    """
     spans = (
         Span(f"@{span.text}") if span.user and routes.chat_of.get(span.user) != chat else span
         for span in part.text
     )
-    return replace(part, text=tuple(spans))
+    return replace(part, text=tuple(spans), files=())
