@@ -20,6 +20,7 @@ class Blades(CheckedSystem):
     """The rules of Blades in the Dark."""
 
     OPTIONS = {"dice": MORE_DICE, "push": "push|逼迫自己|逼迫|强推"}
+    PAID_OPTIONS = ("push",)
     ALSO_CHECKED = ATTRIBUTES
     BARE_NUMBER = None
     REMARKS = (
@@ -32,7 +33,7 @@ class Blades(CheckedSystem):
         count = max(0, asked.total(asked.names) + sum(asked.options.values()))
         title, then = asked.label(*asked.names), partial(_take_stress, asked)
         if asked.first in ATTRIBUTES:
-            return Plan(f"{count}BR", say("blades.resisting", name=title), then=then)
+            return Plan(f"{count}BR", say("blades.resisting", name=title), then=then, is_counted=False)
         return Plan(f"{count}BD", title, then=then)
 
     def roll_action(self, hand: Hand, count: int) -> Judgement:

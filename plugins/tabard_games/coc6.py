@@ -10,7 +10,9 @@ from tabard.game.records.values import Maybe, is_number
 from tabard.sheet_checks import TIMES, Asked, CheckedSystem, Plan
 from tabard.text import flatten
 
-_SEVENTH_EDITION = re.compile("hard|extreme|bonus|penalty|困难|极难|奖励|惩罚")
+_SEVENTH = "hard|extreme|(?:bonus|penalty)(?: die)?|困难|极难|(?:奖励|惩罚)骰?"
+_SEVENTH_BEFORE = re.compile(_SEVENTH)
+_SEVENTH_AFTER = re.compile(rf"(?:{_SEVENTH})(?![\w-]|\s+[a-z])")  # Not `hard to hear`.
 _SMALL_BONUSES = {12: "-1d6", 16: "-1d4", 24: "0", 32: "1d4", 40: "1d6"}
 """The damage bonus, by the most that STR and SIZ add up to. Each further 16 adds a d6."""
 _MOST_HUMAN = 30
@@ -25,7 +27,9 @@ class Cthulhu(CheckedSystem):
 
     def plan(self, asked: Asked) -> Plan:
         """Roll under a skill, under a multiple of a characteristic, or against an opposing number."""
-        if later := _SEVENTH_EDITION.fullmatch(flatten(asked.reason).partition(" ")[0]):
+        is_unknown = not (self.knows(asked.first) or (asked.first and asked.sheet.has(asked.first)))
+        before = _SEVENTH_BEFORE.match(asked.first) if is_unknown and asked.given is None else None
+        if later := before or _SEVENTH_AFTER.match(flatten(asked.reason)):
             raise Refusal("coc6.seventh", word=later[0])
         options, title = asked.options, asked.label(*asked.names)
         if "value" in options and asked.given is not None:
@@ -37,7 +41,8 @@ class Cthulhu(CheckedSystem):
                 raise Refusal("line.part_in_reason", part=f"*{options['times']}")
             own = value + asked.modifier
             return Plan(
-                f"RESB({own}-{opposing})", say("coc6.resisting", name=title, value=own, opposing=opposing)
+                f"RESB({own}-{opposing})",
+                say("coc6.resisting", own=f"{title} {own}".strip(), opposing=opposing),
             )
         known = self.attribute(asked.first)
         is_multiplied = known is not None and known.group == "abilities" and "times" not in options

@@ -1,7 +1,6 @@
 """The rolls of Call of Cthulhu's 6th edition that have their own commands: sanity, growth and scores."""
 
 import re
-from dataclasses import replace
 
 from tabard.actions import Context, Refusal, Result, Text, as_reason, lines, say
 from tabard.dice import Judgement
@@ -55,8 +54,8 @@ def grow(ctx: Context, sheet: Character, line: str) -> Result:
                 sheet.add(asked.label("san"), ctx.table.total("2d6", sheet))
         return ""
 
-    result = roll_plan(ctx, asked, Plan(f"1d100>{before}", say("coc6.growth", name=name), then=gain))
-    return replace(result, checks=())  # A log counts the checks of play, which this is not.
+    title = say("coc6.growth", name=name)
+    return roll_plan(ctx, asked, Plan(f"1d100>{before}", title, then=gain, is_counted=False))
 
 
 def roll_candidates(ctx: Context, count: int) -> Result:

@@ -111,7 +111,7 @@ def sanity(ctx: Context, args: LossArgs) -> Result:
     return check_each(ctx, args.user_id, args.group, partial(check_sanity, ctx, args.loss))
 
 
-@action("grow", system="coc6")
+@action("grow", system="coc6", traits=Trait.FOLLOWS_RULES)
 def grow(ctx: Context, args: GrowArgs) -> Result:
     """Roll to improve a skill."""
     from tabard_games.coc6_rolls import grow
@@ -170,7 +170,7 @@ def save(ctx: Context, args: SaveArgs) -> Result:
     "deathsave",
     aliases=["死亡豁免"],
     system="cyberpunk",
-    traits=Trait.SAVING_ROLL | Trait.TAKES_TURN | Trait.ACT,
+    traits=Trait.SAVING_ROLL | Trait.TAKES_TURN | Trait.ACT | Trait.FOLLOWS_RULES,
 )
 def death_save(ctx: Context, args: DeathSaveArgs) -> Result:
     """Roll a death save against BODY."""

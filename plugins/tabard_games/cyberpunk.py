@@ -15,6 +15,7 @@ class Cyberpunk(CheckedSystem):
     """The rules of Cyberpunk RED."""
 
     OPTIONS = {"difficulty": DIFFICULTY, "luck": rf"{_LUCK}\s*(N)|\+?\s*(N)\s*{_LUCK}(?!\s*[0-9])"}
+    PAID_OPTIONS = ("luck",)
     MOST_NAMES = 2
     OTHER_ROLLS = {"death save": ["death save", "deathsave", "死亡豁免"]}
 

@@ -42,6 +42,13 @@ class Pathfinder(CheckedSystem):
         degree = max(0, min(3, degree + (roll.natural == 20) - (roll.natural == 1)))
         return Judgement(roll.total, degree >= 2, degree == 3, degree == 0, _DEGREES[degree])
 
+    def choice(self, key: str, word: str) -> tuple[str, int | float] | None:
+        """Read `thievery trained` as `thievery rank trained`."""
+        rank = f"{self.canonical(key)} rank"
+        if self.knows(rank):
+            key = rank if key.isascii() else self.label(rank, "zh")
+        return super().choice(key, word)
+
     def in_rolls(self, record: Record, name: str) -> int | None:
         """Let an attribute stand for its modifier."""
         known = self.attribute(name)

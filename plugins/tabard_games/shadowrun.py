@@ -30,6 +30,7 @@ class Shadowrun(CheckedSystem):
         "limit": r"(?:@|limit|force|accuracy|acc|界限|上限|强度|精度|准度)\s*(N)",
         "edge": r"(?:edge|极限)(?!\s*points|点)",
     }
+    PAID_OPTIONS = ("edge",)
     MOST_NAMES = 2
 
     def plan(self, asked: Asked) -> Plan:

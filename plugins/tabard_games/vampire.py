@@ -4,11 +4,12 @@ from functools import partial
 
 from tabard.actions import Context, Refusal, Text, say
 from tabard.dice import Hand, Judgement
-from tabard.game import Character, Kind, Record, Table, Write
-from tabard.game.records.values import is_number
+from tabard.game import MISSING, Character, Kind, Record, Table, Write
+from tabard.game.records.values import Maybe, is_number
 from tabard.sheet_checks import DIFFICULTY, MORE_DICE, Asked, CheckedSystem, Plan
 
 _MAX_HUNGER = 5
+_BOXES = ("health", "superficial", "aggravated")
 _PHYSICAL = {"strength", "dexterity", "stamina"}
 _WITHOUT_HUNGER = {"willpower", "humanity"}
 
@@ -73,24 +74,42 @@ class Vampire(CheckedSystem):
         hunger = hunger if hunger > _MAX_HUNGER else min(hunger, count)
         return self.roll_added(hand, count - hunger, hunger, difficulty)
 
+    def base_value(self, record: Record, key: str) -> Maybe:
+        """Derive superficial damage: the boxes that are neither unmarked nor aggravated."""
+        marked = record.calculator.evaluate("healthmax-health") if key == "superficial" else None
+        if marked is None:
+            return super().base_value(record, key)
+        return max(0, marked - (record.calculator.number("aggravated") or 0))
+
     def on_write(self, table: Table, write: Write) -> None:
-        """Keep Health and aggravated damage to one row of boxes. Damage with no box left is aggravated."""
-        unbounded, sheet = write.after, write.record
+        """Keep Health and both kinds of damage to one row of boxes. Damage with no box left is aggravated."""
+        sheet, key, wanted = write.record, write.key, write.after
         super().on_write(table, write)
+        if key not in _BOXES:
+            return
         most, left, worst = map(sheet.calculator.number, ("healthmax", "health", "aggravated"))
-        if not (is_number(write.after) and is_number(unbounded)) or most is None or left is None:
+        wanted = 0 if wanted is MISSING and key != "health" else wanted
+        if not is_number(wanted) or most is None or left is None:
             return
         worst = worst or 0
-        if write.key == "health" and write.kind is Kind.ADD:
-            write.after = min(write.after, max(left, most - worst))
-            if unbounded < 0:
-                sheet.set(sheet.label("aggravated"), min(worst - unbounded, most))
-        elif write.key == "aggravated":
-            write.after = max(0, min(write.after, most))
-            # A sheet that is typed in may have counted those boxes already.
-            marked = write.after - worst if write.kind is Kind.ADD else 0
-            if (unmarked := max(0, min(left - marked, most - write.after))) != left:
-                sheet.set(sheet.label("health"), unmarked)
+        before = {"health": left, "aggravated": worst, "superficial": sheet.calculator.number("superficial")}
+        if key == "aggravated":
+            after = max(0, min(int(wanted), most))
+            # A sheet that is typed in may have counted new boxes already.
+            marked = after - worst if write.kind is Kind.ADD else min(0, after - worst)
+            left, worst = max(0, min(left - marked, most - after)), after
+        elif key == "health" and write.kind is not Kind.ADD:
+            left = int(wanted)
+        else:
+            unmarked = int(wanted if key == "health" else left - wanted + (before["superficial"] or 0))
+            left, worst = max(0, min(unmarked, max(left, most - worst))), min(worst - min(0, unmarked), most)
+        for name, boxes in zip(_BOXES, (left, max(0, most - left - worst), worst), strict=True):
+            if name == key:
+                write.after = write.after if write.after is MISSING else boxes
+            elif boxes != before[name] and (name != "superficial" or sheet.has(name)):
+                sheet.set(sheet.label(name), boxes)
+        if worst >= most > (before["aggravated"] or 0) and sheet.user:
+            table.announce(sheet.phrase("vampire.torpor"), sheet.collection.audience)
 
     def is_down(self, record: Record) -> bool:
         """Count a player's vampire as out only in torpor, when all of their damage is aggravated."""

@@ -222,7 +222,7 @@ def _opens_with_choice(line: Line) -> bool:
         return False
     system, text = line.table.system, flatten(line.peek()[:200])
     key = system.known_prefix(text)
-    return Line(text[len(key) :]).word().rstrip(",") in system.choices_of(key)
+    return system.choice(key, Line(text[len(key) :]).word().rstrip(",")) is not None
 
 
 @syntax("sheet", "cst", "dst")

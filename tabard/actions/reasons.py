@@ -13,6 +13,13 @@ MAX_REASON_CHARS = 500
 SCALING = r"(?:hal(?:f|ved)|doubled?|[减減一]半|[翻加双雙]倍)(?: damage|伤害)?"
 """The pattern of a word that would halve or double a result."""
 
+_MEASURE = "yard|mile|meter|metre|pound|round|turn|second|minute|hour|day|time"
+_CHINESE_MEASURE = "[米磅]|分钟|小时|回合"
+UNIT = re.compile(rf"\s+(?:(?:ft|feet|m|lbs?|[cegps]p|hp|(?:{_MEASURE})s|{_CHINESE_MEASURE})\b|英?尺)")
+"""What makes a measure of the number before it, as in `30 ft`."""
+LIKE_A_UNIT = re.compile(rf"\s+(?:(?:foot|gold|min|{_MEASURE})\b|英?里|[个只扇次轮秒天]|{_CHINESE_MEASURE})")
+"""What may count something, as in `10 天的旅程`, or open a phrase: `15 second attempt`."""
+
 # A last word, or one set apart in brackets, is likelier an instruction than prose.
 _INSTRUCTION = re.compile(
     rf"(?<!\S){SCALING}$|(?<=[(（])(?:{SCALING}|hidden|secret(?:ly)?|暗骰)(?=[,，)）])", re.IGNORECASE

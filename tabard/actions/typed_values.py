@@ -66,9 +66,9 @@ class ValueReader(Cursor):
         assert operator  # Every part of it is optional.
         start = self.position
         word = None if operator["whole"] else _WORD.match(self.folded, start)
-        if word and (choice := self.system.choices_of(key).get(word[0])) is not None:
+        if word and (choice := self.system.choice(key, word[0])):
             self.position = word.end()
-            return [Edit(key, "set", str(choice))]
+            return [Edit(choice[0], "set", str(choice[1]))]
         if self._amount(names_allowed=bool(operator["whole"])):
             amount = self.folded[start : self.position].replace("。", ".")
             self.take(_PERCENT)

@@ -67,6 +67,8 @@ class Dialect:
     judged: tuple[int, int] | None = None
     """The count and the sides of the dice that make a plain roll one for `judge`."""
     judge: Judge | None = None
+    options: re.Pattern[str] | None = None
+    """Finds an option of the game's checks, such as `dc 20`, which is no reason for a roll that it judges."""
 
     def __post_init__(self) -> None:
         for notation in self.notations:

@@ -11,7 +11,7 @@ from tabard.dice.errors import DiceError
 from tabard.dice.limits import MAX_EXPRESSION_CHARS, MAX_PARTS, MAX_ROLLS
 from tabard.dice.notations import read_notation, read_whole
 from tabard.dice.parser import DICE, MARKUP, Formulas, Parser, formula_name, no_formulas
-from tabard.dice.reasons import read_reason, unmarked
+from tabard.dice.reasons import option_in, outside_notes, read_reason, split_note, stray_part, unmarked
 from tabard.dice.repairs import repairs
 from tabard.dice.scanner import ambiguous, fold
 from tabard.dice.suffixes import ADVANTAGE
@@ -34,6 +34,7 @@ _SIGNED_DIE = re.compile(r"\s*([-+])d([0-9]{1,7}|%)(?![0-9])")
 _EDGES = {"20": ("1d20 adv", "1d20 dis"), "%": ("1d100b", "1d100p")}
 _MAX_REMEMBERED_CHARS = 60
 _REPEAT = re.compile(rf"\s*([0-9]{{1,20}})(?:#|\s+#(?=\s*(?:{DICE}))|(?P<space>\s+)(?![-+\s]))")
+_BCDICE_REPEAT = re.compile(r"\s*(?:x|rep|repeat)([0-9]{1,20})\s+(?![-+\s])")
 _PRIVATE = re.compile(rf"\s*p\s+(?=[({{]*(?:{DICE}))")
 _SECRET = re.compile(r"\s*s(?=\S)")
 _BCDICE_DICE = re.compile(r"[0-9]*d[0-9]|[0-9]+(?:d(?:k|d[hl]|max|min|(?![a-z_]))|[bru][0-9(])|\(")
@@ -126,7 +127,10 @@ def split_line(
     orders: list[RollLine] = []
     for part in _parts(text, formulas, dialect):
         times = 1
-        if repeat := _REPEAT.match(fold(part)):
+        repeat = _BCDICE_REPEAT.match(fold(part)) if dialect.is_bcdice else None
+        if repeat and _is_a_roll(rest := part[repeat.end() :], formulas, dialect):
+            times, part = int(repeat[1]), rest
+        elif repeat := _REPEAT.match(fold(part)):
             rest = part[repeat.end() :]
             if repeat["space"] and re.match(r"d[0-9%]+", fold(rest)):
                 count, dice = repeat[1], rest.split()[0][:20]
@@ -230,6 +234,12 @@ def _alone(parser: Parser) -> Expression:
 
 
 def _with_reason(parser: Parser) -> tuple[Expression, str]:
+    roll, note = split_note(parser.text) if parser.dialect.is_bcdice else ("", "")
+    if note:
+        expression, reason = _with_reason(parser.again(roll)) if roll else (Dice(1, parser.default_sides), "")
+        if part := stray_part(rest := outside_notes(note)) or option_in(rest, parser.dialect.options):
+            raise DiceError("part_in_reason", part=part[:40], read=str(expression)[:40])
+        return expression, f"{reason} {note}".strip()
     _refuse_dice_maidens_prefixes(parser)
     if parser.peek(_NO_EXPRESSION) and not _starts_with_formula(parser.text, parser.formulas):
         return _default_die(parser)

@@ -84,12 +84,9 @@ _LOOSE_ADVANTAGE = re.compile(
     r"(?<!\S)(?:with )?(adv|dis(?:adv)?|(?:^|(?<=with ))(?:dis)?advantage|[优劣優][势勢])(?!\S)"
 )
 _WORD = re.compile(r"\(?(?P<word>[a-z]++(?:['-][a-z]+)*+(?! of\b)|[优劣優][势勢])\)?")
-# As `dc 20` or `临界值8` at either end of a reason. A pistol's `1911` is none.
-_NUMBERED = re.compile(
-    r"^[^\W0-9]*+[\s:]*+[0-9]{1,3}(?:/[0-9]+)?(?!\S)|(?<!\w)[^\W0-9]*+[\s:]{0,9}+[0-9]{1,3}$"
-)
 _TARGET = re.compile(r"(?:[ad]c|tn|vs|难度|目标值?)[\s:]*([0-9]+)")
-_PALETTE_NOTE = re.compile(r"\s*\[\s*[^\W0-9][^\[\]]*\]")  # What a chat palette ends with: `【目星】`.
+_LABEL = re.compile(r"\s*\[\s*[^\W0-9][^\[\]]*\]")
+_PALETTE_NOTE = re.compile(r"(?<!\S)(?:【[^【】]*】)+")
 _MAX_NOTATION_CHARS = 80
 _MAX_JUDGED_CHARS = 2_000  # Longer than any reason that a caller accepts.
 
@@ -98,8 +95,8 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     """Return the expression, with any advantage that the rest asks for, and the rest as its reason."""
     if parser.take(_COMMENT_MARK):
         return expression, parser.rest
-    is_note = isinstance(expression, Notated | Batch) and parser.peek(_PALETTE_NOTE)
-    if parser.position and not (is_note or parser.take(_PAUSE)) and _goes_on(parser):
+    is_label = isinstance(expression, Notated | Batch) and parser.peek(_LABEL)
+    if parser.position and not (is_label or parser.take(_PAUSE)) and _goes_on(parser):
         raise parser.unexpected()
     reason = parser.rest
     if len(reason) <= len("alien") and _GAME_RULES.fullmatch(f"{expression} {fold(reason)}"):
@@ -124,7 +121,7 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     for word in _WORD.finditer(prose):
         if (meant := _advantage_meant(word["word"])) and _takes(parser, expression, meant):
             raise _strayed(expression, reason, [word], f" {meant}")
-    if _is_judged(parser, expression) and (term := numbered_term(reason)):
+    if _is_judged(parser, expression) and (term := option_in(reason, parser.dialect.options)):
         error = DiceError("part_in_reason", part=term, read=str(expression)[:40])
         if (target := _TARGET.fullmatch(fold(term))) and not isinstance(expression, Notated):
             error.details["likely"] = (
@@ -134,11 +131,22 @@ def read_reason(parser: Parser, expression: Expression) -> tuple[Expression, str
     return expression, reason
 
 
-def numbered_term(reason: str) -> str | None:
-    """Return a word and a number that open or end a reason, as a game's `force 4` would, or None."""
+def option_in(reason: str, options: re.Pattern[str] | None) -> str | None:
+    """Return the first of a game's options that a reason holds before any `#`, or None."""
     prose = unmarked(f" {reason[:_MAX_JUDGED_CHARS]}").strip()
-    term = _NUMBERED.search(fold(prose))
-    return term and prose[term.start() : term.end()].strip()[-40:]
+    option = options.search(fold(prose)) if options else None
+    return option and prose[option.start() : option.end()].strip()[:40]
+
+
+def split_note(text: str) -> tuple[str, str]:
+    """Cut a text where a chat palette's note starts, such as `【STR×5】`, which may hold anything."""
+    note = _PALETTE_NOTE.search(unmarked(text))
+    return (text[: note.start()].rstrip(), text[note.start() :].strip()) if note else (text, "")
+
+
+def outside_notes(text: str) -> str:
+    """Return a text without its chat palette's notes."""
+    return _PALETTE_NOTE.sub("", text).strip()
 
 
 def _is_judged(parser: Parser, expression: Expression) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from tabard import dice
 from tabard.actions import (
@@ -29,9 +29,9 @@ from tabard.actions.checks import (
     refuse_team_as_reason,
     roll_for_each,
 )
-from tabard.dice.reasons import numbered_term
+from tabard.dice.reasons import option_in, outside_notes
 from tabard.dice.syntax import Notated
-from tabard.game import TABLE, Audience, Character, Json, Record, RuleSystem, Table, Viewer
+from tabard.game import TABLE, Audience, Character, Json, Record, RuleSystem, Table, TypedCall, Viewer
 from tabard.game.records.formulas import formula_of, parse_dice
 from tabard.game.rules.effects import net_edge
 from tabard.sheet_checks.reader import CheckReader, Grammar, own_notation
@@ -157,6 +157,8 @@ class Plan(NamedTuple):
     """What the rules have done to the roll, such as a penalty for wounds."""
     then: Callable[[Context, dice.Judgement], Text] | None = None
     """Applies what follows from the roll, and returns anything that is to be said besides the changes."""
+    is_counted: bool = True
+    """Whether a log counts it among the checks of play."""
 
 
 class CheckedSystem(RuleSystem):
@@ -171,6 +173,8 @@ class CheckedSystem(RuleSystem):
     """The option that a number with no word or sign stands for. With None, such a number is refused."""
     MOST_NAMES: ClassVar[int] = 1
     """How many values one check may name."""
+    PAID_OPTIONS: ClassVar[Sequence[str]] = ()
+    """The options that the sheet pays for, which a player may add to a check that a story asks for."""
 
     ALSO_CHECKED: ClassVar[Sequence[str]] = ()
     """The values outside `checked_sections` of which a check can be typed."""
@@ -198,7 +202,7 @@ class CheckedSystem(RuleSystem):
         """Return a text as a check's reason.
 
         Raises:
-            Refusal: If, before any `#`, it has an option, or a word and a number, which may be one.
+            Refusal: If, before any `#`, it has an option or a modifier.
         """
         return self._grammar.reason(text)
 
@@ -255,6 +259,32 @@ class CheckedSystem(RuleSystem):
             return False
         asked = self.read_line(record, line, lambda amount: 0)
         return asked.first not in self.OTHER_ROLLS and "difficulty" not in asked.options
+
+    def as_asked(self, record: Record, asked: str, typed: str) -> tuple[str, str] | None:
+        """Add a player's `PAID_OPTIONS` to an asked check, and name their other parts that it lacks."""
+        repeat = _REPEAT.match(flatten(typed))
+        try:
+            theirs, own = (
+                CheckReader(line, record, self, self._grammar, lambda amount: 0).read()
+                for line in (asked, typed[repeat.end() if repeat else 0 :])
+            )
+        except Refusal:
+            return None
+        known = {each.meaning for each in theirs.pieces}
+        known |= {(name, 0) for name in Asked(self, record, theirs.names).with_ability()}
+        allowed = {*self.PAID_OPTIONS} & own.options.keys() - theirs.options.keys()
+        extras = [each for each in own.pieces if each.meaning not in known]
+        paid = "".join(f", {each.typed}," for each in extras if each.meaning[0] in allowed)
+        left_out = [repeat[0] if repeat else "", *(e.typed for e in extras if e.meaning[0] not in allowed)]
+        return f"{asked[: theirs.end]}{paid}{asked[theirs.end :]}", " ".join(left_out).strip()
+
+    def needs_approval(self, call: TypedCall) -> Text | Literal[False] | None:
+        """Let a check do to the sheet whatever its plan says, since that is the rules' doing."""
+        return False if call.action == "check" else None
+
+    def option_pattern(self) -> re.Pattern[str]:
+        """Return what finds one of the `OPTIONS` within a reason."""
+        return self._grammar.in_prose
 
     def _planned(self, asked: Asked) -> Plan:
         if asked.formula and not self.PLANS_FORMULAS:
@@ -319,7 +349,7 @@ def _read_and_plan(table: Table, sheet: Character, line: str, audience: Audience
     system = rules_at(table)
     if dice.notation_in(line, table.dialect) or _is_stored_roll(sheet, line):
         expression, reason = table.read_roll(line, sheet)
-        if dice.unmarked(line) == line and (term := numbered_term(reason)):
+        if dice.unmarked(line) == line and (term := option_in(outside_notes(reason), table.dialect.options)):
             raise Refusal("line.part_in_reason", part=term)
         return Asked(system, sheet, reason=reason), Plan(expression.spelling)
     asked = system.read_check(sheet, line, lambda amount: table.total(amount, sheet, audience))
@@ -367,5 +397,5 @@ def roll_plan(
         buttons=undo_button(table),
         receipt=lines(outcome, describe_roll(roll), sequel),
         discloses=True,
-        checks=[Verdict.of(sheet.user, roll)],
+        checks=[Verdict.of(sheet.user, roll)] if plan.is_counted else [],
     )

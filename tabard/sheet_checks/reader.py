@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tabard import dice
 from tabard.actions import Cursor, Refusal, as_reason
-from tabard.dice.reasons import numbered_term, stray_part, without_comment_mark
+from tabard.actions.reasons import LIKE_A_UNIT, UNIT
+from tabard.dice.reasons import option_in, outside_notes, split_note, stray_part, without_comment_mark
 from tabard.dice.syntax import Notated
 from tabard.game import Record, Vocabulary, read_formula
 from tabard.game.records.formulas import formula_of
@@ -20,6 +21,7 @@ _AMOUNT = re.compile(rf"[0-9]*d[0-9]+(?![a-z0-9])|\([^()]*\)|{_NUMBER}")
 _GIVEN = re.compile(_NUMBER)
 _ALONE = re.compile(rf"{_NUMBER}(?![^\s,+-])")
 _WORD = re.compile(r"\w+")
+_NO_FOE = r"(?!(?<=.)(?:target|目标)\s*[0-9])"  # Within prose, `target 2` says who.
 _GLUED_TERM = re.compile(r"[-+][0-9]+")
 
 
@@ -44,6 +46,12 @@ class Grammar:
         # Chinese has no space between a name and an option.
         word = rf"[^\W\d](?:(?!{'|'.join(each.pattern for each in self.options.values())})[^\W\d])*"
         self.name = re.compile(rf"{word}(?::{word}|\({word}\))?")
+        numbered = "|".join(each.pattern for each in self.options.values() if each.groups) or "(?!)"
+        plain = "|".join(each.pattern for each in self.options.values() if not each.groups) or "(?!)"
+        self.in_prose = re.compile(rf"{_NO_FOE}(?:{numbered})|(?<!\S)(?:{plain})$")
+        """An option within a reason. One with no number is a mere word unless it comes last."""
+        difficulty = self.options["difficulty"].pattern if "difficulty" in options else "(?!)"
+        self.last_difficulty = re.compile(rf"{_NO_FOE}(?:{difficulty})$")
         self.remark = re.compile(rf"(?:{remarks or '(?!)'})(?![^\s,+])")
 
     def is_option_at(self, folded: str, position: int) -> bool:
@@ -52,21 +60,20 @@ class Grammar:
 
     def reason(self, text: str) -> str:
         """Return a text as a reason, or raise `Refusal` if it holds what may be a part of the check."""
-        prose = dice.unmarked(f" {flatten(text)}")
-        found = ((each, match) for each in self.options.values() for match in each.finditer(prose))
-        # One with no number counts only as a whole word, since Chinese prose may have it inside another.
-        options = (match[0] for each, match in found if each.groups or _is_whole_word(match))
-        if part := next(options, None):
-            raise Refusal("line.part_in_reason", part=part.strip())
-        reason = as_reason(text)
-        if part := numbered_term(text):
-            raise Refusal("line.part_in_reason", part=part)
-        return reason
+        before, note = split_note(f" {text}")
+        for prose in (before, outside_notes(note)):
+            if part := option_in(prose, self.in_prose):
+                raise Refusal("line.part_in_reason", part=part)
+        as_reason(outside_notes(note))
+        return f"{as_reason(before)} {note}".strip()
 
 
-def _is_whole_word(match: re.Match[str]) -> bool:
-    around = match.string[match.start() - 1 : match.start()] + match.string[match.end() : match.end() + 1]
-    return not _WORD.search(around)
+class Piece(NamedTuple):
+    """One part of a check: a value, a number, a modifier or an option."""
+
+    meaning: tuple[str, int]
+    """The same however it was spelled. For an option, it is its name and its number."""
+    typed: str
 
 
 @dataclass
@@ -81,6 +88,9 @@ class Parts:
     options: dict[str, int] = field(default_factory=dict)
     reason: str = ""
     formula: Notated | None = None
+    pieces: list[Piece] = field(default_factory=list)
+    end: int = 0
+    """Where the last part before the reason ends."""
 
 
 class _Loose(NamedTuple):
@@ -88,8 +98,8 @@ class _Loose(NamedTuple):
 
     start: int
     end: int
-    joiner: str
-    """What would join it beyond doubt."""
+    joined: str
+    """How it would be typed to belong to the check beyond doubt, with `{}` for itself."""
 
 
 class CheckReader(Cursor):
@@ -108,7 +118,7 @@ class CheckReader(Cursor):
     def read(self) -> Parts:
         self.subject()
         while True:
-            end = self.position
+            end = self.parts.end = self.position
             self.take(_GAP)
             is_spaced = self.position > end
             if not (self.option(is_spaced) or self.term() or (is_spaced and self.loose_part())):
@@ -117,20 +127,32 @@ class CheckReader(Cursor):
             raise self.two_ways(self.loose)
         if self.position == end and self.rest:  # It is glued to the last part, as in `dex/2`.
             raise Refusal("line.part_in_reason", part=one_line(self.rest, 20))
-        self.parts.reason = " ".join([*self.remarks, self.grammar.reason(self.rest)]).strip()
+        reason = self.rest
+        if last := self.last_difficulty():
+            self.set_option("difficulty", _number_in(last), reason[last.start() : last.end()])
+            reason = reason[: last.start()].rstrip(" ,，") + reason[last.end() :]
+        self.parts.reason = " ".join([*self.remarks, self.grammar.reason(reason)]).strip()
         return self.parts
+
+    def last_difficulty(self) -> re.Match[str] | None:
+        """Find a difficulty in `rest` that ends the reason's prose, as in `treat wounds dc 15`."""
+        prose = dice.unmarked(split_note(f" {self.rest}")[0])[1:]
+        return self.grammar.last_difficulty.search(flatten(prose).rstrip())
 
     def subject(self) -> None:
         """Take what is checked: a value, a number, or a value with a number in place of the sheet's."""
         parts = self.parts
         self.take(_GAP)
+        start = self.position
         if amount := self.take(_AMOUNT):
             parts.given = self.total(amount[0])
         elif self.folded.startswith(("+", "-"), self.position):
             parts.given = 0
         elif name := self.name():
-            parts.names.append(name)
-            parts.given = int(given[0]) if (given := self.take(_GIVEN)) else None
+            self.add_name(name, start)
+            if given := self.take(_GIVEN):
+                parts.given = int(given[0])
+                parts.pieces.append(Piece(("given", parts.given), given[0]))
             parts.formula = own_notation(self.sheet, name)
         else:
             raise Refusal("sheet_check.unreadable", part=one_line(self.rest, 20))
@@ -140,13 +162,20 @@ class CheckReader(Cursor):
         gap, phrase = self.folded[part.end : self.position], self.text[part.start :]
         if not self.rest or "," in gap or without_comment_mark(self.rest) is not None or stray_part(phrase):
             return False
-        return not gap or self.folded[part.start : part.end].isascii()  # A Chinese phrase has no spaces.
+        is_english = self.folded[part.start : part.end].isascii() and self.rest[0].isascii()
+        # A Chinese phrase has no spaces, unless before a measure word.
+        is_count = self.folded[part.start].isdecimal() and LIKE_A_UNIT.match(self.folded, part.end)
+        return not gap or is_english or bool(is_count)
 
     def two_ways(self, part: _Loose) -> Refusal:
         before, word = self.text[: part.start].rstrip(" ,，").strip()[-60:], self.text[part.start : part.end]
-        used = f"{before}{part.joiner}{word} {one_line(self.text[part.end :], 40)}".strip()
+        used = f"{before}{part.joined.format(word)} {one_line(self.text[part.end :], 40)}".strip()
         reason = f"{before} # {one_line(self.text[part.start :], 40)}"
         return Refusal("sheet_check.two_ways", part=word, used=used, reason=reason)
+
+    def add_name(self, name: str, start: int) -> None:
+        self.parts.names.append(name)
+        self.parts.pieces.append(Piece((name, 0), self.text[start : self.position]))
 
     def name(self) -> str:
         start = self.position
@@ -163,10 +192,11 @@ class CheckReader(Cursor):
         for name, pattern in self.grammar.options.items():
             if not (match := self.take(pattern)):
                 continue
-            number = next((each.replace(" ", "") for each in match.groups() if each), "")
-            self.set_option(name, int(number or 1), match[0])
-            if is_spaced and (match[0][0] == "#" or not (number or match[0][0] == "+")):
-                self.loose = _Loose(*match.span(), "" if number else "+")
+            self.set_option(name, _number_in(match), self.as_typed(match))
+            if is_spaced and (match[0][0] == "#" or not (pattern.groups or match[0][0] == "+")):
+                self.loose = _Loose(*match.span(), "{}" if pattern.groups else "+{}")
+            elif name == "difficulty" and match[0].startswith("vs"):  # As in `vs 2 guards`.
+                self.loose = _Loose(*match.span(), " {},")
             if match[0][-1].isdecimal() and match[0][0] not in "*×x":  # A product is worked out first.
                 self.refuse_sum(match[0])
             return True
@@ -182,6 +212,7 @@ class CheckReader(Cursor):
         if name in self.parts.options:
             raise Refusal("sheet_check.twice", part=typed)
         self.parts.options[name] = number
+        self.parts.pieces.append(Piece((name, number), typed.strip()))
 
     def term(self) -> bool:
         start = self.position
@@ -192,9 +223,12 @@ class CheckReader(Cursor):
         elif not (name := self.name()):
             raise Refusal("sheet_check.unreadable", part=one_line(self.text[start:], 20))
         elif sign[1] == "+" and self.takes_another_name():
-            self.parts.names.append(name)
+            self.add_name(name, start)
+            return True
         else:
             self.parts.added.append((int(f"{sign[1]}1"), name))
+        spelling = self.folded[start : self.position].replace(" ", "")
+        self.parts.pieces.append(Piece((spelling, 0), self.text[start : self.position]))
         return True
 
     def takes_another_name(self) -> bool:
@@ -203,28 +237,48 @@ class CheckReader(Cursor):
     def loose_part(self) -> bool:
         """Take a number, a remark, a branch or a second value that follows with no sign."""
         start, parts = self.position, self.parts
-        if self.grammar.bare_number and (number := self.take(_ALONE)):
-            self.set_option(self.grammar.bare_number, int(number[0]), number[0])
+        if (option := self.grammar.bare_number) and (number := _ALONE.match(self.folded, start)):
+            is_given = option in parts.options or self.last_difficulty()
+            has_words = self.folded[number.end() :].lstrip()[:1].isalpha()
+            if UNIT.match(self.folded, number.end()) or (is_given and has_words):
+                return False
+            self.position, self.loose = number.end(), _Loose(*number.span(), " {},")
+            self.set_option(option, int(number[0]), number[0])
             return True
         if remark := self.take(self.grammar.remark):
             self.remarks.append(self.as_typed(remark))
             return True
-        name = "" if {*parts.names} & {*self.grammar.other_rolls.values()} else self.name()
+        is_of_values = parts.names and parts.names[0] not in self.grammar.other_rolls.values()
+        if is_of_values and self.second_value():
+            return True
+        self.position = start
+        return False
+
+    def second_value(self) -> bool:
+        """Take a branch of the last value, or a value that the check can use with it."""
+        start, names, name = self.position, self.parts.names, self.name()
         attribute, word = self.system.attribute(name), self.text[start : self.position]
-        if parts.names and (branch := self.system.canonical(f"{parts.names[-1]}:{word}")) in self.stored:
-            parts.names[-1], self.loose = branch, _Loose(start, self.position, ":")
+        if (branch := self.system.canonical(f"{names[-1]}:{word}")) in self.stored:
+            names[-1], self.loose = branch, _Loose(start, self.position, ":{}")
             return True
         if not (attribute and attribute.group in self.system.rules.checked_sections):
-            self.position = start
             return False
-        if not self.takes_another_name():
-            raise Refusal("line.part_in_reason", part=word)
-        self.loose = _Loose(start, self.position, "+")
-        others = filter(None, map(self.system.attribute, parts.names))
-        if attribute.rolled_with and any(each.rolled_with for each in others):  # Two skills make no check.
-            raise self.two_ways(self.loose)
-        parts.names.append(name)
+        earlier = list(filter(None, map(self.system.attribute, names)))
+        are_two_skills = attribute.rolled_with and any(each.rolled_with for each in earlier)
+        if are_two_skills or not self.takes_another_name():
+            if earlier and not self.rest:  # A name alone is no prose.
+                raise Refusal("line.part_in_reason", part=word)
+            return False
+        # An attribute and then a skill is how a check is usually said.
+        if attribute.group == "abilities" or [each.group for each in earlier] != ["abilities"]:
+            self.loose = _Loose(start, self.position, "+{}")
+        self.add_name(name, start)
         return True
+
+
+def _number_in(option: re.Match[str]) -> int:
+    """Return an option's number, or 1 if it has none."""
+    return int(next((each.replace(" ", "") for each in option.groups() if each), 1))
 
 
 def own_notation(sheet: Record, name: str) -> Notated | None:

@@ -133,10 +133,44 @@ async def test_the_page_can_roll_what_its_sheet_offers(terminal, game):
         assert reply.ok, as_screen(reply)
 
 
-async def test_a_word_with_a_number_is_a_reason_only_after_a_mark(terminal, game):
+async def test_a_numbered_foe_and_a_palettes_note_are_plain_reasons(terminal, game):
     for command in (f"/check {game.check}", f"/r {game.roll.partition('>')[0]}"):
-        assert not (await terminal.send(f"{command} cover 2")).ok
-        assert (await terminal.send(f"{command} # cover 2")).ok
+        for reason in ("at goblin 2", "攻击目标2", "房间203", "【STR×5】【1回目】 白兵攻撃2"):
+            reply = await terminal.send(f"{command} {reason}")
+            assert reply.ok and reason in as_screen(reply), as_screen(reply)
+        assert not (await terminal.send(f"{command} 【目星】 +10")).ok
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "roll", "reason"),
+    [
+        ("pf2e", "/check athletics 30 ft climb", "1d20+4", "30 ft climb"),
+        ("pf2e", "/check perception will he notice", "1d20", "will he notice"),
+        ("pf2e", "/check medicine treat wounds dc 15", "1d20>=15", "treat wounds"),
+        ("pf2e", "/check medicine 15, treat wounds", "1d20>=15", "treat wounds"),
+        ("pf2e", "/r 1d20+7 climb dc 20", None, "1d20+7>=20 climb"),
+        ("cyberpunk", "/check handgun 2 shots", None, "handgun # 2 shots"),
+        ("cyberpunk", "/check handgun vs 2 guards", None, "handgun # vs 2 guards"),
+        ("cyberpunk", "/check handgun 2 shots dv 15", "CP+6>15", "2 shots"),
+        ("dx3", "/check 白兵 12 攻击", "2DX+1>=12", "攻击"),
+        ("blades", "/check wreck try to push the cart", "0BD", "try to push the cart"),
+        ("blades", "/check wreck the cart push", None, "“push”"),
+        ("blades", "/check sway command him", "0BD", "command him"),
+        ("pbta", "/check cool take advantage of it", "2d6+1", "take advantage of it"),
+        ("shadowrun", "/check body pistols shoot him", "3SR", "shoot him"),
+        ("coc6", "/check listen hard to hear", "CCB<=40", "hard to hear"),
+        ("coc6", "/check 聆听 困难 隔着门", None, "7th edition"),
+        ("coc6", "/check 困难侦查", None, "7th edition"),
+        ("coc6", "/r x3 CCB<=60 【目星】", "CCB<=60", "of 3 succeed"),
+        ("coc6", "/r 【STR×5】", "1d100", "【STR×5】"),
+    ],
+)
+async def test_only_what_a_check_can_use_is_used_or_refused(terminal, name, line, roll, reason):
+    for each in (f"/set {name}", f"/sheet {GAMES[name].sheet}"):
+        await terminal.send(each)
+    reply = await terminal.send(line)
+    assert {each.expression for each in reply.rolls} == ({roll} if roll else set())
+    assert reason in as_screen(reply)
 
 
 async def test_the_page_draws_a_games_own_dice_in_their_shapes(terminal, game):

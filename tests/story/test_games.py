@@ -59,3 +59,26 @@ async def test_the_model_may_lower_hunger_and_its_player_must_ask(friends):
 async def test_a_player_with_no_sheet_is_not_sent_to_a_builder_that_the_game_lacks(friends):
     table = await begin(friends, "dx3")
     assert "Fill in your own with /sheet" in await table("B", "/story join")
+
+
+async def test_a_death_save_that_is_passed_needs_no_approval(friends):
+    table = await begin(friends, "cyberpunk")
+    await table("A", "/sheet hp-40")
+    assert "Death Penalty 0 → 1" in await table("A", "/deathsave", dice="1")
+    shown = await table("A", "/check death save", dice="1")
+    assert "Death Penalty 1 → 2" in shown and HELD not in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "typed", "expected"),
+    [
+        ("blades", "Skirmish to hold the door", "skirmish push", ["2BD", "Stress 0 → 2"]),
+        ("cyberpunk", "Handgun", "handgun+1 luck 2 at guard 3", ["CP+8>13", "4 → 2", "left out: +1."]),
+        ("dx3", "Melee", "body+melee+2d@8", ["2DX+1>=8", "left out: +2d @8."]),
+    ],
+)
+async def test_an_asked_check_takes_only_the_options_that_are_paid_for(friends, name, asked, typed, expected):
+    table = await begin(friends, name)
+    await table.plays("A", call("check", skill=asked, ask=True))
+    shown = await table("A", f"/check {typed}")
+    assert all(each in shown for each in expected), shown

@@ -23,7 +23,7 @@ GAMES = {
     "vampire": Game(
         "stamina 2 dexterity 1 composure 2 stealth 1", "stealth difficulty 2", 0.25, "2 3", "2VMF1+1"
     ),
-    "cyberpunk": Game("body 5 will 5 ref 4 handgun 2", "handgun dv 13", 0.3, "4", "CP6>13"),
+    "cyberpunk": Game("body 5 will 5 ref 4 luck 4 handgun 2", "handgun dv 13", 0.3, "4", "CP6>13"),
     "pf2e": Game("hp 20/20 str 2 wis 0 athletics rank 1", "athletics dc 26", 0.05, "4", "1d20+5>=26"),
     "pbta": Game("cool 1", "cool", 26 / 36, "1 2", "2d6+1"),
     "blades": Game("skirmish 1", "prowl", 0.25, "2 6", "0BD"),

@@ -7,6 +7,7 @@ from tabard import dice
 from tabard.actions import Refusal, as_reason
 from tabard.actions.checks import DIS_IN_NAME
 from tabard.actions.parsing import EDGES
+from tabard.actions.reasons import LIKE_A_UNIT, UNIT
 from tabard.dice import unmarked
 from tabard.game import Record, Vocabulary
 from tabard.game.rules.effects import as_term, split_term
@@ -25,11 +26,6 @@ _REPEATS = re.compile(r"\s*([0-9]+)\s*#")
 _WORD = re.compile(r"[^\s+\-0-9]*")
 _NUMBER = re.compile(r"[0-9]{1,4}(?!\S)")
 _DC = re.compile(r"(?:^|(?<!\S)(?P<versus>vs\.?|versus|against|对抗)\s*)(?P<number>[0-9]{1,4})(?!\S)")
-_MEASURE = "yard|mile|meter|metre|pound|round|turn|second|minute|hour|day|time"
-_CHINESE_MEASURE = "[米磅]|分钟|小时|回合"
-_UNIT = re.compile(rf"\s+(?:(?:ft|feet|m|lbs?|[cegps]p|hp|(?:{_MEASURE})s|{_CHINESE_MEASURE})\b|英?尺)")
-# These may count something, as in `20 foot climb` and `10 天的旅程`, or open a phrase: `15 second attempt`.
-_LIKE_A_UNIT = re.compile(rf"\s+(?:(?:foot|gold|min|{_MEASURE})\b|英?里|[个只扇次轮秒天]|{_CHINESE_MEASURE})")
 _EMPTY_BRACKETS = re.compile(r"[(（]\s*[)）]")
 _EASIEST_DC = 5
 _ELVEN_ACCURACY = re.compile(r"(?<!\S)(?:ea|eadv)(?!\S)")
@@ -117,10 +113,10 @@ def _take_dc(text: str, request: CheckRequest) -> str:
         rest, number = folded[found.end() :], int(found["number"])
         is_plural = found["versus"] and re.match(r"\s+[a-z]+[^\Ws]s\b", rest)
         is_count = number < _EASIEST_DC and rest.strip() and not dice.starts_with_dice(rest)
-        if _UNIT.match(rest) or is_plural or is_count:
+        if UNIT.match(rest) or is_plural or is_count:
             continue
         if request.dc is None:
-            if _LIKE_A_UNIT.match(rest):
+            if LIKE_A_UNIT.match(rest):
                 if _DC.search(folded, found.end()):  # `20 foot climb vs 15`
                     continue
                 words = one_line(as_reason(text[found.end() :]), 100)

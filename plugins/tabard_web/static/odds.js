@@ -48,11 +48,12 @@ export async function odds(table) {
         table.open("odds", { odds: text });
       }),
     );
+  const own = table.session.samples.map((line) => line.match(/^[./]r (.+)/)?.[1]).find(Boolean);
   return [
     heading(t("odds")),
     form("line", ask, dice, h("button.plain", t("work_out"))),
     answer.ok ? chart(answer.data, expression) : h("p.complaint", answer.text),
-    h("ul.samples", { key: "samples" }, ["2d20kh1+5>=15", "4d6kh3", "8d6", "2d6!"].map(sample)),
+    h("ul.samples", { key: "samples" }, [own ?? "2d20kh1+5>=15", "4d6kh3", "8d6", "2d6!"].map(sample)),
   ];
 }
 

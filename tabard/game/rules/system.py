@@ -85,6 +85,13 @@ class RuleSystem(Vocabulary):
         """Whether a check that a story's model has asked for is to be given the `usual_difficulty`."""
         return not any(map(str.isdecimal, line))
 
+    def as_asked(self, record: Record, asked: str, typed: str) -> tuple[str, str] | None:
+        """Return the line to roll when a player answers a story's check, and what of theirs is left out.
+
+        With None, the check is rolled just as it was asked.
+        """
+        return None
+
     def take_marks(self, record: Record, key: str) -> str:
         """Store what the marks on a typed key mean, as in `stealth*`, and return the bare key."""
         return key

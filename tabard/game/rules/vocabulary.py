@@ -253,7 +253,12 @@ class Vocabulary:
         if self.rules.dice == DiceRules():
             return PLAIN, PLAIN
         dialect = self.rules.dice.dialect(lambda name: getattr(self, f"roll_{name}"), self.judge)
+        dialect = replace(dialect, options=self.option_pattern())
         return dialect, replace(dialect, sides=None)
+
+    def option_pattern(self) -> re.Pattern[str] | None:
+        """Return what finds an option of the game's checks within a reason, if they have any."""
+        return None
 
     def judge(self, roll: dice.PlainRoll) -> dice.Judgement | None:
         """Judge a player's plain roll of the dice that `[dice] judged` names. None leaves it as it is.
@@ -324,6 +329,11 @@ class Vocabulary:
         attribute = self.attribute(key)
         choices = self.rules.choices.get(attribute.choices or "", []) if attribute else []
         return {fold(name): each.value for each in choices for name in (each.en, each.zh)}
+
+    def choice(self, key: str, word: str) -> tuple[str, int | float] | None:
+        """Return the key and the number to store when a choice's name follows a key, or None."""
+        number = self.choices_of(key).get(word)
+        return None if number is None else (key, number)
 
     def label(self, key: str, lang: Lang) -> str:
         """Return the system's name for a value in a language, or else the key itself."""

@@ -28,6 +28,7 @@ from tabard_gm.story.players import bring_into_play
 from tabard_gm.story.state import AskedCheck, PlayerLine, Stakes, TurnState, run_as_part, turn_number
 
 _MAX_OPEN_TURNS = 3
+_NOT_THE_CHECK = ("user_id", "group", "hidden")
 _EXTRA = re.compile(r"[-+]?(?:[0-9]*d)?[0-9]+#?")
 
 
@@ -129,15 +130,24 @@ def answer_with(ctx: Context, call: Call, result: Result, then: Job) -> Result:
     if (asked := next(owed, None)) is None:
         return result
     if call.action.traits & (Trait.CHECK | Trait.SAVING_ROLL):
-        raise Instead(partial(roll_asked, asked, then, _left_out(table, call, asked)))
+        given = (each for name, each in call.arguments.items() if each and name not in _NOT_THE_CHECK)
+        typed, sheet = " ".join(map(str, given)), table.characters.active(asked.user)
+        merged = table.system.as_asked(sheet, asked.wording, typed)
+        line, left_out = merged or (asked.wording, _left_out(table, call, asked, flatten(typed)))
+        raise Instead(partial(roll_asked, asked, then, one_line(left_out, 80), line=line))
     # Of the other commands only the skill's own answers, as `.sc` does, since it has a cost of its own.
     is_own = _is_for(table, asked, asked.user, call.action.command)
     return _answered(ctx, asked, result, then) if is_own else result
 
 
-def roll_asked(asked: AskedCheck, then: Job, left_out: str, ctx: Context) -> Result:
-    """Roll a check as it was asked, and apply what hangs on it. `left_out` is what was typed to no effect."""
-    table, call = ctx.table, AsAsked(registry["check"], {"skill": asked.wording}, asked)
+def roll_asked(asked: AskedCheck, then: Job, left_out: str, ctx: Context, line: str = "") -> Result:
+    """Roll a check as it was asked, and apply what hangs on it.
+
+    Args:
+        left_out: What was typed to no effect.
+        line: The asked check with any options that the player pays for.
+    """
+    table, call = ctx.table, AsAsked(registry["check"], {"skill": line or asked.wording}, asked)
     if table.speaks_for(asked.user) and (request := bring_into_play(ctx)):
         return request
     try:
@@ -180,15 +190,12 @@ def _answered(ctx: Context, asked: AskedCheck, result: Result, then: Job) -> Res
     return replace(result, job=then)
 
 
-def _left_out(table: Table, call: Call, asked: AskedCheck) -> str:
+def _left_out(table: Table, call: Call, asked: AskedCheck, typed: str) -> str:
     """Return the numbers, dice and advantage that were typed with a check, and that it is not rolled with."""
-    typed = flatten(
-        " ".join(str(each) for name, each in call.arguments.items() if each and name != "user_id")
-    )
     sheet = table.characters.active(asked.user)
     given = _EXTRA.findall(flatten(" ".join([asked.wording, *(each.bonus for each in sheet.effects.all)])))
     if extras := [each for each in _EXTRA.findall(typed) if each not in given]:
-        return one_line(" ".join(extras), 40)
+        return " ".join(extras)
     rolls = [str(roll.expression) for roll, _ in table.rolls]
     is_claimed = table.system.claims(TypedCall(call.action.name, call.arguments, sheet, rolls, []))
     return table.worded(say("allowance.name.advantage")) if is_claimed and not _EXTRA.search(typed) else ""
