@@ -30,6 +30,7 @@ class SkillGrid(CheckedSystem):
 
     OPTIONS: ClassVar[Mapping[str, str]] = {"target": TARGET}
     BARE_NUMBER = "row"
+    NUMBERS_NAMES = True
     FAVOURITE: ClassVar[str]
     """The value that names the field whose gaps are filled, so that crossing them costs nothing."""
 

@@ -79,7 +79,7 @@ class Vampire(CheckedSystem):
         marked = record.calculator.evaluate("healthmax-health") if key == "superficial" else None
         if marked is None:
             return super().base_value(record, key)
-        return max(0, marked - (record.calculator.number("aggravated") or 0))
+        return max(0, marked - (record.calculator.number("aggravated") or 0)) or MISSING
 
     def on_write(self, table: Table, write: Write) -> None:
         """Keep Health and both kinds of damage to one row of boxes. Damage with no box left is aggravated."""

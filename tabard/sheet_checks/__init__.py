@@ -171,6 +171,8 @@ class CheckedSystem(RuleSystem):
     """By name, the patterns of what may follow the values, in lower case."""
     BARE_NUMBER: ClassVar[str | None] = "difficulty"
     """The option that a number with no word or sign stands for. With None, such a number is refused."""
+    NUMBERS_NAMES: ClassVar[bool] = False
+    """Whether that number says what is checked, as in `Ninjutsu 9`, and so can't open the reason."""
     MOST_NAMES: ClassVar[int] = 1
     """How many values one check may name."""
     PAID_OPTIONS: ClassVar[Sequence[str]] = ()
@@ -293,7 +295,14 @@ class CheckedSystem(RuleSystem):
 
     @cached_property
     def _grammar(self) -> Grammar:
-        return Grammar(self.OPTIONS, self.REMARKS, self.BARE_NUMBER, self.MOST_NAMES, self.OTHER_ROLLS)
+        return Grammar(
+            self.OPTIONS,
+            self.REMARKS,
+            self.BARE_NUMBER,
+            self.NUMBERS_NAMES,
+            self.MOST_NAMES,
+            self.OTHER_ROLLS,
+        )
 
 
 def rules_at(table: Table) -> CheckedSystem:

@@ -22,6 +22,7 @@ _GIVEN = re.compile(_NUMBER)
 _ALONE = re.compile(rf"{_NUMBER}(?![^\s,+-])")
 _WORD = re.compile(r"\w+")
 _NO_FOE = r"(?!(?<=.)(?:target|目标)\s*[0-9])"  # Within prose, `target 2` says who.
+_FRACTION = r"[0-9]+/[0-9]+(?!\S)"  # `listen 1/2` asks for half.
 _GLUED_TERM = re.compile(r"[-+][0-9]+")
 
 
@@ -33,10 +34,11 @@ class Grammar:
         options: Mapping[str, str],
         remarks: str,
         bare_number: str | None,
+        numbers_names: bool,
         most_names: int,
         other_rolls: Mapping[str, Sequence[str]],
     ) -> None:
-        self.bare_number, self.most_names = bare_number, most_names
+        self.bare_number, self.numbers_names, self.most_names = bare_number, numbers_names, most_names
         self.other_rolls = {word: name for name, words in other_rolls.items() for word in words}
         # A plus joins a word to the check, and no option may start or end in the middle of a word.
         whole = r"(?:\+\s*(?=[^\W\d]))?(?:(?<![a-z])|(?![a-z]))(?:{})(?:(?<![a-z])|(?![a-z]))"
@@ -48,7 +50,7 @@ class Grammar:
         self.name = re.compile(rf"{word}(?::{word}|\({word}\))?")
         numbered = "|".join(each.pattern for each in self.options.values() if each.groups) or "(?!)"
         plain = "|".join(each.pattern for each in self.options.values() if not each.groups) or "(?!)"
-        self.in_prose = re.compile(rf"{_NO_FOE}(?:{numbered})|(?<!\S)(?:{plain})$")
+        self.in_prose = re.compile(rf"{_NO_FOE}(?:{numbered})|(?<!\S)(?:{plain})$|^{_FRACTION}")
         """An option within a reason. One with no number is a mere word unless it comes last."""
         difficulty = self.options["difficulty"].pattern if "difficulty" in options else "(?!)"
         self.last_difficulty = re.compile(rf"{_NO_FOE}(?:{difficulty})$")
@@ -242,7 +244,8 @@ class CheckReader(Cursor):
             has_words = self.folded[number.end() :].lstrip()[:1].isalpha()
             if UNIT.match(self.folded, number.end()) or (is_given and has_words):
                 return False
-            self.position, self.loose = number.end(), _Loose(*number.span(), " {},")
+            self.position = number.end()
+            self.loose = None if self.grammar.numbers_names else _Loose(*number.span(), " {},")
             self.set_option(option, int(number[0]), number[0])
             return True
         if remark := self.take(self.grammar.remark):

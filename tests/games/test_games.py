@@ -144,7 +144,7 @@ async def test_a_numbered_foe_and_a_palettes_note_are_plain_reasons(terminal, ga
 @pytest.mark.parametrize(
     ("name", "line", "roll", "reason"),
     [
-        ("pf2e", "/check athletics 30 ft climb", "1d20+4", "30 ft climb"),
+        ("pf2e", "/check athletics 30 ft climb", "1d20+5", "30 ft climb"),
         ("pf2e", "/check perception will he notice", "1d20", "will he notice"),
         ("pf2e", "/check medicine treat wounds dc 15", "1d20>=15", "treat wounds"),
         ("pf2e", "/check medicine 15, treat wounds", "1d20>=15", "treat wounds"),
