@@ -111,7 +111,7 @@ def sanity(ctx: Context, args: LossArgs) -> Result:
     return check_each(ctx, args.user_id, args.group, partial(check_sanity, ctx, args.loss))
 
 
-@action("grow", system="coc6", traits=Trait.FOLLOWS_RULES)
+@action("grow", system="coc6")
 def grow(ctx: Context, args: GrowArgs) -> Result:
     """Roll to improve a skill."""
     from tabard_games.coc6_rolls import grow
