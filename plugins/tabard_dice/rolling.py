@@ -80,13 +80,15 @@ def _roll(ctx: Context, args: RollArgs, again: Call) -> Result:
 
 def _rolled(ctx: Context, args: RollArgs, again: Call) -> Result:
     table = ctx.table
-    character, roll_lines = _read(ctx, args)
+    die = table.die
+    dialect = table.system.dialect(die)
+    character, roll_lines = _read(ctx, args, die, dialect)
     if is_hidden := args.hidden or any(roll_line.is_secret for roll_line in roll_lines):
         ctx.require(Role.PLAYER)
     if sum(len(roll_line.reason) for roll_line in roll_lines) > MAX_REASON_CHARS:
         raise Refusal("roll.reason_too_long", limit=MAX_REASON_CHARS)
     audience = ctx.speaker.user if is_hidden else TABLE
-    judging = table.dialect.judging
+    judging = dialect.judging
     series = [
         Series(
             [_judged(table, table.roll(judging(expression), character, audience)) for _ in range(times)],
@@ -110,13 +112,11 @@ def _rolled(ctx: Context, args: RollArgs, again: Call) -> Result:
     return confided(result, ctx.table.origin, cover) if is_hidden else result
 
 
-def _read(ctx: Context, args: RollArgs) -> tuple[Character, list[RollLine]]:
+def _read(ctx: Context, args: RollArgs, die: int, dialect: dice.Dialect) -> tuple[Character, list[RollLine]]:
     """Return the character whose values are used, and the rolls that the line asks for."""
 
     def read(character: Character, text: str) -> tuple[Character, list[RollLine]]:
-        die = ctx.table.die
-        formulas = partial(read_formula, character, die)
-        return character, dice.split_line(text, die, formulas, ctx.table.system.dialect(die))
+        return character, dice.split_line(text, die, partial(read_formula, character, die), dialect)
 
     is_in_reason = bool(args.mention) and args.mention in args.expression
     try:

@@ -46,7 +46,7 @@ def note_checks(ctx: Context, call: Call, proceed: Proceed) -> Result:
     is_open = result.audience == TABLE and (result.discloses or not table.has_read_secret)
     if not ((result.checks or is_plain_roll) and is_open) or table.origin.chat.is_aside:
         return result
-    storage = LogStorage.of(ctx)
+    storage = LogStorage(table.transaction, table.partition.owner)
     if log := storage.recording:
         for user, level, success in _typed_by_hand(ctx, call) if is_plain_roll else result.checks:
             if user:

@@ -87,11 +87,12 @@ class Transaction:
 
     def get(self, address: Address) -> JsonObject | None:
         """Return the document at an address, or None. It is shared, so it must not be changed in place."""
-        if address in self._written:
+        if self._written and address in self._written:
             return self._written[address]
-        if address not in self._read:
-            self._read[address] = self._open(address.partition).get(address.collection, address.key)
-        return self._read[address]
+        if address in self._read:
+            return self._read[address]
+        document = self._read[address] = self._open(address.partition).get(address.collection, address.key)
+        return document
 
     def put(self, address: Address, document: JsonObject | None) -> None:
         """Replace a document, or with None delete it."""
