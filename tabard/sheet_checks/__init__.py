@@ -38,7 +38,9 @@ from tabard.sheet_checks.reader import CheckReader, Grammar, own_notation
 from tabard.text import flatten, nearest, one_line
 from tabard.wording import joined
 
-DIFFICULTY = r"(?:difficulty|diff|threshold|target|d[cv]|tn|vs|[难難]易?度|目标值?|阈值|>=|≥)\s*[:=]?\s*(N)"
+DIFFICULTY = (
+    r"(?:difficulty|diff|threshold|target|d[cv]|tn|vs|[难難]易?度[为是]?|目标值?|阈值|>=|≥)\s*[:=]?\s*(N)"
+)
 """The pattern of a difficulty. In every option's pattern, `N` stands for a number."""
 MORE_DICE = r"([-+]\s*N)\s*(?:dice|die|d|[个颗]?骰子?)(?![a-z0-9])"
 """The pattern of dice that are added to a pool or taken from it, as in `+2d`."""

@@ -22,7 +22,7 @@ _GIVEN = re.compile(_NUMBER)
 _ALONE = re.compile(rf"{_NUMBER}(?![^\s,+-])")
 _WORD = re.compile(r"\w+")
 _NO_FOE = r"(?!(?<=.)(?:target|目标)\s*[0-9])"  # Within prose, `target 2` says who.
-_FRACTION = r"[0-9]+/[0-9]+(?!\S)"  # `listen 1/2` asks for half.
+_FRACTION = r"(?:[0-9]+/[0-9]+|[½⅓¼⅕])"  # `listen 1/2` asks for half.
 _GLUED_TERM = re.compile(r"[-+][0-9]+")
 
 
@@ -50,10 +50,12 @@ class Grammar:
         self.name = re.compile(rf"{word}(?::{word}|\({word}\))?")
         numbered = "|".join(each.pattern for each in self.options.values() if each.groups) or "(?!)"
         plain = "|".join(each.pattern for each in self.options.values() if not each.groups) or "(?!)"
-        self.in_prose = re.compile(rf"{_NO_FOE}(?:{numbered})|(?<!\S)(?:{plain})$|^{_FRACTION}")
+        self.in_prose = re.compile(
+            rf"{_NO_FOE}(?:{numbered})|(?<!\S)(?:{plain}|{_FRACTION})$|^{_FRACTION}(?!\S)"
+        )
         """An option within a reason. One with no number is a mere word unless it comes last."""
         difficulty = self.options["difficulty"].pattern if "difficulty" in options else "(?!)"
-        self.last_difficulty = re.compile(rf"{_NO_FOE}(?:{difficulty})$")
+        self.last_difficulty = re.compile(rf"{_NO_FOE}(?:{difficulty})(?=\)?[.。!]*$)")
         self.remark = re.compile(rf"(?:{remarks or '(?!)'})(?![^\s,+])")
 
     def is_option_at(self, folded: str, position: int) -> bool:
@@ -132,7 +134,10 @@ class CheckReader(Cursor):
         reason = self.rest
         if last := self.last_difficulty():
             self.set_option("difficulty", _number_in(last), reason[last.start() : last.end()])
-            reason = reason[: last.start()].rstrip(" ,，") + reason[last.end() :]
+            before, after = reason[: last.start()], reason[last.end() :]
+            if before.endswith(("(", "（")):
+                before, after = before[:-1], after.lstrip(")）")
+            reason = before.rstrip(" ,，") + after.lstrip(".。!！")
         self.parts.reason = " ".join([*self.remarks, self.grammar.reason(reason)]).strip()
         return self.parts
 
@@ -239,14 +244,7 @@ class CheckReader(Cursor):
     def loose_part(self) -> bool:
         """Take a number, a remark, a branch or a second value that follows with no sign."""
         start, parts = self.position, self.parts
-        if (option := self.grammar.bare_number) and (number := _ALONE.match(self.folded, start)):
-            is_given = option in parts.options or self.last_difficulty()
-            has_words = self.folded[number.end() :].lstrip()[:1].isalpha()
-            if UNIT.match(self.folded, number.end()) or (is_given and has_words):
-                return False
-            self.position = number.end()
-            self.loose = None if self.grammar.numbers_names else _Loose(*number.span(), " {},")
-            self.set_option(option, int(number[0]), number[0])
+        if self.bare_number():
             return True
         if remark := self.take(self.grammar.remark):
             self.remarks.append(self.as_typed(remark))
@@ -257,11 +255,35 @@ class CheckReader(Cursor):
         self.position = start
         return False
 
+    def bare_number(self) -> bool:
+        """Take a number that stands for an option, unless it opens the reason."""
+        parts, option = self.parts, self.grammar.bare_number
+        if not (option and (number := _GIVEN.match(self.folded, self.position))):
+            return False
+        loose = _Loose(*number.span(), " {},")
+        is_given = option in parts.options or self.last_difficulty()
+        has_words = self.folded[number.end() :].lstrip()[:1].isalpha()
+        is_prose = not _ALONE.match(self.folded, self.position) or UNIT.match(self.folded, number.end())
+        if self.grammar.numbers_names and parts.names and has_words and not is_given:
+            known, _, branch = parts.names[0].partition(":")
+            # Only a name of the game's needs a number: a player's own has one on the sheet.
+            is_own = not self.system.knows(known) or (branch and parts.names[0] in self.stored)
+            if is_own or parts.given is not None:
+                return False
+            if is_prose:
+                raise self.two_ways(loose)
+        if is_prose or (is_given and has_words):
+            return False
+        self.position, self.loose = number.end(), None if self.grammar.numbers_names else loose
+        self.set_option(option, int(number[0]), number[0])
+        return True
+
     def second_value(self) -> bool:
         """Take a branch of the last value, or a value that the check can use with it."""
         start, names, name = self.position, self.parts.names, self.name()
         attribute, word = self.system.attribute(name), self.text[start : self.position]
-        if (branch := self.system.canonical(f"{names[-1]}:{word}")) in self.stored:
+        is_numbered = self.grammar.numbers_names and self.grammar.bare_number in self.parts.options
+        if not is_numbered and (branch := self.system.canonical(f"{names[-1]}:{word}")) in self.stored:
             names[-1], self.loose = branch, _Loose(start, self.position, ":{}")
             return True
         if not (attribute and attribute.group in self.system.rules.checked_sections):

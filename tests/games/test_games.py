@@ -149,6 +149,13 @@ async def test_a_numbered_foe_and_a_palettes_note_are_plain_reasons(terminal, ga
         ("pf2e", "/check medicine treat wounds dc 15", "1d20>=15", "treat wounds"),
         ("pf2e", "/check medicine 15, treat wounds", "1d20>=15", "treat wounds"),
         ("pf2e", "/r 1d20+7 climb dc 20", None, "1d20+7>=20 climb"),
+        ("pf2e", "/check medicine treat wounds (DC 18)", "1d20>=18", "treat wounds\n"),
+        ("pf2e", "/check medicine treat wounds DC18.", "1d20>=18", "treat wounds\n"),
+        ("pf2e", "/check medicine treat (in rain, DC 18)", "1d20>=18", "treat (in rain)"),
+        ("pf2e", "/check 医疗 包扎（难度为18）。", "1d20>=18", "包扎\n"),
+        ("coc6", "/check listen through the door 1/2", None, "“1/2”"),
+        ("pf2e", "/check 医疗 包扎目标是2", "1d20", "包扎目标是2"),
+        ("coc6", "/check listen ½", None, "“½”"),
         ("cyberpunk", "/check handgun 2 shots", None, "handgun # 2 shots"),
         ("cyberpunk", "/check handgun vs 2 guards", None, "handgun # vs 2 guards"),
         ("cyberpunk", "/check handgun 2 shots dv 15", "CP+6>15", "2 shots"),
@@ -171,6 +178,27 @@ async def test_only_what_a_check_can_use_is_used_or_refused(terminal, name, line
     reply = await terminal.send(line)
     assert {each.expression for each in reply.rolls} == ({roll} if roll else set())
     assert reason in as_screen(reply)
+
+
+@pytest.mark.parametrize(
+    ("line", "roll", "shown"),
+    [
+        ("Ninjutsu 2回避", None, "Ninjutsu 2, 回避"),
+        ("Ninjutsu 2 rounds of dodging", None, "Ninjutsu # 2 rounds of dodging"),
+        ("Ninjutsu 2, 回避", "2SG>=8", "回避"),
+        ("Ninjutsu # 2回避", "2SG>=5", "2回避"),
+        ("Ninjutsu 2 3连击", "2SG>=8", "3连击"),
+        ("Ninjutsu 8 hide from the guard", "2SG>=8", "hide from the guard"),
+        ("Taijutsu:Swords 2连斩", "2SG>=5", "2连斩"),
+        ("Swords 2 enemies", "2SG>=5", "2 enemies"),
+    ],
+)
+async def test_a_grids_row_is_never_taken_for_a_reason(terminal, line, roll, shown):
+    for each in ("/set shinobigami", "/sheet Taijutsu:Swords 11", "/sheet Ninjutsu:Hide 5"):
+        await terminal.send(each)
+    reply = await terminal.send(f"/check {line}")
+    assert [each.expression for each in reply.rolls] == ([roll] if roll else [])
+    assert shown in as_screen(reply)
 
 
 async def test_the_page_draws_a_games_own_dice_in_their_shapes(terminal, game):
