@@ -103,8 +103,8 @@ def new(ctx: Context, args: NewLog) -> Result:
     """Start a new log. With a name, it takes the place of one that is paused."""
     storage = LogStorage.of(ctx)
     logs = storage.all()
-    if storage.open and (storage.recording or not args.name):
-        raise Refusal("log.another_open", name=storage.open.name)
+    if (opened := storage.open and storage.find("")) and (storage.recording or not args.name):
+        raise Refusal("log.another_open", name=opened.name)
     if taken := storage.named(args.name):
         raise Refusal("log.taken", name=taken.name)
     if len(logs) >= MAX_LOGS:
@@ -134,9 +134,9 @@ def resume(ctx: Context, args: LogName) -> Result:
 def pause(ctx: Context, args: OpenLog) -> Result:
     """Pause the log that is recording."""
     storage = LogStorage.of(ctx)
-    if not (log := storage.recording):
+    if not storage.recording:
         raise Refusal("log.not_recording")
-    _require_named(log, args)
+    _require_named(log := storage.find(""), args)
     storage.set_open(log, ctx.now, is_on=False)
     return Result(say("log.paused", name=log.name, count=log.length), {"name": log.name}, off_record=True)
 
@@ -267,7 +267,9 @@ def list_logs(ctx: Context, args: Args) -> Result:
         {"name": g.name, "state": state(g), "lines": g.length, "started": g.started, "latest": g.latest}
         for g in logs
     ]
-    return Result(lines(*map(row, logs[:_MAX_ROWS]), rest) or say("log.none"), data, off_record=True)
+    unlisted = say("log.unlisted") if storage.recording not in (None, *logs) else ""
+    text = lines(unlisted, *map(row, logs[:_MAX_ROWS]), rest) or say("log.none")
+    return Result(text, data, off_record=True)
 
 
 @action("log read", aliases=["show", "查看"], only_reads=True)

@@ -283,9 +283,11 @@ async def test_the_joining_chat_opens_no_log_from_before_the_bridge():
         await party("Ann", line)
     party.engine.clock.now += 60
     await party.bridge()
-    for line in ("/log read Old", "/log get", "/log on", "/log end", "/log stat"):
+    for line in ("/log read Old", "/log get", "/log on", "/log end", "/log stat", "/log off", "/log new Two"):
         assert "before this chat was bridged" in await party("Bob", line), line
-    assert "Old" not in await party("Bob", "/log list") and "ourselves" in await party("Ann", "/log read")
+    listed = await party("Bob", "/log list")
+    assert "Old" not in listed and "has this chat's talk too" in listed
+    assert "ourselves" in await party("Ann", "/log read")
 
 
 @pytest.mark.parametrize(("name", "other"), [("Kim", GROUP), ("Mo", CHANNEL)])
