@@ -44,8 +44,7 @@ class Cthulhu(CheckedSystem):
                 f"RESB({own}-{opposing})",
                 say("coc6.resisting", own=f"{title} {own}".strip(), opposing=opposing),
             )
-        known = self.attribute(asked.first)
-        is_multiplied = known is not None and known.group == "abilities" and "times" not in options
+        is_multiplied = self.is_ability(asked.first) and "times" not in options
         if is_multiplied and value > _MOST_HUMAN and asked.sheet.user:
             raise Refusal("coc6.seventh_score", name=title, value=value)
         times = options.get("times", 5 if is_multiplied else 1)
@@ -87,8 +86,8 @@ class Cthulhu(CheckedSystem):
     def on_write(self, table: Table, write: Write) -> None:
         """Refuse a player's score of the 7th edition, and announce what a loss of HP or sanity brings."""
         super().on_write(table, write)
-        sheet, before, after, known = write.record, write.before, write.after, self.attribute(write.key)
-        is_score = write.kind is Kind.SET and known and known.group == "abilities"
+        sheet, before, after = write.record, write.before, write.after
+        is_score = write.kind is Kind.SET and self.is_ability(write.key)
         if (
             is_score
             and is_number(after)

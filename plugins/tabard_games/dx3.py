@@ -34,9 +34,9 @@ class DoubleCross(CheckedSystem):
 
     def _of_values(self, asked: Asked) -> tuple[list[str], dict[str, int]]:
         """Return a check's values with the stat first, and the count and the bonus that they give."""
-        keys = sorted(asked.with_ability(), key=lambda key: key not in ("body", "sense", "mind", "social"))
+        keys = sorted(asked.with_ability(), key=lambda key: not self.is_ability(key))
         count = asked.value(keys[0]) if keys else asked.given or 0
-        if keys and not ((known := self.attribute(keys[0])) and known.group == "abilities"):
+        if keys and not self.is_ability(keys[0]):
             raise Refusal("dx3.which_stat", name=asked.label(keys[0]))
         return keys, {"count": count, "bonus": sum(map(asked.value, keys[1:]))}
 

@@ -20,8 +20,8 @@ class Emoklore(CheckedSystem):
 
     def plan(self, asked: Asked) -> Plan:
         """Roll a skill's level in dice, and at least one, under the level plus an ability."""
-        keys = sorted(asked.with_ability(), key=lambda key: not self._is_ability(key))
-        skills = [key for key in keys if not self._is_ability(key)]
+        keys = sorted(asked.with_ability(), key=lambda key: not self.is_ability(key))
+        skills = [key for key in keys if not self.is_ability(key)]
         level = sum(map(asked.value, skills)) if keys else asked.given or 0
         count = max(1, level) if keys else level
         count = count * asked.options.get("times", 1) + asked.modifier + asked.options.get("dice", 0)
@@ -48,7 +48,3 @@ class Emoklore(CheckedSystem):
     ) -> Judgement:
         """Roll `2DA3+1`: a skill's level, its ability, and more dice. `bDA3` is for a basic skill."""
         return self.roll_check(hand, ability + (0 if basic else level), level + bonus)
-
-    def _is_ability(self, key: str) -> bool:
-        known = self.attribute(key)
-        return known is not None and known.group == "abilities"

@@ -51,8 +51,7 @@ class Pathfinder(CheckedSystem):
 
     def in_rolls(self, record: Record, name: str) -> int | None:
         """Let an attribute stand for its modifier."""
-        known = self.attribute(name)
-        number = record.calculator.number(name) if known and known.group == "abilities" else None
+        number = record.calculator.number(name) if self.is_ability(name) else None
         return number if number is None or number < _LOWEST_SCORE else (number - 10) // 2
 
     def base_value(self, record: Record, key: str) -> Maybe:

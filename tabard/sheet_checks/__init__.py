@@ -197,6 +197,11 @@ class CheckedSystem(RuleSystem):
         """Return what a character's state, such as their wounds, takes off checks and initiative alike."""
         return 0
 
+    def is_ability(self, key: str) -> bool:
+        """Whether a value is in the section `abilities`."""
+        known = self.attribute(key)
+        return known is not None and known.group == "abilities"
+
     def check_bonus(self, record: Record, name: str) -> int | None:
         """Take the `penalty` off a value."""
         bonus, penalty = super().check_bonus(record, name), self.penalty(Asked(self, record))

@@ -11,7 +11,7 @@ MAX_MEMBER_SECONDS = 2  # NapCat can look for seven before it says that a member
 _REFRESH_SECONDS = 1
 _MAX_NAME_SECONDS = 1
 _MAX_LIST_SECONDS = 10
-_ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
+ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
 
 
 async def look_up(client: Client, group: int, user: int) -> Membership | None:
@@ -32,7 +32,7 @@ async def look_up(client: Client, group: int, user: int) -> Membership | None:
 
 async def rank_of(client: Client, group: int, user: int) -> Membership | None:
     """Return a member's rank. None may mean a stranger, or that the client can't say."""
-    return _ROLES.get(await _text_of(client.role_of(group, user), MAX_MEMBER_SECONDS))
+    return ROLES.get(await _text_of(client.role_of(group, user), MAX_MEMBER_SECONDS))
 
 
 async def nickname_of(client: Client, user: int) -> str:

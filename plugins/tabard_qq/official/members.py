@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from tabard.game import Membership, Speaker
+from tabard_qq.account.members import ROLES
 from tabard_qq.official.adapter import Adapter
 from tabard_qq.official.api import NO_ANSWER, code_of
 from tabard_qq.official.events import ChatEvent
@@ -20,7 +21,6 @@ WATCHED_SECONDS = 6 * 3600
 """The same, while QQ would have reported their leaving. It never reports a demotion."""
 
 _MAX_REMEMBERED = 50_000
-_ROLES = {"owner": Membership.ADMIN, "admin": Membership.ADMIN, "member": Membership.MEMBER}
 
 
 class _Seen(NamedTuple):
@@ -52,7 +52,7 @@ class Members:
             self._names[event.user] = event.author.username
         rank = None
         if event.group:
-            if rank := _ROLES.get(event.author.member_role):
+            if rank := ROLES.get(event.author.member_role):
                 self.note(event.group, event.user, rank)
             elif (rank := self._recall(event.group, event.user)) is not Membership.ADMIN:
                 self.note(event.group, event.user, Membership.MEMBER)
@@ -88,7 +88,7 @@ class Members:
             return None if self._may_look_up and code_of(error) else self._recall(group, user)
         if found.username:
             self._names[user] = found.username
-        return _ROLES.get(found.member_role or "") or self._recall(group, user)
+        return ROLES.get(found.member_role or "") or self._recall(group, user)
 
     def _recall(self, group: str, user: str) -> Membership | None:
         if (seen := self._seen.get((group, user))) is None:
